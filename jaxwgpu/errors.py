@@ -1,0 +1,30 @@
+"""The exceptions and the warning that users see."""
+
+
+class Error(Exception):
+    """The base of every exception that jaxwgpu defines."""
+
+
+class OptionError(Error, ValueError):
+    """An option or environment variable has a value that means nothing."""
+
+
+class UnsupportedError(Error):
+    """WGSL cannot run a call here. The message names the cause and the remedy."""
+
+
+class TooLargeError(Error):
+    """A call needs more than the adapter or `memory_limit` allows."""
+
+
+class FallbackWarning(UserWarning):
+    """A call was computed by XLA because WGSL cannot run it here."""
+
+
+def format_bytes(count: float) -> str:
+    """A byte count as messages show it, such as `1.5 GiB`."""
+    for unit in ("bytes", "KiB", "MiB", "GiB"):
+        if count < 1024:
+            return f"{count:.4g} {unit}"
+        count /= 1024
+    return f"{count:.4g} TiB"

@@ -1,0 +1,1 @@
+"""The JAX side: public functions, primitives and their rules. No lower package imports jax."""

@@ -1,0 +1,152 @@
+"""Lower an equation to one host callback that runs WGSL, or to XLA where the options say so."""
+
+import atexit
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.buffer_callback import buffer_callback
+from jax.interpreters import mlir
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.fallback import permit_fallback
+from jaxwgpu.frontend.options import Options
+from jaxwgpu.ir.dtypes import STORAGE
+from jaxwgpu.ir.nodes import Buffer
+from jaxwgpu.ir.tensors import Computation, Input, Tensor, argument
+from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.execute import Executable, compile_plan
+from jaxwgpu.schedule.plan import schedule
+
+Aval = Any
+ArrayFunction = Callable[..., Sequence[jax.Array]]
+TensorFunction = Callable[..., Sequence[Tensor]]
+"""Its results may have size 1 along dimensions in which their values do not change."""
+
+# On these, a callback gets copies of its operands. Others have no callbacks that we know of.
+_COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
+
+
+def lower(
+    ctx: mlir.LoweringRuleContext,
+    operands: Sequence[Any],
+    name: str,
+    on_tensors: TensorFunction,
+    on_arrays: ArrayFunction,
+    options: Options,
+) -> Any:
+    """Lower `on_tensors` to the GPU, or else `on_arrays`, which means the same, to XLA."""
+    function = on_arrays
+    if options.backend == "wgpu":
+        try:
+            function = _through_wgsl(ctx, name, on_tensors, options)
+        except UnsupportedError as cause:
+            permit_fallback(cause, options)
+    return mlir.lower_fun(function, multiple_results=True)(ctx, *operands)
+
+
+def stage(
+    on_tensors: TensorFunction, avals_in: Sequence[Aval], avals_out: Sequence[Aval]
+) -> tuple[Computation, Sequence[Tensor]]:
+    """The work for the GPU, and the results. Those that take no arithmetic are not in the work."""
+    for aval in (*avals_in, *avals_out):
+        if aval.dtype not in STORAGE:
+            raise UnsupportedError(f"jaxwgpu has no kernels for {aval.dtype}. Convert to float32.")
+    results = on_tensors(*(argument(k, aval.shape, aval.dtype) for k, aval in enumerate(avals_in)))
+    outputs = tuple(
+        (result, aval.dtype)
+        for result, aval in zip(results, avals_out, strict=True)
+        if _needs_kernel(result, aval, avals_in)
+    )
+    return Computation(tuple(Buffer(aval.size, aval.dtype) for aval in avals_in), outputs), results
+
+
+def _needs_kernel(result: Tensor, aval: Aval, avals_in: Sequence[Aval]) -> bool:
+    is_operand = isinstance(result, Input) and avals_in[result.position].dtype == aval.dtype
+    return aval.size > 0 and not is_operand
+
+
+def _through_wgsl(
+    ctx: mlir.LoweringRuleContext, name: str, on_tensors: TensorFunction, options: Options
+) -> ArrayFunction:
+    callback = _callback_for(ctx.module_context.platforms)
+    avals_out: Sequence[Aval] = ctx.avals_out
+    computation, results = stage(on_tensors, ctx.avals_in, avals_out)
+    run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []
+
+    def function(*operands: jax.Array) -> list[jax.Array]:
+        computed = iter(run(operands))
+        arrays = []
+        for result, aval in zip(results, avals_out, strict=True):
+            if _needs_kernel(result, aval, ctx.avals_in):
+                array = next(computed)
+            elif aval.size > 0:
+                assert isinstance(result, Input)
+                array = operands[result.position].reshape(result.shape)
+            else:
+                array = jnp.zeros(aval.shape, aval.dtype)
+            # Repeating values on the host is far cheaper than bringing each over the bus.
+            arrays.append(jnp.broadcast_to(array, aval.shape))
+        return arrays
+
+    return function
+
+
+Callback = Callable[[Executable, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
+
+
+def _compile(
+    name: str, computation: Computation, options: Options, callback: Callback
+) -> Callable[[Sequence[jax.Array]], Sequence[jax.Array]]:
+    device = open_device(options.adapter)
+    plan = schedule(computation, device.limits)
+    executable = compile_plan(name, plan, device, options.memory_limit)
+    _wait_at_exit()
+    types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
+    return lambda operands: callback(executable, types, [operands[k] for k in plan.program.inputs])
+
+
+def _callback_for(platforms: Sequence[str]) -> Callback:
+    if tuple(platforms) == ("cpu",):
+        return _in_place_callback
+    if len(platforms) == 1 and platforms[0] in _COPYING_PLATFORMS:
+        return _copying_callback
+    raise UnsupportedError(
+        f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
+        "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
+    )
+
+
+def _in_place_callback(
+    executable: Executable, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+) -> Any:
+    def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
+        executable([np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
+
+    return buffer_callback(run, types)(*operands)
+
+
+def _copying_callback(
+    executable: Executable, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+) -> Any:
+    def run(*inputs: object) -> list[np.ndarray]:
+        outputs = [np.empty(output.shape, output.dtype) for output in types]
+        executable([np.asarray(x, order="C") for x in inputs], outputs)
+        return outputs
+
+    return jax.pure_callback(run, types, *operands)
+
+
+@functools.cache
+def _wait_at_exit() -> None:
+    """Python aborts if a callback is still pending when it finalises."""
+
+    @atexit.register
+    def _() -> None:
+        for array in jax.live_arrays("cpu"):
+            with contextlib.suppress(Exception):  # A failed result is its owner's to read.
+                array.block_until_ready()

@@ -1,0 +1,111 @@
+"""Settings, from `options` blocks and from the environment. They are read while tracing."""
+
+import operator
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
+
+import jax
+
+from jaxwgpu.errors import OptionError
+from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter
+
+
+@dataclass(frozen=True)
+class Options:
+    adapter: int | str | None = None
+    backend: str = "wgpu"
+    fallback: str = "warn"
+    memory_limit: int | None = None
+
+    def __repr__(self) -> str:
+        """Only what is not the default, since every equation of a jaxpr shows this."""
+        changed = [f for f in fields(self) if getattr(self, f.name) != f.default]
+        return f"Options({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in changed)})"
+
+
+def _one_of(*choices: str) -> Callable[[str, Any], str]:
+    def parse(name: str, value: Any) -> str:
+        if value not in choices:
+            raise OptionError(f"{name} is {value!r}. Use {' or '.join(map(repr, choices))}.")
+        return value
+
+    return parse
+
+
+def _adapter(name: str, value: Any) -> int | str:
+    if isinstance(value, Adapter):
+        return value.index
+    if isinstance(value, str):
+        return int(value) if value.isdecimal() and int(value) < 100 else value
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise OptionError(f"{name} is {value!r}. Use an index, or part of an adapter's name.")
+    return operator.index(value)
+
+
+def parse_bytes(name: str, value: Any) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\+?\d\d?)?) *(?:([KMGT])(i?))?B?", str(value).strip())
+    if match:
+        power = " KMGT".index(match[2] or " ")
+        if nbytes := int(float(match[1]) * (1024 if match[3] else 1000) ** power):
+            return nbytes
+    raise OptionError(
+        f"{name} is {value!r}. Use a positive number of bytes, or text like '512MiB'."
+    )
+
+
+_PARSERS = {
+    "adapter": _adapter,
+    "backend": _one_of("wgpu", "xla"),
+    "fallback": _one_of("warn", "error"),
+    "memory_limit": parse_bytes,
+}
+
+# JAX keeps this per thread, and makes it part of every `jit` cache key.
+_overrides = jax.make_user_context(())
+
+
+def current_options() -> Options:
+    chosen = dict(_overrides.value)
+    for name, parse in _PARSERS.items():
+        variable = f"JAXWGPU_{name.upper()}"
+        if name not in chosen and (text := os.environ.get(variable, "").strip()):
+            chosen[name] = parse(variable, text)
+    return replace(Options(), **chosen)
+
+
+@contextmanager
+def options(
+    *,
+    adapter: int | str | Adapter | None = None,
+    backend: Literal["wgpu", "xla"] | None = None,
+    fallback: Literal["warn", "error"] | None = None,
+    memory_limit: int | str | None = None,
+) -> Iterator[None]:
+    """Change settings for the calls that this thread traces inside the block.
+
+    A setting left out keeps its value from an enclosing block, or else from the environment:
+    `JAXWGPU_ADAPTER`, `JAXWGPU_BACKEND`, `JAXWGPU_FALLBACK`, `JAXWGPU_MEMORY_LIMIT`.
+
+    Args:
+        adapter: One of `adapters()`, its index, or part of its name. By default, the best.
+        backend: `"wgpu"`, the default, or `"xla"`, which lowers every call to plain JAX.
+        fallback: What to do when WGSL cannot run a call. `"warn"`, the default, computes it
+            with XLA and warns once for each cause; `"error"` raises.
+        memory_limit: The bytes of GPU memory that one call may use, such as `"512MiB"`.
+
+    >>> with jw.options(backend="xla"), jw.profile() as counted:
+    ...     print(jw.sum(jnp.arange(4)), counted.dispatches)
+    6 0
+    """
+    given = dict(adapter=adapter, backend=backend, fallback=fallback, memory_limit=memory_limit)
+    parsed = {
+        name: _PARSERS[name](name, value) for name, value in given.items() if value is not None
+    }
+    if "adapter" in parsed and adapters():
+        choose_adapter(parsed["adapter"])
+    with _overrides(tuple(sorted((dict(_overrides.value) | parsed).items()))):
+        yield

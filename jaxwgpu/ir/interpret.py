@@ -1,0 +1,104 @@
+"""A NumPy interpreter that defines what a program means. It is an oracle, never a fallback."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jaxwgpu.ir.dtypes import from_bits
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Argument,
+    Const,
+    Field,
+    Kernel,
+    Load,
+    Monoid,
+    Program,
+    Reduce,
+    extent,
+)
+from jaxwgpu.ir.ops import OPS
+
+Arrays = Sequence[np.ndarray]
+
+
+def interpret(program: Program, inputs: Arrays) -> list[np.ndarray]:
+    """The program's outputs, flat."""
+    buffers = [np.zeros(buffer.size, buffer.dtype) for buffer in program.buffers]
+    for buffer, array in zip(program.inputs, inputs, strict=True):
+        buffers[buffer] = array.reshape(-1)
+    with np.errstate(all="ignore"):
+        for kernel in program.kernels:
+            _run(kernel, buffers)
+    return [buffers[buffer] for buffer in program.outputs]
+
+
+def merge_states(monoid: Monoid, left: Arrays, right: Arrays) -> list[np.ndarray]:
+    values: list[np.ndarray] = []
+    for node in monoid.nodes:
+        if isinstance(node, Argument):
+            values.append([*left, *right][node.position])
+        else:
+            assert isinstance(node, Const | Apply)
+            values.append(_compute(node, values))
+    return [np.broadcast_to(values[result], left[0].shape) for result in monoid.results]
+
+
+def _compute(node: Const | Apply, values: Arrays) -> np.ndarray:
+    if isinstance(node, Const):
+        return from_bits(node.bits, node.dtype)
+    op = OPS[node.op]
+    args = [values[arg] for arg in node.args]
+    return np.asarray(op.numpy(*args, node.dtype) if op.is_cast else op.numpy(*args))
+
+
+def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
+    """Every value is an array that broadcasts to (rows, parts, columns)."""
+    values: list[np.ndarray] = []
+    states: dict[int, list[np.ndarray]] = {}
+    for position, node in enumerate(kernel.nodes):
+        match node:
+            case Load(buffer, at, dtype):
+                values.append(buffers[buffer][_positions(kernel, at)].astype(dtype))
+            case Reduce(monoid, args):
+                states[position] = _reduce(kernel, monoid, [values[arg] for arg in args])
+                values.append(np.empty(0))
+            case Field(of, field):
+                values.append(states[of][field])
+            case _:
+                assert not isinstance(node, Argument)
+                values.append(_compute(node, values))
+    for store in kernel.stores:
+        buffers[store.buffer][_positions(kernel, store.at)] = values[store.value]
+
+
+def _positions(kernel: Kernel, at: Affine) -> np.ndarray:
+    positions = np.full((1, 1, 1), at.offset)
+    sides = (kernel.rows, (kernel.parts.axis,) if kernel.parts else (), kernel.columns)
+    for dim, axes in enumerate(sides):
+        if at.axes & set(axes):
+            coordinates = np.indices([axis.size for axis in axes]).reshape(len(axes), -1)
+            steps = np.array([at.stride(axis) for axis in axes]) @ coordinates
+            positions = positions + steps.reshape([-1 if k == dim else 1 for k in range(3)])
+    return positions
+
+
+def _reduce(kernel: Kernel, monoid: Monoid, args: Arrays) -> list[np.ndarray]:
+    def padded(state: Arrays, length: int) -> list[np.ndarray]:
+        return [
+            np.pad(
+                field,
+                [(0, 0), (0, 0), (0, length - field.shape[2])],
+                constant_values=from_bits(const.bits, const.dtype),
+            )
+            for field, const in zip(state, monoid.identity, strict=True)
+        ]
+
+    rows, parts = extent(kernel.rows), kernel.parts.axis.size if kernel.parts else 1
+    state = [np.broadcast_to(arg, (rows, 1, extent(kernel.columns))) for arg in args]
+    state = [field.reshape(rows, parts, -1) for field in padded(state, parts * kernel.run_length)]
+    while (length := state[0].shape[2]) > 1:
+        state = padded(state, length + length % 2)
+        state = merge_states(monoid, [f[..., ::2] for f in state], [f[..., 1::2] for f in state])
+    return state

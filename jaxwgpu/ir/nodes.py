@@ -1,0 +1,201 @@
+"""Kernels and programs: frozen records that say what is computed, never how fast.
+
+Nodes sit in a flat tuple and name their operands by position, because hashing a nested graph
+with shared parts takes exponential time.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True, order=True)
+class Axis:
+    name: str
+    size: int
+
+
+def extent(axes: Iterable[Axis]) -> int:
+    return math.prod(axis.size for axis in axes)
+
+
+@dataclass(frozen=True)
+class Affine:
+    """`offset + sum(axis * stride)`: an element's position, or one coordinate of it."""
+
+    terms: tuple[tuple[Axis, int], ...] = ()
+    offset: int = 0
+
+    @staticmethod
+    def of(axis: Axis) -> Affine:
+        return Affine(((axis, 1),)) if axis.size > 1 else Affine()
+
+    @staticmethod
+    def row_major(coordinates: Sequence[Affine], shape: Sequence[int]) -> Affine:
+        flat = Affine()
+        for coordinate, size in zip(coordinates, shape, strict=True):
+            flat = flat * size + coordinate
+        return flat
+
+    @staticmethod
+    def dense(axes: Sequence[Axis]) -> Affine:
+        """The position in an array that has exactly these axes."""
+        return Affine.row_major([Affine.of(axis) for axis in axes], [axis.size for axis in axes])
+
+    @property
+    def axes(self) -> frozenset[Axis]:
+        return frozenset(axis for axis, _ in self.terms)
+
+    def stride(self, axis: Axis) -> int:
+        return dict(self.terms).get(axis, 0)
+
+    def substitute(self, mapping: Mapping[Axis, Affine]) -> Affine:
+        terms = (mapping.get(axis, Affine.of(axis)) * stride for axis, stride in self.terms)
+        return sum(terms, Affine((), self.offset))
+
+    def __add__(self, other: Affine | int) -> Affine:
+        if isinstance(other, int):
+            return Affine(self.terms, self.offset + other)
+        strides = (
+            (axis, self.stride(axis) + other.stride(axis)) for axis in self.axes | other.axes
+        )
+        return Affine(
+            tuple(sorted(term for term in strides if term[1])), self.offset + other.offset
+        )
+
+    def __mul__(self, factor: int) -> Affine:
+        terms = tuple((axis, stride * factor) for axis, stride in self.terms if factor)
+        return Affine(terms, self.offset * factor)
+
+
+@dataclass(frozen=True)
+class Load:
+    buffer: int
+    at: Affine
+    dtype: np.dtype
+
+
+@dataclass(frozen=True)
+class Const:
+    bits: int
+    """Bits, not a number, since `0.0 == -0.0` and `nan != nan`."""
+    dtype: np.dtype
+    opaque: bool = False
+    """Whether it arrives at run time. A new value then compiles nothing, and the driver cannot
+    fold `x * 0.0` to zero."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A field of the two states that a monoid merges: the left one's, then the right one's."""
+
+    position: int
+    dtype: np.dtype
+
+
+@dataclass(frozen=True)
+class Apply:
+    op: str
+    args: tuple[int, ...]
+    dtype: np.dtype
+
+
+@dataclass(frozen=True)
+class Monoid:
+    """An associative, commutative way to merge two states, and the state of no elements."""
+
+    name: str = field(compare=False)
+    identity: tuple[Const, ...]
+    nodes: tuple[Node, ...]
+    results: tuple[int, ...]
+
+    @property
+    def dtypes(self) -> tuple[np.dtype, ...]:
+        return tuple(const.dtype for const in self.identity)
+
+
+@dataclass(frozen=True)
+class Reduce:
+    """The merge of the states `args` over the kernel's columns."""
+
+    monoid: Monoid
+    args: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Field:
+    of: int
+    position: int
+    dtype: np.dtype
+
+
+Node = Load | Const | Argument | Apply | Reduce | Field
+
+
+@dataclass(frozen=True)
+class Store:
+    buffer: int
+    at: Affine
+    value: int
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Cuts a kernel's flattened columns into runs of `length`, each reduced by itself."""
+
+    axis: Axis
+    length: int
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Stores for every row, and for every column of it. Rows are independent of each other."""
+
+    rows: tuple[Axis, ...]
+    columns: tuple[Axis, ...]
+    nodes: tuple[Node, ...]
+    stores: tuple[Store, ...]
+    parts: Parts | None = None
+
+    @property
+    def loads(self) -> tuple[Load, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, Load))
+
+    @property
+    def accesses(self) -> tuple[Load | Store, ...]:
+        return self.loads + self.stores
+
+    @property
+    def reads(self) -> frozenset[int]:
+        return frozenset(load.buffer for load in self.loads)
+
+    @property
+    def writes(self) -> frozenset[int]:
+        return frozenset(store.buffer for store in self.stores)
+
+    @property
+    def run_length(self) -> int:
+        """How many columns one reduction covers."""
+        return self.parts.length if self.parts else extent(self.columns)
+
+
+@dataclass(frozen=True)
+class Buffer:
+    size: int
+    dtype: np.dtype
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+
+@dataclass(frozen=True)
+class Program:
+    buffers: tuple[Buffer, ...]
+    kernels: tuple[Kernel, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]

@@ -1,0 +1,187 @@
+"""Lazy whole-array expressions: what the front end builds and the scheduler cuts into kernels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.ir.dtypes import register_dtype, to_bits
+from jaxwgpu.ir.nodes import Buffer, Const, Monoid
+from jaxwgpu.ir.ops import OPS
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tensor:
+    """An array that nothing has computed yet. Operators broadcast as NumPy's do."""
+
+    shape: Shape
+    dtype: np.dtype
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def astype(self, dtype: np.dtype) -> Tensor:
+        return self if dtype == self.dtype else apply("convert", self, dtype=dtype)
+
+    def bitcast(self, dtype: np.dtype) -> Tensor:
+        return self if dtype == self.dtype else apply("bitcast", self, dtype=dtype)
+
+    def reshape(self, shape: Shape) -> Tensor:
+        if shape == self.shape:
+            return self
+        if isinstance(self, Input):
+            return Input(shape, self.dtype, self.position)
+        if isinstance(self, Reshape):
+            return self.source.reshape(shape)
+        return Reshape(shape, self.dtype, self)
+
+    def broadcast_to(self, shape: Shape) -> Tensor:
+        if shape == self.shape:
+            return self
+        return View(shape, self.dtype, self, tuple(range(len(shape) - len(self.shape), len(shape))))
+
+    def transpose(self, order: Sequence[int]) -> Tensor:
+        shape = tuple(self.shape[dim] for dim in order)
+        return View(shape, self.dtype, self, tuple(order.index(dim) for dim in range(len(order))))
+
+    def __add__(self, other: Operand) -> Tensor:
+        return apply("add", self, other)
+
+    def __sub__(self, other: Operand) -> Tensor:
+        return apply("sub", self, other)
+
+    def __mul__(self, other: Operand) -> Tensor:
+        return apply("mul", self, other)
+
+    def __truediv__(self, other: Operand) -> Tensor:
+        return apply("div", self, other)
+
+    def __rtruediv__(self, other: Operand) -> Tensor:
+        return apply("div", other, self)
+
+    def __and__(self, other: Operand) -> Tensor:
+        return apply("and", self, other)
+
+    def __or__(self, other: Operand) -> Tensor:
+        return apply("or", self, other)
+
+    def __xor__(self, other: Operand) -> Tensor:
+        return apply("xor", self, other)
+
+    def __rshift__(self, other: Operand) -> Tensor:
+        return apply("shift_right", self, other)
+
+    def __invert__(self) -> Tensor:
+        return apply("not", self)
+
+    def __lt__(self, other: Operand) -> Tensor:
+        return apply("lt", self, other)
+
+    def __gt__(self, other: Operand) -> Tensor:
+        return apply("lt", other, self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a lazy tensor has no truth value; use select()")
+
+
+Operand = Tensor | float | int | bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Input(Tensor):
+    position: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Constant(Tensor):
+    const: Const
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Elementwise(Tensor):
+    op: str
+    args: tuple[Tensor, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class View(Tensor):
+    """A broadcast or transpose: dimension `k` of `source` follows `dims[k]`, if longer than 1."""
+
+    source: Tensor
+    dims: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reshape(Tensor):
+    source: Tensor
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduction:
+    """The merge of the states `args`, all of one shape, over `dims`."""
+
+    monoid: Monoid
+    dims: tuple[int, ...]
+    args: tuple[Tensor, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduced(Tensor):
+    """One field of a reduction's state. The reduced dimensions stay, with size 1."""
+
+    reduction: Reduction
+    position: int
+
+
+@dataclass(frozen=True)
+class Computation:
+    """Tensors to compute from input buffers, each with the dtype that it is stored as."""
+
+    inputs: tuple[Buffer, ...]
+    outputs: tuple[tuple[Tensor, np.dtype], ...]
+
+
+def argument(position: int, shape: Shape, dtype: np.dtype) -> Tensor:
+    return Input(shape, register_dtype(dtype), position)
+
+
+def constant(value: object, dtype: np.dtype, *, opaque: bool = False) -> Tensor:
+    """A scalar. Make it `opaque` if it depends on a size or comes from the user."""
+    return Constant((), dtype, Const(to_bits(value, dtype), dtype, opaque))
+
+
+def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tensor:
+    """Apply a row of `OPS`. Python numbers take the dtype of the last tensor."""
+    op = OPS[name]
+    like = next(operand for operand in reversed(operands) if isinstance(operand, Tensor)).dtype
+    if op.expression(like.kind) is None:
+        raise UnsupportedError(f"`{name}` of {like} has no WGSL form")
+    args = [arg if isinstance(arg, Tensor) else constant(arg, like) for arg in operands]
+    shape = np.broadcast_shapes(*(arg.shape for arg in args))
+    result = next(choice for choice in (dtype, op.result, like) if choice is not None)
+    return Elementwise(shape, result, name, tuple(args))
+
+
+def select(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:
+    return apply("select", condition, if_true, if_false)
+
+
+def reduce(monoid: Monoid, states: Sequence[Tensor], dims: Sequence[int]) -> list[Tensor]:
+    """Merge `states`, which broadcast together, over `dims`."""
+    shape = np.broadcast_shapes(*(state.shape for state in states))
+    kept = tuple(1 if dim in dims else size for dim, size in enumerate(shape))
+    args = tuple(state.broadcast_to(shape) for state in states)
+    long_dims = tuple(dim for dim in sorted(dims) if shape[dim] != 1)
+    if not long_dims:
+        return list(args)
+    if any(shape[dim] == 0 for dim in dims):
+        return [Constant(kept, const.dtype, const) for const in monoid.identity]
+    reduction = Reduction(monoid, long_dims, args)
+    return [Reduced(kept, dtype, reduction, k) for k, dtype in enumerate(monoid.dtypes)]

@@ -1,0 +1,58 @@
+"""Programs as text, for `JAXWGPU_DEBUG` and the golden tests."""
+
+from jaxwgpu.ir.dtypes import from_bits
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Argument,
+    Axis,
+    Const,
+    Field,
+    Kernel,
+    Load,
+    Node,
+    Program,
+    Reduce,
+)
+
+
+def _affine(at: Affine) -> str:
+    terms = [axis.name if stride == 1 else f"{stride}*{axis.name}" for axis, stride in at.terms]
+    return " + ".join([*terms, str(at.offset)] if at.offset or not terms else terms)
+
+
+def _axes(axes: tuple[Axis, ...]) -> str:
+    return ", ".join(f"{axis.name}:{axis.size}" for axis in axes)
+
+
+def _node(node: Node) -> str:
+    match node:
+        case Load(buffer, at):
+            return f"b{buffer}[{_affine(at)}]"
+        case Const(bits, dtype, opaque):
+            return f"{'opaque ' if opaque else ''}{dtype}({from_bits(bits, dtype)[()]!s})"
+        case Argument(position):
+            return f"argument {position}"
+        case Apply(op, args, dtype):
+            return f"{op}({', '.join(f'v{arg}' for arg in args)}): {dtype}"
+        case Reduce(monoid, args):
+            return f"reduce {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
+        case Field(of, position):
+            return f"v{of}.{position}"
+
+
+def kernel_text(kernel: Kernel) -> str:
+    head = f"kernel rows({_axes(kernel.rows)}) columns({_axes(kernel.columns)})"
+    if kernel.parts:
+        head += f" in {kernel.parts.axis.size} parts of {kernel.parts.length}"
+    nodes = [f"  v{position} = {_node(node)}" for position, node in enumerate(kernel.nodes)]
+    stores = [f"  b{store.buffer}[{_affine(store.at)}] = v{store.value}" for store in kernel.stores]
+    return "\n".join([head, *nodes, *stores])
+
+
+def buffers_text(program: Program) -> str:
+    roles = dict.fromkeys(program.inputs, "input") | dict.fromkeys(program.outputs, "output")
+    return "\n".join(
+        f"b{k}: {roles.get(k, 'scratch')} {buffer.dtype}[{buffer.size}]"
+        for k, buffer in enumerate(program.buffers)
+    )

@@ -1,0 +1,63 @@
+"""The invariants of a program. A GPU reads zeros out of bounds, so a slip here would be silent."""
+
+from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
+from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Program, Reduce, extent
+from jaxwgpu.ir.ops import OPS
+from jaxwgpu.ir.text import kernel_text
+
+
+def verify(program: Program) -> None:
+    """Raise `AssertionError` unless the program is well formed."""
+    ready = set(program.inputs)
+    for kernel in program.kernels:
+        _require(kernel.reads <= ready, "reads a buffer that nothing wrote", kernel)
+        _require(not kernel.reads & kernel.writes, "reads a buffer that it writes", kernel)
+        _require(not kernel.writes & set(program.inputs), "writes an input", kernel)
+        _verify_accesses(kernel, program)
+        _verify_nodes(kernel, program)
+        ready |= kernel.writes
+    if not ready >= set(program.outputs):
+        raise AssertionError("a jaxwgpu program leaves an output unwritten")
+
+
+def _require(holds: bool, fault: str, kernel: Kernel) -> None:
+    if not holds:
+        raise AssertionError(f"a jaxwgpu kernel {fault}:\n{kernel_text(kernel)}")
+
+
+def _bounds(at: Affine) -> tuple[int, int]:
+    reaches = [stride * (axis.size - 1) for axis, stride in at.terms]
+    return at.offset + sum(min(r, 0) for r in reaches), at.offset + sum(max(r, 0) for r in reaches)
+
+
+def _verify_accesses(kernel: Kernel, program: Program) -> None:
+    per_row = {*kernel.rows, *([kernel.parts.axis] if kernel.parts else [])}
+    per_column = per_row | set(kernel.columns)
+    for access in kernel.accesses:
+        low, high = _bounds(access.at)
+        _require(low >= 0 and high < program.buffers[access.buffer].size, "overruns", kernel)
+        _require(access.at.axes <= per_column, "uses an unknown axis", kernel)
+    free = free_axes(kernel)
+    for store in kernel.stores:
+        _require(store.at.axes in (per_row, per_column), "has stores that collide", kernel)
+        _require(free[store.value] <= store.at.axes, "stores many values in one place", kernel)
+    if parts := kernel.parts:
+        covering = -(-extent(kernel.columns) // parts.length)
+        _require(parts.axis.size == covering, "has the wrong number of parts", kernel)
+        is_partial = len(sweeps(kernel)) == 1 and not column_stores(kernel)
+        _require(is_partial, "uses a part's result as if it were the row's", kernel)
+
+
+def _verify_nodes(kernel: Kernel, program: Program) -> None:
+    dtypes = [None if isinstance(node, Reduce) else node.dtype for node in kernel.nodes]
+    for position, node in enumerate(kernel.nodes):
+        _require(all(arg < position for arg in operands(node)), "is out of order", kernel)
+        given = tuple(dtypes[arg] for arg in operands(node))
+        if isinstance(node, Reduce):
+            _require(given == node.monoid.dtypes, "reduces the wrong dtypes", kernel)
+        elif isinstance(node, Apply):
+            _require(node.op in OPS and len(set(given[-2:])) == 1, "mixes dtypes", kernel)
+    for store in kernel.stores:
+        wanted = register_dtype(program.buffers[store.buffer].dtype)
+        _require(dtypes[store.value] == wanted, "stores the wrong dtype", kernel)

@@ -1,0 +1,1 @@
+"""Running programs on a GPU. This is the only package that imports wgpu."""

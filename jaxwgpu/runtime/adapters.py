@@ -1,0 +1,94 @@
+"""Find the GPUs, and choose one."""
+
+import sys
+import threading
+from dataclasses import dataclass, field
+
+import wgpu
+
+from jaxwgpu.errors import OptionError, UnsupportedError
+
+_KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
+_KINDS_BEST_FIRST = ("discrete", "integrated", "other", "software")
+_APIS_BEST_FIRST = ("Vulkan", "Metal", "D3D12")
+
+_REMEDIES = {
+    "win32": "Install or update your graphics driver, which must offer Direct3D 12 or Vulkan.",
+    "darwin": "Update macOS: Metal comes with it. A virtual machine may have no GPU at all.",
+    "linux": (
+        "Install your GPU's Vulkan driver and the Vulkan loader. On Debian and Ubuntu, "
+        "`apt install libvulkan1 mesa-vulkan-drivers` covers AMD, Intel and a software adapter; "
+        "NVIDIA needs its own driver, and in a container NVIDIA_DRIVER_CAPABILITIES=all."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A GPU, or a software stand-in for one, as one graphics API sees it."""
+
+    index: int
+    name: str
+    kind: str
+    """`"discrete"`, `"integrated"`, `"software"` or `"other"`."""
+    api: str
+    """`"Vulkan"`, `"Metal"`, `"D3D12"` or `"OpenGL"`."""
+    driver: str
+    _handle: wgpu.GPUAdapter = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind}, {self.api})"
+
+
+_lock = threading.Lock()
+_found: list[Adapter] | None = None
+
+
+def adapters() -> list[Adapter]:
+    """The adapters on this machine, best first: discrete, then integrated, then software.
+
+    Each has an `index`, `name`, `kind`, `api` and `driver`. The first is the default;
+    `options(adapter=...)` chooses another.
+    """
+    global _found
+    with _lock:
+        if _found is None:
+            handles = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
+            _found = [_describe(index, handle) for index, handle in enumerate(handles)]
+        return list(_found)
+
+
+def _kind(handle: wgpu.GPUAdapter) -> str:
+    return _KINDS.get(handle.info["adapter_type"], "other")
+
+
+def _rank(handle: wgpu.GPUAdapter) -> tuple[int, int]:
+    apis = (*_APIS_BEST_FIRST, handle.info["backend_type"])
+    return _KINDS_BEST_FIRST.index(_kind(handle)), apis.index(handle.info["backend_type"])
+
+
+def _describe(index: int, handle: wgpu.GPUAdapter) -> Adapter:
+    info = handle.info
+    return Adapter(
+        index, info["device"], _kind(handle), info["backend_type"], info["description"], handle
+    )
+
+
+def driver_remedy() -> str:
+    return _REMEDIES.get(sys.platform, _REMEDIES["linux"])
+
+
+def choose_adapter(wanted: int | str | None) -> Adapter:
+    """The adapter with this index or with this in its description; by default, the best."""
+    found = adapters()
+    if not found:
+        raise UnsupportedError(f"No WebGPU adapter was found. {driver_remedy()}")
+    for adapter in found:
+        if wanted is None or wanted == adapter.index:
+            return adapter
+        if isinstance(wanted, str) and wanted.casefold() in str(adapter).casefold():
+            return adapter
+    choices = "; ".join(f"{adapter.index}: {adapter}" for adapter in found)
+    raise OptionError(
+        f"No adapter matches {wanted!r}. Give an index, or part of a name, from: {choices}."
+    )

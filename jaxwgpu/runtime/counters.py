@@ -1,0 +1,55 @@
+"""Count what calls do, for `profile`."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass(eq=False)
+class Profile:
+    """What jaxwgpu did, on every thread, while a `profile` block was open."""
+
+    callbacks: int = 0
+    dispatches: int = 0
+    bytes_uploaded: int = 0
+    bytes_downloaded: int = 0
+    pipelines_compiled: int = 0
+    device_seconds: float = 0.0
+    """Time in kernels, by the GPU's clock where the adapter has one."""
+
+
+_lock = threading.Lock()
+_open: list[Profile] = []
+
+
+@contextmanager
+def profile() -> Iterator[Profile]:
+    """Count callbacks, dispatches, bytes over the bus, compilations and kernel time.
+
+    JAX runs calls in the background, so wait for results inside the block.
+
+    >>> with jw.profile() as counted:
+    ...     _ = jw.sum(jnp.ones(1000)).block_until_ready()
+    >>> counted.callbacks, counted.bytes_uploaded, counted.bytes_downloaded
+    (1, 4000, 4)
+    """
+    counters = Profile()
+    with _lock:
+        _open.append(counters)
+    try:
+        yield counters
+    finally:
+        with _lock:
+            _open.remove(counters)
+
+
+def is_profiling() -> bool:
+    return bool(_open)
+
+
+def count(**amounts: float) -> None:
+    with _lock:
+        for counters in _open:
+            for name, amount in amounts.items():
+                setattr(counters, name, getattr(counters, name) + amount)

@@ -1,0 +1,111 @@
+"""An open adapter, with everything that lives on it and the lock that guards it all."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from jaxwgpu.errors import Error, TooLargeError, format_bytes
+from jaxwgpu.runtime import stopwatch
+from jaxwgpu.runtime.adapters import Adapter, choose_adapter
+from jaxwgpu.runtime.buffers import STORAGE, Pool, allocate, padded
+from jaxwgpu.runtime.counters import count
+from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.pipelines import Bound, Pipelines
+from jaxwgpu.runtime.resident import Residents
+from jaxwgpu.runtime.transfer import Bus, Wanted
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.wgsl.emit import Shader
+
+# Positions are 32-bit, and a kernel may compute one a little past the end.
+_MOST_BINDING_BYTES = 2**31
+
+
+class Device:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+        features = sorted(adapter._handle.features & {stopwatch.FEATURE})
+        self.gpu = adapter._handle.request_device_sync(required_features=features)
+        offered = self.gpu.limits
+        binding_bytes = min(
+            offered["max-storage-buffer-binding-size"],
+            offered["max-buffer-size"],
+            _MOST_BINDING_BYTES,
+        )
+        self.limits = Limits(
+            binding_bytes=binding_bytes // 16 * 16,
+            bindings=offered["max-storage-buffers-per-shader-stage"],
+            software=adapter.kind == "software",
+        )
+        self.pipelines = Pipelines(self.gpu)
+        self.pool = Pool(self.gpu, STORAGE)
+        self.bus = Bus(self.gpu)
+        self.residents = Residents()
+        self._stopwatch = stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in features else None
+        self._lock = threading.Lock()
+        self._process = os.getpid()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Hold the device. On OpenGL, two threads in it at once can abort the process."""
+        if os.getpid() != self._process:
+            raise Error(
+                "A forked process cannot use its parent's GPU. "
+                'Start workers with multiprocessing.get_context("spawn").'
+            )
+        with self._lock:
+            self.residents.destroy_orphans()
+            yield
+
+    def run(
+        self, dispatches: Sequence[tuple[Shader, Bound]], wanted: Wanted, *, timed: bool
+    ) -> float:
+        """Dispatch and download. Returns the kernels' seconds if `timed` and the GPU has a
+        clock, or else an upper bound on them. The caller holds the device."""
+        started, clock = time.perf_counter(), self._stopwatch if timed else None
+        encoder = self.gpu.create_command_encoder()
+        compute = clock.begin_pass(encoder) if clock else encoder.begin_compute_pass()
+        for shader, bound in dispatches:
+            compute.set_pipeline(self.pipelines.get(shader).handle)
+            compute.set_bind_group(0, self.pipelines.bind(shader, bound))
+            compute.dispatch_workgroups(*shader.grid)
+        compute.end()
+        self.bus.submit(encoder, [*wanted, clock.resolve(encoder)] if clock else wanted)
+        return clock.seconds if clock else time.perf_counter() - started
+
+    def require_binding(self, nbytes: int) -> None:
+        if nbytes > self.limits.binding_bytes:
+            raise TooLargeError(
+                f"An array of {nbytes:,} bytes is larger than the "
+                f"{format_bytes(self.limits.binding_bytes)} that {self.adapter} can bind. "
+                'Work on smaller pieces, or use jaxwgpu.options(backend="xla") for this call.'
+            )
+
+    def keep(self, host: np.ndarray) -> None:
+        """Upload `host`, and use that copy for as long as its memory lives."""
+        with self.exclusive():
+            self.pool.trim()
+            buffer = allocate(self.gpu, padded(host.nbytes), STORAGE)
+            try:
+                self.bus.upload(as_bytes(host), buffer)
+            except BaseException:
+                buffer.destroy()
+                raise
+            self.residents.add(host, buffer)
+        count(bytes_uploaded=host.nbytes)
+
+
+_lock = threading.Lock()
+_devices: dict[Adapter, Device] = {}
+
+
+def open_device(wanted: int | str | None) -> Device:
+    """Never call this in a callback: a software adapter would inherit XLA's flush-to-zero."""
+    adapter = choose_adapter(wanted)
+    with _lock:
+        if adapter not in _devices:
+            _devices[adapter] = Device(adapter)
+        return _devices[adapter]

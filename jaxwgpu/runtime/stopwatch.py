@@ -1,0 +1,37 @@
+"""Time a compute pass by the GPU's own clock."""
+
+import numpy as np
+import wgpu
+
+from jaxwgpu.runtime import native
+
+FEATURE = "timestamp-query"
+
+
+class Stopwatch:
+    """Only the holder of the device's lock may call this."""
+
+    def __init__(self, gpu: wgpu.GPUDevice) -> None:
+        self._queries = gpu.create_query_set(type="timestamp", count=2)
+        usage = wgpu.BufferUsage.QUERY_RESOLVE | wgpu.BufferUsage.COPY_SRC
+        self._resolved = gpu.create_buffer(size=16, usage=usage)
+        self._ticks = np.zeros(2, np.int64)
+        self._seconds_per_tick = native.seconds_per_tick(gpu)
+
+    def begin_pass(self, encoder: wgpu.GPUCommandEncoder) -> wgpu.GPUComputePassEncoder:
+        return encoder.begin_compute_pass(
+            timestamp_writes={
+                "query_set": self._queries,
+                "beginning_of_pass_write_index": 0,
+                "end_of_pass_write_index": 1,
+            }
+        )
+
+    def resolve(self, encoder: wgpu.GPUCommandEncoder) -> tuple[wgpu.GPUBuffer, np.ndarray]:
+        """What to download before reading `seconds`."""
+        encoder.resolve_query_set(self._queries, 0, 2, self._resolved, 0)
+        return self._resolved, self._ticks.view(np.uint8)
+
+    @property
+    def seconds(self) -> float:
+        return max(0, int(self._ticks[1] - self._ticks[0])) * self._seconds_per_tick

@@ -1,0 +1,114 @@
+"""Move bytes over the bus.
+
+Large arrays go through a ring of two mapped buffers: threads fill or drain one while the GPU
+copies the other. That is several times as fast as wgpu's `write_buffer` and `read_buffer`.
+A map is always waited for at once, because wgpu polls it from a second thread, and on OpenGL
+that aborts the process if this thread is in a long submit.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import wgpu
+
+from jaxwgpu.runtime import native
+from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, padded
+from jaxwgpu.runtime.host import advise_huge_pages, copy_bytes
+
+# Up to this size, sharing the call's one submit beats the ring's extra ones.
+SMALL_BYTES = 2**20
+# Large enough to hide the cost of a map and a submit, small enough to start overlapping soon.
+MOST_CHUNK_BYTES = 64 * 2**20
+LEAST_CHUNK_BYTES = 8 * 2**20
+
+Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
+"""Device buffers, each with the host bytes that should receive its start."""
+
+
+def _chunks(nbytes: int) -> list[slice]:
+    step = min(max(1 << (nbytes // 8).bit_length(), LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES)
+    return [slice(start, min(start + step, nbytes)) for start in range(0, nbytes, step)]
+
+
+def _length(chunk: slice) -> int:
+    return padded(chunk.stop - chunk.start)
+
+
+def _ring_sizes(chunks: Sequence[slice]) -> list[int]:
+    return [_length(chunks[0])] * min(2, len(chunks))
+
+
+class Bus:
+    """Owns every submit. Only the holder of the device's lock may call this."""
+
+    def __init__(self, gpu: wgpu.GPUDevice) -> None:
+        self._gpu = gpu
+        self._uploads = Pool(gpu, UPLOAD)
+        self._readbacks = Pool(gpu, READBACK)
+
+    def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
+        if source.size <= SMALL_BYTES:
+            words = np.pad(source, (0, -source.size % 4)) if source.size % 4 else source
+            self._gpu.queue.write_buffer(target, 0, words)
+            return
+        chunks = _chunks(source.size)
+        with self._uploads.lease(_ring_sizes(chunks)) as ring:
+            ring[0].map_sync(wgpu.MapMode.WRITE)
+            for k, chunk in enumerate(chunks):
+                stage = ring[k % 2]
+                view = native.writable_view(stage, _length(chunk))
+                if view is None:
+                    stage.write_mapped(source[chunk])
+                else:
+                    copy_bytes(view[: source[chunk].size], source[chunk])
+                stage.unmap()
+                # A map waits for all submitted work, so it comes before this chunk's copy.
+                if k + 1 < len(chunks):
+                    ring[(k + 1) % 2].map_sync(wgpu.MapMode.WRITE)
+                self._copy(stage, 0, target, chunk.start, _length(chunk))
+
+    def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
+        """Run what `encoder` holds and fetch the results, the small ones in the same submit."""
+        small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
+        if small:
+            self._submit_with_readback(encoder, small)
+        else:
+            self._submit(encoder)
+        for source, target in wanted:
+            if target.size > SMALL_BYTES:
+                self._download(source, target)
+
+    def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
+        total = sum(padded(target.size) for _, target in wanted)
+        with self._readbacks.lease([total]) as (stage,):
+            starts = [0]
+            for source, target in wanted:
+                encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
+                starts.append(starts[-1] + padded(target.size))
+            self._submit(encoder)
+            view = native.map_for_reading(stage, total)
+            for start, (_, target) in zip(starts, wanted, strict=False):
+                target[:] = view[start : start + target.size]
+            stage.unmap()
+
+    def _download(self, source: wgpu.GPUBuffer, target: np.ndarray) -> None:
+        advise_huge_pages(target)
+        chunks = _chunks(target.size)
+        with self._readbacks.lease(_ring_sizes(chunks)) as ring:
+            self._copy(source, 0, ring[0], 0, _length(chunks[0]))
+            for k, chunk in enumerate(chunks):
+                view = native.map_for_reading(ring[k % 2], _length(chunk))
+                for following in chunks[k + 1 : k + 2]:
+                    self._copy(source, following.start, ring[(k + 1) % 2], 0, _length(following))
+                copy_bytes(target[chunk], view[: target[chunk].size])
+                ring[k % 2].unmap()
+
+    def _copy(
+        self, source: wgpu.GPUBuffer, start: int, target: wgpu.GPUBuffer, at: int, nbytes: int
+    ) -> None:
+        encoder = self._gpu.create_command_encoder()
+        encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
+        self._submit(encoder)
+
+    def _submit(self, encoder: wgpu.GPUCommandEncoder) -> None:
+        self._gpu.queue.submit([encoder.finish()])

@@ -1,0 +1,93 @@
+"""What the hardware and wgpu can do with no jaxwgpu in the way, for the benchmark."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import wgpu
+
+from jaxwgpu.errors import TooLargeError
+from jaxwgpu.runtime import native
+from jaxwgpu.runtime.buffers import READBACK, STORAGE, allocate
+from jaxwgpu.runtime.device import Device
+from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.schedule.tiling import VECTOR_BYTES, ceil_div
+from jaxwgpu.wgsl.emit import Shader, grid_for
+from jaxwgpu.wgsl.templates import render
+
+
+@contextmanager
+def _buffers(device: Device, nbytes: int, *usages: int) -> Iterator[list[wgpu.GPUBuffer]]:
+    buffers: list[wgpu.GPUBuffer] = []
+    try:
+        with device.exclusive():
+            buffers.extend(allocate(device.gpu, nbytes, usage) for usage in usages)
+        yield buffers
+    finally:
+        with device.exclusive():
+            while buffers:
+                buffers.pop().destroy()
+
+
+def has_room(device: Device, nbytes: int, copies: int) -> bool:
+    try:
+        with _buffers(device, nbytes, *[STORAGE] * copies):
+            return True
+    except TooLargeError:
+        return False
+
+
+def _copy_shader(device: Device, nbytes: int) -> Shader:
+    grid = grid_for(ceil_div(nbytes, VECTOR_BYTES * device.limits.threads), device.limits)
+    source = render("copy.wgsl", threads=device.limits.threads)
+    return Shader(source, np.full(4, grid[0], np.uint32).tobytes(), grid, (0, 1), (False, True))
+
+
+@contextmanager
+def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[[], float]]:
+    """A function that copies `data` within the GPU, and returns the kernel's seconds."""
+    shader, expected = _copy_shader(device, data.nbytes), as_bytes(data)[:VECTOR_BYTES]
+    with _buffers(device, data.nbytes, STORAGE, STORAGE) as (source, target):
+        with device.exclusive():
+            device.bus.upload(as_bytes(data), source)
+
+        def copy() -> float:
+            bound, head = ((source, data.nbytes), (target, data.nbytes)), np.empty_like(expected)
+            with device.exclusive():
+                seconds = device.run([(shader, bound)], [(target, head)], timed=True)
+            assert np.array_equal(head, expected), "the copy kernel did not copy"
+            return seconds
+
+        yield copy
+
+
+@contextmanager
+def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], float]]:
+    """A function that uploads `data`, runs a kernel and reads 16 bytes, and returns its seconds.
+
+    Everything is made beforehand and there is one submit, so wgpu can do this no faster.
+    """
+    gpu, shader = device.gpu, _copy_shader(device, data.nbytes)
+    with _buffers(device, data.nbytes, STORAGE, STORAGE, READBACK) as (source, target, stage):
+        with device.exclusive():
+            pipeline = device.pipelines.get(shader).handle
+            group = device.pipelines.bind(shader, ((source, data.nbytes), (target, data.nbytes)))
+
+        def round_trip() -> float:
+            with device.exclusive():
+                started = time.perf_counter()
+                gpu.queue.write_buffer(source, 0, data)
+                encoder = gpu.create_command_encoder()
+                compute = encoder.begin_compute_pass()
+                compute.set_pipeline(pipeline)
+                compute.set_bind_group(0, group)
+                compute.dispatch_workgroups(*shader.grid)
+                compute.end()
+                encoder.copy_buffer_to_buffer(target, 0, stage, 0, VECTOR_BYTES)
+                gpu.queue.submit([encoder.finish()])
+                native.map_for_reading(stage, VECTOR_BYTES).copy()
+                stage.unmap()
+                return time.perf_counter() - started
+
+        yield round_trip

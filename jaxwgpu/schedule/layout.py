@@ -1,0 +1,47 @@
+"""Order a kernel's axes as they lie in memory, and join those that move together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jaxwgpu.ir.graph import substitute
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent
+
+
+def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
+    """The load or store that moves the most bytes. The kernel is laid out to suit it."""
+    return max(
+        kernel.accesses,
+        key=lambda access: (extent(access.at.axes), buffers[access.buffer].dtype.itemsize),
+    )
+
+
+def moves_in_vectors(at: Affine, axis: Axis, width: int) -> bool:
+    """Whether each run of `width` steps along `axis` is one aligned vector."""
+    others = [stride for other, stride in at.terms if other != axis]
+    return at.stride(axis) == 1 and all(n % width == 0 for n in (axis.size, at.offset, *others))
+
+
+def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
+    """The same kernel over as few axes as possible, the fastest last on each side."""
+    main = main_access(kernel, buffers).at
+    mapping: dict[Axis, Affine] = {}
+
+    def join(axes: Sequence[Axis], prefix: str) -> tuple[Axis, ...]:
+        runs: list[list[Axis]] = []
+        for axis in sorted(axes, key=lambda axis: -abs(main.stride(axis) or float("inf"))):
+            if runs and _move_together(kernel, runs[-1][-1], axis):
+                runs[-1].append(axis)
+            else:
+                runs.append([axis])
+        joined = tuple(Axis(f"{prefix}{k}", extent(run)) for k, run in enumerate(runs))
+        for run, axis in zip(runs, joined, strict=True):
+            mapping.update(dict.fromkeys(run[:-1], Affine()) | {run[-1]: Affine.of(axis)})
+        return joined
+
+    rows, columns = join(kernel.rows, "r"), join(kernel.columns, "c")
+    return replace(substitute(kernel, mapping), rows=rows, columns=columns)
+
+
+def _move_together(kernel: Kernel, outer: Axis, inner: Axis) -> bool:
+    positions = [access.at for access in kernel.accesses]
+    return all(at.stride(outer) == at.stride(inner) * inner.size for at in positions)

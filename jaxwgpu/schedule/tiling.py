@@ -1,0 +1,148 @@
+"""Choose how a kernel's elements are spread over threads: a pure function of shape and device.
+
+Every number is a power of two or one of a few small ones, so that many shapes share a tiling
+and therefore a pipeline.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.graph import count_sweeps, sweeps
+from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, extent
+from jaxwgpu.schedule.layout import main_access, moves_in_vectors
+from jaxwgpu.schedule.limits import Limits
+
+# The widest load in WGSL.
+VECTOR_BYTES = 16
+# What a thread loads before it uses any. Less leaves memory idle while requests travel.
+BYTES_IN_FLIGHT = 64
+# More loads than this, or than `ELEMENTS_IN_FLIGHT` values, cost more registers than they gain.
+LOADS_IN_FLIGHT = 16
+ELEMENTS_IN_FLIGHT = 64
+# A row that is read twice stays in registers up to this many elements a thread.
+RESIDENT_ELEMENTS = 32
+# Threads that run in step, and so should read side by side, on most GPUs.
+WAVE = 32
+# Each row that a thread owns needs its own state in registers.
+ROW_VECTOR = 4
+# A serial sum loses up to half an ulp a step, so this bounds its error. It also keeps far
+# below the 65,535 iterations after which Mesa's software adapters silently leave a loop.
+MOST_STEPS = 16
+# Workgroups that fill a large GPU several times over, so that its last round is a small part.
+BUSY_GROUPS = 4096
+# A second dispatch costs about as much as this many steps, so shorter loops are not split.
+STEPS_WORTH_SPLITTING = 4
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How a workgroup covers rows, or columns, in one step."""
+
+    threads: int = 1
+    unroll: int = 1
+    """Loads by each thread, a whole workgroup's width apart."""
+    vector: int = 1
+    """Adjacent elements in each load."""
+
+    @property
+    def span(self) -> int:
+        return self.threads * self.unroll * self.vector
+
+    def __str__(self) -> str:
+        return f"{self.threads} threads x {self.unroll} loads x {self.vector} wide"
+
+
+@dataclass(frozen=True)
+class Tiling:
+    rows: Spread
+    columns: Spread
+    """Its `threads`, the lanes of a row, are a power of two."""
+    rows_fastest: bool
+    """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
+
+    def __str__(self) -> str:
+        fastest = "rows" if self.rows_fastest else "columns"
+        return f"rows: {self.rows}; columns: {self.columns}; {fastest} fastest"
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def _power_of_two(at_least: int, at_most: int) -> int:
+    """The smallest power of two that reaches `at_least`, or the largest within `at_most`."""
+    return min(1 << (max(at_least, 1) - 1).bit_length(), 1 << (max(at_most, 1).bit_length() - 1))
+
+
+def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
+    main = main_access(kernel, buffers)
+    axes = (*kernel.columns[-1:], *kernel.rows[-1:])
+    if not axes:
+        return Tiling(Spread(), Spread(), rows_fastest=True)
+    fastest = min(axes, key=lambda axis: abs(main.at.stride(axis)) or float("inf"))
+    across = fastest in kernel.rows
+    vector = _vector(kernel, buffers, fastest, ROW_VECTOR if across and kernel.columns else None)
+    elements = min(BYTES_IN_FLIGHT // buffers[main.buffer].dtype.itemsize, ELEMENTS_IN_FLIGHT)
+    loads = max(1, min(elements // vector, LOADS_IN_FLIGHT))
+    threads = _threads(kernel, limits)
+    if not kernel.columns:
+        return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True)
+    if across:
+        return _across_rows(kernel, threads, loads, vector)
+    return _along_rows(kernel, threads, loads, vector)
+
+
+def _vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
+    """A full vector if the main access is aligned for it, else a word, else one element."""
+    main = main_access(kernel, buffers)
+    moving = [access for access in kernel.accesses if access.at.axes == main.at.axes]
+    widest = max(buffers[access.buffer].dtype.itemsize for access in moving)
+    full = min(VECTOR_BYTES // widest, most or VECTOR_BYTES)
+    widths = (full, min(full, WORD_BYTES // buffers[main.buffer].dtype.itemsize))
+    return next((w for w in widths if w > 1 and moves_in_vectors(main.at, axis, w)), 1)
+
+
+def _threads(kernel: Kernel, limits: Limits) -> int:
+    """The size of a workgroup. Each thread needs room for its states in workgroup memory."""
+    monoids = [reduce.monoid for sweep in sweeps(kernel) for reduce in sweep.values()]
+    dtypes = [dtype for monoid in monoids for dtype in monoid.dtypes]
+    field_bytes = max([WORD_BYTES, *(dtype.itemsize for dtype in dtypes)])
+    room = limits.workgroup_bytes // max(1, len(dtypes) * field_bytes)
+    return _power_of_two(limits.threads, min(limits.threads, room))
+
+
+def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
+    """Rows are contiguous: as few lanes share a row as can load it in one step."""
+    vectors = extent(kernel.columns) // vector
+    lanes = _power_of_two(ceil_div(vectors, loads), threads)
+    unroll = _power_of_two(ceil_div(vectors, lanes), vectors * 2)
+    if unroll > loads and (count_sweeps(kernel) == 1 or unroll * vector > RESIDENT_ELEMENTS):
+        unroll = loads
+    if not kernel.rows:
+        return Tiling(Spread(), Spread(lanes, unroll, vector), rows_fastest=False)
+    rows = Spread(threads // lanes, max(1, loads // unroll))
+    return Tiling(rows, Spread(lanes, unroll, vector), rows_fastest=False)
+
+
+def _across_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
+    """Adjacent rows are adjacent in memory: a wave takes a stretch of them, lanes go down."""
+    columns, stretch = extent(kernel.columns), kernel.rows[-1].size // vector
+    # A few rows get exactly that many threads, so that no workgroup straddles two stretches.
+    width = min(threads, stretch if stretch < WAVE // 4 else _power_of_two(stretch, WAVE))
+    unroll = _power_of_two(columns, loads)
+    lanes = _power_of_two(ceil_div(columns, unroll * STEPS_WORTH_SPLITTING), threads // width)
+    rows = Spread(threads // lanes // width * width, loads // unroll, vector)
+    return Tiling(rows, Spread(lanes, unroll), rows_fastest=True)
+
+
+def choose_part_length(kernel: Kernel, tiling: Tiling, limits: Limits) -> int | None:
+    """How many columns each workgroup should take, if not all of them."""
+    steps = ceil_div(extent(kernel.columns), tiling.columns.span)
+    groups = ceil_div(extent(kernel.rows), tiling.rows.span)
+    busy = 1 if limits.software else BUSY_GROUPS
+    # Splitting a kernel of several sweeps makes each read memory anew, so it must gain more.
+    is_idle = groups * 8 * count_sweeps(kernel) < busy and steps > STEPS_WORTH_SPLITTING
+    if steps <= MOST_STEPS and not is_idle:
+        return None
+    return _power_of_two(steps * groups // busy, MOST_STEPS) * tiling.columns.span

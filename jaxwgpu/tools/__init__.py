@@ -1,0 +1,1 @@
+"""The command line: `python -m jaxwgpu doctor` and `python -m jaxwgpu bench`."""

@@ -1,0 +1,1 @@
+"""The benchmark: jaxwgpu beside its peers and the hardware's limits, in one run."""

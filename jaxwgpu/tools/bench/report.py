@@ -1,0 +1,77 @@
+"""The benchmark's results as Markdown tables, which read well in a terminal too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jaxwgpu.errors import format_bytes
+from jaxwgpu.tools.bench.ours import SMALL_CALL_ELEMENTS
+from jaxwgpu.tools.bench.peers import PEERS
+
+OURS = "jaxwgpu"
+_MEASURES = {
+    "kernel": "Kernels alone",
+    "resident": "A call on data already on the GPU, with its result on the host",
+    "host": "A call from host memory to host memory",
+}
+
+
+def tables(results: dict[str, Any]) -> str:
+    call, bare = (results["small_call_seconds"][name] for name in ("call", "bare"))
+    lines = [
+        f"{results['adapter']}, {results['cpu_count']} CPU cores",
+        ", ".join(f"{name} {version}" for name, version in results["versions"].items()),
+        f"Inputs of {format_bytes(results['input_bytes'])}. "
+        f"Copy ceiling: {results['copy_bytes_per_second'] / 1e9:.4g} GB/s, read plus written.",
+        f"A call on {SMALL_CALL_ELEMENTS:,} elements: {call * 1e6:.0f} us, "
+        f"{call / bare:.2f} times a bare wgpu round trip ({bare * 1e6:.0f} us).",
+    ]
+    if results["is_software"]:
+        lines.append("This is a software adapter: its figures say nothing about a GPU.")
+    for measure, title in _MEASURES.items():
+        lines += ["", f"{title}, in milliseconds:", "", *_table(results, measure)]
+    errors = {
+        f"{_title(library)}: {figures['error']}": None
+        for case in results["cases"]
+        for library, figures in case["seconds"].items()
+        if "error" in figures
+    }
+    return "\n".join(lines + (["", "Missing figures:", *errors] if errors else []))
+
+
+def _title(library: str) -> str:
+    return PEERS[library].title if library in PEERS else library
+
+
+def _table(results: dict[str, Any], measure: str) -> list[str]:
+    cases = results["cases"]
+    libraries = [
+        library
+        for library in cases[0]["seconds"]
+        if library == OURS or any(measure in case["seconds"][library] for case in cases)
+    ]
+    rows = [["case", *map(_title, libraries)]]
+    for case in cases:
+        seconds = [case["seconds"][library].get(measure) for library in libraries]
+        rows.append([case["name"], *map(_milliseconds, seconds)])
+        if measure == "kernel":
+            least = case["bytes"] / results["copy_bytes_per_second"]
+            rows[-1].insert(2, f"{least / seconds[0]:.0%}" if seconds[0] else "-")
+    if measure == "kernel":
+        rows[0].insert(2, "of ceiling")
+    return _markdown(rows)
+
+
+def _milliseconds(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    decimals = sum(seconds < bound for bound in (1e-1, 1e-2, 1e-3))
+    return f"{seconds * 1e3:.{decimals}f}"
+
+
+def _markdown(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    return [
+        "| " + " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) + " |"
+        for row in (rows[0], rule, *rows[1:])
+    ]

@@ -1,0 +1,116 @@
+"""Run the benchmark: choose sizes, time each library, check each answer."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxwgpu.errors import OptionError
+from jaxwgpu.frontend.options import current_options
+from jaxwgpu.runtime.device import Device, open_device
+from jaxwgpu.runtime.yardsticks import device_copy, has_room
+from jaxwgpu.tools.bench import ours
+from jaxwgpu.tools.bench.cases import Case, cases
+from jaxwgpu.tools.bench.peers import PEERS
+from jaxwgpu.tools.bench.report import OURS, tables
+from jaxwgpu.tools.bench.timing import median, warm
+from jaxwgpu.tools.bench.worker import time_peer
+from jaxwgpu.tools.doctor import versions
+
+_BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
+# `add` holds two resident inputs, two uploaded ones and a result; the copy holds two more.
+_ARRAYS_AT_ONCE = 7
+# Loose enough for any library's float32 arithmetic. A wrong answer is off by far more.
+_TOLERANCE = 1e-3
+
+
+def bench(
+    *,
+    nbytes: int | None,
+    only: Sequence[str],
+    peers: Sequence[str] | None,
+    peer_seconds: float,
+    json_path: str | None,
+) -> int:
+    """Print the results, and return the exit status."""
+    if json_path and not Path(json_path).parent.is_dir():
+        raise OptionError(f"--json names {json_path}, whose folder does not exist.")
+    device = open_device(current_options().adapter)
+    nbytes = nbytes or _fitting_size(device)
+    device.require_binding(nbytes)
+    chosen = [case for case in cases(nbytes) if not only or any(text in case.name for text in only)]
+    if not chosen:
+        names = ", ".join(case.name for case in cases(nbytes))
+        raise OptionError(f"--only matches no case. The cases are: {names}.")
+    if peers is None:
+        peers = [name for name, peer in PEERS.items() if peer.is_installed()]
+
+    results = _measure(device, chosen, peers, peer_seconds)
+    if json_path != "-":
+        print(tables(results))
+    if json_path == "-":
+        print(json.dumps(results, indent=1))
+    elif json_path:
+        Path(json_path).write_text(json.dumps(results, indent=1) + "\n")
+    return int(any("error" in case["seconds"][OURS] for case in results["cases"]))
+
+
+def _fitting_size(device: Device) -> int:
+    nbytes = min(_BYTES_BY_KIND[device.adapter.kind], device.limits.binding_bytes)
+    while nbytes > 2**20 and not has_room(device, nbytes, _ARRAYS_AT_ONCE):
+        nbytes //= 2
+    return nbytes
+
+
+def _measure(
+    device: Device, chosen: Sequence[Case], peers: Sequence[str], peer_seconds: float
+) -> dict[str, Any]:
+    _progress("computing the expected answers")
+    expected = [case.expected_sample() for case in chosen]
+    rows: list[dict[str, Any]] = [
+        {"name": case.name, "shapes": case.shapes, "bytes": case.nbytes, "seconds": {}}
+        for case in chosen
+    ]
+    found = versions()
+
+    def record(library: str, timed: Iterable[dict[str, Any]]) -> None:
+        for number, (row, answer, figures) in enumerate(zip(rows, expected, timed, strict=True)):
+            _progress(f"{library}: {row['name']} ({number + 1} of {len(rows)})")
+            if "version" in figures:
+                found[library] = figures.pop("version")
+            if "sample" in figures and not np.allclose(
+                figures.pop("sample"), answer, _TOLERANCE, 0
+            ):
+                figures = {"error": "wrong answer"}
+            row["seconds"][library] = figures
+
+    data = chosen[0].inputs()[0]
+    with device_copy(device, data) as copy:
+        warm(copy, 1.0)
+        ceiling = 2 * data.nbytes / median(copy)
+        record(OURS, ours.time_cases(chosen, copy))
+    small_call = ours.time_small_call(device)
+    for name in peers:
+        record(name, time_peer(name, chosen, peer_seconds))
+    _progress("done\n" if sys.stderr.isatty() else "done")
+    return {
+        "adapter": str(device.adapter),
+        "is_software": device.limits.software,
+        "cpu_count": os.cpu_count(),
+        "versions": found,
+        "input_bytes": data.nbytes,
+        "copy_bytes_per_second": ceiling,
+        "small_call_seconds": small_call,
+        "cases": rows,
+    }
+
+
+def _progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r{text:<60}", end="", file=sys.stderr, flush=True)
+    else:
+        print(text, file=sys.stderr, flush=True)

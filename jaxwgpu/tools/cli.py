@@ -1,0 +1,68 @@
+"""Parse the command line."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import jax
+
+from jaxwgpu.errors import Error
+from jaxwgpu.frontend.options import options, parse_bytes
+from jaxwgpu.tools.bench.peers import PEERS
+from jaxwgpu.tools.bench.run import bench
+from jaxwgpu.tools.doctor import doctor
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m jaxwgpu")
+    commands = parser.add_subparsers(dest="command", required=True)
+    check = commands.add_parser("doctor", help="list the adapters and test the chosen one")
+    time = commands.add_parser("bench", help="time jaxwgpu beside the libraries installed here")
+    for command in (check, time):
+        command.add_argument("--adapter", help="an index or part of a name (default: the best)")
+    time.add_argument("--size", help="of each input, such as 256MiB (default: to fit the adapter)")
+    time.add_argument(
+        "--only",
+        nargs="+",
+        default=[],
+        metavar="TEXT",
+        help="only cases with one of these in their name",
+    )
+    time.add_argument(
+        "--peers", nargs="*", choices=list(PEERS), help="only these peers (default: all installed)"
+    )
+    time.add_argument(
+        "--peer-seconds",
+        type=float,
+        default=300,
+        metavar="S",
+        help="each peer's time limit (default: 300)",
+    )
+    time.add_argument(
+        "--json",
+        nargs="?",
+        const="-",
+        metavar="FILE",
+        help="write JSON to FILE, or in place of the table",
+    )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    # On the CPU platform callbacks copy nothing, and JAX leaves the GPU's memory to us.
+    jax.config.update("jax_platforms", "cpu")
+    try:
+        with options(adapter=arguments.adapter, backend="wgpu", fallback="error"):
+            if arguments.command == "doctor":
+                return doctor()
+            return bench(
+                nbytes=parse_bytes("--size", arguments.size) if arguments.size else None,
+                only=arguments.only,
+                peers=arguments.peers,
+                peer_seconds=arguments.peer_seconds,
+                json_path=arguments.json,
+            )
+    except Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1

@@ -1,0 +1,79 @@
+"""Short checks of the things that drivers get wrong, against float64 NumPy."""
+
+import functools
+from collections.abc import Callable
+
+import jax
+import numpy as np
+
+from jaxwgpu.frontend import reductions
+from jaxwgpu.frontend.elementwise import add
+from jaxwgpu.frontend.put import put
+from jaxwgpu.frontend.softmax import softmax
+
+INF, NAN = np.inf, np.nan
+
+
+def softmax64(x: np.ndarray, axis: int | tuple[int, ...] | None) -> np.ndarray:
+    weights = np.exp(x - x.max(axis, keepdims=True))
+    return weights / weights.sum(axis, keepdims=True)
+
+
+def _noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
+
+
+def _expect(label: str, actual: object, expected: object) -> None:
+    np.testing.assert_allclose(np.asarray(actual), np.asarray(expected), rtol=2e-5, err_msg=label)
+
+
+def _compare(x: np.ndarray, axis: int | tuple[int, ...] | None, *names: str) -> None:
+    for name in names:
+        ours = softmax if name == "softmax" else getattr(reductions, name)
+        reference = softmax64 if name == "softmax" else getattr(np, name)
+        with np.errstate(all="ignore"):
+            _expect(name, ours(x, axis), reference(x.astype(np.float64), axis))
+
+
+def _special(*rows: list[float]) -> None:
+    _compare(np.array(rows, np.float32), 1, "sum", "mean", "max", "min", "std", "softmax")
+
+
+def _tiling(shape: tuple[int, ...], axis: int | tuple[int, ...]) -> Callable[[], None]:
+    return lambda: _compare(_noise(*shape), axis, "sum", "var", "softmax")
+
+
+def _integers() -> None:
+    x = np.array([1, 3, 2], np.int32) + 2**29
+    assert (reductions.sum(x), reductions.max(x)) == (x.sum(), x.max()), "integers were rounded"
+    flags = _noise(7, 11) > 1.5
+    _expect("sum of bools", reductions.sum(flags, 0), flags.sum(0))
+    _expect("add of bools", add(flags, flags[0]), flags | flags[0])
+
+
+def _gradient() -> None:
+    x = _noise(300)
+    _expect("gradient of max", jax.grad(reductions.max)(x), x == x.max())
+
+
+def _transfers() -> None:
+    x = _noise(1500, 2048)
+    _expect("add", add(put(x), x[0]), x + x[0])
+
+
+CHECKS: dict[str, Callable[[], None]] = {
+    "NaN": functools.partial(_special, [4, NAN, -2], [-NAN, 1, 2], [1, 2, NAN]),
+    "infinity": functools.partial(_special, [INF, 2, 3], [-INF, 2, 3], [INF, -INF, 1], [-INF] * 3),
+    "a long axis": lambda: _compare(_noise(3_000_001), None, "sum", "max", "var"),
+    "variance far from zero": lambda: _compare(_noise(4099) + 2**20, None, "var"),
+    "short rows": _tiling((5000, 3), 1),
+    "rows held in registers": _tiling((40, 4096), 1),
+    "rows read in a loop": _tiling((9, 10_001), 1),
+    "rows split over workgroups": _tiling((2, 200_000), 1),
+    "columns": _tiling((3000, 132), 0),
+    "a middle axis": _tiling((9, 70, 3), 1),
+    "axes that are not adjacent": _tiling((9, 7, 33), (0, 2)),
+    "integers and booleans": _integers,
+    "a gradient": _gradient,
+    "large transfers and put": _transfers,
+}

@@ -1,0 +1,27 @@
+"""The numbers that a shader receives at run time, and the constants that join them."""
+
+import numpy as np
+
+from jaxwgpu.ir.dtypes import WGSL_TYPES, from_bits
+from jaxwgpu.ir.nodes import Const
+
+
+class Sizes(dict[str, int]):
+    """The fields of the shader's uniform. Names never depend on values, so source does not."""
+
+    def field(self, name: str, value: int) -> str:
+        self[name] = value % 2**32
+        return f"size.{name}"
+
+    def constant(self, name: str, const: Const) -> str:
+        """WGSL for a constant. Infinity and NaN have no literal, so they are always fields."""
+        value, wgsl_type = from_bits(const.bits, const.dtype), WGSL_TYPES[const.dtype]
+        if const.dtype.kind == "b":
+            return f"({self.field(name, const.bits)} != 0u)" if const.opaque else str(value).lower()
+        if const.opaque or not np.isfinite(value):
+            return f"bitcast<{wgsl_type}>({self.field(name, const.bits)})"
+        return f"{wgsl_type}({value.item()!r})"
+
+    def pack(self) -> bytes:
+        """The uniform's contents, padded to the 16 bytes that OpenGL rounds a block to."""
+        return np.array([*self.values(), *[0] * (-len(self) % 4)], np.uint32).tobytes()

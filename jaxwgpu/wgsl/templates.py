@@ -1,0 +1,61 @@
+"""Load the hand-written WGSL in `shaders/`, and fill in its skeletons."""
+
+import functools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import jinja2
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the folder inside the package; a checkout holds it beside the package.
+_SHADERS = _PACKAGE / "shaders" if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent / "shaders"
+
+
+def _lines(text: str | Iterable[str], indent: int) -> str:
+    lines = text.splitlines() if isinstance(text, str) else text
+    return ("\n" + " " * indent).join(line for line in lines if line.strip())
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_SHADERS),
+        undefined=jinja2.StrictUndefined,
+        line_statement_prefix="//%",
+        line_comment_prefix="//#",
+        keep_trailing_newline=True,
+    )
+    environment.filters["lines"] = _lines
+    return environment
+
+
+def _halvings(count: int) -> list[int]:
+    return [count >> shift for shift in range(1, count.bit_length())]
+
+
+@functools.cache
+def _library() -> dict[str, str]:
+    """The functions of `shaders/lib` by name, each with the comment above it."""
+    paths = sorted((_SHADERS / "lib").glob("*.wgsl"))
+    text = "\n".join(_environment().get_template(f"lib/{path.name}").render() for path in paths)
+    pattern = r"^(?://[^\n]*\n)*fn (\w+)\(.*?^}\n"
+    return {match[1]: match[0] for match in re.finditer(pattern, text, re.MULTILINE | re.DOTALL)}
+
+
+def _link(source: str) -> str:
+    """Append the library functions that `source` calls, and those that they call."""
+    library = _library()
+    linked: dict[str, str] = {}
+    unread = [source]
+    while unread:
+        for name in re.findall(r"(\w+)\(", unread.pop()):
+            if name in library and name not in linked:
+                linked[name] = library[name]
+                unread.append(library[name])
+    return "\n".join([source, *linked.values()])
+
+
+def render(name: str, **values: object) -> str:
+    text = _environment().get_template(name).render(halvings=_halvings, **values)
+    return _link(re.sub(r"\n\s*\n", "\n\n", text).lstrip())

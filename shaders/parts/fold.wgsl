@@ -1,0 +1,24 @@
+//% set State = "State%d" % sweep.id
+//% set shelf = "shelf%d" % sweep.id
+
+var<workgroup> {{ shelf }}: array<{{ State }}, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold{{ sweep.id }}(own: {{ State }}, thread: u32, lane: u32) -> {{ State }} {
+    var state = own;
+    {{ shelf }}[thread] = state;
+    workgroupBarrier();
+    //% for half in halvings(columns.threads)
+    if (lane < {{ half }}u) {
+        state = merge{{ sweep.id }}(state, {{ shelf }}[thread + {{ half }}u * LANE_STRIDE]);
+        {{ shelf }}[thread] = state;
+    }
+    workgroupBarrier();
+    //% endfor
+    state = {{ shelf }}[thread - lane * LANE_STRIDE];
+    //% if sweep.totals | length > 1
+    workgroupBarrier(); // The next row's fold overwrites the shelf.
+    //% endif
+    return state;
+}

@@ -1,0 +1,87 @@
+//# A kernel that reduces. A workgroup takes some rows, and a row's lanes share its columns.
+//#
+//# Each sweep passes over the columns once: every lane merges its elements as a tree, then the
+//# lanes fold their totals together. A last pass may store something for every column.
+//# When one step covers the row there is no loop, and later passes reuse the first one's loads.
+//% macro locate_columns(start)
+//% for c in range(columns.unroll)
+let column{{ c }} = locate_column({{ start }} + lane * {{ columns.vector }}u + {{ c * columns.threads * columns.vector }}u, end);
+//% endfor
+//% endmacro
+//% macro over_columns(body)
+//% if looped
+for (var start = begin; start < end; start += {{ columns.span }}u) {
+    {{ locate_columns("start") | lines(4) }}
+    {{ body | lines(4) }}
+}
+//% else
+{{ body | lines(0) }}
+//% endif
+//% endmacro
+//% include "parts/bindings.wgsl"
+//% include "parts/locate.wgsl"
+
+const THREADS = {{ rows.threads * columns.threads }}u;
+const LANES = {{ columns.threads }}u;
+const LANE_STRIDE = {{ rows.threads if rows_fastest else 1 }}u;
+//% for sweep in sweeps
+//% include "parts/state.wgsl"
+//% if columns.threads > 1
+//% include "parts/fold.wgsl"
+//% endif
+//% endfor
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    //% if rows_fastest
+    let seat = thread % LANE_STRIDE;
+    //% else
+    let seat = thread / LANES;
+    //% endif
+    //% if not is_split
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    //% else
+    //# Neighbouring workgroups read neighbouring memory.
+    //% if rows_fastest
+    let tile = group % size.tiles;
+    let part = group / size.tiles;
+    //% else
+    let tile = group / size.parts;
+    let part = group % size.parts;
+    //% endif
+    let begin = part * size.part_length;
+    let end = min(begin + size.part_length, size.columns);
+    //% endif
+
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * {{ rows.span }}u + seat * {{ rows.vector }}u, group < size.groups);
+    //% for r in range(rows.unroll)
+    let row{{ r }} = locate_row(first_row + {{ r * rows.threads * rows.vector }}u);
+    //% endfor
+    //% if not looped
+    {{ locate_columns("begin") | lines(4) }}
+    //% endif
+    //% for sweep in sweeps
+
+    {{ sweep.per_row | lines(4) }}
+    //% for total in sweep.totals
+    var {{ total }} = identity{{ sweep.id }}();
+    //% endfor
+    {{ over_columns(sweep.per_column) | lines(4) }}
+    //% for total in sweep.totals if columns.threads > 1
+    {{ total }} = fold{{ sweep.id }}({{ total }}, thread, lane);
+    //% endfor
+    //% endfor
+
+    {{ per_row | lines(4) }}
+    //% if per_column
+    {{ over_columns(per_column) | lines(4) }}
+    //% endif
+}
