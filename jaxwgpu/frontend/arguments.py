@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import jax
+import numpy as np
 from jax.extend.core import concrete_or_error
 
 Axis = int | Sequence[int] | None
@@ -54,4 +55,5 @@ def reduced_axes(axis: int | tuple[int, ...] | None, rank: int) -> tuple[int, ..
 
 def result_type(counterpart: Callable[..., Any], *arrays: Any, **static: Any) -> Any:
     """Trace JAX's own function, which refuses bad input just as it would without jaxwgpu."""
-    return jax.eval_shape(functools.partial(counterpart, **static), *arrays)
+    with np.errstate(invalid="ignore"):  # JAX's softmax of integers casts infinity to one.
+        return jax.eval_shape(functools.partial(counterpart, **static), *arrays)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -182,6 +182,7 @@ def reduce(monoid: Monoid, states: Sequence[Tensor], dims: Sequence[int]) -> lis
     if not long_dims:
         return list(args)
     if any(shape[dim] == 0 for dim in dims):
-        return [Constant(kept, const.dtype, const) for const in monoid.identity]
+        # Opaque, or the driver would fold the mean of nothing, `0 / n`, to 0.
+        return [Constant(kept, c.dtype, replace(c, opaque=True)) for c in monoid.identity]
     reduction = Reduction(monoid, long_dims, args)
     return [Reduced(kept, dtype, reduction, k) for k, dtype in enumerate(monoid.dtypes)]

@@ -3,7 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from jaxwgpu.runtime.adapters import Adapter
 
 
 @dataclass(eq=False)
@@ -17,6 +19,8 @@ class Profile:
     pipelines_compiled: int = 0
     device_seconds: float = 0.0
     """Time in kernels, by the GPU's clock where the adapter has one."""
+    adapter: Adapter | None = field(default=None, repr=False)
+    """The adapter that did the latest of this work."""
 
 
 _lock = threading.Lock()
@@ -48,8 +52,9 @@ def is_profiling() -> bool:
     return bool(_open)
 
 
-def count(**amounts: float) -> None:
+def count(adapter: Adapter | None = None, **amounts: float) -> None:
     with _lock:
         for counters in _open:
+            counters.adapter = adapter or counters.adapter
             for name, amount in amounts.items():
                 setattr(counters, name, getattr(counters, name) + amount)

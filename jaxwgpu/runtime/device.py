@@ -95,7 +95,7 @@ class Device:
                 buffer.destroy()
                 raise
             self.residents.add(host, buffer)
-        count(bytes_uploaded=host.nbytes)
+        count(self.adapter, bytes_uploaded=host.nbytes)
 
 
 _lock = threading.Lock()

@@ -57,6 +57,7 @@ class Executable:
 
     def _report(self, up: int, down: int, device_seconds: float, seconds: float) -> None:
         count(
+            self._device.adapter,
             callbacks=1,
             dispatches=len(self._shaders),
             bytes_uploaded=up,
@@ -65,8 +66,8 @@ class Executable:
         )
         if self._logs_timings:
             debug.log(
-                f"{self._name}: {seconds * 1e3:.3f} ms, of which kernels {device_seconds * 1e3:.3f} ms;"
-                f" dispatches {len(self._shaders)}, up {format_bytes(up)}, down {format_bytes(down)}"
+                f"{self._name}: {seconds * 1e3:.3f} ms, kernels {device_seconds * 1e3:.3f} ms, "
+                f"dispatches {len(self._shaders)}, up {format_bytes(up)}, down {format_bytes(down)}"
             )
 
 

@@ -5,7 +5,9 @@ import functools
 import mmap
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Self
 
 import numpy as np
 
@@ -29,23 +31,35 @@ def _workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(COPY_THREADS, thread_name_prefix="jaxwgpu-copy")
 
 
-def copy_bytes(target: np.ndarray, source: np.ndarray) -> None:
-    pieces = max(1, min(COPY_THREADS, source.size // BYTES_PER_THREAD))
-    step = -(-source.size // pieces)
-    copies = []
-    try:
-        for start in range(step, source.size, step):
-            pair = target[start : start + step], source[start : start + step]
+class Copies:
+    """Copies that run in the background, and are waited for in the order that they began."""
+
+    def __init__(self) -> None:
+        self._pending: deque[list[Future[None]]] = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # The caller is about to unmap or destroy the memory that they use.
+        wait([piece for pieces in self._pending for piece in pieces])
+
+    def begin(self, target: np.ndarray, source: np.ndarray) -> None:
+        """Copy as many bytes as the shorter of the two holds."""
+        nbytes = min(target.size, source.size)
+        step = max(-(-nbytes // COPY_THREADS), BYTES_PER_THREAD)
+        self._pending.append([])
+        for start in range(0, nbytes, step):
+            piece = slice(start, min(start + step, nbytes))
             try:
-                copies.append(_workers().submit(np.copyto, *pair))
+                self._pending[-1].append(_workers().submit(np.copyto, target[piece], source[piece]))
             except RuntimeError:  # The interpreter is exiting, and the workers have stopped.
-                np.copyto(*pair)
-        np.copyto(target[:step], source[:step])
-    finally:
-        # The caller is about to unmap the memory that they use.
-        wait(copies)
-    for copy in copies:
-        copy.result()
+                np.copyto(target[piece], source[piece])
+
+    def finish_oldest(self) -> None:
+        for piece in self._pending[0]:
+            piece.result()
+        self._pending.popleft()
 
 
 def advise_huge_pages(array: np.ndarray) -> None:

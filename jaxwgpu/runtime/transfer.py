@@ -1,7 +1,7 @@
 """Move bytes over the bus.
 
-Large arrays go through a ring of two mapped buffers: threads fill or drain one while the GPU
-copies the other. That is several times as fast as wgpu's `write_buffer` and `read_buffer`.
+Large arrays go through a ring of mapped buffers: threads fill or drain some while the GPU
+copies another. That is several times as fast as wgpu's `write_buffer` and `read_buffer`.
 A map is always waited for at once, because wgpu polls it from a second thread, and on OpenGL
 that aborts the process if this thread is in a long submit.
 """
@@ -13,13 +13,15 @@ import wgpu
 
 from jaxwgpu.runtime import native
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, padded
-from jaxwgpu.runtime.host import advise_huge_pages, copy_bytes
+from jaxwgpu.runtime.host import Copies, advise_huge_pages
 
 # Up to this size, sharing the call's one submit beats the ring's extra ones.
 SMALL_BYTES = 2**20
 # Large enough to hide the cost of a map and a submit, small enough to start overlapping soon.
 MOST_CHUNK_BYTES = 64 * 2**20
 LEAST_CHUNK_BYTES = 8 * 2**20
+# One buffer with the GPU, one with the threads, and one queued so that they never sleep.
+RING = 3
 
 Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 """Device buffers, each with the host bytes that should receive its start."""
@@ -35,7 +37,7 @@ def _length(chunk: slice) -> int:
 
 
 def _ring_sizes(chunks: Sequence[slice]) -> list[int]:
-    return [_length(chunks[0])] * min(2, len(chunks))
+    return [_length(chunks[0])] * min(RING, len(chunks))
 
 
 class Bus:
@@ -52,20 +54,25 @@ class Bus:
             self._gpu.queue.write_buffer(target, 0, words)
             return
         chunks = _chunks(source.size)
-        with self._uploads.lease(_ring_sizes(chunks)) as ring:
-            ring[0].map_sync(wgpu.MapMode.WRITE)
-            for k, chunk in enumerate(chunks):
-                stage = ring[k % 2]
-                view = native.writable_view(stage, _length(chunk))
+        with self._uploads.lease(_ring_sizes(chunks)) as ring, Copies() as copies:
+
+            def begin_filling(k: int) -> None:
+                stage = ring[k % RING]
+                stage.map_sync(wgpu.MapMode.WRITE)
+                view = native.writable_view(stage, _length(chunks[k]))
                 if view is None:
-                    stage.write_mapped(source[chunk])
-                else:
-                    copy_bytes(view[: source[chunk].size], source[chunk])
-                stage.unmap()
+                    stage.write_mapped(source[chunks[k]])
+                copies.begin(np.empty(0) if view is None else view, source[chunks[k]])
+
+            for k in range(min(RING - 1, len(chunks))):
+                begin_filling(k)
+            for k, chunk in enumerate(chunks):
+                copies.finish_oldest()
+                ring[k % RING].unmap()
                 # A map waits for all submitted work, so it comes before this chunk's copy.
-                if k + 1 < len(chunks):
-                    ring[(k + 1) % 2].map_sync(wgpu.MapMode.WRITE)
-                self._copy(stage, 0, target, chunk.start, _length(chunk))
+                if k + RING - 1 < len(chunks):
+                    begin_filling(k + RING - 1)
+                self._copy(ring[k % RING], 0, target, chunk.start, _length(chunk))
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
         """Run what `encoder` holds and fetch the results, the small ones in the same submit."""
@@ -94,14 +101,16 @@ class Bus:
     def _download(self, source: wgpu.GPUBuffer, target: np.ndarray) -> None:
         advise_huge_pages(target)
         chunks = _chunks(target.size)
-        with self._readbacks.lease(_ring_sizes(chunks)) as ring:
-            self._copy(source, 0, ring[0], 0, _length(chunks[0]))
-            for k, chunk in enumerate(chunks):
-                view = native.map_for_reading(ring[k % 2], _length(chunk))
-                for following in chunks[k + 1 : k + 2]:
-                    self._copy(source, following.start, ring[(k + 1) % 2], 0, _length(following))
-                copy_bytes(target[chunk], view[: target[chunk].size])
-                ring[k % 2].unmap()
+        with self._readbacks.lease(_ring_sizes(chunks)) as ring, Copies() as copies:
+            for k in range(len(chunks) + RING):
+                stage = ring[k % len(ring)]
+                if k >= RING:
+                    copies.finish_oldest()
+                    ring[(k - RING) % len(ring)].unmap()
+                if k < len(chunks):
+                    self._copy(source, chunks[k].start, stage, 0, _length(chunks[k]))
+                    view = native.map_for_reading(stage, _length(chunks[k]))
+                    copies.begin(target[chunks[k]], view)
 
     def _copy(
         self, source: wgpu.GPUBuffer, start: int, target: wgpu.GPUBuffer, at: int, nbytes: int

@@ -45,17 +45,17 @@ def _copy_shader(device: Device, nbytes: int) -> Shader:
 
 
 @contextmanager
-def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[[], float]]:
-    """A function that copies `data` within the GPU, and returns the kernel's seconds."""
+def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., float]]:
+    """A function that copies `data` within the GPU some `times`, and returns their seconds."""
     shader, expected = _copy_shader(device, data.nbytes), as_bytes(data)[:VECTOR_BYTES]
     with _buffers(device, data.nbytes, STORAGE, STORAGE) as (source, target):
         with device.exclusive():
             device.bus.upload(as_bytes(data), source)
 
-        def copy() -> float:
+        def copy(times: int = 1) -> float:
             bound, head = ((source, data.nbytes), (target, data.nbytes)), np.empty_like(expected)
             with device.exclusive():
-                seconds = device.run([(shader, bound)], [(target, head)], timed=True)
+                seconds = device.run([(shader, bound)] * times, [(target, head)], timed=True)
             assert np.array_equal(head, expected), "the copy kernel did not copy"
             return seconds
 

@@ -58,4 +58,5 @@ def _link(source: str) -> str:
 
 def render(name: str, **values: object) -> str:
     text = _environment().get_template(name).render(halvings=_halvings, **values)
-    return _link(re.sub(r"\n\s*\n", "\n\n", text).lstrip())
+    # Template lines swallow blank ones or leave them behind: keep one, after each declaration.
+    return _link(re.sub(r"\n\s*\n", "\n\n", text.replace("\n}\n", "\n}\n\n")).strip() + "\n")

@@ -1,5 +1,6 @@
 """Run the benchmark: choose sizes, time each library, check each answer."""
 
+import functools
 import json
 import os
 import sys
@@ -90,9 +91,11 @@ def _measure(
 
     data = chosen[0].inputs()[0]
     with device_copy(device, data) as copy:
-        warm(copy, 1.0)
+        # Only work without gaps convinces the driver to raise the clock.
+        busy = functools.partial(copy, 1 if device.limits.software else 20)
+        warm(busy, 1.0)
         ceiling = 2 * data.nbytes / median(copy)
-        record(OURS, ours.time_cases(chosen, copy))
+        record(OURS, ours.time_cases(chosen, busy))
     small_call = ours.time_small_call(device)
     for name in peers:
         record(name, time_peer(name, chosen, peer_seconds))

@@ -1,0 +1,127 @@
+"""Options, the XLA back end and the fallback policy."""
+
+import threading
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxwgpu as jw
+from jaxwgpu.frontend import fallback
+from jaxwgpu.frontend.options import current_options
+from jaxwgpu.runtime import adapters
+from tests.support import NAN, WITH_AXIS, assert_close, in_float64, noise
+
+
+@pytest.fixture
+def no_adapter(monkeypatch):
+    monkeypatch.setattr(adapters, "_found", [])
+    monkeypatch.setattr(fallback, "_warned", set())
+    jax.clear_caches()
+    yield
+    jax.clear_caches()
+
+
+@pytest.mark.parametrize("name", WITH_AXIS)
+def test_the_xla_back_end_gives_the_same_answers_without_the_gpu(name):
+    x = noise((3, 5000))
+    x[0, 4500] = NAN
+    with jw.options(backend="xla"), jw.profile() as counted:
+        assert_close(getattr(jw, name)(x, 1), in_float64(name, x, 1), rtol=1e-4)
+        jax.grad(lambda x: getattr(jw, name)(x).sum())(x).block_until_ready()
+    assert counted.callbacks == 0
+
+
+def test_the_xla_back_end_can_be_exported():
+    with jw.options(backend="xla"):
+        exported = jax.export.export(jax.jit(jax.grad(jw.var)))(jnp.zeros(2))
+    assert_close(exported.call(jnp.array([1.0, 3.0])), [-1, 1])
+
+
+def test_options_are_part_of_the_jit_cache_key():
+    function, x, callbacks = jax.jit(lambda x: jw.sum(x)), noise(5), []
+    for backend in ("wgpu", "xla", "wgpu"):
+        with jw.options(backend=backend), jw.profile() as counted:
+            function(x).block_until_ready()
+        callbacks.append(counted.callbacks)
+    assert callbacks == [1, 0, 1]
+
+
+def test_blocks_nest_and_stay_in_their_thread():
+    seen = []
+    with jw.options(backend="xla"), jw.options(memory_limit="1.5KiB"):
+        assert (current_options().backend, current_options().memory_limit) == ("xla", 1536)
+        thread = threading.Thread(target=lambda: seen.append(current_options().backend))
+        thread.start()
+        thread.join()
+    assert seen == ["wgpu"] == [current_options().backend]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"backend": "cuda"}, "'wgpu' or 'xla'"),
+        ({"fallback": "ignore"}, "'warn' or 'error'"),
+        ({"memory_limit": -1}, "positive number of bytes"),
+        ({"memory_limit": 0}, "positive number of bytes"),
+        ({"memory_limit": "lots"}, "positive number of bytes"),
+        ({"adapter": "no such card"}, "from: 0: "),
+        ({"adapter": 99}, "from: 0: "),
+        ({"adapter": 1.5}, "an index"),
+    ],
+)
+def test_bad_options_name_the_valid_choices(keywords, message):
+    with pytest.raises(jw.Error, match=message), jw.options(**keywords):
+        pass
+
+
+def test_the_environment_gives_defaults(monkeypatch):
+    monkeypatch.setenv("JAXWGPU_MEMORY_LIMIT", "2GB")
+    assert current_options().memory_limit == 2 * 10**9
+    monkeypatch.setenv("JAXWGPU_BACKEND", "gpu")
+    with pytest.raises(jw.Error, match="JAXWGPU_BACKEND is 'gpu'"):
+        current_options()
+
+
+def test_an_adapter_can_be_chosen_by_index_name_or_itself():
+    first = jw.adapters()[0]
+    for choice in (0, first.name[:5].upper(), first):
+        with jw.options(adapter=choice), jw.profile() as counted:
+            assert jw.sum(np.ones(3, np.float32)) == 3
+        assert counted.adapter == first
+
+
+def test_memory_limit_is_held():
+    with jw.options(memory_limit=1000):
+        assert jw.sum(np.ones(200, np.float32)) == 200
+        with pytest.raises(jw.Error, match=r"needs 1,204 bytes .* memory_limit is 1,000"):
+            jw.sum(np.ones(300, np.float32))
+
+
+def test_without_an_adapter_xla_computes_and_warns_once(no_adapter):
+    with jw.options(fallback="warn"):
+        with pytest.warns(jw.FallbackWarning, match="No WebGPU adapter .*(driver|macOS)"):
+            assert jw.sum(np.ones(3, np.float32)) == 3
+        assert jw.max(jw.put(np.ones(4, np.float32))) == 1
+
+
+def test_without_an_adapter_error_raises(no_adapter):
+    for function in (jw.sum, jw.put):
+        with pytest.raises(jw.Error, match="No WebGPU adapter"):
+            function(np.ones(3, np.float32))
+
+
+def test_a_dtype_without_kernels_follows_the_policy(monkeypatch):
+    monkeypatch.setattr(fallback, "_warned", set())
+    x = jnp.ones(3, jnp.float8_e4m3fn)
+    with pytest.raises(jw.Error, match="float8_e4m3fn"):
+        jw.max(x)
+    with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match="float8_e4m3fn"):
+        assert jw.max(x).dtype == x.dtype
+
+
+def test_a_platform_without_callbacks_follows_the_policy():
+    traced = jax.jit(jw.sum).trace(jnp.ones(3))
+    with pytest.raises(jw.Error, match="JAX_PLATFORMS=cpu"):
+        traced.lower(lowering_platforms=("cpu", "tpu"))

@@ -1,0 +1,78 @@
+import gc
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxwgpu as jw
+from tests.support import assert_close, assert_equal, device, noise
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        jw.var,
+        jax.jit(lambda x: jw.var(x, 1, ddof=1)),
+        jax.jit(lambda x: jw.max(x.reshape(4, -1), 0)),
+        jax.vmap(jw.softmax, 1, 1),
+        jax.jit(jax.grad(jw.std)),
+        jax.jit(lambda x: jw.add(x, x)),
+    ],
+)
+def test_a_put_array_is_not_uploaded_again(function):
+    host = noise((40, 50))
+    x = jw.put(host)
+    with jw.profile() as counted:
+        result = np.asarray(function(x))
+    assert counted.bytes_uploaded <= 4, "at most a scalar cotangent"
+    assert_equal(result, function(host))
+
+
+def test_it_is_an_ordinary_array_and_a_copy():
+    host = np.arange(12.0).reshape(3, 4).T
+    x = jw.put(host)
+    host[:] = -1
+    assert isinstance(x, jax.Array) and x.dtype == jnp.float32
+    assert_equal(x, np.arange(12).reshape(3, 4).T)
+    assert (jw.sum(x), jw.sum(x + 1), jw.sum(x[:1])) == (66, 78, 12)
+
+
+@pytest.mark.parametrize(
+    "value", [2.5, np.zeros((0, 3), np.float32), np.array([True] * 5)], ids=str
+)
+def test_scalars_empty_arrays_and_odd_sizes(value):
+    assert jw.sum(jw.put(value)) == np.sum(value)
+
+
+def test_the_gpu_copy_dies_with_the_array_and_is_never_stale():
+    def residents():
+        gc.collect()
+        jnp.zeros(1).block_until_ready()  # JAX drops host memory during its next call.
+        return len(device().residents)
+
+    before = residents()
+    for value in range(20):
+        x = jw.put(np.full(5000, value, np.float32))
+        assert jw.max(x) == value
+        del x
+        assert jw.max(np.full(5000, -value, np.float32)) == -value
+    assert residents() <= before
+
+
+def test_donation_does_not_leave_a_stale_copy():
+    step = jax.jit(lambda x: x + 1, donate_argnums=0)
+    x = jw.put(np.zeros(5000, np.float32))
+    for count in (1, 2, 3):
+        x = step(x)
+        assert_close(jw.mean(x), count)
+
+
+def test_misuse_is_explained():
+    with pytest.raises(TypeError, match="Call it outside"):
+        jax.jit(jw.put)(1.0)
+    with pytest.raises(TypeError, match="not list"):
+        jw.put([1.0])
+    too_large = np.broadcast_to(np.float32(0), device().limits.binding_bytes // 4 + 1)
+    with pytest.raises(jw.Error, match="can bind"):
+        jw.put(too_large)

@@ -1,0 +1,121 @@
+"""Shapes, dtypes and errors as JAX gives them, with values from float64 NumPy."""
+
+import itertools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis.extra import numpy as arrays
+
+import jaxwgpu as jw
+from tests.support import (
+    REDUCTIONS,
+    WITH_AXIS,
+    assert_close,
+    assert_equal,
+    in_float64,
+    in_jax,
+    noise,
+)
+
+DTYPES = ["float32", "int32", "uint32", "bool"]
+SUBSETS = [axes for n in range(5) for axes in itertools.combinations(range(4), n)]
+
+
+def check(name, x, axis, **keywords):
+    result = getattr(jw, name)(x, axis, **keywords)
+    with np.errstate(invalid="ignore"):
+        assert jax.typeof(result) == jax.typeof(in_jax(name)(x, axis, **keywords))
+    assert_close(result, in_float64(name, x, axis, **keywords), atol=1e-5)
+
+
+@pytest.mark.parametrize("axes", SUBSETS, ids=str)
+def test_every_subset_of_axes(axes):
+    for name in ["sum", "var", "softmax"]:
+        check(name, noise((3, 4, 5, 8)), axes)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_dtypes(name, dtype):
+    for axis in (0, -1):
+        check(name, noise((37, 21), dtype), axis, keepdims=axis == 0)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32"])
+def test_softmax_of_integers(dtype):
+    check("softmax", noise((5, 7), dtype), -1)
+
+
+@pytest.mark.parametrize("name", WITH_AXIS)
+def test_spellings_of_an_axis(name):
+    x, function = noise((3, 4, 5)), getattr(jw, name)
+    for spelling in ([0, 2], (-1, 0), np.array([2, 0]), (np.int64(0), jnp.int32(2))):
+        assert_equal(function(x, spelling), function(x, (0, 2)))
+    assert_equal(function(x, np.int32(1)), function(x, axis=-2))
+
+
+@pytest.mark.parametrize("name", WITH_AXIS)
+@pytest.mark.parametrize("x", [2.5, 3, np.float32(2), np.ones((1, 1), np.float32)], ids=repr)
+def test_one_element(name, x):
+    check(name, x, None)
+
+
+def test_high_rank():
+    check("mean", noise((2, 3) * 5), (0, 2, 4, 6, 9))
+
+
+@pytest.mark.parametrize("name", WITH_AXIS)
+def test_empty_results(name):
+    assert getattr(jw, name)(np.zeros((0, 3), np.float32), 1).shape[0] == 0
+
+
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "std"])
+def test_reducing_nothing(name):
+    check(name, np.zeros((2, 0), np.float32), 1)
+
+
+@given(arrays.mutually_broadcastable_shapes(num_shapes=2, max_dims=4, min_side=0, max_side=5))
+def test_add_broadcasts(shapes):
+    x, y = (noise(shape, seed=seed) for seed, shape in enumerate(shapes.input_shapes))
+    assert_equal(jw.add(x, y), x + y)
+
+
+@pytest.mark.parametrize("left", DTYPES)
+def test_add_promotes_as_jax_does(left):
+    x = noise((3, 5), left)
+    for y in [*(noise(5, dtype) for dtype in DTYPES), 2, 2.5, True]:
+        result, expected = jw.add(x, y), jnp.add(x, y)
+        assert jax.typeof(result) == jax.typeof(expected)
+        assert_equal(result, expected)
+
+
+def test_add_keeps_weak_types():
+    assert jax.typeof(jw.add(1, 2.0)) == jax.typeof(jnp.add(1, 2.0))
+
+
+X = np.ones((2, 3), np.float32)
+BAD_CALLS = [
+    *((name, (X, axis)) for name in WITH_AXIS for axis in (2, -3, (0, 0), (1, -1), 0.5)),
+    *((name, (value,)) for name in WITH_AXIS for value in ([1.0, 2.0], "text", None)),
+    *((name, (np.zeros((2, 0), np.float32), 1)) for name in ("max", "min")),
+    ("softmax", (X > 0,)),
+    ("add", (X, np.ones(2, np.float32))),
+    ("add", (X, np.ones((3, 2), np.float32))),
+    ("add", (X, [1.0])),
+]
+
+
+@pytest.mark.parametrize(("name", "arguments"), BAD_CALLS)
+def test_bad_input_raises_what_jax_raises_while_tracing(name, arguments):
+    with pytest.raises(Exception) as expected:
+        in_jax(name)(*arguments)
+    with pytest.raises(expected.type):
+        jax.eval_shape(lambda: getattr(jw, name)(*arguments))
+
+
+def test_a_traced_axis_is_refused():
+    with pytest.raises(jax.errors.ConcretizationTypeError, match="axis must be known"):
+        jax.jit(jw.sum)(X, 0)

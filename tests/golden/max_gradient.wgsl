@@ -1,0 +1,431 @@
+/*
+b0: input float32[33554432]
+b1: input float32[8192]
+b2: output float32[33554432]
+kernel rows(r0:8192) columns(c0:4096)
+  v0 = b1[r0]
+  v1 = b0[c0 + 4096*r0]
+  v2 = bitcast(v1): int32
+  v3 = int32(31)
+  v4 = shift_right(v2, v3): int32
+  v5 = int32(2147483647)
+  v6 = and(v4, v5): int32
+  v7 = xor(v2, v6): int32
+  v8 = int32(-8388607)
+  v9 = add(v7, v8): int32
+  v10 = reduce max(v9)
+  v11 = v10.0
+  v12 = sub(v11, v8): int32
+  v13 = shift_right(v12, v3): int32
+  v14 = and(v13, v5): int32
+  v15 = xor(v12, v14): int32
+  v16 = bitcast(v15): float32
+  v17 = eq(v1, v16): bool
+  v18 = convert(v17): float32
+  v19 = reduce sum(v18)
+  v20 = v19.0
+  v21 = div(v0, v20): float32
+  v22 = mul(v21, v18): float32
+  b2[c0 + 4096*r0] = v22
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    v1_r0: u32,
+    store0_r0: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read> b1: array<f32>;
+@group(0) @binding(3) var<storage, read_write> b2: array<vec4<f32>>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: i32, }
+
+fn identity0() -> State0 {
+    return State0(i32(-2147483648));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m10_2 = max(a.f0, b.f0);
+    return State0(m10_2);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+struct State1 { f0: f32, }
+
+fn identity1() -> State1 {
+    return State1(f32(0.0));
+}
+
+fn merge1(a: State1, b: State1) -> State1 {
+    let m19_2 = a.f0 + b.f0;
+    return State1(m19_2);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep1(inside: bool, state: State1) -> State1 {
+    let none = identity1();
+    return State1(
+        select(none.f0, state.f0, inside),
+    );
+}
+
+var<workgroup> shelf1: array<State1, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold1(own: State1, thread: u32, lane: u32) -> State1 {
+    var state = own;
+    shelf1[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge1(state, shelf1[thread + 128u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge1(state, shelf1[thread + 64u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge1(state, shelf1[thread + 32u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge1(state, shelf1[thread + 16u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge1(state, shelf1[thread + 8u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge1(state, shelf1[thread + 4u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge1(state, shelf1[thread + 2u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge1(state, shelf1[thread + 1u * LANE_STRIDE]);
+        shelf1[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf1[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 1024u, end);
+    let column2 = locate_column(begin + lane * 4u + 2048u, end);
+    let column3 = locate_column(begin + lane * 4u + 3072u, end);
+    let v3 = i32(31);
+    let v5 = i32(2147483647);
+    let v8 = i32(-8388607);
+    var total0_0 = identity0();
+    let v1_0_0 = b0[(column0.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_0_0 = v1_0_0.x;
+    let v1_0_0_1 = v1_0_0.y;
+    let v1_0_0_2 = v1_0_0.z;
+    let v1_0_0_3 = v1_0_0.w;
+    let v1_0_1 = b0[(column1.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_1_0 = v1_0_1.x;
+    let v1_0_1_1 = v1_0_1.y;
+    let v1_0_1_2 = v1_0_1.z;
+    let v1_0_1_3 = v1_0_1.w;
+    let v1_0_2 = b0[(column2.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_2_0 = v1_0_2.x;
+    let v1_0_2_1 = v1_0_2.y;
+    let v1_0_2_2 = v1_0_2.z;
+    let v1_0_2_3 = v1_0_2.w;
+    let v1_0_3 = b0[(column3.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_3_0 = v1_0_3.x;
+    let v1_0_3_1 = v1_0_3.y;
+    let v1_0_3_2 = v1_0_3.z;
+    let v1_0_3_3 = v1_0_3.w;
+    let v2_0_0_0 = bitcast<i32>(v1_0_0_0);
+    let v2_0_0_1 = bitcast<i32>(v1_0_0_1);
+    let v2_0_0_2 = bitcast<i32>(v1_0_0_2);
+    let v2_0_0_3 = bitcast<i32>(v1_0_0_3);
+    let v2_0_1_0 = bitcast<i32>(v1_0_1_0);
+    let v2_0_1_1 = bitcast<i32>(v1_0_1_1);
+    let v2_0_1_2 = bitcast<i32>(v1_0_1_2);
+    let v2_0_1_3 = bitcast<i32>(v1_0_1_3);
+    let v2_0_2_0 = bitcast<i32>(v1_0_2_0);
+    let v2_0_2_1 = bitcast<i32>(v1_0_2_1);
+    let v2_0_2_2 = bitcast<i32>(v1_0_2_2);
+    let v2_0_2_3 = bitcast<i32>(v1_0_2_3);
+    let v2_0_3_0 = bitcast<i32>(v1_0_3_0);
+    let v2_0_3_1 = bitcast<i32>(v1_0_3_1);
+    let v2_0_3_2 = bitcast<i32>(v1_0_3_2);
+    let v2_0_3_3 = bitcast<i32>(v1_0_3_3);
+    let v4_0_0_0 = v2_0_0_0 >> u32(v3);
+    let v4_0_0_1 = v2_0_0_1 >> u32(v3);
+    let v4_0_0_2 = v2_0_0_2 >> u32(v3);
+    let v4_0_0_3 = v2_0_0_3 >> u32(v3);
+    let v4_0_1_0 = v2_0_1_0 >> u32(v3);
+    let v4_0_1_1 = v2_0_1_1 >> u32(v3);
+    let v4_0_1_2 = v2_0_1_2 >> u32(v3);
+    let v4_0_1_3 = v2_0_1_3 >> u32(v3);
+    let v4_0_2_0 = v2_0_2_0 >> u32(v3);
+    let v4_0_2_1 = v2_0_2_1 >> u32(v3);
+    let v4_0_2_2 = v2_0_2_2 >> u32(v3);
+    let v4_0_2_3 = v2_0_2_3 >> u32(v3);
+    let v4_0_3_0 = v2_0_3_0 >> u32(v3);
+    let v4_0_3_1 = v2_0_3_1 >> u32(v3);
+    let v4_0_3_2 = v2_0_3_2 >> u32(v3);
+    let v4_0_3_3 = v2_0_3_3 >> u32(v3);
+    let v6_0_0_0 = v4_0_0_0 & v5;
+    let v6_0_0_1 = v4_0_0_1 & v5;
+    let v6_0_0_2 = v4_0_0_2 & v5;
+    let v6_0_0_3 = v4_0_0_3 & v5;
+    let v6_0_1_0 = v4_0_1_0 & v5;
+    let v6_0_1_1 = v4_0_1_1 & v5;
+    let v6_0_1_2 = v4_0_1_2 & v5;
+    let v6_0_1_3 = v4_0_1_3 & v5;
+    let v6_0_2_0 = v4_0_2_0 & v5;
+    let v6_0_2_1 = v4_0_2_1 & v5;
+    let v6_0_2_2 = v4_0_2_2 & v5;
+    let v6_0_2_3 = v4_0_2_3 & v5;
+    let v6_0_3_0 = v4_0_3_0 & v5;
+    let v6_0_3_1 = v4_0_3_1 & v5;
+    let v6_0_3_2 = v4_0_3_2 & v5;
+    let v6_0_3_3 = v4_0_3_3 & v5;
+    let v7_0_0_0 = v2_0_0_0 ^ v6_0_0_0;
+    let v7_0_0_1 = v2_0_0_1 ^ v6_0_0_1;
+    let v7_0_0_2 = v2_0_0_2 ^ v6_0_0_2;
+    let v7_0_0_3 = v2_0_0_3 ^ v6_0_0_3;
+    let v7_0_1_0 = v2_0_1_0 ^ v6_0_1_0;
+    let v7_0_1_1 = v2_0_1_1 ^ v6_0_1_1;
+    let v7_0_1_2 = v2_0_1_2 ^ v6_0_1_2;
+    let v7_0_1_3 = v2_0_1_3 ^ v6_0_1_3;
+    let v7_0_2_0 = v2_0_2_0 ^ v6_0_2_0;
+    let v7_0_2_1 = v2_0_2_1 ^ v6_0_2_1;
+    let v7_0_2_2 = v2_0_2_2 ^ v6_0_2_2;
+    let v7_0_2_3 = v2_0_2_3 ^ v6_0_2_3;
+    let v7_0_3_0 = v2_0_3_0 ^ v6_0_3_0;
+    let v7_0_3_1 = v2_0_3_1 ^ v6_0_3_1;
+    let v7_0_3_2 = v2_0_3_2 ^ v6_0_3_2;
+    let v7_0_3_3 = v2_0_3_3 ^ v6_0_3_3;
+    let v9_0_0_0 = v7_0_0_0 + v8;
+    let v9_0_0_1 = v7_0_0_1 + v8;
+    let v9_0_0_2 = v7_0_0_2 + v8;
+    let v9_0_0_3 = v7_0_0_3 + v8;
+    let v9_0_1_0 = v7_0_1_0 + v8;
+    let v9_0_1_1 = v7_0_1_1 + v8;
+    let v9_0_1_2 = v7_0_1_2 + v8;
+    let v9_0_1_3 = v7_0_1_3 + v8;
+    let v9_0_2_0 = v7_0_2_0 + v8;
+    let v9_0_2_1 = v7_0_2_1 + v8;
+    let v9_0_2_2 = v7_0_2_2 + v8;
+    let v9_0_2_3 = v7_0_2_3 + v8;
+    let v9_0_3_0 = v7_0_3_0 + v8;
+    let v9_0_3_1 = v7_0_3_1 + v8;
+    let v9_0_3_2 = v7_0_3_2 + v8;
+    let v9_0_3_3 = v7_0_3_3 + v8;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v9_0_0_0), State0(v9_0_0_1)), merge0(State0(v9_0_0_2), State0(v9_0_0_3))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v9_0_1_0), State0(v9_0_1_1)), merge0(State0(v9_0_1_2), State0(v9_0_1_3))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v9_0_2_0), State0(v9_0_2_1)), merge0(State0(v9_0_2_2), State0(v9_0_2_3))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v9_0_3_0), State0(v9_0_3_1)), merge0(State0(v9_0_3_2), State0(v9_0_3_3))));
+    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    total0_0 = fold0(total0_0, thread, lane);
+    let v12_0 = total0_0.f0 - v8;
+    let v13_0 = v12_0 >> u32(v3);
+    let v14_0 = v13_0 & v5;
+    let v15_0 = v12_0 ^ v14_0;
+    let v16_0 = bitcast<f32>(v15_0);
+    var total1_0 = identity1();
+    let v17_0_0_0 = (v1_0_0_0 == v16_0) & both_numbers_f32(v1_0_0_0, v16_0);
+    let v17_0_0_1 = (v1_0_0_1 == v16_0) & both_numbers_f32(v1_0_0_1, v16_0);
+    let v17_0_0_2 = (v1_0_0_2 == v16_0) & both_numbers_f32(v1_0_0_2, v16_0);
+    let v17_0_0_3 = (v1_0_0_3 == v16_0) & both_numbers_f32(v1_0_0_3, v16_0);
+    let v17_0_1_0 = (v1_0_1_0 == v16_0) & both_numbers_f32(v1_0_1_0, v16_0);
+    let v17_0_1_1 = (v1_0_1_1 == v16_0) & both_numbers_f32(v1_0_1_1, v16_0);
+    let v17_0_1_2 = (v1_0_1_2 == v16_0) & both_numbers_f32(v1_0_1_2, v16_0);
+    let v17_0_1_3 = (v1_0_1_3 == v16_0) & both_numbers_f32(v1_0_1_3, v16_0);
+    let v17_0_2_0 = (v1_0_2_0 == v16_0) & both_numbers_f32(v1_0_2_0, v16_0);
+    let v17_0_2_1 = (v1_0_2_1 == v16_0) & both_numbers_f32(v1_0_2_1, v16_0);
+    let v17_0_2_2 = (v1_0_2_2 == v16_0) & both_numbers_f32(v1_0_2_2, v16_0);
+    let v17_0_2_3 = (v1_0_2_3 == v16_0) & both_numbers_f32(v1_0_2_3, v16_0);
+    let v17_0_3_0 = (v1_0_3_0 == v16_0) & both_numbers_f32(v1_0_3_0, v16_0);
+    let v17_0_3_1 = (v1_0_3_1 == v16_0) & both_numbers_f32(v1_0_3_1, v16_0);
+    let v17_0_3_2 = (v1_0_3_2 == v16_0) & both_numbers_f32(v1_0_3_2, v16_0);
+    let v17_0_3_3 = (v1_0_3_3 == v16_0) & both_numbers_f32(v1_0_3_3, v16_0);
+    let v18_0_0_0 = f32(v17_0_0_0);
+    let v18_0_0_1 = f32(v17_0_0_1);
+    let v18_0_0_2 = f32(v17_0_0_2);
+    let v18_0_0_3 = f32(v17_0_0_3);
+    let v18_0_1_0 = f32(v17_0_1_0);
+    let v18_0_1_1 = f32(v17_0_1_1);
+    let v18_0_1_2 = f32(v17_0_1_2);
+    let v18_0_1_3 = f32(v17_0_1_3);
+    let v18_0_2_0 = f32(v17_0_2_0);
+    let v18_0_2_1 = f32(v17_0_2_1);
+    let v18_0_2_2 = f32(v17_0_2_2);
+    let v18_0_2_3 = f32(v17_0_2_3);
+    let v18_0_3_0 = f32(v17_0_3_0);
+    let v18_0_3_1 = f32(v17_0_3_1);
+    let v18_0_3_2 = f32(v17_0_3_2);
+    let v18_0_3_3 = f32(v17_0_3_3);
+    let state1_0_0 = keep1(column0.inside, merge1(merge1(State1(v18_0_0_0), State1(v18_0_0_1)), merge1(State1(v18_0_0_2), State1(v18_0_0_3))));
+    let state1_0_1 = keep1(column1.inside, merge1(merge1(State1(v18_0_1_0), State1(v18_0_1_1)), merge1(State1(v18_0_1_2), State1(v18_0_1_3))));
+    let state1_0_2 = keep1(column2.inside, merge1(merge1(State1(v18_0_2_0), State1(v18_0_2_1)), merge1(State1(v18_0_2_2), State1(v18_0_2_3))));
+    let state1_0_3 = keep1(column3.inside, merge1(merge1(State1(v18_0_3_0), State1(v18_0_3_1)), merge1(State1(v18_0_3_2), State1(v18_0_3_3))));
+    total1_0 = merge1(merge1(state1_0_0, state1_0_1), merge1(state1_0_2, state1_0_3));
+    total1_0 = fold1(total1_0, thread, lane);
+    let v0_0 = b1[row0.r0];
+    let v21_0 = divide_f32(v0_0, total1_0.f0);
+    let v22_0_0_0 = v21_0 * v18_0_0_0;
+    let v22_0_0_1 = v21_0 * v18_0_0_1;
+    let v22_0_0_2 = v21_0 * v18_0_0_2;
+    let v22_0_0_3 = v21_0 * v18_0_0_3;
+    let v22_0_1_0 = v21_0 * v18_0_1_0;
+    let v22_0_1_1 = v21_0 * v18_0_1_1;
+    let v22_0_1_2 = v21_0 * v18_0_1_2;
+    let v22_0_1_3 = v21_0 * v18_0_1_3;
+    let v22_0_2_0 = v21_0 * v18_0_2_0;
+    let v22_0_2_1 = v21_0 * v18_0_2_1;
+    let v22_0_2_2 = v21_0 * v18_0_2_2;
+    let v22_0_2_3 = v21_0 * v18_0_2_3;
+    let v22_0_3_0 = v21_0 * v18_0_3_0;
+    let v22_0_3_1 = v21_0 * v18_0_3_1;
+    let v22_0_3_2 = v21_0 * v18_0_3_2;
+    let v22_0_3_3 = v21_0 * v18_0_3_3;
+    if (row0.inside && column0.inside) { b2[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_0_0, v22_0_0_1, v22_0_0_2, v22_0_0_3); }
+    if (row0.inside && column1.inside) { b2[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_1_0, v22_0_1_1, v22_0_1_2, v22_0_1_3); }
+    if (row0.inside && column2.inside) { b2[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_2_0, v22_0_2_1, v22_0_2_2, v22_0_2_3); }
+    if (row0.inside && column3.inside) { b2[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_3_0, v22_0_3_1, v22_0_3_2, v22_0_3_3); }
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
+// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = a * scale;
+    let bottom = b * scale;
+    let rough = top / bottom;
+    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
+    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}

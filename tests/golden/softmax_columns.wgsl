@@ -1,0 +1,671 @@
+/*
+b0: input float32[33554432]
+b1: output float32[33554432]
+b2: scratch float32[1048576]
+b3: scratch float32[8192]
+kernel rows(r0:4096) columns(c0:8192) in 128 parts of 64
+  v0 = b0[4096*c0 + r0]
+  v1 = is_nan(v0): bool
+  v2 = float32(1.0)
+  v3 = select(v1, v0, v2): float32
+  v4 = reduce exp_sum(v0, v3)
+  v5 = v4.0
+  v6 = v4.1
+  b2[4096*part + r0] = v5
+  b2[4096*part + r0 + 524288] = v6
+  tiling rows: 32 threads x 1 loads x 4 wide; columns: 8 threads x 4 loads x 1 wide; rows fastest
+kernel rows(r0:4096) columns(c0:128)
+  v0 = b2[4096*c0 + r0]
+  v1 = b2[4096*c0 + r0 + 524288]
+  v2 = reduce exp_sum(v0, v1)
+  v3 = v2.0
+  v4 = v2.1
+  b3[r0] = v3
+  b3[r0 + 4096] = v4
+  tiling rows: 32 threads x 1 loads x 4 wide; columns: 8 threads x 4 loads x 1 wide; rows fastest
+kernel rows(r0:8192, r1:4096) columns()
+  v0 = b3[r1]
+  v1 = b3[r1 + 4096]
+  v2 = b0[4096*r0 + r1]
+  v3 = float32(1.0)
+  v4 = sub(v2, v0): float32
+  v5 = exp(v4): float32
+  v6 = is_finite(v0): bool
+  v7 = div(v3, v1): float32
+  v8 = float32(nan)
+  v9 = select(v6, v7, v8): float32
+  v10 = mul(v5, v9): float32
+  b1[4096*r0 + r1] = v10
+  tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    tiles: u32,
+    parts: u32,
+    part_length: u32,
+    m4_none0: u32,
+    v0_c0: u32,
+    store0_part: u32,
+    store1_part: u32,
+    store1_offset: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b2: array<vec4<f32>>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 4u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 1u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 8u;
+const LANE_STRIDE = 32u;
+
+struct State0 { f0: f32, f1: f32, }
+
+fn identity0() -> State0 {
+    return State0(bitcast<f32>(size.m4_none0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m4_2 = a.f0 < b.f0;
+    let m4_3 = select(a.f0, b.f0, m4_2);
+    let m4_6 = select(a.f1, b.f1, m4_2);
+    let m4_7 = select(b.f1, a.f1, m4_2);
+    let m4_8 = bitcast<u32>(a.f0);
+    let m4_9 = bitcast<u32>(b.f0);
+    let m4_10 = m4_8 == m4_9;
+    let m4_11 = f32(0.0);
+    let m4_12 = select(b.f0, a.f0, m4_2);
+    let m4_13 = m4_12 - m4_3;
+    let m4_14 = select(m4_13, m4_11, m4_10);
+    let m4_15 = exp(m4_14);
+    let m4_16 = m4_7 * m4_15;
+    let m4_17 = m4_6 + m4_16;
+    return State0(m4_3, m4_17);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    workgroupBarrier(); // The next row's fold overwrites the shelf.
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread % LANE_STRIDE;
+
+    let tile = group % size.tiles;
+    let part = group / size.tiles;
+    let begin = part * size.part_length;
+    let end = min(begin + size.part_length, size.columns);
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let v2 = f32(1.0);
+    var total0_0_0 = identity0();
+    var total0_0_1 = identity0();
+    var total0_0_2 = identity0();
+    var total0_0_3 = identity0();
+    for (var start = begin; start < end; start += 32u) {
+        let column0 = locate_column(start + lane * 1u + 0u, end);
+        let column1 = locate_column(start + lane * 1u + 8u, end);
+        let column2 = locate_column(start + lane * 1u + 16u, end);
+        let column3 = locate_column(start + lane * 1u + 24u, end);
+        let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_0_0 = v0_0_0.x;
+        let v0_0_0_1 = v0_0_0.y;
+        let v0_0_0_2 = v0_0_0.z;
+        let v0_0_0_3 = v0_0_0.w;
+        let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_1_0 = v0_0_1.x;
+        let v0_0_1_1 = v0_0_1.y;
+        let v0_0_1_2 = v0_0_1.z;
+        let v0_0_1_3 = v0_0_1.w;
+        let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_2_0 = v0_0_2.x;
+        let v0_0_2_1 = v0_0_2.y;
+        let v0_0_2_2 = v0_0_2.z;
+        let v0_0_2_3 = v0_0_2.w;
+        let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_3_0 = v0_0_3.x;
+        let v0_0_3_1 = v0_0_3.y;
+        let v0_0_3_2 = v0_0_3.z;
+        let v0_0_3_3 = v0_0_3.w;
+        let v1_0_0_0 = is_nan_f32(v0_0_0_0);
+        let v1_0_0_1 = is_nan_f32(v0_0_0_1);
+        let v1_0_0_2 = is_nan_f32(v0_0_0_2);
+        let v1_0_0_3 = is_nan_f32(v0_0_0_3);
+        let v1_0_1_0 = is_nan_f32(v0_0_1_0);
+        let v1_0_1_1 = is_nan_f32(v0_0_1_1);
+        let v1_0_1_2 = is_nan_f32(v0_0_1_2);
+        let v1_0_1_3 = is_nan_f32(v0_0_1_3);
+        let v1_0_2_0 = is_nan_f32(v0_0_2_0);
+        let v1_0_2_1 = is_nan_f32(v0_0_2_1);
+        let v1_0_2_2 = is_nan_f32(v0_0_2_2);
+        let v1_0_2_3 = is_nan_f32(v0_0_2_3);
+        let v1_0_3_0 = is_nan_f32(v0_0_3_0);
+        let v1_0_3_1 = is_nan_f32(v0_0_3_1);
+        let v1_0_3_2 = is_nan_f32(v0_0_3_2);
+        let v1_0_3_3 = is_nan_f32(v0_0_3_3);
+        let v3_0_0_0 = select(v2, v0_0_0_0, v1_0_0_0);
+        let v3_0_0_1 = select(v2, v0_0_0_1, v1_0_0_1);
+        let v3_0_0_2 = select(v2, v0_0_0_2, v1_0_0_2);
+        let v3_0_0_3 = select(v2, v0_0_0_3, v1_0_0_3);
+        let v3_0_1_0 = select(v2, v0_0_1_0, v1_0_1_0);
+        let v3_0_1_1 = select(v2, v0_0_1_1, v1_0_1_1);
+        let v3_0_1_2 = select(v2, v0_0_1_2, v1_0_1_2);
+        let v3_0_1_3 = select(v2, v0_0_1_3, v1_0_1_3);
+        let v3_0_2_0 = select(v2, v0_0_2_0, v1_0_2_0);
+        let v3_0_2_1 = select(v2, v0_0_2_1, v1_0_2_1);
+        let v3_0_2_2 = select(v2, v0_0_2_2, v1_0_2_2);
+        let v3_0_2_3 = select(v2, v0_0_2_3, v1_0_2_3);
+        let v3_0_3_0 = select(v2, v0_0_3_0, v1_0_3_0);
+        let v3_0_3_1 = select(v2, v0_0_3_1, v1_0_3_1);
+        let v3_0_3_2 = select(v2, v0_0_3_2, v1_0_3_2);
+        let v3_0_3_3 = select(v2, v0_0_3_3, v1_0_3_3);
+        let state0_0_0_0 = keep0(column0.inside, State0(v0_0_0_0, v3_0_0_0));
+        let state0_0_0_1 = keep0(column1.inside, State0(v0_0_1_0, v3_0_1_0));
+        let state0_0_0_2 = keep0(column2.inside, State0(v0_0_2_0, v3_0_2_0));
+        let state0_0_0_3 = keep0(column3.inside, State0(v0_0_3_0, v3_0_3_0));
+        total0_0_0 = merge0(total0_0_0, merge0(merge0(state0_0_0_0, state0_0_0_1), merge0(state0_0_0_2, state0_0_0_3)));
+        let state0_0_1_0 = keep0(column0.inside, State0(v0_0_0_1, v3_0_0_1));
+        let state0_0_1_1 = keep0(column1.inside, State0(v0_0_1_1, v3_0_1_1));
+        let state0_0_1_2 = keep0(column2.inside, State0(v0_0_2_1, v3_0_2_1));
+        let state0_0_1_3 = keep0(column3.inside, State0(v0_0_3_1, v3_0_3_1));
+        total0_0_1 = merge0(total0_0_1, merge0(merge0(state0_0_1_0, state0_0_1_1), merge0(state0_0_1_2, state0_0_1_3)));
+        let state0_0_2_0 = keep0(column0.inside, State0(v0_0_0_2, v3_0_0_2));
+        let state0_0_2_1 = keep0(column1.inside, State0(v0_0_1_2, v3_0_1_2));
+        let state0_0_2_2 = keep0(column2.inside, State0(v0_0_2_2, v3_0_2_2));
+        let state0_0_2_3 = keep0(column3.inside, State0(v0_0_3_2, v3_0_3_2));
+        total0_0_2 = merge0(total0_0_2, merge0(merge0(state0_0_2_0, state0_0_2_1), merge0(state0_0_2_2, state0_0_2_3)));
+        let state0_0_3_0 = keep0(column0.inside, State0(v0_0_0_3, v3_0_0_3));
+        let state0_0_3_1 = keep0(column1.inside, State0(v0_0_1_3, v3_0_1_3));
+        let state0_0_3_2 = keep0(column2.inside, State0(v0_0_2_3, v3_0_2_3));
+        let state0_0_3_3 = keep0(column3.inside, State0(v0_0_3_3, v3_0_3_3));
+        total0_0_3 = merge0(total0_0_3, merge0(merge0(state0_0_3_0, state0_0_3_1), merge0(state0_0_3_2, state0_0_3_3)));
+    }
+    total0_0_0 = fold0(total0_0_0, thread, lane);
+    total0_0_1 = fold0(total0_0_1, thread, lane);
+    total0_0_2 = fold0(total0_0_2, thread, lane);
+    total0_0_3 = fold0(total0_0_3, thread, lane);
+    if (row0.inside && lane == 0u) { b2[(part * size.store0_part + row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (row0.inside && lane == 0u) { b2[(part * size.store1_part + row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}
+
+// ---- next kernel ----
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    m2_none0: u32,
+    v0_c0: u32,
+    v1_c0: u32,
+    v1_offset: u32,
+    store1_offset: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b2: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b3: array<vec4<f32>>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 4u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 1u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 8u;
+const LANE_STRIDE = 32u;
+
+struct State0 { f0: f32, f1: f32, }
+
+fn identity0() -> State0 {
+    return State0(bitcast<f32>(size.m2_none0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m2_2 = a.f0 < b.f0;
+    let m2_3 = select(a.f0, b.f0, m2_2);
+    let m2_6 = select(a.f1, b.f1, m2_2);
+    let m2_7 = select(b.f1, a.f1, m2_2);
+    let m2_8 = bitcast<u32>(a.f0);
+    let m2_9 = bitcast<u32>(b.f0);
+    let m2_10 = m2_8 == m2_9;
+    let m2_11 = f32(0.0);
+    let m2_12 = select(b.f0, a.f0, m2_2);
+    let m2_13 = m2_12 - m2_3;
+    let m2_14 = select(m2_13, m2_11, m2_10);
+    let m2_15 = exp(m2_14);
+    let m2_16 = m2_7 * m2_15;
+    let m2_17 = m2_6 + m2_16;
+    return State0(m2_3, m2_17);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    workgroupBarrier(); // The next row's fold overwrites the shelf.
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread % LANE_STRIDE;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+
+    var total0_0_0 = identity0();
+    var total0_0_1 = identity0();
+    var total0_0_2 = identity0();
+    var total0_0_3 = identity0();
+    for (var start = begin; start < end; start += 32u) {
+        let column0 = locate_column(start + lane * 1u + 0u, end);
+        let column1 = locate_column(start + lane * 1u + 8u, end);
+        let column2 = locate_column(start + lane * 1u + 16u, end);
+        let column3 = locate_column(start + lane * 1u + 24u, end);
+        let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_0_0 = v0_0_0.x;
+        let v0_0_0_1 = v0_0_0.y;
+        let v0_0_0_2 = v0_0_0.z;
+        let v0_0_0_3 = v0_0_0.w;
+        let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_1_0 = v0_0_1.x;
+        let v0_0_1_1 = v0_0_1.y;
+        let v0_0_1_2 = v0_0_1.z;
+        let v0_0_1_3 = v0_0_1.w;
+        let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_2_0 = v0_0_2.x;
+        let v0_0_2_1 = v0_0_2.y;
+        let v0_0_2_2 = v0_0_2.z;
+        let v0_0_2_3 = v0_0_2.w;
+        let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+        let v0_0_3_0 = v0_0_3.x;
+        let v0_0_3_1 = v0_0_3.y;
+        let v0_0_3_2 = v0_0_3.z;
+        let v0_0_3_3 = v0_0_3.w;
+        let v1_0_0 = b2[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+        let v1_0_0_0 = v1_0_0.x;
+        let v1_0_0_1 = v1_0_0.y;
+        let v1_0_0_2 = v1_0_0.z;
+        let v1_0_0_3 = v1_0_0.w;
+        let v1_0_1 = b2[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+        let v1_0_1_0 = v1_0_1.x;
+        let v1_0_1_1 = v1_0_1.y;
+        let v1_0_1_2 = v1_0_1.z;
+        let v1_0_1_3 = v1_0_1.w;
+        let v1_0_2 = b2[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+        let v1_0_2_0 = v1_0_2.x;
+        let v1_0_2_1 = v1_0_2.y;
+        let v1_0_2_2 = v1_0_2.z;
+        let v1_0_2_3 = v1_0_2.w;
+        let v1_0_3 = b2[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+        let v1_0_3_0 = v1_0_3.x;
+        let v1_0_3_1 = v1_0_3.y;
+        let v1_0_3_2 = v1_0_3.z;
+        let v1_0_3_3 = v1_0_3.w;
+        let state0_0_0_0 = keep0(column0.inside, State0(v0_0_0_0, v1_0_0_0));
+        let state0_0_0_1 = keep0(column1.inside, State0(v0_0_1_0, v1_0_1_0));
+        let state0_0_0_2 = keep0(column2.inside, State0(v0_0_2_0, v1_0_2_0));
+        let state0_0_0_3 = keep0(column3.inside, State0(v0_0_3_0, v1_0_3_0));
+        total0_0_0 = merge0(total0_0_0, merge0(merge0(state0_0_0_0, state0_0_0_1), merge0(state0_0_0_2, state0_0_0_3)));
+        let state0_0_1_0 = keep0(column0.inside, State0(v0_0_0_1, v1_0_0_1));
+        let state0_0_1_1 = keep0(column1.inside, State0(v0_0_1_1, v1_0_1_1));
+        let state0_0_1_2 = keep0(column2.inside, State0(v0_0_2_1, v1_0_2_1));
+        let state0_0_1_3 = keep0(column3.inside, State0(v0_0_3_1, v1_0_3_1));
+        total0_0_1 = merge0(total0_0_1, merge0(merge0(state0_0_1_0, state0_0_1_1), merge0(state0_0_1_2, state0_0_1_3)));
+        let state0_0_2_0 = keep0(column0.inside, State0(v0_0_0_2, v1_0_0_2));
+        let state0_0_2_1 = keep0(column1.inside, State0(v0_0_1_2, v1_0_1_2));
+        let state0_0_2_2 = keep0(column2.inside, State0(v0_0_2_2, v1_0_2_2));
+        let state0_0_2_3 = keep0(column3.inside, State0(v0_0_3_2, v1_0_3_2));
+        total0_0_2 = merge0(total0_0_2, merge0(merge0(state0_0_2_0, state0_0_2_1), merge0(state0_0_2_2, state0_0_2_3)));
+        let state0_0_3_0 = keep0(column0.inside, State0(v0_0_0_3, v1_0_0_3));
+        let state0_0_3_1 = keep0(column1.inside, State0(v0_0_1_3, v1_0_1_3));
+        let state0_0_3_2 = keep0(column2.inside, State0(v0_0_2_3, v1_0_2_3));
+        let state0_0_3_3 = keep0(column3.inside, State0(v0_0_3_3, v1_0_3_3));
+        total0_0_3 = merge0(total0_0_3, merge0(merge0(state0_0_3_0, state0_0_3_1), merge0(state0_0_3_2, state0_0_3_3)));
+    }
+    total0_0_0 = fold0(total0_0_0, thread, lane);
+    total0_0_1 = fold0(total0_0_1, thread, lane);
+    total0_0_2 = fold0(total0_0_2, thread, lane);
+    total0_0_3 = fold0(total0_0_3, thread, lane);
+    if (row0.inside && lane == 0u) { b3[(row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (row0.inside && lane == 0u) { b3[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
+}
+
+// ---- next kernel ----
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    r1: u32,
+    v1_offset: u32,
+    v2_r0: u32,
+    v8: u32,
+    store0_r0: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b1: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read> b3: array<vec4<f32>>;
+
+struct Row { r0: u32, r1: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 4u);
+    let r1 = rest % size.r1;
+    rest /= size.r1;
+    let r0 = rest;
+    return Row(r0, r1, flat < size.rows);
+}
+
+@compute @workgroup_size(256)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let first_row = group * 4096u + thread * 4u;
+    let row0 = locate_row(first_row + 0u);
+    let row1 = locate_row(first_row + 1024u);
+    let row2 = locate_row(first_row + 2048u);
+    let row3 = locate_row(first_row + 3072u);
+    let v0_0 = b3[(row0.r1) >> 2u];
+    let v0_0_0 = v0_0.x;
+    let v0_0_1 = v0_0.y;
+    let v0_0_2 = v0_0.z;
+    let v0_0_3 = v0_0.w;
+    let v0_1 = b3[(row1.r1) >> 2u];
+    let v0_1_0 = v0_1.x;
+    let v0_1_1 = v0_1.y;
+    let v0_1_2 = v0_1.z;
+    let v0_1_3 = v0_1.w;
+    let v0_2 = b3[(row2.r1) >> 2u];
+    let v0_2_0 = v0_2.x;
+    let v0_2_1 = v0_2.y;
+    let v0_2_2 = v0_2.z;
+    let v0_2_3 = v0_2.w;
+    let v0_3 = b3[(row3.r1) >> 2u];
+    let v0_3_0 = v0_3.x;
+    let v0_3_1 = v0_3.y;
+    let v0_3_2 = v0_3.z;
+    let v0_3_3 = v0_3.w;
+    let v1_0 = b3[(row0.r1 + size.v1_offset) >> 2u];
+    let v1_0_0 = v1_0.x;
+    let v1_0_1 = v1_0.y;
+    let v1_0_2 = v1_0.z;
+    let v1_0_3 = v1_0.w;
+    let v1_1 = b3[(row1.r1 + size.v1_offset) >> 2u];
+    let v1_1_0 = v1_1.x;
+    let v1_1_1 = v1_1.y;
+    let v1_1_2 = v1_1.z;
+    let v1_1_3 = v1_1.w;
+    let v1_2 = b3[(row2.r1 + size.v1_offset) >> 2u];
+    let v1_2_0 = v1_2.x;
+    let v1_2_1 = v1_2.y;
+    let v1_2_2 = v1_2.z;
+    let v1_2_3 = v1_2.w;
+    let v1_3 = b3[(row3.r1 + size.v1_offset) >> 2u];
+    let v1_3_0 = v1_3.x;
+    let v1_3_1 = v1_3.y;
+    let v1_3_2 = v1_3.z;
+    let v1_3_3 = v1_3.w;
+    let v2_0 = b0[(row0.r0 * size.v2_r0 + row0.r1) >> 2u];
+    let v2_0_0 = v2_0.x;
+    let v2_0_1 = v2_0.y;
+    let v2_0_2 = v2_0.z;
+    let v2_0_3 = v2_0.w;
+    let v2_1 = b0[(row1.r0 * size.v2_r0 + row1.r1) >> 2u];
+    let v2_1_0 = v2_1.x;
+    let v2_1_1 = v2_1.y;
+    let v2_1_2 = v2_1.z;
+    let v2_1_3 = v2_1.w;
+    let v2_2 = b0[(row2.r0 * size.v2_r0 + row2.r1) >> 2u];
+    let v2_2_0 = v2_2.x;
+    let v2_2_1 = v2_2.y;
+    let v2_2_2 = v2_2.z;
+    let v2_2_3 = v2_2.w;
+    let v2_3 = b0[(row3.r0 * size.v2_r0 + row3.r1) >> 2u];
+    let v2_3_0 = v2_3.x;
+    let v2_3_1 = v2_3.y;
+    let v2_3_2 = v2_3.z;
+    let v2_3_3 = v2_3.w;
+    let v3 = f32(1.0);
+    let v4_0_0 = v2_0_0 - v0_0_0;
+    let v4_0_1 = v2_0_1 - v0_0_1;
+    let v4_0_2 = v2_0_2 - v0_0_2;
+    let v4_0_3 = v2_0_3 - v0_0_3;
+    let v4_1_0 = v2_1_0 - v0_1_0;
+    let v4_1_1 = v2_1_1 - v0_1_1;
+    let v4_1_2 = v2_1_2 - v0_1_2;
+    let v4_1_3 = v2_1_3 - v0_1_3;
+    let v4_2_0 = v2_2_0 - v0_2_0;
+    let v4_2_1 = v2_2_1 - v0_2_1;
+    let v4_2_2 = v2_2_2 - v0_2_2;
+    let v4_2_3 = v2_2_3 - v0_2_3;
+    let v4_3_0 = v2_3_0 - v0_3_0;
+    let v4_3_1 = v2_3_1 - v0_3_1;
+    let v4_3_2 = v2_3_2 - v0_3_2;
+    let v4_3_3 = v2_3_3 - v0_3_3;
+    let v5_0_0 = exp(v4_0_0);
+    let v5_0_1 = exp(v4_0_1);
+    let v5_0_2 = exp(v4_0_2);
+    let v5_0_3 = exp(v4_0_3);
+    let v5_1_0 = exp(v4_1_0);
+    let v5_1_1 = exp(v4_1_1);
+    let v5_1_2 = exp(v4_1_2);
+    let v5_1_3 = exp(v4_1_3);
+    let v5_2_0 = exp(v4_2_0);
+    let v5_2_1 = exp(v4_2_1);
+    let v5_2_2 = exp(v4_2_2);
+    let v5_2_3 = exp(v4_2_3);
+    let v5_3_0 = exp(v4_3_0);
+    let v5_3_1 = exp(v4_3_1);
+    let v5_3_2 = exp(v4_3_2);
+    let v5_3_3 = exp(v4_3_3);
+    let v6_0_0 = is_finite_f32(v0_0_0);
+    let v6_0_1 = is_finite_f32(v0_0_1);
+    let v6_0_2 = is_finite_f32(v0_0_2);
+    let v6_0_3 = is_finite_f32(v0_0_3);
+    let v6_1_0 = is_finite_f32(v0_1_0);
+    let v6_1_1 = is_finite_f32(v0_1_1);
+    let v6_1_2 = is_finite_f32(v0_1_2);
+    let v6_1_3 = is_finite_f32(v0_1_3);
+    let v6_2_0 = is_finite_f32(v0_2_0);
+    let v6_2_1 = is_finite_f32(v0_2_1);
+    let v6_2_2 = is_finite_f32(v0_2_2);
+    let v6_2_3 = is_finite_f32(v0_2_3);
+    let v6_3_0 = is_finite_f32(v0_3_0);
+    let v6_3_1 = is_finite_f32(v0_3_1);
+    let v6_3_2 = is_finite_f32(v0_3_2);
+    let v6_3_3 = is_finite_f32(v0_3_3);
+    let v7_0_0 = divide_f32(v3, v1_0_0);
+    let v7_0_1 = divide_f32(v3, v1_0_1);
+    let v7_0_2 = divide_f32(v3, v1_0_2);
+    let v7_0_3 = divide_f32(v3, v1_0_3);
+    let v7_1_0 = divide_f32(v3, v1_1_0);
+    let v7_1_1 = divide_f32(v3, v1_1_1);
+    let v7_1_2 = divide_f32(v3, v1_1_2);
+    let v7_1_3 = divide_f32(v3, v1_1_3);
+    let v7_2_0 = divide_f32(v3, v1_2_0);
+    let v7_2_1 = divide_f32(v3, v1_2_1);
+    let v7_2_2 = divide_f32(v3, v1_2_2);
+    let v7_2_3 = divide_f32(v3, v1_2_3);
+    let v7_3_0 = divide_f32(v3, v1_3_0);
+    let v7_3_1 = divide_f32(v3, v1_3_1);
+    let v7_3_2 = divide_f32(v3, v1_3_2);
+    let v7_3_3 = divide_f32(v3, v1_3_3);
+    let v8 = bitcast<f32>(size.v8);
+    let v9_0_0 = select(v8, v7_0_0, v6_0_0);
+    let v9_0_1 = select(v8, v7_0_1, v6_0_1);
+    let v9_0_2 = select(v8, v7_0_2, v6_0_2);
+    let v9_0_3 = select(v8, v7_0_3, v6_0_3);
+    let v9_1_0 = select(v8, v7_1_0, v6_1_0);
+    let v9_1_1 = select(v8, v7_1_1, v6_1_1);
+    let v9_1_2 = select(v8, v7_1_2, v6_1_2);
+    let v9_1_3 = select(v8, v7_1_3, v6_1_3);
+    let v9_2_0 = select(v8, v7_2_0, v6_2_0);
+    let v9_2_1 = select(v8, v7_2_1, v6_2_1);
+    let v9_2_2 = select(v8, v7_2_2, v6_2_2);
+    let v9_2_3 = select(v8, v7_2_3, v6_2_3);
+    let v9_3_0 = select(v8, v7_3_0, v6_3_0);
+    let v9_3_1 = select(v8, v7_3_1, v6_3_1);
+    let v9_3_2 = select(v8, v7_3_2, v6_3_2);
+    let v9_3_3 = select(v8, v7_3_3, v6_3_3);
+    let v10_0_0 = v5_0_0 * v9_0_0;
+    let v10_0_1 = v5_0_1 * v9_0_1;
+    let v10_0_2 = v5_0_2 * v9_0_2;
+    let v10_0_3 = v5_0_3 * v9_0_3;
+    let v10_1_0 = v5_1_0 * v9_1_0;
+    let v10_1_1 = v5_1_1 * v9_1_1;
+    let v10_1_2 = v5_1_2 * v9_1_2;
+    let v10_1_3 = v5_1_3 * v9_1_3;
+    let v10_2_0 = v5_2_0 * v9_2_0;
+    let v10_2_1 = v5_2_1 * v9_2_1;
+    let v10_2_2 = v5_2_2 * v9_2_2;
+    let v10_2_3 = v5_2_3 * v9_2_3;
+    let v10_3_0 = v5_3_0 * v9_3_0;
+    let v10_3_1 = v5_3_1 * v9_3_1;
+    let v10_3_2 = v5_3_2 * v9_3_2;
+    let v10_3_3 = v5_3_3 * v9_3_3;
+    if (row0.inside) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v10_0_0, v10_0_1, v10_0_2, v10_0_3); }
+    if (row1.inside) { b1[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v10_1_0, v10_1_1, v10_1_2, v10_1_3); }
+    if (row2.inside) { b1[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v10_2_0, v10_2_1, v10_2_2, v10_2_3); }
+    if (row3.inside) { b1[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v10_3_0, v10_3_1, v10_3_2, v10_3_3); }
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
+// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = a * scale;
+    let bottom = b * scale;
+    let rough = top / bottom;
+    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
+    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}

@@ -1,0 +1,329 @@
+/*
+b0: input float32[20480000]
+b1: output float32[20480000]
+kernel rows(r0:1024) columns(c0:20000)
+  v0 = b0[c0 + 20000*r0]
+  v1 = is_nan(v0): bool
+  v2 = float32(1.0)
+  v3 = select(v1, v0, v2): float32
+  v4 = reduce exp_sum(v0, v3)
+  v5 = v4.0
+  v6 = v4.1
+  v7 = sub(v0, v5): float32
+  v8 = exp(v7): float32
+  v9 = is_finite(v5): bool
+  v10 = div(v2, v6): float32
+  v11 = float32(nan)
+  v12 = select(v9, v10, v11): float32
+  v13 = mul(v8, v12): float32
+  b1[c0 + 20000*r0] = v13
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    m4_none0: u32,
+    v0_r0: u32,
+    v11: u32,
+    store0_r0: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b1: array<vec4<f32>>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: f32, f1: f32, }
+
+fn identity0() -> State0 {
+    return State0(bitcast<f32>(size.m4_none0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m4_2 = a.f0 < b.f0;
+    let m4_3 = select(a.f0, b.f0, m4_2);
+    let m4_6 = select(a.f1, b.f1, m4_2);
+    let m4_7 = select(b.f1, a.f1, m4_2);
+    let m4_8 = bitcast<u32>(a.f0);
+    let m4_9 = bitcast<u32>(b.f0);
+    let m4_10 = m4_8 == m4_9;
+    let m4_11 = f32(0.0);
+    let m4_12 = select(b.f0, a.f0, m4_2);
+    let m4_13 = m4_12 - m4_3;
+    let m4_14 = select(m4_13, m4_11, m4_10);
+    let m4_15 = exp(m4_14);
+    let m4_16 = m4_7 * m4_15;
+    let m4_17 = m4_6 + m4_16;
+    return State0(m4_3, m4_17);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let v2 = f32(1.0);
+    var total0_0 = identity0();
+    for (var start = begin; start < end; start += 4096u) {
+        let column0 = locate_column(start + lane * 4u + 0u, end);
+        let column1 = locate_column(start + lane * 4u + 1024u, end);
+        let column2 = locate_column(start + lane * 4u + 2048u, end);
+        let column3 = locate_column(start + lane * 4u + 3072u, end);
+        let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_0_0 = v0_0_0.x;
+        let v0_0_0_1 = v0_0_0.y;
+        let v0_0_0_2 = v0_0_0.z;
+        let v0_0_0_3 = v0_0_0.w;
+        let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_1_0 = v0_0_1.x;
+        let v0_0_1_1 = v0_0_1.y;
+        let v0_0_1_2 = v0_0_1.z;
+        let v0_0_1_3 = v0_0_1.w;
+        let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_2_0 = v0_0_2.x;
+        let v0_0_2_1 = v0_0_2.y;
+        let v0_0_2_2 = v0_0_2.z;
+        let v0_0_2_3 = v0_0_2.w;
+        let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_3_0 = v0_0_3.x;
+        let v0_0_3_1 = v0_0_3.y;
+        let v0_0_3_2 = v0_0_3.z;
+        let v0_0_3_3 = v0_0_3.w;
+        let v1_0_0_0 = is_nan_f32(v0_0_0_0);
+        let v1_0_0_1 = is_nan_f32(v0_0_0_1);
+        let v1_0_0_2 = is_nan_f32(v0_0_0_2);
+        let v1_0_0_3 = is_nan_f32(v0_0_0_3);
+        let v1_0_1_0 = is_nan_f32(v0_0_1_0);
+        let v1_0_1_1 = is_nan_f32(v0_0_1_1);
+        let v1_0_1_2 = is_nan_f32(v0_0_1_2);
+        let v1_0_1_3 = is_nan_f32(v0_0_1_3);
+        let v1_0_2_0 = is_nan_f32(v0_0_2_0);
+        let v1_0_2_1 = is_nan_f32(v0_0_2_1);
+        let v1_0_2_2 = is_nan_f32(v0_0_2_2);
+        let v1_0_2_3 = is_nan_f32(v0_0_2_3);
+        let v1_0_3_0 = is_nan_f32(v0_0_3_0);
+        let v1_0_3_1 = is_nan_f32(v0_0_3_1);
+        let v1_0_3_2 = is_nan_f32(v0_0_3_2);
+        let v1_0_3_3 = is_nan_f32(v0_0_3_3);
+        let v3_0_0_0 = select(v2, v0_0_0_0, v1_0_0_0);
+        let v3_0_0_1 = select(v2, v0_0_0_1, v1_0_0_1);
+        let v3_0_0_2 = select(v2, v0_0_0_2, v1_0_0_2);
+        let v3_0_0_3 = select(v2, v0_0_0_3, v1_0_0_3);
+        let v3_0_1_0 = select(v2, v0_0_1_0, v1_0_1_0);
+        let v3_0_1_1 = select(v2, v0_0_1_1, v1_0_1_1);
+        let v3_0_1_2 = select(v2, v0_0_1_2, v1_0_1_2);
+        let v3_0_1_3 = select(v2, v0_0_1_3, v1_0_1_3);
+        let v3_0_2_0 = select(v2, v0_0_2_0, v1_0_2_0);
+        let v3_0_2_1 = select(v2, v0_0_2_1, v1_0_2_1);
+        let v3_0_2_2 = select(v2, v0_0_2_2, v1_0_2_2);
+        let v3_0_2_3 = select(v2, v0_0_2_3, v1_0_2_3);
+        let v3_0_3_0 = select(v2, v0_0_3_0, v1_0_3_0);
+        let v3_0_3_1 = select(v2, v0_0_3_1, v1_0_3_1);
+        let v3_0_3_2 = select(v2, v0_0_3_2, v1_0_3_2);
+        let v3_0_3_3 = select(v2, v0_0_3_3, v1_0_3_3);
+        let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0_0, v3_0_0_0), State0(v0_0_0_1, v3_0_0_1)), merge0(State0(v0_0_0_2, v3_0_0_2), State0(v0_0_0_3, v3_0_0_3))));
+        let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0_0_1_0, v3_0_1_0), State0(v0_0_1_1, v3_0_1_1)), merge0(State0(v0_0_1_2, v3_0_1_2), State0(v0_0_1_3, v3_0_1_3))));
+        let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v0_0_2_0, v3_0_2_0), State0(v0_0_2_1, v3_0_2_1)), merge0(State0(v0_0_2_2, v3_0_2_2), State0(v0_0_2_3, v3_0_2_3))));
+        let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v0_0_3_0, v3_0_3_0), State0(v0_0_3_1, v3_0_3_1)), merge0(State0(v0_0_3_2, v3_0_3_2), State0(v0_0_3_3, v3_0_3_3))));
+        total0_0 = merge0(total0_0, merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3)));
+    }
+    total0_0 = fold0(total0_0, thread, lane);
+    let v9_0 = is_finite_f32(total0_0.f0);
+    let v10_0 = divide_f32(v2, total0_0.f1);
+    let v11 = bitcast<f32>(size.v11);
+    let v12_0 = select(v11, v10_0, v9_0);
+    for (var start = begin; start < end; start += 4096u) {
+        let column0 = locate_column(start + lane * 4u + 0u, end);
+        let column1 = locate_column(start + lane * 4u + 1024u, end);
+        let column2 = locate_column(start + lane * 4u + 2048u, end);
+        let column3 = locate_column(start + lane * 4u + 3072u, end);
+        let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_0_0 = v0_0_0.x;
+        let v0_0_0_1 = v0_0_0.y;
+        let v0_0_0_2 = v0_0_0.z;
+        let v0_0_0_3 = v0_0_0.w;
+        let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_1_0 = v0_0_1.x;
+        let v0_0_1_1 = v0_0_1.y;
+        let v0_0_1_2 = v0_0_1.z;
+        let v0_0_1_3 = v0_0_1.w;
+        let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_2_0 = v0_0_2.x;
+        let v0_0_2_1 = v0_0_2.y;
+        let v0_0_2_2 = v0_0_2.z;
+        let v0_0_2_3 = v0_0_2.w;
+        let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+        let v0_0_3_0 = v0_0_3.x;
+        let v0_0_3_1 = v0_0_3.y;
+        let v0_0_3_2 = v0_0_3.z;
+        let v0_0_3_3 = v0_0_3.w;
+        let v7_0_0_0 = v0_0_0_0 - total0_0.f0;
+        let v7_0_0_1 = v0_0_0_1 - total0_0.f0;
+        let v7_0_0_2 = v0_0_0_2 - total0_0.f0;
+        let v7_0_0_3 = v0_0_0_3 - total0_0.f0;
+        let v7_0_1_0 = v0_0_1_0 - total0_0.f0;
+        let v7_0_1_1 = v0_0_1_1 - total0_0.f0;
+        let v7_0_1_2 = v0_0_1_2 - total0_0.f0;
+        let v7_0_1_3 = v0_0_1_3 - total0_0.f0;
+        let v7_0_2_0 = v0_0_2_0 - total0_0.f0;
+        let v7_0_2_1 = v0_0_2_1 - total0_0.f0;
+        let v7_0_2_2 = v0_0_2_2 - total0_0.f0;
+        let v7_0_2_3 = v0_0_2_3 - total0_0.f0;
+        let v7_0_3_0 = v0_0_3_0 - total0_0.f0;
+        let v7_0_3_1 = v0_0_3_1 - total0_0.f0;
+        let v7_0_3_2 = v0_0_3_2 - total0_0.f0;
+        let v7_0_3_3 = v0_0_3_3 - total0_0.f0;
+        let v8_0_0_0 = exp(v7_0_0_0);
+        let v8_0_0_1 = exp(v7_0_0_1);
+        let v8_0_0_2 = exp(v7_0_0_2);
+        let v8_0_0_3 = exp(v7_0_0_3);
+        let v8_0_1_0 = exp(v7_0_1_0);
+        let v8_0_1_1 = exp(v7_0_1_1);
+        let v8_0_1_2 = exp(v7_0_1_2);
+        let v8_0_1_3 = exp(v7_0_1_3);
+        let v8_0_2_0 = exp(v7_0_2_0);
+        let v8_0_2_1 = exp(v7_0_2_1);
+        let v8_0_2_2 = exp(v7_0_2_2);
+        let v8_0_2_3 = exp(v7_0_2_3);
+        let v8_0_3_0 = exp(v7_0_3_0);
+        let v8_0_3_1 = exp(v7_0_3_1);
+        let v8_0_3_2 = exp(v7_0_3_2);
+        let v8_0_3_3 = exp(v7_0_3_3);
+        let v13_0_0_0 = v8_0_0_0 * v12_0;
+        let v13_0_0_1 = v8_0_0_1 * v12_0;
+        let v13_0_0_2 = v8_0_0_2 * v12_0;
+        let v13_0_0_3 = v8_0_0_3 * v12_0;
+        let v13_0_1_0 = v8_0_1_0 * v12_0;
+        let v13_0_1_1 = v8_0_1_1 * v12_0;
+        let v13_0_1_2 = v8_0_1_2 * v12_0;
+        let v13_0_1_3 = v8_0_1_3 * v12_0;
+        let v13_0_2_0 = v8_0_2_0 * v12_0;
+        let v13_0_2_1 = v8_0_2_1 * v12_0;
+        let v13_0_2_2 = v8_0_2_2 * v12_0;
+        let v13_0_2_3 = v8_0_2_3 * v12_0;
+        let v13_0_3_0 = v8_0_3_0 * v12_0;
+        let v13_0_3_1 = v8_0_3_1 * v12_0;
+        let v13_0_3_2 = v8_0_3_2 * v12_0;
+        let v13_0_3_3 = v8_0_3_3 * v12_0;
+        if (row0.inside && column0.inside) { b1[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_0_0, v13_0_0_1, v13_0_0_2, v13_0_0_3); }
+        if (row0.inside && column1.inside) { b1[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_1_0, v13_0_1_1, v13_0_1_2, v13_0_1_3); }
+        if (row0.inside && column2.inside) { b1[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_2_0, v13_0_2_1, v13_0_2_2, v13_0_2_3); }
+        if (row0.inside && column3.inside) { b1[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_3_0, v13_0_3_1, v13_0_3_2, v13_0_3_3); }
+    }
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
+// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = a * scale;
+    let bottom = b * scale;
+    let rough = top / bottom;
+    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
+    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}

@@ -1,0 +1,500 @@
+/*
+b0: input float32[8388608]
+b1: output float32[256]
+b2: scratch float32[8192]
+kernel rows(r0:256) columns(c0:32, c1:1024) in 8 parts of 4096
+  v0 = float32(0.0)
+  v1 = float32(1.0)
+  v2 = b0[262144*c0 + c1 + 1024*r0]
+  v3 = float32(0.25)
+  v4 = mul(v2, v3): float32
+  v5 = reduce moments(v1, v4, v0, v0)
+  v6 = v5.0
+  v7 = v5.1
+  v8 = v5.2
+  v9 = v5.3
+  b2[part + 8*r0] = v6
+  b2[part + 8*r0 + 2048] = v7
+  b2[part + 8*r0 + 4096] = v8
+  b2[part + 8*r0 + 6144] = v9
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+kernel rows(r0:256) columns(c0:8)
+  v0 = b2[c0 + 8*r0]
+  v1 = b2[c0 + 8*r0 + 2048]
+  v2 = b2[c0 + 8*r0 + 4096]
+  v3 = b2[c0 + 8*r0 + 6144]
+  v4 = reduce moments(v0, v1, v2, v3)
+  v5 = v4.1
+  v6 = v4.2
+  v7 = v4.3
+  v8 = float32(0.0)
+  v9 = opaque float32(32768.0)
+  v10 = opaque float32(1.0)
+  v11 = sub(v9, v10): float32
+  v12 = lt(v8, v11): bool
+  v13 = is_finite(v5): bool
+  v14 = is_finite(v6): bool
+  v15 = and(v13, v14): bool
+  v16 = float32(16.0)
+  v17 = mul(v7, v16): float32
+  v18 = float32(nan)
+  v19 = select(v15, v17, v18): float32
+  v20 = div(v19, v11): float32
+  v21 = select(v12, v20, v18): float32
+  v22 = sqrt(v21): float32
+  b1[r0] = v22
+  tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    tiles: u32,
+    parts: u32,
+    part_length: u32,
+    c1: u32,
+    v2_c0: u32,
+    v2_r0: u32,
+    store0_r0: u32,
+    store1_r0: u32,
+    store1_offset: u32,
+    store2_r0: u32,
+    store2_offset: u32,
+    store3_r0: u32,
+    store3_offset: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b2: array<f32>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, c1: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c1 = rest % size.c1;
+    rest /= size.c1;
+    let c0 = rest;
+    return Column(c0, c1, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+
+fn identity0() -> State0 {
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m5_2 = a.f0 + b.f0;
+    let m5_3 = f32(0.0);
+    let m5_4 = m5_3 < a.f0;
+    let m5_7 = select(b.f1, a.f1, m5_4);
+    let m5_9 = m5_3 < b.f0;
+    let m5_10 = b.f1 - m5_7;
+    let m5_12 = b.f2 - a.f2;
+    let m5_13 = m5_10 + m5_12;
+    let m5_14 = select(m5_3, m5_13, m5_9);
+    let m5_15 = f32(1.0);
+    let m5_16 = select(m5_15, m5_2, m5_9);
+    let m5_17 = b.f0 / m5_16;
+    let m5_18 = m5_14 * m5_17;
+    let m5_19 = a.f2 + m5_18;
+    let m5_22 = a.f3 + b.f3;
+    let m5_23 = m5_14 * a.f0;
+    let m5_24 = m5_18 * m5_23;
+    let m5_25 = m5_22 + m5_24;
+    return State0(m5_2, m5_7, m5_19, m5_25);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+        select(none.f2, state.f2, inside),
+        select(none.f3, state.f3, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+
+    let tile = group / size.parts;
+    let part = group % size.parts;
+    let begin = part * size.part_length;
+    let end = min(begin + size.part_length, size.columns);
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 1024u, end);
+    let column2 = locate_column(begin + lane * 4u + 2048u, end);
+    let column3 = locate_column(begin + lane * 4u + 3072u, end);
+    let v0 = f32(0.0);
+    let v1 = f32(1.0);
+    let v3 = f32(0.25);
+    var total0_0 = identity0();
+    let v2_0_0 = b0[(column0.c0 * size.v2_c0 + column0.c1 + row0.r0 * size.v2_r0) >> 2u];
+    let v2_0_0_0 = v2_0_0.x;
+    let v2_0_0_1 = v2_0_0.y;
+    let v2_0_0_2 = v2_0_0.z;
+    let v2_0_0_3 = v2_0_0.w;
+    let v2_0_1 = b0[(column1.c0 * size.v2_c0 + column1.c1 + row0.r0 * size.v2_r0) >> 2u];
+    let v2_0_1_0 = v2_0_1.x;
+    let v2_0_1_1 = v2_0_1.y;
+    let v2_0_1_2 = v2_0_1.z;
+    let v2_0_1_3 = v2_0_1.w;
+    let v2_0_2 = b0[(column2.c0 * size.v2_c0 + column2.c1 + row0.r0 * size.v2_r0) >> 2u];
+    let v2_0_2_0 = v2_0_2.x;
+    let v2_0_2_1 = v2_0_2.y;
+    let v2_0_2_2 = v2_0_2.z;
+    let v2_0_2_3 = v2_0_2.w;
+    let v2_0_3 = b0[(column3.c0 * size.v2_c0 + column3.c1 + row0.r0 * size.v2_r0) >> 2u];
+    let v2_0_3_0 = v2_0_3.x;
+    let v2_0_3_1 = v2_0_3.y;
+    let v2_0_3_2 = v2_0_3.z;
+    let v2_0_3_3 = v2_0_3.w;
+    let v4_0_0_0 = v2_0_0_0 * v3;
+    let v4_0_0_1 = v2_0_0_1 * v3;
+    let v4_0_0_2 = v2_0_0_2 * v3;
+    let v4_0_0_3 = v2_0_0_3 * v3;
+    let v4_0_1_0 = v2_0_1_0 * v3;
+    let v4_0_1_1 = v2_0_1_1 * v3;
+    let v4_0_1_2 = v2_0_1_2 * v3;
+    let v4_0_1_3 = v2_0_1_3 * v3;
+    let v4_0_2_0 = v2_0_2_0 * v3;
+    let v4_0_2_1 = v2_0_2_1 * v3;
+    let v4_0_2_2 = v2_0_2_2 * v3;
+    let v4_0_2_3 = v2_0_2_3 * v3;
+    let v4_0_3_0 = v2_0_3_0 * v3;
+    let v4_0_3_1 = v2_0_3_1 * v3;
+    let v4_0_3_2 = v2_0_3_2 * v3;
+    let v4_0_3_3 = v2_0_3_3 * v3;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v1, v4_0_0_0, v0, v0), State0(v1, v4_0_0_1, v0, v0)), merge0(State0(v1, v4_0_0_2, v0, v0), State0(v1, v4_0_0_3, v0, v0))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v1, v4_0_1_0, v0, v0), State0(v1, v4_0_1_1, v0, v0)), merge0(State0(v1, v4_0_1_2, v0, v0), State0(v1, v4_0_1_3, v0, v0))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v1, v4_0_2_0, v0, v0), State0(v1, v4_0_2_1, v0, v0)), merge0(State0(v1, v4_0_2_2, v0, v0), State0(v1, v4_0_2_3, v0, v0))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v1, v4_0_3_0, v0, v0), State0(v1, v4_0_3_1, v0, v0)), merge0(State0(v1, v4_0_3_2, v0, v0), State0(v1, v4_0_3_3, v0, v0))));
+    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    total0_0 = fold0(total0_0, thread, lane);
+    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store0_r0] = total0_0.f0; }
+    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store1_r0 + size.store1_offset] = total0_0.f1; }
+    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store2_r0 + size.store2_offset] = total0_0.f2; }
+    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store3_r0 + size.store3_offset] = total0_0.f3; }
+}
+
+// ---- next kernel ----
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    v0_r0: u32,
+    v1_r0: u32,
+    v1_offset: u32,
+    v2_r0: u32,
+    v2_offset: u32,
+    v3_r0: u32,
+    v3_offset: u32,
+    v9: u32,
+    v10: u32,
+    v18: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read_write> b1: array<f32>;
+@group(0) @binding(2) var<storage, read> b2: array<vec4<f32>>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 1u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+
+fn identity0() -> State0 {
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m4_2 = a.f0 + b.f0;
+    let m4_3 = f32(0.0);
+    let m4_4 = m4_3 < a.f0;
+    let m4_7 = select(b.f1, a.f1, m4_4);
+    let m4_9 = m4_3 < b.f0;
+    let m4_10 = b.f1 - m4_7;
+    let m4_12 = b.f2 - a.f2;
+    let m4_13 = m4_10 + m4_12;
+    let m4_14 = select(m4_3, m4_13, m4_9);
+    let m4_15 = f32(1.0);
+    let m4_16 = select(m4_15, m4_2, m4_9);
+    let m4_17 = b.f0 / m4_16;
+    let m4_18 = m4_14 * m4_17;
+    let m4_19 = a.f2 + m4_18;
+    let m4_22 = a.f3 + b.f3;
+    let m4_23 = m4_14 * a.f0;
+    let m4_24 = m4_18 * m4_23;
+    let m4_25 = m4_22 + m4_24;
+    return State0(m4_2, m4_7, m4_19, m4_25);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+        select(none.f2, state.f2, inside),
+        select(none.f3, state.f3, inside),
+    );
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 512u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let row1 = locate_row(first_row + 256u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 4u, end);
+
+    var total0_0 = identity0();
+    var total0_1 = identity0();
+    let v0_0_0 = b2[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0_0 = v0_0_0.x;
+    let v0_0_0_1 = v0_0_0.y;
+    let v0_0_0_2 = v0_0_0.z;
+    let v0_0_0_3 = v0_0_0.w;
+    let v0_0_1 = b2[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1_0 = v0_0_1.x;
+    let v0_0_1_1 = v0_0_1.y;
+    let v0_0_1_2 = v0_0_1.z;
+    let v0_0_1_3 = v0_0_1.w;
+    let v0_1_0 = b2[(column0.c0 + row1.r0 * size.v0_r0) >> 2u];
+    let v0_1_0_0 = v0_1_0.x;
+    let v0_1_0_1 = v0_1_0.y;
+    let v0_1_0_2 = v0_1_0.z;
+    let v0_1_0_3 = v0_1_0.w;
+    let v0_1_1 = b2[(column1.c0 + row1.r0 * size.v0_r0) >> 2u];
+    let v0_1_1_0 = v0_1_1.x;
+    let v0_1_1_1 = v0_1_1.y;
+    let v0_1_1_2 = v0_1_1.z;
+    let v0_1_1_3 = v0_1_1.w;
+    let v1_0_0 = b2[(column0.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_0_0_0 = v1_0_0.x;
+    let v1_0_0_1 = v1_0_0.y;
+    let v1_0_0_2 = v1_0_0.z;
+    let v1_0_0_3 = v1_0_0.w;
+    let v1_0_1 = b2[(column1.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_0_1_0 = v1_0_1.x;
+    let v1_0_1_1 = v1_0_1.y;
+    let v1_0_1_2 = v1_0_1.z;
+    let v1_0_1_3 = v1_0_1.w;
+    let v1_1_0 = b2[(column0.c0 + row1.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_1_0_0 = v1_1_0.x;
+    let v1_1_0_1 = v1_1_0.y;
+    let v1_1_0_2 = v1_1_0.z;
+    let v1_1_0_3 = v1_1_0.w;
+    let v1_1_1 = b2[(column1.c0 + row1.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_1_1_0 = v1_1_1.x;
+    let v1_1_1_1 = v1_1_1.y;
+    let v1_1_1_2 = v1_1_1.z;
+    let v1_1_1_3 = v1_1_1.w;
+    let v2_0_0 = b2[(column0.c0 + row0.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_0_0_0 = v2_0_0.x;
+    let v2_0_0_1 = v2_0_0.y;
+    let v2_0_0_2 = v2_0_0.z;
+    let v2_0_0_3 = v2_0_0.w;
+    let v2_0_1 = b2[(column1.c0 + row0.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_0_1_0 = v2_0_1.x;
+    let v2_0_1_1 = v2_0_1.y;
+    let v2_0_1_2 = v2_0_1.z;
+    let v2_0_1_3 = v2_0_1.w;
+    let v2_1_0 = b2[(column0.c0 + row1.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_1_0_0 = v2_1_0.x;
+    let v2_1_0_1 = v2_1_0.y;
+    let v2_1_0_2 = v2_1_0.z;
+    let v2_1_0_3 = v2_1_0.w;
+    let v2_1_1 = b2[(column1.c0 + row1.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_1_1_0 = v2_1_1.x;
+    let v2_1_1_1 = v2_1_1.y;
+    let v2_1_1_2 = v2_1_1.z;
+    let v2_1_1_3 = v2_1_1.w;
+    let v3_0_0 = b2[(column0.c0 + row0.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_0_0_0 = v3_0_0.x;
+    let v3_0_0_1 = v3_0_0.y;
+    let v3_0_0_2 = v3_0_0.z;
+    let v3_0_0_3 = v3_0_0.w;
+    let v3_0_1 = b2[(column1.c0 + row0.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_0_1_0 = v3_0_1.x;
+    let v3_0_1_1 = v3_0_1.y;
+    let v3_0_1_2 = v3_0_1.z;
+    let v3_0_1_3 = v3_0_1.w;
+    let v3_1_0 = b2[(column0.c0 + row1.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_1_0_0 = v3_1_0.x;
+    let v3_1_0_1 = v3_1_0.y;
+    let v3_1_0_2 = v3_1_0.z;
+    let v3_1_0_3 = v3_1_0.w;
+    let v3_1_1 = b2[(column1.c0 + row1.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_1_1_0 = v3_1_1.x;
+    let v3_1_1_1 = v3_1_1.y;
+    let v3_1_1_2 = v3_1_1.z;
+    let v3_1_1_3 = v3_1_1.w;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0_0, v1_0_0_0, v2_0_0_0, v3_0_0_0), State0(v0_0_0_1, v1_0_0_1, v2_0_0_1, v3_0_0_1)), merge0(State0(v0_0_0_2, v1_0_0_2, v2_0_0_2, v3_0_0_2), State0(v0_0_0_3, v1_0_0_3, v2_0_0_3, v3_0_0_3))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0_0_1_0, v1_0_1_0, v2_0_1_0, v3_0_1_0), State0(v0_0_1_1, v1_0_1_1, v2_0_1_1, v3_0_1_1)), merge0(State0(v0_0_1_2, v1_0_1_2, v2_0_1_2, v3_0_1_2), State0(v0_0_1_3, v1_0_1_3, v2_0_1_3, v3_0_1_3))));
+    total0_0 = merge0(state0_0_0, state0_0_1);
+    let state0_1_0 = keep0(column0.inside, merge0(merge0(State0(v0_1_0_0, v1_1_0_0, v2_1_0_0, v3_1_0_0), State0(v0_1_0_1, v1_1_0_1, v2_1_0_1, v3_1_0_1)), merge0(State0(v0_1_0_2, v1_1_0_2, v2_1_0_2, v3_1_0_2), State0(v0_1_0_3, v1_1_0_3, v2_1_0_3, v3_1_0_3))));
+    let state0_1_1 = keep0(column1.inside, merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3))));
+    total0_1 = merge0(state0_1_0, state0_1_1);
+    let v8 = f32(0.0);
+    let v9 = bitcast<f32>(size.v9);
+    let v10 = bitcast<f32>(size.v10);
+    let v11 = v9 - v10;
+    let v12 = (v8 < v11) & both_numbers_f32(v8, v11);
+    let v13_0 = is_finite_f32(total0_0.f1);
+    let v13_1 = is_finite_f32(total0_1.f1);
+    let v14_0 = is_finite_f32(total0_0.f2);
+    let v14_1 = is_finite_f32(total0_1.f2);
+    let v15_0 = v13_0 & v14_0;
+    let v15_1 = v13_1 & v14_1;
+    let v16 = f32(16.0);
+    let v17_0 = total0_0.f3 * v16;
+    let v17_1 = total0_1.f3 * v16;
+    let v18 = bitcast<f32>(size.v18);
+    let v19_0 = select(v18, v17_0, v15_0);
+    let v19_1 = select(v18, v17_1, v15_1);
+    let v20_0 = divide_f32(v19_0, v11);
+    let v20_1 = divide_f32(v19_1, v11);
+    let v21_0 = select(v18, v20_0, v12);
+    let v21_1 = select(v18, v20_1, v12);
+    let v22_0 = sqrt(v21_0);
+    let v22_1 = sqrt(v21_1);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v22_0; }
+    if (row1.inside && lane == 0u) { b1[row1.r0] = v22_1; }
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
+// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = a * scale;
+    let bottom = b * scale;
+    let rough = top / bottom;
+    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
+    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}

@@ -1,0 +1,264 @@
+/*
+b0: input float32[33554432]
+b1: output float32[8192]
+kernel rows(r0:8192) columns(c0:4096)
+  v0 = float32(0.0)
+  v1 = opaque float32(4096.0)
+  v2 = opaque float32(0.0)
+  v3 = sub(v1, v2): float32
+  v4 = lt(v0, v3): bool
+  v5 = float32(1.0)
+  v6 = b0[c0 + 4096*r0]
+  v7 = float32(0.25)
+  v8 = mul(v6, v7): float32
+  v9 = reduce moments(v5, v8, v0, v0)
+  v10 = v9.0
+  v11 = v9.1
+  v12 = v9.2
+  v13 = v9.3
+  v14 = is_finite(v11): bool
+  v15 = is_finite(v12): bool
+  v16 = and(v14, v15): bool
+  v17 = float32(16.0)
+  v18 = mul(v13, v17): float32
+  v19 = float32(nan)
+  v20 = select(v16, v18, v19): float32
+  v21 = div(v20, v3): float32
+  v22 = select(v4, v21, v19): float32
+  b1[r0] = v22
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    v6_r0: u32,
+    v1: u32,
+    v2: u32,
+    v19: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b1: array<f32>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+
+fn identity0() -> State0 {
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m9_2 = a.f0 + b.f0;
+    let m9_3 = f32(0.0);
+    let m9_4 = m9_3 < a.f0;
+    let m9_7 = select(b.f1, a.f1, m9_4);
+    let m9_9 = m9_3 < b.f0;
+    let m9_10 = b.f1 - m9_7;
+    let m9_12 = b.f2 - a.f2;
+    let m9_13 = m9_10 + m9_12;
+    let m9_14 = select(m9_3, m9_13, m9_9);
+    let m9_15 = f32(1.0);
+    let m9_16 = select(m9_15, m9_2, m9_9);
+    let m9_17 = b.f0 / m9_16;
+    let m9_18 = m9_14 * m9_17;
+    let m9_19 = a.f2 + m9_18;
+    let m9_22 = a.f3 + b.f3;
+    let m9_23 = m9_14 * a.f0;
+    let m9_24 = m9_18 * m9_23;
+    let m9_25 = m9_22 + m9_24;
+    return State0(m9_2, m9_7, m9_19, m9_25);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+        select(none.f2, state.f2, inside),
+        select(none.f3, state.f3, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 1024u, end);
+    let column2 = locate_column(begin + lane * 4u + 2048u, end);
+    let column3 = locate_column(begin + lane * 4u + 3072u, end);
+    let v0 = f32(0.0);
+    let v5 = f32(1.0);
+    let v7 = f32(0.25);
+    var total0_0 = identity0();
+    let v6_0_0 = b0[(column0.c0 + row0.r0 * size.v6_r0) >> 2u];
+    let v6_0_0_0 = v6_0_0.x;
+    let v6_0_0_1 = v6_0_0.y;
+    let v6_0_0_2 = v6_0_0.z;
+    let v6_0_0_3 = v6_0_0.w;
+    let v6_0_1 = b0[(column1.c0 + row0.r0 * size.v6_r0) >> 2u];
+    let v6_0_1_0 = v6_0_1.x;
+    let v6_0_1_1 = v6_0_1.y;
+    let v6_0_1_2 = v6_0_1.z;
+    let v6_0_1_3 = v6_0_1.w;
+    let v6_0_2 = b0[(column2.c0 + row0.r0 * size.v6_r0) >> 2u];
+    let v6_0_2_0 = v6_0_2.x;
+    let v6_0_2_1 = v6_0_2.y;
+    let v6_0_2_2 = v6_0_2.z;
+    let v6_0_2_3 = v6_0_2.w;
+    let v6_0_3 = b0[(column3.c0 + row0.r0 * size.v6_r0) >> 2u];
+    let v6_0_3_0 = v6_0_3.x;
+    let v6_0_3_1 = v6_0_3.y;
+    let v6_0_3_2 = v6_0_3.z;
+    let v6_0_3_3 = v6_0_3.w;
+    let v8_0_0_0 = v6_0_0_0 * v7;
+    let v8_0_0_1 = v6_0_0_1 * v7;
+    let v8_0_0_2 = v6_0_0_2 * v7;
+    let v8_0_0_3 = v6_0_0_3 * v7;
+    let v8_0_1_0 = v6_0_1_0 * v7;
+    let v8_0_1_1 = v6_0_1_1 * v7;
+    let v8_0_1_2 = v6_0_1_2 * v7;
+    let v8_0_1_3 = v6_0_1_3 * v7;
+    let v8_0_2_0 = v6_0_2_0 * v7;
+    let v8_0_2_1 = v6_0_2_1 * v7;
+    let v8_0_2_2 = v6_0_2_2 * v7;
+    let v8_0_2_3 = v6_0_2_3 * v7;
+    let v8_0_3_0 = v6_0_3_0 * v7;
+    let v8_0_3_1 = v6_0_3_1 * v7;
+    let v8_0_3_2 = v6_0_3_2 * v7;
+    let v8_0_3_3 = v6_0_3_3 * v7;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v5, v8_0_0_0, v0, v0), State0(v5, v8_0_0_1, v0, v0)), merge0(State0(v5, v8_0_0_2, v0, v0), State0(v5, v8_0_0_3, v0, v0))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v5, v8_0_1_0, v0, v0), State0(v5, v8_0_1_1, v0, v0)), merge0(State0(v5, v8_0_1_2, v0, v0), State0(v5, v8_0_1_3, v0, v0))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v5, v8_0_2_0, v0, v0), State0(v5, v8_0_2_1, v0, v0)), merge0(State0(v5, v8_0_2_2, v0, v0), State0(v5, v8_0_2_3, v0, v0))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v5, v8_0_3_0, v0, v0), State0(v5, v8_0_3_1, v0, v0)), merge0(State0(v5, v8_0_3_2, v0, v0), State0(v5, v8_0_3_3, v0, v0))));
+    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    total0_0 = fold0(total0_0, thread, lane);
+    let v1 = bitcast<f32>(size.v1);
+    let v2 = bitcast<f32>(size.v2);
+    let v3 = v1 - v2;
+    let v4 = (v0 < v3) & both_numbers_f32(v0, v3);
+    let v14_0 = is_finite_f32(total0_0.f1);
+    let v15_0 = is_finite_f32(total0_0.f2);
+    let v16_0 = v14_0 & v15_0;
+    let v17 = f32(16.0);
+    let v18_0 = total0_0.f3 * v17;
+    let v19 = bitcast<f32>(size.v19);
+    let v20_0 = select(v19, v18_0, v16_0);
+    let v21_0 = divide_f32(v20_0, v3);
+    let v22_0 = select(v19, v21_0, v4);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v22_0; }
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
+// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = a * scale;
+    let bottom = b * scale;
+    let rough = top / bottom;
+    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
+    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}

@@ -1,0 +1,91 @@
+"""What a call costs, in counts: compilations, submits, buffers and bytes."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import jax
+import numpy as np
+import pytest
+
+import jaxwgpu as jw
+from jaxwgpu.runtime import buffers, native, transfer
+from tests.support import assert_close, assert_equal, device, in_float64, noise
+
+
+def spy(monkeypatch, owner, name):
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or original(*a, **k))
+    return calls
+
+
+def test_profile_counts_a_call():
+    x = noise((100, 300))
+    with jw.profile() as outer, jw.profile() as counted:
+        jw.softmax(x).block_until_ready()
+    jw.softmax(x).block_until_ready()
+    assert (counted.callbacks, counted.dispatches, outer.callbacks) == (1, 1, 1)
+    assert counted.bytes_uploaded == counted.bytes_downloaded == x.nbytes
+    assert counted.device_seconds > 0
+
+
+@pytest.mark.parametrize("rows", [1, 64])
+def test_sixty_row_lengths_share_twelve_pipelines(rows):
+    device().pipelines._compiled.cache_clear()
+    with jw.profile() as counted:
+        for length in np.random.default_rng(0).choice(range(1000, 8001), 60, replace=False):
+            x = noise((rows, length))
+            assert_close(jw.sum(x, 1), in_float64("sum", x, 1), atol=1e-4)
+    assert 0 < counted.pipelines_compiled <= 12
+
+
+def test_a_repeated_small_call_is_one_submit_and_allocates_nothing(monkeypatch):
+    x = noise(1000)
+    jw.var(x).block_until_ready()
+    submits = spy(monkeypatch, device().gpu.queue, "submit")
+    created = spy(monkeypatch, device().gpu, "_create_buffer")
+    with jw.profile() as counted:
+        jw.var(x).block_until_ready()
+    assert (len(submits), len(created), counted.pipelines_compiled) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("has_view", [True, False])
+@pytest.mark.parametrize("nbytes", [4097, 8192, 8193, 12_287, 50_001])
+def test_the_staging_ring_moves_every_byte(monkeypatch, nbytes, has_view):
+    for name in ("SMALL_BYTES", "LEAST_CHUNK_BYTES", "MOST_CHUNK_BYTES"):
+        monkeypatch.setattr(transfer, name, 4096)
+    if not has_view:
+        monkeypatch.setattr(native, "writable_view", lambda *_: None)
+    x, y = noise(nbytes, bool), noise(nbytes, bool, seed=1)
+    assert_equal(jw.add(x, y), x | y)
+
+
+def test_inputs_are_left_as_they_were():
+    x = jax.device_put(noise((600, 600)))
+    jw.softmax(x).block_until_ready()
+    assert_equal(x, noise((600, 600)))
+
+
+def test_the_pool_is_bounded(monkeypatch):
+    monkeypatch.setattr(buffers, "SPARE_BYTES", 2**16)
+    for length in range(20_000, 60_000, 4000):
+        jw.sum(noise(length)).block_until_ready()
+    assert device().pool.idle_bytes <= 2**16 + 5 * 60_000
+
+
+def test_a_failed_call_leaves_the_device_usable(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("injected")
+
+    x = np.ones(2**19, np.float32)
+    with monkeypatch.context() as patch:
+        patch.setattr(native, "writable_view", fail)
+        with pytest.raises(Exception, match="injected"):
+            jw.sum(x).block_until_ready()
+    assert jw.sum(x) == x.size
+
+
+def test_threads_share_the_device():
+    def work(value):
+        return [float(jw.mean(np.full((50, 70), value, np.float32))) for _ in range(20)]
+
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(work, range(8))) == [[value] * 20 for value in range(8)]

@@ -1,0 +1,36 @@
+"""What only a fresh process shows: importing, debug output and exit."""
+
+import pytest
+
+from tests.support import python
+
+CALL = "import jaxwgpu as jw, numpy as np; print(jw.sum(np.ones(8, 'f4')))"
+
+
+def test_importing_opens_nothing_and_prints_nothing():
+    script = """
+        import sys, threading, jaxwgpu
+        assert "wgpu.backends.wgpu_native" not in sys.modules and threading.active_count() == 1
+    """
+    result = python("-c", script)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("level", [0, 1, 2, 3])
+def test_debug_levels(level):
+    result = python("-c", CALL, JAXWGPU_DEBUG=str(level))
+    assert result.stdout == "8.0\n"
+    printed = [text in result.stderr for text in ("ms, kernels", "kernel rows(", "@compute")]
+    assert printed == [level >= 1, level >= 2, level >= 3]
+
+
+def test_exiting_with_work_pending_is_clean():
+    script = """
+        import jax, jax.numpy as jnp, jaxwgpu as jw
+        step, x = jax.jit(jw.softmax), jnp.ones((1000, 1000))
+        for _ in range(20):
+            x = step(x)
+    """
+    result = python("-c", script)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr

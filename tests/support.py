@@ -1,0 +1,88 @@
+"""Data, references and shortcuts that several test files share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import warnings
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.special
+
+from jaxwgpu.frontend.options import current_options
+from jaxwgpu.ir.nodes import Buffer
+from jaxwgpu.ir.tensors import Computation, argument
+from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.execute import compile_plan
+
+ROOT = Path(__file__).parent.parent
+REDUCTIONS = ["sum", "mean", "max", "min", "var", "std"]
+WITH_AXIS = [*REDUCTIONS, "softmax"]
+INF, NAN = np.inf, np.nan
+
+
+def noise(shape, dtype=np.float32, seed=0):
+    rng, dtype = np.random.default_rng(seed), jnp.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype.kind in "iu":
+        return np.asarray(rng.integers(0 if dtype.kind == "u" else -9, 10, shape), dtype)
+    return np.asarray(rng.standard_normal(shape), dtype)
+
+
+def f32(values):
+    return np.array(values, np.float32)
+
+
+def in_jax(name):
+    return getattr(jnp, name, None) or getattr(jax.nn, name)
+
+
+def in_float64(name, x, *args, **keywords):
+    """The true answer. JAX is no oracle for values: some releases drop NaN from a maximum."""
+    function = getattr(np, name, None) or getattr(scipy.special, name)
+    with warnings.catch_warnings(action="ignore"):
+        return function(np.asarray(x).astype(np.float64), *args, **keywords)
+
+
+def assert_close(actual, expected, rtol=1e-5, atol=1e-6):
+    assert np.shape(actual) == np.shape(expected)
+    np.testing.assert_allclose(np.asarray(actual).astype(np.float64), expected, rtol, atol)
+
+
+def assert_equal(actual, expected):
+    assert np.shape(actual) == np.shape(expected)
+    np.testing.assert_array_equal(np.asarray(actual), expected)
+
+
+def computation_of(function, *arrays):
+    """The computation of `function`, which maps tensors to a list of them."""
+    results = function(*(argument(k, x.shape, x.dtype) for k, x in enumerate(arrays)))
+    buffers = tuple(Buffer(x.size, x.dtype) for x in arrays)
+    return Computation(buffers, tuple((result, result.dtype) for result in results))
+
+
+def device():
+    return open_device(current_options().adapter)
+
+
+def run_on_device(plan, arrays):
+    program = plan.program
+    outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
+    compile_plan("test", plan, device(), None)([arrays[k] for k in program.inputs], outputs)
+    return outputs
+
+
+def python(*arguments, seconds=300, **environment):
+    """Run a new interpreter, for what only a fresh process can show."""
+    return subprocess.run(
+        [sys.executable, *map(textwrap.dedent, arguments)],
+        cwd=ROOT,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=seconds,
+    )

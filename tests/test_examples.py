@@ -1,0 +1,54 @@
+"""The demo, the notebooks, and every example in the README, the docs and the docstrings."""
+
+import doctest
+import re
+
+import jax
+import jax.numpy as jnp
+import pytest
+
+import jaxwgpu as jw
+from tests.support import ROOT, python
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_demo_is_as_accurate_as_plain_jax():
+    result = python("examples/digits.py")
+    assert result.returncode == 0, result.stderr
+    ours, plain = map(float, re.findall(r"([\d.]+)%", result.stdout))
+    assert ours == plain > 95
+    assert int(re.search(r"dispatches: (\d+)", result.stdout)[1]) > 1000
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebook_runs_and_plots(path):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    notebook = nbclient.execute(nbformat.read(path, as_version=4), timeout=300)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_a_page_prints_what_its_comments_say(page, capsys):
+    code = "\n".join(examples(page))
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
+
+
+def test_docstring_examples():
+    runner, names = doctest.DocTestRunner(), {"jax": jax, "jnp": jnp, "jw": jw}
+    for name in jw.__all__:
+        for example in doctest.DocTestFinder().find(getattr(jw, name), name, globs=dict(names)):
+            runner.run(example)
+    assert runner.failures == 0 < runner.tries
+
+
+def test_the_api_page_covers_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert [name for name in jw.__all__ if not re.search(rf"`(jw\.)?{name}\b", page)] == []

@@ -1,0 +1,71 @@
+"""The program and WGSL of typical calls, so that a refactor shows as an empty diff.
+
+After a deliberate change, run `python dev.py test tests/test_golden.py --update-golden`.
+"""
+
+import jax
+import jax.numpy as jnp
+import pytest
+
+import jaxwgpu as jw
+from jaxwgpu.frontend import lowering
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.wgsl.emit import emit_plan
+from tests.support import ROOT
+
+
+def array(*shape, dtype="float32"):
+    return jax.ShapeDtypeStruct(shape, jnp.dtype(dtype))
+
+
+MATRIX = array(8192, 4096)
+CALLS = {
+    "sum_all": (jw.sum, MATRIX),
+    "sum_rows": (lambda x: jw.sum(x, 1), MATRIX),
+    "sum_columns": (lambda x: jw.sum(x, 0), MATRIX),
+    "sum_small": (jw.sum, array(1000)),
+    "sum_bool": (lambda x: jw.sum(x, 1), array(8192, 1024, dtype="bool")),
+    "mean_pixels": (lambda x: jw.mean(x, -1), array(1080, 1920, 3)),
+    "mean_channels": (lambda x: jw.mean(x, (0, 1)), array(1080, 1920, 3)),
+    "max_odd_rows": (lambda x: jw.max(x, 1), array(8192, 1001)),
+    "max_bool_columns": (lambda x: jw.max(x, 0), array(30, 1001, dtype="bool")),
+    "min_int_middle": (lambda x: jw.min(x, 1), array(512, 64, 512, dtype="int32")),
+    "var_rows": (lambda x: jw.var(x, 1), MATRIX),
+    "var_all": (jw.var, MATRIX),
+    "std_outer_axes": (lambda x: jw.std(x, (0, 2), ddof=1), array(32, 256, 1024)),
+    "softmax_rows": (jw.softmax, MATRIX),
+    "softmax_short_rows": (jw.softmax, array(100_000, 8)),
+    "softmax_long_rows": (jw.softmax, array(1024, 20_000)),
+    "softmax_columns": (lambda x: jw.softmax(x, 0), MATRIX),
+    "add": (jw.add, MATRIX, MATRIX),
+    "add_outer": (jw.add, array(8192, 1), array(4096)),
+    "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
+}
+
+
+def plans_of(monkeypatch, function, *arguments):
+    """What lowering would run on a GPU with WebGPU's default limits."""
+    plans = []
+
+    def record(_name, computation, *_):
+        plans.append(schedule(computation, Limits()))
+        return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
+
+    monkeypatch.setattr(lowering, "_compile", record)
+    jax.jit(lambda *args: function(*args)).lower(*arguments)
+    jax.clear_caches()
+    return plans
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_golden(name, monkeypatch, request):
+    jax.clear_caches()
+    (plan,) = plans_of(monkeypatch, *CALLS[name])
+    sources = [shader.source for shader in emit_plan(plan, Limits())]
+    text = "\n// ---- next kernel ----\n\n".join(sources)
+    text = f"/*\n{plan}\n*/\n\n{text}"
+    path = ROOT / "tests" / "golden" / f"{name}.wgsl"
+    if request.config.getoption("--update-golden"):
+        path.write_text(text, newline="\n")
+    assert text == path.read_text()

@@ -1,0 +1,88 @@
+"""The device against the interpreter, with tilings forced that the tuning might never choose."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from jaxwgpu.ir.interpret import interpret
+from jaxwgpu.ir.reducers import MAX
+from jaxwgpu.schedule import plan as planning
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.tiling import Spread, Tiling, choose_tiling
+from tests import programs
+from tests.support import assert_close, assert_equal, computation_of, device, noise, run_on_device
+
+TILINGS = {
+    "one thread": Tiling(Spread(), Spread(), False),
+    "thread per row": Tiling(Spread(8, 2), Spread(1, 2), False),
+    "lanes": Tiling(Spread(2), Spread(8, 2), False),
+    "lanes, vectors": Tiling(Spread(2, 2), Spread(4, 1, 4), False),
+    "in registers": Tiling(Spread(), Spread(128, 2, 4), False),
+    "across": Tiling(Spread(3), Spread(4, 2), True),
+    "across, vectors": Tiling(Spread(4, 2, 4), Spread(2), True),
+}
+
+
+def force(monkeypatch, tiling, is_split):
+    """Use `tiling` for the first reducing kernel, and split it into parts of two steps."""
+    pending = [tiling]
+
+    def choose(kernel, buffers, limits):
+        return (
+            pending.pop() if pending and kernel.columns else choose_tiling(kernel, buffers, limits)
+        )
+
+    def part_length(_kernel, chosen, _limits):
+        return 2 * tiling.columns.span if is_split and chosen is tiling else None
+
+    monkeypatch.setattr(planning, "choose_tiling", choose)
+    monkeypatch.setattr(planning, "choose_part_length", part_length)
+
+
+@pytest.mark.parametrize("function", [programs.siblings, programs.softmax, programs.two_sweeps])
+@pytest.mark.parametrize(
+    ("name", "is_split"),
+    [
+        (name, split)
+        for name in TILINGS
+        for split in (False, True)
+        if name != "in registers" or not split
+    ],
+)
+def test_forced_tilings(monkeypatch, function, name, is_split):
+    tiling = TILINGS[name]
+    # Two axes on each side, none a multiple of a span, with the tiling's own side contiguous.
+    x, dims = noise((5, 3, 7, 12)), (0, 2) if tiling.rows_fastest else (1, 3)
+    if not tiling.rows_fastest:
+        x = noise((5, 3, 7, 28))
+    force(monkeypatch, tiling, is_split)
+    plan = planning.schedule(computation_of(lambda x: function(x, dims), x), Limits())
+    assert plan.tilings[0] is tiling
+    assert (plan.program.kernels[0].parts is not None) == is_split
+    for actual, expected in zip(
+        run_on_device(plan, [x]), interpret(plan.program, [x]), strict=True
+    ):
+        assert_close(actual, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("dims", [(0,), (1,)])
+@pytest.mark.parametrize("shape", [(301, 523), (304, 528), (308, 532)])
+def test_packed_loads_and_stores(shape, dims):
+    x = noise(shape) > 2.5
+    computation = computation_of(lambda x: [MAX(x, dims), x ^ MAX(x, dims)], x)
+    plan = planning.schedule(computation, Limits(threads=16))
+    some, flipped = run_on_device(plan, [x])
+    assert_equal(some, x.any(dims))
+    assert_equal(flipped, (x ^ x.any(dims, keepdims=True)).ravel())
+
+
+@pytest.mark.parametrize("dims", [(0,), (1,)])
+def test_a_grid_of_two_dimensions_with_surplus_workgroups(monkeypatch, dims):
+    limits = Limits(threads=4, grid_side=7)
+    monkeypatch.setattr(device(), "limits", replace(device().limits, grid_side=7))
+    x = noise((1031, 301))
+    plan = planning.schedule(computation_of(lambda x: programs.softmax(x, dims), x), limits)
+    expected = programs.softmax_in_numpy(x.astype(np.float64), dims)
+    for actual, wanted in zip(run_on_device(plan, [x]), expected, strict=True):
+        assert_close(actual, wanted.ravel())
