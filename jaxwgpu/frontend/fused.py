@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax
+from jax.core import eval_jaxpr
 from jax.extend.core import Jaxpr, Primitive
 from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
@@ -35,7 +36,7 @@ def call_fused(function: ArrayFunction, operands: Sequence[Any], options: Option
 
 def _with_consts(closed: Any, *operands: Any) -> Sequence[Any]:
     count = len(closed.consts)
-    return jax.core.eval_jaxpr(closed.jaxpr, operands[:count], *operands[count:])
+    return eval_jaxpr(closed.jaxpr, operands[:count], *operands[count:])
 
 
 def fused_tangents(
@@ -47,8 +48,9 @@ def fused_tangents(
 ) -> list[Any]:
     """The tangents of `results`, which are `function(*primals)`."""
     moving = [k for k, tangent in enumerate(tangents) if type(tangent) is not ad.Zero]
-    zeros = [ad.Zero(jax.typeof(result).to_tangent_aval()) for result in results]
-    inexact = [k for k, zero in enumerate(zeros) if zero.aval.dtype != jax.dtypes.float0]
+    avals = [jax.typeof(result).to_tangent_aval() for result in results]
+    zeros = [ad.Zero(aval) for aval in avals]
+    inexact = [k for k, aval in enumerate(avals) if aval.dtype != jax.dtypes.float0]
     if not moving or not inexact:
         return zeros
 
@@ -95,7 +97,7 @@ def _replaced(items: Sequence[Any], positions: Sequence[int], values: Sequence[A
 
 
 def _as_function(body: Jaxpr) -> ArrayFunction:
-    return functools.partial(jax.core.eval_jaxpr, body, ())
+    return functools.partial(eval_jaxpr, body, ())
 
 
 def _fused_abstract_eval(*_: Aval, body: Jaxpr, options: Options) -> list[Aval]:

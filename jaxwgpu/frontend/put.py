@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.core import Tracer
 from jax.typing import ArrayLike
 
 from jaxwgpu.errors import UnsupportedError
@@ -27,7 +28,7 @@ def put(x: ArrayLike) -> jax.Array:
     ...     print(jw.sum(x), counted.bytes_uploaded)
     10000.0 0
     """
-    if isinstance(x, jax.core.Tracer):
+    if isinstance(x, Tracer):
         raise TypeError(
             "jaxwgpu.put needs an array's values, so it cannot run under jit, grad or vmap. "
             "Call it outside, and pass the result in."

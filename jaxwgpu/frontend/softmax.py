@@ -12,7 +12,7 @@ from jaxwgpu.frontend.arguments import Axis, reduced_axes, result_type, static_a
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.reducers import EXP_SUM, MAX
-from jaxwgpu.ir.tensors import Tensor, apply, select
+from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 
 def _softmax_tensors(x: Tensor, *, axes: tuple[int, ...], dtype: np.dtype) -> Tensor:
@@ -20,7 +20,7 @@ def _softmax_tensors(x: Tensor, *, axes: tuple[int, ...], dtype: np.dtype) -> Te
         # Large integers lose their differences as floats, so subtract first.
         x = apply("neg", (MAX(x, axes) - x).bitcast(U32).astype(dtype))
     peak, total = EXP_SUM(x, axes)
-    return apply("exp", x - peak) * select(apply("is_finite", peak), 1 / total, math.nan)
+    return apply("exp", fence(x - peak)) * select(apply("is_finite", peak), 1 / total, math.nan)
 
 
 def _softmax_arrays(x: jax.Array, *, axes: tuple[int, ...], dtype: np.dtype) -> jax.Array:

@@ -15,7 +15,7 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.ir.dtypes import STORAGE, register_dtype
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import MAX, MIN, SUM
-from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, select
+from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, fence, select
 
 Rule = Callable[..., Tensor | Sequence[Tensor]]
 """Takes the equation, then its operands."""
@@ -107,10 +107,12 @@ def _call(eqn: JaxprEqn, *args: Tensor) -> list[Tensor]:
 
 
 RULES: dict[str, Rule] = {
-    **{name: _op(name) for name in ("add", "sub", "mul", "div", "neg", "max", "min", "exp")},
+    **{name: _op(name) for name in ("add", "mul", "div", "neg", "max", "min", "exp")},
     **{name: _op(name) for name in ("sqrt", "and", "or", "xor", "not", "is_finite")},
     **{name: _op(name) for name in ("eq", "lt", "le")},
     "add_any": _op("add"),
+    # Drivers would fold `x - x` to 0 even for infinity, and regroup a difference that cancels.
+    "sub": lambda _, x, y: fence(fence(x) - y),
     "gt": _op("lt", swapped=True),
     "ge": _op("le", swapped=True),
     "ne": lambda _, x, y: ~apply("eq", x, y),

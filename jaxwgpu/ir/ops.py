@@ -58,6 +58,8 @@ OPS: dict[str, Op] = {
     "select": Op(np.where, {"fiub": "select({2}, {1}, {0})"}),
     "convert": Op(np.ndarray.astype, {"fiub": "{to}({0})"}, is_cast=True),
     "bitcast": Op(np.ndarray.view, {"fiu": "bitcast<{to}>({0})"}, is_cast=True),
+    # The same value, but the driver can neither see where it came from nor regroup across it.
+    "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),

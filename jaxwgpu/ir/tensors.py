@@ -28,7 +28,11 @@ class Tensor:
         return math.prod(self.shape)
 
     def astype(self, dtype: np.dtype) -> Tensor:
-        return self if dtype == self.dtype else apply("convert", self, dtype=dtype)
+        if dtype == self.dtype:
+            return self
+        converted = apply("convert", self, dtype=dtype)
+        # Drivers turn `float(flag) * x` into a choice of `x` or 0, which loses a NaN.
+        return fence(converted) if self.dtype.kind == "b" else converted
 
     def bitcast(self, dtype: np.dtype) -> Tensor:
         return self if dtype == self.dtype else apply("bitcast", self, dtype=dtype)
@@ -167,6 +171,11 @@ def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tenso
     shape = np.broadcast_shapes(*(arg.shape for arg in args))
     result = next(choice for choice in (dtype, op.result, like) if choice is not None)
     return Elementwise(shape, result, name, tuple(args))
+
+
+def fence(x: Tensor) -> Tensor:
+    """Keep the driver's algebra away from `x`, as after a subtraction that cancels."""
+    return apply("fence", x) if x.dtype.kind == "f" else x
 
 
 def select(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-# One core copies about 8 GB/s; a handful saturate the memory controller.
-COPY_THREADS = min(8, os.cpu_count() or 1)
+# One core copies a few GB/s; about a dozen saturate the memory controller.
+COPY_THREADS = min(12, os.cpu_count() or 1)
 # Below this, waking a thread takes longer than the copy.
 BYTES_PER_THREAD = 2**20
 _HUGE_PAGE = 2 * 2**20

@@ -10,7 +10,7 @@ def map_for_reading(buffer: wgpu.GPUBuffer, nbytes: int) -> np.ndarray:
     """Wait for the copy into `buffer` that was just submitted, and view what it wrote."""
     # Plain "READ" would submit an empty command buffer first, in case nothing had been.
     buffer.map_sync("READ_NOSYNC", 0, nbytes)
-    return np.frombuffer(buffer.read_mapped(0, nbytes, copy=False), np.uint8)
+    return np.asarray(buffer.read_mapped(0, nbytes, copy=False))
 
 
 def writable_view(buffer: wgpu.GPUBuffer, nbytes: int) -> np.ndarray | None:

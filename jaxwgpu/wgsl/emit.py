@@ -65,7 +65,7 @@ def _geometry(kernel: Kernel, tiling: Tiling, limits: Limits) -> tuple[Sizes, tu
     tiles = ceil_div(extent(kernel.rows), tiling.rows.span)
     groups = tiles * (kernel.parts.axis.size if kernel.parts else 1)
     grid = grid_for(groups, limits)
-    sizes = Sizes(grid_width=grid[0], rows=extent(kernel.rows))
+    sizes = Sizes(zero=0, grid_width=grid[0], rows=extent(kernel.rows))
     if kernel.columns:
         sizes.update(groups=groups, columns=extent(kernel.columns))
     if kernel.parts:

@@ -15,6 +15,11 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
     return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+}
+
 // GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
 // by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
 fn divide_f32(a: f32, b: f32) -> f32 {

@@ -12,6 +12,7 @@ kernel rows(r0:33554432) columns()
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
 }

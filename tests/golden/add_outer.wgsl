@@ -12,6 +12,7 @@ kernel rows(r0:8192, r1:4096) columns()
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     r1: u32,

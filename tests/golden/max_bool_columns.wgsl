@@ -11,6 +11,7 @@ kernel rows(r0:1001) columns(c0:30)
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,

@@ -22,16 +22,18 @@ kernel rows(r0:8192) columns(c0:4096)
   v16 = bitcast(v15): float32
   v17 = eq(v1, v16): bool
   v18 = convert(v17): float32
-  v19 = reduce sum(v18)
-  v20 = v19.0
-  v21 = div(v0, v20): float32
-  v22 = mul(v21, v18): float32
-  b2[c0 + 4096*r0] = v22
+  v19 = fence(v18): float32
+  v20 = reduce sum(v19)
+  v21 = v20.0
+  v22 = div(v0, v21): float32
+  v23 = mul(v22, v19): float32
+  b2[c0 + 4096*r0] = v23
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -143,8 +145,8 @@ fn identity1() -> State1 {
 }
 
 fn merge1(a: State1, b: State1) -> State1 {
-    let m19_2 = a.f0 + b.f0;
-    return State1(m19_2);
+    let m20_2 = a.f0 + b.f0;
+    return State1(m20_2);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -373,38 +375,59 @@ fn main(
     let v18_0_3_1 = f32(v17_0_3_1);
     let v18_0_3_2 = f32(v17_0_3_2);
     let v18_0_3_3 = f32(v17_0_3_3);
-    let state1_0_0 = keep1(column0.inside, merge1(merge1(State1(v18_0_0_0), State1(v18_0_0_1)), merge1(State1(v18_0_0_2), State1(v18_0_0_3))));
-    let state1_0_1 = keep1(column1.inside, merge1(merge1(State1(v18_0_1_0), State1(v18_0_1_1)), merge1(State1(v18_0_1_2), State1(v18_0_1_3))));
-    let state1_0_2 = keep1(column2.inside, merge1(merge1(State1(v18_0_2_0), State1(v18_0_2_1)), merge1(State1(v18_0_2_2), State1(v18_0_2_3))));
-    let state1_0_3 = keep1(column3.inside, merge1(merge1(State1(v18_0_3_0), State1(v18_0_3_1)), merge1(State1(v18_0_3_2), State1(v18_0_3_3))));
+    let v19_0_0_0 = fence_f32(v18_0_0_0);
+    let v19_0_0_1 = fence_f32(v18_0_0_1);
+    let v19_0_0_2 = fence_f32(v18_0_0_2);
+    let v19_0_0_3 = fence_f32(v18_0_0_3);
+    let v19_0_1_0 = fence_f32(v18_0_1_0);
+    let v19_0_1_1 = fence_f32(v18_0_1_1);
+    let v19_0_1_2 = fence_f32(v18_0_1_2);
+    let v19_0_1_3 = fence_f32(v18_0_1_3);
+    let v19_0_2_0 = fence_f32(v18_0_2_0);
+    let v19_0_2_1 = fence_f32(v18_0_2_1);
+    let v19_0_2_2 = fence_f32(v18_0_2_2);
+    let v19_0_2_3 = fence_f32(v18_0_2_3);
+    let v19_0_3_0 = fence_f32(v18_0_3_0);
+    let v19_0_3_1 = fence_f32(v18_0_3_1);
+    let v19_0_3_2 = fence_f32(v18_0_3_2);
+    let v19_0_3_3 = fence_f32(v18_0_3_3);
+    let state1_0_0 = keep1(column0.inside, merge1(merge1(State1(v19_0_0_0), State1(v19_0_0_1)), merge1(State1(v19_0_0_2), State1(v19_0_0_3))));
+    let state1_0_1 = keep1(column1.inside, merge1(merge1(State1(v19_0_1_0), State1(v19_0_1_1)), merge1(State1(v19_0_1_2), State1(v19_0_1_3))));
+    let state1_0_2 = keep1(column2.inside, merge1(merge1(State1(v19_0_2_0), State1(v19_0_2_1)), merge1(State1(v19_0_2_2), State1(v19_0_2_3))));
+    let state1_0_3 = keep1(column3.inside, merge1(merge1(State1(v19_0_3_0), State1(v19_0_3_1)), merge1(State1(v19_0_3_2), State1(v19_0_3_3))));
     total1_0 = merge1(merge1(state1_0_0, state1_0_1), merge1(state1_0_2, state1_0_3));
     total1_0 = fold1(total1_0, thread, lane);
     let v0_0 = b1[row0.r0];
-    let v21_0 = divide_f32(v0_0, total1_0.f0);
-    let v22_0_0_0 = v21_0 * v18_0_0_0;
-    let v22_0_0_1 = v21_0 * v18_0_0_1;
-    let v22_0_0_2 = v21_0 * v18_0_0_2;
-    let v22_0_0_3 = v21_0 * v18_0_0_3;
-    let v22_0_1_0 = v21_0 * v18_0_1_0;
-    let v22_0_1_1 = v21_0 * v18_0_1_1;
-    let v22_0_1_2 = v21_0 * v18_0_1_2;
-    let v22_0_1_3 = v21_0 * v18_0_1_3;
-    let v22_0_2_0 = v21_0 * v18_0_2_0;
-    let v22_0_2_1 = v21_0 * v18_0_2_1;
-    let v22_0_2_2 = v21_0 * v18_0_2_2;
-    let v22_0_2_3 = v21_0 * v18_0_2_3;
-    let v22_0_3_0 = v21_0 * v18_0_3_0;
-    let v22_0_3_1 = v21_0 * v18_0_3_1;
-    let v22_0_3_2 = v21_0 * v18_0_3_2;
-    let v22_0_3_3 = v21_0 * v18_0_3_3;
-    if (row0.inside && column0.inside) { b2[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_0_0, v22_0_0_1, v22_0_0_2, v22_0_0_3); }
-    if (row0.inside && column1.inside) { b2[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_1_0, v22_0_1_1, v22_0_1_2, v22_0_1_3); }
-    if (row0.inside && column2.inside) { b2[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_2_0, v22_0_2_1, v22_0_2_2, v22_0_2_3); }
-    if (row0.inside && column3.inside) { b2[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v22_0_3_0, v22_0_3_1, v22_0_3_2, v22_0_3_3); }
+    let v22_0 = divide_f32(v0_0, total1_0.f0);
+    let v23_0_0_0 = v22_0 * v19_0_0_0;
+    let v23_0_0_1 = v22_0 * v19_0_0_1;
+    let v23_0_0_2 = v22_0 * v19_0_0_2;
+    let v23_0_0_3 = v22_0 * v19_0_0_3;
+    let v23_0_1_0 = v22_0 * v19_0_1_0;
+    let v23_0_1_1 = v22_0 * v19_0_1_1;
+    let v23_0_1_2 = v22_0 * v19_0_1_2;
+    let v23_0_1_3 = v22_0 * v19_0_1_3;
+    let v23_0_2_0 = v22_0 * v19_0_2_0;
+    let v23_0_2_1 = v22_0 * v19_0_2_1;
+    let v23_0_2_2 = v22_0 * v19_0_2_2;
+    let v23_0_2_3 = v22_0 * v19_0_2_3;
+    let v23_0_3_0 = v22_0 * v19_0_3_0;
+    let v23_0_3_1 = v22_0 * v19_0_3_1;
+    let v23_0_3_2 = v22_0 * v19_0_3_2;
+    let v23_0_3_3 = v22_0 * v19_0_3_3;
+    if (row0.inside && column0.inside) { b2[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_0_0, v23_0_0_1, v23_0_0_2, v23_0_0_3); }
+    if (row0.inside && column1.inside) { b2[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_1_0, v23_0_1_1, v23_0_1_2, v23_0_1_3); }
+    if (row0.inside && column2.inside) { b2[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_2_0, v23_0_2_1, v23_0_2_2, v23_0_2_3); }
+    if (row0.inside && column3.inside) { b2[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_3_0, v23_0_3_1, v23_0_3_2, v23_0_3_3); }
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
     return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
 }
 
 // GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them

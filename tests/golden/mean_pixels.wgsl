@@ -13,6 +13,7 @@ kernel rows(r0:2073600) columns(c0:3)
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,

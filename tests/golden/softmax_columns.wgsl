@@ -29,18 +29,20 @@ kernel rows(r0:8192, r1:4096) columns()
   v2 = b0[4096*r0 + r1]
   v3 = float32(1.0)
   v4 = sub(v2, v0): float32
-  v5 = exp(v4): float32
-  v6 = is_finite(v0): bool
-  v7 = div(v3, v1): float32
-  v8 = float32(nan)
-  v9 = select(v6, v7, v8): float32
-  v10 = mul(v5, v9): float32
-  b1[4096*r0 + r1] = v10
+  v5 = fence(v4): float32
+  v6 = exp(v5): float32
+  v7 = is_finite(v0): bool
+  v8 = div(v3, v1): float32
+  v9 = float32(nan)
+  v10 = select(v7, v8, v9): float32
+  v11 = mul(v6, v10): float32
+  b1[4096*r0 + r1] = v11
   tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -96,11 +98,12 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_11 = f32(0.0);
     let m4_12 = select(b.f0, a.f0, m4_2);
     let m4_13 = m4_12 - m4_3;
-    let m4_14 = select(m4_13, m4_11, m4_10);
-    let m4_15 = exp(m4_14);
-    let m4_16 = m4_7 * m4_15;
-    let m4_17 = m4_6 + m4_16;
-    return State0(m4_3, m4_17);
+    let m4_14 = fence_f32(m4_13);
+    let m4_15 = select(m4_14, m4_11, m4_10);
+    let m4_16 = exp(m4_15);
+    let m4_17 = m4_7 * m4_16;
+    let m4_18 = m4_6 + m4_17;
+    return State0(m4_3, m4_18);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -247,6 +250,11 @@ fn main(
     if (row0.inside && lane == 0u) { b2[(part * size.store1_part + row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
 }
 
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+}
+
 fn is_nan_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) > 0x7f800000u;
 }
@@ -259,6 +267,7 @@ fn magnitude_bits_f32(x: f32) -> u32 {
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -311,11 +320,12 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m2_11 = f32(0.0);
     let m2_12 = select(b.f0, a.f0, m2_2);
     let m2_13 = m2_12 - m2_3;
-    let m2_14 = select(m2_13, m2_11, m2_10);
-    let m2_15 = exp(m2_14);
-    let m2_16 = m2_7 * m2_15;
-    let m2_17 = m2_6 + m2_16;
-    return State0(m2_3, m2_17);
+    let m2_14 = fence_f32(m2_13);
+    let m2_15 = select(m2_14, m2_11, m2_10);
+    let m2_16 = exp(m2_15);
+    let m2_17 = m2_7 * m2_16;
+    let m2_18 = m2_6 + m2_17;
+    return State0(m2_3, m2_18);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -448,16 +458,22 @@ fn main(
     if (row0.inside && lane == 0u) { b3[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
 }
 
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+}
+
 // ---- next kernel ----
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     r1: u32,
     v1_offset: u32,
     v2_r0: u32,
-    v8: u32,
+    v9: u32,
     store0_r0: u32,
 }
 
@@ -564,91 +580,112 @@ fn main(
     let v4_3_1 = v2_3_1 - v0_3_1;
     let v4_3_2 = v2_3_2 - v0_3_2;
     let v4_3_3 = v2_3_3 - v0_3_3;
-    let v5_0_0 = exp(v4_0_0);
-    let v5_0_1 = exp(v4_0_1);
-    let v5_0_2 = exp(v4_0_2);
-    let v5_0_3 = exp(v4_0_3);
-    let v5_1_0 = exp(v4_1_0);
-    let v5_1_1 = exp(v4_1_1);
-    let v5_1_2 = exp(v4_1_2);
-    let v5_1_3 = exp(v4_1_3);
-    let v5_2_0 = exp(v4_2_0);
-    let v5_2_1 = exp(v4_2_1);
-    let v5_2_2 = exp(v4_2_2);
-    let v5_2_3 = exp(v4_2_3);
-    let v5_3_0 = exp(v4_3_0);
-    let v5_3_1 = exp(v4_3_1);
-    let v5_3_2 = exp(v4_3_2);
-    let v5_3_3 = exp(v4_3_3);
-    let v6_0_0 = is_finite_f32(v0_0_0);
-    let v6_0_1 = is_finite_f32(v0_0_1);
-    let v6_0_2 = is_finite_f32(v0_0_2);
-    let v6_0_3 = is_finite_f32(v0_0_3);
-    let v6_1_0 = is_finite_f32(v0_1_0);
-    let v6_1_1 = is_finite_f32(v0_1_1);
-    let v6_1_2 = is_finite_f32(v0_1_2);
-    let v6_1_3 = is_finite_f32(v0_1_3);
-    let v6_2_0 = is_finite_f32(v0_2_0);
-    let v6_2_1 = is_finite_f32(v0_2_1);
-    let v6_2_2 = is_finite_f32(v0_2_2);
-    let v6_2_3 = is_finite_f32(v0_2_3);
-    let v6_3_0 = is_finite_f32(v0_3_0);
-    let v6_3_1 = is_finite_f32(v0_3_1);
-    let v6_3_2 = is_finite_f32(v0_3_2);
-    let v6_3_3 = is_finite_f32(v0_3_3);
-    let v7_0_0 = divide_f32(v3, v1_0_0);
-    let v7_0_1 = divide_f32(v3, v1_0_1);
-    let v7_0_2 = divide_f32(v3, v1_0_2);
-    let v7_0_3 = divide_f32(v3, v1_0_3);
-    let v7_1_0 = divide_f32(v3, v1_1_0);
-    let v7_1_1 = divide_f32(v3, v1_1_1);
-    let v7_1_2 = divide_f32(v3, v1_1_2);
-    let v7_1_3 = divide_f32(v3, v1_1_3);
-    let v7_2_0 = divide_f32(v3, v1_2_0);
-    let v7_2_1 = divide_f32(v3, v1_2_1);
-    let v7_2_2 = divide_f32(v3, v1_2_2);
-    let v7_2_3 = divide_f32(v3, v1_2_3);
-    let v7_3_0 = divide_f32(v3, v1_3_0);
-    let v7_3_1 = divide_f32(v3, v1_3_1);
-    let v7_3_2 = divide_f32(v3, v1_3_2);
-    let v7_3_3 = divide_f32(v3, v1_3_3);
-    let v8 = bitcast<f32>(size.v8);
-    let v9_0_0 = select(v8, v7_0_0, v6_0_0);
-    let v9_0_1 = select(v8, v7_0_1, v6_0_1);
-    let v9_0_2 = select(v8, v7_0_2, v6_0_2);
-    let v9_0_3 = select(v8, v7_0_3, v6_0_3);
-    let v9_1_0 = select(v8, v7_1_0, v6_1_0);
-    let v9_1_1 = select(v8, v7_1_1, v6_1_1);
-    let v9_1_2 = select(v8, v7_1_2, v6_1_2);
-    let v9_1_3 = select(v8, v7_1_3, v6_1_3);
-    let v9_2_0 = select(v8, v7_2_0, v6_2_0);
-    let v9_2_1 = select(v8, v7_2_1, v6_2_1);
-    let v9_2_2 = select(v8, v7_2_2, v6_2_2);
-    let v9_2_3 = select(v8, v7_2_3, v6_2_3);
-    let v9_3_0 = select(v8, v7_3_0, v6_3_0);
-    let v9_3_1 = select(v8, v7_3_1, v6_3_1);
-    let v9_3_2 = select(v8, v7_3_2, v6_3_2);
-    let v9_3_3 = select(v8, v7_3_3, v6_3_3);
-    let v10_0_0 = v5_0_0 * v9_0_0;
-    let v10_0_1 = v5_0_1 * v9_0_1;
-    let v10_0_2 = v5_0_2 * v9_0_2;
-    let v10_0_3 = v5_0_3 * v9_0_3;
-    let v10_1_0 = v5_1_0 * v9_1_0;
-    let v10_1_1 = v5_1_1 * v9_1_1;
-    let v10_1_2 = v5_1_2 * v9_1_2;
-    let v10_1_3 = v5_1_3 * v9_1_3;
-    let v10_2_0 = v5_2_0 * v9_2_0;
-    let v10_2_1 = v5_2_1 * v9_2_1;
-    let v10_2_2 = v5_2_2 * v9_2_2;
-    let v10_2_3 = v5_2_3 * v9_2_3;
-    let v10_3_0 = v5_3_0 * v9_3_0;
-    let v10_3_1 = v5_3_1 * v9_3_1;
-    let v10_3_2 = v5_3_2 * v9_3_2;
-    let v10_3_3 = v5_3_3 * v9_3_3;
-    if (row0.inside) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v10_0_0, v10_0_1, v10_0_2, v10_0_3); }
-    if (row1.inside) { b1[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v10_1_0, v10_1_1, v10_1_2, v10_1_3); }
-    if (row2.inside) { b1[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v10_2_0, v10_2_1, v10_2_2, v10_2_3); }
-    if (row3.inside) { b1[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v10_3_0, v10_3_1, v10_3_2, v10_3_3); }
+    let v5_0_0 = fence_f32(v4_0_0);
+    let v5_0_1 = fence_f32(v4_0_1);
+    let v5_0_2 = fence_f32(v4_0_2);
+    let v5_0_3 = fence_f32(v4_0_3);
+    let v5_1_0 = fence_f32(v4_1_0);
+    let v5_1_1 = fence_f32(v4_1_1);
+    let v5_1_2 = fence_f32(v4_1_2);
+    let v5_1_3 = fence_f32(v4_1_3);
+    let v5_2_0 = fence_f32(v4_2_0);
+    let v5_2_1 = fence_f32(v4_2_1);
+    let v5_2_2 = fence_f32(v4_2_2);
+    let v5_2_3 = fence_f32(v4_2_3);
+    let v5_3_0 = fence_f32(v4_3_0);
+    let v5_3_1 = fence_f32(v4_3_1);
+    let v5_3_2 = fence_f32(v4_3_2);
+    let v5_3_3 = fence_f32(v4_3_3);
+    let v6_0_0 = exp(v5_0_0);
+    let v6_0_1 = exp(v5_0_1);
+    let v6_0_2 = exp(v5_0_2);
+    let v6_0_3 = exp(v5_0_3);
+    let v6_1_0 = exp(v5_1_0);
+    let v6_1_1 = exp(v5_1_1);
+    let v6_1_2 = exp(v5_1_2);
+    let v6_1_3 = exp(v5_1_3);
+    let v6_2_0 = exp(v5_2_0);
+    let v6_2_1 = exp(v5_2_1);
+    let v6_2_2 = exp(v5_2_2);
+    let v6_2_3 = exp(v5_2_3);
+    let v6_3_0 = exp(v5_3_0);
+    let v6_3_1 = exp(v5_3_1);
+    let v6_3_2 = exp(v5_3_2);
+    let v6_3_3 = exp(v5_3_3);
+    let v7_0_0 = is_finite_f32(v0_0_0);
+    let v7_0_1 = is_finite_f32(v0_0_1);
+    let v7_0_2 = is_finite_f32(v0_0_2);
+    let v7_0_3 = is_finite_f32(v0_0_3);
+    let v7_1_0 = is_finite_f32(v0_1_0);
+    let v7_1_1 = is_finite_f32(v0_1_1);
+    let v7_1_2 = is_finite_f32(v0_1_2);
+    let v7_1_3 = is_finite_f32(v0_1_3);
+    let v7_2_0 = is_finite_f32(v0_2_0);
+    let v7_2_1 = is_finite_f32(v0_2_1);
+    let v7_2_2 = is_finite_f32(v0_2_2);
+    let v7_2_3 = is_finite_f32(v0_2_3);
+    let v7_3_0 = is_finite_f32(v0_3_0);
+    let v7_3_1 = is_finite_f32(v0_3_1);
+    let v7_3_2 = is_finite_f32(v0_3_2);
+    let v7_3_3 = is_finite_f32(v0_3_3);
+    let v8_0_0 = divide_f32(v3, v1_0_0);
+    let v8_0_1 = divide_f32(v3, v1_0_1);
+    let v8_0_2 = divide_f32(v3, v1_0_2);
+    let v8_0_3 = divide_f32(v3, v1_0_3);
+    let v8_1_0 = divide_f32(v3, v1_1_0);
+    let v8_1_1 = divide_f32(v3, v1_1_1);
+    let v8_1_2 = divide_f32(v3, v1_1_2);
+    let v8_1_3 = divide_f32(v3, v1_1_3);
+    let v8_2_0 = divide_f32(v3, v1_2_0);
+    let v8_2_1 = divide_f32(v3, v1_2_1);
+    let v8_2_2 = divide_f32(v3, v1_2_2);
+    let v8_2_3 = divide_f32(v3, v1_2_3);
+    let v8_3_0 = divide_f32(v3, v1_3_0);
+    let v8_3_1 = divide_f32(v3, v1_3_1);
+    let v8_3_2 = divide_f32(v3, v1_3_2);
+    let v8_3_3 = divide_f32(v3, v1_3_3);
+    let v9 = bitcast<f32>(size.v9);
+    let v10_0_0 = select(v9, v8_0_0, v7_0_0);
+    let v10_0_1 = select(v9, v8_0_1, v7_0_1);
+    let v10_0_2 = select(v9, v8_0_2, v7_0_2);
+    let v10_0_3 = select(v9, v8_0_3, v7_0_3);
+    let v10_1_0 = select(v9, v8_1_0, v7_1_0);
+    let v10_1_1 = select(v9, v8_1_1, v7_1_1);
+    let v10_1_2 = select(v9, v8_1_2, v7_1_2);
+    let v10_1_3 = select(v9, v8_1_3, v7_1_3);
+    let v10_2_0 = select(v9, v8_2_0, v7_2_0);
+    let v10_2_1 = select(v9, v8_2_1, v7_2_1);
+    let v10_2_2 = select(v9, v8_2_2, v7_2_2);
+    let v10_2_3 = select(v9, v8_2_3, v7_2_3);
+    let v10_3_0 = select(v9, v8_3_0, v7_3_0);
+    let v10_3_1 = select(v9, v8_3_1, v7_3_1);
+    let v10_3_2 = select(v9, v8_3_2, v7_3_2);
+    let v10_3_3 = select(v9, v8_3_3, v7_3_3);
+    let v11_0_0 = v6_0_0 * v10_0_0;
+    let v11_0_1 = v6_0_1 * v10_0_1;
+    let v11_0_2 = v6_0_2 * v10_0_2;
+    let v11_0_3 = v6_0_3 * v10_0_3;
+    let v11_1_0 = v6_1_0 * v10_1_0;
+    let v11_1_1 = v6_1_1 * v10_1_1;
+    let v11_1_2 = v6_1_2 * v10_1_2;
+    let v11_1_3 = v6_1_3 * v10_1_3;
+    let v11_2_0 = v6_2_0 * v10_2_0;
+    let v11_2_1 = v6_2_1 * v10_2_1;
+    let v11_2_2 = v6_2_2 * v10_2_2;
+    let v11_2_3 = v6_2_3 * v10_2_3;
+    let v11_3_0 = v6_3_0 * v10_3_0;
+    let v11_3_1 = v6_3_1 * v10_3_1;
+    let v11_3_2 = v6_3_2 * v10_3_2;
+    let v11_3_3 = v6_3_3 * v10_3_3;
+    if (row0.inside) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v11_0_0, v11_0_1, v11_0_2, v11_0_3); }
+    if (row1.inside) { b1[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v11_1_0, v11_1_1, v11_1_2, v11_1_3); }
+    if (row2.inside) { b1[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v11_2_0, v11_2_1, v11_2_2, v11_2_3); }
+    if (row3.inside) { b1[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v11_3_0, v11_3_1, v11_3_2, v11_3_3); }
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
 }
 
 fn is_finite_f32(x: f32) -> bool {

@@ -10,25 +10,27 @@ kernel rows(r0:1024) columns(c0:20000)
   v5 = v4.0
   v6 = v4.1
   v7 = sub(v0, v5): float32
-  v8 = exp(v7): float32
-  v9 = is_finite(v5): bool
-  v10 = div(v2, v6): float32
-  v11 = float32(nan)
-  v12 = select(v9, v10, v11): float32
-  v13 = mul(v8, v12): float32
-  b1[c0 + 20000*r0] = v13
+  v8 = fence(v7): float32
+  v9 = exp(v8): float32
+  v10 = is_finite(v5): bool
+  v11 = div(v2, v6): float32
+  v12 = float32(nan)
+  v13 = select(v10, v11, v12): float32
+  v14 = mul(v9, v13): float32
+  b1[c0 + 20000*r0] = v14
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
     columns: u32,
     m4_none0: u32,
     v0_r0: u32,
-    v11: u32,
+    v12: u32,
     store0_r0: u32,
 }
 
@@ -73,11 +75,12 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_11 = f32(0.0);
     let m4_12 = select(b.f0, a.f0, m4_2);
     let m4_13 = m4_12 - m4_3;
-    let m4_14 = select(m4_13, m4_11, m4_10);
-    let m4_15 = exp(m4_14);
-    let m4_16 = m4_7 * m4_15;
-    let m4_17 = m4_6 + m4_16;
-    return State0(m4_3, m4_17);
+    let m4_14 = fence_f32(m4_13);
+    let m4_15 = select(m4_14, m4_11, m4_10);
+    let m4_16 = exp(m4_15);
+    let m4_17 = m4_7 * m4_16;
+    let m4_18 = m4_6 + m4_17;
+    return State0(m4_3, m4_18);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -221,10 +224,10 @@ fn main(
         total0_0 = merge0(total0_0, merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3)));
     }
     total0_0 = fold0(total0_0, thread, lane);
-    let v9_0 = is_finite_f32(total0_0.f0);
-    let v10_0 = divide_f32(v2, total0_0.f1);
-    let v11 = bitcast<f32>(size.v11);
-    let v12_0 = select(v11, v10_0, v9_0);
+    let v10_0 = is_finite_f32(total0_0.f0);
+    let v11_0 = divide_f32(v2, total0_0.f1);
+    let v12 = bitcast<f32>(size.v12);
+    let v13_0 = select(v12, v11_0, v10_0);
     for (var start = begin; start < end; start += 4096u) {
         let column0 = locate_column(start + lane * 4u + 0u, end);
         let column1 = locate_column(start + lane * 4u + 1024u, end);
@@ -266,43 +269,64 @@ fn main(
         let v7_0_3_1 = v0_0_3_1 - total0_0.f0;
         let v7_0_3_2 = v0_0_3_2 - total0_0.f0;
         let v7_0_3_3 = v0_0_3_3 - total0_0.f0;
-        let v8_0_0_0 = exp(v7_0_0_0);
-        let v8_0_0_1 = exp(v7_0_0_1);
-        let v8_0_0_2 = exp(v7_0_0_2);
-        let v8_0_0_3 = exp(v7_0_0_3);
-        let v8_0_1_0 = exp(v7_0_1_0);
-        let v8_0_1_1 = exp(v7_0_1_1);
-        let v8_0_1_2 = exp(v7_0_1_2);
-        let v8_0_1_3 = exp(v7_0_1_3);
-        let v8_0_2_0 = exp(v7_0_2_0);
-        let v8_0_2_1 = exp(v7_0_2_1);
-        let v8_0_2_2 = exp(v7_0_2_2);
-        let v8_0_2_3 = exp(v7_0_2_3);
-        let v8_0_3_0 = exp(v7_0_3_0);
-        let v8_0_3_1 = exp(v7_0_3_1);
-        let v8_0_3_2 = exp(v7_0_3_2);
-        let v8_0_3_3 = exp(v7_0_3_3);
-        let v13_0_0_0 = v8_0_0_0 * v12_0;
-        let v13_0_0_1 = v8_0_0_1 * v12_0;
-        let v13_0_0_2 = v8_0_0_2 * v12_0;
-        let v13_0_0_3 = v8_0_0_3 * v12_0;
-        let v13_0_1_0 = v8_0_1_0 * v12_0;
-        let v13_0_1_1 = v8_0_1_1 * v12_0;
-        let v13_0_1_2 = v8_0_1_2 * v12_0;
-        let v13_0_1_3 = v8_0_1_3 * v12_0;
-        let v13_0_2_0 = v8_0_2_0 * v12_0;
-        let v13_0_2_1 = v8_0_2_1 * v12_0;
-        let v13_0_2_2 = v8_0_2_2 * v12_0;
-        let v13_0_2_3 = v8_0_2_3 * v12_0;
-        let v13_0_3_0 = v8_0_3_0 * v12_0;
-        let v13_0_3_1 = v8_0_3_1 * v12_0;
-        let v13_0_3_2 = v8_0_3_2 * v12_0;
-        let v13_0_3_3 = v8_0_3_3 * v12_0;
-        if (row0.inside && column0.inside) { b1[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_0_0, v13_0_0_1, v13_0_0_2, v13_0_0_3); }
-        if (row0.inside && column1.inside) { b1[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_1_0, v13_0_1_1, v13_0_1_2, v13_0_1_3); }
-        if (row0.inside && column2.inside) { b1[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_2_0, v13_0_2_1, v13_0_2_2, v13_0_2_3); }
-        if (row0.inside && column3.inside) { b1[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v13_0_3_0, v13_0_3_1, v13_0_3_2, v13_0_3_3); }
+        let v8_0_0_0 = fence_f32(v7_0_0_0);
+        let v8_0_0_1 = fence_f32(v7_0_0_1);
+        let v8_0_0_2 = fence_f32(v7_0_0_2);
+        let v8_0_0_3 = fence_f32(v7_0_0_3);
+        let v8_0_1_0 = fence_f32(v7_0_1_0);
+        let v8_0_1_1 = fence_f32(v7_0_1_1);
+        let v8_0_1_2 = fence_f32(v7_0_1_2);
+        let v8_0_1_3 = fence_f32(v7_0_1_3);
+        let v8_0_2_0 = fence_f32(v7_0_2_0);
+        let v8_0_2_1 = fence_f32(v7_0_2_1);
+        let v8_0_2_2 = fence_f32(v7_0_2_2);
+        let v8_0_2_3 = fence_f32(v7_0_2_3);
+        let v8_0_3_0 = fence_f32(v7_0_3_0);
+        let v8_0_3_1 = fence_f32(v7_0_3_1);
+        let v8_0_3_2 = fence_f32(v7_0_3_2);
+        let v8_0_3_3 = fence_f32(v7_0_3_3);
+        let v9_0_0_0 = exp(v8_0_0_0);
+        let v9_0_0_1 = exp(v8_0_0_1);
+        let v9_0_0_2 = exp(v8_0_0_2);
+        let v9_0_0_3 = exp(v8_0_0_3);
+        let v9_0_1_0 = exp(v8_0_1_0);
+        let v9_0_1_1 = exp(v8_0_1_1);
+        let v9_0_1_2 = exp(v8_0_1_2);
+        let v9_0_1_3 = exp(v8_0_1_3);
+        let v9_0_2_0 = exp(v8_0_2_0);
+        let v9_0_2_1 = exp(v8_0_2_1);
+        let v9_0_2_2 = exp(v8_0_2_2);
+        let v9_0_2_3 = exp(v8_0_2_3);
+        let v9_0_3_0 = exp(v8_0_3_0);
+        let v9_0_3_1 = exp(v8_0_3_1);
+        let v9_0_3_2 = exp(v8_0_3_2);
+        let v9_0_3_3 = exp(v8_0_3_3);
+        let v14_0_0_0 = v9_0_0_0 * v13_0;
+        let v14_0_0_1 = v9_0_0_1 * v13_0;
+        let v14_0_0_2 = v9_0_0_2 * v13_0;
+        let v14_0_0_3 = v9_0_0_3 * v13_0;
+        let v14_0_1_0 = v9_0_1_0 * v13_0;
+        let v14_0_1_1 = v9_0_1_1 * v13_0;
+        let v14_0_1_2 = v9_0_1_2 * v13_0;
+        let v14_0_1_3 = v9_0_1_3 * v13_0;
+        let v14_0_2_0 = v9_0_2_0 * v13_0;
+        let v14_0_2_1 = v9_0_2_1 * v13_0;
+        let v14_0_2_2 = v9_0_2_2 * v13_0;
+        let v14_0_2_3 = v9_0_2_3 * v13_0;
+        let v14_0_3_0 = v9_0_3_0 * v13_0;
+        let v14_0_3_1 = v9_0_3_1 * v13_0;
+        let v14_0_3_2 = v9_0_3_2 * v13_0;
+        let v14_0_3_3 = v9_0_3_3 * v13_0;
+        if (row0.inside && column0.inside) { b1[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v14_0_0_0, v14_0_0_1, v14_0_0_2, v14_0_0_3); }
+        if (row0.inside && column1.inside) { b1[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v14_0_1_0, v14_0_1_1, v14_0_1_2, v14_0_1_3); }
+        if (row0.inside && column2.inside) { b1[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v14_0_2_0, v14_0_2_1, v14_0_2_2, v14_0_2_3); }
+        if (row0.inside && column3.inside) { b1[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v14_0_3_0, v14_0_3_1, v14_0_3_2, v14_0_3_3); }
     }
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
 }
 
 fn is_nan_f32(x: f32) -> bool {

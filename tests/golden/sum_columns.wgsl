@@ -18,6 +18,7 @@ kernel rows(r0:4096) columns(c0:128)
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -178,6 +179,7 @@ fn main(
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,

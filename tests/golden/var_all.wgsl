@@ -47,6 +47,7 @@ kernel rows() columns(c0:4096)
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -95,19 +96,20 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m5_7 = select(b.f1, a.f1, m5_4);
     let m5_9 = m5_3 < b.f0;
     let m5_10 = b.f1 - m5_7;
-    let m5_12 = b.f2 - a.f2;
-    let m5_13 = m5_10 + m5_12;
-    let m5_14 = select(m5_3, m5_13, m5_9);
-    let m5_15 = f32(1.0);
-    let m5_16 = select(m5_15, m5_2, m5_9);
-    let m5_17 = b.f0 / m5_16;
-    let m5_18 = m5_14 * m5_17;
-    let m5_19 = a.f2 + m5_18;
-    let m5_22 = a.f3 + b.f3;
-    let m5_23 = m5_14 * a.f0;
-    let m5_24 = m5_18 * m5_23;
-    let m5_25 = m5_22 + m5_24;
-    return State0(m5_2, m5_7, m5_19, m5_25);
+    let m5_11 = fence_f32(m5_10);
+    let m5_13 = b.f2 - a.f2;
+    let m5_14 = m5_11 + m5_13;
+    let m5_15 = select(m5_3, m5_14, m5_9);
+    let m5_16 = f32(1.0);
+    let m5_17 = select(m5_16, m5_2, m5_9);
+    let m5_18 = b.f0 / m5_17;
+    let m5_19 = m5_15 * m5_18;
+    let m5_20 = a.f2 + m5_19;
+    let m5_23 = a.f3 + b.f3;
+    let m5_24 = m5_15 * a.f0;
+    let m5_25 = m5_19 * m5_24;
+    let m5_26 = m5_23 + m5_25;
+    return State0(m5_2, m5_7, m5_20, m5_26);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -247,10 +249,16 @@ fn main(
     if (row0.inside && lane == 0u) { b2[part + size.store3_offset] = total0.f3; }
 }
 
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+}
+
 // ---- next kernel ----
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -299,19 +307,20 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_7 = select(b.f1, a.f1, m4_4);
     let m4_9 = m4_3 < b.f0;
     let m4_10 = b.f1 - m4_7;
-    let m4_12 = b.f2 - a.f2;
-    let m4_13 = m4_10 + m4_12;
-    let m4_14 = select(m4_3, m4_13, m4_9);
-    let m4_15 = f32(1.0);
-    let m4_16 = select(m4_15, m4_2, m4_9);
-    let m4_17 = b.f0 / m4_16;
-    let m4_18 = m4_14 * m4_17;
-    let m4_19 = a.f2 + m4_18;
-    let m4_22 = a.f3 + b.f3;
-    let m4_23 = m4_14 * a.f0;
-    let m4_24 = m4_18 * m4_23;
-    let m4_25 = m4_22 + m4_24;
-    return State0(m4_2, m4_7, m4_19, m4_25);
+    let m4_11 = fence_f32(m4_10);
+    let m4_13 = b.f2 - a.f2;
+    let m4_14 = m4_11 + m4_13;
+    let m4_15 = select(m4_3, m4_14, m4_9);
+    let m4_16 = f32(1.0);
+    let m4_17 = select(m4_16, m4_2, m4_9);
+    let m4_18 = b.f0 / m4_17;
+    let m4_19 = m4_15 * m4_18;
+    let m4_20 = a.f2 + m4_19;
+    let m4_23 = a.f3 + b.f3;
+    let m4_24 = m4_15 * a.f0;
+    let m4_25 = m4_19 * m4_24;
+    let m4_26 = m4_23 + m4_25;
+    return State0(m4_2, m4_7, m4_20, m4_26);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -498,6 +507,11 @@ fn main(
     let v20 = divide_f32(v19, v11);
     let v21 = select(v18, v20, v12);
     if (row0.inside && lane == 0u) { b1[0u] = v21; }
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {

@@ -31,6 +31,7 @@ kernel rows(r0:8192) columns(c0:4096)
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
 struct Sizes {
+    zero: u32,
     grid_width: u32,
     rows: u32,
     groups: u32,
@@ -78,19 +79,20 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m9_7 = select(b.f1, a.f1, m9_4);
     let m9_9 = m9_3 < b.f0;
     let m9_10 = b.f1 - m9_7;
-    let m9_12 = b.f2 - a.f2;
-    let m9_13 = m9_10 + m9_12;
-    let m9_14 = select(m9_3, m9_13, m9_9);
-    let m9_15 = f32(1.0);
-    let m9_16 = select(m9_15, m9_2, m9_9);
-    let m9_17 = b.f0 / m9_16;
-    let m9_18 = m9_14 * m9_17;
-    let m9_19 = a.f2 + m9_18;
-    let m9_22 = a.f3 + b.f3;
-    let m9_23 = m9_14 * a.f0;
-    let m9_24 = m9_18 * m9_23;
-    let m9_25 = m9_22 + m9_24;
-    return State0(m9_2, m9_7, m9_19, m9_25);
+    let m9_11 = fence_f32(m9_10);
+    let m9_13 = b.f2 - a.f2;
+    let m9_14 = m9_11 + m9_13;
+    let m9_15 = select(m9_3, m9_14, m9_9);
+    let m9_16 = f32(1.0);
+    let m9_17 = select(m9_16, m9_2, m9_9);
+    let m9_18 = b.f0 / m9_17;
+    let m9_19 = m9_15 * m9_18;
+    let m9_20 = a.f2 + m9_19;
+    let m9_23 = a.f3 + b.f3;
+    let m9_24 = m9_15 * a.f0;
+    let m9_25 = m9_19 * m9_24;
+    let m9_26 = m9_23 + m9_25;
+    return State0(m9_2, m9_7, m9_20, m9_26);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -234,6 +236,11 @@ fn main(
     let v21_0 = divide_f32(v20_0, v3);
     let v22_0 = select(v19, v21_0, v4);
     if (row0.inside && lane == 0u) { b1[row0.r0] = v22_0; }
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {

@@ -57,7 +57,7 @@ def test_interpreted_reducers_match_float64(dims):
     def everything(x):
         moments, exps = reducers.MOMENTS(x, dims), reducers.EXP_SUM(x, dims)
         plain = [reducer(x, dims) for reducer in (reducers.SUM, reducers.MAX, reducers.MIN)]
-        return [*plain, moments.squares / moments.count, exps.peak, exps.total]
+        return [*plain, moments.squares / moments.size, exps.peak, exps.total]
 
     x = noise((5, 7, 11))
     *simple, peak, total = evaluate(everything, x)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxwgpu.ir.reducer import Reducer, State
-from jaxwgpu.ir.tensors import Tensor, apply, select
+from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 
 class ExpSum(NamedTuple):
@@ -28,7 +28,7 @@ def _merge(a: State, b: State) -> State:
     high, low = select(b_leads, peak_b, peak_a), select(b_leads, peak_a, peak_b)
     # Equal infinities must give 0, not NaN. Fast-math would fold a float comparison away.
     bits = np.dtype(f"u{high.dtype.itemsize}")
-    gap = select(apply("eq", peak_a.bitcast(bits), peak_b.bitcast(bits)), 0, low - high)
+    gap = select(apply("eq", peak_a.bitcast(bits), peak_b.bitcast(bits)), 0, fence(low - high))
     leading, trailing = select(b_leads, total_b, total_a), select(b_leads, total_a, total_b)
     return [high, leading + trailing * apply("exp", gap)]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxwgpu.ir.dtypes import F32
 from jaxwgpu.ir.reducer import Reducer, State
-from jaxwgpu.ir.tensors import Tensor, apply, constant, select
+from jaxwgpu.ir.tensors import Tensor, apply, constant, fence, select
 
 # Elements are scaled by this, so that no difference of finite ones overflows. A mean that is
 # not finite then always comes from an element that is not.
@@ -19,7 +19,7 @@ _SHRINK = 0.25
 
 
 class Moments(NamedTuple):
-    count: Tensor
+    size: Tensor
     squares: Tensor
     """The sum of squared deviations from the mean; NaN if any element is not finite."""
 
@@ -41,7 +41,7 @@ def _merge(a: State, b: State) -> State:
     has_a, has_b = apply("quick_lt", 0, count_a), apply("quick_lt", 0, count_b)
     count = count_a + count_b
     pivot = select(has_a, pivot_a, pivot_b)
-    gap = select(has_b, (pivot_b - pivot) + (offset_b - offset_a), 0)
+    gap = select(has_b, fence(pivot_b - pivot) + (offset_b - offset_a), 0)
     shift = gap * apply("quick_div", count_b, select(has_b, count, 1))
     return [count, pivot, offset_a + shift, squares_a + squares_b + shift * (gap * count_a)]
 

@@ -27,17 +27,20 @@ def time_cases(cases: Sequence[Case], busy: Callable[[], object]) -> Iterator[di
     for case in cases:
         inputs = case.inputs()
         placed = {id(x): placed.get(id(x)) or (x, jax.device_put(x), put(x)) for x in inputs}
-        on_host, resident = ([placed[id(x)][k] for x in inputs] for k in (1, 2))
+        _, on_host, resident = zip(*(placed[id(x)] for x in inputs), strict=True)
         yield _time_case(case, on_host, resident, busy)
 
 
 def _time_case(
-    case: Case, on_host: list[jax.Array], resident: list[jax.Array], busy: Callable[[], object]
+    case: Case,
+    on_host: Sequence[jax.Array],
+    resident: Sequence[jax.Array],
+    busy: Callable[[], object],
 ) -> dict[str, Any]:
     function = {"add": add, "softmax": softmax}.get(case.op) or getattr(reductions, case.op)
     jitted = jax.jit(functools.partial(function, **case.keywords))
 
-    def call(inputs: list[jax.Array]) -> np.ndarray:
+    def call(inputs: Sequence[jax.Array]) -> np.ndarray:
         return np.asarray(jitted(*inputs))
 
     def kernel() -> float:
