@@ -498,7 +498,7 @@ fn is_finite_f32(x: f32) -> bool {
 // by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
-    let top = a * scale;
+    let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
     let rough = top / bottom;
     let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);

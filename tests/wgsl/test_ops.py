@@ -55,6 +55,13 @@ def test_op_matches_numpy(name, kind):
         assert_equal(actual, expected)
 
 
+@pytest.mark.parametrize("name", ["div", "eq", "le"])
+def test_an_op_on_one_value_twice_is_not_folded(name):
+    x = EDGES["f"]
+    plan = schedule(computation_of(lambda x: [apply(name, x, x)], x), Limits())
+    assert_equal(run_on_device(plan, [x])[0], interpret(plan.program, [x])[0])
+
+
 def test_exact_quotients_are_exact():
     divisors, quotients = np.meshgrid(f32(range(1, 2000)), f32([1, 2, 3, 7, 255]))
     arrays = [divisors * quotients, divisors]
