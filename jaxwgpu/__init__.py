@@ -1,11 +1,19 @@
 """JAX reductions on any GPU, through WebGPU. The conventional import is `import jaxwgpu as jw`."""
 
 from jaxwgpu.errors import Error, FallbackWarning
-from jaxwgpu.frontend.elementwise import add
 from jaxwgpu.frontend.options import options
 from jaxwgpu.frontend.put import put
-from jaxwgpu.frontend.reductions import max, mean, min, std, sum, var
-from jaxwgpu.frontend.softmax import softmax
+from jaxwgpu.functions.add import add
+from jaxwgpu.functions.describe import describe
+from jaxwgpu.functions.extremes import max, min, nanmax, nanmin
+from jaxwgpu.functions.indices import argmax, argmin
+from jaxwgpu.functions.logical import all, any
+from jaxwgpu.functions.logsumexp import logsumexp
+from jaxwgpu.functions.product import prod
+from jaxwgpu.functions.reduce import reduce
+from jaxwgpu.functions.softmax import log_softmax, softmax
+from jaxwgpu.functions.sums import mean, nanmean, nansum, sum
+from jaxwgpu.functions.variance import nanstd, nanvar, std, var
 from jaxwgpu.runtime.adapters import adapters
 from jaxwgpu.runtime.counters import profile
 
@@ -14,12 +22,27 @@ __all__ = [
     "FallbackWarning",
     "adapters",
     "add",
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "describe",
+    "log_softmax",
+    "logsumexp",
     "max",
     "mean",
     "min",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "options",
+    "prod",
     "profile",
     "put",
+    "reduce",
     "softmax",
     "std",
     "sum",

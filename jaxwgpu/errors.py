@@ -9,6 +9,10 @@ class OptionError(Error, ValueError):
     """An option or environment variable has a value that means nothing."""
 
 
+class ArgumentError(Error, TypeError, ValueError):
+    """One of jaxwgpu's own keywords does not suit the operands, by its type or its value."""
+
+
 class UnsupportedError(Error):
     """WGSL cannot run a call here. The message names the cause and the remedy."""
 

@@ -2,12 +2,20 @@
 
 import numpy as np
 
-from jaxwgpu.ir.reducers import EXP_SUM, MAX, MIN, MOMENTS, SUM
-from jaxwgpu.ir.tensors import apply
+from jaxwgpu.ir import reducers
+from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.tensors import Iota, apply
+
+
+def _single(reducer):
+    return lambda x, dims: reducer(x, dims=dims)[0]
+
+
+SUM, MAX, MIN = map(_single, [reducers.SUM, reducers.MAX, reducers.MIN])
 
 
 def siblings(x, dims):
-    return [SUM(x, dims), MAX(x, dims), MOMENTS(x, dims).squares]
+    return [SUM(x, dims), MAX(x, dims), *reducers.SQUARED_DEVIATIONS(x, dims=dims)]
 
 
 def siblings_in_numpy(x, dims):
@@ -15,7 +23,7 @@ def siblings_in_numpy(x, dims):
 
 
 def softmax(x, dims):
-    peak, total = EXP_SUM(x, dims)
+    peak, total = reducers.EXP_SUM(x, dims=dims)
     return [apply("exp", x - peak) / total, peak]
 
 
@@ -52,7 +60,16 @@ def reshaped_in_numpy(x, dims):
     return [(x - x.min(dims, keepdims=True)).reshape(x.shape[::-1]).max(0)]
 
 
+def indexed(x, dims):
+    return reducers.ARGMAX(x, Iota(x.shape, U32, dims[0]), dims=dims)
+
+
+def indexed_in_numpy(x, dims):
+    return [x.max(dims[1:], keepdims=True).argmax(dims[0])]
+
+
 PROGRAMS = {
+    indexed: indexed_in_numpy,
     siblings: siblings_in_numpy,
     softmax: softmax_in_numpy,
     two_sweeps: two_sweeps_in_numpy,

@@ -10,13 +10,16 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 import scipy.special
 
 from jaxwgpu.frontend.options import current_options
+from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import compile_plan
+from tests.oracle import widest
 
 ROOT = Path(__file__).parent.parent
 REDUCTIONS = ["sum", "mean", "max", "min", "var", "std"]
@@ -50,7 +53,7 @@ def in_float64(name, x, *args, **keywords):
 
 def assert_close(actual, expected, rtol=1e-5, atol=1e-6):
     assert np.shape(actual) == np.shape(expected)
-    np.testing.assert_allclose(np.asarray(actual).astype(np.float64), expected, rtol, atol)
+    np.testing.assert_allclose(widest(actual), widest(expected), rtol, atol)
 
 
 def assert_equal(actual, expected):
@@ -67,6 +70,13 @@ def computation_of(function, *arrays):
 
 def device():
     return open_device(current_options().adapter)
+
+
+def require(*dtypes):
+    """Skip the test on an adapter that lacks one of these."""
+    for dtype in dtypes:
+        if lacking := STORAGE[jnp.dtype(dtype)].features - device().features:
+            pytest.skip(f"the adapter lacks {', '.join(sorted(lacking))}")
 
 
 def run_on_device(plan, arrays):

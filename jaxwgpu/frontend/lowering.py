@@ -10,12 +10,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
+from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 from jax.interpreters import mlir
 
 from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.ir.dtypes import STORAGE
+from jaxwgpu.frontend.translate import translate
+from jaxwgpu.ir.casts import before_store
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, Input, Tensor, argument
 from jaxwgpu.runtime.device import open_device
@@ -23,9 +26,6 @@ from jaxwgpu.runtime.execute import Executable, compile_plan
 from jaxwgpu.schedule.plan import schedule
 
 Aval = Any
-ArrayFunction = Callable[..., Sequence[jax.Array]]
-TensorFunction = Callable[..., Sequence[Tensor]]
-"""Its results may have size 1 along dimensions in which their values do not change."""
 
 # On these, a callback gets copies of its operands. Others have no callbacks that we know of.
 _COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
@@ -35,30 +35,28 @@ def lower(
     ctx: mlir.LoweringRuleContext,
     operands: Sequence[Any],
     name: str,
-    on_tensors: TensorFunction,
-    on_arrays: ArrayFunction,
+    body: ClosedJaxpr,
     options: Options,
 ) -> Any:
-    """Lower `on_tensors` to the GPU, or else `on_arrays`, which means the same, to XLA."""
-    function = on_arrays
+    function = jaxpr_as_fun(body)
     if options.backend == "wgpu":
         try:
-            function = _through_wgsl(ctx, name, on_tensors, options)
+            function = _through_wgsl(name, body, ctx.module_context.platforms, options)
         except UnsupportedError as cause:
             permit_fallback(cause, options)
     return mlir.lower_fun(function, multiple_results=True)(ctx, *operands)
 
 
-def stage(
-    on_tensors: TensorFunction, avals_in: Sequence[Aval], avals_out: Sequence[Aval]
-) -> tuple[Computation, Sequence[Tensor]]:
-    """The work for the GPU, and the results. Those that take no arithmetic are not in the work."""
-    for aval in (*avals_in, *avals_out):
-        if aval.dtype not in STORAGE:
-            raise UnsupportedError(f"jaxwgpu has no kernels for {aval.dtype}. Convert to float32.")
-    results = on_tensors(*(argument(k, aval.shape, aval.dtype) for k, aval in enumerate(avals_in)))
+def stage(body: ClosedJaxpr) -> tuple[Computation, Sequence[Tensor]]:
+    """The work for the GPU, and the results. Those that take no arithmetic are not in the work.
+
+    A result has size 1 along dimensions in which its values do not change.
+    """
+    avals_in: Sequence[Aval] = body.in_avals
+    avals_out: Sequence[Aval] = body.out_avals
+    results = translate(body, *(argument(k, x.shape, x.dtype) for k, x in enumerate(avals_in)))
     outputs = tuple(
-        (result, aval.dtype)
+        (before_store(result, aval.dtype), aval.dtype)
         for result, aval in zip(results, avals_out, strict=True)
         if _needs_kernel(result, aval, avals_in)
     )
@@ -71,18 +69,18 @@ def _needs_kernel(result: Tensor, aval: Aval, avals_in: Sequence[Aval]) -> bool:
 
 
 def _through_wgsl(
-    ctx: mlir.LoweringRuleContext, name: str, on_tensors: TensorFunction, options: Options
+    name: str, body: ClosedJaxpr, platforms: Sequence[str], options: Options
 ) -> ArrayFunction:
-    callback = _callback_for(ctx.module_context.platforms)
-    avals_out: Sequence[Aval] = ctx.avals_out
-    computation, results = stage(on_tensors, ctx.avals_in, avals_out)
+    callback = _callback_for(platforms)
+    avals_out: Sequence[Aval] = body.out_avals
+    computation, results = stage(body)
     run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []
 
     def function(*operands: jax.Array) -> list[jax.Array]:
         computed = iter(run(operands))
         arrays = []
         for result, aval in zip(results, avals_out, strict=True):
-            if _needs_kernel(result, aval, ctx.avals_in):
+            if _needs_kernel(result, aval, body.in_avals):
                 array = next(computed)
             elif aval.size > 0:
                 assert isinstance(result, Input)

@@ -1,7 +1,7 @@
-"""Make a named JAX primitive, with all its rules, from two statements of what it computes.
+"""Make a named JAX primitive, with all its rules, from one function in `jax.numpy`.
 
 Its operands all have one rank and broadcast together. Its `axes` are reduced, and stay in the
-result with size 1, so one batching rule serves every primitive.
+results with size 1, so one batching rule serves every primitive.
 """
 
 import functools
@@ -13,32 +13,33 @@ import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, xla
 
-from jaxwgpu.frontend.arguments import Fixed
-from jaxwgpu.frontend.fused import fused_cotangents, fused_tangents
+from jaxwgpu.frontend.derivatives import ArrayFunction, inline, pull_back, push_forward
+from jaxwgpu.frontend.fused import fused
 from jaxwgpu.frontend.lowering import Aval, lower
 from jaxwgpu.frontend.options import Options, current_options
-from jaxwgpu.ir.tensors import Tensor
 
 
 class Operation:
     """A primitive named `jaxwgpu_<name>`.
 
     Args:
-        on_tensors: The kernel, as a function of tensors and the primitive's parameters.
-        on_arrays: The same in `jax.numpy`. It gives the result's type, the XLA back end, and,
-            differentiated by JAX and translated to WGSL, every derivative.
+        function: What it computes: an array, or a list of them. Translated, this is the kernel.
+            It also gives the results' types, the XLA back end and, through JAX, each derivative.
+        in_steps: Whether the derivative is no single kernel. `function` is then differentiated
+            with a `stage=` argument, which it calls for each step.
     """
 
     def __init__(
         self,
         name: str,
-        on_tensors: Callable[..., Tensor],
-        on_arrays: Callable[..., jax.Array],
+        function: Callable[..., Any],
         *,
         is_linear: bool = False,
+        in_steps: bool = False,
     ) -> None:
-        self.name, self.on_tensors, self.on_arrays = name, on_tensors, on_arrays
-        self.primitive = primitive = Primitive(f"jaxwgpu_{name}")
+        self.name, self._function, self._in_steps = name, function, in_steps
+        self._primitive = primitive = Primitive(f"jaxwgpu_{name}")
+        primitive.multiple_results = True
         primitive.def_impl(functools.partial(xla.apply_primitive, primitive))
         primitive.def_abstract_eval(self._abstract_eval)
         mlir.register_lowering(primitive, self._lowering)
@@ -47,59 +48,75 @@ class Operation:
         if is_linear:
             ad.primitive_transposes[primitive] = self._transpose
 
-    def __call__(self, *operands: jax.Array, **keywords: Any) -> jax.Array:
-        """Bind the primitive. Keywords that are arrays become operands, named by `keywords`."""
+    def __call__(self, *operands: jax.Array, like: Any, **keywords: Any) -> Any:
+        """Bind the primitive, and give its results the structure, shapes and weak types of `like`.
+
+        Keywords that are arrays become operands, and those that are None are left out.
+        """
         arrays = {name: value for name, value in keywords.items() if isinstance(value, jax.Array)}
         params = {
-            name: value.value if isinstance(value, Fixed) else value
-            for name, value in keywords.items()
-            if name not in arrays and value is not None
+            k: value for k, value in keywords.items() if k not in arrays and value is not None
         }
+        types, structure = jax.tree.flatten(like)
         if arrays:
             params["keywords"] = tuple(arrays)
+        if any(wanted.weak_type for wanted in types):
+            params["weak_types"] = tuple(wanted.weak_type for wanted in types)
         operands += tuple(arrays.values())
         rank = max(operand.ndim for operand in operands)
         ranked = [jax.lax.expand_dims(x, range(rank - x.ndim)) for x in operands]
-        return self.primitive.bind(*_vary_together(ranked), options=current_options(), **params)
+        results = self._primitive.bind(*_vary_together(ranked), options=current_options(), **params)
+        shaped = [x.reshape(wanted.shape) for x, wanted in zip(results, types, strict=True)]
+        return jax.tree.unflatten(structure, shaped)
 
-    def _abstract_eval(self, *avals: Aval, options: Options, **params: Any) -> Aval:
+    def _abstract_eval(self, *avals: Aval, options: Options, **params: Any) -> list[Aval]:
         # JAX's own answer carries the sharding and varying axes that `shard_map` checks.
-        return jax.make_jaxpr(_listed(self.on_arrays, params))(*avals).out_avals[0]
+        results: list[Aval] = jax.make_jaxpr(_flat(self._function, params))(*avals).out_avals
+        weak_types = params.get("weak_types", [False] * len(results))
+        return [aval.update(weak_type=weak) for aval, weak in zip(results, weak_types, strict=True)]
 
     def _lowering(self, ctx: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        on_tensors, on_arrays = _listed(self.on_tensors, params), _listed(self.on_arrays, params)
-        return lower(ctx, operands, self.name, on_tensors, on_arrays, options)
+        types = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in ctx.avals_in]
+        body = jax.make_jaxpr(_flat(self._function, params))(*types)
+        return lower(ctx, operands, self.name, body, options)
 
     def _jvp(self, primals: Any, tangents: Any, *, options: Options, **params: Any) -> Any:
-        result = self.primitive.bind(*primals, options=options, **params)
-        on_arrays = _listed(self.on_arrays, params)
-        return result, fused_tangents(on_arrays, primals, tangents, [result], options)[0]
+        results = self._primitive.bind(*primals, options=options, **params)
+        if self._in_steps:
+            function, stage = _flat(self._function, params | {"stage": fused(options)}), inline
+        else:
+            function, stage = _flat(self._function, params), fused(options)
+        return results, push_forward(function, primals, tangents, results, stage)
 
-    def _transpose(self, cotangent: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        return fused_cotangents(_listed(self.on_arrays, params), operands, [cotangent], options)
+    def _transpose(self, cotangents: Any, *operands: Any, options: Options, **params: Any) -> Any:
+        return pull_back(_flat(self._function, params), operands, cotangents, fused(options))
 
-    def _batch(self, operands: Any, dims: Any, **params: Any) -> tuple[jax.Array, int]:
+    def _batch(self, operands: Any, dims: Any, **params: Any) -> tuple[Any, list[int]]:
         # The batch stays where the largest operand has it, since moving it would copy that.
         pairs = list(zip(operands, dims, strict=True))
-        _, at = max((operand.size, dim) for operand, dim in pairs if dim is not None)
+        _, at, size = max((x.size, dim, x.shape[dim]) for x, dim in pairs if dim is not None)
         aligned = [
-            jnp.expand_dims(operand, at) if dim is None else jnp.moveaxis(operand, dim, at)
-            for operand, dim in pairs
+            jnp.expand_dims(x, at) if dim is None else jnp.moveaxis(x, dim, at) for x, dim in pairs
         ]
         if "axes" in params:
             params["axes"] = tuple(axis + (axis >= at) for axis in params["axes"])
-        return self.primitive.bind(*aligned, **params), at
+        results = self._primitive.bind(*aligned, **params)
+        # A result that depends on no batched operand comes back once.
+        shapes = [(*x.shape[:at], size, *x.shape[at + 1 :]) for x in results]
+        return list(map(jnp.broadcast_to, results, shapes)), [at] * len(results)
 
 
-def _listed(function: Callable[..., Any], params: dict[str, Any]) -> Callable[..., list[Any]]:
+def _flat(function: Callable[..., Any], params: dict[str, Any]) -> ArrayFunction:
     """`function` as a primitive sees it: from a flat list of operands to a list of results."""
-    static = dict(params)
+    static = {name: value for name, value in params.items() if name != "weak_types"}
     names = static.pop("keywords", ())
 
     def call(*operands: Any) -> list[Any]:
         count = len(operands) - len(names)
         named = dict(zip(names, operands[count:], strict=True))
-        return [function(*operands[:count], **named, **static)]
+        # The user's call has already passed JAX's checks, however strict they are set.
+        with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
+            return jax.tree.leaves(function(*operands[:count], **named, **static))
 
     return call
 

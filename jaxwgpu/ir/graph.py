@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Field, Kernel, Load, Node, Reduce, Store
+from jaxwgpu.ir.nodes import Affine, Apply, Axis, Field, Index, Kernel, Load, Node, Reduce, Store
 
 
 class Graph:
@@ -78,7 +78,7 @@ def prune(kernel: Kernel) -> Kernel:
 def substitute(kernel: Kernel, mapping: Mapping[Axis, Affine]) -> Kernel:
     """Rewrite every position in the kernel. The caller sets `rows` and `columns` to match."""
     nodes = tuple(
-        replace(node, at=node.at.substitute(mapping)) if isinstance(node, Load) else node
+        replace(node, at=node.at.substitute(mapping)) if isinstance(node, Load | Index) else node
         for node in kernel.nodes
     )
     stores = tuple(replace(store, at=store.at.substitute(mapping)) for store in kernel.stores)
@@ -90,7 +90,7 @@ def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
     per_row = frozenset(kernel.rows) | ({kernel.parts.axis} if kernel.parts else set())
     free: list[frozenset[Axis]] = []
     for node in kernel.nodes:
-        if isinstance(node, Load):
+        if isinstance(node, Load | Index):
             free.append(node.at.axes)
         elif isinstance(node, Reduce):
             free.append(per_row)

@@ -11,6 +11,7 @@ from jaxwgpu.ir.nodes import (
     Argument,
     Const,
     Field,
+    Index,
     Kernel,
     Load,
     Monoid,
@@ -61,6 +62,8 @@ def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
         match node:
             case Load(buffer, at, dtype):
                 values.append(buffers[buffer][_positions(kernel, at)].astype(dtype))
+            case Index(at, dtype):
+                values.append(_positions(kernel, at).astype(dtype))
             case Reduce(monoid, args):
                 states[position] = _reduce(kernel, monoid, [values[arg] for arg in args])
                 values.append(np.empty(0))

@@ -80,6 +80,12 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Index:
+    at: Affine
+    dtype: np.dtype
+
+
+@dataclass(frozen=True)
 class Const:
     bits: int
     """Bits, not a number, since `0.0 == -0.0` and `nan != nan`."""
@@ -133,7 +139,7 @@ class Field:
     dtype: np.dtype
 
 
-Node = Load | Const | Argument | Apply | Reduce | Field
+Node = Load | Index | Const | Argument | Apply | Reduce | Field
 
 
 @dataclass(frozen=True)
@@ -170,6 +176,11 @@ class Kernel:
         return self.loads + self.stores
 
     @property
+    def positions(self) -> tuple[Affine, ...]:
+        indices = (node for node in self.nodes if isinstance(node, Index))
+        return tuple(user.at for user in (*self.accesses, *indices))
+
+    @property
     def reads(self) -> frozenset[int]:
         return frozenset(load.buffer for load in self.loads)
 
@@ -199,3 +210,11 @@ class Program:
     kernels: tuple[Kernel, ...]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
+
+    @property
+    def register_dtypes(self) -> frozenset[np.dtype]:
+        nodes = [node for kernel in self.kernels for node in kernel.nodes]
+        nodes += [
+            inner for node in nodes if isinstance(node, Reduce) for inner in node.monoid.nodes
+        ]
+        return frozenset(node.dtype for node in nodes if not isinstance(node, Reduce))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxwgpu.ir.dtypes import BOOL
+from jaxwgpu.ir.dtypes import BOOL, C64, F32, STORAGE
 
 
 @dataclass(frozen=True)
@@ -23,41 +23,70 @@ class Op:
         return next((text for kinds, text in self.wgsl.items() if kind in kinds), None)
 
 
-def _comparison(numpy: Callable[..., np.ndarray], symbol: str) -> Op:
-    return Op(
-        numpy,
-        {
-            "f": f"({{0}} {symbol} {{1}}) & both_numbers_{{t}}({{0}}, {{1}})",
-            "iu": f"{{0}} {symbol} {{1}}",
-            "b": f"u32({{0}}) {symbol} u32({{1}})",
-        },
-        BOOL,
-    )
+def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> Op:
+    wgsl = {
+        "f": f"({{0}} {symbol} {{1}}) & both_numbers_{{t}}({{0}}, {{1}})",
+        "iu": f"{{0}} {symbol} {{1}}",
+        "b": f"u32({{0}}) {symbol} u32({{1}})",
+    }
+    return Op(numpy, wgsl | more, BOOL)
+
+
+def _divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return x / y if x.dtype.kind == "f" else np.where(y == 0, x, x // y)
+
+
+def _complex(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
+    return np.stack(np.broadcast_arrays(real, imaginary), -1).view(C64)[..., 0]
+
+
+def narrowing_op(dtype: np.dtype) -> str:
+    return f"as_{dtype}"
+
+
+def _narrowing(dtype: np.dtype) -> Op:
+    storage = STORAGE[dtype]
+    wgsl = storage.unpack.format(word=storage.pack.format(value="{0}"), shift="0u")
+    return Op(lambda x: x.astype(dtype).astype(x.dtype), {storage.register.kind: wgsl})
 
 
 OPS: dict[str, Op] = {
-    "add": Op(np.add, {"fiu": "{0} + {1}", "b": "{0} | {1}"}),
-    "sub": Op(np.subtract, {"fiu": "{0} - {1}"}),
-    "mul": Op(np.multiply, {"fiu": "{0} * {1}", "b": "{0} & {1}"}),
-    "div": Op(np.divide, {"f": "divide_{t}({0}, {1})"}),
-    "neg": Op(np.negative, {"f": "-{0}", "iu": "{t}(0) - {0}"}),
-    "max": Op(np.maximum, {"iu": "max({0}, {1})", "b": "{0} | {1}"}),
-    "min": Op(np.minimum, {"iu": "min({0}, {1})", "b": "{0} & {1}"}),
-    "exp": Op(np.exp, {"f": "exp({0})"}),
+    "add": Op(np.add, {"fiuc": "{0} + {1}", "b": "{0} | {1}"}),
+    "sub": Op(np.subtract, {"fiuc": "{0} - {1}"}),
+    "mul": Op(
+        np.multiply, {"fiu": "{0} * {1}", "c": "multiply_complex({0}, {1})", "b": "{0} & {1}"}
+    ),
+    "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}),
+    "rem": Op(np.remainder, {"u": "{0} % {1}"}),
+    "neg": Op(np.negative, {"fc": "-{0}", "iu": "{t}(0) - {0}"}),
+    "abs": Op(np.abs, {"f": "abs_{t}({0})", "i": "abs({0})"}),
+    "max": Op(np.maximum, {"f": "max_{t}({0}, {1})", "iu": "max({0}, {1})", "b": "{0} | {1}"}),
+    "min": Op(np.minimum, {"f": "min_{t}({0}, {1})", "iu": "min({0}, {1})", "b": "{0} & {1}"}),
+    "exp": Op(np.exp, {"f": "exp_{t}({0})"}),
+    "log": Op(np.log, {"f": "log_{t}({0})"}),
+    "log1p": Op(np.log1p, {"f": "log1p_{t}({0})"}),
     "sqrt": Op(np.sqrt, {"f": "sqrt({0})"}),
+    "round": Op(np.rint, {"f": "round_{t}({0})"}),
     "and": Op(np.bitwise_and, {"iub": "{0} & {1}"}),
     "or": Op(np.bitwise_or, {"iub": "{0} | {1}"}),
     "xor": Op(np.bitwise_xor, {"iu": "{0} ^ {1}", "b": "{0} != {1}"}),
     "not": Op(np.invert, {"iu": "~{0}", "b": "!{0}"}),
+    "shift_left": Op(np.left_shift, {"iu": "{0} << u32({1})"}),
     "shift_right": Op(np.right_shift, {"iu": "{0} >> u32({1})"}),
-    "eq": _comparison(np.equal, "=="),
+    "eq": _comparison(np.equal, "==", c="equal_complex({0}, {1})"),
     "lt": _comparison(np.less, "<"),
     "le": _comparison(np.less_equal, "<="),
-    "is_nan": Op(np.isnan, {"f": "is_nan_{t}({0})"}, BOOL),
+    "is_nan": Op(np.isnan, {"f": "is_nan_{t}({0})", "c": "is_nan_complex({0})"}, BOOL),
     "is_finite": Op(np.isfinite, {"f": "is_finite_{t}({0})"}, BOOL),
-    "select": Op(np.where, {"fiub": "select({2}, {1}, {0})"}),
+    "select": Op(np.where, {"fiubc": "select({2}, {1}, {0})"}),
+    "real": Op(np.real, {"c": "{0}.x"}, F32),
+    "imag": Op(np.imag, {"c": "{0}.y"}, F32),
+    "conj": Op(np.conj, {"c": "vec2({0}.x, -{0}.y)"}),
+    "complex": Op(_complex, {"f": "vec2({0}, {1})"}, C64),
+    # Right only for values that the new dtype holds; `casts.cast` has the full rules.
     "convert": Op(np.ndarray.astype, {"fiub": "{to}({0})"}, is_cast=True),
     "bitcast": Op(np.ndarray.view, {"fiu": "bitcast<{to}>({0})"}, is_cast=True),
+    **{narrowing_op(d): _narrowing(d) for d, storage in STORAGE.items() if storage.register != d},
     # The same value, but the driver can neither see where it came from nor regroup across it.
     "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
+from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.ir import tensors
 from jaxwgpu.ir.dtypes import to_bits
 from jaxwgpu.ir.graph import Graph
@@ -14,32 +14,38 @@ from jaxwgpu.ir.tensors import Constant, Elementwise, Input, Tensor
 
 State = Sequence[Tensor]
 Merge = Callable[[State, State], State]
-Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Reducer(Generic[Result]):
+@dataclass(frozen=True, eq=False)
+class Reducer:
     """Each element is lifted to a state; states merge in any order; the last one is finished."""
 
     name: str
-    identity: Callable[[np.dtype], Sequence[object]]
-    """The state of no elements, given the dtype of the state's first field."""
+    identity: Callable[[State], Sequence[object]]
+    """The state of no elements, given a lifted one for its dtypes."""
     lift: Callable[..., State]
     merge: Merge
-    finish: Callable[[State, np.dtype], Result]
-    """The result, given the state and the dtype of the elements."""
+    finish: Callable[[State, np.dtype], State] = lambda state, _: state
+    """The results, given the state and the dtype of the first operand."""
+    kinds: str = "biufc"
+    """The NumPy kinds that the first operand may have."""
 
     def monoid(self, state: State) -> Monoid:
-        values = self.identity(state[0].dtype)
         identity = [
             Const(to_bits(value, field.dtype), field.dtype)
-            for value, field in zip(values, state, strict=True)
+            for value, field in zip(self.identity(state), state, strict=True)
         ]
         return trace_monoid(self.name, identity, self.merge)
 
-    def __call__(self, x: Tensor, dims: Sequence[int]) -> Result:
-        state = self.lift(x)
-        return self.finish(tensors.reduce(self.monoid(state), state, dims), x.dtype)
+    def __call__(self, *operands: Tensor, dims: Sequence[int]) -> State:
+        dtype = operands[0].dtype
+        if dtype.kind not in self.kinds:
+            raise UnsupportedError(f"jaxwgpu has no kernel for `{self.name}` of {dtype}.")
+        state = self.lift(*operands)
+        return self.finish(tensors.reduce(self.monoid(state), state, dims), dtype)
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 def trace_monoid(name: str, identity: Sequence[Const], merge: Merge) -> Monoid:

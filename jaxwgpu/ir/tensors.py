@@ -27,13 +27,6 @@ class Tensor:
     def size(self) -> int:
         return math.prod(self.shape)
 
-    def astype(self, dtype: np.dtype) -> Tensor:
-        if dtype == self.dtype:
-            return self
-        converted = apply("convert", self, dtype=dtype)
-        # Drivers turn `float(flag) * x` into a choice of `x` or 0, which loses a NaN.
-        return fence(converted) if self.dtype.kind == "b" else converted
-
     def bitcast(self, dtype: np.dtype) -> Tensor:
         return self if dtype == self.dtype else apply("bitcast", self, dtype=dtype)
 
@@ -67,9 +60,6 @@ class Tensor:
     def __truediv__(self, other: Operand) -> Tensor:
         return apply("div", self, other)
 
-    def __rtruediv__(self, other: Operand) -> Tensor:
-        return apply("div", other, self)
-
     def __and__(self, other: Operand) -> Tensor:
         return apply("and", self, other)
 
@@ -78,6 +68,9 @@ class Tensor:
 
     def __xor__(self, other: Operand) -> Tensor:
         return apply("xor", self, other)
+
+    def __lshift__(self, other: Operand) -> Tensor:
+        return apply("shift_left", self, other)
 
     def __rshift__(self, other: Operand) -> Tensor:
         return apply("shift_right", self, other)
@@ -106,6 +99,13 @@ class Input(Tensor):
 @dataclass(frozen=True, eq=False, repr=False)
 class Constant(Tensor):
     const: Const
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Iota(Tensor):
+    """Each element's coordinate along `dim`, as a `uint32`."""
+
+    dim: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,7 +166,7 @@ def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tenso
     op = OPS[name]
     like = next(operand for operand in reversed(operands) if isinstance(operand, Tensor)).dtype
     if op.expression(like.kind) is None:
-        raise UnsupportedError(f"`{name}` of {like} has no WGSL form")
+        raise UnsupportedError(f"jaxwgpu has no kernel for `{name}` of {like}.")
     args = [arg if isinstance(arg, Tensor) else constant(arg, like) for arg in operands]
     shape = np.broadcast_shapes(*(arg.shape for arg in args))
     result = next(choice for choice in (dtype, op.result, like) if choice is not None)

@@ -8,6 +8,7 @@ from jaxwgpu.ir.nodes import (
     Axis,
     Const,
     Field,
+    Index,
     Kernel,
     Load,
     Node,
@@ -29,6 +30,8 @@ def _node(node: Node) -> str:
     match node:
         case Load(buffer, at):
             return f"b{buffer}[{_affine(at)}]"
+        case Index(at):
+            return _affine(at)
         case Const(bits, dtype, opaque):
             return f"{'opaque ' if opaque else ''}{dtype}({from_bits(bits, dtype)[()]!s})"
         case Argument(position):

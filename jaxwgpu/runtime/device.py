@@ -3,15 +3,16 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
-from jaxwgpu.errors import Error, TooLargeError, format_bytes
-from jaxwgpu.runtime import stopwatch
+from jaxwgpu.errors import Error, TooLargeError, UnsupportedError, format_bytes
+from jaxwgpu.ir.dtypes import STORAGE
+from jaxwgpu.runtime import buffers, stopwatch
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter
-from jaxwgpu.runtime.buffers import STORAGE, Pool, allocate, padded
+from jaxwgpu.runtime.buffers import Pool, allocate, padded
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.runtime.pipelines import Bound, Pipelines
@@ -27,8 +28,9 @@ _MOST_BINDING_BYTES = 2**31
 class Device:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
-        features = sorted(adapter._handle.features & {stopwatch.FEATURE})
-        self.gpu = adapter._handle.request_device_sync(required_features=features)
+        useful = {stopwatch.FEATURE}.union(*(storage.features for storage in STORAGE.values()))
+        self.features = adapter._handle.features & useful
+        self.gpu = adapter._handle.request_device_sync(required_features=sorted(self.features))
         offered = self.gpu.limits
         binding_bytes = min(
             offered["max-storage-buffer-binding-size"],
@@ -41,10 +43,12 @@ class Device:
             software=adapter.kind == "software",
         )
         self.pipelines = Pipelines(self.gpu)
-        self.pool = Pool(self.gpu, STORAGE)
+        self.pool = Pool(self.gpu, buffers.STORAGE)
         self.bus = Bus(self.gpu)
         self.residents = Residents()
-        self._stopwatch = stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in features else None
+        self._stopwatch = (
+            stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in self.features else None
+        )
         self._lock = threading.Lock()
         self._process = os.getpid()
 
@@ -76,6 +80,14 @@ class Device:
         self.bus.submit(encoder, [*wanted, clock.resolve(encoder)] if clock else wanted)
         return clock.seconds if clock else time.perf_counter() - started
 
+    def require_dtypes(self, dtypes: Iterable[np.dtype]) -> None:
+        for dtype in sorted(dtypes, key=str):
+            if lacking := STORAGE[dtype].features - self.features:
+                raise UnsupportedError(
+                    f"{self.adapter} cannot compute in {dtype}: it lacks "
+                    f"{' and '.join(sorted(lacking))}. Use a 32-bit dtype, or a Vulkan adapter."
+                )
+
     def require_binding(self, nbytes: int) -> None:
         if nbytes > self.limits.binding_bytes:
             raise TooLargeError(
@@ -88,7 +100,7 @@ class Device:
         """Upload `host`, and use that copy for as long as its memory lives."""
         with self.exclusive():
             self.pool.trim()
-            buffer = allocate(self.gpu, padded(host.nbytes), STORAGE)
+            buffer = allocate(self.gpu, padded(host.nbytes), buffers.STORAGE)
             try:
                 self.bus.upload(as_bytes(host), buffer)
             except BaseException:

@@ -74,6 +74,7 @@ class Executable:
 def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None) -> Executable:
     """Everything that can be refused is refused here: a callback's exceptions lose their type."""
     program = plan.program
+    device.require_dtypes(program.register_dtypes)
     used = {k for kernel in program.kernels for k in kernel.reads | kernel.writes}
     sizes = [program.buffers[k].nbytes for k in used]
     device.require_binding(max(sizes))

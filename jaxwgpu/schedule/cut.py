@@ -9,12 +9,13 @@ import math
 from collections.abc import Generator, Sequence
 
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Kernel, Load, Program, Reduce, Store
+from jaxwgpu.ir.nodes import Affine, Apply, Axis, Index, Kernel, Load, Program, Reduce, Store
 from jaxwgpu.ir.tensors import (
     Computation,
     Constant,
     Elementwise,
     Input,
+    Iota,
     Reduced,
     Reduction,
     Reshape,
@@ -24,10 +25,10 @@ from jaxwgpu.ir.tensors import (
 )
 from jaxwgpu.schedule.scratch import Buffers
 
-Index = tuple[Affine, ...]
+Point = tuple[Affine, ...]
 Place = tuple[int, int]
 """A buffer, and an offset into it."""
-Steps = Generator[tuple[Tensor, Index], int, int]
+Steps = Generator[tuple[Tensor, Point], int, int]
 """Yields the elements that it needs, is sent their nodes, and returns its own."""
 
 
@@ -67,7 +68,7 @@ class _KernelBuilder:
         self._axes = [Axis(f"d{dim}", size) for dim, size in enumerate(shape)]
         self._rows = tuple(axis for axis in self._axes if axis.size > 1)
         self._columns: tuple[Axis, ...] = ()
-        self._lowered: dict[tuple[Tensor, Index], int] = {}
+        self._lowered: dict[tuple[Tensor, Point], int] = {}
 
     def build(self, tensors: Sequence[Tensor], places: Sequence[Place]) -> Kernel:
         index = tuple(map(Affine.of, self._axes))
@@ -77,7 +78,7 @@ class _KernelBuilder:
         )
         return Kernel(self._rows, self._columns, self._graph.nodes, stores)
 
-    def _lower(self, tensor: Tensor, index: Index) -> int:
+    def _lower(self, tensor: Tensor, index: Point) -> int:
         """Walk the graph on a stack of our own: a long chain would overflow Python's."""
         stack = [((tensor, index), self._element(tensor, index))]
         node: int | None = None
@@ -94,12 +95,14 @@ class _KernelBuilder:
                     stack.append((wanted, self._element(*wanted)))
         return self._lowered[tensor, index]
 
-    def _element(self, tensor: Tensor, index: Index) -> Steps:
+    def _element(self, tensor: Tensor, index: Point) -> Steps:
         match tensor:
             case Input():
                 return self._load(tensor, index, (tensor.position, 0))
             case Constant():
                 return self._graph.add(tensor.const)
+            case Iota():
+                return self._graph.add(Index(index[tensor.dim], tensor.dtype))
             case Elementwise():
                 args = []
                 for arg in tensor.args:
@@ -116,11 +119,11 @@ class _KernelBuilder:
                 assert isinstance(tensor, Reduced)
                 return (yield from self._reduced(tensor, index))
 
-    def _load(self, tensor: Tensor, index: Index, place: Place) -> int:
+    def _load(self, tensor: Tensor, index: Point, place: Place) -> int:
         at = Affine.row_major(index, tensor.shape) + place[1]
         return self._graph.add(Load(place[0], at, tensor.dtype))
 
-    def _reduced(self, tensor: Reduced, index: Index) -> Steps:
+    def _reduced(self, tensor: Reduced, index: Point) -> Steps:
         reduction = tensor.reduction
         if not self._takes(reduction, index):
             fields = [
@@ -137,7 +140,7 @@ class _KernelBuilder:
             args.append((yield arg, inner))
         return self._graph.fields(Reduce(reduction.monoid, tuple(args)))[tensor.position]
 
-    def _takes(self, reduction: Reduction, index: Index) -> bool:
+    def _takes(self, reduction: Reduction, index: Point) -> bool:
         """Whether the reduction runs along this kernel's columns. The first one sets them."""
         sizes = [reduction.args[0].shape[dim] for dim in reduction.dims]
         free = {axis for at in index for axis in at.axes}
@@ -150,12 +153,12 @@ class _KernelBuilder:
         return free == set(self._rows) and sizes == [axis.size for axis in self._columns]
 
 
-def _follow(source: Tensor, index: Sequence[Affine]) -> Index:
+def _follow(source: Tensor, index: Sequence[Affine]) -> Point:
     """`index`, but zero where `source` is broadcast."""
     return tuple(at if size > 1 else Affine() for at, size in zip(index, source.shape, strict=True))
 
 
-def _unflatten(flat: Affine, shape: Shape) -> Index | None:
+def _unflatten(flat: Affine, shape: Shape) -> Point | None:
     """The coordinates of a row-major position, unless an axis runs across two dimensions."""
     index = []
     for dim, size in enumerate(shape):

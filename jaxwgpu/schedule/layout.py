@@ -43,5 +43,4 @@ def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
 
 
 def _move_together(kernel: Kernel, outer: Axis, inner: Axis) -> bool:
-    positions = [access.at for access in kernel.accesses]
-    return all(at.stride(outer) == at.stride(inner) * inner.size for at in positions)
+    return all(at.stride(outer) == at.stride(inner) * inner.size for at in kernel.positions)

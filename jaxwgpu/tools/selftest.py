@@ -6,10 +6,7 @@ from collections.abc import Callable
 import jax
 import numpy as np
 
-from jaxwgpu.frontend import reductions
-from jaxwgpu.frontend.elementwise import add
-from jaxwgpu.frontend.put import put
-from jaxwgpu.frontend.softmax import softmax
+import jaxwgpu as jw
 
 INF, NAN = np.inf, np.nan
 
@@ -29,7 +26,7 @@ def _expect(label: str, actual: object, expected: object) -> None:
 
 def _compare(x: np.ndarray, axis: int | tuple[int, ...] | None, *names: str) -> None:
     for name in names:
-        ours = softmax if name == "softmax" else getattr(reductions, name)
+        ours = getattr(jw, name)
         reference = softmax64 if name == "softmax" else getattr(np, name)
         with np.errstate(all="ignore"):
             _expect(name, ours(x, axis), reference(x.astype(np.float64), axis))
@@ -45,20 +42,20 @@ def _tiling(shape: tuple[int, ...], axis: int | tuple[int, ...]) -> Callable[[],
 
 def _integers() -> None:
     x = np.array([1, 3, 2], np.int32) + 2**29
-    assert (reductions.sum(x), reductions.max(x)) == (x.sum(), x.max()), "integers were rounded"
+    assert (jw.sum(x), jw.max(x)) == (x.sum(), x.max()), "integers were rounded"
     flags = _noise(7, 11) > 1.5
-    _expect("sum of bools", reductions.sum(flags, 0), flags.sum(0))
-    _expect("add of bools", add(flags, flags[0]), flags | flags[0])
+    _expect("sum of bools", jw.sum(flags, 0), flags.sum(0))
+    _expect("add of bools", jw.add(flags, flags[0]), flags | flags[0])
 
 
 def _gradient() -> None:
     x = _noise(300)
-    _expect("gradient of max", jax.grad(reductions.max)(x), x == x.max())
+    _expect("gradient of max", jax.grad(jw.max)(x), x == x.max())
 
 
 def _transfers() -> None:
     x = _noise(1500, 2048)
-    _expect("add", add(put(x), x[0]), x + x[0])
+    _expect("add", jw.add(jw.put(x), x[0]), x + x[0])
 
 
 CHECKS: dict[str, Callable[[], None]] = {

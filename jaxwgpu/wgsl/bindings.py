@@ -83,6 +83,7 @@ def bind(
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
         in_vectors = (
             vector_axis is not None
+            and dtype.kind != "c"  # Already a vector.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
             and all(moves_in_vectors(at, vector_axis, width) for at in positions)
         )

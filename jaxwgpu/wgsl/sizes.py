@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxwgpu.ir.dtypes import WGSL_TYPES, from_bits
+from jaxwgpu.ir.dtypes import WGSL_TYPES, WORD_BYTES, from_bits
 from jaxwgpu.ir.nodes import Const
 
 
@@ -18,9 +18,19 @@ class Sizes(dict[str, int]):
         value, wgsl_type = from_bits(const.bits, const.dtype), WGSL_TYPES[const.dtype]
         if const.dtype.kind == "b":
             return f"({self.field(name, const.bits)} != 0u)" if const.opaque else str(value).lower()
-        if const.opaque or not np.isfinite(value):
+        # WGSL reads an integer literal as a signed 64-bit number, and its minus sign afterwards.
+        has_literal = const.dtype.kind != "c" and abs(value.item()) < 2**63 - 1
+        if has_literal and not const.opaque:
+            return f"{wgsl_type}({value.item()!r})"
+        if const.dtype.itemsize == WORD_BYTES:
             return f"bitcast<{wgsl_type}>({self.field(name, const.bits)})"
-        return f"{wgsl_type}({value.item()!r})"
+        low, high = (
+            self.field(f"{name}_low", const.bits),
+            self.field(f"{name}_high", const.bits >> 32),
+        )
+        if const.dtype.kind == "c":
+            return f"bitcast<{wgsl_type}>(vec2({low}, {high}))"
+        return f"bitcast<{wgsl_type}>(u64({low}) | (u64({high}) << 32u))"
 
     def pack(self) -> bytes:
         """The uniform's contents, padded to the 16 bytes that OpenGL rounds a block to."""

@@ -6,7 +6,19 @@ from typing import NamedTuple
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import free_axes, needed
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Const, Kernel, Load, Node, Reduce, Store
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Axis,
+    Buffer,
+    Const,
+    Index,
+    Kernel,
+    Load,
+    Node,
+    Reduce,
+    Store,
+)
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.tiling import Tiling
 from jaxwgpu.wgsl.bindings import bind
@@ -111,6 +123,8 @@ class Values:
         node, label = self._kernel.nodes[position], f"v{position}"
         if isinstance(node, Const):
             return self._sizes.constant(label, node)
+        if isinstance(node, Index):
+            return self._position(label, node.at, slot)
         if isinstance(node, Apply):
             args = [self.name(arg, slot) for arg in node.args]
             return expression(node, self._kernel.nodes, args)

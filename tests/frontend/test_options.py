@@ -11,7 +11,7 @@ import jaxwgpu as jw
 from jaxwgpu.frontend import fallback
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime import adapters
-from tests.support import NAN, WITH_AXIS, assert_close, in_float64, noise
+from tests.support import NAN, WITH_AXIS, assert_close, device, in_float64, noise
 
 
 @pytest.fixture
@@ -119,6 +119,31 @@ def test_a_dtype_without_kernels_follows_the_policy(monkeypatch):
         jw.max(x)
     with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match="float8_e4m3fn"):
         assert jw.max(x).dtype == x.dtype
+
+
+def test_a_dtype_that_the_adapter_lacks_is_never_narrowed(monkeypatch):
+    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr(device(), "features", set())
+    x = np.array([1, 2.0**-40, 0, 0, 0, 0, 0])
+    with jax.enable_x64():
+        with pytest.raises(jw.Error, match=r"float64: it lacks shader-f64"):
+            jw.sum(x)
+        with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match="float64"):
+            assert jw.sum(x) == 1 + 2.0**-40
+        # Python's numbers and default indices are 64-bit here, and must not need the feature.
+        small = np.arange(7, dtype=np.float32)
+        assert jw.sum(small, scale=0.5, initial=1.0) == 11.5 and jw.argmax(small) == 6
+        assert jw.add(small, 1.0, alpha=2.5)[0] == 2.5 and jw.var(small, ddof=jnp.asarray(3)) == 7
+        assert jax.grad(lambda x: jw.logsumexp(jw.softmax(x, scale=2.0), b=2.0))(small).size == 7
+
+
+def test_a_named_axis_follows_the_policy(monkeypatch):
+    monkeypatch.setattr(fallback, "_warned", set())
+    total = jax.vmap(lambda x: jw.sum(x, ("batch",)), axis_name="batch")
+    with pytest.raises(jw.Error, match="`sum` with a named axis"):
+        total(jnp.ones(3))
+    with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning):
+        assert total(jnp.ones(3)).tolist() == [3, 3, 3]
 
 
 def test_a_platform_without_callbacks_follows_the_policy():

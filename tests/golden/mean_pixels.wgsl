@@ -150,14 +150,18 @@ fn divide_f32(a: f32, b: f32) -> f32 {
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & 0x7fffffffu;
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
 }
 
 fn is_finite_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }

@@ -27,16 +27,22 @@ kernel rows(r0:8192, r1:4096) columns()
   v0 = b3[r1]
   v1 = b3[r1 + 4096]
   v2 = b0[4096*r0 + r1]
-  v3 = float32(1.0)
-  v4 = sub(v2, v0): float32
-  v5 = fence(v4): float32
-  v6 = exp(v5): float32
-  v7 = is_finite(v0): bool
-  v8 = div(v3, v1): float32
-  v9 = float32(nan)
-  v10 = select(v7, v8, v9): float32
-  v11 = mul(v6, v10): float32
-  b1[4096*r0 + r1] = v11
+  v3 = fence(v2): float32
+  v4 = fence(v0): float32
+  v5 = sub(v3, v4): float32
+  v6 = fence(v5): float32
+  v7 = exp(v6): float32
+  v8 = opaque float32(1.0)
+  v9 = is_finite(v0): bool
+  v10 = exp(v0): float32
+  v11 = fence(v10): float32
+  v12 = mul(v1, v11): float32
+  v13 = select(v9, v1, v12): float32
+  v14 = opaque float32(nan)
+  v15 = select(v9, v13, v14): float32
+  v16 = div(v8, v15): float32
+  v17 = mul(v7, v16): float32
+  b1[4096*r0 + r1] = v17
   tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
 */
 
@@ -100,7 +106,7 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_13 = m4_12 - m4_3;
     let m4_14 = fence_f32(m4_13);
     let m4_15 = select(m4_14, m4_11, m4_10);
-    let m4_16 = exp(m4_15);
+    let m4_16 = exp_f32(m4_15);
     let m4_17 = m4_7 * m4_16;
     let m4_18 = m4_6 + m4_17;
     return State0(m4_3, m4_18);
@@ -250,9 +256,12 @@ fn main(
     if (row0.inside && lane == 0u) { b2[(part * size.store1_part + row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
+}
+
+fn exp_f32(x: f32) -> f32 {
+    return exp(x);
 }
 
 fn is_nan_f32(x: f32) -> bool {
@@ -260,7 +269,12 @@ fn is_nan_f32(x: f32) -> bool {
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & 0x7fffffffu;
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }
 
 // ---- next kernel ----
@@ -322,7 +336,7 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m2_13 = m2_12 - m2_3;
     let m2_14 = fence_f32(m2_13);
     let m2_15 = select(m2_14, m2_11, m2_10);
-    let m2_16 = exp(m2_15);
+    let m2_16 = exp_f32(m2_15);
     let m2_17 = m2_7 * m2_16;
     let m2_18 = m2_6 + m2_17;
     return State0(m2_3, m2_18);
@@ -458,9 +472,17 @@ fn main(
     if (row0.inside && lane == 0u) { b3[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
+}
+
+fn exp_f32(x: f32) -> f32 {
+    return exp(x);
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }
 
 // ---- next kernel ----
@@ -473,7 +495,8 @@ struct Sizes {
     r1: u32,
     v1_offset: u32,
     v2_r0: u32,
-    v9: u32,
+    v8: u32,
+    v14: u32,
     store0_r0: u32,
 }
 
@@ -563,129 +586,228 @@ fn main(
     let v2_3_1 = v2_3.y;
     let v2_3_2 = v2_3.z;
     let v2_3_3 = v2_3.w;
-    let v3 = f32(1.0);
-    let v4_0_0 = v2_0_0 - v0_0_0;
-    let v4_0_1 = v2_0_1 - v0_0_1;
-    let v4_0_2 = v2_0_2 - v0_0_2;
-    let v4_0_3 = v2_0_3 - v0_0_3;
-    let v4_1_0 = v2_1_0 - v0_1_0;
-    let v4_1_1 = v2_1_1 - v0_1_1;
-    let v4_1_2 = v2_1_2 - v0_1_2;
-    let v4_1_3 = v2_1_3 - v0_1_3;
-    let v4_2_0 = v2_2_0 - v0_2_0;
-    let v4_2_1 = v2_2_1 - v0_2_1;
-    let v4_2_2 = v2_2_2 - v0_2_2;
-    let v4_2_3 = v2_2_3 - v0_2_3;
-    let v4_3_0 = v2_3_0 - v0_3_0;
-    let v4_3_1 = v2_3_1 - v0_3_1;
-    let v4_3_2 = v2_3_2 - v0_3_2;
-    let v4_3_3 = v2_3_3 - v0_3_3;
-    let v5_0_0 = fence_f32(v4_0_0);
-    let v5_0_1 = fence_f32(v4_0_1);
-    let v5_0_2 = fence_f32(v4_0_2);
-    let v5_0_3 = fence_f32(v4_0_3);
-    let v5_1_0 = fence_f32(v4_1_0);
-    let v5_1_1 = fence_f32(v4_1_1);
-    let v5_1_2 = fence_f32(v4_1_2);
-    let v5_1_3 = fence_f32(v4_1_3);
-    let v5_2_0 = fence_f32(v4_2_0);
-    let v5_2_1 = fence_f32(v4_2_1);
-    let v5_2_2 = fence_f32(v4_2_2);
-    let v5_2_3 = fence_f32(v4_2_3);
-    let v5_3_0 = fence_f32(v4_3_0);
-    let v5_3_1 = fence_f32(v4_3_1);
-    let v5_3_2 = fence_f32(v4_3_2);
-    let v5_3_3 = fence_f32(v4_3_3);
-    let v6_0_0 = exp(v5_0_0);
-    let v6_0_1 = exp(v5_0_1);
-    let v6_0_2 = exp(v5_0_2);
-    let v6_0_3 = exp(v5_0_3);
-    let v6_1_0 = exp(v5_1_0);
-    let v6_1_1 = exp(v5_1_1);
-    let v6_1_2 = exp(v5_1_2);
-    let v6_1_3 = exp(v5_1_3);
-    let v6_2_0 = exp(v5_2_0);
-    let v6_2_1 = exp(v5_2_1);
-    let v6_2_2 = exp(v5_2_2);
-    let v6_2_3 = exp(v5_2_3);
-    let v6_3_0 = exp(v5_3_0);
-    let v6_3_1 = exp(v5_3_1);
-    let v6_3_2 = exp(v5_3_2);
-    let v6_3_3 = exp(v5_3_3);
-    let v7_0_0 = is_finite_f32(v0_0_0);
-    let v7_0_1 = is_finite_f32(v0_0_1);
-    let v7_0_2 = is_finite_f32(v0_0_2);
-    let v7_0_3 = is_finite_f32(v0_0_3);
-    let v7_1_0 = is_finite_f32(v0_1_0);
-    let v7_1_1 = is_finite_f32(v0_1_1);
-    let v7_1_2 = is_finite_f32(v0_1_2);
-    let v7_1_3 = is_finite_f32(v0_1_3);
-    let v7_2_0 = is_finite_f32(v0_2_0);
-    let v7_2_1 = is_finite_f32(v0_2_1);
-    let v7_2_2 = is_finite_f32(v0_2_2);
-    let v7_2_3 = is_finite_f32(v0_2_3);
-    let v7_3_0 = is_finite_f32(v0_3_0);
-    let v7_3_1 = is_finite_f32(v0_3_1);
-    let v7_3_2 = is_finite_f32(v0_3_2);
-    let v7_3_3 = is_finite_f32(v0_3_3);
-    let v8_0_0 = divide_f32(v3, v1_0_0);
-    let v8_0_1 = divide_f32(v3, v1_0_1);
-    let v8_0_2 = divide_f32(v3, v1_0_2);
-    let v8_0_3 = divide_f32(v3, v1_0_3);
-    let v8_1_0 = divide_f32(v3, v1_1_0);
-    let v8_1_1 = divide_f32(v3, v1_1_1);
-    let v8_1_2 = divide_f32(v3, v1_1_2);
-    let v8_1_3 = divide_f32(v3, v1_1_3);
-    let v8_2_0 = divide_f32(v3, v1_2_0);
-    let v8_2_1 = divide_f32(v3, v1_2_1);
-    let v8_2_2 = divide_f32(v3, v1_2_2);
-    let v8_2_3 = divide_f32(v3, v1_2_3);
-    let v8_3_0 = divide_f32(v3, v1_3_0);
-    let v8_3_1 = divide_f32(v3, v1_3_1);
-    let v8_3_2 = divide_f32(v3, v1_3_2);
-    let v8_3_3 = divide_f32(v3, v1_3_3);
-    let v9 = bitcast<f32>(size.v9);
-    let v10_0_0 = select(v9, v8_0_0, v7_0_0);
-    let v10_0_1 = select(v9, v8_0_1, v7_0_1);
-    let v10_0_2 = select(v9, v8_0_2, v7_0_2);
-    let v10_0_3 = select(v9, v8_0_3, v7_0_3);
-    let v10_1_0 = select(v9, v8_1_0, v7_1_0);
-    let v10_1_1 = select(v9, v8_1_1, v7_1_1);
-    let v10_1_2 = select(v9, v8_1_2, v7_1_2);
-    let v10_1_3 = select(v9, v8_1_3, v7_1_3);
-    let v10_2_0 = select(v9, v8_2_0, v7_2_0);
-    let v10_2_1 = select(v9, v8_2_1, v7_2_1);
-    let v10_2_2 = select(v9, v8_2_2, v7_2_2);
-    let v10_2_3 = select(v9, v8_2_3, v7_2_3);
-    let v10_3_0 = select(v9, v8_3_0, v7_3_0);
-    let v10_3_1 = select(v9, v8_3_1, v7_3_1);
-    let v10_3_2 = select(v9, v8_3_2, v7_3_2);
-    let v10_3_3 = select(v9, v8_3_3, v7_3_3);
-    let v11_0_0 = v6_0_0 * v10_0_0;
-    let v11_0_1 = v6_0_1 * v10_0_1;
-    let v11_0_2 = v6_0_2 * v10_0_2;
-    let v11_0_3 = v6_0_3 * v10_0_3;
-    let v11_1_0 = v6_1_0 * v10_1_0;
-    let v11_1_1 = v6_1_1 * v10_1_1;
-    let v11_1_2 = v6_1_2 * v10_1_2;
-    let v11_1_3 = v6_1_3 * v10_1_3;
-    let v11_2_0 = v6_2_0 * v10_2_0;
-    let v11_2_1 = v6_2_1 * v10_2_1;
-    let v11_2_2 = v6_2_2 * v10_2_2;
-    let v11_2_3 = v6_2_3 * v10_2_3;
-    let v11_3_0 = v6_3_0 * v10_3_0;
-    let v11_3_1 = v6_3_1 * v10_3_1;
-    let v11_3_2 = v6_3_2 * v10_3_2;
-    let v11_3_3 = v6_3_3 * v10_3_3;
-    if (row0.inside) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v11_0_0, v11_0_1, v11_0_2, v11_0_3); }
-    if (row1.inside) { b1[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v11_1_0, v11_1_1, v11_1_2, v11_1_3); }
-    if (row2.inside) { b1[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v11_2_0, v11_2_1, v11_2_2, v11_2_3); }
-    if (row3.inside) { b1[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v11_3_0, v11_3_1, v11_3_2, v11_3_3); }
+    let v3_0_0 = fence_f32(v2_0_0);
+    let v3_0_1 = fence_f32(v2_0_1);
+    let v3_0_2 = fence_f32(v2_0_2);
+    let v3_0_3 = fence_f32(v2_0_3);
+    let v3_1_0 = fence_f32(v2_1_0);
+    let v3_1_1 = fence_f32(v2_1_1);
+    let v3_1_2 = fence_f32(v2_1_2);
+    let v3_1_3 = fence_f32(v2_1_3);
+    let v3_2_0 = fence_f32(v2_2_0);
+    let v3_2_1 = fence_f32(v2_2_1);
+    let v3_2_2 = fence_f32(v2_2_2);
+    let v3_2_3 = fence_f32(v2_2_3);
+    let v3_3_0 = fence_f32(v2_3_0);
+    let v3_3_1 = fence_f32(v2_3_1);
+    let v3_3_2 = fence_f32(v2_3_2);
+    let v3_3_3 = fence_f32(v2_3_3);
+    let v4_0_0 = fence_f32(v0_0_0);
+    let v4_0_1 = fence_f32(v0_0_1);
+    let v4_0_2 = fence_f32(v0_0_2);
+    let v4_0_3 = fence_f32(v0_0_3);
+    let v4_1_0 = fence_f32(v0_1_0);
+    let v4_1_1 = fence_f32(v0_1_1);
+    let v4_1_2 = fence_f32(v0_1_2);
+    let v4_1_3 = fence_f32(v0_1_3);
+    let v4_2_0 = fence_f32(v0_2_0);
+    let v4_2_1 = fence_f32(v0_2_1);
+    let v4_2_2 = fence_f32(v0_2_2);
+    let v4_2_3 = fence_f32(v0_2_3);
+    let v4_3_0 = fence_f32(v0_3_0);
+    let v4_3_1 = fence_f32(v0_3_1);
+    let v4_3_2 = fence_f32(v0_3_2);
+    let v4_3_3 = fence_f32(v0_3_3);
+    let v5_0_0 = v3_0_0 - v4_0_0;
+    let v5_0_1 = v3_0_1 - v4_0_1;
+    let v5_0_2 = v3_0_2 - v4_0_2;
+    let v5_0_3 = v3_0_3 - v4_0_3;
+    let v5_1_0 = v3_1_0 - v4_1_0;
+    let v5_1_1 = v3_1_1 - v4_1_1;
+    let v5_1_2 = v3_1_2 - v4_1_2;
+    let v5_1_3 = v3_1_3 - v4_1_3;
+    let v5_2_0 = v3_2_0 - v4_2_0;
+    let v5_2_1 = v3_2_1 - v4_2_1;
+    let v5_2_2 = v3_2_2 - v4_2_2;
+    let v5_2_3 = v3_2_3 - v4_2_3;
+    let v5_3_0 = v3_3_0 - v4_3_0;
+    let v5_3_1 = v3_3_1 - v4_3_1;
+    let v5_3_2 = v3_3_2 - v4_3_2;
+    let v5_3_3 = v3_3_3 - v4_3_3;
+    let v6_0_0 = fence_f32(v5_0_0);
+    let v6_0_1 = fence_f32(v5_0_1);
+    let v6_0_2 = fence_f32(v5_0_2);
+    let v6_0_3 = fence_f32(v5_0_3);
+    let v6_1_0 = fence_f32(v5_1_0);
+    let v6_1_1 = fence_f32(v5_1_1);
+    let v6_1_2 = fence_f32(v5_1_2);
+    let v6_1_3 = fence_f32(v5_1_3);
+    let v6_2_0 = fence_f32(v5_2_0);
+    let v6_2_1 = fence_f32(v5_2_1);
+    let v6_2_2 = fence_f32(v5_2_2);
+    let v6_2_3 = fence_f32(v5_2_3);
+    let v6_3_0 = fence_f32(v5_3_0);
+    let v6_3_1 = fence_f32(v5_3_1);
+    let v6_3_2 = fence_f32(v5_3_2);
+    let v6_3_3 = fence_f32(v5_3_3);
+    let v7_0_0 = exp_f32(v6_0_0);
+    let v7_0_1 = exp_f32(v6_0_1);
+    let v7_0_2 = exp_f32(v6_0_2);
+    let v7_0_3 = exp_f32(v6_0_3);
+    let v7_1_0 = exp_f32(v6_1_0);
+    let v7_1_1 = exp_f32(v6_1_1);
+    let v7_1_2 = exp_f32(v6_1_2);
+    let v7_1_3 = exp_f32(v6_1_3);
+    let v7_2_0 = exp_f32(v6_2_0);
+    let v7_2_1 = exp_f32(v6_2_1);
+    let v7_2_2 = exp_f32(v6_2_2);
+    let v7_2_3 = exp_f32(v6_2_3);
+    let v7_3_0 = exp_f32(v6_3_0);
+    let v7_3_1 = exp_f32(v6_3_1);
+    let v7_3_2 = exp_f32(v6_3_2);
+    let v7_3_3 = exp_f32(v6_3_3);
+    let v8 = bitcast<f32>(size.v8);
+    let v9_0_0 = is_finite_f32(v0_0_0);
+    let v9_0_1 = is_finite_f32(v0_0_1);
+    let v9_0_2 = is_finite_f32(v0_0_2);
+    let v9_0_3 = is_finite_f32(v0_0_3);
+    let v9_1_0 = is_finite_f32(v0_1_0);
+    let v9_1_1 = is_finite_f32(v0_1_1);
+    let v9_1_2 = is_finite_f32(v0_1_2);
+    let v9_1_3 = is_finite_f32(v0_1_3);
+    let v9_2_0 = is_finite_f32(v0_2_0);
+    let v9_2_1 = is_finite_f32(v0_2_1);
+    let v9_2_2 = is_finite_f32(v0_2_2);
+    let v9_2_3 = is_finite_f32(v0_2_3);
+    let v9_3_0 = is_finite_f32(v0_3_0);
+    let v9_3_1 = is_finite_f32(v0_3_1);
+    let v9_3_2 = is_finite_f32(v0_3_2);
+    let v9_3_3 = is_finite_f32(v0_3_3);
+    let v10_0_0 = exp_f32(v0_0_0);
+    let v10_0_1 = exp_f32(v0_0_1);
+    let v10_0_2 = exp_f32(v0_0_2);
+    let v10_0_3 = exp_f32(v0_0_3);
+    let v10_1_0 = exp_f32(v0_1_0);
+    let v10_1_1 = exp_f32(v0_1_1);
+    let v10_1_2 = exp_f32(v0_1_2);
+    let v10_1_3 = exp_f32(v0_1_3);
+    let v10_2_0 = exp_f32(v0_2_0);
+    let v10_2_1 = exp_f32(v0_2_1);
+    let v10_2_2 = exp_f32(v0_2_2);
+    let v10_2_3 = exp_f32(v0_2_3);
+    let v10_3_0 = exp_f32(v0_3_0);
+    let v10_3_1 = exp_f32(v0_3_1);
+    let v10_3_2 = exp_f32(v0_3_2);
+    let v10_3_3 = exp_f32(v0_3_3);
+    let v11_0_0 = fence_f32(v10_0_0);
+    let v11_0_1 = fence_f32(v10_0_1);
+    let v11_0_2 = fence_f32(v10_0_2);
+    let v11_0_3 = fence_f32(v10_0_3);
+    let v11_1_0 = fence_f32(v10_1_0);
+    let v11_1_1 = fence_f32(v10_1_1);
+    let v11_1_2 = fence_f32(v10_1_2);
+    let v11_1_3 = fence_f32(v10_1_3);
+    let v11_2_0 = fence_f32(v10_2_0);
+    let v11_2_1 = fence_f32(v10_2_1);
+    let v11_2_2 = fence_f32(v10_2_2);
+    let v11_2_3 = fence_f32(v10_2_3);
+    let v11_3_0 = fence_f32(v10_3_0);
+    let v11_3_1 = fence_f32(v10_3_1);
+    let v11_3_2 = fence_f32(v10_3_2);
+    let v11_3_3 = fence_f32(v10_3_3);
+    let v12_0_0 = v1_0_0 * v11_0_0;
+    let v12_0_1 = v1_0_1 * v11_0_1;
+    let v12_0_2 = v1_0_2 * v11_0_2;
+    let v12_0_3 = v1_0_3 * v11_0_3;
+    let v12_1_0 = v1_1_0 * v11_1_0;
+    let v12_1_1 = v1_1_1 * v11_1_1;
+    let v12_1_2 = v1_1_2 * v11_1_2;
+    let v12_1_3 = v1_1_3 * v11_1_3;
+    let v12_2_0 = v1_2_0 * v11_2_0;
+    let v12_2_1 = v1_2_1 * v11_2_1;
+    let v12_2_2 = v1_2_2 * v11_2_2;
+    let v12_2_3 = v1_2_3 * v11_2_3;
+    let v12_3_0 = v1_3_0 * v11_3_0;
+    let v12_3_1 = v1_3_1 * v11_3_1;
+    let v12_3_2 = v1_3_2 * v11_3_2;
+    let v12_3_3 = v1_3_3 * v11_3_3;
+    let v13_0_0 = select(v12_0_0, v1_0_0, v9_0_0);
+    let v13_0_1 = select(v12_0_1, v1_0_1, v9_0_1);
+    let v13_0_2 = select(v12_0_2, v1_0_2, v9_0_2);
+    let v13_0_3 = select(v12_0_3, v1_0_3, v9_0_3);
+    let v13_1_0 = select(v12_1_0, v1_1_0, v9_1_0);
+    let v13_1_1 = select(v12_1_1, v1_1_1, v9_1_1);
+    let v13_1_2 = select(v12_1_2, v1_1_2, v9_1_2);
+    let v13_1_3 = select(v12_1_3, v1_1_3, v9_1_3);
+    let v13_2_0 = select(v12_2_0, v1_2_0, v9_2_0);
+    let v13_2_1 = select(v12_2_1, v1_2_1, v9_2_1);
+    let v13_2_2 = select(v12_2_2, v1_2_2, v9_2_2);
+    let v13_2_3 = select(v12_2_3, v1_2_3, v9_2_3);
+    let v13_3_0 = select(v12_3_0, v1_3_0, v9_3_0);
+    let v13_3_1 = select(v12_3_1, v1_3_1, v9_3_1);
+    let v13_3_2 = select(v12_3_2, v1_3_2, v9_3_2);
+    let v13_3_3 = select(v12_3_3, v1_3_3, v9_3_3);
+    let v14 = bitcast<f32>(size.v14);
+    let v15_0_0 = select(v14, v13_0_0, v9_0_0);
+    let v15_0_1 = select(v14, v13_0_1, v9_0_1);
+    let v15_0_2 = select(v14, v13_0_2, v9_0_2);
+    let v15_0_3 = select(v14, v13_0_3, v9_0_3);
+    let v15_1_0 = select(v14, v13_1_0, v9_1_0);
+    let v15_1_1 = select(v14, v13_1_1, v9_1_1);
+    let v15_1_2 = select(v14, v13_1_2, v9_1_2);
+    let v15_1_3 = select(v14, v13_1_3, v9_1_3);
+    let v15_2_0 = select(v14, v13_2_0, v9_2_0);
+    let v15_2_1 = select(v14, v13_2_1, v9_2_1);
+    let v15_2_2 = select(v14, v13_2_2, v9_2_2);
+    let v15_2_3 = select(v14, v13_2_3, v9_2_3);
+    let v15_3_0 = select(v14, v13_3_0, v9_3_0);
+    let v15_3_1 = select(v14, v13_3_1, v9_3_1);
+    let v15_3_2 = select(v14, v13_3_2, v9_3_2);
+    let v15_3_3 = select(v14, v13_3_3, v9_3_3);
+    let v16_0_0 = divide_f32(v8, v15_0_0);
+    let v16_0_1 = divide_f32(v8, v15_0_1);
+    let v16_0_2 = divide_f32(v8, v15_0_2);
+    let v16_0_3 = divide_f32(v8, v15_0_3);
+    let v16_1_0 = divide_f32(v8, v15_1_0);
+    let v16_1_1 = divide_f32(v8, v15_1_1);
+    let v16_1_2 = divide_f32(v8, v15_1_2);
+    let v16_1_3 = divide_f32(v8, v15_1_3);
+    let v16_2_0 = divide_f32(v8, v15_2_0);
+    let v16_2_1 = divide_f32(v8, v15_2_1);
+    let v16_2_2 = divide_f32(v8, v15_2_2);
+    let v16_2_3 = divide_f32(v8, v15_2_3);
+    let v16_3_0 = divide_f32(v8, v15_3_0);
+    let v16_3_1 = divide_f32(v8, v15_3_1);
+    let v16_3_2 = divide_f32(v8, v15_3_2);
+    let v16_3_3 = divide_f32(v8, v15_3_3);
+    let v17_0_0 = v7_0_0 * v16_0_0;
+    let v17_0_1 = v7_0_1 * v16_0_1;
+    let v17_0_2 = v7_0_2 * v16_0_2;
+    let v17_0_3 = v7_0_3 * v16_0_3;
+    let v17_1_0 = v7_1_0 * v16_1_0;
+    let v17_1_1 = v7_1_1 * v16_1_1;
+    let v17_1_2 = v7_1_2 * v16_1_2;
+    let v17_1_3 = v7_1_3 * v16_1_3;
+    let v17_2_0 = v7_2_0 * v16_2_0;
+    let v17_2_1 = v7_2_1 * v16_2_1;
+    let v17_2_2 = v7_2_2 * v16_2_2;
+    let v17_2_3 = v7_2_3 * v16_2_3;
+    let v17_3_0 = v7_3_0 * v16_3_0;
+    let v17_3_1 = v7_3_1 * v16_3_1;
+    let v17_3_2 = v7_3_2 * v16_3_2;
+    let v17_3_3 = v7_3_3 * v16_3_3;
+    if (row0.inside) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v17_0_0, v17_0_1, v17_0_2, v17_0_3); }
+    if (row1.inside) { b1[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v17_1_0, v17_1_1, v17_1_2, v17_1_3); }
+    if (row2.inside) { b1[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v17_2_0, v17_2_1, v17_2_2, v17_2_3); }
+    if (row3.inside) { b1[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v17_3_0, v17_3_1, v17_3_2, v17_3_3); }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
+}
+
+fn exp_f32(x: f32) -> f32 {
+    return exp(x);
 }
 
 fn is_finite_f32(x: f32) -> bool {
@@ -704,5 +826,10 @@ fn divide_f32(a: f32, b: f32) -> f32 {
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & 0x7fffffffu;
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }

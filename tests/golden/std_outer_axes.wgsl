@@ -3,12 +3,12 @@ b0: input float32[8388608]
 b1: output float32[256]
 b2: scratch float32[8192]
 kernel rows(r0:256) columns(c0:32, c1:1024) in 8 parts of 4096
-  v0 = float32(0.0)
-  v1 = float32(1.0)
-  v2 = b0[262144*c0 + c1 + 1024*r0]
-  v3 = float32(0.25)
-  v4 = mul(v2, v3): float32
-  v5 = reduce moments(v1, v4, v0, v0)
+  v0 = float32(1.0)
+  v1 = b0[262144*c0 + c1 + 1024*r0]
+  v2 = float32(0.25)
+  v3 = mul(v1, v2): float32
+  v4 = float32(0.0)
+  v5 = reduce squared_deviations(v0, v3, v4, v4)
   v6 = v5.0
   v7 = v5.1
   v8 = v5.2
@@ -23,26 +23,31 @@ kernel rows(r0:256) columns(c0:8)
   v1 = b2[c0 + 8*r0 + 2048]
   v2 = b2[c0 + 8*r0 + 4096]
   v3 = b2[c0 + 8*r0 + 6144]
-  v4 = reduce moments(v0, v1, v2, v3)
+  v4 = reduce squared_deviations(v0, v1, v2, v3)
   v5 = v4.1
   v6 = v4.2
   v7 = v4.3
-  v8 = float32(0.0)
+  v8 = opaque float32(0.0)
   v9 = opaque float32(32768.0)
-  v10 = opaque float32(1.0)
-  v11 = sub(v9, v10): float32
-  v12 = lt(v8, v11): bool
-  v13 = is_finite(v5): bool
-  v14 = is_finite(v6): bool
-  v15 = and(v13, v14): bool
-  v16 = float32(16.0)
-  v17 = mul(v7, v16): float32
-  v18 = float32(nan)
-  v19 = select(v15, v17, v18): float32
-  v20 = div(v19, v11): float32
-  v21 = select(v12, v20, v18): float32
-  v22 = sqrt(v21): float32
-  b1[r0] = v22
+  v10 = fence(v9): float32
+  v11 = opaque float32(1.0)
+  v12 = fence(v11): float32
+  v13 = sub(v10, v12): float32
+  v14 = fence(v13): float32
+  v15 = lt(v8, v14): bool
+  v16 = is_finite(v5): bool
+  v17 = is_finite(v6): bool
+  v18 = and(v16, v17): bool
+  v19 = float32(16.0)
+  v20 = mul(v7, v19): float32
+  v21 = float32(nan)
+  v22 = select(v18, v20, v21): float32
+  v23 = opaque float32(nan)
+  v24 = select(v15, v22, v23): float32
+  v25 = select(v15, v14, v11): float32
+  v26 = div(v24, v25): float32
+  v27 = sqrt(v26): float32
+  b1[r0] = v27
   tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
 */
 
@@ -57,8 +62,8 @@ struct Sizes {
     parts: u32,
     part_length: u32,
     c1: u32,
-    v2_c0: u32,
-    v2_r0: u32,
+    v1_c0: u32,
+    v1_r0: u32,
     store0_r0: u32,
     store1_r0: u32,
     store1_offset: u32,
@@ -206,50 +211,50 @@ fn main(
     let column1 = locate_column(begin + lane * 4u + 1024u, end);
     let column2 = locate_column(begin + lane * 4u + 2048u, end);
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
-    let v0 = f32(0.0);
-    let v1 = f32(1.0);
-    let v3 = f32(0.25);
+    let v0 = f32(1.0);
+    let v2 = f32(0.25);
+    let v4 = f32(0.0);
     var total0_0 = identity0();
-    let v2_0_0 = b0[(column0.c0 * size.v2_c0 + column0.c1 + row0.r0 * size.v2_r0) >> 2u];
-    let v2_0_0_0 = v2_0_0.x;
-    let v2_0_0_1 = v2_0_0.y;
-    let v2_0_0_2 = v2_0_0.z;
-    let v2_0_0_3 = v2_0_0.w;
-    let v2_0_1 = b0[(column1.c0 * size.v2_c0 + column1.c1 + row0.r0 * size.v2_r0) >> 2u];
-    let v2_0_1_0 = v2_0_1.x;
-    let v2_0_1_1 = v2_0_1.y;
-    let v2_0_1_2 = v2_0_1.z;
-    let v2_0_1_3 = v2_0_1.w;
-    let v2_0_2 = b0[(column2.c0 * size.v2_c0 + column2.c1 + row0.r0 * size.v2_r0) >> 2u];
-    let v2_0_2_0 = v2_0_2.x;
-    let v2_0_2_1 = v2_0_2.y;
-    let v2_0_2_2 = v2_0_2.z;
-    let v2_0_2_3 = v2_0_2.w;
-    let v2_0_3 = b0[(column3.c0 * size.v2_c0 + column3.c1 + row0.r0 * size.v2_r0) >> 2u];
-    let v2_0_3_0 = v2_0_3.x;
-    let v2_0_3_1 = v2_0_3.y;
-    let v2_0_3_2 = v2_0_3.z;
-    let v2_0_3_3 = v2_0_3.w;
-    let v4_0_0_0 = v2_0_0_0 * v3;
-    let v4_0_0_1 = v2_0_0_1 * v3;
-    let v4_0_0_2 = v2_0_0_2 * v3;
-    let v4_0_0_3 = v2_0_0_3 * v3;
-    let v4_0_1_0 = v2_0_1_0 * v3;
-    let v4_0_1_1 = v2_0_1_1 * v3;
-    let v4_0_1_2 = v2_0_1_2 * v3;
-    let v4_0_1_3 = v2_0_1_3 * v3;
-    let v4_0_2_0 = v2_0_2_0 * v3;
-    let v4_0_2_1 = v2_0_2_1 * v3;
-    let v4_0_2_2 = v2_0_2_2 * v3;
-    let v4_0_2_3 = v2_0_2_3 * v3;
-    let v4_0_3_0 = v2_0_3_0 * v3;
-    let v4_0_3_1 = v2_0_3_1 * v3;
-    let v4_0_3_2 = v2_0_3_2 * v3;
-    let v4_0_3_3 = v2_0_3_3 * v3;
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v1, v4_0_0_0, v0, v0), State0(v1, v4_0_0_1, v0, v0)), merge0(State0(v1, v4_0_0_2, v0, v0), State0(v1, v4_0_0_3, v0, v0))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v1, v4_0_1_0, v0, v0), State0(v1, v4_0_1_1, v0, v0)), merge0(State0(v1, v4_0_1_2, v0, v0), State0(v1, v4_0_1_3, v0, v0))));
-    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v1, v4_0_2_0, v0, v0), State0(v1, v4_0_2_1, v0, v0)), merge0(State0(v1, v4_0_2_2, v0, v0), State0(v1, v4_0_2_3, v0, v0))));
-    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v1, v4_0_3_0, v0, v0), State0(v1, v4_0_3_1, v0, v0)), merge0(State0(v1, v4_0_3_2, v0, v0), State0(v1, v4_0_3_3, v0, v0))));
+    let v1_0_0 = b0[(column0.c0 * size.v1_c0 + column0.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_0_0 = v1_0_0.x;
+    let v1_0_0_1 = v1_0_0.y;
+    let v1_0_0_2 = v1_0_0.z;
+    let v1_0_0_3 = v1_0_0.w;
+    let v1_0_1 = b0[(column1.c0 * size.v1_c0 + column1.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_1_0 = v1_0_1.x;
+    let v1_0_1_1 = v1_0_1.y;
+    let v1_0_1_2 = v1_0_1.z;
+    let v1_0_1_3 = v1_0_1.w;
+    let v1_0_2 = b0[(column2.c0 * size.v1_c0 + column2.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_2_0 = v1_0_2.x;
+    let v1_0_2_1 = v1_0_2.y;
+    let v1_0_2_2 = v1_0_2.z;
+    let v1_0_2_3 = v1_0_2.w;
+    let v1_0_3 = b0[(column3.c0 * size.v1_c0 + column3.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_3_0 = v1_0_3.x;
+    let v1_0_3_1 = v1_0_3.y;
+    let v1_0_3_2 = v1_0_3.z;
+    let v1_0_3_3 = v1_0_3.w;
+    let v3_0_0_0 = v1_0_0_0 * v2;
+    let v3_0_0_1 = v1_0_0_1 * v2;
+    let v3_0_0_2 = v1_0_0_2 * v2;
+    let v3_0_0_3 = v1_0_0_3 * v2;
+    let v3_0_1_0 = v1_0_1_0 * v2;
+    let v3_0_1_1 = v1_0_1_1 * v2;
+    let v3_0_1_2 = v1_0_1_2 * v2;
+    let v3_0_1_3 = v1_0_1_3 * v2;
+    let v3_0_2_0 = v1_0_2_0 * v2;
+    let v3_0_2_1 = v1_0_2_1 * v2;
+    let v3_0_2_2 = v1_0_2_2 * v2;
+    let v3_0_2_3 = v1_0_2_3 * v2;
+    let v3_0_3_0 = v1_0_3_0 * v2;
+    let v3_0_3_1 = v1_0_3_1 * v2;
+    let v3_0_3_2 = v1_0_3_2 * v2;
+    let v3_0_3_3 = v1_0_3_3 * v2;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0, v3_0_0_0, v4, v4), State0(v0, v3_0_0_1, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4), State0(v0, v3_0_0_3, v4, v4))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0, v3_0_1_0, v4, v4), State0(v0, v3_0_1_1, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4), State0(v0, v3_0_1_3, v4, v4))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v0, v3_0_2_0, v4, v4), State0(v0, v3_0_2_1, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4), State0(v0, v3_0_2_3, v4, v4))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v0, v3_0_3_0, v4, v4), State0(v0, v3_0_3_1, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4), State0(v0, v3_0_3_3, v4, v4))));
     total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
     total0_0 = fold0(total0_0, thread, lane);
     if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store0_r0] = total0_0.f0; }
@@ -258,9 +263,13 @@ fn main(
     if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store3_r0 + size.store3_offset] = total0_0.f3; }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }
 
 // ---- next kernel ----
@@ -279,9 +288,11 @@ struct Sizes {
     v2_offset: u32,
     v3_r0: u32,
     v3_offset: u32,
+    v8: u32,
     v9: u32,
-    v10: u32,
-    v18: u32,
+    v11: u32,
+    v21: u32,
+    v23: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -454,36 +465,40 @@ fn main(
     let state0_1_0 = keep0(column0.inside, merge0(merge0(State0(v0_1_0_0, v1_1_0_0, v2_1_0_0, v3_1_0_0), State0(v0_1_0_1, v1_1_0_1, v2_1_0_1, v3_1_0_1)), merge0(State0(v0_1_0_2, v1_1_0_2, v2_1_0_2, v3_1_0_2), State0(v0_1_0_3, v1_1_0_3, v2_1_0_3, v3_1_0_3))));
     let state0_1_1 = keep0(column1.inside, merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3))));
     total0_1 = merge0(state0_1_0, state0_1_1);
-    let v8 = f32(0.0);
+    let v8 = bitcast<f32>(size.v8);
     let v9 = bitcast<f32>(size.v9);
-    let v10 = bitcast<f32>(size.v10);
-    let v11 = v9 - v10;
-    let v12 = (v8 < v11) & both_numbers_f32(v8, v11);
-    let v13_0 = is_finite_f32(total0_0.f1);
-    let v13_1 = is_finite_f32(total0_1.f1);
-    let v14_0 = is_finite_f32(total0_0.f2);
-    let v14_1 = is_finite_f32(total0_1.f2);
-    let v15_0 = v13_0 & v14_0;
-    let v15_1 = v13_1 & v14_1;
-    let v16 = f32(16.0);
-    let v17_0 = total0_0.f3 * v16;
-    let v17_1 = total0_1.f3 * v16;
-    let v18 = bitcast<f32>(size.v18);
-    let v19_0 = select(v18, v17_0, v15_0);
-    let v19_1 = select(v18, v17_1, v15_1);
-    let v20_0 = divide_f32(v19_0, v11);
-    let v20_1 = divide_f32(v19_1, v11);
-    let v21_0 = select(v18, v20_0, v12);
-    let v21_1 = select(v18, v20_1, v12);
-    let v22_0 = sqrt(v21_0);
-    let v22_1 = sqrt(v21_1);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v22_0; }
-    if (row1.inside && lane == 0u) { b1[row1.r0] = v22_1; }
+    let v10 = fence_f32(v9);
+    let v11 = bitcast<f32>(size.v11);
+    let v12 = fence_f32(v11);
+    let v13 = v10 - v12;
+    let v14 = fence_f32(v13);
+    let v15 = (v8 < v14) & both_numbers_f32(v8, v14);
+    let v16_0 = is_finite_f32(total0_0.f1);
+    let v16_1 = is_finite_f32(total0_1.f1);
+    let v17_0 = is_finite_f32(total0_0.f2);
+    let v17_1 = is_finite_f32(total0_1.f2);
+    let v18_0 = v16_0 & v17_0;
+    let v18_1 = v16_1 & v17_1;
+    let v19 = f32(16.0);
+    let v20_0 = total0_0.f3 * v19;
+    let v20_1 = total0_1.f3 * v19;
+    let v21 = bitcast<f32>(size.v21);
+    let v22_0 = select(v21, v20_0, v18_0);
+    let v22_1 = select(v21, v20_1, v18_1);
+    let v23 = bitcast<f32>(size.v23);
+    let v24_0 = select(v23, v22_0, v15);
+    let v24_1 = select(v23, v22_1, v15);
+    let v25 = select(v11, v14, v15);
+    let v26_0 = divide_f32(v24_0, v25);
+    let v26_1 = divide_f32(v24_1, v25);
+    let v27_0 = sqrt(v26_0);
+    let v27_1 = sqrt(v26_1);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v27_0; }
+    if (row1.inside && lane == 0u) { b1[row1.r0] = v27_1; }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
@@ -506,9 +521,14 @@ fn divide_f32(a: f32, b: f32) -> f32 {
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & 0x7fffffffu;
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
 fn is_nan_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }

@@ -3,12 +3,12 @@ b0: input float32[33554432]
 b1: output float32[1]
 b2: scratch float32[16384]
 kernel rows() columns(c0:33554432) in 4096 parts of 8192
-  v0 = float32(0.0)
-  v1 = float32(1.0)
-  v2 = b0[c0]
-  v3 = float32(0.25)
-  v4 = mul(v2, v3): float32
-  v5 = reduce moments(v1, v4, v0, v0)
+  v0 = float32(1.0)
+  v1 = b0[c0]
+  v2 = float32(0.25)
+  v3 = mul(v1, v2): float32
+  v4 = float32(0.0)
+  v5 = reduce squared_deviations(v0, v3, v4, v4)
   v6 = v5.0
   v7 = v5.1
   v8 = v5.2
@@ -23,25 +23,30 @@ kernel rows() columns(c0:4096)
   v1 = b2[c0 + 4096]
   v2 = b2[c0 + 8192]
   v3 = b2[c0 + 12288]
-  v4 = reduce moments(v0, v1, v2, v3)
+  v4 = reduce squared_deviations(v0, v1, v2, v3)
   v5 = v4.1
   v6 = v4.2
   v7 = v4.3
-  v8 = float32(0.0)
+  v8 = opaque float32(0.0)
   v9 = opaque float32(3.3554432e+07)
-  v10 = opaque float32(0.0)
-  v11 = sub(v9, v10): float32
-  v12 = lt(v8, v11): bool
-  v13 = is_finite(v5): bool
-  v14 = is_finite(v6): bool
-  v15 = and(v13, v14): bool
-  v16 = float32(16.0)
-  v17 = mul(v7, v16): float32
-  v18 = float32(nan)
-  v19 = select(v15, v17, v18): float32
-  v20 = div(v19, v11): float32
-  v21 = select(v12, v20, v18): float32
-  b1[0] = v21
+  v10 = fence(v9): float32
+  v11 = fence(v8): float32
+  v12 = sub(v10, v11): float32
+  v13 = fence(v12): float32
+  v14 = lt(v8, v13): bool
+  v15 = is_finite(v5): bool
+  v16 = is_finite(v6): bool
+  v17 = and(v15, v16): bool
+  v18 = float32(16.0)
+  v19 = mul(v7, v18): float32
+  v20 = float32(nan)
+  v21 = select(v17, v19, v20): float32
+  v22 = opaque float32(nan)
+  v23 = select(v14, v21, v22): float32
+  v24 = opaque float32(1.0)
+  v25 = select(v14, v13, v24): float32
+  v26 = div(v23, v25): float32
+  b1[0] = v26
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -191,55 +196,55 @@ fn main(
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
     let row0 = locate_row(first_row + 0u);
-    let v0 = f32(0.0);
-    let v1 = f32(1.0);
-    let v3 = f32(0.25);
+    let v0 = f32(1.0);
+    let v2 = f32(0.25);
+    let v4 = f32(0.0);
     var total0 = identity0();
     for (var start = begin; start < end; start += 4096u) {
         let column0 = locate_column(start + lane * 4u + 0u, end);
         let column1 = locate_column(start + lane * 4u + 1024u, end);
         let column2 = locate_column(start + lane * 4u + 2048u, end);
         let column3 = locate_column(start + lane * 4u + 3072u, end);
-        let v2_0 = b0[(column0.c0) >> 2u];
-        let v2_0_0 = v2_0.x;
-        let v2_0_1 = v2_0.y;
-        let v2_0_2 = v2_0.z;
-        let v2_0_3 = v2_0.w;
-        let v2_1 = b0[(column1.c0) >> 2u];
-        let v2_1_0 = v2_1.x;
-        let v2_1_1 = v2_1.y;
-        let v2_1_2 = v2_1.z;
-        let v2_1_3 = v2_1.w;
-        let v2_2 = b0[(column2.c0) >> 2u];
-        let v2_2_0 = v2_2.x;
-        let v2_2_1 = v2_2.y;
-        let v2_2_2 = v2_2.z;
-        let v2_2_3 = v2_2.w;
-        let v2_3 = b0[(column3.c0) >> 2u];
-        let v2_3_0 = v2_3.x;
-        let v2_3_1 = v2_3.y;
-        let v2_3_2 = v2_3.z;
-        let v2_3_3 = v2_3.w;
-        let v4_0_0 = v2_0_0 * v3;
-        let v4_0_1 = v2_0_1 * v3;
-        let v4_0_2 = v2_0_2 * v3;
-        let v4_0_3 = v2_0_3 * v3;
-        let v4_1_0 = v2_1_0 * v3;
-        let v4_1_1 = v2_1_1 * v3;
-        let v4_1_2 = v2_1_2 * v3;
-        let v4_1_3 = v2_1_3 * v3;
-        let v4_2_0 = v2_2_0 * v3;
-        let v4_2_1 = v2_2_1 * v3;
-        let v4_2_2 = v2_2_2 * v3;
-        let v4_2_3 = v2_2_3 * v3;
-        let v4_3_0 = v2_3_0 * v3;
-        let v4_3_1 = v2_3_1 * v3;
-        let v4_3_2 = v2_3_2 * v3;
-        let v4_3_3 = v2_3_3 * v3;
-        let state0_0 = keep0(column0.inside, merge0(merge0(State0(v1, v4_0_0, v0, v0), State0(v1, v4_0_1, v0, v0)), merge0(State0(v1, v4_0_2, v0, v0), State0(v1, v4_0_3, v0, v0))));
-        let state0_1 = keep0(column1.inside, merge0(merge0(State0(v1, v4_1_0, v0, v0), State0(v1, v4_1_1, v0, v0)), merge0(State0(v1, v4_1_2, v0, v0), State0(v1, v4_1_3, v0, v0))));
-        let state0_2 = keep0(column2.inside, merge0(merge0(State0(v1, v4_2_0, v0, v0), State0(v1, v4_2_1, v0, v0)), merge0(State0(v1, v4_2_2, v0, v0), State0(v1, v4_2_3, v0, v0))));
-        let state0_3 = keep0(column3.inside, merge0(merge0(State0(v1, v4_3_0, v0, v0), State0(v1, v4_3_1, v0, v0)), merge0(State0(v1, v4_3_2, v0, v0), State0(v1, v4_3_3, v0, v0))));
+        let v1_0 = b0[(column0.c0) >> 2u];
+        let v1_0_0 = v1_0.x;
+        let v1_0_1 = v1_0.y;
+        let v1_0_2 = v1_0.z;
+        let v1_0_3 = v1_0.w;
+        let v1_1 = b0[(column1.c0) >> 2u];
+        let v1_1_0 = v1_1.x;
+        let v1_1_1 = v1_1.y;
+        let v1_1_2 = v1_1.z;
+        let v1_1_3 = v1_1.w;
+        let v1_2 = b0[(column2.c0) >> 2u];
+        let v1_2_0 = v1_2.x;
+        let v1_2_1 = v1_2.y;
+        let v1_2_2 = v1_2.z;
+        let v1_2_3 = v1_2.w;
+        let v1_3 = b0[(column3.c0) >> 2u];
+        let v1_3_0 = v1_3.x;
+        let v1_3_1 = v1_3.y;
+        let v1_3_2 = v1_3.z;
+        let v1_3_3 = v1_3.w;
+        let v3_0_0 = v1_0_0 * v2;
+        let v3_0_1 = v1_0_1 * v2;
+        let v3_0_2 = v1_0_2 * v2;
+        let v3_0_3 = v1_0_3 * v2;
+        let v3_1_0 = v1_1_0 * v2;
+        let v3_1_1 = v1_1_1 * v2;
+        let v3_1_2 = v1_1_2 * v2;
+        let v3_1_3 = v1_1_3 * v2;
+        let v3_2_0 = v1_2_0 * v2;
+        let v3_2_1 = v1_2_1 * v2;
+        let v3_2_2 = v1_2_2 * v2;
+        let v3_2_3 = v1_2_3 * v2;
+        let v3_3_0 = v1_3_0 * v2;
+        let v3_3_1 = v1_3_1 * v2;
+        let v3_3_2 = v1_3_2 * v2;
+        let v3_3_3 = v1_3_3 * v2;
+        let state0_0 = keep0(column0.inside, merge0(merge0(State0(v0, v3_0_0, v4, v4), State0(v0, v3_0_1, v4, v4)), merge0(State0(v0, v3_0_2, v4, v4), State0(v0, v3_0_3, v4, v4))));
+        let state0_1 = keep0(column1.inside, merge0(merge0(State0(v0, v3_1_0, v4, v4), State0(v0, v3_1_1, v4, v4)), merge0(State0(v0, v3_1_2, v4, v4), State0(v0, v3_1_3, v4, v4))));
+        let state0_2 = keep0(column2.inside, merge0(merge0(State0(v0, v3_2_0, v4, v4), State0(v0, v3_2_1, v4, v4)), merge0(State0(v0, v3_2_2, v4, v4), State0(v0, v3_2_3, v4, v4))));
+        let state0_3 = keep0(column3.inside, merge0(merge0(State0(v0, v3_3_0, v4, v4), State0(v0, v3_3_1, v4, v4)), merge0(State0(v0, v3_3_2, v4, v4), State0(v0, v3_3_3, v4, v4))));
         total0 = merge0(total0, merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3)));
     }
     total0 = fold0(total0, thread, lane);
@@ -249,9 +254,13 @@ fn main(
     if (row0.inside && lane == 0u) { b2[part + size.store3_offset] = total0.f3; }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }
 
 // ---- next kernel ----
@@ -266,9 +275,11 @@ struct Sizes {
     v1_offset: u32,
     v2_offset: u32,
     v3_offset: u32,
+    v8: u32,
     v9: u32,
-    v10: u32,
-    v18: u32,
+    v20: u32,
+    v22: u32,
+    v24: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -492,26 +503,30 @@ fn main(
     let state0_3 = keep0(column3.inside, merge0(merge0(State0(v0_3_0, v1_3_0, v2_3_0, v3_3_0), State0(v0_3_1, v1_3_1, v2_3_1, v3_3_1)), merge0(State0(v0_3_2, v1_3_2, v2_3_2, v3_3_2), State0(v0_3_3, v1_3_3, v2_3_3, v3_3_3))));
     total0 = merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3));
     total0 = fold0(total0, thread, lane);
-    let v8 = f32(0.0);
+    let v8 = bitcast<f32>(size.v8);
     let v9 = bitcast<f32>(size.v9);
-    let v10 = bitcast<f32>(size.v10);
-    let v11 = v9 - v10;
-    let v12 = (v8 < v11) & both_numbers_f32(v8, v11);
-    let v13 = is_finite_f32(total0.f1);
-    let v14 = is_finite_f32(total0.f2);
-    let v15 = v13 & v14;
-    let v16 = f32(16.0);
-    let v17 = total0.f3 * v16;
-    let v18 = bitcast<f32>(size.v18);
-    let v19 = select(v18, v17, v15);
-    let v20 = divide_f32(v19, v11);
-    let v21 = select(v18, v20, v12);
-    if (row0.inside && lane == 0u) { b1[0u] = v21; }
+    let v10 = fence_f32(v9);
+    let v11 = fence_f32(v8);
+    let v12 = v10 - v11;
+    let v13 = fence_f32(v12);
+    let v14 = (v8 < v13) & both_numbers_f32(v8, v13);
+    let v15 = is_finite_f32(total0.f1);
+    let v16 = is_finite_f32(total0.f2);
+    let v17 = v15 & v16;
+    let v18 = f32(16.0);
+    let v19 = total0.f3 * v18;
+    let v20 = bitcast<f32>(size.v20);
+    let v21 = select(v20, v19, v17);
+    let v22 = bitcast<f32>(size.v22);
+    let v23 = select(v22, v21, v14);
+    let v24 = bitcast<f32>(size.v24);
+    let v25 = select(v24, v13, v14);
+    let v26 = divide_f32(v23, v25);
+    if (row0.inside && lane == 0u) { b1[0u] = v26; }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
@@ -534,9 +549,14 @@ fn divide_f32(a: f32, b: f32) -> f32 {
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & 0x7fffffffu;
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
 fn is_nan_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }

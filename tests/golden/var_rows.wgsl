@@ -2,30 +2,36 @@
 b0: input float32[33554432]
 b1: output float32[8192]
 kernel rows(r0:8192) columns(c0:4096)
-  v0 = float32(0.0)
+  v0 = opaque float32(0.0)
   v1 = opaque float32(4096.0)
-  v2 = opaque float32(0.0)
-  v3 = sub(v1, v2): float32
-  v4 = lt(v0, v3): bool
-  v5 = float32(1.0)
-  v6 = b0[c0 + 4096*r0]
-  v7 = float32(0.25)
-  v8 = mul(v6, v7): float32
-  v9 = reduce moments(v5, v8, v0, v0)
-  v10 = v9.0
-  v11 = v9.1
-  v12 = v9.2
-  v13 = v9.3
-  v14 = is_finite(v11): bool
-  v15 = is_finite(v12): bool
-  v16 = and(v14, v15): bool
-  v17 = float32(16.0)
-  v18 = mul(v13, v17): float32
-  v19 = float32(nan)
-  v20 = select(v16, v18, v19): float32
-  v21 = div(v20, v3): float32
-  v22 = select(v4, v21, v19): float32
-  b1[r0] = v22
+  v2 = fence(v1): float32
+  v3 = fence(v0): float32
+  v4 = sub(v2, v3): float32
+  v5 = fence(v4): float32
+  v6 = lt(v0, v5): bool
+  v7 = float32(1.0)
+  v8 = b0[c0 + 4096*r0]
+  v9 = float32(0.25)
+  v10 = mul(v8, v9): float32
+  v11 = float32(0.0)
+  v12 = reduce squared_deviations(v7, v10, v11, v11)
+  v13 = v12.0
+  v14 = v12.1
+  v15 = v12.2
+  v16 = v12.3
+  v17 = is_finite(v14): bool
+  v18 = is_finite(v15): bool
+  v19 = and(v17, v18): bool
+  v20 = float32(16.0)
+  v21 = mul(v16, v20): float32
+  v22 = float32(nan)
+  v23 = select(v19, v21, v22): float32
+  v24 = opaque float32(nan)
+  v25 = select(v6, v23, v24): float32
+  v26 = opaque float32(1.0)
+  v27 = select(v6, v5, v26): float32
+  v28 = div(v25, v27): float32
+  b1[r0] = v28
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -36,10 +42,12 @@ struct Sizes {
     rows: u32,
     groups: u32,
     columns: u32,
-    v6_r0: u32,
+    v8_r0: u32,
+    v0: u32,
     v1: u32,
-    v2: u32,
-    v19: u32,
+    v22: u32,
+    v24: u32,
+    v26: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -73,26 +81,26 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m9_2 = a.f0 + b.f0;
-    let m9_3 = f32(0.0);
-    let m9_4 = m9_3 < a.f0;
-    let m9_7 = select(b.f1, a.f1, m9_4);
-    let m9_9 = m9_3 < b.f0;
-    let m9_10 = b.f1 - m9_7;
-    let m9_11 = fence_f32(m9_10);
-    let m9_13 = b.f2 - a.f2;
-    let m9_14 = m9_11 + m9_13;
-    let m9_15 = select(m9_3, m9_14, m9_9);
-    let m9_16 = f32(1.0);
-    let m9_17 = select(m9_16, m9_2, m9_9);
-    let m9_18 = b.f0 / m9_17;
-    let m9_19 = m9_15 * m9_18;
-    let m9_20 = a.f2 + m9_19;
-    let m9_23 = a.f3 + b.f3;
-    let m9_24 = m9_15 * a.f0;
-    let m9_25 = m9_19 * m9_24;
-    let m9_26 = m9_23 + m9_25;
-    return State0(m9_2, m9_7, m9_20, m9_26);
+    let m12_2 = a.f0 + b.f0;
+    let m12_3 = f32(0.0);
+    let m12_4 = m12_3 < a.f0;
+    let m12_7 = select(b.f1, a.f1, m12_4);
+    let m12_9 = m12_3 < b.f0;
+    let m12_10 = b.f1 - m12_7;
+    let m12_11 = fence_f32(m12_10);
+    let m12_13 = b.f2 - a.f2;
+    let m12_14 = m12_11 + m12_13;
+    let m12_15 = select(m12_3, m12_14, m12_9);
+    let m12_16 = f32(1.0);
+    let m12_17 = select(m12_16, m12_2, m12_9);
+    let m12_18 = b.f0 / m12_17;
+    let m12_19 = m12_15 * m12_18;
+    let m12_20 = a.f2 + m12_19;
+    let m12_23 = a.f3 + b.f3;
+    let m12_24 = m12_15 * a.f0;
+    let m12_25 = m12_19 * m12_24;
+    let m12_26 = m12_23 + m12_25;
+    return State0(m12_2, m12_7, m12_20, m12_26);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -176,71 +184,76 @@ fn main(
     let column1 = locate_column(begin + lane * 4u + 1024u, end);
     let column2 = locate_column(begin + lane * 4u + 2048u, end);
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
-    let v0 = f32(0.0);
-    let v5 = f32(1.0);
-    let v7 = f32(0.25);
+    let v7 = f32(1.0);
+    let v9 = f32(0.25);
+    let v11 = f32(0.0);
     var total0_0 = identity0();
-    let v6_0_0 = b0[(column0.c0 + row0.r0 * size.v6_r0) >> 2u];
-    let v6_0_0_0 = v6_0_0.x;
-    let v6_0_0_1 = v6_0_0.y;
-    let v6_0_0_2 = v6_0_0.z;
-    let v6_0_0_3 = v6_0_0.w;
-    let v6_0_1 = b0[(column1.c0 + row0.r0 * size.v6_r0) >> 2u];
-    let v6_0_1_0 = v6_0_1.x;
-    let v6_0_1_1 = v6_0_1.y;
-    let v6_0_1_2 = v6_0_1.z;
-    let v6_0_1_3 = v6_0_1.w;
-    let v6_0_2 = b0[(column2.c0 + row0.r0 * size.v6_r0) >> 2u];
-    let v6_0_2_0 = v6_0_2.x;
-    let v6_0_2_1 = v6_0_2.y;
-    let v6_0_2_2 = v6_0_2.z;
-    let v6_0_2_3 = v6_0_2.w;
-    let v6_0_3 = b0[(column3.c0 + row0.r0 * size.v6_r0) >> 2u];
-    let v6_0_3_0 = v6_0_3.x;
-    let v6_0_3_1 = v6_0_3.y;
-    let v6_0_3_2 = v6_0_3.z;
-    let v6_0_3_3 = v6_0_3.w;
-    let v8_0_0_0 = v6_0_0_0 * v7;
-    let v8_0_0_1 = v6_0_0_1 * v7;
-    let v8_0_0_2 = v6_0_0_2 * v7;
-    let v8_0_0_3 = v6_0_0_3 * v7;
-    let v8_0_1_0 = v6_0_1_0 * v7;
-    let v8_0_1_1 = v6_0_1_1 * v7;
-    let v8_0_1_2 = v6_0_1_2 * v7;
-    let v8_0_1_3 = v6_0_1_3 * v7;
-    let v8_0_2_0 = v6_0_2_0 * v7;
-    let v8_0_2_1 = v6_0_2_1 * v7;
-    let v8_0_2_2 = v6_0_2_2 * v7;
-    let v8_0_2_3 = v6_0_2_3 * v7;
-    let v8_0_3_0 = v6_0_3_0 * v7;
-    let v8_0_3_1 = v6_0_3_1 * v7;
-    let v8_0_3_2 = v6_0_3_2 * v7;
-    let v8_0_3_3 = v6_0_3_3 * v7;
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v5, v8_0_0_0, v0, v0), State0(v5, v8_0_0_1, v0, v0)), merge0(State0(v5, v8_0_0_2, v0, v0), State0(v5, v8_0_0_3, v0, v0))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v5, v8_0_1_0, v0, v0), State0(v5, v8_0_1_1, v0, v0)), merge0(State0(v5, v8_0_1_2, v0, v0), State0(v5, v8_0_1_3, v0, v0))));
-    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v5, v8_0_2_0, v0, v0), State0(v5, v8_0_2_1, v0, v0)), merge0(State0(v5, v8_0_2_2, v0, v0), State0(v5, v8_0_2_3, v0, v0))));
-    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v5, v8_0_3_0, v0, v0), State0(v5, v8_0_3_1, v0, v0)), merge0(State0(v5, v8_0_3_2, v0, v0), State0(v5, v8_0_3_3, v0, v0))));
+    let v8_0_0 = b0[(column0.c0 + row0.r0 * size.v8_r0) >> 2u];
+    let v8_0_0_0 = v8_0_0.x;
+    let v8_0_0_1 = v8_0_0.y;
+    let v8_0_0_2 = v8_0_0.z;
+    let v8_0_0_3 = v8_0_0.w;
+    let v8_0_1 = b0[(column1.c0 + row0.r0 * size.v8_r0) >> 2u];
+    let v8_0_1_0 = v8_0_1.x;
+    let v8_0_1_1 = v8_0_1.y;
+    let v8_0_1_2 = v8_0_1.z;
+    let v8_0_1_3 = v8_0_1.w;
+    let v8_0_2 = b0[(column2.c0 + row0.r0 * size.v8_r0) >> 2u];
+    let v8_0_2_0 = v8_0_2.x;
+    let v8_0_2_1 = v8_0_2.y;
+    let v8_0_2_2 = v8_0_2.z;
+    let v8_0_2_3 = v8_0_2.w;
+    let v8_0_3 = b0[(column3.c0 + row0.r0 * size.v8_r0) >> 2u];
+    let v8_0_3_0 = v8_0_3.x;
+    let v8_0_3_1 = v8_0_3.y;
+    let v8_0_3_2 = v8_0_3.z;
+    let v8_0_3_3 = v8_0_3.w;
+    let v10_0_0_0 = v8_0_0_0 * v9;
+    let v10_0_0_1 = v8_0_0_1 * v9;
+    let v10_0_0_2 = v8_0_0_2 * v9;
+    let v10_0_0_3 = v8_0_0_3 * v9;
+    let v10_0_1_0 = v8_0_1_0 * v9;
+    let v10_0_1_1 = v8_0_1_1 * v9;
+    let v10_0_1_2 = v8_0_1_2 * v9;
+    let v10_0_1_3 = v8_0_1_3 * v9;
+    let v10_0_2_0 = v8_0_2_0 * v9;
+    let v10_0_2_1 = v8_0_2_1 * v9;
+    let v10_0_2_2 = v8_0_2_2 * v9;
+    let v10_0_2_3 = v8_0_2_3 * v9;
+    let v10_0_3_0 = v8_0_3_0 * v9;
+    let v10_0_3_1 = v8_0_3_1 * v9;
+    let v10_0_3_2 = v8_0_3_2 * v9;
+    let v10_0_3_3 = v8_0_3_3 * v9;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v7, v10_0_0_0, v11, v11), State0(v7, v10_0_0_1, v11, v11)), merge0(State0(v7, v10_0_0_2, v11, v11), State0(v7, v10_0_0_3, v11, v11))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v7, v10_0_1_0, v11, v11), State0(v7, v10_0_1_1, v11, v11)), merge0(State0(v7, v10_0_1_2, v11, v11), State0(v7, v10_0_1_3, v11, v11))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v7, v10_0_2_0, v11, v11), State0(v7, v10_0_2_1, v11, v11)), merge0(State0(v7, v10_0_2_2, v11, v11), State0(v7, v10_0_2_3, v11, v11))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v7, v10_0_3_0, v11, v11), State0(v7, v10_0_3_1, v11, v11)), merge0(State0(v7, v10_0_3_2, v11, v11), State0(v7, v10_0_3_3, v11, v11))));
     total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
     total0_0 = fold0(total0_0, thread, lane);
+    let v0 = bitcast<f32>(size.v0);
     let v1 = bitcast<f32>(size.v1);
-    let v2 = bitcast<f32>(size.v2);
-    let v3 = v1 - v2;
-    let v4 = (v0 < v3) & both_numbers_f32(v0, v3);
-    let v14_0 = is_finite_f32(total0_0.f1);
-    let v15_0 = is_finite_f32(total0_0.f2);
-    let v16_0 = v14_0 & v15_0;
-    let v17 = f32(16.0);
-    let v18_0 = total0_0.f3 * v17;
-    let v19 = bitcast<f32>(size.v19);
-    let v20_0 = select(v19, v18_0, v16_0);
-    let v21_0 = divide_f32(v20_0, v3);
-    let v22_0 = select(v19, v21_0, v4);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v22_0; }
+    let v2 = fence_f32(v1);
+    let v3 = fence_f32(v0);
+    let v4 = v2 - v3;
+    let v5 = fence_f32(v4);
+    let v6 = (v0 < v5) & both_numbers_f32(v0, v5);
+    let v17_0 = is_finite_f32(total0_0.f1);
+    let v18_0 = is_finite_f32(total0_0.f2);
+    let v19_0 = v17_0 & v18_0;
+    let v20 = f32(16.0);
+    let v21_0 = total0_0.f3 * v20;
+    let v22 = bitcast<f32>(size.v22);
+    let v23_0 = select(v22, v21_0, v19_0);
+    let v24 = bitcast<f32>(size.v24);
+    let v25_0 = select(v24, v23_0, v6);
+    let v26 = bitcast<f32>(size.v26);
+    let v27 = select(v26, v5, v6);
+    let v28_0 = divide_f32(v25_0, v27);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v28_0; }
 }
 
-// The driver cannot know that `size.zero` is zero, so its algebra stops here.
 fn fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) ^ size.zero);
+    return from_bits_f32(bitcast<u32>(x));
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
@@ -263,9 +276,14 @@ fn divide_f32(a: f32, b: f32) -> f32 {
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & 0x7fffffffu;
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
 fn is_nan_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
 }

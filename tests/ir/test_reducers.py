@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from jaxwgpu.ir import reducers
 from jaxwgpu.ir.dtypes import from_bits
 from jaxwgpu.ir.interpret import interpret, merge_states
-from jaxwgpu.ir.tensors import Tensor, argument
+from jaxwgpu.ir.tensors import argument
 from jaxwgpu.schedule.cut import cut
 from tests.support import assert_close, computation_of, f32, in_float64, noise
 
@@ -22,8 +22,7 @@ def evaluate(function, *arrays):
 
 def finished(reducer, state):
     def finish(*fields):
-        result = reducer.finish(fields, np.dtype("float32"))
-        return [result] if isinstance(result, Tensor) else list(result)
+        return reducer.finish(fields, np.dtype("float32"))
 
     return evaluate(finish, *map(np.ascontiguousarray, state))
 
@@ -32,7 +31,8 @@ def finished(reducer, state):
 @given(st.lists(st.floats(-50, 50, width=32) | st.sampled_from([0.0, 1.0]), min_size=3, max_size=3))
 def test_monoid_laws(reducer, values):
     def lift(x):
-        return [field.broadcast_to((1,)) for field in reducer.lift(x)]
+        index = [x.bitcast(np.dtype("uint32"))] if reducer.name.startswith("arg") else []
+        return [field.broadcast_to((1,)) for field in reducer.lift(x, *index)]
 
     monoid = reducer.monoid(lift(argument(0, (1,), np.dtype("float32"))))
     a, b, c = (evaluate(lift, f32([value])) for value in values)
@@ -55,12 +55,12 @@ def test_monoid_laws(reducer, values):
 @pytest.mark.parametrize("dims", [(0,), (1,), (2,), (0, 2), (0, 1, 2)])
 def test_interpreted_reducers_match_float64(dims):
     def everything(x):
-        moments, exps = reducers.MOMENTS(x, dims), reducers.EXP_SUM(x, dims)
-        plain = [reducer(x, dims) for reducer in (reducers.SUM, reducers.MAX, reducers.MIN)]
-        return [*plain, moments.squares / moments.size, exps.peak, exps.total]
+        names = ["SUM", "MAX", "MIN", "FLOAT_PRODUCT", "SQUARED_DEVIATIONS", "EXP_SUM"]
+        return [result for name in names for result in getattr(reducers, name)(x, dims=dims)]
 
     x = noise((5, 7, 11))
-    *simple, peak, total = evaluate(everything, x)
-    for actual, name in zip(simple, ["sum", "max", "min", "var"], strict=True):
+    *simple, squares, peak, total = evaluate(everything, x)
+    variance = squares * squares.size / x.size
+    names = ["sum", "max", "min", "prod", "var", "logsumexp"]
+    for actual, name in zip([*simple, variance, peak + np.log(total)], names, strict=True):
         assert_close(actual, np.ravel(in_float64(name, x, dims)), atol=1e-5)
-    assert_close(peak + np.log(total), np.ravel(in_float64("logsumexp", x, dims)))

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxwgpu.ir.interpret import interpret
-from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.plan import schedule
@@ -34,7 +33,7 @@ def test_scheduling_under_tiny_limits_changes_no_answer(function, layout, thread
     plan = schedule(computation, Limits(threads=threads, software=software))
     expected = programs.PROGRAMS[function](x.astype(np.float64), dims)
     for program in (cut(computation), plan.program):
-        for actual, wanted in zip(interpret(program, [x]), expected, strict=True):
+        for actual, wanted in zip(interpret(program, [x] * len(program.inputs)), expected, strict=True):
             assert_close(actual, np.ravel(wanted), atol=1e-6 * np.abs(wanted).max() + 1e-5)
 
 
@@ -70,7 +69,9 @@ def test_kernel_counts(function, shape, dims, kernels):
 
 
 def test_adjacent_axes_are_coalesced():
-    computation = computation_of(lambda x: [SUM(x, (2, 3, 4))], unallocated((2, 3, 4, 5, 6, 7, 8)))
+    computation = computation_of(
+        lambda x: [programs.SUM(x, (2, 3, 4))], unallocated((2, 3, 4, 5, 6, 7, 8))
+    )
     (kernel,) = schedule(computation, Limits(software=True)).program.kernels
     assert [axis.size for axis in kernel.rows + kernel.columns] == [6, 56, 120]
 
@@ -79,7 +80,7 @@ def test_a_long_chain_does_not_overflow_the_stack():
     def chain(x):
         for _ in range(3000):
             x = x + 1
-        return [SUM(x, (0,))]
+        return [programs.SUM(x, (0,))]
 
     x = np.zeros(2, np.float32)
     assert interpret(schedule(computation_of(chain, x), Limits()).program, [x])[0] == 6000

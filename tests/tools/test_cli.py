@@ -20,7 +20,7 @@ def test_doctor_passes_and_names_the_adapter():
 
 
 def test_doctor_fails_with_a_remedy_when_a_check_does(monkeypatch, capsys):
-    monkeypatch.setattr(selftest.reductions, "max", lambda x, axis: np.nanmax(x, axis))
+    monkeypatch.setattr(selftest.jw, "max", lambda x, axis: np.nanmax(x, axis))
     for name in set(selftest.CHECKS) - {"NaN"}:
         monkeypatch.delitem(selftest.CHECKS, name)
     assert main(["doctor"]) == 1

@@ -1,7 +1,5 @@
 """Every row of the op table, on the device, at the values where drivers go wrong."""
 
-import inspect
-
 import numpy as np
 import pytest
 
@@ -10,54 +8,83 @@ from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import apply
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.plan import schedule
-from tests.support import INF, NAN, assert_close, assert_equal, computation_of, f32, run_on_device
+from tests.support import (
+    INF,
+    NAN,
+    assert_close,
+    assert_equal,
+    computation_of,
+    f32,
+    require,
+    run_on_device,
+)
 
+SPECIAL = [0, -0.0, 1, -1, 1.0001, 2.5, 3, -7.5, 1e-20, 80, INF, -INF, NAN, -NAN]
 EDGES = {
-    "f": f32([0, -0.0, 1, -1, 3, -7.5, 1e-20, 80, 3e38, -3e38, INF, -INF, NAN, -NAN]),
-    "i": np.array([0, 1, -1, 7, -7, 31, 2**31 - 1, -(2**31)], np.int32),
-    "u": np.array([0, 1, 7, 31, 2**31, 2**32 - 1], np.uint32),
-    "b": np.array([False, True]),
+    "float32": f32([*SPECIAL, 3e38, -3e38]),
+    "float64": np.array([*SPECIAL, 1e308, -1e308, 1e-300, 709.7, -700.3, 2.0**60 + 2**8]),
+    "complex64": np.array([0, 1, 2 - 3j, 0.5j, complex(NAN, 1), complex(1, NAN)], np.complex64),
+    "bool": np.array([False, True]),
+    **{
+        name: np.array([0, 1, 7, -1, -7, 300, np.iinfo(name).max // 2 + 1, -(2**63)]).astype(name)
+        for name in ("int32", "uint32", "int64", "uint64")
+    },
 }
 
 
-def operands(name, kind):
-    values = EDGES[kind]
+def operands(name, dtype):
+    values = EDGES[dtype]
     if name.startswith("quick"):
         values = values[np.abs(values) < 1e30]
-    if name == "shift_right":
-        return np.meshgrid(values, np.array([0, 1, 31], values.dtype))
+    if name.startswith("shift"):
+        return np.meshgrid(values, np.array([0, 1, 31], dtype))
     if name == "select":
-        return np.meshgrid(EDGES["b"], values, values)
-    numpy = OPS[name].numpy
-    return np.meshgrid(
-        *[values] * (getattr(numpy, "nin", 0) or len(inspect.signature(numpy).parameters))
-    )
+        return np.meshgrid(EDGES["bool"], values, values)
+    return np.meshgrid(*[values] * (2 if "{1}" in OPS[name].expression(values.dtype.kind) else 1))
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"),
+    ("name", "dtype"),
     [
-        (name, kind)
+        (name, dtype)
         for name, op in OPS.items()
-        if not op.is_cast
-        for kind in EDGES
-        if op.expression(kind)
+        for dtype in EDGES
+        if op.expression(np.dtype(dtype).kind) and not op.is_cast
+        if not ("64" in dtype and name.startswith(("as_", "complex")))
     ],
 )
-def test_op_matches_numpy(name, kind):
-    arrays = operands(name, kind)
+def test_op_matches_numpy(name, dtype):
+    require(dtype)
+    arrays = operands(name, dtype)
     plan = schedule(computation_of(lambda *args: [apply(name, *args)], *arrays), Limits())
     (actual,), (expected,) = run_on_device(plan, arrays), interpret(plan.program, arrays)
-    if expected.dtype.kind == "f":
+    if expected.dtype.kind in "fc":
+        limits = np.finfo(expected.dtype)
+        ulps = 80 if (name, dtype) == ("exp", "float32") else 2.5
         # GPUs may flush subnormal numbers to zero.
-        assert_close(actual, expected, rtol=1e-5 if name == "exp" else 3e-7, atol=1.2e-38)
+        assert_close(actual, expected, rtol=ulps * limits.eps, atol=limits.tiny)
     else:
         assert_equal(actual, expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [("exp", "float64"), *((name, f) for name in ("log", "log1p") for f in ("float32", "float64"))],
+)
+def test_our_own_functions_are_accurate_everywhere(name, dtype):
+    require(dtype)
+    limits = np.finfo(dtype)
+    logs = np.linspace(np.log(limits.tiny) + 0.1, np.log(limits.max) - 0.1, 20_001)
+    x = logs if name == "exp" else np.exp(logs)
+    x = np.concatenate([x, np.linspace(0.001, 2, 20_001) - (name != "log")]).astype(dtype)
+    plan = schedule(computation_of(lambda x: [apply(name, x)], x), Limits())
+    expected = getattr(np, name)(x.astype(np.float64))
+    assert_close(run_on_device(plan, [x])[0], expected, rtol=4 * limits.eps, atol=0)
+
+
 @pytest.mark.parametrize("name", ["div", "eq", "le"])
 def test_an_op_on_one_value_twice_is_not_folded(name):
-    x = EDGES["f"]
+    x = EDGES["float32"]
     plan = schedule(computation_of(lambda x: [apply(name, x, x)], x), Limits())
     assert_equal(run_on_device(plan, [x])[0], interpret(plan.program, [x])[0])
 

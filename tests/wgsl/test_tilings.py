@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from jaxwgpu.ir.interpret import interpret
-from jaxwgpu.ir.reducers import MAX
 from jaxwgpu.schedule import plan as planning
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.tiling import Spread, Tiling, choose_tiling
@@ -40,7 +39,9 @@ def force(monkeypatch, tiling, is_split):
     monkeypatch.setattr(planning, "choose_part_length", part_length)
 
 
-@pytest.mark.parametrize("function", [programs.siblings, programs.softmax, programs.two_sweeps])
+@pytest.mark.parametrize(
+    "function", [programs.siblings, programs.softmax, programs.two_sweeps, programs.indexed]
+)
 @pytest.mark.parametrize(
     ("name", "is_split"),
     [
@@ -70,7 +71,7 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
 @pytest.mark.parametrize("shape", [(301, 523), (304, 528), (308, 532)])
 def test_packed_loads_and_stores(shape, dims):
     x = noise(shape) > 2.5
-    computation = computation_of(lambda x: [MAX(x, dims), x ^ MAX(x, dims)], x)
+    computation = computation_of(lambda x: [programs.MAX(x, dims), x ^ programs.MAX(x, dims)], x)
     plan = planning.schedule(computation, Limits(threads=16))
     some, flipped = run_on_device(plan, [x])
     assert_equal(some, x.any(dims))

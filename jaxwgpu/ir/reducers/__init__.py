@@ -1,8 +1,18 @@
 """The reducers. Each is defined whole in one file, and no later stage knows it by name."""
 
-from jaxwgpu.ir.reducers.arithmetic import SUM
+from jaxwgpu.ir.reducers.arithmetic import FLOAT_PRODUCT, PRODUCT, SUM
 from jaxwgpu.ir.reducers.exponentials import EXP_SUM
-from jaxwgpu.ir.reducers.extremes import MAX, MIN
-from jaxwgpu.ir.reducers.moments import MOMENTS
+from jaxwgpu.ir.reducers.extremes import ARGMAX, ARGMIN, MAX, MIN
+from jaxwgpu.ir.reducers.moments import SQUARED_DEVIATIONS
 
-__all__ = ["EXP_SUM", "MAX", "MIN", "MOMENTS", "SUM"]
+__all__ = [
+    "ARGMAX",
+    "ARGMIN",
+    "EXP_SUM",
+    "FLOAT_PRODUCT",
+    "MAX",
+    "MIN",
+    "PRODUCT",
+    "SQUARED_DEVIATIONS",
+    "SUM",
+]

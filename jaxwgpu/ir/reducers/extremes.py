@@ -1,9 +1,12 @@
-"""Maxima and minima. WGSL's float `max` drops NaN, so floats are compared as integer keys."""
+"""Maxima, minima and where they are. WGSL's float `max` drops NaN, so integer keys stand in."""
 
 import numpy as np
 
-from jaxwgpu.ir.reducer import Reducer
-from jaxwgpu.ir.tensors import Tensor, apply
+from jaxwgpu.ir.dtypes import same_width
+from jaxwgpu.ir.reducer import Reducer, State
+from jaxwgpu.ir.tensors import Tensor, apply, select
+
+_ORDERED_KINDS = "biuf"
 
 
 def _flip_negatives(bits: Tensor) -> Tensor:
@@ -21,8 +24,7 @@ def _nan_rotation(op: str, dtype: np.dtype) -> int:
 def _to_key(op: str, x: Tensor) -> Tensor:
     if x.dtype.kind != "f":
         return x
-    bits = x.bitcast(np.dtype(f"i{x.dtype.itemsize}"))
-    return _flip_negatives(bits) + _nan_rotation(op, x.dtype)
+    return _flip_negatives(x.bitcast(same_width("i", x.dtype))) + _nan_rotation(op, x.dtype)
 
 
 def _from_key(op: str, key: Tensor, dtype: np.dtype) -> Tensor:
@@ -37,15 +39,45 @@ def _losing_key(op: str, dtype: np.dtype) -> int:
     return np.iinfo(dtype).min if op == "max" else np.iinfo(dtype).max
 
 
-def _extreme(op: str) -> Reducer[Tensor]:
+def _extreme(op: str) -> Reducer:
     return Reducer(
         op,
-        identity=lambda dtype: [_losing_key(op, dtype)],
+        identity=lambda state: [_losing_key(op, state[0].dtype)],
         lift=lambda x: [_to_key(op, x)],
         merge=lambda a, b: [apply(op, a[0], b[0])],
-        finish=lambda state, dtype: _from_key(op, state[0], dtype),
+        finish=lambda state, dtype: [_from_key(op, state[0], dtype)],
+        kinds=_ORDERED_KINDS,
     )
 
 
-MAX = _extreme("max")
-MIN = _extreme("min")
+def _tying_key(op: str, x: Tensor) -> Tensor:
+    """A key under which the two zeros are equal, and so are all NaNs."""
+    if x.dtype.kind != "f":
+        return x
+    magnitude = apply("abs", x).bitcast(same_width("i", x.dtype))
+    signed = select(x.bitcast(magnitude.dtype) < 0, apply("neg", magnitude), magnitude)
+    winning = _losing_key("min" if op == "max" else "max", magnitude.dtype)
+    return select(apply("is_nan", x), winning, signed)
+
+
+def _first_extreme(op: str) -> Reducer:
+    """Takes elements and their indices, and gives the lowest index of an extreme one."""
+
+    def merge(a: State, b: State) -> State:
+        (key_a, index_a), (key_b, index_b) = a, b
+        is_beyond = key_b > key_a if op == "max" else key_b < key_a
+        b_wins = is_beyond | (apply("eq", key_a, key_b) & (index_b < index_a))
+        return [select(b_wins, key_b, key_a), select(b_wins, index_b, index_a)]
+
+    return Reducer(
+        f"arg{op}",
+        identity=lambda state: [_losing_key(op, state[0].dtype), np.iinfo(state[1].dtype).max],
+        lift=lambda x, index: [_tying_key(op, x), index],
+        merge=merge,
+        finish=lambda state, _: state[1:],
+        kinds=_ORDERED_KINDS,
+    )
+
+
+MAX, MIN = _extreme("max"), _extreme("min")
+ARGMAX, ARGMIN = _first_extreme("max"), _first_extreme("min")

@@ -1,15 +1,15 @@
-"""Variance in one pass, by merging (count, mean, sum of squared deviations) pairwise.
+"""The sum of squared deviations in one pass, by merging counts, means and such sums pairwise.
 
 The mean is kept as `pivot + offset`, where the pivot is one of the elements. Differences of
 means are then accurate to the data's spread, however far from zero the data lie.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from jaxwgpu.ir.dtypes import F32
+from jaxwgpu.ir.casts import cast
+from jaxwgpu.ir.dtypes import same_width
 from jaxwgpu.ir.reducer import Reducer, State
 from jaxwgpu.ir.tensors import Tensor, apply, constant, fence, select
 
@@ -18,22 +18,18 @@ from jaxwgpu.ir.tensors import Tensor, apply, constant, fence, select
 _SHRINK = 0.25
 
 
-class Moments(NamedTuple):
-    size: Tensor
-    squares: Tensor
-    """The sum of squared deviations from the mean; NaN if any element is not finite."""
-
-
-def _lift(x: Tensor) -> State:
-    if x.dtype.kind in "iu":
+def _lift(x: Tensor, counts: Tensor | None = None) -> State:
+    """`counts` says which elements count. The others must be zero."""
+    dtype = same_width("f", x.dtype)
+    zero, one = constant(0, dtype), constant(1, dtype)
+    pivot, offset = x, zero
+    if x.dtype != dtype:
         # A large integer's low bits would be rounded away, so they start the offset.
-        is_large = x > 2**24 if x.dtype.kind == "u" else (x > 2**24) | (x < -(2**24))
-        low = select(is_large, x & 0xFF, 0)
-        pivot, offset = (x - low).astype(F32), low.astype(F32) * _SHRINK
-    else:
-        pivot = x if x.dtype.kind == "f" else x.astype(F32)
-        offset = constant(0, pivot.dtype)
-    return [constant(1, pivot.dtype), pivot * _SHRINK, offset, constant(0, pivot.dtype)]
+        exact = 2 ** (int(np.finfo(dtype).nmant) + 1)
+        is_large = x > exact if x.dtype.kind == "u" else (x > exact) | (x < -exact)
+        low = select(is_large, x & (256**dtype.itemsize // exact - 1), 0)
+        pivot, offset = cast(x - low, dtype), cast(low, dtype) * _SHRINK
+    return [one if counts is None else select(counts, one, zero), pivot * _SHRINK, offset, zero]
 
 
 def _merge(a: State, b: State) -> State:
@@ -46,10 +42,12 @@ def _merge(a: State, b: State) -> State:
     return [count, pivot, offset_a + shift, squares_a + squares_b + shift * (gap * count_a)]
 
 
-def _finish(state: State, _: np.dtype) -> Moments:
-    count, pivot, offset, squares = state
+def _finish(state: State, _dtype: np.dtype) -> State:
+    _, pivot, offset, squares = state
     is_finite = apply("is_finite", pivot) & apply("is_finite", offset)
-    return Moments(count, select(is_finite, squares * _SHRINK**-2, math.nan))
+    return [select(is_finite, squares * _SHRINK**-2, math.nan)]
 
 
-MOMENTS = Reducer("moments", lambda _: [0, 0, 0, 0], _lift, _merge, _finish)
+SQUARED_DEVIATIONS = Reducer(
+    "squared_deviations", lambda _: [0, 0, 0, 0], _lift, _merge, _finish, kinds="iuf"
+)

@@ -14,11 +14,30 @@ REDUCTIONS = ("sum", "mean", "max", "min", "var", "std")
 _LAYOUTS = {"all": None, "rows": 1, "columns": 0}
 
 
+_NARROW_DTYPES = ("bfloat16", "float16", "int8")
+
+
 @functools.lru_cache(3)
 def _data(shape: tuple[int, ...], dtype: str, seed: int) -> np.ndarray:
-    return (
-        np.random.default_rng(seed).random(shape, np.float32).astype(jnp.dtype(dtype), copy=False)
-    )
+    rng = np.random.default_rng(seed)
+    if dtype == "int8":
+        # Small enough that the sum of 2**30 of them fits JAX's int32.
+        return rng.integers(-2, 5, shape, np.int8)
+    data = np.empty(shape, jnp.dtype(dtype))
+    for piece in np.array_split(data.reshape(-1), _PIECES):
+        noise = rng.random(piece.size, np.float32)
+        # Small enough that the sum of 2**29 of them fits a float16.
+        piece[:] = noise * 2**-13 if dtype == "float16" else noise
+    return data
+
+
+def _reduce_whole(op: str, x: np.ndarray) -> float:
+    """A float64 reduction of everything, without a float64 copy of everything."""
+    pieces = (piece.astype(np.float64) for piece in np.array_split(x.reshape(-1), _PIECES))
+    sums, squares, lows, highs = zip(*((p.sum(), p @ p, p.min(), p.max()) for p in pieces), strict=True)
+    mean = sum(sums) / x.size
+    var = sum(squares) / x.size - mean**2
+    return dict(sum=sum(sums), mean=mean, min=min(lows), max=max(highs), var=var, std=var**0.5)[op]
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxwgpu.frontend import reductions
-from jaxwgpu.frontend.elementwise import add
-from jaxwgpu.frontend.put import put
-from jaxwgpu.frontend.softmax import softmax
-from jaxwgpu.runtime.counters import profile
+import jaxwgpu as jw
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.yardsticks import bare_round_trip
 from jaxwgpu.tools.bench.cases import Case
@@ -26,7 +22,7 @@ def time_cases(cases: Sequence[Case], busy: Callable[[], object]) -> Iterator[di
     placed: dict[int, tuple[np.ndarray, jax.Array, jax.Array]] = {}
     for case in cases:
         inputs = case.inputs()
-        placed = {id(x): placed.get(id(x)) or (x, jax.device_put(x), put(x)) for x in inputs}
+        placed = {id(x): placed.get(id(x)) or (x, jax.device_put(x), jw.put(x)) for x in inputs}
         _, on_host, resident = zip(*(placed[id(x)] for x in inputs), strict=True)
         yield _time_case(case, on_host, resident, busy)
 
@@ -37,7 +33,7 @@ def _time_case(
     resident: Sequence[jax.Array],
     busy: Callable[[], object],
 ) -> dict[str, Any]:
-    function = {"add": add, "softmax": softmax}.get(case.op) or getattr(reductions, case.op)
+    function = getattr(jw, case.op)
     jitted = jax.jit(functools.partial(function, **case.keywords))
 
     def call(inputs: Sequence[jax.Array]) -> np.ndarray:
@@ -45,7 +41,7 @@ def _time_case(
 
     def kernel() -> float:
         busy()
-        with profile() as counted:
+        with jw.profile() as counted:
             call(resident)
         return counted.device_seconds
 
@@ -62,7 +58,7 @@ def _time_case(
 def time_small_call(device: Device) -> dict[str, float]:
     """A jitted sum beside a bare round trip, in turns, so that both meet the same noise."""
     data = np.random.default_rng(0).random(SMALL_CALL_ELEMENTS, np.float32)
-    x, jitted = jax.device_put(data), jax.jit(reductions.sum)
+    x, jitted = jax.device_put(data), jax.jit(jw.sum)
     np.testing.assert_allclose(jitted(x), data.sum(dtype=np.float64), rtol=1e-5)
     with bare_round_trip(device, data) as bare:
         measures = {"call": stopwatch(lambda: jitted(x).block_until_ready()), "bare": bare}

@@ -12,22 +12,66 @@ from tests.support import INF, NAN, assert_close, assert_equal, device, f32, in_
 def test_nan_is_not_dropped():
     x = f32([4, NAN, -2, NAN, 9])
     assert np.isnan(jw.max(x)) and np.isnan(jw.min(x))
+    assert jw.argmax(x) == jw.argmin(x) == 1
 
 
 def test_identities_are_infinite():
     assert jw.max(f32([-INF] * 5)) == -INF
     assert jw.min(f32([INF] * 5)) == INF
+    assert jw.argmax(f32([-INF] * 5)) == jw.argmin(f32([INF] * 5)) == 0
 
 
 def test_infinite_arithmetic():
     x = f32([[INF, 2, 3], [-INF, 2, 3], [INF, -INF, 1]])
     assert_equal(jw.sum(x, 1), [INF, -INF, NAN])
     assert_equal(jw.mean(x, 1), [INF, -INF, NAN])
+    assert_equal(jw.prod(x, 1), [INF, -INF, -INF])
 
 
 def test_infinite_logits():
     x = f32([[1, INF], [-INF, -INF], [-INF, 3], [500, 500]])
     assert_equal(jw.softmax(x), [[NAN, NAN], [NAN, NAN], [0, 1], [0.5, 0.5]])
+    assert_close(jw.logsumexp(x, 1), [INF, -INF, 3, 500 + np.log(2)], rtol=1e-7)
+
+
+def test_a_mask():
+    x, where = f32([2, 5, 2]), np.array([True, False, True])
+    assert_equal(jw.softmax(x, where=where), [0.5, 0, 0.5])
+    assert_close(jw.log_softmax(x, where=where), [-np.log(2), -INF, -np.log(2)])
+
+
+@pytest.mark.parametrize("hidden", [400, INF, NAN])
+def test_a_masked_value_reaches_no_gradient(hidden):
+    def loss(x):
+        return jw.softmax(x, where=np.array([True, False, True])) @ f32([1, 2, 3])
+
+    assert_close(jax.grad(loss)(f32([0, hidden, 0])), [-0.5, 0, 0.5])
+
+
+def test_a_half_gradient_does_not_overflow():
+    x = (np.arange(80_000) % 4 / 8).astype(np.float16)
+    expected = in_float64("log_softmax", x)
+    assert_close(jw.log_softmax(x), expected, rtol=2**-11)
+    slope = jax.grad(lambda x: jw.log_softmax(x).astype(np.float32).sum())(x)
+    assert_close(slope, 1 - x.size * np.exp(expected), rtol=2**-10)
+
+
+def test_half_squares_do_not_overflow():
+    x = np.array([0] * 511 + [1024], np.float16)
+    assert jw.var(x) == 2044 and jw.std(x) == np.float16(2044**0.5)
+    assert jw.std(np.array([400, -400], np.float16)) == 400
+
+
+@pytest.mark.parametrize("dtype", [jnp.float16, jnp.bfloat16])
+def test_halves_accumulate_in_float32(dtype):
+    x = np.tile([1, 3], 35_000).astype(dtype)
+    assert jw.mean(x) == 2 and jw.var(x) == 1
+    assert_equal(jw.softmax(np.ones(70_000, dtype))[:2], np.full(2, 1 / 70_000).astype(dtype))
+
+
+def test_complex_variance_is_real():
+    x = np.array([2, 2j, -2, -2j], np.complex64)
+    assert (jw.var(x), jw.std(x), jw.var(x).dtype, jw.std(x).dtype) == (4, 2, "float32", "float32")
 
 
 def test_cancellation():
@@ -51,13 +95,16 @@ def test_odd_byte_counts():
     x = np.ones((3, 1, 3, 1, 3), bool)
     x.flat[-1] = False
     for axis in (None, 0):
-        assert_equal(jw.min(x, axis), x.all(axis))
-        assert_equal(jw.max(~x, axis), (~x).any(axis))
+        for every, some in [(jw.all, jw.any), (jw.min, jw.max)]:
+            assert_equal(every(x, axis), x.all(axis))
+            assert_equal(some(~x, axis), (~x).any(axis))
 
 
 def test_empty_axes():
     x = np.zeros((2, 0), np.float32)
     assert_equal(jw.sum(x, 1), [0, 0])
+    assert_equal(jw.prod(x, 1), [1, 1])
+    assert_equal(jw.all(x, 1), [True, True])
     assert_equal(jw.mean(x, 1), [NAN, NAN])
     assert jw.sum(x, 0).shape == (0,)
     assert jw.add(x, x).shape == (2, 0)
@@ -66,6 +113,7 @@ def test_empty_axes():
 def test_integers_do_not_pass_through_floats():
     x = np.array([1, 3, 2], np.int32) + 2**29
     assert (jw.max(x), jw.min(x), jw.sum(x)) == (2**29 + 3, 2**29 + 1, 3 * 2**29 + 6)
+    assert jw.argmax(x) == 1
 
 
 def test_past_the_smallest_binding_limit_is_right_or_refused():
@@ -75,7 +123,7 @@ def test_past_the_smallest_binding_limit_is_right_or_refused():
         with pytest.raises(jw.Error, match=r"larger than the 128 MiB .* smaller pieces"):
             jw.sum(x)
     else:
-        assert jw.sum(x) == 3
+        assert jw.sum(x) == 3 and jw.argmax(x) == 2**25 + 4
         assert_equal(jw.add(x, 1), x + 1)
 
 

@@ -1,5 +1,6 @@
 """The promises of docs/numerics.md."""
 
+import jax
 import numpy as np
 import pytest
 
@@ -101,3 +102,40 @@ def test_extremes_keep_subnormals_and_the_sign_of_zero():
 def test_ddof(ddof, expected):
     for given in (ddof, np.float32(ddof)):
         assert_close(jw.var(f32([1, 2, 6]), ddof=given), expected)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_the_first_of_tied_extremes_wins_across_workgroups(axis):
+    x = np.zeros((5, 300_001), np.float32)
+    x[0, [70_000, 299_999]] = 1
+    x[1, [5, 200_000, 250_000]] = INF, -NAN, NAN
+    x[2, :100_000] = -0.0
+    x[3, -1] = 1e-45
+    x[4] = -INF
+    x = x if axis else x.T.copy()
+    assert_equal(jw.argmax(x, axis), [70_000, 200_000, 0, 300_000, 0])
+    assert_equal(jw.argmin(-x, axis), [70_000, 200_000, 0, 300_000, 0])
+
+
+def test_a_product_overflows_only_if_its_result_does():
+    assert jw.prod(np.tile(f32([2.0**100, 2.0**-100]), 50_001)) == 1
+    assert jw.prod(np.repeat([1024, 1 / 1024], 500).astype(np.float16)) == 1
+    x = f32([[2**127, 1.5, 1], [2**127, -2, 1], [2**-126, 1, 1], [1e-30, 1e-30, 1], [0, INF, 1]])
+    assert_equal(jw.prod(x, 1), f32([1.5 * 2**127, -INF, 2**-126, 0, NAN]))
+    assert jw.prod(np.full(5_000_000, 2**127, np.float32)) == INF
+
+
+def test_the_gradient_of_a_product_is_right_at_zeros():
+    x = f32([[2, 0, 3], [0, 0, 3], [1e-30, 1e-30, 1]])
+    slopes = jax.grad(lambda x: jw.prod(x, 1).sum())(x)
+    assert_equal(slopes, f32([[0, 6, 0], [0, 0, 0], [1e-30, 1e-30, 0]]))
+    assert_equal(jax.hessian(jw.prod)(x[1]), [[0, 3, 0], [3, 0, 0], [0, 0, 0]])
+
+
+def test_weighted_logsumexp_at_the_edges():
+    a = f32([[1, 1], [1, 2], [INF, 2], [INF, INF], [NAN, 2], [-INF, -INF]])
+    b = f32([[1, -1], [1, -1], [0, 1], [1, -2], [0, 1], [1, 1]])
+    value, sign = jw.logsumexp(a, 1, b, return_sign=True)
+    assert_close(value, [-INF, np.log(np.e**2 - np.e), 2, NAN, 2, -INF])
+    assert_equal(sign, [0, -1, 1, NAN, 1, 0])
+    assert np.isnan(jw.logsumexp(a, 1, b)[1])

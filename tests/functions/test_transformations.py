@@ -10,7 +10,7 @@ import pytest
 import jaxwgpu as jw
 from tests.support import NAN, WITH_AXIS, assert_close, assert_equal, f32, in_jax, noise, python
 
-NAMES = [*WITH_AXIS, "add"]
+NAMES = [*WITH_AXIS, "add", "prod", "logsumexp", "log_softmax", "nanstd"]
 
 
 def pair(name):
@@ -61,7 +61,7 @@ def test_shows_in_a_jaxpr_under_its_own_name(name):
     assert f"jaxwgpu_{name}" in [equation.primitive.name for equation in equations]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "sum"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("sum", "prod")])
 def test_derivatives_run_on_the_gpu(name):
     x = noise((3, 4))
     y, pull_back = jax.vjp(pair(name)[0], x)

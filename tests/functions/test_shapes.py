@@ -1,5 +1,6 @@
 """Shapes, dtypes and errors as JAX gives them, with values from float64 NumPy."""
 
+import inspect
 import itertools
 
 import jax
@@ -21,6 +22,7 @@ from tests.support import (
 )
 
 DTYPES = ["float32", "int32", "uint32", "bool"]
+NARROW = ["int8", "uint8", "int16", "complex64"]
 SUBSETS = [axes for n in range(5) for axes in itertools.combinations(range(4), n)]
 
 
@@ -83,10 +85,10 @@ def test_add_broadcasts(shapes):
     assert_equal(jw.add(x, y), x + y)
 
 
-@pytest.mark.parametrize("left", DTYPES)
+@pytest.mark.parametrize("left", DTYPES + NARROW)
 def test_add_promotes_as_jax_does(left):
     x = noise((3, 5), left)
-    for y in [*(noise(5, dtype) for dtype in DTYPES), 2, 2.5, True]:
+    for y in [*(noise(5, dtype) for dtype in DTYPES + NARROW), -2, 2.5, True]:
         result, expected = jw.add(x, y), jnp.add(x, y)
         assert jax.typeof(result) == jax.typeof(expected)
         assert_equal(result, expected)
@@ -119,3 +121,45 @@ def test_bad_input_raises_what_jax_raises_while_tracing(name, arguments):
 def test_a_traced_axis_is_refused():
     with pytest.raises(jax.errors.ConcretizationTypeError, match="axis must be known"):
         jax.jit(jw.sum)(X, 0)
+
+
+LIKE_JAX = [name for name in jw.__all__ if hasattr(jnp, name) or hasattr(jax.nn, name)]
+
+
+@pytest.mark.parametrize("name", [name for name in LIKE_JAX if name not in ("add", "put")])
+def test_signatures_hold_all_of_jax(name):
+    ours, theirs = (inspect.signature(f).parameters for f in (getattr(jw, name), in_jax(name)))
+    positional = [n for n, p in theirs.items() if p.kind == p.POSITIONAL_OR_KEYWORD]
+    assert [n for n, p in ours.items() if p.kind == p.POSITIONAL_OR_KEYWORD] == positional
+    assert set(ours) >= set(theirs)
+
+
+def test_ddof_and_correction_exclude_each_other():
+    for function in (jw.var, jw.std, jw.nanvar, jw.nanstd):
+        with pytest.raises(ValueError, match="simultaneously"):
+            function(X, ddof=1, correction=1)
+
+
+@pytest.mark.parametrize("axis", [None, 0, -1])
+def test_where_may_broadcast_the_input_up(axis):
+    where = noise((4, 3), bool)
+    for x in (noise((1, 3)), noise(3)):
+        assert_close(jw.sum(x, axis, where=where), jnp.sum(x, axis, where=where))
+        assert_close(jw.logsumexp(x, axis, where=where), jax.nn.logsumexp(x, axis, where=where))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int16"])
+def test_numpy_arrays_of_any_layout(dtype):
+    x = noise((12, 10), dtype)
+    frozen = x.copy()
+    frozen.flags.writeable = False
+    for view in (
+        np.asfortranarray(x),
+        x[::2, 1::3],
+        x[::-1, ::-1],
+        frozen,
+        np.broadcast_to(x[0], (4, 10)),
+    ):
+        assert_close(jw.sum(view, 0), view.sum(0), atol=1e-5)
+        assert_equal(jw.argmax(view), view.argmax())
+        assert_equal(jw.add(view, view[0]), view + view[0])

@@ -1,0 +1,1 @@
+"""The public array functions, each beside the `Operation` that it binds."""

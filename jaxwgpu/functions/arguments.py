@@ -1,0 +1,144 @@
+"""Check and normalise the arguments of public functions."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import concrete_or_error
+
+from jaxwgpu.errors import ArgumentError, UnsupportedError
+from jaxwgpu.frontend.fallback import permit_fallback
+from jaxwgpu.frontend.options import current_options
+
+Axis = int | Sequence[int] | None
+
+# Where JAX has this enum, `inline=True` leaves the call in the jaxpr.
+_INLINE = getattr(getattr(jax, "Inline", None), "JAX_EARLY", True)
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class Fixed:
+    """An argument that passes through `traced_once` as itself."""
+
+    value: Any
+
+
+def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An inlined `jit`: eager calls skip Python after the first, and jaxprs show our primitive."""
+
+    def unwrap(value: Any) -> Any:
+        return value.value if isinstance(value, Fixed) else value
+
+    @functools.wraps(function)
+    def unwrapping(*args: Any, **keywords: Any) -> Any:
+        return function(*map(unwrap, args), **{k: unwrap(v) for k, v in keywords.items()})
+
+    return jax.jit(unwrapping, inline=_INLINE)
+
+
+def fixed_axis(axis: Any) -> Fixed:
+    if axis is None or type(axis) in (int, str):
+        return Fixed(axis)
+    if isinstance(axis, Sequence) or getattr(axis, "ndim", 0) > 0:
+        return Fixed(tuple(dim if isinstance(dim, str) else _static_index(dim) for dim in axis))
+    return Fixed(_static_index(axis))
+
+
+def _static_index(value: Any) -> int:
+    return concrete_or_error(operator.index, value, "An axis must be known while tracing.")
+
+
+def fixed_ddof(ddof: Any, correction: Any, *, unset: int | None = 0) -> Any:
+    """Whichever of the two was given. A Python number is fixed, so it need not cross the bus."""
+    if correction is not None and not (type(ddof) is type(unset) and ddof == unset):
+        raise ValueError("ddof and correction can't be provided simultaneously.")
+    chosen = next(number for number in (correction, ddof, 0) if number is not None)
+    return Fixed(chosen) if type(chosen) in (int, float) else chosen
+
+
+def refuse_out(out: Any) -> None:
+    if out is not None:
+        raise NotImplementedError(
+            "JAX arrays are immutable, so `out` must be None. Use the result."
+        )
+
+
+def _as_tuple(axis: Any) -> tuple[Any, ...]:
+    return axis if isinstance(axis, tuple) else (axis,)
+
+
+def is_named(axis: Any) -> bool:
+    """Whether `axis` names an axis of `vmap` or `shard_map`."""
+    return any(isinstance(dim, str) for dim in _as_tuple(axis))
+
+
+def reduced_axes(axis: Any, rank: int) -> tuple[int, ...]:
+    """Sorted and not negative. JAX has already refused any that are out of range or repeated."""
+    return tuple(range(rank) if axis is None else sorted(dim % rank for dim in _as_tuple(axis)))
+
+
+def broadcast_rank(*arrays: jax.Array | None) -> int:
+    return max(array.ndim for array in arrays if array is not None)
+
+
+def result_type(in_jax: Callable[[], Any]) -> Any:
+    """Trace JAX's own form of a call, which refuses bad input just as it would without us."""
+    with np.errstate(invalid="ignore"):  # JAX's softmax of integers casts infinity to one.
+        return jax.eval_shape(in_jax)
+
+
+def leave_to_jax(what: str, in_jax: Callable[[], Any]) -> Any:
+    """For a form of call that JAX has and no primitive of ours does."""
+    options = current_options()
+    if options.backend == "wgpu":
+        permit_fallback(UnsupportedError(f"jaxwgpu has no kernel for {what}."), options)
+    return in_jax()
+
+
+def times(factor: Any, x: Any) -> Any:
+    return x if factor is None else jnp.multiply(factor, x)
+
+
+def widened(dtype: Any) -> np.dtype:
+    """What arithmetic on `dtype` runs in: float32 for any narrower float."""
+    dtype = np.dtype(dtype)
+    is_narrow_float = jnp.issubdtype(dtype, jnp.floating) and dtype.itemsize < 4
+    return np.dtype(np.float32) if is_narrow_float else dtype
+
+
+def converted(value: Any, dtype: Any) -> Any:
+    """Convert a small operand on the host, where 64-bit Python numbers need no adapter feature."""
+    return jax.lax.convert_element_type(value, dtype) if isinstance(value, jax.Array) else value
+
+
+def scale_for(scale: jax.Array | None, x: jax.Array) -> jax.Array | None:
+    """`scale` in the dtype that `scale * x` is computed in."""
+    return None if scale is None else converted(scale, widened(jnp.result_type(scale, x)))
+
+
+def kind_rank(dtype: Any) -> int:
+    """Bool, integer, real and complex, in the order in which each holds the one before."""
+    kinds = (jnp.bool_, jnp.integer, jnp.floating, jnp.complexfloating)
+    return next(rank for rank, kind in enumerate(kinds) if jnp.issubdtype(dtype, kind))
+
+
+def require_fit(name: str, factor: Any, shape: tuple[int, ...], dtype: Any) -> None:
+    """Refuse a factor that would change the shape or the kind of what it multiplies."""
+    if not isinstance(factor, jax.Array):
+        raise ArgumentError(f"{name} must be a number or an array, not {type(factor).__name__}.")
+    sizes = zip(reversed(factor.shape), reversed(shape), strict=False)
+    if factor.ndim > len(shape) or any(own not in (1, size) for own, size in sizes):
+        raise ArgumentError(
+            f"{name} has shape {factor.shape}, which does not broadcast to the result's, {shape}."
+        )
+    if kind_rank(factor.dtype) > max(kind_rank(dtype), kind_rank(int)):
+        raise ArgumentError(
+            f"{name} is {factor.dtype}, which operands of {np.dtype(dtype)} cannot be scaled by. "
+            f"Give a whole, real {name}, or convert the operands first."
+        )

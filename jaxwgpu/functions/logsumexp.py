@@ -1,0 +1,91 @@
+"""`logsumexp`."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from jaxwgpu.frontend.primitive import Operation
+from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.functions import arguments
+from jaxwgpu.functions.arguments import Axis, Fixed, widened
+from jaxwgpu.functions.reduction import Mask, masked, total
+from jaxwgpu.ir.reducers import EXP_SUM
+
+
+def _finite_or_zero(peak: jax.Array) -> jax.Array:
+    return masked(peak, jnp.isfinite(peak), 0)
+
+
+@runs_as(EXP_SUM)
+def exp_sum(x: jax.Array, weight: Mask = None, *, axes: Axes) -> list[jax.Array]:
+    """The largest element, and the sum of `weight * exp(x - peak)` if that is finite."""
+    peak = jnp.max(jax.lax.stop_gradient(x.real), axes, keepdims=True, initial=-np.inf)
+    terms = jnp.exp(x - _finite_or_zero(peak))
+    return [peak, total(terms if weight is None else terms * weight, axes)]
+
+
+def _log_sum_exp(
+    x: jax.Array,
+    *,
+    axes: Axes,
+    dtype: np.dtype,
+    return_sign: bool,
+    b: Mask = None,
+    where: Mask = None,
+) -> Any:
+    x = masked(x.astype(widened(dtype)), where, -np.inf)
+    if b is None:
+        peak, scaled = exp_sum(x, axes=axes)
+    else:
+        b = masked(b.astype(x.dtype), where, 0)
+        peak, scaled = exp_sum(masked(x, b != 0, -np.inf), b, axes=axes)
+    result = (jnp.log(abs(scaled) if return_sign else scaled) + _finite_or_zero(peak)).astype(dtype)
+    if not return_sign:
+        return result
+    return result, jnp.sign(scaled).astype(dtype)
+
+
+_LOGSUMEXP = Operation("logsumexp", _log_sum_exp)
+
+
+@arguments.traced_once
+def _logsumexp(a: Any, axis: Any, b: Any, keepdims: bool, return_sign: bool, where: Any) -> Any:
+    def in_jax() -> Any:
+        logsumexp: Any = jax.nn.logsumexp
+        return logsumexp(a, axis, b, keepdims, return_sign, where)
+
+    like = arguments.result_type(in_jax)
+    dtype = jax.tree.leaves(like)[-1].dtype
+    if arguments.is_named(axis) or jnp.issubdtype(dtype, jnp.complexfloating):
+        return arguments.leave_to_jax("`logsumexp` of complex numbers or a named axis", in_jax)
+    return _LOGSUMEXP(
+        a,
+        like=like,
+        axes=arguments.reduced_axes(axis, arguments.broadcast_rank(a, b, where)),
+        dtype=dtype,
+        return_sign=return_sign,
+        b=b if b is None or b.ndim else arguments.converted(b, widened(dtype)),
+        where=where,
+    )
+
+
+def logsumexp(
+    a: ArrayLike,
+    axis: Axis = None,
+    b: ArrayLike | None = None,
+    keepdims: bool = False,
+    return_sign: bool = False,
+    where: ArrayLike | None = None,
+) -> Any:
+    """`log(sum(b * exp(a)))` over `axis` in one pass, as `jax.nn.logsumexp`.
+
+    With `return_sign`, a pair: the logarithm of the sum's magnitude, and the sum's sign.
+
+    >>> print(jw.logsumexp(jnp.array([500.0, -jnp.inf])))
+    500.0
+    """
+    flags = Fixed(bool(keepdims)), Fixed(bool(return_sign))
+    return _logsumexp(a, arguments.fixed_axis(axis), b, *flags, where)

@@ -1,0 +1,137 @@
+"""`reduce`: a reduction by the user's own function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
+
+from jaxwgpu.errors import ArgumentError
+from jaxwgpu.frontend.derivatives import Stage, inline
+from jaxwgpu.frontend.primitive import Operation
+from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.translate import translate
+from jaxwgpu.functions import arguments
+from jaxwgpu.functions.arguments import Fixed, kind_rank
+from jaxwgpu.functions.tree import elementwise, reduce_in_levels
+from jaxwgpu.ir.dtypes import BOOL
+from jaxwgpu.ir.reducer import Reducer, State
+from jaxwgpu.ir.tensors import Tensor, constant, select
+
+
+def _reducer(computation: ClosedJaxpr) -> Reducer:
+    """A state says whether it holds any element, since the initial values need be no identity."""
+
+    def lift(*elements: Tensor) -> State:
+        return [constant(True, BOOL), *elements]
+
+    def merge(a: State, b: State) -> State:
+        (has_a, *left), (has_b, *right) = a, b
+        fields = zip(translate(computation, *left, *right), left, right, strict=True)
+        return [has_a | has_b, *(select(has_a, select(has_b, ab, x), y) for ab, x, y in fields)]
+
+    return Reducer(
+        "custom", lambda state: [0] * len(state), lift, merge, lambda state, _: state[1:]
+    )
+
+
+def _reduced(
+    *operands: jax.Array, axes: Axes, computation: ClosedJaxpr, stage: Stage | None = None
+) -> Sequence[jax.Array]:
+    """The operands are the arrays, then their initial values. These are merged in once."""
+    merge, count = jaxpr_as_fun(computation), len(operands) // 2
+    arrays, initials = jnp.broadcast_arrays(*operands[:count]), operands[count:]
+    if 0 in [arrays[0].shape[axis] for axis in axes]:
+        kept = [1 if dim in axes else size for dim, size in enumerate(arrays[0].shape)]
+        return jnp.broadcast_arrays(jnp.zeros(kept), *initials)[1:]
+
+    def in_levels(*arrays: jax.Array, axes: Axes) -> Sequence[jax.Array]:
+        return reduce_in_levels(merge, arrays, axes, stage or inline)
+
+    reduce = in_levels if stage else runs_as(_reducer(computation))(in_levels)
+    return (stage or inline)(elementwise(merge), [*initials, *reduce(*arrays, axes=axes)])
+
+
+_REDUCE = Operation("reduce", _reduced, in_steps=True)
+
+
+def _adopting_dtypes(init_values: Any, operands: Any) -> Any:
+    """JAX lets a Python `0` start a sum of floats, so such a number takes its operand's dtype."""
+
+    def adopt(initial: jax.Array, x: jax.Array) -> jax.Array:
+        fits = jax.typeof(initial).weak_type and kind_rank(initial.dtype) <= kind_rank(x.dtype)
+        return initial.astype(x.dtype) if fits and initial.dtype != x.dtype else initial
+
+    if jax.tree.structure(init_values) != jax.tree.structure(operands):
+        return init_values
+    return jax.tree.map(adopt, init_values, operands)
+
+
+def _require_reducible(shapes: set[tuple[int, ...]], dimensions: tuple[int, ...]) -> None:
+    """JAX finds these faults only while it lowers."""
+    if len(shapes) != 1:
+        raise ArgumentError(f"reduce needs operands of one shape, and got {sorted(shapes)}.")
+    (shape,) = shapes
+    if len(set(dimensions) & set(range(len(shape)))) != len(dimensions):
+        raise ArgumentError(
+            f"The dimensions {dimensions} do not suit shape {shape}. "
+            "They must be distinct, and count from 0."
+        )
+
+
+@arguments.traced_once
+def _reduce(
+    operands: Any, init_values: Any, computation: Any, dimensions: Any, out_sharding: Any
+) -> Any:
+    init_values = _adopting_dtypes(init_values, operands)
+
+    def in_jax() -> Any:
+        return jax.lax.reduce(operands, init_values, computation, dimensions, out_sharding)
+
+    arrays, structure = jax.tree.flatten(operands)
+    _require_reducible({x.shape for x in arrays}, dimensions)
+    like = arguments.result_type(in_jax)
+    if out_sharding is not None:
+        return arguments.leave_to_jax("`reduce` with `out_sharding`", in_jax)
+    initials = jax.tree.leaves(init_values)
+
+    def merge(*scalars: jax.Array) -> list[jax.Array]:
+        sides = (scalars[: len(arrays)], scalars[len(arrays) :])
+        return jax.tree.leaves(
+            computation(*(jax.tree.unflatten(structure, side) for side in sides))
+        )
+
+    scalars = [jax.ShapeDtypeStruct((), x.dtype) for x in arrays]
+    closed = jax.make_jaxpr(merge)(*scalars, *scalars)
+    returned: list[Any] = closed.out_avals
+    if [(x.shape, x.dtype) for x in returned] != [((), x.dtype) for x in arrays]:
+        raise ArgumentError(
+            f"The computation returns {', '.join(x.str_short() for x in returned)}. It must return "
+            f"one scalar for each operand, of its dtype: {', '.join(str(x.dtype) for x in arrays)}."
+        )
+    return _REDUCE(
+        *arrays, *initials, like=like, axes=tuple(sorted(dimensions)), computation=closed
+    )
+
+
+def reduce(
+    operands: Any,
+    init_values: Any,
+    computation: Callable[[Any, Any], Any],
+    dimensions: Sequence[int],
+    out_sharding: Any = None,
+) -> Any:
+    """Reduce one array, or a pytree of them, by `computation`, as `jax.lax.reduce`.
+
+    `computation` merges two pytrees of scalars, and must be associative and commutative. It is
+    traced into the kernel. `init_values` are merged in exactly once.
+
+    >>> def both(a, b):
+    ...     return jnp.minimum(a[0], b[0]), a[1] ^ b[1]
+    >>> x = jnp.array([6, 3, 12])
+    >>> print(*jw.reduce((x, x), (99, 0), both, [0]))
+    3 9
+    """
+    fixed = Fixed(computation), arguments.fixed_axis(tuple(dimensions)), Fixed(out_sharding)
+    return _reduce(operands, init_values, *fixed)

@@ -1,0 +1,107 @@
+"""What the `jax.numpy` reductions share: the path to their primitive, and their elements."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxwgpu.frontend.primitive import Operation
+from jaxwgpu.frontend.reducing import Axes
+from jaxwgpu.functions import arguments
+from jaxwgpu.functions.arguments import Fixed, converted, widened
+
+Mask = jax.Array | None
+
+# Newer releases of JAX have these. They concern XLA, so a call that sets one is left to it.
+_XLA_KEYWORDS = ("out_sharding", "reduction_order")
+_FIXED_KEYWORDS = ("dtype", "promote_integers", *_XLA_KEYWORDS)
+
+
+def call(operation: Operation, a: Any, axis: Any, out: Any, keepdims: Any, **keywords: Any) -> Any:
+    """Call `operation` as the `jax.numpy` function of its name would be called."""
+    arguments.refuse_out(out)
+    given = {
+        name: Fixed(value) if name in _FIXED_KEYWORDS else value
+        for name, value in keywords.items()
+        if value is not None
+    }
+    return _call(Fixed(operation), a, arguments.fixed_axis(axis), Fixed(bool(keepdims)), **given)
+
+
+@arguments.traced_once
+def _call(
+    operation: Operation, a: Any, axis: Any, keepdims: bool, scale: Any = None, **keywords: Any
+) -> jax.Array:
+    def in_jax() -> jax.Array:
+        counterpart = getattr(jnp, operation.name)
+        return counterpart(arguments.times(scale, a), axis=axis, keepdims=keepdims, **keywords)
+
+    like = arguments.result_type(in_jax)
+    if unusual := _unusual(axis, keywords):
+        return arguments.leave_to_jax(f"`{operation.name}` with {unusual}", in_jax)
+    # An extreme is compared with `initial` as it would be stored, which decides ties.
+    is_extreme = operation.name.endswith(("max", "min"))
+    initial = converted(keywords.get("initial"), like.dtype if is_extreme else widened(like.dtype))
+    mean = keywords.get("mean")
+    if mean is not None and jax.typeof(mean).weak_type:
+        mean = converted(mean, jnp.result_type(widened(like.dtype), mean))
+    return operation(
+        a,
+        like=like,
+        # As in JAX, a `where` of higher rank does not shift the axes.
+        axes=arguments.reduced_axes(axis, arguments.broadcast_rank(a, scale, mean)),
+        dtype=like.dtype,
+        scale=arguments.scale_for(scale, a),
+        where=keywords.get("where"),
+        initial=initial,
+        mean=mean,
+        ddof=converted(keywords.get("ddof"), real_dtype(like.dtype))
+        if "ddof" in keywords
+        else None,
+    )
+
+
+def _unusual(axis: Any, keywords: dict[str, Any]) -> str | None:
+    if arguments.is_named(axis):
+        return "a named axis"
+    if "ddof" in keywords and not jnp.issubdtype(keywords.get("dtype", float), jnp.inexact):
+        return "an integer `dtype`"
+    return next((f"`{name}`" for name in _XLA_KEYWORDS if name in keywords), None)
+
+
+def real_dtype(dtype: np.dtype) -> np.dtype:
+    return np.finfo(widened(dtype)).dtype
+
+
+def elements(
+    x: jax.Array, *, scale: Mask = None, where: Mask = None, skip_nan: bool = False
+) -> tuple[jax.Array, Mask]:
+    """What is reduced, widened and scaled, and the mask of what counts.
+
+    What does not count is zero from the start, so a NaN there reaches no gradient.
+    """
+    x = x.astype(widened(x.dtype) if scale is None else scale.dtype)
+    if skip_nan and jnp.issubdtype(x.dtype, jnp.inexact):
+        where = ~jnp.isnan(x) if where is None else where & ~jnp.isnan(x)
+    if scale is not None:
+        x = scale * masked(x, where, 0)
+    return masked(x, where, 0), where
+
+
+def masked(x: jax.Array, where: Mask, fill: Any) -> jax.Array:
+    return x if where is None else jnp.where(where, x, np.array(fill, x.dtype))
+
+
+def count(x: jax.Array, where: Mask, axes: Axes, dtype: np.dtype) -> Any:
+    """How many elements count in each result."""
+    if where is None:
+        return np.array(math.prod(x.shape[axis] for axis in axes)).astype(dtype)
+    # Counting over the whole shape shares the loop that reads `x`.
+    ones = jnp.where(where, jnp.ones_like(x, dtype), np.zeros((), dtype))
+    return total(ones, axes)
+
+
+def total(x: jax.Array, axes: Axes) -> jax.Array:
+    return jnp.sum(x, axes, x.dtype, keepdims=True)

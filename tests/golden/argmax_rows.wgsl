@@ -1,0 +1,357 @@
+/*
+b0: input float32[33554432]
+b1: output int32[8192]
+kernel rows(r0:8192) columns(c0:4096)
+  v0 = b0[c0 + 4096*r0]
+  v1 = is_nan(v0): bool
+  v2 = int32(2147483647)
+  v3 = bitcast(v0): int32
+  v4 = int32(0)
+  v5 = lt(v3, v4): bool
+  v6 = abs(v0): float32
+  v7 = bitcast(v6): int32
+  v8 = neg(v7): int32
+  v9 = select(v5, v8, v7): int32
+  v10 = select(v1, v2, v9): int32
+  v11 = c0
+  v12 = bitcast(v11): int32
+  v13 = reduce argmax(v10, v12)
+  v14 = v13.0
+  v15 = v13.1
+  b1[r0] = v15
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    zero: u32,
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    v0_r0: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b1: array<i32>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: i32, f1: i32, }
+
+fn identity0() -> State0 {
+    return State0(i32(-2147483648), i32(2147483647));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m13_2 = a.f0 < b.f0;
+    let m13_3 = a.f0 == b.f0;
+    let m13_6 = b.f1 < a.f1;
+    let m13_7 = m13_3 & m13_6;
+    let m13_8 = m13_2 | m13_7;
+    let m13_9 = select(a.f0, b.f0, m13_8);
+    let m13_10 = select(a.f1, b.f1, m13_8);
+    return State0(m13_9, m13_10);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 1024u, end);
+    let column2 = locate_column(begin + lane * 4u + 2048u, end);
+    let column3 = locate_column(begin + lane * 4u + 3072u, end);
+    let v2 = i32(2147483647);
+    let v4 = i32(0);
+    var total0_0 = identity0();
+    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0_0 = v0_0_0.x;
+    let v0_0_0_1 = v0_0_0.y;
+    let v0_0_0_2 = v0_0_0.z;
+    let v0_0_0_3 = v0_0_0.w;
+    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1_0 = v0_0_1.x;
+    let v0_0_1_1 = v0_0_1.y;
+    let v0_0_1_2 = v0_0_1.z;
+    let v0_0_1_3 = v0_0_1.w;
+    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2_0 = v0_0_2.x;
+    let v0_0_2_1 = v0_0_2.y;
+    let v0_0_2_2 = v0_0_2.z;
+    let v0_0_2_3 = v0_0_2.w;
+    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3_0 = v0_0_3.x;
+    let v0_0_3_1 = v0_0_3.y;
+    let v0_0_3_2 = v0_0_3.z;
+    let v0_0_3_3 = v0_0_3.w;
+    let v1_0_0_0 = is_nan_f32(v0_0_0_0);
+    let v1_0_0_1 = is_nan_f32(v0_0_0_1);
+    let v1_0_0_2 = is_nan_f32(v0_0_0_2);
+    let v1_0_0_3 = is_nan_f32(v0_0_0_3);
+    let v1_0_1_0 = is_nan_f32(v0_0_1_0);
+    let v1_0_1_1 = is_nan_f32(v0_0_1_1);
+    let v1_0_1_2 = is_nan_f32(v0_0_1_2);
+    let v1_0_1_3 = is_nan_f32(v0_0_1_3);
+    let v1_0_2_0 = is_nan_f32(v0_0_2_0);
+    let v1_0_2_1 = is_nan_f32(v0_0_2_1);
+    let v1_0_2_2 = is_nan_f32(v0_0_2_2);
+    let v1_0_2_3 = is_nan_f32(v0_0_2_3);
+    let v1_0_3_0 = is_nan_f32(v0_0_3_0);
+    let v1_0_3_1 = is_nan_f32(v0_0_3_1);
+    let v1_0_3_2 = is_nan_f32(v0_0_3_2);
+    let v1_0_3_3 = is_nan_f32(v0_0_3_3);
+    let v3_0_0_0 = bitcast<i32>(v0_0_0_0);
+    let v3_0_0_1 = bitcast<i32>(v0_0_0_1);
+    let v3_0_0_2 = bitcast<i32>(v0_0_0_2);
+    let v3_0_0_3 = bitcast<i32>(v0_0_0_3);
+    let v3_0_1_0 = bitcast<i32>(v0_0_1_0);
+    let v3_0_1_1 = bitcast<i32>(v0_0_1_1);
+    let v3_0_1_2 = bitcast<i32>(v0_0_1_2);
+    let v3_0_1_3 = bitcast<i32>(v0_0_1_3);
+    let v3_0_2_0 = bitcast<i32>(v0_0_2_0);
+    let v3_0_2_1 = bitcast<i32>(v0_0_2_1);
+    let v3_0_2_2 = bitcast<i32>(v0_0_2_2);
+    let v3_0_2_3 = bitcast<i32>(v0_0_2_3);
+    let v3_0_3_0 = bitcast<i32>(v0_0_3_0);
+    let v3_0_3_1 = bitcast<i32>(v0_0_3_1);
+    let v3_0_3_2 = bitcast<i32>(v0_0_3_2);
+    let v3_0_3_3 = bitcast<i32>(v0_0_3_3);
+    let v5_0_0_0 = v3_0_0_0 < v4;
+    let v5_0_0_1 = v3_0_0_1 < v4;
+    let v5_0_0_2 = v3_0_0_2 < v4;
+    let v5_0_0_3 = v3_0_0_3 < v4;
+    let v5_0_1_0 = v3_0_1_0 < v4;
+    let v5_0_1_1 = v3_0_1_1 < v4;
+    let v5_0_1_2 = v3_0_1_2 < v4;
+    let v5_0_1_3 = v3_0_1_3 < v4;
+    let v5_0_2_0 = v3_0_2_0 < v4;
+    let v5_0_2_1 = v3_0_2_1 < v4;
+    let v5_0_2_2 = v3_0_2_2 < v4;
+    let v5_0_2_3 = v3_0_2_3 < v4;
+    let v5_0_3_0 = v3_0_3_0 < v4;
+    let v5_0_3_1 = v3_0_3_1 < v4;
+    let v5_0_3_2 = v3_0_3_2 < v4;
+    let v5_0_3_3 = v3_0_3_3 < v4;
+    let v6_0_0_0 = abs_f32(v0_0_0_0);
+    let v6_0_0_1 = abs_f32(v0_0_0_1);
+    let v6_0_0_2 = abs_f32(v0_0_0_2);
+    let v6_0_0_3 = abs_f32(v0_0_0_3);
+    let v6_0_1_0 = abs_f32(v0_0_1_0);
+    let v6_0_1_1 = abs_f32(v0_0_1_1);
+    let v6_0_1_2 = abs_f32(v0_0_1_2);
+    let v6_0_1_3 = abs_f32(v0_0_1_3);
+    let v6_0_2_0 = abs_f32(v0_0_2_0);
+    let v6_0_2_1 = abs_f32(v0_0_2_1);
+    let v6_0_2_2 = abs_f32(v0_0_2_2);
+    let v6_0_2_3 = abs_f32(v0_0_2_3);
+    let v6_0_3_0 = abs_f32(v0_0_3_0);
+    let v6_0_3_1 = abs_f32(v0_0_3_1);
+    let v6_0_3_2 = abs_f32(v0_0_3_2);
+    let v6_0_3_3 = abs_f32(v0_0_3_3);
+    let v7_0_0_0 = bitcast<i32>(v6_0_0_0);
+    let v7_0_0_1 = bitcast<i32>(v6_0_0_1);
+    let v7_0_0_2 = bitcast<i32>(v6_0_0_2);
+    let v7_0_0_3 = bitcast<i32>(v6_0_0_3);
+    let v7_0_1_0 = bitcast<i32>(v6_0_1_0);
+    let v7_0_1_1 = bitcast<i32>(v6_0_1_1);
+    let v7_0_1_2 = bitcast<i32>(v6_0_1_2);
+    let v7_0_1_3 = bitcast<i32>(v6_0_1_3);
+    let v7_0_2_0 = bitcast<i32>(v6_0_2_0);
+    let v7_0_2_1 = bitcast<i32>(v6_0_2_1);
+    let v7_0_2_2 = bitcast<i32>(v6_0_2_2);
+    let v7_0_2_3 = bitcast<i32>(v6_0_2_3);
+    let v7_0_3_0 = bitcast<i32>(v6_0_3_0);
+    let v7_0_3_1 = bitcast<i32>(v6_0_3_1);
+    let v7_0_3_2 = bitcast<i32>(v6_0_3_2);
+    let v7_0_3_3 = bitcast<i32>(v6_0_3_3);
+    let v8_0_0_0 = i32(0) - v7_0_0_0;
+    let v8_0_0_1 = i32(0) - v7_0_0_1;
+    let v8_0_0_2 = i32(0) - v7_0_0_2;
+    let v8_0_0_3 = i32(0) - v7_0_0_3;
+    let v8_0_1_0 = i32(0) - v7_0_1_0;
+    let v8_0_1_1 = i32(0) - v7_0_1_1;
+    let v8_0_1_2 = i32(0) - v7_0_1_2;
+    let v8_0_1_3 = i32(0) - v7_0_1_3;
+    let v8_0_2_0 = i32(0) - v7_0_2_0;
+    let v8_0_2_1 = i32(0) - v7_0_2_1;
+    let v8_0_2_2 = i32(0) - v7_0_2_2;
+    let v8_0_2_3 = i32(0) - v7_0_2_3;
+    let v8_0_3_0 = i32(0) - v7_0_3_0;
+    let v8_0_3_1 = i32(0) - v7_0_3_1;
+    let v8_0_3_2 = i32(0) - v7_0_3_2;
+    let v8_0_3_3 = i32(0) - v7_0_3_3;
+    let v9_0_0_0 = select(v7_0_0_0, v8_0_0_0, v5_0_0_0);
+    let v9_0_0_1 = select(v7_0_0_1, v8_0_0_1, v5_0_0_1);
+    let v9_0_0_2 = select(v7_0_0_2, v8_0_0_2, v5_0_0_2);
+    let v9_0_0_3 = select(v7_0_0_3, v8_0_0_3, v5_0_0_3);
+    let v9_0_1_0 = select(v7_0_1_0, v8_0_1_0, v5_0_1_0);
+    let v9_0_1_1 = select(v7_0_1_1, v8_0_1_1, v5_0_1_1);
+    let v9_0_1_2 = select(v7_0_1_2, v8_0_1_2, v5_0_1_2);
+    let v9_0_1_3 = select(v7_0_1_3, v8_0_1_3, v5_0_1_3);
+    let v9_0_2_0 = select(v7_0_2_0, v8_0_2_0, v5_0_2_0);
+    let v9_0_2_1 = select(v7_0_2_1, v8_0_2_1, v5_0_2_1);
+    let v9_0_2_2 = select(v7_0_2_2, v8_0_2_2, v5_0_2_2);
+    let v9_0_2_3 = select(v7_0_2_3, v8_0_2_3, v5_0_2_3);
+    let v9_0_3_0 = select(v7_0_3_0, v8_0_3_0, v5_0_3_0);
+    let v9_0_3_1 = select(v7_0_3_1, v8_0_3_1, v5_0_3_1);
+    let v9_0_3_2 = select(v7_0_3_2, v8_0_3_2, v5_0_3_2);
+    let v9_0_3_3 = select(v7_0_3_3, v8_0_3_3, v5_0_3_3);
+    let v10_0_0_0 = select(v9_0_0_0, v2, v1_0_0_0);
+    let v10_0_0_1 = select(v9_0_0_1, v2, v1_0_0_1);
+    let v10_0_0_2 = select(v9_0_0_2, v2, v1_0_0_2);
+    let v10_0_0_3 = select(v9_0_0_3, v2, v1_0_0_3);
+    let v10_0_1_0 = select(v9_0_1_0, v2, v1_0_1_0);
+    let v10_0_1_1 = select(v9_0_1_1, v2, v1_0_1_1);
+    let v10_0_1_2 = select(v9_0_1_2, v2, v1_0_1_2);
+    let v10_0_1_3 = select(v9_0_1_3, v2, v1_0_1_3);
+    let v10_0_2_0 = select(v9_0_2_0, v2, v1_0_2_0);
+    let v10_0_2_1 = select(v9_0_2_1, v2, v1_0_2_1);
+    let v10_0_2_2 = select(v9_0_2_2, v2, v1_0_2_2);
+    let v10_0_2_3 = select(v9_0_2_3, v2, v1_0_2_3);
+    let v10_0_3_0 = select(v9_0_3_0, v2, v1_0_3_0);
+    let v10_0_3_1 = select(v9_0_3_1, v2, v1_0_3_1);
+    let v10_0_3_2 = select(v9_0_3_2, v2, v1_0_3_2);
+    let v10_0_3_3 = select(v9_0_3_3, v2, v1_0_3_3);
+    let v11_0_0 = column0.c0;
+    let v11_0_1 = (column0.c0 + 1u);
+    let v11_0_2 = (column0.c0 + 2u);
+    let v11_0_3 = (column0.c0 + 3u);
+    let v11_1_0 = column1.c0;
+    let v11_1_1 = (column1.c0 + 1u);
+    let v11_1_2 = (column1.c0 + 2u);
+    let v11_1_3 = (column1.c0 + 3u);
+    let v11_2_0 = column2.c0;
+    let v11_2_1 = (column2.c0 + 1u);
+    let v11_2_2 = (column2.c0 + 2u);
+    let v11_2_3 = (column2.c0 + 3u);
+    let v11_3_0 = column3.c0;
+    let v11_3_1 = (column3.c0 + 1u);
+    let v11_3_2 = (column3.c0 + 2u);
+    let v11_3_3 = (column3.c0 + 3u);
+    let v12_0_0 = bitcast<i32>(v11_0_0);
+    let v12_0_1 = bitcast<i32>(v11_0_1);
+    let v12_0_2 = bitcast<i32>(v11_0_2);
+    let v12_0_3 = bitcast<i32>(v11_0_3);
+    let v12_1_0 = bitcast<i32>(v11_1_0);
+    let v12_1_1 = bitcast<i32>(v11_1_1);
+    let v12_1_2 = bitcast<i32>(v11_1_2);
+    let v12_1_3 = bitcast<i32>(v11_1_3);
+    let v12_2_0 = bitcast<i32>(v11_2_0);
+    let v12_2_1 = bitcast<i32>(v11_2_1);
+    let v12_2_2 = bitcast<i32>(v11_2_2);
+    let v12_2_3 = bitcast<i32>(v11_2_3);
+    let v12_3_0 = bitcast<i32>(v11_3_0);
+    let v12_3_1 = bitcast<i32>(v11_3_1);
+    let v12_3_2 = bitcast<i32>(v11_3_2);
+    let v12_3_3 = bitcast<i32>(v11_3_3);
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v10_0_0_0, v12_0_0), State0(v10_0_0_1, v12_0_1)), merge0(State0(v10_0_0_2, v12_0_2), State0(v10_0_0_3, v12_0_3))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v10_0_1_0, v12_1_0), State0(v10_0_1_1, v12_1_1)), merge0(State0(v10_0_1_2, v12_1_2), State0(v10_0_1_3, v12_1_3))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v10_0_2_0, v12_2_0), State0(v10_0_2_1, v12_2_1)), merge0(State0(v10_0_2_2, v12_2_2), State0(v10_0_2_3, v12_2_3))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v10_0_3_0, v12_3_0), State0(v10_0_3_1, v12_3_1)), merge0(State0(v10_0_3_2, v12_3_2), State0(v10_0_3_3, v12_3_3))));
+    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    total0_0 = fold0(total0_0, thread, lane);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f1; }
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+fn abs_f32(x: f32) -> f32 {
+    return bitcast<f32>(magnitude_bits_f32(x));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
+}

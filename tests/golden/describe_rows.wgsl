@@ -1,0 +1,454 @@
+/*
+b0: input float32[33554432]
+b1: output float32[8192]
+b2: output float32[8192]
+b3: output float32[8192]
+b4: output float32[8192]
+b5: output float32[8192]
+b6: output float32[8192]
+kernel rows(r0:8192) columns(c0:4096)
+  v0 = b0[c0 + 4096*r0]
+  v1 = reduce sum(v0)
+  v2 = v1.0
+  v3 = opaque float32(4096.0)
+  v4 = div(v2, v3): float32
+  v5 = bitcast(v0): int32
+  v6 = int32(31)
+  v7 = shift_right(v5, v6): int32
+  v8 = int32(2147483647)
+  v9 = and(v7, v8): int32
+  v10 = xor(v5, v9): int32
+  v11 = int32(8388607)
+  v12 = add(v10, v11): int32
+  v13 = reduce min(v12)
+  v14 = v13.0
+  v15 = sub(v14, v11): int32
+  v16 = shift_right(v15, v6): int32
+  v17 = and(v16, v8): int32
+  v18 = xor(v15, v17): int32
+  v19 = bitcast(v18): float32
+  v20 = int32(-8388607)
+  v21 = add(v10, v20): int32
+  v22 = reduce max(v21)
+  v23 = v22.0
+  v24 = sub(v23, v20): int32
+  v25 = shift_right(v24, v6): int32
+  v26 = and(v25, v8): int32
+  v27 = xor(v24, v26): int32
+  v28 = bitcast(v27): float32
+  v29 = opaque float32(0.0)
+  v30 = fence(v3): float32
+  v31 = fence(v29): float32
+  v32 = sub(v30, v31): float32
+  v33 = fence(v32): float32
+  v34 = lt(v29, v33): bool
+  v35 = float32(1.0)
+  v36 = float32(0.25)
+  v37 = mul(v0, v36): float32
+  v38 = float32(0.0)
+  v39 = reduce squared_deviations(v35, v37, v38, v38)
+  v40 = v39.1
+  v41 = v39.2
+  v42 = v39.3
+  v43 = is_finite(v40): bool
+  v44 = is_finite(v41): bool
+  v45 = and(v43, v44): bool
+  v46 = float32(16.0)
+  v47 = mul(v42, v46): float32
+  v48 = float32(nan)
+  v49 = select(v45, v47, v48): float32
+  v50 = opaque float32(nan)
+  v51 = select(v34, v49, v50): float32
+  v52 = opaque float32(1.0)
+  v53 = select(v34, v33, v52): float32
+  v54 = div(v51, v53): float32
+  v55 = sqrt(v54): float32
+  b1[r0] = v2
+  b2[r0] = v4
+  b3[r0] = v19
+  b4[r0] = v28
+  b5[r0] = v54
+  b6[r0] = v55
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    zero: u32,
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+    v0_r0: u32,
+    v3: u32,
+    v29: u32,
+    v48: u32,
+    v50: u32,
+    v52: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> b1: array<f32>;
+@group(0) @binding(3) var<storage, read_write> b2: array<f32>;
+@group(0) @binding(4) var<storage, read_write> b3: array<f32>;
+@group(0) @binding(5) var<storage, read_write> b4: array<f32>;
+@group(0) @binding(6) var<storage, read_write> b5: array<f32>;
+@group(0) @binding(7) var<storage, read_write> b6: array<f32>;
+
+struct Row { r0: u32, inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+    var rest = min(flat, size.rows - 1u);
+    let r0 = rest;
+    return Row(r0, flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: f32, f1: i32, f2: i32, f3: f32, f4: f32, f5: f32, f6: f32, }
+
+fn identity0() -> State0 {
+    return State0(f32(0.0), i32(2147483647), i32(-2147483648), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m1_2 = a.f0 + b.f0;
+    let m13_2 = min(a.f1, b.f1);
+    let m22_2 = max(a.f2, b.f2);
+    let m39_2 = a.f3 + b.f3;
+    let m39_3 = f32(0.0);
+    let m39_4 = m39_3 < a.f3;
+    let m39_7 = select(b.f4, a.f4, m39_4);
+    let m39_9 = m39_3 < b.f3;
+    let m39_10 = b.f4 - m39_7;
+    let m39_11 = fence_f32(m39_10);
+    let m39_13 = b.f5 - a.f5;
+    let m39_14 = m39_11 + m39_13;
+    let m39_15 = select(m39_3, m39_14, m39_9);
+    let m39_16 = f32(1.0);
+    let m39_17 = select(m39_16, m39_2, m39_9);
+    let m39_18 = b.f3 / m39_17;
+    let m39_19 = m39_15 * m39_18;
+    let m39_20 = a.f5 + m39_19;
+    let m39_23 = a.f6 + b.f6;
+    let m39_24 = m39_15 * a.f3;
+    let m39_25 = m39_19 * m39_24;
+    let m39_26 = m39_23 + m39_25;
+    return State0(m1_2, m13_2, m22_2, m39_2, m39_7, m39_20, m39_26);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+        select(none.f2, state.f2, inside),
+        select(none.f3, state.f3, inside),
+        select(none.f4, state.f4, inside),
+        select(none.f5, state.f5, inside),
+        select(none.f6, state.f6, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 1024u, end);
+    let column2 = locate_column(begin + lane * 4u + 2048u, end);
+    let column3 = locate_column(begin + lane * 4u + 3072u, end);
+    let v6 = i32(31);
+    let v8 = i32(2147483647);
+    let v11 = i32(8388607);
+    let v20 = i32(-8388607);
+    let v35 = f32(1.0);
+    let v36 = f32(0.25);
+    let v38 = f32(0.0);
+    var total0_0 = identity0();
+    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0_0 = v0_0_0.x;
+    let v0_0_0_1 = v0_0_0.y;
+    let v0_0_0_2 = v0_0_0.z;
+    let v0_0_0_3 = v0_0_0.w;
+    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1_0 = v0_0_1.x;
+    let v0_0_1_1 = v0_0_1.y;
+    let v0_0_1_2 = v0_0_1.z;
+    let v0_0_1_3 = v0_0_1.w;
+    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2_0 = v0_0_2.x;
+    let v0_0_2_1 = v0_0_2.y;
+    let v0_0_2_2 = v0_0_2.z;
+    let v0_0_2_3 = v0_0_2.w;
+    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3_0 = v0_0_3.x;
+    let v0_0_3_1 = v0_0_3.y;
+    let v0_0_3_2 = v0_0_3.z;
+    let v0_0_3_3 = v0_0_3.w;
+    let v5_0_0_0 = bitcast<i32>(v0_0_0_0);
+    let v5_0_0_1 = bitcast<i32>(v0_0_0_1);
+    let v5_0_0_2 = bitcast<i32>(v0_0_0_2);
+    let v5_0_0_3 = bitcast<i32>(v0_0_0_3);
+    let v5_0_1_0 = bitcast<i32>(v0_0_1_0);
+    let v5_0_1_1 = bitcast<i32>(v0_0_1_1);
+    let v5_0_1_2 = bitcast<i32>(v0_0_1_2);
+    let v5_0_1_3 = bitcast<i32>(v0_0_1_3);
+    let v5_0_2_0 = bitcast<i32>(v0_0_2_0);
+    let v5_0_2_1 = bitcast<i32>(v0_0_2_1);
+    let v5_0_2_2 = bitcast<i32>(v0_0_2_2);
+    let v5_0_2_3 = bitcast<i32>(v0_0_2_3);
+    let v5_0_3_0 = bitcast<i32>(v0_0_3_0);
+    let v5_0_3_1 = bitcast<i32>(v0_0_3_1);
+    let v5_0_3_2 = bitcast<i32>(v0_0_3_2);
+    let v5_0_3_3 = bitcast<i32>(v0_0_3_3);
+    let v7_0_0_0 = v5_0_0_0 >> u32(v6);
+    let v7_0_0_1 = v5_0_0_1 >> u32(v6);
+    let v7_0_0_2 = v5_0_0_2 >> u32(v6);
+    let v7_0_0_3 = v5_0_0_3 >> u32(v6);
+    let v7_0_1_0 = v5_0_1_0 >> u32(v6);
+    let v7_0_1_1 = v5_0_1_1 >> u32(v6);
+    let v7_0_1_2 = v5_0_1_2 >> u32(v6);
+    let v7_0_1_3 = v5_0_1_3 >> u32(v6);
+    let v7_0_2_0 = v5_0_2_0 >> u32(v6);
+    let v7_0_2_1 = v5_0_2_1 >> u32(v6);
+    let v7_0_2_2 = v5_0_2_2 >> u32(v6);
+    let v7_0_2_3 = v5_0_2_3 >> u32(v6);
+    let v7_0_3_0 = v5_0_3_0 >> u32(v6);
+    let v7_0_3_1 = v5_0_3_1 >> u32(v6);
+    let v7_0_3_2 = v5_0_3_2 >> u32(v6);
+    let v7_0_3_3 = v5_0_3_3 >> u32(v6);
+    let v9_0_0_0 = v7_0_0_0 & v8;
+    let v9_0_0_1 = v7_0_0_1 & v8;
+    let v9_0_0_2 = v7_0_0_2 & v8;
+    let v9_0_0_3 = v7_0_0_3 & v8;
+    let v9_0_1_0 = v7_0_1_0 & v8;
+    let v9_0_1_1 = v7_0_1_1 & v8;
+    let v9_0_1_2 = v7_0_1_2 & v8;
+    let v9_0_1_3 = v7_0_1_3 & v8;
+    let v9_0_2_0 = v7_0_2_0 & v8;
+    let v9_0_2_1 = v7_0_2_1 & v8;
+    let v9_0_2_2 = v7_0_2_2 & v8;
+    let v9_0_2_3 = v7_0_2_3 & v8;
+    let v9_0_3_0 = v7_0_3_0 & v8;
+    let v9_0_3_1 = v7_0_3_1 & v8;
+    let v9_0_3_2 = v7_0_3_2 & v8;
+    let v9_0_3_3 = v7_0_3_3 & v8;
+    let v10_0_0_0 = v5_0_0_0 ^ v9_0_0_0;
+    let v10_0_0_1 = v5_0_0_1 ^ v9_0_0_1;
+    let v10_0_0_2 = v5_0_0_2 ^ v9_0_0_2;
+    let v10_0_0_3 = v5_0_0_3 ^ v9_0_0_3;
+    let v10_0_1_0 = v5_0_1_0 ^ v9_0_1_0;
+    let v10_0_1_1 = v5_0_1_1 ^ v9_0_1_1;
+    let v10_0_1_2 = v5_0_1_2 ^ v9_0_1_2;
+    let v10_0_1_3 = v5_0_1_3 ^ v9_0_1_3;
+    let v10_0_2_0 = v5_0_2_0 ^ v9_0_2_0;
+    let v10_0_2_1 = v5_0_2_1 ^ v9_0_2_1;
+    let v10_0_2_2 = v5_0_2_2 ^ v9_0_2_2;
+    let v10_0_2_3 = v5_0_2_3 ^ v9_0_2_3;
+    let v10_0_3_0 = v5_0_3_0 ^ v9_0_3_0;
+    let v10_0_3_1 = v5_0_3_1 ^ v9_0_3_1;
+    let v10_0_3_2 = v5_0_3_2 ^ v9_0_3_2;
+    let v10_0_3_3 = v5_0_3_3 ^ v9_0_3_3;
+    let v12_0_0_0 = v10_0_0_0 + v11;
+    let v12_0_0_1 = v10_0_0_1 + v11;
+    let v12_0_0_2 = v10_0_0_2 + v11;
+    let v12_0_0_3 = v10_0_0_3 + v11;
+    let v12_0_1_0 = v10_0_1_0 + v11;
+    let v12_0_1_1 = v10_0_1_1 + v11;
+    let v12_0_1_2 = v10_0_1_2 + v11;
+    let v12_0_1_3 = v10_0_1_3 + v11;
+    let v12_0_2_0 = v10_0_2_0 + v11;
+    let v12_0_2_1 = v10_0_2_1 + v11;
+    let v12_0_2_2 = v10_0_2_2 + v11;
+    let v12_0_2_3 = v10_0_2_3 + v11;
+    let v12_0_3_0 = v10_0_3_0 + v11;
+    let v12_0_3_1 = v10_0_3_1 + v11;
+    let v12_0_3_2 = v10_0_3_2 + v11;
+    let v12_0_3_3 = v10_0_3_3 + v11;
+    let v21_0_0_0 = v10_0_0_0 + v20;
+    let v21_0_0_1 = v10_0_0_1 + v20;
+    let v21_0_0_2 = v10_0_0_2 + v20;
+    let v21_0_0_3 = v10_0_0_3 + v20;
+    let v21_0_1_0 = v10_0_1_0 + v20;
+    let v21_0_1_1 = v10_0_1_1 + v20;
+    let v21_0_1_2 = v10_0_1_2 + v20;
+    let v21_0_1_3 = v10_0_1_3 + v20;
+    let v21_0_2_0 = v10_0_2_0 + v20;
+    let v21_0_2_1 = v10_0_2_1 + v20;
+    let v21_0_2_2 = v10_0_2_2 + v20;
+    let v21_0_2_3 = v10_0_2_3 + v20;
+    let v21_0_3_0 = v10_0_3_0 + v20;
+    let v21_0_3_1 = v10_0_3_1 + v20;
+    let v21_0_3_2 = v10_0_3_2 + v20;
+    let v21_0_3_3 = v10_0_3_3 + v20;
+    let v37_0_0_0 = v0_0_0_0 * v36;
+    let v37_0_0_1 = v0_0_0_1 * v36;
+    let v37_0_0_2 = v0_0_0_2 * v36;
+    let v37_0_0_3 = v0_0_0_3 * v36;
+    let v37_0_1_0 = v0_0_1_0 * v36;
+    let v37_0_1_1 = v0_0_1_1 * v36;
+    let v37_0_1_2 = v0_0_1_2 * v36;
+    let v37_0_1_3 = v0_0_1_3 * v36;
+    let v37_0_2_0 = v0_0_2_0 * v36;
+    let v37_0_2_1 = v0_0_2_1 * v36;
+    let v37_0_2_2 = v0_0_2_2 * v36;
+    let v37_0_2_3 = v0_0_2_3 * v36;
+    let v37_0_3_0 = v0_0_3_0 * v36;
+    let v37_0_3_1 = v0_0_3_1 * v36;
+    let v37_0_3_2 = v0_0_3_2 * v36;
+    let v37_0_3_3 = v0_0_3_3 * v36;
+    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0_0, v12_0_0_0, v21_0_0_0, v35, v37_0_0_0, v38, v38), State0(v0_0_0_1, v12_0_0_1, v21_0_0_1, v35, v37_0_0_1, v38, v38)), merge0(State0(v0_0_0_2, v12_0_0_2, v21_0_0_2, v35, v37_0_0_2, v38, v38), State0(v0_0_0_3, v12_0_0_3, v21_0_0_3, v35, v37_0_0_3, v38, v38))));
+    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0_0_1_0, v12_0_1_0, v21_0_1_0, v35, v37_0_1_0, v38, v38), State0(v0_0_1_1, v12_0_1_1, v21_0_1_1, v35, v37_0_1_1, v38, v38)), merge0(State0(v0_0_1_2, v12_0_1_2, v21_0_1_2, v35, v37_0_1_2, v38, v38), State0(v0_0_1_3, v12_0_1_3, v21_0_1_3, v35, v37_0_1_3, v38, v38))));
+    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v0_0_2_0, v12_0_2_0, v21_0_2_0, v35, v37_0_2_0, v38, v38), State0(v0_0_2_1, v12_0_2_1, v21_0_2_1, v35, v37_0_2_1, v38, v38)), merge0(State0(v0_0_2_2, v12_0_2_2, v21_0_2_2, v35, v37_0_2_2, v38, v38), State0(v0_0_2_3, v12_0_2_3, v21_0_2_3, v35, v37_0_2_3, v38, v38))));
+    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v0_0_3_0, v12_0_3_0, v21_0_3_0, v35, v37_0_3_0, v38, v38), State0(v0_0_3_1, v12_0_3_1, v21_0_3_1, v35, v37_0_3_1, v38, v38)), merge0(State0(v0_0_3_2, v12_0_3_2, v21_0_3_2, v35, v37_0_3_2, v38, v38), State0(v0_0_3_3, v12_0_3_3, v21_0_3_3, v35, v37_0_3_3, v38, v38))));
+    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    total0_0 = fold0(total0_0, thread, lane);
+    let v3 = bitcast<f32>(size.v3);
+    let v4_0 = divide_f32(total0_0.f0, v3);
+    let v15_0 = total0_0.f1 - v11;
+    let v16_0 = v15_0 >> u32(v6);
+    let v17_0 = v16_0 & v8;
+    let v18_0 = v15_0 ^ v17_0;
+    let v19_0 = bitcast<f32>(v18_0);
+    let v24_0 = total0_0.f2 - v20;
+    let v25_0 = v24_0 >> u32(v6);
+    let v26_0 = v25_0 & v8;
+    let v27_0 = v24_0 ^ v26_0;
+    let v28_0 = bitcast<f32>(v27_0);
+    let v29 = bitcast<f32>(size.v29);
+    let v30 = fence_f32(v3);
+    let v31 = fence_f32(v29);
+    let v32 = v30 - v31;
+    let v33 = fence_f32(v32);
+    let v34 = (v29 < v33) & both_numbers_f32(v29, v33);
+    let v43_0 = is_finite_f32(total0_0.f4);
+    let v44_0 = is_finite_f32(total0_0.f5);
+    let v45_0 = v43_0 & v44_0;
+    let v46 = f32(16.0);
+    let v47_0 = total0_0.f6 * v46;
+    let v48 = bitcast<f32>(size.v48);
+    let v49_0 = select(v48, v47_0, v45_0);
+    let v50 = bitcast<f32>(size.v50);
+    let v51_0 = select(v50, v49_0, v34);
+    let v52 = bitcast<f32>(size.v52);
+    let v53 = select(v52, v33, v34);
+    let v54_0 = divide_f32(v51_0, v53);
+    let v55_0 = sqrt(v54_0);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f0; }
+    if (row0.inside && lane == 0u) { b2[row0.r0] = v4_0; }
+    if (row0.inside && lane == 0u) { b3[row0.r0] = v19_0; }
+    if (row0.inside && lane == 0u) { b4[row0.r0] = v28_0; }
+    if (row0.inside && lane == 0u) { b5[row0.r0] = v54_0; }
+    if (row0.inside && lane == 0u) { b6[row0.r0] = v55_0; }
+}
+
+fn fence_f32(x: f32) -> f32 {
+    return from_bits_f32(bitcast<u32>(x));
+}
+
+// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
+// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
+    let bottom = b * scale;
+    let rough = top / bottom;
+    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
+    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+// The driver cannot know that `size.zero` is zero, so its algebra stops here.
+fn from_bits_f32(bits: u32) -> f32 {
+    return bitcast<f32>(bits ^ u32(size.zero));
+}

@@ -1,0 +1,174 @@
+/*
+b0: input int32[4096]
+b1: input int32[1]
+b2: output int32[1]
+kernel rows() columns(c0:4096)
+  v0 = b1[0]
+  v1 = bool(True)
+  v2 = b0[c0]
+  v3 = reduce custom(v1, v2)
+  v4 = v3.0
+  v5 = v3.1
+  v6 = xor(v0, v5): int32
+  b2[0] = v6
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+*/
+
+// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
+struct Sizes {
+    zero: u32,
+    grid_width: u32,
+    rows: u32,
+    groups: u32,
+    columns: u32,
+}
+
+@group(0) @binding(0) var<uniform> size: Sizes;
+@group(0) @binding(1) var<storage, read> b0: array<vec4<i32>>;
+@group(0) @binding(2) var<storage, read> b1: array<i32>;
+@group(0) @binding(3) var<storage, read_write> b2: array<i32>;
+
+struct Row { inside: bool }
+
+fn locate_row(flat: u32) -> Row {
+
+    return Row(flat < size.rows);
+}
+
+struct Column { c0: u32, inside: bool }
+
+fn locate_column(flat: u32, end: u32) -> Column {
+    var rest = min(flat, end - 4u);
+    let c0 = rest;
+    return Column(c0, flat < end);
+}
+
+const THREADS = 256u;
+const LANES = 256u;
+const LANE_STRIDE = 1u;
+
+struct State0 { f0: bool, f1: i32, }
+
+fn identity0() -> State0 {
+    return State0(false, i32(0));
+}
+
+fn merge0(a: State0, b: State0) -> State0 {
+    let m3_2 = a.f0 | b.f0;
+    let m3_5 = a.f1 ^ b.f1;
+    let m3_6 = select(a.f1, m3_5, b.f0);
+    let m3_7 = select(b.f1, m3_6, a.f0);
+    return State0(m3_2, m3_7);
+}
+
+// Masking by `select`, since multiplying by zero would keep a NaN.
+fn keep0(inside: bool, state: State0) -> State0 {
+    let none = identity0();
+    return State0(
+        select(none.f0, state.f0, inside),
+        select(none.f1, state.f1, inside),
+    );
+}
+
+var<workgroup> shelf0: array<State0, THREADS>;
+
+// Merges the lanes of a row in a fixed order, so every run gives the same bits.
+// All lanes get the total. Every thread must call this: it holds barriers.
+fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
+    var state = own;
+    shelf0[thread] = state;
+    workgroupBarrier();
+    if (lane < 128u) {
+        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 64u) {
+        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 32u) {
+        state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 16u) {
+        state = merge0(state, shelf0[thread + 16u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 8u) {
+        state = merge0(state, shelf0[thread + 8u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 4u) {
+        state = merge0(state, shelf0[thread + 4u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 2u) {
+        state = merge0(state, shelf0[thread + 2u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    if (lane < 1u) {
+        state = merge0(state, shelf0[thread + 1u * LANE_STRIDE]);
+        shelf0[thread] = state;
+    }
+    workgroupBarrier();
+    state = shelf0[thread - lane * LANE_STRIDE];
+    return state;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+    @builtin(workgroup_id) cell: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let group = cell.y * size.grid_width + cell.x;
+    let lane = thread / LANE_STRIDE % LANES;
+    let seat = thread / LANES;
+    let tile = group;
+    let begin = 0u;
+    let end = size.columns;
+    // The grid is a rectangle, so its last workgroups may have no rows.
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let row0 = locate_row(first_row + 0u);
+    let column0 = locate_column(begin + lane * 4u + 0u, end);
+    let column1 = locate_column(begin + lane * 4u + 1024u, end);
+    let column2 = locate_column(begin + lane * 4u + 2048u, end);
+    let column3 = locate_column(begin + lane * 4u + 3072u, end);
+    let v1 = true;
+    var total0 = identity0();
+    let v2_0 = b0[(column0.c0) >> 2u];
+    let v2_0_0 = v2_0.x;
+    let v2_0_1 = v2_0.y;
+    let v2_0_2 = v2_0.z;
+    let v2_0_3 = v2_0.w;
+    let v2_1 = b0[(column1.c0) >> 2u];
+    let v2_1_0 = v2_1.x;
+    let v2_1_1 = v2_1.y;
+    let v2_1_2 = v2_1.z;
+    let v2_1_3 = v2_1.w;
+    let v2_2 = b0[(column2.c0) >> 2u];
+    let v2_2_0 = v2_2.x;
+    let v2_2_1 = v2_2.y;
+    let v2_2_2 = v2_2.z;
+    let v2_2_3 = v2_2.w;
+    let v2_3 = b0[(column3.c0) >> 2u];
+    let v2_3_0 = v2_3.x;
+    let v2_3_1 = v2_3.y;
+    let v2_3_2 = v2_3.z;
+    let v2_3_3 = v2_3.w;
+    let state0_0 = keep0(column0.inside, merge0(merge0(State0(v1, v2_0_0), State0(v1, v2_0_1)), merge0(State0(v1, v2_0_2), State0(v1, v2_0_3))));
+    let state0_1 = keep0(column1.inside, merge0(merge0(State0(v1, v2_1_0), State0(v1, v2_1_1)), merge0(State0(v1, v2_1_2), State0(v1, v2_1_3))));
+    let state0_2 = keep0(column2.inside, merge0(merge0(State0(v1, v2_2_0), State0(v1, v2_2_1)), merge0(State0(v1, v2_2_2), State0(v1, v2_2_3))));
+    let state0_3 = keep0(column3.inside, merge0(merge0(State0(v1, v2_3_0), State0(v1, v2_3_1)), merge0(State0(v1, v2_3_2), State0(v1, v2_3_3))));
+    total0 = merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3));
+    total0 = fold0(total0, thread, lane);
+    let v0 = b1[0u];
+    let v6 = v0 ^ total0.f1;
+    if (row0.inside && lane == 0u) { b2[0u] = v6; }
+}
