@@ -5,8 +5,10 @@ import textwrap
 from importlib import metadata
 
 from jaxwgpu.frontend.options import current_options
+from jaxwgpu.ir.dtypes import F64, I64, STORAGE
 from jaxwgpu.runtime.adapters import adapters, choose_adapter, driver_remedy
-from jaxwgpu.tools.selftest import CHECKS
+from jaxwgpu.runtime.device import open_device
+from jaxwgpu.tools.selftest import CHECKS, WIDE_CHECKS
 
 
 def versions() -> dict[str, str]:
@@ -32,9 +34,17 @@ def doctor() -> int:
         if all(adapter.kind == "software" for adapter in adapters()):
             print(f"If this machine has a GPU: {driver_remedy()}")
 
+    features = open_device(chosen.index).features
+    for dtype in (I64, F64):
+        lacking = " and ".join(sorted(STORAGE[dtype].features - features))
+        print(
+            f"{dtype}: " + (f"falls back to XLA, for lack of {lacking}" if lacking else "runs here")
+        )
+    checks = CHECKS | WIDE_CHECKS if STORAGE[F64].features <= features else CHECKS
+
     print("\nSelf-test:")
     failures = 0
-    for name, check in CHECKS.items():
+    for name, check in checks.items():
         try:
             check()
         except Exception as error:
@@ -46,10 +56,10 @@ def doctor() -> int:
             print(f"  ok    {name}", flush=True)
     if failures:
         print(
-            f"\n{failures} of {len(CHECKS)} checks failed, so do not trust this adapter. "
+            f"\n{failures} of {len(checks)} checks failed, so do not trust this adapter. "
             f"{driver_remedy()}\nOr choose another adapter with JAXWGPU_ADAPTER, or compute with "
             "XLA by setting JAXWGPU_BACKEND=xla."
         )
         return 1
-    print(f"\nAll {len(CHECKS)} checks passed.")
+    print(f"\nAll {len(checks)} checks passed.")
     return 0

@@ -33,7 +33,9 @@ def test_scheduling_under_tiny_limits_changes_no_answer(function, layout, thread
     plan = schedule(computation, Limits(threads=threads, software=software))
     expected = programs.PROGRAMS[function](x.astype(np.float64), dims)
     for program in (cut(computation), plan.program):
-        for actual, wanted in zip(interpret(program, [x] * len(program.inputs)), expected, strict=True):
+        for actual, wanted in zip(
+            interpret(program, [x] * len(program.inputs)), expected, strict=True
+        ):
             assert_close(actual, np.ravel(wanted), atol=1e-6 * np.abs(wanted).max() + 1e-5)
 
 

@@ -9,7 +9,7 @@ from jaxwgpu.tools.bench import cases, report
 from jaxwgpu.tools.cli import main
 from tests.support import device, python
 
-QUICK = ["bench", "--size", "256KiB", "--only", "var rows", "softmax columns", "add a"]
+QUICK = ["bench", "--size", "256KiB", "--only", "describe all", "softmax columns", "add a"]
 
 
 def test_doctor_passes_and_names_the_adapter():
@@ -49,8 +49,14 @@ def test_bench_times_us_and_a_peer(capsys):
         assert case["name"] in captured.err and case["name"] in report.tables(results)
 
 
+def test_bench_checks_and_times_kernels_of_narrow_dtypes(capsys):
+    assert main([*QUICK[:4], "sum all ", "std columns ", "--peers", "--json"]) == 0
+    timed = [case["seconds"]["jaxwgpu"] for case in json.loads(capsys.readouterr().out)["cases"]]
+    assert [list(figures) for figures in timed] == [["kernel"]] * 6
+
+
 def test_bench_reports_wrong_answers_and_slow_peers_in_place_of_times(monkeypatch, capsys):
-    monkeypatch.setattr(cases.Case, "expected_sample", lambda _: np.array(-1.0))
+    monkeypatch.setattr(cases.Case, "expected_sample", lambda _: np.array([[-1.0]]))
     assert main([*QUICK[:5], "--peers", "xla-cpu", "--peer-seconds", "0.01"]) == 1
     output = capsys.readouterr().out
     assert "jaxwgpu: wrong answer" in output and "XLA CPU: stopped after 0.01 s" in output

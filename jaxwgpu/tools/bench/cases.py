@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import jax.numpy as jnp
@@ -10,41 +11,42 @@ import numpy as np
 from jaxwgpu.tools.selftest import softmax64
 
 ROW_LENGTH = 4096
-REDUCTIONS = ("sum", "mean", "max", "min", "var", "std")
+REDUCTIONS = ("sum", "mean", "min", "max", "var", "std")
 _LAYOUTS = {"all": None, "rows": 1, "columns": 0}
-
-
 _NARROW_DTYPES = ("bfloat16", "float16", "int8")
+# Data repeat after this many elements, which is quick to make. A prime, so that rows differ.
+_PERIOD = 4_194_301
+
+Shape = tuple[int, ...]
 
 
 @functools.lru_cache(3)
-def _data(shape: tuple[int, ...], dtype: str, seed: int) -> np.ndarray:
-    rng = np.random.default_rng(seed)
+def _data(shape: Shape, dtype: str, seed: int) -> np.ndarray:
+    """Random, with a mean that lets the sum of a gibibyte fit its result's dtype."""
+    noise = np.random.default_rng(seed).random(min(_PERIOD, math.prod(shape)))
     if dtype == "int8":
-        # Small enough that the sum of 2**30 of them fits JAX's int32.
-        return rng.integers(-2, 5, shape, np.int8)
-    data = np.empty(shape, jnp.dtype(dtype))
-    for piece in np.array_split(data.reshape(-1), _PIECES):
-        noise = rng.random(piece.size, np.float32)
-        # Small enough that the sum of 2**29 of them fits a float16.
-        piece[:] = noise * 2**-13 if dtype == "float16" else noise
-    return data
+        noise = np.floor(noise * 8) - 3
+    elif dtype == "float16":
+        noise += 2.0**-14 - noise.mean()
+    return np.resize(noise.astype(jnp.dtype(dtype)), shape)
 
 
-def _reduce_whole(op: str, x: np.ndarray) -> float:
-    """A float64 reduction of everything, without a float64 copy of everything."""
-    pieces = (piece.astype(np.float64) for piece in np.array_split(x.reshape(-1), _PIECES))
-    sums, squares, lows, highs = zip(*((p.sum(), p @ p, p.min(), p.max()) for p in pieces), strict=True)
-    mean = sum(sums) / x.size
-    var = sum(squares) / x.size - mean**2
-    return dict(sum=sum(sums), mean=mean, min=min(lows), max=max(highs), var=var, std=var**0.5)[op]
+@functools.cache
+def _whole_answers(shape: Shape, dtype: str) -> dict[str, float]:
+    """Reductions of everything in float64, from one period and the ragged end."""
+    x = _data(shape, dtype, 0).reshape(-1)
+    period, end = (x[:stop].astype(np.float64) for stop in (_PERIOD, x.size % _PERIOD))
+    total = period.sum() * (x.size // _PERIOD) + end.sum()
+    mean = total / x.size
+    var = (((period - mean) ** 2).sum() * (x.size // _PERIOD) + ((end - mean) ** 2).sum()) / x.size
+    return dict(sum=total, mean=mean, min=period.min(), max=period.max(), var=var, std=var**0.5)
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     op: str
-    shapes: tuple[tuple[int, ...], ...]
+    shapes: tuple[Shape, ...]
     axis: int | None = None
     dtype: str = "float32"
 
@@ -56,8 +58,13 @@ class Case:
         return {} if self.op == "add" else {"axis": self.axis}
 
     @property
+    def is_kernel_only(self) -> bool:
+        """The bus takes as long for a gibibyte of any dtype, so it is timed for one."""
+        return self.dtype != "float32"
+
+    @property
     def nbytes(self) -> int:
-        """The least that a kernel must read and write."""
+        """What a kernel must read and write, counting one result of the input's dtype."""
         sizes = [math.prod(shape) for shape in self.shapes]
         if self.op in ("add", "softmax"):
             sizes.append(sizes[0])
@@ -65,22 +72,29 @@ class Case:
             sizes.append(sizes[0] // self.shapes[0][self.axis])
         return sum(sizes) * jnp.dtype(self.dtype).itemsize
 
-    def sample(self, result: np.ndarray) -> list[float]:
-        """A few rows or columns of a result, the first and last among them."""
-        if result.ndim:
-            result = _ends_and_middle(result, 1 if result.ndim == 2 and self.axis == 0 else 0)
-        return result.astype(np.float64).ravel().tolist()
+    @property
+    def tolerance(self) -> float:
+        """Loose enough for any library's arithmetic. A wrong answer is off by far more."""
+        return {"bfloat16": 2e-2, "float16": 4e-3}.get(self.dtype, 1e-3)
+
+    def sample(self, results: Sequence[np.ndarray]) -> list[list[float]]:
+        """A few rows or columns of each result, the first and last among them."""
+        parts = (_ends_and_middle(y, -1 if self.axis == 0 else 0) if y.ndim else y for y in results)
+        return [part.astype(np.float64).ravel().tolist() for part in parts]
 
     def expected_sample(self) -> np.ndarray:
         x, *others = self.inputs()
+        ops = REDUCTIONS if self.op == "describe" else [self.op]
         if self.op == "add":
-            y = np.broadcast_to(others[0], x.shape)
-            return np.add(self.sample(x), self.sample(y))
+            return np.add(self.sample([x]), self.sample([np.broadcast_to(others[0], x.shape)]))
         if self.axis is None:
-            wide = {} if self.op in ("max", "min") else {"dtype": np.float64}
-            return np.ravel(getattr(np, self.op)(x, **wide)).astype(np.float64)
+            return np.array([[_whole_answers(x.shape, self.dtype)[op]] for op in ops])
         part = _ends_and_middle(x, 1 - self.axis).astype(np.float64)
-        return np.ravel(getattr(np, self.op, softmax64)(part, self.axis))
+        return np.array([np.ravel(getattr(np, op, softmax64)(part, self.axis)) for op in ops])
+
+    def is_right(self, sample: list[list[float]], expected: np.ndarray) -> bool:
+        allowed = self.tolerance * np.abs(expected).max(-1, keepdims=True)
+        return bool(np.all(np.abs(sample - expected) <= allowed))
 
 
 def _ends_and_middle(array: np.ndarray, axis: int) -> np.ndarray:
@@ -89,15 +103,23 @@ def _ends_and_middle(array: np.ndarray, axis: int) -> np.ndarray:
 
 def cases(nbytes: int) -> list[Case]:
     """The cases for inputs of about `nbytes`."""
-    shape = (max(1, nbytes // (4 * ROW_LENGTH)), ROW_LENGTH)
-    return [
-        *(
-            Case(f"{op} {layout}", op, (shape,), axis)
-            for op in REDUCTIONS
+
+    def shape_of(dtype: str) -> Shape:
+        return max(1, nbytes // (jnp.dtype(dtype).itemsize * ROW_LENGTH)), ROW_LENGTH
+
+    def reductions(ops: Sequence[str], dtype: str, suffix: str = "") -> list[Case]:
+        return [
+            Case(f"{op} {layout}{suffix}", op, (shape_of(dtype),), axis, dtype)
+            for op in ops
             for layout, axis in _LAYOUTS.items()
-        ),
+        ]
+
+    shape = shape_of("float32")
+    return [
+        *reductions([*REDUCTIONS, "describe"], "float32"),
         Case("softmax rows", "softmax", (shape,), 1),
         Case("softmax columns", "softmax", (shape,), 0),
         Case("add", "add", (shape, shape)),
         Case("add a row", "add", (shape, shape[1:])),
+        *(case for dtype in _NARROW_DTYPES for case in reductions(REDUCTIONS, dtype, f" {dtype}")),
     ]

@@ -36,8 +36,8 @@ def _time_case(
     function = getattr(jw, case.op)
     jitted = jax.jit(functools.partial(function, **case.keywords))
 
-    def call(inputs: Sequence[jax.Array]) -> np.ndarray:
-        return np.asarray(jitted(*inputs))
+    def call(inputs: Sequence[jax.Array]) -> list[np.ndarray]:
+        return [np.asarray(result) for result in jax.tree.leaves(jitted(*inputs))]
 
     def kernel() -> float:
         busy()
@@ -45,11 +45,12 @@ def _time_case(
             call(resident)
         return counted.device_seconds
 
-    sample = case.sample(call(on_host))
+    sample = case.sample(call(resident))
     warm(busy, 0.1)
-    return {
-        "sample": sample,
-        "kernel": median(kernel),
+    figures = {"sample": sample, "kernel": median(kernel)}
+    if case.is_kernel_only:
+        return figures
+    return figures | {
         "resident": median(stopwatch(lambda: call(resident))),
         "host": median(stopwatch(lambda: call(on_host))),
     }

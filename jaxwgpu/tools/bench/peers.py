@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxwgpu.tools.bench.cases import Case
+from jaxwgpu.tools.bench.cases import REDUCTIONS, Case
 
 
 class Library(NamedTuple):
@@ -34,10 +34,13 @@ class Peer:
     load: Callable[[], Library]
     environment: Callable[[], dict[str, str]] = field(default=dict)
     has_bus: bool = True
+    runs: Callable[[Case], bool] = lambda _: True
 
 
 def _xla() -> Library:
     def function(case: Case) -> Callable[..., Any]:
+        if case.op == "describe":
+            return jax.jit(lambda x: tuple(getattr(jnp, op)(x, case.axis) for op in REDUCTIONS))
         op = jax.nn.softmax if case.op == "softmax" else getattr(jnp, case.op)
         return jax.jit(functools.partial(op, **case.keywords))
 
@@ -57,13 +60,25 @@ def _torch_style(case: Case, extremes: str, dim: str) -> Callable[..., Any]:
 def _torch() -> Library:
     torch = importlib.import_module("torch")
     torch.cuda.init()
+
+    # NumPy and PyTorch cannot hand each other bfloat16.
+    def upload(x: np.ndarray) -> Any:
+        return torch.from_numpy(x.view(f"i{x.itemsize}")).cuda().view(getattr(torch, x.dtype.name))
+
+    def fetch(result: Any) -> np.ndarray:
+        return (result.float() if result.dtype == torch.bfloat16 else result).cpu().numpy()
+
     return Library(
         torch.__version__,
-        lambda x: torch.from_numpy(x).cuda(),
+        upload,
         lambda case: _torch_style(case, "a{}", "dim"),
         lambda _: torch.cuda.synchronize(),
-        lambda result: result.cpu().numpy(),
+        fetch,
     )
+
+
+def _torch_runs(case: Case) -> bool:
+    return case.op != "describe" and (case.dtype != "int8" or case.op in ("sum", "max", "min"))
 
 
 def _tinygrad() -> Library:
@@ -102,15 +117,26 @@ def _has_jax_cuda() -> bool:
 
 
 PEERS = {
-    "xla-cpu": Peer("XLA CPU", _has("jax"), _xla, lambda: {"JAX_PLATFORMS": "cpu"}, has_bus=False),
+    "xla-cpu": Peer(
+        "XLA CPU",
+        _has("jax"),
+        _xla,
+        lambda: {"JAX_PLATFORMS": "cpu"},
+        has_bus=False,
+        runs=lambda case: not case.is_kernel_only,
+    ),
     "xla-cuda": Peer(
         "XLA CUDA",
         _has_jax_cuda,
         _xla,
         lambda: {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
     ),
-    "torch": Peer("PyTorch CUDA", _has("torch"), _torch),
+    "torch": Peer("PyTorch CUDA", _has("torch"), _torch, runs=_torch_runs),
     "tinygrad": Peer(
-        "tinygrad WebGPU", _has("tinygrad", "pydawn"), _tinygrad, _tinygrad_environment
+        "tinygrad WebGPU",
+        _has("tinygrad", "pydawn"),
+        _tinygrad,
+        _tinygrad_environment,
+        runs=lambda case: case.op in ("sum", "var", "softmax", "add") and not case.is_kernel_only,
     ),
 }

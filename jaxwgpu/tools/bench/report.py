@@ -29,13 +29,17 @@ def tables(results: dict[str, Any]) -> str:
         lines.append("This is a software adapter: its figures say nothing about a GPU.")
     for measure, title in _MEASURES.items():
         lines += ["", f"{title}, in milliseconds:", "", *_table(results, measure)]
-    errors = {
-        f"{_title(library)}: {figures['error']}": None
-        for case in results["cases"]
-        for library, figures in case["seconds"].items()
-        if "error" in figures
-    }
-    return "\n".join(lines + (["", "Missing figures:", *errors] if errors else []))
+    missing: dict[str, list[str]] = {}
+    for case in results["cases"]:
+        for library, figures in case["seconds"].items():
+            if "error" in figures:
+                missing.setdefault(f"{_title(library)}: {figures['error']}", []).append(
+                    case["name"]
+                )
+    if missing:
+        lines += ["", "Missing figures:", ""]
+        lines += [f"- {cause} ({', '.join(names)})" for cause, names in missing.items()]
+    return "\n".join(lines)
 
 
 def _title(library: str) -> str:
@@ -43,15 +47,17 @@ def _title(library: str) -> str:
 
 
 def _table(results: dict[str, Any], measure: str) -> list[str]:
-    cases = results["cases"]
-    libraries = [
-        library
-        for library in cases[0]["seconds"]
-        if library == OURS or any(measure in case["seconds"][library] for case in cases)
+    timed = [
+        (case, library)
+        for case in results["cases"]
+        for library, figures in case["seconds"].items()
+        if measure in figures
     ]
+    cases = {case["name"]: case for case, _ in timed}.values()
+    libraries = [OURS, *(name for name in PEERS if any(name == library for _, library in timed))]
     rows = [["case", *map(_title, libraries)]]
     for case in cases:
-        seconds = [case["seconds"][library].get(measure) for library in libraries]
+        seconds = [case["seconds"].get(library, {}).get(measure) for library in libraries]
         rows.append([case["name"], *map(_milliseconds, seconds)])
         if measure == "kernel":
             least = case["bytes"] / results["copy_bytes_per_second"]

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jaxwgpu.errors import OptionError
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.device import Device, open_device
@@ -25,8 +23,6 @@ from jaxwgpu.tools.doctor import versions
 _BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
 # `add` holds two resident inputs, two uploaded ones and a result; the copy holds two more.
 _ARRAYS_AT_ONCE = 7
-# Loose enough for any library's float32 arithmetic. A wrong answer is off by far more.
-_TOLERANCE = 1e-3
 
 
 def bench(
@@ -71,23 +67,17 @@ def _measure(
     device: Device, chosen: Sequence[Case], peers: Sequence[str], peer_seconds: float
 ) -> dict[str, Any]:
     _progress("computing the expected answers")
-    expected = [case.expected_sample() for case in chosen]
-    rows: list[dict[str, Any]] = [
-        {"name": case.name, "shapes": case.shapes, "bytes": case.nbytes, "seconds": {}}
-        for case in chosen
-    ]
+    expected = {case: case.expected_sample() for case in chosen}
+    seconds: dict[Case, dict[str, Any]] = {case: {} for case in chosen}
     found = versions()
 
-    def record(library: str, timed: Iterable[dict[str, Any]]) -> None:
-        for number, (row, answer, figures) in enumerate(zip(rows, expected, timed, strict=True)):
-            _progress(f"{library}: {row['name']} ({number + 1} of {len(rows)})")
+    def record(library: str, own: Sequence[Case], timed: Iterable[dict[str, Any]]) -> None:
+        for number, (case, figures) in enumerate(zip(own, timed, strict=True)):
+            _progress(f"{library}: {case.name} ({number + 1} of {len(own)})")
             if "version" in figures:
                 found[library] = figures.pop("version")
-            if "sample" in figures and not np.allclose(
-                figures.pop("sample"), answer, _TOLERANCE, 0
-            ):
-                figures = {"error": "wrong answer"}
-            row["seconds"][library] = figures
+            is_right = "error" in figures or case.is_right(figures.pop("sample"), expected[case])
+            seconds[case][library] = figures if is_right else {"error": "wrong answer"}
 
     data = chosen[0].inputs()[0]
     with device_copy(device, data) as copy:
@@ -95,10 +85,11 @@ def _measure(
         busy = functools.partial(copy, 1 if device.limits.software else 20)
         warm(busy, 1.0)
         ceiling = 2 * data.nbytes / median(copy)
-        record(OURS, ours.time_cases(chosen, busy))
+        record(OURS, chosen, ours.time_cases(chosen, busy))
     small_call = ours.time_small_call(device)
     for name in peers:
-        record(name, time_peer(name, chosen, peer_seconds))
+        if own := list(filter(PEERS[name].runs, chosen)):
+            record(name, own, time_peer(name, own, peer_seconds))
     _progress("done\n" if sys.stderr.isatty() else "done")
     return {
         "adapter": str(device.adapter),
@@ -108,7 +99,10 @@ def _measure(
         "input_bytes": data.nbytes,
         "copy_bytes_per_second": ceiling,
         "small_call_seconds": small_call,
-        "cases": rows,
+        "cases": [
+            {"name": case.name, "shapes": case.shapes, "bytes": case.nbytes, "seconds": figures}
+            for case, figures in seconds.items()
+        ],
     }
 
 

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.peers import PEERS, Library
@@ -55,8 +57,12 @@ def time_peer(name: str, cases: Sequence[Case], seconds: float) -> Iterator[dict
 def _time_case(library: Library, case: Case, inputs: list[Any], has_bus: bool) -> dict[str, Any]:
     function = library.function(case)
 
+    def fetched(arguments: Iterable[Any]) -> list[np.ndarray]:
+        results = function(*arguments)
+        return list(map(library.fetch, results if isinstance(results, tuple) else [results]))
+
     def resident() -> Any:
-        return library.fetch(function(*inputs))
+        return fetched(inputs)
 
     def queued() -> None:
         for _ in range(QUEUED_CALLS - 1):
@@ -67,21 +73,21 @@ def _time_case(library: Library, case: Case, inputs: list[Any], has_bus: bool) -
     if not has_bus:
         return figures | {"host": median(stopwatch(resident))}
     warm(queued, 0.2)
-    return figures | {
-        "kernel": median(stopwatch(queued)) / QUEUED_CALLS,
-        "resident": median(stopwatch(resident)),
-        "host": median(
-            stopwatch(lambda: library.fetch(function(*map(library.upload, case.inputs()))))
-        ),
-    }
+    figures["kernel"] = median(stopwatch(queued)) / QUEUED_CALLS
+    if not case.is_kernel_only:
+        figures["resident"] = median(stopwatch(resident))
+        figures["host"] = median(stopwatch(lambda: fetched(map(library.upload, case.inputs()))))
+    return figures
 
 
 def _serve(name: str) -> None:
     cases = [Case(**fields) for fields in json.load(sys.stdin)]
     library = PEERS[name].load()
+    uploaded: dict[int, tuple[np.ndarray, Any]] = {}
     for case in cases:
         try:
-            inputs = [library.upload(x) for x in case.inputs()]
+            uploaded = {id(x): uploaded.get(id(x)) or (x, library.upload(x)) for x in case.inputs()}
+            inputs = [uploaded[id(x)][1] for x in case.inputs()]
             figures = _time_case(library, case, inputs, PEERS[name].has_bus)
         except Exception as error:
             figures = {"error": f"{type(error).__name__}: {error}".splitlines()[0]}
