@@ -18,6 +18,28 @@ for (var start = begin; start < end; start += {{ columns.span }}u) {
 {{ body | lines(0) }}
 //% endif
 //% endmacro
+//% macro accumulate(sweep, steps)
+//% for total in sweep.totals
+{{ total }} = merge{{ sweep.id }}({{ total }}, {{ steps[loop.index0] }});
+//% endfor
+//% endmacro
+//% macro step(sweep)
+{{ sweep.per_column | lines(0) }}
+//% if not looped
+//% for total in sweep.totals
+{{ total }} = {{ sweep.masked_step[loop.index0] }};
+//% endfor
+//% elif columns.vector > 1 or sweep.types | length == 1
+{{ accumulate(sweep, sweep.masked_step) }}
+//% else
+// A mask on each single element hides its state's constants, so only a ragged step has any.
+if (start + {{ columns.span }}u <= end) {
+    {{ accumulate(sweep, sweep.whole_step) | lines(4) }}
+} else {
+    {{ accumulate(sweep, sweep.masked_step) | lines(4) }}
+}
+//% endif
+//% endmacro
 //% include "parts/bindings.wgsl"
 //% include "parts/locate.wgsl"
 
@@ -74,7 +96,7 @@ fn main(
     //% for total in sweep.totals
     var {{ total }} = identity{{ sweep.id }}();
     //% endfor
-    {{ over_columns(sweep.per_column) | lines(4) }}
+    {{ over_columns(step(sweep)) | lines(4) }}
     //% for total in sweep.totals if columns.threads > 1
     {{ total }} = fold{{ sweep.id }}({{ total }}, thread, lane);
     //% endfor

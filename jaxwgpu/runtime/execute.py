@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxwgpu.errors import TooLargeError, format_bytes
+from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
 from jaxwgpu.ir.nodes import Program
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import padded
@@ -75,6 +75,12 @@ def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None
     """Everything that can be refused is refused here: a callback's exceptions lose their type."""
     program = plan.program
     device.require_dtypes(program.register_dtypes)
+    bindings = max(len(kernel.reads | kernel.writes) for kernel in program.kernels)
+    if bindings > device.limits.bindings:
+        raise UnsupportedError(
+            f"{name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
+            f"{device.limits.bindings}. Use fewer operands."
+        )
     used = {k for kernel in program.kernels for k in kernel.reads | kernel.writes}
     sizes = [program.buffers[k].nbytes for k in used]
     device.require_binding(max(sizes))

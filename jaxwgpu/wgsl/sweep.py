@@ -22,6 +22,10 @@ class Sweep:
     totals: list[str] = field(default_factory=list)
     per_row: list[str] = field(default_factory=list)
     per_column: list[str] = field(default_factory=list)
+    whole_step: list[str] = field(default_factory=list)
+    """For each total, the merge of what a thread loaded for it in one step."""
+    masked_step: list[str] = field(default_factory=list)
+    """The same, without the columns that lie past the end."""
 
 
 def emit_sweep(
@@ -46,10 +50,7 @@ def emit_sweep(
         total = f"total{number}{row.suffix}"
         sweep.totals.append(total)
         own = [slot for slot in elements if values.narrow(slot, frozenset(kernel.rows)) == row]
-        step = _merge_step(sweep, row, own, args, values)
-        sweep.per_column.append(
-            f"{total} = merge{number}({total}, {step});" if looped else f"{total} = {step};"
-        )
+        _add_steps(sweep, own, args, values)
         for position, node in enumerate(kernel.nodes):
             if isinstance(node, Field) and node.of in reduces:
                 values.define(position, row, f"{total}.f{first_fields[node.of] + node.position}")
@@ -78,18 +79,18 @@ def _add_monoid(sweep: Sweep, monoid: Monoid, label: str, sizes: Sizes) -> None:
     sweep.merged += [names[result] for result in monoid.results]
 
 
-def _merge_step(sweep: Sweep, row: Slot, slots: list[Slot], args: list[int], values: Values) -> str:
-    """Merge what a thread loaded for one row. Each vector is masked whole, after its own tree,
-    so that the driver can fold the constants in freshly lifted states."""
-    vectors = []
+def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values) -> None:
+    """Each vector is masked whole, after its own tree, so that the driver can fold the constants
+    in freshly lifted states."""
+    whole, masked = [], []
     for column, elements in itertools.groupby(slots, key=lambda slot: slot.column):
         states = [", ".join(values.name(arg, slot) for arg in args) for slot in elements]
         tree = _tree(sweep, [f"State{sweep.id}({state})" for state in states])
-        vectors.append(f"state{sweep.id}{row.suffix}_{column}")
-        sweep.per_column.append(
-            f"let {vectors[-1]} = keep{sweep.id}(column{column}.inside, {tree});"
-        )
-    return _tree(sweep, vectors)
+        whole.append(f"state{sweep.id}{slots[0]._replace(column=column).suffix}")
+        masked.append(f"keep{sweep.id}(column{column}.inside, {whole[-1]})")
+        sweep.per_column.append(f"let {whole[-1]} = {tree};")
+    sweep.whole_step.append(_tree(sweep, whole))
+    sweep.masked_step.append(_tree(sweep, masked))
 
 
 def _tree(sweep: Sweep, states: list[str]) -> str:

@@ -133,7 +133,8 @@ def test_a_dtype_that_the_adapter_lacks_is_never_narrowed(monkeypatch):
         # Python's numbers and default indices are 64-bit here, and must not need the feature.
         small = np.arange(7, dtype=np.float32)
         assert jw.sum(small, scale=0.5, initial=1.0) == 11.5 and jw.argmax(small) == 6
-        assert jw.add(small, 1.0, alpha=2.5)[0] == 2.5 and jw.var(small, ddof=jnp.asarray(3)) == 7
+        assert jw.add(small, 1.0, alpha=2.5)[0] == 2.5
+        assert_close(jw.var(small, ddof=jnp.asarray(3)), 7)
         assert jax.grad(lambda x: jw.logsumexp(jw.softmax(x, scale=2.0), b=2.0))(small).size == 7
 
 

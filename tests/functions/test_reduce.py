@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from tests.support import INF, assert_close, assert_equal, f32, in_float64, noise
+from tests.support import INF, assert_close, assert_equal, device, f32, in_float64, noise
 
 LAYOUTS = [((7,), (0,)), ((5, 300_001), (1,)), ((70_001, 4), (0,)), ((6, 5, 9), (2, 0))]
 
@@ -113,6 +115,12 @@ def test_bad_input_raises_what_jax_raises(arguments):
         jax.lax.reduce(*arguments)
     with pytest.raises(expected.type):
         jw.reduce(*arguments)
+
+
+def test_more_operands_than_bindings_follow_the_fallback_policy(monkeypatch):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, bindings=3))
+    with pytest.raises(jw.Error, match=r"needs \d arrays in one kernel, .* binds 3"):
+        jw.reduce((f32([1, 2]),) * 2, (0, 0), lambda a, b: (a[0] + b[0], a[1] + b[1]), [0])
 
 
 def test_a_computation_that_changes_the_dtype_is_refused():

@@ -372,11 +372,11 @@ fn main(
     let v37_0_3_1 = v0_0_3_1 * v36;
     let v37_0_3_2 = v0_0_3_2 * v36;
     let v37_0_3_3 = v0_0_3_3 * v36;
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0_0, v12_0_0_0, v21_0_0_0, v35, v37_0_0_0, v38, v38), State0(v0_0_0_1, v12_0_0_1, v21_0_0_1, v35, v37_0_0_1, v38, v38)), merge0(State0(v0_0_0_2, v12_0_0_2, v21_0_0_2, v35, v37_0_0_2, v38, v38), State0(v0_0_0_3, v12_0_0_3, v21_0_0_3, v35, v37_0_0_3, v38, v38))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0_0_1_0, v12_0_1_0, v21_0_1_0, v35, v37_0_1_0, v38, v38), State0(v0_0_1_1, v12_0_1_1, v21_0_1_1, v35, v37_0_1_1, v38, v38)), merge0(State0(v0_0_1_2, v12_0_1_2, v21_0_1_2, v35, v37_0_1_2, v38, v38), State0(v0_0_1_3, v12_0_1_3, v21_0_1_3, v35, v37_0_1_3, v38, v38))));
-    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v0_0_2_0, v12_0_2_0, v21_0_2_0, v35, v37_0_2_0, v38, v38), State0(v0_0_2_1, v12_0_2_1, v21_0_2_1, v35, v37_0_2_1, v38, v38)), merge0(State0(v0_0_2_2, v12_0_2_2, v21_0_2_2, v35, v37_0_2_2, v38, v38), State0(v0_0_2_3, v12_0_2_3, v21_0_2_3, v35, v37_0_2_3, v38, v38))));
-    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v0_0_3_0, v12_0_3_0, v21_0_3_0, v35, v37_0_3_0, v38, v38), State0(v0_0_3_1, v12_0_3_1, v21_0_3_1, v35, v37_0_3_1, v38, v38)), merge0(State0(v0_0_3_2, v12_0_3_2, v21_0_3_2, v35, v37_0_3_2, v38, v38), State0(v0_0_3_3, v12_0_3_3, v21_0_3_3, v35, v37_0_3_3, v38, v38))));
-    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v12_0_0_0, v21_0_0_0, v35, v37_0_0_0, v38, v38), State0(v0_0_0_1, v12_0_0_1, v21_0_0_1, v35, v37_0_0_1, v38, v38)), merge0(State0(v0_0_0_2, v12_0_0_2, v21_0_0_2, v35, v37_0_0_2, v38, v38), State0(v0_0_0_3, v12_0_0_3, v21_0_0_3, v35, v37_0_0_3, v38, v38)));
+    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v12_0_1_0, v21_0_1_0, v35, v37_0_1_0, v38, v38), State0(v0_0_1_1, v12_0_1_1, v21_0_1_1, v35, v37_0_1_1, v38, v38)), merge0(State0(v0_0_1_2, v12_0_1_2, v21_0_1_2, v35, v37_0_1_2, v38, v38), State0(v0_0_1_3, v12_0_1_3, v21_0_1_3, v35, v37_0_1_3, v38, v38)));
+    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v12_0_2_0, v21_0_2_0, v35, v37_0_2_0, v38, v38), State0(v0_0_2_1, v12_0_2_1, v21_0_2_1, v35, v37_0_2_1, v38, v38)), merge0(State0(v0_0_2_2, v12_0_2_2, v21_0_2_2, v35, v37_0_2_2, v38, v38), State0(v0_0_2_3, v12_0_2_3, v21_0_2_3, v35, v37_0_2_3, v38, v38)));
+    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v12_0_3_0, v21_0_3_0, v35, v37_0_3_0, v38, v38), State0(v0_0_3_1, v12_0_3_1, v21_0_3_1, v35, v37_0_3_1, v38, v38)), merge0(State0(v0_0_3_2, v12_0_3_2, v21_0_3_2, v35, v37_0_3_2, v38, v38), State0(v0_0_3_3, v12_0_3_3, v21_0_3_3, v35, v37_0_3_3, v38, v38)));
+    total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
     let v3 = bitcast<f32>(size.v3);
     let v4_0 = divide_f32(total0_0.f0, v3);

@@ -117,23 +117,23 @@ fn main(
         let v0_0_13 = (extractBits(b0[(column13.c0 * size.v0_c0 + row0.r0) >> 2u], (column13.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
         let v0_0_14 = (extractBits(b0[(column14.c0 * size.v0_c0 + row0.r0) >> 2u], (column14.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
         let v0_0_15 = (extractBits(b0[(column15.c0 * size.v0_c0 + row0.r0) >> 2u], (column15.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let state0_0_0 = keep0(column0.inside, State0(v0_0_0));
-        let state0_0_1 = keep0(column1.inside, State0(v0_0_1));
-        let state0_0_2 = keep0(column2.inside, State0(v0_0_2));
-        let state0_0_3 = keep0(column3.inside, State0(v0_0_3));
-        let state0_0_4 = keep0(column4.inside, State0(v0_0_4));
-        let state0_0_5 = keep0(column5.inside, State0(v0_0_5));
-        let state0_0_6 = keep0(column6.inside, State0(v0_0_6));
-        let state0_0_7 = keep0(column7.inside, State0(v0_0_7));
-        let state0_0_8 = keep0(column8.inside, State0(v0_0_8));
-        let state0_0_9 = keep0(column9.inside, State0(v0_0_9));
-        let state0_0_10 = keep0(column10.inside, State0(v0_0_10));
-        let state0_0_11 = keep0(column11.inside, State0(v0_0_11));
-        let state0_0_12 = keep0(column12.inside, State0(v0_0_12));
-        let state0_0_13 = keep0(column13.inside, State0(v0_0_13));
-        let state0_0_14 = keep0(column14.inside, State0(v0_0_14));
-        let state0_0_15 = keep0(column15.inside, State0(v0_0_15));
-        total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3)), merge0(merge0(state0_0_4, state0_0_5), merge0(state0_0_6, state0_0_7))), merge0(merge0(merge0(state0_0_8, state0_0_9), merge0(state0_0_10, state0_0_11)), merge0(merge0(state0_0_12, state0_0_13), merge0(state0_0_14, state0_0_15)))));
+        let state0_0_0 = State0(v0_0_0);
+        let state0_0_1 = State0(v0_0_1);
+        let state0_0_2 = State0(v0_0_2);
+        let state0_0_3 = State0(v0_0_3);
+        let state0_0_4 = State0(v0_0_4);
+        let state0_0_5 = State0(v0_0_5);
+        let state0_0_6 = State0(v0_0_6);
+        let state0_0_7 = State0(v0_0_7);
+        let state0_0_8 = State0(v0_0_8);
+        let state0_0_9 = State0(v0_0_9);
+        let state0_0_10 = State0(v0_0_10);
+        let state0_0_11 = State0(v0_0_11);
+        let state0_0_12 = State0(v0_0_12);
+        let state0_0_13 = State0(v0_0_13);
+        let state0_0_14 = State0(v0_0_14);
+        let state0_0_15 = State0(v0_0_15);
+        total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15))))));
     }
     if (row0.inside && lane == 0u) { store_b1(row0.r0, u32(total0_0.f0)); }
 }

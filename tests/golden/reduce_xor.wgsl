@@ -162,11 +162,11 @@ fn main(
     let v2_3_1 = v2_3.y;
     let v2_3_2 = v2_3.z;
     let v2_3_3 = v2_3.w;
-    let state0_0 = keep0(column0.inside, merge0(merge0(State0(v1, v2_0_0), State0(v1, v2_0_1)), merge0(State0(v1, v2_0_2), State0(v1, v2_0_3))));
-    let state0_1 = keep0(column1.inside, merge0(merge0(State0(v1, v2_1_0), State0(v1, v2_1_1)), merge0(State0(v1, v2_1_2), State0(v1, v2_1_3))));
-    let state0_2 = keep0(column2.inside, merge0(merge0(State0(v1, v2_2_0), State0(v1, v2_2_1)), merge0(State0(v1, v2_2_2), State0(v1, v2_2_3))));
-    let state0_3 = keep0(column3.inside, merge0(merge0(State0(v1, v2_3_0), State0(v1, v2_3_1)), merge0(State0(v1, v2_3_2), State0(v1, v2_3_3))));
-    total0 = merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3));
+    let state0_0_0 = merge0(merge0(State0(v1, v2_0_0), State0(v1, v2_0_1)), merge0(State0(v1, v2_0_2), State0(v1, v2_0_3)));
+    let state0_1_0 = merge0(merge0(State0(v1, v2_1_0), State0(v1, v2_1_1)), merge0(State0(v1, v2_1_2), State0(v1, v2_1_3)));
+    let state0_2_0 = merge0(merge0(State0(v1, v2_2_0), State0(v1, v2_2_1)), merge0(State0(v1, v2_2_2), State0(v1, v2_2_3)));
+    let state0_3_0 = merge0(merge0(State0(v1, v2_3_0), State0(v1, v2_3_1)), merge0(State0(v1, v2_3_2), State0(v1, v2_3_3)));
+    total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
     let v0 = b1[0u];
     let v6 = v0 ^ total0.f1;

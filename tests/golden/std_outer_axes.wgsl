@@ -251,11 +251,11 @@ fn main(
     let v3_0_3_1 = v1_0_3_1 * v2;
     let v3_0_3_2 = v1_0_3_2 * v2;
     let v3_0_3_3 = v1_0_3_3 * v2;
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0, v3_0_0_0, v4, v4), State0(v0, v3_0_0_1, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4), State0(v0, v3_0_0_3, v4, v4))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0, v3_0_1_0, v4, v4), State0(v0, v3_0_1_1, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4), State0(v0, v3_0_1_3, v4, v4))));
-    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v0, v3_0_2_0, v4, v4), State0(v0, v3_0_2_1, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4), State0(v0, v3_0_2_3, v4, v4))));
-    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v0, v3_0_3_0, v4, v4), State0(v0, v3_0_3_1, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4), State0(v0, v3_0_3_3, v4, v4))));
-    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    let state0_0_0_0 = merge0(merge0(State0(v0, v3_0_0_0, v4, v4), State0(v0, v3_0_0_1, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4), State0(v0, v3_0_0_3, v4, v4)));
+    let state0_0_1_0 = merge0(merge0(State0(v0, v3_0_1_0, v4, v4), State0(v0, v3_0_1_1, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4), State0(v0, v3_0_1_3, v4, v4)));
+    let state0_0_2_0 = merge0(merge0(State0(v0, v3_0_2_0, v4, v4), State0(v0, v3_0_2_1, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4), State0(v0, v3_0_2_3, v4, v4)));
+    let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4), State0(v0, v3_0_3_1, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4), State0(v0, v3_0_3_3, v4, v4)));
+    total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
     if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store0_r0] = total0_0.f0; }
     if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store1_r0 + size.store1_offset] = total0_0.f1; }
@@ -459,12 +459,12 @@ fn main(
     let v3_1_1_1 = v3_1_1.y;
     let v3_1_1_2 = v3_1_1.z;
     let v3_1_1_3 = v3_1_1.w;
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0_0, v1_0_0_0, v2_0_0_0, v3_0_0_0), State0(v0_0_0_1, v1_0_0_1, v2_0_0_1, v3_0_0_1)), merge0(State0(v0_0_0_2, v1_0_0_2, v2_0_0_2, v3_0_0_2), State0(v0_0_0_3, v1_0_0_3, v2_0_0_3, v3_0_0_3))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v0_0_1_0, v1_0_1_0, v2_0_1_0, v3_0_1_0), State0(v0_0_1_1, v1_0_1_1, v2_0_1_1, v3_0_1_1)), merge0(State0(v0_0_1_2, v1_0_1_2, v2_0_1_2, v3_0_1_2), State0(v0_0_1_3, v1_0_1_3, v2_0_1_3, v3_0_1_3))));
-    total0_0 = merge0(state0_0_0, state0_0_1);
-    let state0_1_0 = keep0(column0.inside, merge0(merge0(State0(v0_1_0_0, v1_1_0_0, v2_1_0_0, v3_1_0_0), State0(v0_1_0_1, v1_1_0_1, v2_1_0_1, v3_1_0_1)), merge0(State0(v0_1_0_2, v1_1_0_2, v2_1_0_2, v3_1_0_2), State0(v0_1_0_3, v1_1_0_3, v2_1_0_3, v3_1_0_3))));
-    let state0_1_1 = keep0(column1.inside, merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3))));
-    total0_1 = merge0(state0_1_0, state0_1_1);
+    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v1_0_0_0, v2_0_0_0, v3_0_0_0), State0(v0_0_0_1, v1_0_0_1, v2_0_0_1, v3_0_0_1)), merge0(State0(v0_0_0_2, v1_0_0_2, v2_0_0_2, v3_0_0_2), State0(v0_0_0_3, v1_0_0_3, v2_0_0_3, v3_0_0_3)));
+    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v1_0_1_0, v2_0_1_0, v3_0_1_0), State0(v0_0_1_1, v1_0_1_1, v2_0_1_1, v3_0_1_1)), merge0(State0(v0_0_1_2, v1_0_1_2, v2_0_1_2, v3_0_1_2), State0(v0_0_1_3, v1_0_1_3, v2_0_1_3, v3_0_1_3)));
+    let state0_1_0_0 = merge0(merge0(State0(v0_1_0_0, v1_1_0_0, v2_1_0_0, v3_1_0_0), State0(v0_1_0_1, v1_1_0_1, v2_1_0_1, v3_1_0_1)), merge0(State0(v0_1_0_2, v1_1_0_2, v2_1_0_2, v3_1_0_2), State0(v0_1_0_3, v1_1_0_3, v2_1_0_3, v3_1_0_3)));
+    let state0_1_1_0 = merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3)));
+    total0_0 = merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0));
+    total0_1 = merge0(keep0(column0.inside, state0_1_0_0), keep0(column1.inside, state0_1_1_0));
     let v8 = bitcast<f32>(size.v8);
     let v9 = bitcast<f32>(size.v9);
     let v10 = fence_f32(v9);

@@ -230,11 +230,11 @@ fn main(
     let v3_0_3_5 = select(v2, v1_0_3_5, v0_3_5);
     let v3_0_3_6 = select(v2, v1_0_3_6, v0_3_6);
     let v3_0_3_7 = select(v2, v1_0_3_7, v0_3_7);
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(merge0(State0(v3_0_0_0), State0(v3_0_0_1)), merge0(State0(v3_0_0_2), State0(v3_0_0_3))), merge0(merge0(State0(v3_0_0_4), State0(v3_0_0_5)), merge0(State0(v3_0_0_6), State0(v3_0_0_7)))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(merge0(State0(v3_0_1_0), State0(v3_0_1_1)), merge0(State0(v3_0_1_2), State0(v3_0_1_3))), merge0(merge0(State0(v3_0_1_4), State0(v3_0_1_5)), merge0(State0(v3_0_1_6), State0(v3_0_1_7)))));
-    let state0_0_2 = keep0(column2.inside, merge0(merge0(merge0(State0(v3_0_2_0), State0(v3_0_2_1)), merge0(State0(v3_0_2_2), State0(v3_0_2_3))), merge0(merge0(State0(v3_0_2_4), State0(v3_0_2_5)), merge0(State0(v3_0_2_6), State0(v3_0_2_7)))));
-    let state0_0_3 = keep0(column3.inside, merge0(merge0(merge0(State0(v3_0_3_0), State0(v3_0_3_1)), merge0(State0(v3_0_3_2), State0(v3_0_3_3))), merge0(merge0(State0(v3_0_3_4), State0(v3_0_3_5)), merge0(State0(v3_0_3_6), State0(v3_0_3_7)))));
-    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    let state0_0_0_0 = merge0(merge0(merge0(State0(v3_0_0_0), State0(v3_0_0_1)), merge0(State0(v3_0_0_2), State0(v3_0_0_3))), merge0(merge0(State0(v3_0_0_4), State0(v3_0_0_5)), merge0(State0(v3_0_0_6), State0(v3_0_0_7))));
+    let state0_0_1_0 = merge0(merge0(merge0(State0(v3_0_1_0), State0(v3_0_1_1)), merge0(State0(v3_0_1_2), State0(v3_0_1_3))), merge0(merge0(State0(v3_0_1_4), State0(v3_0_1_5)), merge0(State0(v3_0_1_6), State0(v3_0_1_7))));
+    let state0_0_2_0 = merge0(merge0(merge0(State0(v3_0_2_0), State0(v3_0_2_1)), merge0(State0(v3_0_2_2), State0(v3_0_2_3))), merge0(merge0(State0(v3_0_2_4), State0(v3_0_2_5)), merge0(State0(v3_0_2_6), State0(v3_0_2_7))));
+    let state0_0_3_0 = merge0(merge0(merge0(State0(v3_0_3_0), State0(v3_0_3_1)), merge0(State0(v3_0_3_2), State0(v3_0_3_3))), merge0(merge0(State0(v3_0_3_4), State0(v3_0_3_5)), merge0(State0(v3_0_3_6), State0(v3_0_3_7))));
+    total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
     if (row0.inside && lane == 0u) { store_b2(row0.r0, pack_bfloat16(total0_0.f0)); }
 }

@@ -142,11 +142,11 @@ fn main(
     let v0_3_1 = v0_3.y;
     let v0_3_2 = v0_3.z;
     let v0_3_3 = v0_3.w;
-    let state0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0), State0(v0_0_1)), merge0(State0(v0_0_2), State0(v0_0_3))));
-    let state0_1 = keep0(column1.inside, merge0(merge0(State0(v0_1_0), State0(v0_1_1)), merge0(State0(v0_1_2), State0(v0_1_3))));
-    let state0_2 = keep0(column2.inside, merge0(merge0(State0(v0_2_0), State0(v0_2_1)), merge0(State0(v0_2_2), State0(v0_2_3))));
-    let state0_3 = keep0(column3.inside, merge0(merge0(State0(v0_3_0), State0(v0_3_1)), merge0(State0(v0_3_2), State0(v0_3_3))));
-    total0 = merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3));
+    let state0_0_0 = merge0(merge0(State0(v0_0_0), State0(v0_0_1)), merge0(State0(v0_0_2), State0(v0_0_3)));
+    let state0_1_0 = merge0(merge0(State0(v0_1_0), State0(v0_1_1)), merge0(State0(v0_1_2), State0(v0_1_3)));
+    let state0_2_0 = merge0(merge0(State0(v0_2_0), State0(v0_2_1)), merge0(State0(v0_2_2), State0(v0_2_3)));
+    let state0_3_0 = merge0(merge0(State0(v0_3_0), State0(v0_3_1)), merge0(State0(v0_3_2), State0(v0_3_3)));
+    total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
     if (row0.inside && lane == 0u) { b1[0u] = total0.f0; }
 }

@@ -241,11 +241,11 @@ fn main(
         let v3_3_1 = v1_3_1 * v2;
         let v3_3_2 = v1_3_2 * v2;
         let v3_3_3 = v1_3_3 * v2;
-        let state0_0 = keep0(column0.inside, merge0(merge0(State0(v0, v3_0_0, v4, v4), State0(v0, v3_0_1, v4, v4)), merge0(State0(v0, v3_0_2, v4, v4), State0(v0, v3_0_3, v4, v4))));
-        let state0_1 = keep0(column1.inside, merge0(merge0(State0(v0, v3_1_0, v4, v4), State0(v0, v3_1_1, v4, v4)), merge0(State0(v0, v3_1_2, v4, v4), State0(v0, v3_1_3, v4, v4))));
-        let state0_2 = keep0(column2.inside, merge0(merge0(State0(v0, v3_2_0, v4, v4), State0(v0, v3_2_1, v4, v4)), merge0(State0(v0, v3_2_2, v4, v4), State0(v0, v3_2_3, v4, v4))));
-        let state0_3 = keep0(column3.inside, merge0(merge0(State0(v0, v3_3_0, v4, v4), State0(v0, v3_3_1, v4, v4)), merge0(State0(v0, v3_3_2, v4, v4), State0(v0, v3_3_3, v4, v4))));
-        total0 = merge0(total0, merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3)));
+        let state0_0_0 = merge0(merge0(State0(v0, v3_0_0, v4, v4), State0(v0, v3_0_1, v4, v4)), merge0(State0(v0, v3_0_2, v4, v4), State0(v0, v3_0_3, v4, v4)));
+        let state0_1_0 = merge0(merge0(State0(v0, v3_1_0, v4, v4), State0(v0, v3_1_1, v4, v4)), merge0(State0(v0, v3_1_2, v4, v4), State0(v0, v3_1_3, v4, v4)));
+        let state0_2_0 = merge0(merge0(State0(v0, v3_2_0, v4, v4), State0(v0, v3_2_1, v4, v4)), merge0(State0(v0, v3_2_2, v4, v4), State0(v0, v3_2_3, v4, v4)));
+        let state0_3_0 = merge0(merge0(State0(v0, v3_3_0, v4, v4), State0(v0, v3_3_1, v4, v4)), merge0(State0(v0, v3_3_2, v4, v4), State0(v0, v3_3_3, v4, v4)));
+        total0 = merge0(total0, merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0))));
     }
     total0 = fold0(total0, thread, lane);
     if (row0.inside && lane == 0u) { b2[part] = total0.f0; }
@@ -497,11 +497,11 @@ fn main(
     let v3_3_1 = v3_3.y;
     let v3_3_2 = v3_3.z;
     let v3_3_3 = v3_3.w;
-    let state0_0 = keep0(column0.inside, merge0(merge0(State0(v0_0_0, v1_0_0, v2_0_0, v3_0_0), State0(v0_0_1, v1_0_1, v2_0_1, v3_0_1)), merge0(State0(v0_0_2, v1_0_2, v2_0_2, v3_0_2), State0(v0_0_3, v1_0_3, v2_0_3, v3_0_3))));
-    let state0_1 = keep0(column1.inside, merge0(merge0(State0(v0_1_0, v1_1_0, v2_1_0, v3_1_0), State0(v0_1_1, v1_1_1, v2_1_1, v3_1_1)), merge0(State0(v0_1_2, v1_1_2, v2_1_2, v3_1_2), State0(v0_1_3, v1_1_3, v2_1_3, v3_1_3))));
-    let state0_2 = keep0(column2.inside, merge0(merge0(State0(v0_2_0, v1_2_0, v2_2_0, v3_2_0), State0(v0_2_1, v1_2_1, v2_2_1, v3_2_1)), merge0(State0(v0_2_2, v1_2_2, v2_2_2, v3_2_2), State0(v0_2_3, v1_2_3, v2_2_3, v3_2_3))));
-    let state0_3 = keep0(column3.inside, merge0(merge0(State0(v0_3_0, v1_3_0, v2_3_0, v3_3_0), State0(v0_3_1, v1_3_1, v2_3_1, v3_3_1)), merge0(State0(v0_3_2, v1_3_2, v2_3_2, v3_3_2), State0(v0_3_3, v1_3_3, v2_3_3, v3_3_3))));
-    total0 = merge0(merge0(state0_0, state0_1), merge0(state0_2, state0_3));
+    let state0_0_0 = merge0(merge0(State0(v0_0_0, v1_0_0, v2_0_0, v3_0_0), State0(v0_0_1, v1_0_1, v2_0_1, v3_0_1)), merge0(State0(v0_0_2, v1_0_2, v2_0_2, v3_0_2), State0(v0_0_3, v1_0_3, v2_0_3, v3_0_3)));
+    let state0_1_0 = merge0(merge0(State0(v0_1_0, v1_1_0, v2_1_0, v3_1_0), State0(v0_1_1, v1_1_1, v2_1_1, v3_1_1)), merge0(State0(v0_1_2, v1_1_2, v2_1_2, v3_1_2), State0(v0_1_3, v1_1_3, v2_1_3, v3_1_3)));
+    let state0_2_0 = merge0(merge0(State0(v0_2_0, v1_2_0, v2_2_0, v3_2_0), State0(v0_2_1, v1_2_1, v2_2_1, v3_2_1)), merge0(State0(v0_2_2, v1_2_2, v2_2_2, v3_2_2), State0(v0_2_3, v1_2_3, v2_2_3, v3_2_3)));
+    let state0_3_0 = merge0(merge0(State0(v0_3_0, v1_3_0, v2_3_0, v3_3_0), State0(v0_3_1, v1_3_1, v2_3_1, v3_3_1)), merge0(State0(v0_3_2, v1_3_2, v2_3_2, v3_3_2), State0(v0_3_3, v1_3_3, v2_3_3, v3_3_3)));
+    total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
     let v8 = bitcast<f32>(size.v8);
     let v9 = bitcast<f32>(size.v9);

@@ -224,11 +224,11 @@ fn main(
     let v10_0_3_1 = v8_0_3_1 * v9;
     let v10_0_3_2 = v8_0_3_2 * v9;
     let v10_0_3_3 = v8_0_3_3 * v9;
-    let state0_0_0 = keep0(column0.inside, merge0(merge0(State0(v7, v10_0_0_0, v11, v11), State0(v7, v10_0_0_1, v11, v11)), merge0(State0(v7, v10_0_0_2, v11, v11), State0(v7, v10_0_0_3, v11, v11))));
-    let state0_0_1 = keep0(column1.inside, merge0(merge0(State0(v7, v10_0_1_0, v11, v11), State0(v7, v10_0_1_1, v11, v11)), merge0(State0(v7, v10_0_1_2, v11, v11), State0(v7, v10_0_1_3, v11, v11))));
-    let state0_0_2 = keep0(column2.inside, merge0(merge0(State0(v7, v10_0_2_0, v11, v11), State0(v7, v10_0_2_1, v11, v11)), merge0(State0(v7, v10_0_2_2, v11, v11), State0(v7, v10_0_2_3, v11, v11))));
-    let state0_0_3 = keep0(column3.inside, merge0(merge0(State0(v7, v10_0_3_0, v11, v11), State0(v7, v10_0_3_1, v11, v11)), merge0(State0(v7, v10_0_3_2, v11, v11), State0(v7, v10_0_3_3, v11, v11))));
-    total0_0 = merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3));
+    let state0_0_0_0 = merge0(merge0(State0(v7, v10_0_0_0, v11, v11), State0(v7, v10_0_0_1, v11, v11)), merge0(State0(v7, v10_0_0_2, v11, v11), State0(v7, v10_0_0_3, v11, v11)));
+    let state0_0_1_0 = merge0(merge0(State0(v7, v10_0_1_0, v11, v11), State0(v7, v10_0_1_1, v11, v11)), merge0(State0(v7, v10_0_1_2, v11, v11), State0(v7, v10_0_1_3, v11, v11)));
+    let state0_0_2_0 = merge0(merge0(State0(v7, v10_0_2_0, v11, v11), State0(v7, v10_0_2_1, v11, v11)), merge0(State0(v7, v10_0_2_2, v11, v11), State0(v7, v10_0_2_3, v11, v11)));
+    let state0_0_3_0 = merge0(merge0(State0(v7, v10_0_3_0, v11, v11), State0(v7, v10_0_3_1, v11, v11)), merge0(State0(v7, v10_0_3_2, v11, v11), State0(v7, v10_0_3_3, v11, v11)));
+    total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
     let v0 = bitcast<f32>(size.v0);
     let v1 = bitcast<f32>(size.v1);
