@@ -39,9 +39,12 @@ def _add(x: Any, y: Any, alpha: Any, dtype: Any) -> jax.Array:
         with jax.numpy_dtype_promotion("standard"):
             is_wider = jnp.promote_types(common, like.dtype) != common
         common = like.dtype if is_wider else common
-    # A Python number takes the other operand's dtype, as in JAX.
-    x, y = (converted(z, common) if jax.typeof(z).weak_type and not z.ndim else z for z in (x, y))
     wide = widened(common)
+    # A Python number takes the other operand's dtype, as in JAX, unless it is still to be scaled.
+    x, y = (
+        converted(z, to) if jax.typeof(z).weak_type and not z.ndim else z
+        for z, to in ((x, common), (y, common if alpha is None else wide))
+    )
     return _ADD(x, y, like=like, wide=wide, dtype=like.dtype, alpha=converted(alpha, wide))
 
 

@@ -2,8 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 import jax
@@ -17,27 +16,50 @@ from jaxwgpu.frontend.options import current_options
 
 Axis = int | Sequence[int] | None
 
+# Newer releases of JAX have these. They concern XLA, so a call that sets one is left to it.
+XLA_KEYWORDS = ("out_sharding", "reduction_order")
 # Where JAX has this enum, `inline=True` leaves the call in the jaxpr.
 _INLINE = getattr(getattr(jax, "Inline", None), "JAX_EARLY", True)
 
 
 @jax.tree_util.register_static
-@dataclass(frozen=True)
 class Fixed:
     """An argument that passes through `traced_once` as itself."""
 
-    value: Any
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        # NumPy's float64 dtype equals None.
+        return (
+            isinstance(other, Fixed)
+            and type(self.value) is type(other.value)
+            and self.value == other.value
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Fixed) or hasattr(value, "__jax_array__")
+
+
+def _unwrap(value: Any) -> Any:
+    """Under `disable_jit`, and for wrappers such as Flax's, `jit` has not made an array."""
+    if isinstance(value, Fixed):
+        return value.value
+    is_array = isinstance(value, np.ndarray | np.generic | int | float | complex)
+    return jnp.asarray(value) if is_array or hasattr(value, "__jax_array__") else value
 
 
 def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
     """An inlined `jit`: eager calls skip Python after the first, and jaxprs show our primitive."""
 
-    def unwrap(value: Any) -> Any:
-        return value.value if isinstance(value, Fixed) else value
-
     @functools.wraps(function)
     def unwrapping(*args: Any, **keywords: Any) -> Any:
-        return function(*map(unwrap, args), **{k: unwrap(v) for k, v in keywords.items()})
+        args, keywords = jax.tree.map(_unwrap, (args, keywords), is_leaf=_is_whole)
+        return function(*args, **keywords)
 
     return jax.jit(unwrapping, inline=_INLINE)
 
@@ -45,7 +67,7 @@ def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
 def fixed_axis(axis: Any) -> Fixed:
     if axis is None or type(axis) in (int, str):
         return Fixed(axis)
-    if isinstance(axis, Sequence) or getattr(axis, "ndim", 0) > 0:
+    if isinstance(axis, Sequence | Set) or getattr(axis, "ndim", 0) > 0:
         return Fixed(tuple(dim if isinstance(dim, str) else _static_index(dim) for dim in axis))
     return Fixed(_static_index(axis))
 
@@ -73,9 +95,15 @@ def _as_tuple(axis: Any) -> tuple[Any, ...]:
     return axis if isinstance(axis, tuple) else (axis,)
 
 
-def is_named(axis: Any) -> bool:
-    """Whether `axis` names an axis of `vmap` or `shard_map`."""
-    return any(isinstance(dim, str) for dim in _as_tuple(axis))
+def unusual(axis: Any, **keywords: Any) -> str | None:
+    """What, of all that JAX accepts, makes this a call for `leave_to_jax`."""
+    if any(isinstance(dim, str) for dim in _as_tuple(axis)):
+        return "a named axis"
+    if np.ndim(keywords.get("ddof", 0)):
+        return "an array as `ddof`"
+    if "ddof" in keywords and not jnp.issubdtype(keywords.get("dtype", float), jnp.inexact):
+        return "an integer `dtype`"
+    return next((f"`{name}`" for name in XLA_KEYWORDS if keywords.get(name) is not None), None)
 
 
 def reduced_axes(axis: Any, rank: int) -> tuple[int, ...]:
@@ -93,11 +121,13 @@ def result_type(in_jax: Callable[[], Any]) -> Any:
         return jax.eval_shape(in_jax)
 
 
-def leave_to_jax(what: str, in_jax: Callable[[], Any]) -> Any:
+def leave_to_jax(name: str, what: str, in_jax: Callable[[], Any]) -> Any:
     """For a form of call that JAX has and no primitive of ours does."""
     options = current_options()
     if options.backend == "wgpu":
-        permit_fallback(UnsupportedError(f"jaxwgpu has no kernel for {what}."), options)
+        permit_fallback(
+            UnsupportedError(f"jaxwgpu has no kernel for `{name}` with {what}."), options
+        )
     return in_jax()
 
 

@@ -10,7 +10,7 @@ from jax.typing import ArrayLike
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Axis, Fixed
-from jaxwgpu.functions.extremes import extreme
+from jaxwgpu.functions.extremes import extreme, losing_value
 from jaxwgpu.functions.reduction import real_dtype
 from jaxwgpu.functions.sums import averaged, summed
 from jaxwgpu.functions.variance import spread
@@ -45,14 +45,22 @@ _DESCRIBE = Operation("describe", _statistics)
 def _describe(x: Any, axis: Any, keepdims: bool, ddof: Any, where: Any) -> Description:
     def in_jax() -> Description:
         shared: dict[str, Any] = dict(axis=axis, keepdims=keepdims, where=where)
-        bound = {} if where is None else {"initial": 0}
+
+        def bound(op: str) -> Any:
+            return None if where is None else np.array(losing_value(op, x.dtype), x.dtype)
+
         return Description(
-            *(f(x, **shared) for f in (jnp.sum, jnp.mean)),
-            *(f(x, **shared, **bound) for f in (jnp.min, jnp.max)),
-            *(f(x, **shared, ddof=ddof) for f in (jnp.var, jnp.std)),
+            jnp.sum(x, **shared),
+            jnp.mean(x, **shared),
+            jnp.min(x, initial=bound("min"), **shared),
+            jnp.max(x, initial=bound("max"), **shared),
+            jnp.var(x, ddof=ddof, **shared),
+            jnp.std(x, ddof=ddof, **shared),
         )
 
     like = arguments.result_type(in_jax)
+    if unusual := arguments.unusual(axis, ddof=ddof):
+        return arguments.leave_to_jax("describe", unusual, in_jax)
     return _DESCRIBE(
         x,
         like=like,

@@ -30,7 +30,7 @@ _REDUCE = {
 }
 
 
-def _losing_value(op: str, dtype: np.dtype) -> Any:
+def losing_value(op: str, dtype: np.dtype) -> Any:
     if jnp.issubdtype(dtype, jnp.integer):
         return jnp.iinfo(dtype).min if op == "max" else jnp.iinfo(dtype).max
     if dtype == np.bool_:
@@ -42,7 +42,7 @@ def extreme(
     op: str, x: jax.Array, *, axes: Axes, dtype: np.dtype, initial: Any = None, **choice: Any
 ) -> jax.Array:
     x, where = elements(x, **choice)
-    loser = _losing_value(op, x.dtype)
+    loser = losing_value(op, x.dtype)
     if 0 in [x.shape[axis] for axis in axes]:
         result = jnp.full(
             [1 if dim in axes else n for dim, n in enumerate(x.shape)], loser, x.dtype

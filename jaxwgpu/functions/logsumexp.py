@@ -59,8 +59,8 @@ def _logsumexp(a: Any, axis: Any, b: Any, keepdims: bool, return_sign: bool, whe
 
     like = arguments.result_type(in_jax)
     dtype = jax.tree.leaves(like)[-1].dtype
-    if arguments.is_named(axis) or jnp.issubdtype(dtype, jnp.complexfloating):
-        return arguments.leave_to_jax("`logsumexp` of complex numbers or a named axis", in_jax)
+    if unusual := str(dtype) if dtype.kind == "c" else arguments.unusual(axis):
+        return arguments.leave_to_jax("logsumexp", unusual, in_jax)
     return _LOGSUMEXP(
         a,
         like=like,

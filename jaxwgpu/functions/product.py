@@ -53,7 +53,7 @@ def prod(
     where: ArrayLike | None = None,
     promote_integers: bool = True,
 ) -> jax.Array:
-    """The product over `axis`, as `jax.numpy.prod`. Real floats overflow only if the result does.
+    """The product over `axis`, as `jax.numpy.prod`. No partial product of real floats overflows.
 
     >>> print(jw.prod(jnp.array([2.0**100, 2.0**100, 2.0**-100, 2.0**-99])))
     2.0

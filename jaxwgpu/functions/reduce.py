@@ -1,5 +1,6 @@
 """`reduce`: a reduction by the user's own function."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from jaxwgpu.frontend.derivatives import Stage, inline
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.frontend.translate import translate
-from jaxwgpu.functions import arguments
+from jaxwgpu.functions import arguments, extremes, sums
 from jaxwgpu.functions.arguments import Fixed, kind_rank
 from jaxwgpu.functions.tree import elementwise, reduce_in_levels
 from jaxwgpu.ir.dtypes import BOOL
@@ -55,13 +56,21 @@ def _reduced(
 
 _REDUCE = Operation("reduce", _reduced, in_steps=True)
 
+# JAX gives these the derivatives of their own reductions, in which ties share equally.
+_KNOWN: dict[Callable[..., Any], Callable[..., jax.Array]] = {
+    jax.lax.add: functools.partial(sums.sum, promote_integers=False),
+    jax.lax.max: extremes.max,
+    jax.lax.min: extremes.min,
+}
+
 
 def _adopting_dtypes(init_values: Any, operands: Any) -> Any:
-    """JAX lets a Python `0` start a sum of floats, so such a number takes its operand's dtype."""
+    """A Python number takes its operand's dtype, as JAX allows for `lax.add` and the like."""
 
     def adopt(initial: jax.Array, x: jax.Array) -> jax.Array:
-        fits = jax.typeof(initial).weak_type and kind_rank(initial.dtype) <= kind_rank(x.dtype)
-        return initial.astype(x.dtype) if fits and initial.dtype != x.dtype else initial
+        fits = kind_rank(initial.dtype) <= max(kind_rank(x.dtype), kind_rank(int))
+        is_other_number = jax.typeof(initial).weak_type and initial.dtype != x.dtype
+        return initial.astype(x.dtype) if fits and is_other_number else initial
 
     if jax.tree.structure(init_values) != jax.tree.structure(operands):
         return init_values
@@ -92,8 +101,10 @@ def _reduce(
     arrays, structure = jax.tree.flatten(operands)
     _require_reducible({x.shape for x in arrays}, dimensions)
     like = arguments.result_type(in_jax)
-    if out_sharding is not None:
-        return arguments.leave_to_jax("`reduce` with `out_sharding`", in_jax)
+    if unusual := arguments.unusual(dimensions, out_sharding=out_sharding):
+        return arguments.leave_to_jax("reduce", unusual, in_jax)
+    if computation in _KNOWN and isinstance(operands, jax.Array) and not like.weak_type:
+        return _KNOWN[computation](operands, dimensions, initial=init_values)
     initials = jax.tree.leaves(init_values)
 
     def merge(*scalars: jax.Array) -> list[jax.Array]:

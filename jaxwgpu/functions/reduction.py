@@ -14,9 +14,7 @@ from jaxwgpu.functions.arguments import Fixed, converted, widened
 
 Mask = jax.Array | None
 
-# Newer releases of JAX have these. They concern XLA, so a call that sets one is left to it.
-_XLA_KEYWORDS = ("out_sharding", "reduction_order")
-_FIXED_KEYWORDS = ("dtype", "promote_integers", *_XLA_KEYWORDS)
+_FIXED_KEYWORDS = ("dtype", "promote_integers", *arguments.XLA_KEYWORDS)
 
 
 def call(operation: Operation, a: Any, axis: Any, out: Any, keepdims: Any, **keywords: Any) -> Any:
@@ -39,8 +37,8 @@ def _call(
         return counterpart(arguments.times(scale, a), axis=axis, keepdims=keepdims, **keywords)
 
     like = arguments.result_type(in_jax)
-    if unusual := _unusual(axis, keywords):
-        return arguments.leave_to_jax(f"`{operation.name}` with {unusual}", in_jax)
+    if unusual := arguments.unusual(axis, **keywords):
+        return arguments.leave_to_jax(operation.name, unusual, in_jax)
     # An extreme is compared with `initial` as it would be stored, which decides ties.
     is_extreme = operation.name.endswith(("max", "min"))
     initial = converted(keywords.get("initial"), like.dtype if is_extreme else widened(like.dtype))
@@ -61,14 +59,6 @@ def _call(
         if "ddof" in keywords
         else None,
     )
-
-
-def _unusual(axis: Any, keywords: dict[str, Any]) -> str | None:
-    if arguments.is_named(axis):
-        return "a named axis"
-    if "ddof" in keywords and not jnp.issubdtype(keywords.get("dtype", float), jnp.inexact):
-        return "an integer `dtype`"
-    return next((f"`{name}`" for name in _XLA_KEYWORDS if name in keywords), None)
 
 
 def real_dtype(dtype: np.dtype) -> np.dtype:

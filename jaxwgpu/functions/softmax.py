@@ -18,12 +18,17 @@ from jaxwgpu.functions.logsumexp import exp_sum
 from jaxwgpu.functions.reduction import Mask, masked
 
 
+def _scaled(scale: Mask, x: jax.Array) -> jax.Array:
+    """An entry of -inf has no weight, and must not make the scale's gradient 0 * inf."""
+    if scale is None:
+        return x
+    x = x.astype(scale.dtype)
+    is_finite = jnp.isfinite(x)
+    return jnp.where(is_finite, scale * masked(x, is_finite, 0), jax.lax.stop_gradient(scale) * x)
+
+
 def _logits(x: jax.Array, axes: Axes, where: Mask, wide: np.dtype, scale: Mask) -> jax.Array:
-    if scale is not None:
-        x = x.astype(scale.dtype)
-        # A logit of -inf has weight 0, and must not make the scale's gradient 0 * inf.
-        is_finite = jnp.isfinite(x)
-        x = jnp.where(is_finite, scale * masked(x, is_finite, 0), jax.lax.stop_gradient(scale) * x)
+    x = _scaled(scale, x)
     if jnp.issubdtype(x.dtype, jnp.integer) and x.dtype.itemsize >= wide.itemsize:
         # Large integers lose their differences as floats, so subtract first.
         below = extreme("max", x, axes=axes, dtype=x.dtype, where=where) - x
@@ -40,7 +45,7 @@ def _normaliser(x: jax.Array, axes: Axes, inf_as_zero: bool) -> tuple[jax.Array,
 
 
 def _stored(y: jax.Array, out_scale: Mask, dtype: np.dtype) -> jax.Array:
-    y = arguments.times(out_scale, y)
+    y = _scaled(out_scale, y)
     # A conversion saturates, but truncates.
     return (jnp.rint(y) if jnp.issubdtype(dtype, jnp.integer) else y).astype(dtype)
 
@@ -78,8 +83,10 @@ def _call(
     dtype: Any,
     inf_as_zero: bool = False,
 ) -> jax.Array:
-    counterpart = getattr(jax.nn, operation.name)
-    like = arguments.result_type(lambda: counterpart(arguments.times(scale, x), axis, where))
+    def in_jax() -> jax.Array:
+        return getattr(jax.nn, operation.name)(arguments.times(scale, x), axis, where)
+
+    like = arguments.result_type(in_jax)
     wide = widened(like.dtype)
     if dtype is not None:
         if not (jnp.issubdtype(dtype, jnp.floating) or jnp.issubdtype(dtype, jnp.integer)):
@@ -92,6 +99,13 @@ def _call(
             wide = like.dtype
     if out_scale is not None:
         arguments.require_fit("out_scale", out_scale, like.shape, wide)
+        out_scale = arguments.converted(out_scale, wide)
+    if unusual := arguments.unusual(axis):
+        if inf_as_zero:
+            raise ArgumentError(f"inf_as_zero does not work with {unusual}. Mask with `where`.")
+        return _stored(
+            arguments.leave_to_jax(operation.name, unusual, in_jax), out_scale, like.dtype
+        )
     return operation(
         x,
         like=like,
@@ -100,7 +114,7 @@ def _call(
         dtype=like.dtype,
         where=where,
         scale=arguments.scale_for(scale, x),
-        out_scale=arguments.converted(out_scale, wide),
+        out_scale=out_scale,
         inf_as_zero=inf_as_zero or None,
     )
 

@@ -18,8 +18,10 @@ from jaxwgpu.ir.reducers import SQUARED_DEVIATIONS
 @runs_as(SQUARED_DEVIATIONS)
 def _squares_about_own_mean(x: jax.Array, where: Mask = None, *, axes: Axes) -> list[jax.Array]:
     x = x.astype(f"f{x.dtype.itemsize}")
-    mean = total(x, axes) / count(x, where, axes, x.dtype)
-    return [total(jnp.square(masked(x - mean, where, 0)), axes)]
+    size = count(x, where, axes, x.dtype)
+    # Far from zero a mean is rounded by more than the spread, so the rest is centred again.
+    x = masked(x - jax.lax.stop_gradient(total(x, axes) / size), where, 0)
+    return [total(jnp.square(masked(x - total(x, axes) / size, where, 0)), axes)]
 
 
 def _squares(x: jax.Array, mean: Mask, where: Mask, axes: Axes, real: np.dtype) -> jax.Array:
@@ -49,10 +51,12 @@ def spread(
     parts = (jnp.real, jnp.imag) if jnp.iscomplexobj(x) else (jnp.real,)
     squares = [_squares(f(x), None if mean is None else f(mean), where, axes, real) for f in parts]
     freedom = count(x, where, axes, real) - jnp.asarray(ddof, real)
-    is_defined = freedom > 0
-    variance = masked(sum(squares[1:], squares[0]), is_defined, np.nan) / masked(
-        freedom, is_defined, 1
-    )
+    summed, is_defined = sum(squares[1:], squares[0]), freedom > 0
+    # Where the result is undefined, JAX's gradient is zero if it skips NaN, and otherwise NaN.
+    if choice.get("skip_nan"):
+        variance = masked(summed, is_defined, np.nan) / masked(freedom, is_defined, 1)
+    else:
+        variance = masked(summed / freedom, is_defined, np.nan)
     return (jnp.sqrt(variance) if root else variance).astype(dtype)
 
 

@@ -33,7 +33,7 @@ def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> O
 
 
 def _divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    return x / y if x.dtype.kind == "f" else np.where(y == 0, x, x // y)
+    return x / y if x.dtype.kind == "f" else x // y
 
 
 def _complex(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
@@ -56,6 +56,7 @@ OPS: dict[str, Op] = {
     "mul": Op(
         np.multiply, {"fiu": "{0} * {1}", "c": "multiply_complex({0}, {1})", "b": "{0} & {1}"}
     ),
+    # Integer division by zero is left to the driver; `maths` has the full rules.
     "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}),
     "rem": Op(np.remainder, {"u": "{0} % {1}"}),
     "neg": Op(np.negative, {"fc": "-{0}", "iu": "{t}(0) - {0}"}),

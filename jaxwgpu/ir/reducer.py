@@ -60,9 +60,10 @@ def trace_monoid(name: str, identity: Sequence[Const], merge: Merge) -> Monoid:
                 node = Apply(tensor.op, tuple(map(record, tensor.args)), tensor.dtype)
             elif isinstance(tensor, Input):
                 node = Argument(tensor.position, tensor.dtype)
-            else:
-                assert isinstance(tensor, Constant), "a merge works on scalars"
+            elif isinstance(tensor, Constant):
                 node = tensor.const
+            else:
+                raise UnsupportedError("jaxwgpu can merge two states using only scalars.")
             positions[tensor] = graph.add(node)
         return positions[tensor]
 

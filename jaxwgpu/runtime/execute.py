@@ -79,7 +79,7 @@ def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None
     if bindings > device.limits.bindings:
         raise UnsupportedError(
             f"{name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
-            f"{device.limits.bindings}. Use fewer operands."
+            f"{device.limits.bindings}. Use operands of fewer dtypes."
         )
     used = {k for kernel in program.kernels for k in kernel.reads | kernel.writes}
     sizes = [program.buffers[k].nbytes for k in used]

@@ -11,6 +11,7 @@ from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.merge import merge_siblings
+from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import split
 from jaxwgpu.schedule.tiling import Tiling, choose_part_length, choose_tiling
@@ -44,10 +45,12 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[tuple[Ke
     kernel = coalesce(kernel, buffers)
     tiling = choose_tiling(kernel, buffers, limits)
     length = choose_part_length(kernel, tiling, limits)
-    if length is None:
-        yield kernel, tiling
-        return
-    first, rest = split(kernel, length, buffers, rows_fastest=tiling.rows_fastest)
-    yield first, tiling
+    rest: list[Kernel] = []
+    if length is not None:
+        kernel, rest = split(kernel, length, buffers, rows_fastest=tiling.rows_fastest)
+    copies, kernel = pack_operands(kernel, buffers, limits)
+    for copy in copies:
+        yield from _tile(copy, buffers, limits)
+    yield kernel, tiling
     for later in rest:
         yield from _tile(later, buffers, limits)

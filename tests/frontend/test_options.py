@@ -11,7 +11,7 @@ import jaxwgpu as jw
 from jaxwgpu.frontend import fallback
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime import adapters
-from tests.support import NAN, WITH_AXIS, assert_close, device, in_float64, noise
+from tests.support import NAN, WITH_AXIS, assert_close, device, f32, in_float64, noise
 
 
 @pytest.fixture
@@ -138,13 +138,21 @@ def test_a_dtype_that_the_adapter_lacks_is_never_narrowed(monkeypatch):
         assert jax.grad(lambda x: jw.logsumexp(jw.softmax(x, scale=2.0), b=2.0))(small).size == 7
 
 
-def test_a_named_axis_follows_the_policy(monkeypatch):
+@pytest.mark.parametrize(
+    ("call", "cause", "expected"),
+    [
+        (lambda x: jw.sum(x, ("i",)), "`sum` with a named axis", [2, 2]),
+        (lambda x: jw.softmax(x, ("i",), out_scale=2), "`softmax` with a named axis", [1, 1]),
+        (lambda x: jw.var(x * f32([0, 2]), ddof=f32([0, 1])), "an array as `ddof`", [[1, 2]] * 2),
+        (lambda x: jw.describe(x[None], ddof=f32([0])).var, "an array as `ddof`", [[0], [0]]),
+    ],
+)
+def test_calls_that_only_jax_has_follow_the_policy(monkeypatch, call, cause, expected):
     monkeypatch.setattr(fallback, "_warned", set())
-    total = jax.vmap(lambda x: jw.sum(x, ("batch",)), axis_name="batch")
-    with pytest.raises(jw.Error, match="`sum` with a named axis"):
-        total(jnp.ones(3))
-    with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning):
-        assert total(jnp.ones(3)).tolist() == [3, 3, 3]
+    with pytest.raises(jw.Error, match=cause):
+        jax.vmap(call, axis_name="i")(jnp.ones(2))
+    with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match=cause):
+        assert jax.vmap(call, axis_name="i")(jnp.ones(2)).tolist() == expected
 
 
 def test_a_platform_without_callbacks_follows_the_policy():

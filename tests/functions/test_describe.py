@@ -35,8 +35,9 @@ def test_where():
     x = np.array([[1, NAN, 3], [4, 5, 6]], np.float32)
     stats = jw.describe(x, 1, where=np.array([[1, 0, 1], [0, 0, 0]], bool))
     assert_equal(np.array(stats), [[4, 0], [2, NAN], [1, INF], [3, -INF], [1, NAN], [1, NAN]])
-    small = jw.describe(np.ones(3, np.int8), where=np.zeros(3, bool))
-    assert (small.min, small.max) == (127, -128)
+    for dtype in (np.int8, np.uint32):
+        empty = jw.describe(np.ones(3, dtype), where=np.zeros(3, bool))
+        assert (int(empty.min), int(empty.max)) == (np.iinfo(dtype).max, np.iinfo(dtype).min)
 
 
 def test_it_differentiates_and_batches():

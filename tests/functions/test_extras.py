@@ -74,6 +74,23 @@ def test_out_scale_is_differentiable():
     assert slope(3.0) == 0.5
 
 
+def test_a_mask_leaves_the_gradient_of_out_scale_finite():
+    x, where = f32([1, 2, 3]), np.array([True, False, True])
+    slope = jax.grad(lambda t: jw.log_softmax(x, where=where, out_scale=t)[0])(2.0)
+    assert_close(slope, in_float64("log_softmax", [1, 3])[0])
+
+
+@pytest.mark.filterwarnings("ignore:Explicitly requested dtype")
+def test_a_float64_dtype_is_not_mistaken_for_none():
+    x = np.ones(11, np.int32)
+    dtypes = [jw.add(x, x, dtype=dtype).dtype for dtype in (None, np.dtype("float64"), None)]
+    assert dtypes == ["int32", "float32", "int32"]
+
+
+def test_a_number_is_scaled_before_it_is_rounded_to_a_half():
+    assert jw.add(np.float16(1), 1e5, alpha=1e-3) == 101
+
+
 def test_add_with_alpha():
     x, y = noise((4, 5)), noise(5, seed=1)
     assert_close(jw.add(x, y, alpha=-0.3), x - 0.3 * y)

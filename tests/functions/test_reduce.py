@@ -39,6 +39,9 @@ def test_a_pytree_of_mixed_dtypes(shape, dimensions):
     [
         ("uint8", 0, jax.lax.bitwise_xor),
         ("int8", 0, jax.lax.add),
+        ("int8", 0, jnp.add),
+        ("float32", INF, jnp.minimum),
+        ("complex64", 0, jnp.add),
         ("bool", True, jnp.logical_and),
         ("float32", -INF, jax.lax.max),
         ("int32", 1, lambda a, b: (a * b) % 1009),
@@ -65,7 +68,7 @@ def test_the_initial_value_is_merged_once(length):
 
 def test_it_is_one_callback_and_is_split():
     with jw.profile() as counted:
-        assert jw.reduce(np.ones(10**6, np.float32), 0, jax.lax.add, [0]) == 10**6
+        assert jw.reduce(np.ones(10**6, np.float32), 0, jnp.add, [0]) == 10**6
     assert counted.callbacks == 1 and counted.dispatches > 1
 
 
@@ -117,10 +120,30 @@ def test_bad_input_raises_what_jax_raises(arguments):
         jw.reduce(*arguments)
 
 
-def test_more_operands_than_bindings_follow_the_fallback_policy(monkeypatch):
+def test_more_operands_than_bindings(monkeypatch):
+    def total(*dtypes):
+        arrays = tuple(noise((3, 50), dtype, seed) for seed, dtype in enumerate(dtypes))
+        sums = jw.reduce(arrays, (1,) * len(arrays), lambda a, b: tuple(map(jnp.add, a, b)), [1])
+        for actual, x in zip(sums, arrays, strict=True):
+            assert_equal(actual, x.sum(1, x.dtype) + 1)
+
     monkeypatch.setattr(device(), "limits", replace(device().limits, bindings=3))
+    total("int32", "int8", "int8", "int32")
     with pytest.raises(jw.Error, match=r"needs \d arrays in one kernel, .* binds 3"):
-        jw.reduce((f32([1, 2]),) * 2, (0, 0), lambda a, b: (a[0] + b[0], a[1] + b[1]), [0])
+        total("int32", "int8", "uint32")
+
+
+def test_the_operations_that_jax_knows_keep_their_derivatives():
+    slope = jax.grad(lambda x: jw.reduce(x, -INF, jax.lax.max, [0]))(f32([1, 3, 3, 3]))
+    assert_close(slope, [0, 1 / 3, 1 / 3, 1 / 3])
+    transposed = jax.linear_transpose(lambda x: jw.reduce(x, 0.0, jax.lax.add, [0]), f32([1, 2]))
+    assert_equal(transposed(np.float32(3))[0], [3, 3])
+    assert jw.reduce(np.array([False, True]), 0, jax.lax.bitwise_or, [0])
+
+
+def test_arrays_inside_a_computation_follow_the_fallback_policy():
+    with pytest.raises(jw.Error, match="only scalars"):
+        jw.reduce(f32([1, 2]), 0, lambda a, b: jnp.where(jnp.arange(2) == 0, a, b).sum(), [0])
 
 
 def test_a_computation_that_changes_the_dtype_is_refused():

@@ -131,9 +131,52 @@ def test_gradients_of_empty_arrays():
         assert jax.grad(scalar(pair(name)[0]))(jnp.zeros((0, 3))).shape == (0, 3)
 
 
-def test_disable_jit():
+@jax.tree_util.register_pytree_node_class
+class Wrapper:
+    """As a Flax parameter is."""
+
+    def __init__(self, value):
+        self.value = value
+
+    def __jax_array__(self):
+        return self.value
+
+    def tree_flatten(self):
+        return [self.value], None
+
+    @classmethod
+    def tree_unflatten(cls, _, values):
+        return cls(*values)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: jw.add(x, 1, alpha=2),
+        lambda x: jw.max(x, where=np.array([True, False]), initial=0.5, scale=2.0),
+        lambda x: jw.var(x, mean=2.0) + jw.sum(3.0) + jw.describe(x).std + jw.argmax(x),
+        lambda x: jw.softmax(x, where=np.array([True, True]), out_scale=2),
+        lambda x: jw.logsumexp(x, b=2.0) + jw.reduce(x, 0.0, jnp.add, [0]),
+    ],
+)
+def test_disable_jit_and_wrapped_arrays(call):
+    x = jnp.array([1.0, 3.0])
+    assert_equal(call(Wrapper(x)), call(x))
     with jax.disable_jit():
-        assert_close(jax.grad(jw.var)(f32([1, 3])), [-1, 1])
+        eager = call(x), jax.grad(scalar(call))(x)
+    assert_close(eager[0], call(x))
+    assert_close(eager[1], jax.grad(scalar(call))(x))
+
+
+def test_the_gradient_of_std_is_accurate_far_from_zero():
+    near = f32([1, 2, 6])
+    assert_close(jax.grad(jw.std)(near + 2**23), jax.grad(jnp.std)(near))
+
+
+@pytest.mark.parametrize("name", ["var", "std", "nanvar", "nanstd"])
+def test_the_gradient_of_an_undefined_variance_is_jaxs(name):
+    ours, theirs = (jax.grad(getattr(m, name))(f32([1, 2]), ddof=2) for m in (jw, jnp))
+    assert_equal(ours, theirs)
 
 
 def test_shard_map_keeps_its_checks():

@@ -57,18 +57,16 @@ kernel rows(r0:8192) columns(c0:4096)
   v47 = mul(v42, v46): float32
   v48 = float32(nan)
   v49 = select(v45, v47, v48): float32
-  v50 = opaque float32(nan)
-  v51 = select(v34, v49, v50): float32
-  v52 = opaque float32(1.0)
-  v53 = select(v34, v33, v52): float32
-  v54 = div(v51, v53): float32
-  v55 = sqrt(v54): float32
+  v50 = div(v49, v33): float32
+  v51 = opaque float32(nan)
+  v52 = select(v34, v50, v51): float32
+  v53 = sqrt(v52): float32
   b1[r0] = v2
   b2[r0] = v4
   b3[r0] = v19
   b4[r0] = v28
-  b5[r0] = v54
-  b6[r0] = v55
+  b5[r0] = v52
+  b6[r0] = v53
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -83,8 +81,7 @@ struct Sizes {
     v3: u32,
     v29: u32,
     v48: u32,
-    v50: u32,
-    v52: u32,
+    v51: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -403,18 +400,16 @@ fn main(
     let v47_0 = total0_0.f6 * v46;
     let v48 = bitcast<f32>(size.v48);
     let v49_0 = select(v48, v47_0, v45_0);
-    let v50 = bitcast<f32>(size.v50);
-    let v51_0 = select(v50, v49_0, v34);
-    let v52 = bitcast<f32>(size.v52);
-    let v53 = select(v52, v33, v34);
-    let v54_0 = divide_f32(v51_0, v53);
-    let v55_0 = sqrt(v54_0);
+    let v50_0 = divide_f32(v49_0, v33);
+    let v51 = bitcast<f32>(size.v51);
+    let v52_0 = select(v51, v50_0, v34);
+    let v53_0 = sqrt(v52_0);
     if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f0; }
     if (row0.inside && lane == 0u) { b2[row0.r0] = v4_0; }
     if (row0.inside && lane == 0u) { b3[row0.r0] = v19_0; }
     if (row0.inside && lane == 0u) { b4[row0.r0] = v28_0; }
-    if (row0.inside && lane == 0u) { b5[row0.r0] = v54_0; }
-    if (row0.inside && lane == 0u) { b6[row0.r0] = v55_0; }
+    if (row0.inside && lane == 0u) { b5[row0.r0] = v52_0; }
+    if (row0.inside && lane == 0u) { b6[row0.r0] = v53_0; }
 }
 
 fn fence_f32(x: f32) -> f32 {

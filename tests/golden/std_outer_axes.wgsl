@@ -42,12 +42,11 @@ kernel rows(r0:256) columns(c0:8)
   v20 = mul(v7, v19): float32
   v21 = float32(nan)
   v22 = select(v18, v20, v21): float32
-  v23 = opaque float32(nan)
-  v24 = select(v15, v22, v23): float32
-  v25 = select(v15, v14, v11): float32
-  v26 = div(v24, v25): float32
-  v27 = sqrt(v26): float32
-  b1[r0] = v27
+  v23 = div(v22, v14): float32
+  v24 = opaque float32(nan)
+  v25 = select(v15, v23, v24): float32
+  v26 = sqrt(v25): float32
+  b1[r0] = v26
   tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
 */
 
@@ -292,7 +291,7 @@ struct Sizes {
     v9: u32,
     v11: u32,
     v21: u32,
-    v23: u32,
+    v24: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -485,16 +484,15 @@ fn main(
     let v21 = bitcast<f32>(size.v21);
     let v22_0 = select(v21, v20_0, v18_0);
     let v22_1 = select(v21, v20_1, v18_1);
-    let v23 = bitcast<f32>(size.v23);
-    let v24_0 = select(v23, v22_0, v15);
-    let v24_1 = select(v23, v22_1, v15);
-    let v25 = select(v11, v14, v15);
-    let v26_0 = divide_f32(v24_0, v25);
-    let v26_1 = divide_f32(v24_1, v25);
-    let v27_0 = sqrt(v26_0);
-    let v27_1 = sqrt(v26_1);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v27_0; }
-    if (row1.inside && lane == 0u) { b1[row1.r0] = v27_1; }
+    let v23_0 = divide_f32(v22_0, v14);
+    let v23_1 = divide_f32(v22_1, v14);
+    let v24 = bitcast<f32>(size.v24);
+    let v25_0 = select(v24, v23_0, v15);
+    let v25_1 = select(v24, v23_1, v15);
+    let v26_0 = sqrt(v25_0);
+    let v26_1 = sqrt(v25_1);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v26_0; }
+    if (row1.inside && lane == 0u) { b1[row1.r0] = v26_1; }
 }
 
 fn fence_f32(x: f32) -> f32 {

@@ -41,12 +41,10 @@ kernel rows() columns(c0:4096)
   v19 = mul(v7, v18): float32
   v20 = float32(nan)
   v21 = select(v17, v19, v20): float32
-  v22 = opaque float32(nan)
-  v23 = select(v14, v21, v22): float32
-  v24 = opaque float32(1.0)
-  v25 = select(v14, v13, v24): float32
-  v26 = div(v23, v25): float32
-  b1[0] = v26
+  v22 = div(v21, v13): float32
+  v23 = opaque float32(nan)
+  v24 = select(v14, v22, v23): float32
+  b1[0] = v24
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -278,8 +276,7 @@ struct Sizes {
     v8: u32,
     v9: u32,
     v20: u32,
-    v22: u32,
-    v24: u32,
+    v23: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -517,12 +514,10 @@ fn main(
     let v19 = total0.f3 * v18;
     let v20 = bitcast<f32>(size.v20);
     let v21 = select(v20, v19, v17);
-    let v22 = bitcast<f32>(size.v22);
-    let v23 = select(v22, v21, v14);
-    let v24 = bitcast<f32>(size.v24);
-    let v25 = select(v24, v13, v14);
-    let v26 = divide_f32(v23, v25);
-    if (row0.inside && lane == 0u) { b1[0u] = v26; }
+    let v22 = divide_f32(v21, v13);
+    let v23 = bitcast<f32>(size.v23);
+    let v24 = select(v23, v22, v14);
+    if (row0.inside && lane == 0u) { b1[0u] = v24; }
 }
 
 fn fence_f32(x: f32) -> f32 {

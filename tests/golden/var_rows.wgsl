@@ -26,12 +26,10 @@ kernel rows(r0:8192) columns(c0:4096)
   v21 = mul(v16, v20): float32
   v22 = float32(nan)
   v23 = select(v19, v21, v22): float32
-  v24 = opaque float32(nan)
-  v25 = select(v6, v23, v24): float32
-  v26 = opaque float32(1.0)
-  v27 = select(v6, v5, v26): float32
-  v28 = div(v25, v27): float32
-  b1[r0] = v28
+  v24 = div(v23, v5): float32
+  v25 = opaque float32(nan)
+  v26 = select(v6, v24, v25): float32
+  b1[r0] = v26
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -46,8 +44,7 @@ struct Sizes {
     v0: u32,
     v1: u32,
     v22: u32,
-    v24: u32,
-    v26: u32,
+    v25: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -244,12 +241,10 @@ fn main(
     let v21_0 = total0_0.f3 * v20;
     let v22 = bitcast<f32>(size.v22);
     let v23_0 = select(v22, v21_0, v19_0);
-    let v24 = bitcast<f32>(size.v24);
-    let v25_0 = select(v24, v23_0, v6);
-    let v26 = bitcast<f32>(size.v26);
-    let v27 = select(v26, v5, v6);
-    let v28_0 = divide_f32(v25_0, v27);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v28_0; }
+    let v24_0 = divide_f32(v23_0, v5);
+    let v25 = bitcast<f32>(size.v25);
+    let v26_0 = select(v25, v24_0, v6);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v26_0; }
 }
 
 fn fence_f32(x: f32) -> f32 {

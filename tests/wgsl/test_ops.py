@@ -36,6 +36,8 @@ def operands(name, dtype):
     values = EDGES[dtype]
     if name.startswith("quick"):
         values = values[np.abs(values) < 1e30]
+    if name in ("div", "rem") and values.dtype.kind == "u":
+        return np.meshgrid(values, values[values != 0])
     if name.startswith("shift"):
         return np.meshgrid(values, np.array([0, 1, 31], dtype))
     if name == "select":
