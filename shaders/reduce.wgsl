@@ -3,9 +3,16 @@
 //# Each sweep passes over the columns once: every lane merges its elements as a tree, then the
 //# lanes fold their totals together. A last pass may store something for every column.
 //# When one step covers the row there is no loop, and later passes reuse the first one's loads.
-//% macro locate_columns(start)
+//% macro locate_columns(start, is_whole=False)
 //% for c in range(columns.unroll)
-let column{{ c }} = locate_column({{ start }} + lane * {{ columns.vector }}u + {{ c * columns.threads * columns.vector }}u, end);
+//% set flat = "%s + lane * %du + %du" % (start, columns.vector, c * columns.threads * columns.vector)
+let column{{ c }} = {{ "column_at(%s, true)" % flat if is_whole else "locate_column(%s, end)" % flat }};
+//% endfor
+//% endmacro
+//% macro accumulate(sweep, steps)
+{{ sweep.per_column | lines(0) }}
+//% for total in sweep.totals
+{{ total }} = {{ "merge%d(%s, %s)" % (sweep.id, total, steps[loop.index0]) if looped else steps[loop.index0] }};
 //% endfor
 //% endmacro
 //% macro over_columns(body)
@@ -16,28 +23,6 @@ for (var start = begin; start < end; start += {{ columns.span }}u) {
 }
 //% else
 {{ body | lines(0) }}
-//% endif
-//% endmacro
-//% macro accumulate(sweep, steps)
-//% for total in sweep.totals
-{{ total }} = merge{{ sweep.id }}({{ total }}, {{ steps[loop.index0] }});
-//% endfor
-//% endmacro
-//% macro step(sweep)
-{{ sweep.per_column | lines(0) }}
-//% if not looped
-//% for total in sweep.totals
-{{ total }} = {{ sweep.masked_step[loop.index0] }};
-//% endfor
-//% elif columns.vector > 1 or sweep.types | length == 1
-{{ accumulate(sweep, sweep.masked_step) }}
-//% else
-// A mask on each single element hides its state's constants, so only a ragged step has any.
-if (start + {{ columns.span }}u <= end) {
-    {{ accumulate(sweep, sweep.whole_step) | lines(4) }}
-} else {
-    {{ accumulate(sweep, sweep.masked_step) | lines(4) }}
-}
 //% endif
 //% endmacro
 //% include "parts/bindings.wgsl"
@@ -96,7 +81,22 @@ fn main(
     //% for total in sweep.totals
     var {{ total }} = identity{{ sweep.id }}();
     //% endfor
-    {{ over_columns(step(sweep)) | lines(4) }}
+    //% if looped and columns.vector == 1 and sweep.types | length > 1
+    {
+        // A mask on each single element hides its state's constants, so whole steps have none.
+        var start = begin;
+        for (; start + {{ columns.span }}u <= end; start += {{ columns.span }}u) {
+            {{ locate_columns("start", is_whole=True) | lines(12) }}
+            {{ accumulate(sweep, sweep.whole_step) | lines(12) }}
+        }
+        if (start < end) {
+            {{ locate_columns("start") | lines(12) }}
+            {{ accumulate(sweep, sweep.masked_step) | lines(12) }}
+        }
+    }
+    //% else
+    {{ over_columns(accumulate(sweep, sweep.masked_step)) | lines(4) }}
+    //% endif
     //% for total in sweep.totals if columns.threads > 1
     {{ total }} = fold{{ sweep.id }}({{ total }}, thread, lane);
     //% endfor

@@ -20,7 +20,7 @@ BYTES_IN_FLIGHT = 64
 # More loads than this, or than `ELEMENTS_IN_FLIGHT` values, cost more registers than they gain.
 LOADS_IN_FLIGHT = 16
 ELEMENTS_IN_FLIGHT = 64
-# A row that is read twice stays in registers up to this many elements a thread.
+# Fewer fit where they must outlast a sweep, or sit beside the states of several rows.
 RESIDENT_ELEMENTS = 32
 # Threads that run in step, and so should read side by side, on most GPUs.
 WAVE = 32
@@ -89,7 +89,7 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
     if not kernel.columns:
         return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True)
     if across:
-        return _across_rows(kernel, threads, loads, vector)
+        return _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)
     return _along_rows(kernel, threads, loads, vector)
 
 

@@ -24,10 +24,13 @@ struct Sizes {
 
 struct Row { r0: u32, inside: bool }
 
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
+    return Row(rest, inside);
+}
+
 fn locate_row(flat: u32) -> Row {
-    var rest = min(flat, size.rows - 4u);
-    let r0 = rest;
-    return Row(r0, flat < size.rows);
+    return row_at(min(flat, size.rows - 4u), flat < size.rows);
 }
 
 @compute @workgroup_size(256)

@@ -26,12 +26,15 @@ struct Sizes {
 
 struct Row { r0: u32, r1: u32, inside: bool }
 
-fn locate_row(flat: u32) -> Row {
-    var rest = min(flat, size.rows - 4u);
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
     let r1 = rest % size.r1;
     rest /= size.r1;
-    let r0 = rest;
-    return Row(r0, r1, flat < size.rows);
+    return Row(rest, r1, inside);
+}
+
+fn locate_row(flat: u32) -> Row {
+    return row_at(min(flat, size.rows - 4u), flat < size.rows);
 }
 
 @compute @workgroup_size(256)

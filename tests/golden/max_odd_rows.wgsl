@@ -38,18 +38,24 @@ struct Sizes {
 
 struct Row { r0: u32, inside: bool }
 
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
+    return Row(rest, inside);
+}
+
 fn locate_row(flat: u32) -> Row {
-    var rest = min(flat, size.rows - 1u);
-    let r0 = rest;
-    return Row(r0, flat < size.rows);
+    return row_at(min(flat, size.rows - 1u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
 
+fn column_at(flat: u32, inside: bool) -> Column {
+    var rest = flat;
+    return Column(rest, inside);
+}
+
 fn locate_column(flat: u32, end: u32) -> Column {
-    var rest = min(flat, end - 1u);
-    let c0 = rest;
-    return Column(c0, flat < end);
+    return column_at(min(flat, end - 1u), flat < end);
 }
 
 const THREADS = 256u;

@@ -69,18 +69,24 @@ struct Sizes {
 
 struct Row { r0: u32, inside: bool }
 
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
+    return Row(rest, inside);
+}
+
 fn locate_row(flat: u32) -> Row {
-    var rest = min(flat, size.rows - 4u);
-    let r0 = rest;
-    return Row(r0, flat < size.rows);
+    return row_at(min(flat, size.rows - 4u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
 
+fn column_at(flat: u32, inside: bool) -> Column {
+    var rest = flat;
+    return Column(rest, inside);
+}
+
 fn locate_column(flat: u32, end: u32) -> Column {
-    var rest = min(flat, end - 1u);
-    let c0 = rest;
-    return Column(c0, flat < end);
+    return column_at(min(flat, end - 1u), flat < end);
 }
 
 const THREADS = 256u;
@@ -170,86 +176,160 @@ fn main(
     var total0_0_1 = identity0();
     var total0_0_2 = identity0();
     var total0_0_3 = identity0();
-    for (var start = begin; start < end; start += 32u) {
-        let column0 = locate_column(start + lane * 1u + 0u, end);
-        let column1 = locate_column(start + lane * 1u + 8u, end);
-        let column2 = locate_column(start + lane * 1u + 16u, end);
-        let column3 = locate_column(start + lane * 1u + 24u, end);
-        let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_0_0 = v0_0_0.x;
-        let v0_0_0_1 = v0_0_0.y;
-        let v0_0_0_2 = v0_0_0.z;
-        let v0_0_0_3 = v0_0_0.w;
-        let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_1_0 = v0_0_1.x;
-        let v0_0_1_1 = v0_0_1.y;
-        let v0_0_1_2 = v0_0_1.z;
-        let v0_0_1_3 = v0_0_1.w;
-        let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_2_0 = v0_0_2.x;
-        let v0_0_2_1 = v0_0_2.y;
-        let v0_0_2_2 = v0_0_2.z;
-        let v0_0_2_3 = v0_0_2.w;
-        let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_3_0 = v0_0_3.x;
-        let v0_0_3_1 = v0_0_3.y;
-        let v0_0_3_2 = v0_0_3.z;
-        let v0_0_3_3 = v0_0_3.w;
-        let v1_0_0_0 = is_nan_f32(v0_0_0_0);
-        let v1_0_0_1 = is_nan_f32(v0_0_0_1);
-        let v1_0_0_2 = is_nan_f32(v0_0_0_2);
-        let v1_0_0_3 = is_nan_f32(v0_0_0_3);
-        let v1_0_1_0 = is_nan_f32(v0_0_1_0);
-        let v1_0_1_1 = is_nan_f32(v0_0_1_1);
-        let v1_0_1_2 = is_nan_f32(v0_0_1_2);
-        let v1_0_1_3 = is_nan_f32(v0_0_1_3);
-        let v1_0_2_0 = is_nan_f32(v0_0_2_0);
-        let v1_0_2_1 = is_nan_f32(v0_0_2_1);
-        let v1_0_2_2 = is_nan_f32(v0_0_2_2);
-        let v1_0_2_3 = is_nan_f32(v0_0_2_3);
-        let v1_0_3_0 = is_nan_f32(v0_0_3_0);
-        let v1_0_3_1 = is_nan_f32(v0_0_3_1);
-        let v1_0_3_2 = is_nan_f32(v0_0_3_2);
-        let v1_0_3_3 = is_nan_f32(v0_0_3_3);
-        let v3_0_0_0 = select(v2, v0_0_0_0, v1_0_0_0);
-        let v3_0_0_1 = select(v2, v0_0_0_1, v1_0_0_1);
-        let v3_0_0_2 = select(v2, v0_0_0_2, v1_0_0_2);
-        let v3_0_0_3 = select(v2, v0_0_0_3, v1_0_0_3);
-        let v3_0_1_0 = select(v2, v0_0_1_0, v1_0_1_0);
-        let v3_0_1_1 = select(v2, v0_0_1_1, v1_0_1_1);
-        let v3_0_1_2 = select(v2, v0_0_1_2, v1_0_1_2);
-        let v3_0_1_3 = select(v2, v0_0_1_3, v1_0_1_3);
-        let v3_0_2_0 = select(v2, v0_0_2_0, v1_0_2_0);
-        let v3_0_2_1 = select(v2, v0_0_2_1, v1_0_2_1);
-        let v3_0_2_2 = select(v2, v0_0_2_2, v1_0_2_2);
-        let v3_0_2_3 = select(v2, v0_0_2_3, v1_0_2_3);
-        let v3_0_3_0 = select(v2, v0_0_3_0, v1_0_3_0);
-        let v3_0_3_1 = select(v2, v0_0_3_1, v1_0_3_1);
-        let v3_0_3_2 = select(v2, v0_0_3_2, v1_0_3_2);
-        let v3_0_3_3 = select(v2, v0_0_3_3, v1_0_3_3);
-        let state0_0_0_0 = State0(v0_0_0_0, v3_0_0_0);
-        let state0_0_1_0 = State0(v0_0_1_0, v3_0_1_0);
-        let state0_0_2_0 = State0(v0_0_2_0, v3_0_2_0);
-        let state0_0_3_0 = State0(v0_0_3_0, v3_0_3_0);
-        let state0_0_0_1 = State0(v0_0_0_1, v3_0_0_1);
-        let state0_0_1_1 = State0(v0_0_1_1, v3_0_1_1);
-        let state0_0_2_1 = State0(v0_0_2_1, v3_0_2_1);
-        let state0_0_3_1 = State0(v0_0_3_1, v3_0_3_1);
-        let state0_0_0_2 = State0(v0_0_0_2, v3_0_0_2);
-        let state0_0_1_2 = State0(v0_0_1_2, v3_0_1_2);
-        let state0_0_2_2 = State0(v0_0_2_2, v3_0_2_2);
-        let state0_0_3_2 = State0(v0_0_3_2, v3_0_3_2);
-        let state0_0_0_3 = State0(v0_0_0_3, v3_0_0_3);
-        let state0_0_1_3 = State0(v0_0_1_3, v3_0_1_3);
-        let state0_0_2_3 = State0(v0_0_2_3, v3_0_2_3);
-        let state0_0_3_3 = State0(v0_0_3_3, v3_0_3_3);
-        // A mask on each single element hides its state's constants, so only a ragged step has any.
-        if (start + 32u <= end) {
+    {
+        // A mask on each single element hides its state's constants, so whole steps have none.
+        var start = begin;
+        for (; start + 32u <= end; start += 32u) {
+            let column0 = column_at(start + lane * 1u + 0u, true);
+            let column1 = column_at(start + lane * 1u + 8u, true);
+            let column2 = column_at(start + lane * 1u + 16u, true);
+            let column3 = column_at(start + lane * 1u + 24u, true);
+            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0_0 = v0_0_0.x;
+            let v0_0_0_1 = v0_0_0.y;
+            let v0_0_0_2 = v0_0_0.z;
+            let v0_0_0_3 = v0_0_0.w;
+            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1_0 = v0_0_1.x;
+            let v0_0_1_1 = v0_0_1.y;
+            let v0_0_1_2 = v0_0_1.z;
+            let v0_0_1_3 = v0_0_1.w;
+            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2_0 = v0_0_2.x;
+            let v0_0_2_1 = v0_0_2.y;
+            let v0_0_2_2 = v0_0_2.z;
+            let v0_0_2_3 = v0_0_2.w;
+            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3_0 = v0_0_3.x;
+            let v0_0_3_1 = v0_0_3.y;
+            let v0_0_3_2 = v0_0_3.z;
+            let v0_0_3_3 = v0_0_3.w;
+            let v1_0_0_0 = is_nan_f32(v0_0_0_0);
+            let v1_0_0_1 = is_nan_f32(v0_0_0_1);
+            let v1_0_0_2 = is_nan_f32(v0_0_0_2);
+            let v1_0_0_3 = is_nan_f32(v0_0_0_3);
+            let v1_0_1_0 = is_nan_f32(v0_0_1_0);
+            let v1_0_1_1 = is_nan_f32(v0_0_1_1);
+            let v1_0_1_2 = is_nan_f32(v0_0_1_2);
+            let v1_0_1_3 = is_nan_f32(v0_0_1_3);
+            let v1_0_2_0 = is_nan_f32(v0_0_2_0);
+            let v1_0_2_1 = is_nan_f32(v0_0_2_1);
+            let v1_0_2_2 = is_nan_f32(v0_0_2_2);
+            let v1_0_2_3 = is_nan_f32(v0_0_2_3);
+            let v1_0_3_0 = is_nan_f32(v0_0_3_0);
+            let v1_0_3_1 = is_nan_f32(v0_0_3_1);
+            let v1_0_3_2 = is_nan_f32(v0_0_3_2);
+            let v1_0_3_3 = is_nan_f32(v0_0_3_3);
+            let v3_0_0_0 = select(v2, v0_0_0_0, v1_0_0_0);
+            let v3_0_0_1 = select(v2, v0_0_0_1, v1_0_0_1);
+            let v3_0_0_2 = select(v2, v0_0_0_2, v1_0_0_2);
+            let v3_0_0_3 = select(v2, v0_0_0_3, v1_0_0_3);
+            let v3_0_1_0 = select(v2, v0_0_1_0, v1_0_1_0);
+            let v3_0_1_1 = select(v2, v0_0_1_1, v1_0_1_1);
+            let v3_0_1_2 = select(v2, v0_0_1_2, v1_0_1_2);
+            let v3_0_1_3 = select(v2, v0_0_1_3, v1_0_1_3);
+            let v3_0_2_0 = select(v2, v0_0_2_0, v1_0_2_0);
+            let v3_0_2_1 = select(v2, v0_0_2_1, v1_0_2_1);
+            let v3_0_2_2 = select(v2, v0_0_2_2, v1_0_2_2);
+            let v3_0_2_3 = select(v2, v0_0_2_3, v1_0_2_3);
+            let v3_0_3_0 = select(v2, v0_0_3_0, v1_0_3_0);
+            let v3_0_3_1 = select(v2, v0_0_3_1, v1_0_3_1);
+            let v3_0_3_2 = select(v2, v0_0_3_2, v1_0_3_2);
+            let v3_0_3_3 = select(v2, v0_0_3_3, v1_0_3_3);
+            let state0_0_0_0 = State0(v0_0_0_0, v3_0_0_0);
+            let state0_0_1_0 = State0(v0_0_1_0, v3_0_1_0);
+            let state0_0_2_0 = State0(v0_0_2_0, v3_0_2_0);
+            let state0_0_3_0 = State0(v0_0_3_0, v3_0_3_0);
+            let state0_0_0_1 = State0(v0_0_0_1, v3_0_0_1);
+            let state0_0_1_1 = State0(v0_0_1_1, v3_0_1_1);
+            let state0_0_2_1 = State0(v0_0_2_1, v3_0_2_1);
+            let state0_0_3_1 = State0(v0_0_3_1, v3_0_3_1);
+            let state0_0_0_2 = State0(v0_0_0_2, v3_0_0_2);
+            let state0_0_1_2 = State0(v0_0_1_2, v3_0_1_2);
+            let state0_0_2_2 = State0(v0_0_2_2, v3_0_2_2);
+            let state0_0_3_2 = State0(v0_0_3_2, v3_0_3_2);
+            let state0_0_0_3 = State0(v0_0_0_3, v3_0_0_3);
+            let state0_0_1_3 = State0(v0_0_1_3, v3_0_1_3);
+            let state0_0_2_3 = State0(v0_0_2_3, v3_0_2_3);
+            let state0_0_3_3 = State0(v0_0_3_3, v3_0_3_3);
             total0_0_0 = merge0(total0_0_0, merge0(merge0(state0_0_0_0, state0_0_1_0), merge0(state0_0_2_0, state0_0_3_0)));
             total0_0_1 = merge0(total0_0_1, merge0(merge0(state0_0_0_1, state0_0_1_1), merge0(state0_0_2_1, state0_0_3_1)));
             total0_0_2 = merge0(total0_0_2, merge0(merge0(state0_0_0_2, state0_0_1_2), merge0(state0_0_2_2, state0_0_3_2)));
             total0_0_3 = merge0(total0_0_3, merge0(merge0(state0_0_0_3, state0_0_1_3), merge0(state0_0_2_3, state0_0_3_3)));
-        } else {
+        }
+        if (start < end) {
+            let column0 = locate_column(start + lane * 1u + 0u, end);
+            let column1 = locate_column(start + lane * 1u + 8u, end);
+            let column2 = locate_column(start + lane * 1u + 16u, end);
+            let column3 = locate_column(start + lane * 1u + 24u, end);
+            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0_0 = v0_0_0.x;
+            let v0_0_0_1 = v0_0_0.y;
+            let v0_0_0_2 = v0_0_0.z;
+            let v0_0_0_3 = v0_0_0.w;
+            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1_0 = v0_0_1.x;
+            let v0_0_1_1 = v0_0_1.y;
+            let v0_0_1_2 = v0_0_1.z;
+            let v0_0_1_3 = v0_0_1.w;
+            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2_0 = v0_0_2.x;
+            let v0_0_2_1 = v0_0_2.y;
+            let v0_0_2_2 = v0_0_2.z;
+            let v0_0_2_3 = v0_0_2.w;
+            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3_0 = v0_0_3.x;
+            let v0_0_3_1 = v0_0_3.y;
+            let v0_0_3_2 = v0_0_3.z;
+            let v0_0_3_3 = v0_0_3.w;
+            let v1_0_0_0 = is_nan_f32(v0_0_0_0);
+            let v1_0_0_1 = is_nan_f32(v0_0_0_1);
+            let v1_0_0_2 = is_nan_f32(v0_0_0_2);
+            let v1_0_0_3 = is_nan_f32(v0_0_0_3);
+            let v1_0_1_0 = is_nan_f32(v0_0_1_0);
+            let v1_0_1_1 = is_nan_f32(v0_0_1_1);
+            let v1_0_1_2 = is_nan_f32(v0_0_1_2);
+            let v1_0_1_3 = is_nan_f32(v0_0_1_3);
+            let v1_0_2_0 = is_nan_f32(v0_0_2_0);
+            let v1_0_2_1 = is_nan_f32(v0_0_2_1);
+            let v1_0_2_2 = is_nan_f32(v0_0_2_2);
+            let v1_0_2_3 = is_nan_f32(v0_0_2_3);
+            let v1_0_3_0 = is_nan_f32(v0_0_3_0);
+            let v1_0_3_1 = is_nan_f32(v0_0_3_1);
+            let v1_0_3_2 = is_nan_f32(v0_0_3_2);
+            let v1_0_3_3 = is_nan_f32(v0_0_3_3);
+            let v3_0_0_0 = select(v2, v0_0_0_0, v1_0_0_0);
+            let v3_0_0_1 = select(v2, v0_0_0_1, v1_0_0_1);
+            let v3_0_0_2 = select(v2, v0_0_0_2, v1_0_0_2);
+            let v3_0_0_3 = select(v2, v0_0_0_3, v1_0_0_3);
+            let v3_0_1_0 = select(v2, v0_0_1_0, v1_0_1_0);
+            let v3_0_1_1 = select(v2, v0_0_1_1, v1_0_1_1);
+            let v3_0_1_2 = select(v2, v0_0_1_2, v1_0_1_2);
+            let v3_0_1_3 = select(v2, v0_0_1_3, v1_0_1_3);
+            let v3_0_2_0 = select(v2, v0_0_2_0, v1_0_2_0);
+            let v3_0_2_1 = select(v2, v0_0_2_1, v1_0_2_1);
+            let v3_0_2_2 = select(v2, v0_0_2_2, v1_0_2_2);
+            let v3_0_2_3 = select(v2, v0_0_2_3, v1_0_2_3);
+            let v3_0_3_0 = select(v2, v0_0_3_0, v1_0_3_0);
+            let v3_0_3_1 = select(v2, v0_0_3_1, v1_0_3_1);
+            let v3_0_3_2 = select(v2, v0_0_3_2, v1_0_3_2);
+            let v3_0_3_3 = select(v2, v0_0_3_3, v1_0_3_3);
+            let state0_0_0_0 = State0(v0_0_0_0, v3_0_0_0);
+            let state0_0_1_0 = State0(v0_0_1_0, v3_0_1_0);
+            let state0_0_2_0 = State0(v0_0_2_0, v3_0_2_0);
+            let state0_0_3_0 = State0(v0_0_3_0, v3_0_3_0);
+            let state0_0_0_1 = State0(v0_0_0_1, v3_0_0_1);
+            let state0_0_1_1 = State0(v0_0_1_1, v3_0_1_1);
+            let state0_0_2_1 = State0(v0_0_2_1, v3_0_2_1);
+            let state0_0_3_1 = State0(v0_0_3_1, v3_0_3_1);
+            let state0_0_0_2 = State0(v0_0_0_2, v3_0_0_2);
+            let state0_0_1_2 = State0(v0_0_1_2, v3_0_1_2);
+            let state0_0_2_2 = State0(v0_0_2_2, v3_0_2_2);
+            let state0_0_3_2 = State0(v0_0_3_2, v3_0_3_2);
+            let state0_0_0_3 = State0(v0_0_0_3, v3_0_0_3);
+            let state0_0_1_3 = State0(v0_0_1_3, v3_0_1_3);
+            let state0_0_2_3 = State0(v0_0_2_3, v3_0_2_3);
+            let state0_0_3_3 = State0(v0_0_3_3, v3_0_3_3);
             total0_0_0 = merge0(total0_0_0, merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0))));
             total0_0_1 = merge0(total0_0_1, merge0(merge0(keep0(column0.inside, state0_0_0_1), keep0(column1.inside, state0_0_1_1)), merge0(keep0(column2.inside, state0_0_2_1), keep0(column3.inside, state0_0_3_1))));
             total0_0_2 = merge0(total0_0_2, merge0(merge0(keep0(column0.inside, state0_0_0_2), keep0(column1.inside, state0_0_1_2)), merge0(keep0(column2.inside, state0_0_2_2), keep0(column3.inside, state0_0_3_2))));
@@ -307,18 +387,24 @@ struct Sizes {
 
 struct Row { r0: u32, inside: bool }
 
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
+    return Row(rest, inside);
+}
+
 fn locate_row(flat: u32) -> Row {
-    var rest = min(flat, size.rows - 4u);
-    let r0 = rest;
-    return Row(r0, flat < size.rows);
+    return row_at(min(flat, size.rows - 4u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
 
+fn column_at(flat: u32, inside: bool) -> Column {
+    var rest = flat;
+    return Column(rest, inside);
+}
+
 fn locate_column(flat: u32, end: u32) -> Column {
-    var rest = min(flat, end - 1u);
-    let c0 = rest;
-    return Column(c0, flat < end);
+    return column_at(min(flat, end - 1u), flat < end);
 }
 
 const THREADS = 256u;
@@ -406,74 +492,136 @@ fn main(
     var total0_0_1 = identity0();
     var total0_0_2 = identity0();
     var total0_0_3 = identity0();
-    for (var start = begin; start < end; start += 32u) {
-        let column0 = locate_column(start + lane * 1u + 0u, end);
-        let column1 = locate_column(start + lane * 1u + 8u, end);
-        let column2 = locate_column(start + lane * 1u + 16u, end);
-        let column3 = locate_column(start + lane * 1u + 24u, end);
-        let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_0_0 = v0_0_0.x;
-        let v0_0_0_1 = v0_0_0.y;
-        let v0_0_0_2 = v0_0_0.z;
-        let v0_0_0_3 = v0_0_0.w;
-        let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_1_0 = v0_0_1.x;
-        let v0_0_1_1 = v0_0_1.y;
-        let v0_0_1_2 = v0_0_1.z;
-        let v0_0_1_3 = v0_0_1.w;
-        let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_2_0 = v0_0_2.x;
-        let v0_0_2_1 = v0_0_2.y;
-        let v0_0_2_2 = v0_0_2.z;
-        let v0_0_2_3 = v0_0_2.w;
-        let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
-        let v0_0_3_0 = v0_0_3.x;
-        let v0_0_3_1 = v0_0_3.y;
-        let v0_0_3_2 = v0_0_3.z;
-        let v0_0_3_3 = v0_0_3.w;
-        let v1_0_0 = b2[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
-        let v1_0_0_0 = v1_0_0.x;
-        let v1_0_0_1 = v1_0_0.y;
-        let v1_0_0_2 = v1_0_0.z;
-        let v1_0_0_3 = v1_0_0.w;
-        let v1_0_1 = b2[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
-        let v1_0_1_0 = v1_0_1.x;
-        let v1_0_1_1 = v1_0_1.y;
-        let v1_0_1_2 = v1_0_1.z;
-        let v1_0_1_3 = v1_0_1.w;
-        let v1_0_2 = b2[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
-        let v1_0_2_0 = v1_0_2.x;
-        let v1_0_2_1 = v1_0_2.y;
-        let v1_0_2_2 = v1_0_2.z;
-        let v1_0_2_3 = v1_0_2.w;
-        let v1_0_3 = b2[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
-        let v1_0_3_0 = v1_0_3.x;
-        let v1_0_3_1 = v1_0_3.y;
-        let v1_0_3_2 = v1_0_3.z;
-        let v1_0_3_3 = v1_0_3.w;
-        let state0_0_0_0 = State0(v0_0_0_0, v1_0_0_0);
-        let state0_0_1_0 = State0(v0_0_1_0, v1_0_1_0);
-        let state0_0_2_0 = State0(v0_0_2_0, v1_0_2_0);
-        let state0_0_3_0 = State0(v0_0_3_0, v1_0_3_0);
-        let state0_0_0_1 = State0(v0_0_0_1, v1_0_0_1);
-        let state0_0_1_1 = State0(v0_0_1_1, v1_0_1_1);
-        let state0_0_2_1 = State0(v0_0_2_1, v1_0_2_1);
-        let state0_0_3_1 = State0(v0_0_3_1, v1_0_3_1);
-        let state0_0_0_2 = State0(v0_0_0_2, v1_0_0_2);
-        let state0_0_1_2 = State0(v0_0_1_2, v1_0_1_2);
-        let state0_0_2_2 = State0(v0_0_2_2, v1_0_2_2);
-        let state0_0_3_2 = State0(v0_0_3_2, v1_0_3_2);
-        let state0_0_0_3 = State0(v0_0_0_3, v1_0_0_3);
-        let state0_0_1_3 = State0(v0_0_1_3, v1_0_1_3);
-        let state0_0_2_3 = State0(v0_0_2_3, v1_0_2_3);
-        let state0_0_3_3 = State0(v0_0_3_3, v1_0_3_3);
-        // A mask on each single element hides its state's constants, so only a ragged step has any.
-        if (start + 32u <= end) {
+    {
+        // A mask on each single element hides its state's constants, so whole steps have none.
+        var start = begin;
+        for (; start + 32u <= end; start += 32u) {
+            let column0 = column_at(start + lane * 1u + 0u, true);
+            let column1 = column_at(start + lane * 1u + 8u, true);
+            let column2 = column_at(start + lane * 1u + 16u, true);
+            let column3 = column_at(start + lane * 1u + 24u, true);
+            let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0_0 = v0_0_0.x;
+            let v0_0_0_1 = v0_0_0.y;
+            let v0_0_0_2 = v0_0_0.z;
+            let v0_0_0_3 = v0_0_0.w;
+            let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1_0 = v0_0_1.x;
+            let v0_0_1_1 = v0_0_1.y;
+            let v0_0_1_2 = v0_0_1.z;
+            let v0_0_1_3 = v0_0_1.w;
+            let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2_0 = v0_0_2.x;
+            let v0_0_2_1 = v0_0_2.y;
+            let v0_0_2_2 = v0_0_2.z;
+            let v0_0_2_3 = v0_0_2.w;
+            let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3_0 = v0_0_3.x;
+            let v0_0_3_1 = v0_0_3.y;
+            let v0_0_3_2 = v0_0_3.z;
+            let v0_0_3_3 = v0_0_3.w;
+            let v1_0_0 = b2[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_0_0 = v1_0_0.x;
+            let v1_0_0_1 = v1_0_0.y;
+            let v1_0_0_2 = v1_0_0.z;
+            let v1_0_0_3 = v1_0_0.w;
+            let v1_0_1 = b2[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_1_0 = v1_0_1.x;
+            let v1_0_1_1 = v1_0_1.y;
+            let v1_0_1_2 = v1_0_1.z;
+            let v1_0_1_3 = v1_0_1.w;
+            let v1_0_2 = b2[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_2_0 = v1_0_2.x;
+            let v1_0_2_1 = v1_0_2.y;
+            let v1_0_2_2 = v1_0_2.z;
+            let v1_0_2_3 = v1_0_2.w;
+            let v1_0_3 = b2[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_3_0 = v1_0_3.x;
+            let v1_0_3_1 = v1_0_3.y;
+            let v1_0_3_2 = v1_0_3.z;
+            let v1_0_3_3 = v1_0_3.w;
+            let state0_0_0_0 = State0(v0_0_0_0, v1_0_0_0);
+            let state0_0_1_0 = State0(v0_0_1_0, v1_0_1_0);
+            let state0_0_2_0 = State0(v0_0_2_0, v1_0_2_0);
+            let state0_0_3_0 = State0(v0_0_3_0, v1_0_3_0);
+            let state0_0_0_1 = State0(v0_0_0_1, v1_0_0_1);
+            let state0_0_1_1 = State0(v0_0_1_1, v1_0_1_1);
+            let state0_0_2_1 = State0(v0_0_2_1, v1_0_2_1);
+            let state0_0_3_1 = State0(v0_0_3_1, v1_0_3_1);
+            let state0_0_0_2 = State0(v0_0_0_2, v1_0_0_2);
+            let state0_0_1_2 = State0(v0_0_1_2, v1_0_1_2);
+            let state0_0_2_2 = State0(v0_0_2_2, v1_0_2_2);
+            let state0_0_3_2 = State0(v0_0_3_2, v1_0_3_2);
+            let state0_0_0_3 = State0(v0_0_0_3, v1_0_0_3);
+            let state0_0_1_3 = State0(v0_0_1_3, v1_0_1_3);
+            let state0_0_2_3 = State0(v0_0_2_3, v1_0_2_3);
+            let state0_0_3_3 = State0(v0_0_3_3, v1_0_3_3);
             total0_0_0 = merge0(total0_0_0, merge0(merge0(state0_0_0_0, state0_0_1_0), merge0(state0_0_2_0, state0_0_3_0)));
             total0_0_1 = merge0(total0_0_1, merge0(merge0(state0_0_0_1, state0_0_1_1), merge0(state0_0_2_1, state0_0_3_1)));
             total0_0_2 = merge0(total0_0_2, merge0(merge0(state0_0_0_2, state0_0_1_2), merge0(state0_0_2_2, state0_0_3_2)));
             total0_0_3 = merge0(total0_0_3, merge0(merge0(state0_0_0_3, state0_0_1_3), merge0(state0_0_2_3, state0_0_3_3)));
-        } else {
+        }
+        if (start < end) {
+            let column0 = locate_column(start + lane * 1u + 0u, end);
+            let column1 = locate_column(start + lane * 1u + 8u, end);
+            let column2 = locate_column(start + lane * 1u + 16u, end);
+            let column3 = locate_column(start + lane * 1u + 24u, end);
+            let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0_0 = v0_0_0.x;
+            let v0_0_0_1 = v0_0_0.y;
+            let v0_0_0_2 = v0_0_0.z;
+            let v0_0_0_3 = v0_0_0.w;
+            let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1_0 = v0_0_1.x;
+            let v0_0_1_1 = v0_0_1.y;
+            let v0_0_1_2 = v0_0_1.z;
+            let v0_0_1_3 = v0_0_1.w;
+            let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2_0 = v0_0_2.x;
+            let v0_0_2_1 = v0_0_2.y;
+            let v0_0_2_2 = v0_0_2.z;
+            let v0_0_2_3 = v0_0_2.w;
+            let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3_0 = v0_0_3.x;
+            let v0_0_3_1 = v0_0_3.y;
+            let v0_0_3_2 = v0_0_3.z;
+            let v0_0_3_3 = v0_0_3.w;
+            let v1_0_0 = b2[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_0_0 = v1_0_0.x;
+            let v1_0_0_1 = v1_0_0.y;
+            let v1_0_0_2 = v1_0_0.z;
+            let v1_0_0_3 = v1_0_0.w;
+            let v1_0_1 = b2[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_1_0 = v1_0_1.x;
+            let v1_0_1_1 = v1_0_1.y;
+            let v1_0_1_2 = v1_0_1.z;
+            let v1_0_1_3 = v1_0_1.w;
+            let v1_0_2 = b2[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_2_0 = v1_0_2.x;
+            let v1_0_2_1 = v1_0_2.y;
+            let v1_0_2_2 = v1_0_2.z;
+            let v1_0_2_3 = v1_0_2.w;
+            let v1_0_3 = b2[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_3_0 = v1_0_3.x;
+            let v1_0_3_1 = v1_0_3.y;
+            let v1_0_3_2 = v1_0_3.z;
+            let v1_0_3_3 = v1_0_3.w;
+            let state0_0_0_0 = State0(v0_0_0_0, v1_0_0_0);
+            let state0_0_1_0 = State0(v0_0_1_0, v1_0_1_0);
+            let state0_0_2_0 = State0(v0_0_2_0, v1_0_2_0);
+            let state0_0_3_0 = State0(v0_0_3_0, v1_0_3_0);
+            let state0_0_0_1 = State0(v0_0_0_1, v1_0_0_1);
+            let state0_0_1_1 = State0(v0_0_1_1, v1_0_1_1);
+            let state0_0_2_1 = State0(v0_0_2_1, v1_0_2_1);
+            let state0_0_3_1 = State0(v0_0_3_1, v1_0_3_1);
+            let state0_0_0_2 = State0(v0_0_0_2, v1_0_0_2);
+            let state0_0_1_2 = State0(v0_0_1_2, v1_0_1_2);
+            let state0_0_2_2 = State0(v0_0_2_2, v1_0_2_2);
+            let state0_0_3_2 = State0(v0_0_3_2, v1_0_3_2);
+            let state0_0_0_3 = State0(v0_0_0_3, v1_0_0_3);
+            let state0_0_1_3 = State0(v0_0_1_3, v1_0_1_3);
+            let state0_0_2_3 = State0(v0_0_2_3, v1_0_2_3);
+            let state0_0_3_3 = State0(v0_0_3_3, v1_0_3_3);
             total0_0_0 = merge0(total0_0_0, merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0))));
             total0_0_1 = merge0(total0_0_1, merge0(merge0(keep0(column0.inside, state0_0_0_1), keep0(column1.inside, state0_0_1_1)), merge0(keep0(column2.inside, state0_0_2_1), keep0(column3.inside, state0_0_3_1))));
             total0_0_2 = merge0(total0_0_2, merge0(merge0(keep0(column0.inside, state0_0_0_2), keep0(column1.inside, state0_0_1_2)), merge0(keep0(column2.inside, state0_0_2_2), keep0(column3.inside, state0_0_3_2))));
@@ -523,12 +671,15 @@ struct Sizes {
 
 struct Row { r0: u32, r1: u32, inside: bool }
 
-fn locate_row(flat: u32) -> Row {
-    var rest = min(flat, size.rows - 4u);
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
     let r1 = rest % size.r1;
     rest /= size.r1;
-    let r0 = rest;
-    return Row(r0, r1, flat < size.rows);
+    return Row(rest, r1, inside);
+}
+
+fn locate_row(flat: u32) -> Row {
+    return row_at(min(flat, size.rows - 4u), flat < size.rows);
 }
 
 @compute @workgroup_size(256)

@@ -69,17 +69,24 @@ struct Sizes {
 
 struct Row { inside: bool }
 
-fn locate_row(flat: u32) -> Row {
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
+    return Row(inside);
+}
 
-    return Row(flat < size.rows);
+fn locate_row(flat: u32) -> Row {
+    return row_at(min(flat, size.rows - 1u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
 
+fn column_at(flat: u32, inside: bool) -> Column {
+    var rest = flat;
+    return Column(rest, inside);
+}
+
 fn locate_column(flat: u32, end: u32) -> Column {
-    var rest = min(flat, end - 4u);
-    let c0 = rest;
-    return Column(c0, flat < end);
+    return column_at(min(flat, end - 4u), flat < end);
 }
 
 const THREADS = 256u;
@@ -285,17 +292,24 @@ struct Sizes {
 
 struct Row { inside: bool }
 
-fn locate_row(flat: u32) -> Row {
+fn row_at(flat: u32, inside: bool) -> Row {
+    var rest = flat;
+    return Row(inside);
+}
 
-    return Row(flat < size.rows);
+fn locate_row(flat: u32) -> Row {
+    return row_at(min(flat, size.rows - 1u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
 
+fn column_at(flat: u32, inside: bool) -> Column {
+    var rest = flat;
+    return Column(rest, inside);
+}
+
 fn locate_column(flat: u32, end: u32) -> Column {
-    var rest = min(flat, end - 4u);
-    let c0 = rest;
-    return Column(c0, flat < end);
+    return column_at(min(flat, end - 4u), flat < end);
 }
 
 const THREADS = 256u;

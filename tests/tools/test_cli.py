@@ -5,11 +5,17 @@ import pytest
 
 from jaxwgpu.runtime import adapters
 from jaxwgpu.tools import selftest
-from jaxwgpu.tools.bench import cases, report
+from jaxwgpu.tools.bench import cases, ours, report, run
 from jaxwgpu.tools.cli import main
 from tests.support import device, python
 
 QUICK = ["bench", "--size", "256KiB", "--only", "describe all", "softmax columns", "add a"]
+
+
+@pytest.fixture(autouse=True)
+def cold(monkeypatch):
+    for module in (ours, run):
+        monkeypatch.setattr(module, "CLOCK_SECONDS", 0)
 
 
 def test_doctor_passes_and_names_the_adapter():

@@ -1,6 +1,7 @@
 """Time jaxwgpu."""
 
 import functools
+import itertools
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,48 +13,51 @@ import jaxwgpu as jw
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.yardsticks import bare_round_trip
 from jaxwgpu.tools.bench.cases import Case
-from jaxwgpu.tools.bench.timing import median, stopwatch, warm
+from jaxwgpu.tools.bench.timing import CLOCK_SECONDS, median, stopwatch, warm
 
 SMALL_CALL_ELEMENTS = 1000
 
 
 def time_cases(cases: Sequence[Case], busy: Callable[[], object]) -> Iterator[dict[str, Any]]:
     """Each case's figures. `busy` gives the GPU work, to keep its clock up."""
-    placed: dict[int, tuple[np.ndarray, jax.Array, jax.Array]] = {}
-    for case in cases:
-        inputs = case.inputs()
-        placed = {id(x): placed.get(id(x)) or (x, jax.device_put(x), jw.put(x)) for x in inputs}
-        _, on_host, resident = zip(*(placed[id(x)] for x in inputs), strict=True)
-        yield _time_case(case, on_host, resident, busy)
+    for _, group in itertools.groupby(cases, lambda case: (case.dtype, case.shapes)):
+        yield from _time_on_one_input(list(group), busy)
 
 
-def _time_case(
-    case: Case,
-    on_host: Sequence[jax.Array],
-    resident: Sequence[jax.Array],
-    busy: Callable[[], object],
-) -> dict[str, Any]:
-    function = getattr(jw, case.op)
-    jitted = jax.jit(functools.partial(function, **case.keywords))
+def _time_on_one_input(
+    cases: Sequence[Case], busy: Callable[[], object]
+) -> Iterator[dict[str, Any]]:
+    """Compiling and uploading leave the GPU idle, so they come before and after its timings."""
+    on_host = [jax.device_put(x) for x in cases[0].inputs()]
+    resident = [jw.put(x) for x in cases[0].inputs()]
+    calls = [_jitted(case) for case in cases]
+    samples = [case.sample(call(*resident)) for case, call in zip(cases, calls, strict=True)]
+    warm(busy, CLOCK_SECONDS)
+    timed = [_time_resident(functools.partial(call, *resident), busy) for call in calls]
+    for case, call, sample, figures in zip(cases, calls, samples, timed, strict=True):
+        if case.is_kernel_only:
+            del figures["resident"]
+        else:
+            figures["host"] = median(stopwatch(functools.partial(call, *on_host)))
+        yield figures | {"sample": sample}
 
-    def call(inputs: Sequence[jax.Array]) -> list[np.ndarray]:
-        return [np.asarray(result) for result in jax.tree.leaves(jitted(*inputs))]
+
+def _jitted(case: Case) -> Callable[..., list[np.ndarray]]:
+    function = jax.jit(functools.partial(getattr(jw, case.op), **case.keywords))
+    return lambda *inputs: [np.asarray(result) for result in jax.tree.leaves(function(*inputs))]
+
+
+def _time_resident(call: Callable[[], object], busy: Callable[[], object]) -> dict[str, float]:
+    seconds = stopwatch(call)()
 
     def kernel() -> float:
-        busy()
+        # A large download idles the GPU's cores, so work outweighs it.
+        warm(busy, 3 * seconds)
         with jw.profile() as counted:
-            call(resident)
+            call()
         return counted.device_seconds
 
-    sample = case.sample(call(resident))
-    warm(busy, 0.1)
-    figures = {"sample": sample, "kernel": median(kernel)}
-    if case.is_kernel_only:
-        return figures
-    return figures | {
-        "resident": median(stopwatch(lambda: call(resident))),
-        "host": median(stopwatch(lambda: call(on_host))),
-    }
+    return {"kernel": median(kernel), "resident": median(stopwatch(call))}
 
 
 def time_small_call(device: Device) -> dict[str, float]:

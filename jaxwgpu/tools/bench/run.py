@@ -16,7 +16,7 @@ from jaxwgpu.tools.bench import ours
 from jaxwgpu.tools.bench.cases import Case, cases
 from jaxwgpu.tools.bench.peers import PEERS
 from jaxwgpu.tools.bench.report import OURS, tables
-from jaxwgpu.tools.bench.timing import median, warm
+from jaxwgpu.tools.bench.timing import CLOCK_SECONDS, median, warm
 from jaxwgpu.tools.bench.worker import time_peer
 from jaxwgpu.tools.doctor import versions
 
@@ -83,7 +83,7 @@ def _measure(
     with device_copy(device, data) as copy:
         # Only work without gaps convinces the driver to raise the clock.
         busy = functools.partial(copy, 1 if device.limits.software else 20)
-        warm(busy, 1.0)
+        warm(busy, CLOCK_SECONDS)
         ceiling = 2 * data.nbytes / median(copy)
         record(OURS, chosen, ours.time_cases(chosen, busy))
     small_call = ours.time_small_call(device)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 SECONDS_PER_FIGURE = 0.15
 LEAST_REPEATS = 3
+# An idle H100 takes most of a second of work to raise its clock.
+CLOCK_SECONDS = 1.5
 
 
 def median(measure: Callable[[], float], seconds: float = SECONDS_PER_FIGURE) -> float:
