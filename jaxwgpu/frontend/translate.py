@@ -5,6 +5,7 @@ until a rule needs its full shape. Arithmetic on halves stays in float32; only a
 conversion rounds.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,7 +18,7 @@ from jaxwgpu.ir.casts import cast, narrow
 from jaxwgpu.ir.dtypes import U32, register_dtype
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import MAX, MIN, SUM
-from jaxwgpu.ir.tensors import Iota, Shape, Tensor, apply, constant, select
+from jaxwgpu.ir.tensors import Iota, Shape, Tensor, apply, constant, fence, select
 
 Rule = Callable[..., Tensor | Sequence[Tensor]]
 """Takes the equation, then its operands."""
@@ -82,6 +83,19 @@ def _round(eqn: JaxprEqn, x: Tensor) -> Tensor:
     return apply("round", x) if is_to_even else _refuse(eqn)
 
 
+def _shift(eqn: JaxprEqn, x: Tensor, by: Tensor) -> Tensor:
+    return maths.shift(eqn.primitive.name, x, by, 8 * _dtype(eqn.outvars[0]).itemsize)
+
+
+def _of_floats(function: Callable[..., Tensor]) -> Rule:
+    def rule(eqn: JaxprEqn, x: Tensor, *others: Tensor) -> Tensor:
+        if x.dtype.kind != "f":
+            return _refuse(eqn)
+        return function(x, *(cast(other, x.dtype) for other in others))
+
+    return rule
+
+
 def _select_n(_: JaxprEqn, which: Tensor, *cases: Tensor) -> Tensor:
     result = cases[0]
     for number, case in enumerate(cases[1:], 1):
@@ -132,7 +146,8 @@ _ARITHMETIC: dict[str, Rule] = {
     "add_any": _op("add"),
     "sub": lambda _, x, y: maths.subtract(x, y),
     "div": lambda _, x, y: maths.divide(x, y),
-    "rem": lambda _, x, y: maths.remainder(x, y),
+    "rem": lambda eqn, x, y: maths.remainder(x, y) if x.dtype.kind in "iu" else _refuse(eqn),
+    **dict.fromkeys(("shift_left", "shift_right_logical", "shift_right_arithmetic"), _shift),
     "square": lambda _, x: x * x,
     "integer_pow": lambda eqn, x: maths.integer_power(x, eqn.params["y"]),
     "reduce_sum": _lax_reduction(SUM),
@@ -146,8 +161,15 @@ RULES: dict[str, Rule] = {
     "gt": lambda _, x, y: apply("lt", y, x),
     "ge": lambda _, x, y: apply("le", y, x),
     "ne": _not_equal,
-    "logistic": lambda _, x: apply("div", 1, apply("exp", apply("neg", x)) + 1),
-    "rsqrt": lambda _, x: apply("div", 1, apply("sqrt", x)),
+    **{
+        name: _of_floats(getattr(maths, name))
+        for name in ("floor", "ceil", "expm1", "tanh", "atanh")
+    },
+    "pow": _of_floats(maths.power),
+    "exp2": _of_floats(lambda x: apply("exp", x * math.log(2))),
+    "logistic": _of_floats(lambda x: apply("div", 1, apply("exp", apply("neg", x)) + 1)),
+    "rsqrt": _of_floats(lambda x: apply("div", 1, apply("sqrt", x))),
+    "one_minus_square": _of_floats(lambda x: fence(apply("sub", 1, x)) * fence(x + 1)),
     "sign": lambda _, x: maths.sign(x),
     "round": _round,
     "clamp": lambda _, low, x, high: apply("min", apply("max", x, low), high),

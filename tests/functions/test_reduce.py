@@ -87,6 +87,16 @@ def test_it_differentiates_and_batches():
     assert_close(transformed(ours), expected, rtol=1e-4, atol=1e-5)
 
 
+def test_a_function_with_powers():
+    def norm(a, b):
+        return (a**2.5 + b**2.5) ** 0.4
+
+    x = np.abs(noise(9))
+    value, slope = jax.value_and_grad(lambda x: jw.reduce(x, 0, norm, [0]))(x)
+    assert_close(value, np.linalg.norm(x, 2.5))
+    assert_close(slope, (x / value) ** 1.5, rtol=1e-4)
+
+
 def test_the_gradient_runs_on_the_gpu_and_reaches_the_initial_value():
     slopes = jax.grad(lambda x, start: jw.reduce(x, start, jnp.logaddexp, [0]), (0, 1))
     with jw.profile() as counted:
