@@ -40,6 +40,7 @@ def _adapter(name: str, value: Any) -> int | str:
     if isinstance(value, Adapter):
         return value.index
     if isinstance(value, str):
+        # The environment gives an index as text; a long number, such as 4090, is a name.
         return int(value) if value.isdecimal() and int(value) < 100 else value
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise OptionError(f"{name} is {value!r}. Use an index, or part of an adapter's name.")

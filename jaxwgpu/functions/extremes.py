@@ -50,7 +50,8 @@ def extreme(
     else:
         (result,) = _REDUCE[op](masked(x, where, loser), axes=axes)
     if initial is not None:
-        result = getattr(jax.lax, op)(initial.astype(x.dtype), result)
+        # Rounded as an element would be, which decides whether it ties with one.
+        result = getattr(jax.lax, op)(initial.astype(dtype).astype(x.dtype), result)
     elif choice.get("skip_nan") and where is not None:
         result = masked(result, jnp.any(where, axes, keepdims=True), np.nan)
     return result.astype(dtype)

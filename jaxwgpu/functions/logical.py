@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes
 from jaxwgpu.functions.arguments import Axis
-from jaxwgpu.functions.reduction import Mask, call
+from jaxwgpu.functions.reduction import MaybeArray, call
 
 
 def _truth(
@@ -20,7 +20,7 @@ def _truth(
     *,
     axes: Axes,
     dtype: np.dtype,
-    where: Mask = None,
+    where: MaybeArray = None,
 ) -> jax.Array:
     return reduce(x, axes, keepdims=True, where=where)
 

@@ -11,7 +11,7 @@ from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Axis, Fixed, widened
-from jaxwgpu.functions.reduction import Mask, masked, total
+from jaxwgpu.functions.reduction import MaybeArray, masked, total
 from jaxwgpu.ir.reducers import EXP_SUM
 
 
@@ -20,7 +20,7 @@ def _finite_or_zero(peak: jax.Array) -> jax.Array:
 
 
 @runs_as(EXP_SUM)
-def exp_sum(x: jax.Array, weight: Mask = None, *, axes: Axes) -> list[jax.Array]:
+def exp_sum(x: jax.Array, weight: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
     """The largest element, and the sum of `weight * exp(x - peak)` if that is finite."""
     peak = jnp.max(jax.lax.stop_gradient(x.real), axes, keepdims=True, initial=-np.inf)
     terms = jnp.exp(x - _finite_or_zero(peak))
@@ -33,8 +33,8 @@ def _log_sum_exp(
     axes: Axes,
     dtype: np.dtype,
     return_sign: bool,
-    b: Mask = None,
-    where: Mask = None,
+    b: MaybeArray = None,
+    where: MaybeArray = None,
 ) -> Any:
     x = masked(x.astype(widened(dtype)), where, -np.inf)
     if b is None:

@@ -11,7 +11,7 @@ from jaxwgpu.frontend.derivatives import Stage
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, times, widened
-from jaxwgpu.functions.reduction import Mask, call, masked, total
+from jaxwgpu.functions.reduction import MaybeArray, call, masked, total
 from jaxwgpu.functions.tree import reduce_in_levels
 from jaxwgpu.ir.reducers import FLOAT_PRODUCT, PRODUCT
 
@@ -25,7 +25,7 @@ def _product(
     *,
     axes: Axes,
     dtype: np.dtype,
-    where: Mask = None,
+    where: MaybeArray = None,
     initial: Any = None,
     stage: Stage | None = None,
 ) -> jax.Array:

@@ -12,7 +12,7 @@ from jaxwgpu.frontend.reducing import Axes
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Fixed, converted, widened
 
-Mask = jax.Array | None
+MaybeArray = jax.Array | None
 
 _FIXED_KEYWORDS = ("dtype", "promote_integers", *arguments.XLA_KEYWORDS)
 
@@ -39,12 +39,9 @@ def _call(
     like = arguments.result_type(in_jax)
     if unusual := arguments.unusual(axis, **keywords):
         return arguments.leave_to_jax(operation.name, unusual, in_jax)
-    # An extreme is compared with `initial` as it would be stored, which decides ties.
-    is_extreme = operation.name.endswith(("max", "min"))
-    initial = converted(keywords.get("initial"), like.dtype if is_extreme else widened(like.dtype))
-    mean = keywords.get("mean")
+    mean, wide = keywords.get("mean"), widened(like.dtype)
     if mean is not None and jax.typeof(mean).weak_type:
-        mean = converted(mean, jnp.result_type(widened(like.dtype), mean))
+        mean = converted(mean, jnp.result_type(wide, mean))
     return operation(
         a,
         like=like,
@@ -53,11 +50,9 @@ def _call(
         dtype=like.dtype,
         scale=arguments.scale_for(scale, a),
         where=keywords.get("where"),
-        initial=initial,
+        initial=converted(keywords.get("initial"), wide),
         mean=mean,
-        ddof=converted(keywords.get("ddof"), real_dtype(like.dtype))
-        if "ddof" in keywords
-        else None,
+        ddof=converted(keywords["ddof"], real_dtype(wide)) if "ddof" in keywords else None,
     )
 
 
@@ -66,8 +61,8 @@ def real_dtype(dtype: np.dtype) -> np.dtype:
 
 
 def elements(
-    x: jax.Array, *, scale: Mask = None, where: Mask = None, skip_nan: bool = False
-) -> tuple[jax.Array, Mask]:
+    x: jax.Array, *, scale: MaybeArray = None, where: MaybeArray = None, skip_nan: bool = False
+) -> tuple[jax.Array, MaybeArray]:
     """What is reduced, widened and scaled, and the mask of what counts.
 
     What does not count is zero from the start, so a NaN there reaches no gradient.
@@ -80,11 +75,11 @@ def elements(
     return masked(x, where, 0), where
 
 
-def masked(x: jax.Array, where: Mask, fill: Any) -> jax.Array:
+def masked(x: jax.Array, where: MaybeArray, fill: Any) -> jax.Array:
     return x if where is None else jnp.where(where, x, np.array(fill, x.dtype))
 
 
-def count(x: jax.Array, where: Mask, axes: Axes, dtype: np.dtype) -> Any:
+def count(x: jax.Array, where: MaybeArray, axes: Axes, dtype: np.dtype) -> Any:
     """How many elements count in each result."""
     if where is None:
         return np.array(math.prod(x.shape[axis] for axis in axes)).astype(dtype)

@@ -15,10 +15,10 @@ from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Axis, Fixed, widened
 from jaxwgpu.functions.extremes import extreme
 from jaxwgpu.functions.logsumexp import exp_sum
-from jaxwgpu.functions.reduction import Mask, masked
+from jaxwgpu.functions.reduction import MaybeArray, masked
 
 
-def _scaled(scale: Mask, x: jax.Array) -> jax.Array:
+def _scaled(scale: MaybeArray, x: jax.Array) -> jax.Array:
     """An entry of -inf has no weight, and must not make the scale's gradient 0 * inf."""
     if scale is None:
         return x
@@ -27,7 +27,9 @@ def _scaled(scale: Mask, x: jax.Array) -> jax.Array:
     return jnp.where(is_finite, scale * masked(x, is_finite, 0), jax.lax.stop_gradient(scale) * x)
 
 
-def _logits(x: jax.Array, axes: Axes, where: Mask, wide: np.dtype, scale: Mask) -> jax.Array:
+def _logits(
+    x: jax.Array, axes: Axes, where: MaybeArray, wide: np.dtype, scale: MaybeArray
+) -> jax.Array:
     x = _scaled(scale, x)
     if jnp.issubdtype(x.dtype, jnp.integer) and x.dtype.itemsize >= wide.itemsize:
         # Large integers lose their differences as floats, so subtract first.
@@ -44,7 +46,7 @@ def _normaliser(x: jax.Array, axes: Axes, inf_as_zero: bool) -> tuple[jax.Array,
     return masked(peak, has_weight, 0), masked(total, has_weight, 1)
 
 
-def _stored(y: jax.Array, out_scale: Mask, dtype: np.dtype) -> jax.Array:
+def _stored(y: jax.Array, out_scale: MaybeArray, dtype: np.dtype) -> jax.Array:
     y = _scaled(out_scale, y)
     # A conversion saturates, but truncates.
     return (jnp.rint(y) if jnp.issubdtype(dtype, jnp.integer) else y).astype(dtype)
@@ -56,9 +58,9 @@ def _softmax(
     axes: Axes,
     wide: np.dtype,
     dtype: np.dtype,
-    where: Mask = None,
-    scale: Mask = None,
-    out_scale: Mask = None,
+    where: MaybeArray = None,
+    scale: MaybeArray = None,
+    out_scale: MaybeArray = None,
     inf_as_zero: bool = False,
     log: bool = False,
 ) -> jax.Array:
@@ -102,7 +104,9 @@ def _call(
         out_scale = arguments.converted(out_scale, wide)
     if unusual := arguments.unusual(axis):
         if inf_as_zero:
-            raise ArgumentError(f"inf_as_zero does not work with {unusual}. Mask with `where`.")
+            raise ArgumentError(
+                f"inf_as_zero does not work with {unusual}. MaybeArray with `where`."
+            )
         return _stored(
             arguments.leave_to_jax(operation.name, unusual, in_jax), out_scale, like.dtype
         )

@@ -11,12 +11,14 @@ from jax.typing import ArrayLike, DTypeLike
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, fixed_ddof
-from jaxwgpu.functions.reduction import Mask, call, count, elements, masked, real_dtype, total
+from jaxwgpu.functions.reduction import MaybeArray, call, count, elements, masked, real_dtype, total
 from jaxwgpu.ir.reducers import SQUARED_DEVIATIONS
 
 
 @runs_as(SQUARED_DEVIATIONS)
-def _squares_about_own_mean(x: jax.Array, where: Mask = None, *, axes: Axes) -> list[jax.Array]:
+def _squares_about_own_mean(
+    x: jax.Array, where: MaybeArray = None, *, axes: Axes
+) -> list[jax.Array]:
     x = x.astype(f"f{x.dtype.itemsize}")
     size = count(x, where, axes, x.dtype)
     # Far from zero a mean is rounded by more than the spread, so the rest is centred again.
@@ -24,7 +26,9 @@ def _squares_about_own_mean(x: jax.Array, where: Mask = None, *, axes: Axes) -> 
     return [total(jnp.square(masked(x - total(x, axes) / size, where, 0)), axes)]
 
 
-def _squares(x: jax.Array, mean: Mask, where: Mask, axes: Axes, real: np.dtype) -> jax.Array:
+def _squares(
+    x: jax.Array, mean: MaybeArray, where: MaybeArray, axes: Axes, real: np.dtype
+) -> jax.Array:
     """The sum of squared deviations of real numbers."""
     if mean is not None:
         return total(jnp.square(masked(x.astype(real) - mean.astype(real), where, 0)), axes)
@@ -43,7 +47,7 @@ def spread(
     dtype: np.dtype,
     ddof: ArrayLike,
     root: bool = False,
-    mean: Mask = None,
+    mean: MaybeArray = None,
     **choice: Any,
 ) -> jax.Array:
     """The variance or, with `root`, the standard deviation."""

@@ -22,7 +22,7 @@ from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.wgsl.emit import Shader
 
 # Positions are 32-bit, and a kernel may compute one a little past the end.
-_MOST_BINDING_BYTES = 2**31
+MOST_POSITIONS = 2**31
 
 
 class Device:
@@ -35,7 +35,7 @@ class Device:
         binding_bytes = min(
             offered["max-storage-buffer-binding-size"],
             offered["max-buffer-size"],
-            _MOST_BINDING_BYTES,
+            MOST_POSITIONS,
         )
         self.limits = Limits(
             binding_bytes=binding_bytes // 16 * 16,

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
-from jaxwgpu.ir.nodes import Program
+from jaxwgpu.ir.nodes import Program, extent
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import padded
 from jaxwgpu.runtime.counters import count, is_profiling
-from jaxwgpu.runtime.device import Device
+from jaxwgpu.runtime.device import MOST_POSITIONS, Device
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.wgsl.emit import Shader, emit_plan
@@ -71,9 +71,7 @@ class Executable:
             )
 
 
-def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None) -> Executable:
-    """Everything that can be refused is refused here: a callback's exceptions lose their type."""
-    program = plan.program
+def _require_fit(name: str, program: Program, device: Device, memory_limit: int | None) -> None:
     device.require_dtypes(program.register_dtypes)
     bindings = max(len(kernel.reads | kernel.writes) for kernel in program.kernels)
     if bindings > device.limits.bindings:
@@ -84,15 +82,27 @@ def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None
     used = {k for kernel in program.kernels for k in kernel.reads | kernel.writes}
     sizes = [program.buffers[k].nbytes for k in used]
     device.require_binding(max(sizes))
+    # Operands that each fit can still broadcast to more than a 32-bit counter holds.
+    longest = max(extent(kernel.columns) for kernel in program.kernels)
+    if longest > MOST_POSITIONS:
+        raise TooLargeError(
+            f"{name} reduces {longest:,} elements to one, and the limit is {MOST_POSITIONS:,}. "
+            "Reduce one axis at a time."
+        )
     if memory_limit is not None and sum(sizes) > memory_limit:
         raise TooLargeError(
             f"{name} needs {sum(sizes):,} bytes of GPU memory, and memory_limit is "
             f"{memory_limit:,}. Raise the limit, or work on smaller pieces."
         )
+
+
+def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None) -> Executable:
+    """Everything that can be refused is refused here: a callback's exceptions lose their type."""
+    _require_fit(name, plan.program, device, memory_limit)
     shaders = emit_plan(plan, device.limits)
     if debug.level() >= debug.PROGRAMS:
         debug.log(f"program for {name} on {device.adapter}\n{plan}")
     if debug.level() >= debug.WGSL:
         for number, shader in enumerate(shaders):
             debug.log(f"WGSL of kernel {number} of {name}\n{shader.source}")
-    return Executable(name, program, shaders, device)
+    return Executable(name, plan.program, shaders, device)

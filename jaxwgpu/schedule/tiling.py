@@ -31,6 +31,8 @@ ROW_VECTOR = 4
 MOST_STEPS = 16
 # Workgroups that fill a large GPU several times over, so that its last round is a small part.
 BUSY_GROUPS = 4096
+# Fewer than this leave much of a large GPU without work.
+IDLE_GROUPS = 512
 # A second dispatch costs about as much as this many steps, so shorter loops are not split.
 STEPS_WORTH_SPLITTING = 4
 
@@ -140,9 +142,9 @@ def choose_part_length(kernel: Kernel, tiling: Tiling, limits: Limits) -> int | 
     """How many columns each workgroup should take, if not all of them."""
     steps = ceil_div(extent(kernel.columns), tiling.columns.span)
     groups = ceil_div(extent(kernel.rows), tiling.rows.span)
-    busy = 1 if limits.software else BUSY_GROUPS
+    idle, busy = (0, 1) if limits.software else (IDLE_GROUPS, BUSY_GROUPS)
     # Splitting a kernel of several sweeps makes each read memory anew, so it must gain more.
-    is_idle = groups * 8 * count_sweeps(kernel) < busy and steps > STEPS_WORTH_SPLITTING
+    is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
     if steps <= MOST_STEPS and not is_idle:
         return None
     return _power_of_two(steps * groups // busy, MOST_STEPS) * tiling.columns.span

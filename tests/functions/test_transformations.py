@@ -119,6 +119,11 @@ def test_ddof_can_be_traced_batched_and_differentiated():
     assert_close(np.array(ours), np.array(theirs))
 
 
+def test_initial_ties_with_a_half_as_it_would_be_stored():
+    x = np.array([0.1, 0], np.float16)
+    assert_equal(jax.grad(lambda x: jw.max(x, initial=0.1))(x), [0.5, 0])
+
+
 def test_integer_results_have_no_tangent():
     def loss(x):
         return jw.sum(x * jw.sum(x > 0))

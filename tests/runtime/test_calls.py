@@ -89,3 +89,8 @@ def test_threads_share_the_device():
 
     with ThreadPoolExecutor(8) as threads:
         assert list(threads.map(work, range(8))) == [[value] * 20 for value in range(8)]
+
+
+def test_a_broadcast_too_long_to_count_is_refused():
+    with pytest.raises(jw.Error, match="4,900,000,000 elements"):
+        jw.sum(np.ones((70_000, 1), np.float32), where=np.ones((1, 70_000), bool))
