@@ -1,5 +1,6 @@
 """Turn JAX's `jvp` and `linear_transpose` of a function into a primitive's rules."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +10,11 @@ from jax.interpreters import ad
 ArrayFunction = Callable[..., Sequence[Any]]
 Stage = Callable[[ArrayFunction, Sequence[Any]], Sequence[Any]]
 """Calls a function on some operands, and so decides where the derivative runs."""
+Positions = tuple[int, ...]
+
+# JAX caches a trace by its function's identity, and a compilation by its jaxpr's. A function made
+# anew for each derivative would therefore compile on every eager call.
+same_function = functools.lru_cache(maxsize=1024)
 
 
 def inline(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
@@ -30,12 +36,20 @@ def push_forward(
     if not moving or not inexact:
         return zeros
 
+    tangents_of = _tangent_function(function, tuple(moving), tuple(inexact))
+    return _replaced(zeros, inexact, stage(tangents_of, [*primals, *(tangents[k] for k in moving)]))
+
+
+@same_function
+def _tangent_function(
+    function: ArrayFunction, moving: Positions, inexact: Positions
+) -> ArrayFunction:
     def tangents_of(*operands: Any) -> Sequence[Any]:
-        at, directions = operands[: len(primals)], operands[len(primals) :]
+        at, directions = operands[: -len(moving)], operands[-len(moving) :]
         of_moving = _restricted(function, at, moving, inexact)
         return jax.jvp(of_moving, tuple(at[k] for k in moving), directions)[1]
 
-    return _replaced(zeros, inexact, stage(tangents_of, [*primals, *(tangents[k] for k in moving)]))
+    return tangents_of
 
 
 def pull_back(
@@ -48,14 +62,22 @@ def pull_back(
     if not live:
         return [None] * len(operands)
 
-    def cotangents_of(*values: Any) -> Sequence[Any]:
-        fixed = _replaced(operands, known, values[: len(known)])
-        of_linear = _restricted(function, fixed, linear, live)
-        avals = [operands[k].aval for k in linear]
-        return jax.linear_transpose(of_linear, *avals)(list(values[len(known) :]))
-
+    avals = tuple(operands[k].aval for k in linear)
+    cotangents_of = _cotangent_function(function, tuple(known), tuple(linear), avals, tuple(live))
     values = [*(operands[k] for k in known), *(cotangents[k] for k in live)]
     return _replaced([None] * len(operands), linear, stage(cotangents_of, values))
+
+
+@same_function
+def _cotangent_function(
+    function: ArrayFunction, known: Positions, linear: Positions, avals: Any, live: Positions
+) -> ArrayFunction:
+    def cotangents_of(*values: Any) -> Sequence[Any]:
+        fixed = _replaced([None] * len(known + linear), known, values[: len(known)])
+        of_linear = _restricted(function, fixed, linear, live)
+        return jax.linear_transpose(of_linear, *avals)(list(values[len(known) :]))
+
+    return cotangents_of
 
 
 def _restricted(

@@ -14,7 +14,13 @@ from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, Jaxpr, Primitive
 from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
-from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, pull_back, push_forward
+from jaxwgpu.frontend.derivatives import (
+    ArrayFunction,
+    Stage,
+    pull_back,
+    push_forward,
+    same_function,
+)
 from jaxwgpu.frontend.lowering import Aval, lower
 from jaxwgpu.frontend.options import Options
 
@@ -22,6 +28,7 @@ fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
 
 
+@same_function
 def fused(options: Options) -> Stage:
     """Calls a function in one callback, which is not given the operands that it does not use."""
 
@@ -39,8 +46,14 @@ def fused(options: Options) -> Stage:
     return stage
 
 
+@same_function
 def _as_function(body: Jaxpr) -> ArrayFunction:
     return functools.partial(eval_jaxpr, body, ())
+
+
+@same_function
+def _batched(body: Jaxpr, dims: tuple[int | None, ...]) -> ArrayFunction:
+    return jax.vmap(_as_function(body), in_axes=dims)
 
 
 def _fused_abstract_eval(*_: Aval, body: Jaxpr, options: Options) -> list[Aval]:
@@ -61,7 +74,7 @@ def _fused_transpose(cotangents: Any, *operands: Any, body: Jaxpr, options: Opti
 
 
 def _fused_batch(operands: Any, dims: Any, *, body: Jaxpr, options: Options) -> tuple[Any, Any]:
-    results = fused(options)(jax.vmap(_as_function(body), in_axes=tuple(dims)), operands)
+    results = fused(options)(_batched(body, tuple(dims)), operands)
     return results, [0] * len(results)
 
 

@@ -13,10 +13,17 @@ import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, xla
 
-from jaxwgpu.frontend.derivatives import ArrayFunction, inline, pull_back, push_forward
+from jaxwgpu.frontend.derivatives import (
+    ArrayFunction,
+    inline,
+    pull_back,
+    push_forward,
+    same_function,
+)
 from jaxwgpu.frontend.fused import fused
 from jaxwgpu.frontend.lowering import Aval, lower
 from jaxwgpu.frontend.options import Options, current_options
+from jaxwgpu.frontend.reducing import standard_promotion
 
 
 class Operation:
@@ -108,14 +115,18 @@ class Operation:
 
 def _flat(function: Callable[..., Any], params: dict[str, Any]) -> ArrayFunction:
     """`function` as a primitive sees it: from a flat list of operands to a list of results."""
-    static = {name: value for name, value in params.items() if name != "weak_types"}
-    names = static.pop("keywords", ())
+    return _flattened(function, **{k: value for k, value in params.items() if k != "weak_types"})
+
+
+@same_function
+def _flattened(
+    function: Callable[..., Any], keywords: Sequence[str] = (), **static: Any
+) -> ArrayFunction:
 
     def call(*operands: Any) -> list[Any]:
-        count = len(operands) - len(names)
-        named = dict(zip(names, operands[count:], strict=True))
-        # The user's call has already passed JAX's checks, however strict they are set.
-        with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
+        count = len(operands) - len(keywords)
+        named = dict(zip(keywords, operands[count:], strict=True))
+        with standard_promotion():
             return jax.tree.leaves(function(*operands[:count], **named, **static))
 
     return call

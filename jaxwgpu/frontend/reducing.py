@@ -1,7 +1,8 @@
 """Use one of the compiler's reducers inside a function that is otherwise plain `jax.numpy`."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import jax
@@ -17,6 +18,13 @@ Plain = Callable[..., Sequence[jax.Array]]
 # It only ever stands in the body of an `Operation`, so it needs no batching rule.
 reducer_p = Primitive("jaxwgpu_reducer")
 reducer_p.multiple_results = True
+
+
+@contextmanager
+def standard_promotion() -> Iterator[None]:
+    """For our own formulas: the user's call has already passed JAX's checks, however strict."""
+    with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
+        yield
 
 
 def runs_as(reducer: Reducer) -> Callable[[Plain], Plain]:
@@ -37,7 +45,8 @@ def runs_as(reducer: Reducer) -> Callable[[Plain], Plain]:
 
 
 def _plain(*operands: Any, reducer: Reducer, plain: Plain, axes: Axes) -> list[jax.Array]:
-    return list(plain(*operands, axes=axes))
+    with standard_promotion():
+        return list(plain(*operands, axes=axes))
 
 
 def _abstract_eval(*avals: Any, **params: Any) -> list[Any]:

@@ -20,6 +20,10 @@ def _plain_product(x: jax.Array, *, axes: Axes) -> list[jax.Array]:
     return [jnp.prod(x, axes, x.dtype, keepdims=True)]
 
 
+def _multiply(a: jax.Array, b: jax.Array) -> list[jax.Array]:
+    return [a * b]
+
+
 def _product(
     x: jax.Array,
     *,
@@ -33,7 +37,7 @@ def _product(
     if x.size == 0:
         result = jnp.ones_like(total(x, axes))
     elif stage:
-        (result,) = reduce_in_levels(lambda a, b: [a * b], [x], axes, stage)
+        (result,) = reduce_in_levels(_multiply, [x], axes, stage)
     else:
         reducer = FLOAT_PRODUCT if jnp.issubdtype(dtype, jnp.floating) else PRODUCT
         (result,) = runs_as(reducer)(_plain_product)(x, axes=axes)

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 
-from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
+from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, same_function
 from jaxwgpu.frontend.reducing import Axes
 
 
+@same_function
 def elementwise(function: ArrayFunction) -> ArrayFunction:
     """A function of scalars, applied to arrays that broadcast together."""
 

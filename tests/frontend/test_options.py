@@ -33,6 +33,12 @@ def test_the_xla_back_end_gives_the_same_answers_without_the_gpu(name):
     assert counted.callbacks == 0
 
 
+def test_the_xla_back_end_under_strict_promotion():
+    x = np.zeros(2, np.complex64)
+    with jw.options(backend="xla"), jax.numpy_dtype_promotion("strict"):
+        assert jw.softmax(x).tolist() == [0.5, 0.5]
+
+
 def test_the_xla_back_end_can_be_exported():
     with jw.options(backend="xla"):
         exported = jax.export.export(jax.jit(jax.grad(jw.var)))(jnp.zeros(2))

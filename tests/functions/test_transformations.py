@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.frontend import lowering
 from tests.support import NAN, WITH_AXIS, assert_close, assert_equal, f32, in_jax, noise, python
 
 NAMES = [*WITH_AXIS, "add", "prod", "logsumexp", "log_softmax", "nanstd"]
@@ -69,6 +70,17 @@ def test_derivatives_run_on_the_gpu(name):
     with jw.profile() as counted:
         jax.block_until_ready(pull_back(y))
     assert (counted.callbacks, counted.dispatches) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [jw.var, jw.prod, scalar(jw.softmax), lambda x: jw.reduce(x, 0.0, jnp.hypot, [0])],
+)
+def test_an_eager_derivative_is_lowered_only_once(function, monkeypatch):
+    x = jnp.asarray(noise(5))
+    first = jax.hessian(function)(x)
+    monkeypatch.setattr(lowering, "_compile", None)
+    assert_equal(jax.hessian(function)(x), first)
 
 
 def test_a_repeated_cotangent_crosses_the_bus_once():

@@ -72,6 +72,7 @@ def _measure(
     found = versions()
 
     def record(library: str, own: Sequence[Case], timed: Iterable[dict[str, Any]]) -> None:
+        _progress(f"{library}: uploading, compiling and warming up")
         for number, (case, figures) in enumerate(zip(own, timed, strict=True)):
             _progress(f"{library}: {case.name} ({number + 1} of {len(own)})")
             if "version" in figures:
