@@ -13,12 +13,15 @@ import numpy as np
 import pytest
 import scipy.special
 
+from jaxwgpu.frontend import lowering
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import compile_plan
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.plan import schedule
 from tests.oracle import widest
 
 ROOT = Path(__file__).parent.parent
@@ -66,6 +69,18 @@ def computation_of(function, *arrays):
     results = function(*(argument(k, x.shape, x.dtype) for k, x in enumerate(arrays)))
     buffers = tuple(Buffer(x.size, x.dtype) for x in arrays)
     return Computation(buffers, tuple((result, result.dtype) for result in results))
+
+
+def record_plans(monkeypatch):
+    """Make lowering compile nothing, and list what it would run under WebGPU's default limits."""
+    plans = []
+
+    def record(_name, computation, *_):
+        plans.append(schedule(computation, Limits()))
+        return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
+
+    monkeypatch.setattr(lowering, "_compile", record)
+    return plans
 
 
 def device():

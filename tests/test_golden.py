@@ -8,11 +8,9 @@ import jax.numpy as jnp
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend import lowering
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.plan import schedule
 from jaxwgpu.wgsl.emit import emit_plan
-from tests.support import ROOT
+from tests.support import ROOT, record_plans
 
 
 def array(*shape, dtype="float32"):
@@ -53,14 +51,7 @@ CALLS = {
 
 
 def plans_of(monkeypatch, function, *arguments):
-    """What lowering would run on a GPU with WebGPU's default limits."""
-    plans = []
-
-    def record(_name, computation, *_):
-        plans.append(schedule(computation, Limits()))
-        return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
-
-    monkeypatch.setattr(lowering, "_compile", record)
+    plans = record_plans(monkeypatch)
     jax.jit(lambda *args: function(*args)).lower(*arguments)
     jax.clear_caches()
     return plans

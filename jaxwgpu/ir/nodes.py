@@ -19,6 +19,14 @@ class Axis:
     size: int
 
 
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def round_up(a: int, multiple: int) -> int:
+    return ceil_div(a, multiple) * multiple
+
+
 def extent(axes: Iterable[Axis]) -> int:
     return math.prod(axis.size for axis in axes)
 
@@ -187,6 +195,10 @@ class Kernel:
     @property
     def writes(self) -> frozenset[int]:
         return frozenset(store.buffer for store in self.stores)
+
+    @property
+    def buffers(self) -> frozenset[int]:
+        return self.reads | self.writes
 
     @property
     def run_length(self) -> int:

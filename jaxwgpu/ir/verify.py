@@ -2,7 +2,7 @@
 
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
-from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Program, Reduce, extent
+from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Program, Reduce, ceil_div, extent
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.text import kernel_text
 
@@ -43,7 +43,7 @@ def _verify_accesses(kernel: Kernel, program: Program) -> None:
         _require(store.at.axes in (per_row, per_column), "has stores that collide", kernel)
         _require(free[store.value] <= store.at.axes, "stores many values in one place", kernel)
     if parts := kernel.parts:
-        covering = -(-extent(kernel.columns) // parts.length)
+        covering = ceil_div(extent(kernel.columns), parts.length)
         _require(parts.axis.size == covering, "has the wrong number of parts", kernel)
         is_partial = len(sweeps(kernel)) == 1 and not column_stores(kernel)
         _require(is_partial, "uses a part's result as if it were the row's", kernel)

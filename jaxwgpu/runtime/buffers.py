@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import wgpu
 
 from jaxwgpu.errors import TooLargeError, format_bytes
+from jaxwgpu.ir.nodes import round_up
 
 STORAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
 UPLOAD = wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
@@ -18,7 +19,7 @@ SPARE_BUFFERS = 64
 
 def padded(nbytes: int) -> int:
     """Copies move whole words and kernels load whole vectors, so sizes are multiples of 16."""
-    return -(-nbytes // 16) * 16
+    return round_up(nbytes, 16)
 
 
 def allocate(gpu: wgpu.GPUDevice, nbytes: int, usage: int) -> wgpu.GPUBuffer:
@@ -69,7 +70,7 @@ class Pool:
     def _capacity(self, nbytes: int) -> int:
         """Round up by at most an eighth, so that similar sizes share buffers."""
         step = max(256, 1 << max(nbytes.bit_length() - 4, 0))
-        return min(-(-nbytes // step) * step, self._largest)
+        return min(round_up(nbytes, step), self._largest)
 
     def _take(self, capacity: int) -> wgpu.GPUBuffer | None:
         for position, buffer in enumerate(self._idle):

@@ -73,13 +73,13 @@ class Executable:
 
 def _require_fit(name: str, program: Program, device: Device, memory_limit: int | None) -> None:
     device.require_dtypes(program.register_dtypes)
-    bindings = max(len(kernel.reads | kernel.writes) for kernel in program.kernels)
+    bindings = max(len(kernel.buffers) for kernel in program.kernels)
     if bindings > device.limits.bindings:
         raise UnsupportedError(
             f"{name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
             f"{device.limits.bindings}. Use operands of fewer dtypes."
         )
-    used = {k for kernel in program.kernels for k in kernel.reads | kernel.writes}
+    used = {k for kernel in program.kernels for k in kernel.buffers}
     sizes = [program.buffers[k].nbytes for k in used]
     device.require_binding(max(sizes))
     # Operands that each fit can still broadcast to more than a 32-bit counter holds.

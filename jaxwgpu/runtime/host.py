@@ -11,6 +11,8 @@ from typing import Self
 
 import numpy as np
 
+from jaxwgpu.ir.nodes import ceil_div
+
 # One core copies a few GB/s; about a dozen saturate the memory controller.
 COPY_THREADS = min(12, os.cpu_count() or 1)
 # Below this, waking a thread takes longer than the copy.
@@ -47,7 +49,7 @@ class Copies:
     def begin(self, target: np.ndarray, source: np.ndarray) -> None:
         """Copy as many bytes as the shorter of the two holds."""
         nbytes = min(target.size, source.size)
-        step = max(-(-nbytes // COPY_THREADS), BYTES_PER_THREAD)
+        step = max(ceil_div(nbytes, COPY_THREADS), BYTES_PER_THREAD)
         self._pending.append([])
         for start in range(0, nbytes, step):
             piece = slice(start, min(start + step, nbytes))

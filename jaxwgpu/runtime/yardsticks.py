@@ -8,11 +8,12 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.errors import TooLargeError
+from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.runtime import native
 from jaxwgpu.runtime.buffers import READBACK, STORAGE, allocate
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.schedule.tiling import VECTOR_BYTES, ceil_div
+from jaxwgpu.schedule.tiling import VECTOR_BYTES
 from jaxwgpu.wgsl.emit import Shader, grid_for
 from jaxwgpu.wgsl.templates import render
 

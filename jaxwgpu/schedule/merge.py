@@ -28,7 +28,7 @@ def _sizes(kernel: Kernel) -> list[list[int]]:
 
 
 def _union(first: Kernel, second: Kernel, limits: Limits) -> Kernel | None:
-    buffers = first.reads | first.writes | second.reads | second.writes
+    buffers = first.buffers | second.buffers
     if _sizes(first) != _sizes(second) or len(buffers) > limits.bindings:
         return None
     axes = first.rows + first.columns

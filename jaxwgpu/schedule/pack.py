@@ -10,7 +10,7 @@ from jaxwgpu.schedule.scratch import Buffers
 
 def pack_operands(kernel: Kernel, buffers: Buffers, limits: Limits) -> tuple[list[Kernel], Kernel]:
     """The copies to run first, and the kernel that reads them."""
-    excess = len(kernel.reads | kernel.writes) - limits.bindings
+    excess = len(kernel.buffers) - limits.bindings
     packed: list[int] = []
     for buffer in sorted(kernel.reads, key=lambda k: (buffers[k].nbytes, k)):
         if len(packed) - len({buffers[k].dtype for k in packed}) < excess:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jaxwgpu.ir.nodes import Buffer
+from jaxwgpu.ir.nodes import Buffer, round_up
 
 # Arrays start on a multiple of the widest vector, so that each can be read in vectors.
 _ALIGNMENT = 16
@@ -20,7 +20,7 @@ class Buffers(list[Buffer]):
         offsets, ends = [], dict.fromkeys((array.dtype for array in arrays), 0)
         for array in arrays:
             offsets.append(ends[array.dtype])
-            ends[array.dtype] += -(-array.size // _ALIGNMENT) * _ALIGNMENT
+            ends[array.dtype] += round_up(array.size, _ALIGNMENT)
         shared = {dtype: self.new(end, dtype) for dtype, end in ends.items()}
         return [(shared[x.dtype], offset) for x, offset in zip(arrays, offsets, strict=True)]
 

@@ -4,7 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from jaxwgpu.ir.graph import Graph, column_stores, count_sweeps, prune, sweeps
-from jaxwgpu.ir.nodes import Affine, Axis, Field, Kernel, Load, Parts, Reduce, Store, extent
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Axis,
+    Field,
+    Kernel,
+    Load,
+    Parts,
+    Reduce,
+    Store,
+    ceil_div,
+    extent,
+)
 from jaxwgpu.schedule.scratch import Buffers
 
 Stored = Mapping[int, Sequence[Load]]
@@ -19,7 +30,7 @@ def split(
     Only the first sweep is split; the caller splits what remains in its turn.
     """
     reduces = sweeps(kernel)[0]
-    part = Axis("part", -(-extent(kernel.columns) // length))
+    part = Axis("part", ceil_div(extent(kernel.columns), length))
     layout = (part, *kernel.rows) if rows_fastest else (*kernel.rows, part)
 
     graph = Graph()

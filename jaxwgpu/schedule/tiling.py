@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import count_sweeps, sweeps
-from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, extent
+from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, ceil_div, extent
 from jaxwgpu.schedule.layout import main_access, moves_in_vectors
 from jaxwgpu.schedule.limits import Limits
 
@@ -66,10 +66,6 @@ class Tiling:
     def __str__(self) -> str:
         fastest = "rows" if self.rows_fastest else "columns"
         return f"rows: {self.rows}; columns: {self.columns}; {fastest} fastest"
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
 
 
 def _power_of_two(at_least: int, at_most: int) -> int:

@@ -78,7 +78,7 @@ def bind(
 ) -> dict[int, Binding]:
     """A buffer is accessed in vectors if each of its accesses can be."""
     bindings = {}
-    for buffer in sorted(kernel.reads | kernel.writes):
+    for buffer in sorted(kernel.buffers):
         dtype = buffers[buffer].dtype
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
         in_vectors = (

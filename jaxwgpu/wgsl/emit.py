@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jaxwgpu.ir.graph import column_stores, sweeps
-from jaxwgpu.ir.nodes import Buffer, Kernel, extent
+from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.plan import Plan
-from jaxwgpu.schedule.tiling import Tiling, ceil_div
+from jaxwgpu.schedule.tiling import Tiling
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.sweep import emit_sweep
 from jaxwgpu.wgsl.templates import render

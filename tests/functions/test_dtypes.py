@@ -9,7 +9,6 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend import lowering
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
@@ -26,6 +25,7 @@ from tests.support import (
     device,
     in_float64,
     noise,
+    record_plans,
     require,
     run_on_device,
 )
@@ -156,12 +156,7 @@ def documented_cells():
 
 def how_it_runs(monkeypatch, name, dtype):
     """A cell of the table, from the code. It needs no adapter with any feature."""
-    features = set()
-
-    def record(_name, computation, *_):
-        dtypes = schedule(computation, Limits()).program.register_dtypes
-        features.update(*(STORAGE[dtype].features for dtype in dtypes))
-        return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
+    plans = record_plans(monkeypatch)
 
     def call(x):
         if name == "reduce":
@@ -172,7 +167,6 @@ def how_it_runs(monkeypatch, name, dtype):
         with jax.enable_x64(dtype.endswith(("t64", "128"))), jw.options(fallback=fallback):
             jax.jit(call).lower(jax.ShapeDtypeStruct((5,), jnp.dtype(dtype)))
 
-    monkeypatch.setattr(lowering, "_compile", record)
     try:
         try:
             lowered("error")
@@ -181,6 +175,8 @@ def how_it_runs(monkeypatch, name, dtype):
             return "XLA"
     except TypeError:
         return "refused"
+    used = [dtype for plan in plans for dtype in plan.program.register_dtypes]
+    features = set().union(*(STORAGE[dtype].features for dtype in used))
     return "f64" if "shader-f64" in features else "int64" if features else "yes"
 
 
