@@ -104,9 +104,7 @@ def _call(
         out_scale = arguments.converted(out_scale, wide)
     if unusual := arguments.unusual(axis):
         if inf_as_zero:
-            raise ArgumentError(
-                f"inf_as_zero does not work with {unusual}. MaybeArray with `where`."
-            )
+            raise ArgumentError(f"inf_as_zero does not work with {unusual}. Mask with `where`.")
         return _stored(
             arguments.leave_to_jax(operation.name, unusual, in_jax), out_scale, like.dtype
         )

@@ -18,6 +18,8 @@ class Op:
     """The result's dtype, where it is not the last operand's."""
     is_cast: bool = False
     """Whether the caller names the result's dtype, which `numpy` then takes last."""
+    cost: int = 1
+    """Roughly how many float32 instructions it takes, which sizes submits and unrolling."""
 
     def expression(self, kind: str) -> str | None:
         return next((text for kinds, text in self.wgsl.items() if kind in kinds), None)
