@@ -1,13 +1,16 @@
 //# A kernel with no reduction. Each element is a row of its own.
 //% include "parts/bindings.wgsl"
 //% include "parts/locate.wgsl"
+//% for state in loops
+//% include "parts/state.wgsl"
+//% endfor
 
 @compute @workgroup_size({{ rows.threads }})
 fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let first_row = group * {{ rows.span }}u + thread * {{ rows.vector }}u;
     //% for r in range(rows.unroll)
     let row{{ r }} = locate_row(first_row + {{ r * rows.threads * rows.vector }}u);

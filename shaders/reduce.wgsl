@@ -32,6 +32,7 @@ const THREADS = {{ rows.threads * columns.threads }}u;
 const LANES = {{ columns.threads }}u;
 const LANE_STRIDE = {{ rows.threads if rows_fastest else 1 }}u;
 //% for sweep in sweeps
+//% set state = sweep.state
 //% include "parts/state.wgsl"
 //% if columns.threads > 1
 //% include "parts/fold.wgsl"
@@ -43,7 +44,7 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     //% if rows_fastest
     let seat = thread % LANE_STRIDE;
@@ -63,12 +64,12 @@ fn main(
     let tile = group / size.parts;
     let part = group % size.parts;
     //% endif
-    let begin = part * size.part_length;
-    let end = min(begin + size.part_length, size.columns);
+    let begin = part * size.run;
+    let end = min(begin + size.run, size.columns);
     //% endif
 
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * {{ rows.span }}u + seat * {{ rows.vector }}u, group < size.groups);
+    let first_row = select(size.rows, tile * {{ rows.span }}u + seat * {{ rows.vector }}u, group < size.end_group);
     //% for r in range(rows.unroll)
     let row{{ r }} = locate_row(first_row + {{ r * rows.threads * rows.vector }}u);
     //% endfor
@@ -81,7 +82,7 @@ fn main(
     //% for total in sweep.totals
     var {{ total }} = identity{{ sweep.id }}();
     //% endfor
-    //% if looped and columns.vector == 1 and sweep.types | length > 1
+    //% if looped and columns.vector == 1 and sweep.state.types | length > 1
     {
         // A mask on each single element hides its state's constants, so whole steps have none.
         var start = begin;

@@ -1,9 +1,28 @@
 """Building, rewriting and querying the flat node list of a kernel."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Field, Index, Kernel, Load, Node, Reduce, Store
+import numpy as np
+
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Argument,
+    Axis,
+    Field,
+    Index,
+    Kernel,
+    Load,
+    Loop,
+    Monoid,
+    Node,
+    Reduce,
+    Store,
+)
+
+Access = TypeVar("Access", Load, Store)
 
 
 class Graph:
@@ -19,7 +38,7 @@ class Graph:
     def add(self, node: Node) -> int:
         return self._positions.setdefault(node, len(self._positions))
 
-    def fields(self, reduce: Reduce) -> list[int]:
+    def fields(self, reduce: Reduce | Loop) -> list[int]:
         of = self.add(reduce)
         return [self.add(Field(of, k, dtype)) for k, dtype in enumerate(reduce.monoid.dtypes)]
 
@@ -41,6 +60,16 @@ class Graph:
             )
         return moved
 
+    def merge(self, monoid: Monoid, left: Sequence[int], right: Sequence[int]) -> list[int]:
+        """Add the arithmetic that merges two states."""
+
+        def swap(position: int) -> int | None:
+            node = monoid.nodes[position]
+            return [*left, *right][node.position] if isinstance(node, Argument) else None
+
+        moved = self.copy(monoid.nodes, monoid.results, swap)
+        return [moved[result] for result in monoid.results]
+
     def copy_stores(
         self, kernel: Kernel, swap: Callable[[int], int | None] = lambda _: None
     ) -> tuple[Store, ...]:
@@ -49,22 +78,25 @@ class Graph:
 
 
 def operands(node: Node) -> tuple[int, ...]:
-    if isinstance(node, Apply | Reduce):
+    if isinstance(node, Apply | Reduce | Loop):
         return node.args
     return (node.of,) if isinstance(node, Field) else ()
 
 
 def _relink(node: Node, moved: Mapping[int, int]) -> Node:
-    if isinstance(node, Apply | Reduce):
+    if isinstance(node, Apply | Reduce | Loop):
         return replace(node, args=tuple(moved[arg] for arg in node.args))
     return replace(node, of=moved[node.of]) if isinstance(node, Field) else node
 
 
-def needed(nodes: Sequence[Node], roots: Iterable[int], *, past_fields: bool = True) -> list[int]:
-    """The positions that `roots` are computed from, themselves included, in order."""
+def needed(nodes: Sequence[Node], roots: Iterable[int], known: Container[int] = ()) -> list[int]:
+    """The positions that `roots` are computed from, themselves included, in order.
+
+    Those that are `known` need nothing more.
+    """
     live = set(roots)
     for position in reversed(range(len(nodes))):
-        if position in live and (past_fields or not isinstance(nodes[position], Field)):
+        if position in live and position not in known:
             live.update(operands(nodes[position]))
     return sorted(live)
 
@@ -85,9 +117,22 @@ def substitute(kernel: Kernel, mapping: Mapping[Axis, Affine]) -> Kernel:
     return replace(kernel, nodes=nodes, stores=stores)
 
 
+def relocate(kernel: Kernel, places: Mapping[int, tuple[int, int]]) -> Kernel:
+    """Move some buffers' contents, each to an offset in another buffer."""
+
+    def moved(access: Access) -> Access:
+        buffer, offset = places.get(access.buffer, (access.buffer, 0))
+        return replace(access, buffer=buffer, at=access.at + offset)
+
+    nodes = tuple(moved(node) if isinstance(node, Load) else node for node in kernel.nodes)
+    return replace(kernel, nodes=nodes, stores=tuple(map(moved, kernel.stores)))
+
+
 def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
     """For each node, the axes along which its value changes."""
-    per_row = frozenset(kernel.rows) | ({kernel.parts.axis} if kernel.parts else set())
+    per_row = frozenset(kernel.rows) | (
+        Affine.of(kernel.parts.axis).axes if kernel.parts else set()
+    )
     free: list[frozenset[Axis]] = []
     for node in kernel.nodes:
         if isinstance(node, Load | Index):
@@ -95,7 +140,8 @@ def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
         elif isinstance(node, Reduce):
             free.append(per_row)
         else:
-            free.append(frozenset().union(*(free[arg] for arg in operands(node))))
+            axes = frozenset[Axis]().union(*(free[arg] for arg in operands(node)))
+            free.append(axes - set(node.axes) if isinstance(node, Loop) else axes)
     return free
 
 
@@ -112,6 +158,12 @@ def sweeps(kernel: Kernel) -> list[dict[int, Reduce]]:
             depth += 1
         depths.append(depth)
     return groups
+
+
+def state_dtypes(kernel: Kernel) -> list[np.dtype]:
+    """Those of every field of every reduction."""
+    reduces = (node for node in kernel.nodes if isinstance(node, Reduce))
+    return [dtype for reduce in reduces for dtype in reduce.monoid.dtypes]
 
 
 def column_stores(kernel: Kernel) -> tuple[Store, ...]:

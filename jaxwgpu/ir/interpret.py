@@ -1,23 +1,27 @@
 """A NumPy interpreter that defines what a program means. It is an oracle, never a fallback."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from jaxwgpu.ir.dtypes import from_bits
+from jaxwgpu.ir.graph import free_axes, needed
 from jaxwgpu.ir.nodes import (
     Affine,
     Apply,
     Argument,
+    Axis,
     Const,
     Field,
     Index,
     Kernel,
     Load,
+    Loop,
     Monoid,
     Program,
     Reduce,
     extent,
+    round_up,
 )
 from jaxwgpu.ir.ops import OPS
 
@@ -56,22 +60,48 @@ def _compute(node: Const | Apply, values: Arrays) -> np.ndarray:
 
 def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
     """Every value is an array that broadcasts to (rows, parts, columns)."""
-    values: list[np.ndarray] = []
+    values: list[np.ndarray] = [np.empty(0)] * len(kernel.nodes)
     states: dict[int, list[np.ndarray]] = {}
-    for position, node in enumerate(kernel.nodes):
-        match node:
-            case Load(buffer, at, dtype):
-                values.append(buffers[buffer][_positions(kernel, at)].astype(dtype))
+    free = free_axes(kernel)
+    inner = {axis for loop in kernel.loops for axis in loop.axes}
+
+    def evaluate(position: int, point: Mapping[Axis, Affine]) -> None:
+        match node := kernel.nodes[position]:
+            case Load(buffer, at, dtype, may_overrun):
+                where = _positions(kernel, at.substitute(point))
+                loaded = buffers[buffer].take(where, mode="clip" if may_overrun else "raise")
+                values[position] = loaded.astype(dtype)
             case Index(at, dtype):
-                values.append(_positions(kernel, at).astype(dtype))
+                values[position] = _positions(kernel, at.substitute(point)).astype(dtype)
             case Reduce(monoid, args):
                 states[position] = _reduce(kernel, monoid, [values[arg] for arg in args])
-                values.append(np.empty(0))
+            case Loop():
+                states[position] = run_loop(node)
             case Field(of, field):
-                values.append(states[of][field])
+                values[position] = states[of][field]
             case _:
                 assert not isinstance(node, Argument)
-                values.append(_compute(node, values))
+                values[position] = _compute(node, values)
+
+    def run_loop(loop: Loop) -> list[np.ndarray]:
+        body = [
+            position
+            for position in needed(kernel.nodes, loop.args)
+            if free[position] & set(loop.axes)
+        ]
+        state = [from_bits(const.bits, const.dtype) for const in loop.monoid.identity]
+        for point in np.ndindex(*(axis.size for axis in loop.axes)):
+            for position in body:
+                evaluate(
+                    position, {a: Affine((), k) for a, k in zip(loop.axes, point, strict=True)}
+                )
+            both = np.broadcast_arrays(*state, *(values[arg] for arg in loop.args))
+            state = merge_states(loop.monoid, both[: len(state)], both[len(state) :])
+        return state
+
+    for position, axes in enumerate(free):
+        if not axes & inner:
+            evaluate(position, {})
     for store in kernel.stores:
         buffers[store.buffer][_positions(kernel, store.at)] = values[store.value]
 
@@ -100,7 +130,10 @@ def _reduce(kernel: Kernel, monoid: Monoid, args: Arrays) -> list[np.ndarray]:
 
     rows, parts = extent(kernel.rows), kernel.parts.axis.size if kernel.parts else 1
     state = [np.broadcast_to(arg, (rows, 1, extent(kernel.columns))) for arg in args]
-    state = [field.reshape(rows, parts, -1) for field in padded(state, parts * kernel.run_length)]
+    state = [
+        field.reshape(rows, -1, parts, kernel.run_length).swapaxes(1, 2).reshape(rows, parts, -1)
+        for field in padded(state, round_up(kernel.runs, parts) * kernel.run_length)
+    ]
     while (length := state[0].shape[2]) > 1:
         state = padded(state, length + length % 2)
         state = merge_states(monoid, [f[..., ::2] for f in state], [f[..., 1::2] for f in state])

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -58,10 +59,19 @@ class Affine:
     def axes(self) -> frozenset[Axis]:
         return frozenset(axis for axis, _ in self.terms)
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """The lowest value and the highest."""
+        reaches = [stride * (axis.size - 1) for axis, stride in self.terms]
+        low, high = sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches)
+        return self.offset + low, self.offset + high
+
     def stride(self, axis: Axis) -> int:
         return dict(self.terms).get(axis, 0)
 
     def substitute(self, mapping: Mapping[Axis, Affine]) -> Affine:
+        if not any(axis in mapping for axis, _ in self.terms):
+            return self
         terms = (mapping.get(axis, Affine.of(axis)) * stride for axis, stride in self.terms)
         return sum(terms, Affine((), self.offset))
 
@@ -85,6 +95,8 @@ class Load:
     buffer: int
     at: Affine
     dtype: np.dtype
+    may_overrun: bool = False
+    """Whether `at` may leave the buffer. The value there is arbitrary, and is never used."""
 
 
 @dataclass(frozen=True)
@@ -141,13 +153,22 @@ class Reduce:
 
 
 @dataclass(frozen=True)
+class Loop:
+    """The merge of the states `args` over axes of its own, in order, by a single thread."""
+
+    monoid: Monoid
+    args: tuple[int, ...]
+    axes: tuple[Axis, ...]
+
+
+@dataclass(frozen=True)
 class Field:
     of: int
     position: int
     dtype: np.dtype
 
 
-Node = Load | Index | Const | Argument | Apply | Reduce | Field
+Node = Load | Index | Const | Argument | Apply | Reduce | Loop | Field
 
 
 @dataclass(frozen=True)
@@ -159,7 +180,10 @@ class Store:
 
 @dataclass(frozen=True)
 class Parts:
-    """Cuts a kernel's flattened columns into runs of `length`, each reduced by itself."""
+    """Cuts a kernel's flattened columns into runs of `length`, dealt to the parts in turn.
+
+    Each part is reduced by itself.
+    """
 
     axis: Axis
     length: int
@@ -175,9 +199,13 @@ class Kernel:
     stores: tuple[Store, ...]
     parts: Parts | None = None
 
-    @property
+    @cached_property
     def loads(self) -> tuple[Load, ...]:
         return tuple(node for node in self.nodes if isinstance(node, Load))
+
+    @property
+    def loops(self) -> tuple[Loop, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, Loop))
 
     @property
     def accesses(self) -> tuple[Load | Store, ...]:
@@ -188,11 +216,11 @@ class Kernel:
         indices = (node for node in self.nodes if isinstance(node, Index))
         return tuple(user.at for user in (*self.accesses, *indices))
 
-    @property
+    @cached_property
     def reads(self) -> frozenset[int]:
         return frozenset(load.buffer for load in self.loads)
 
-    @property
+    @cached_property
     def writes(self) -> frozenset[int]:
         return frozenset(store.buffer for store in self.stores)
 
@@ -202,8 +230,11 @@ class Kernel:
 
     @property
     def run_length(self) -> int:
-        """How many columns one reduction covers."""
         return self.parts.length if self.parts else extent(self.columns)
+
+    @property
+    def runs(self) -> int:
+        return ceil_div(extent(self.columns), self.run_length)
 
 
 @dataclass(frozen=True)
@@ -226,7 +257,6 @@ class Program:
     @property
     def register_dtypes(self) -> frozenset[np.dtype]:
         nodes = [node for kernel in self.kernels for node in kernel.nodes]
-        nodes += [
-            inner for node in nodes if isinstance(node, Reduce) for inner in node.monoid.nodes
-        ]
-        return frozenset(node.dtype for node in nodes if not isinstance(node, Reduce))
+        monoids = [node.monoid for node in nodes if isinstance(node, Reduce | Loop)]
+        nodes += [node for monoid in monoids for node in monoid.nodes]
+        return frozenset(node.dtype for node in nodes if not isinstance(node, Reduce | Loop))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,6 +47,11 @@ class Tensor:
     def transpose(self, order: Sequence[int]) -> Tensor:
         shape = tuple(self.shape[dim] for dim in order)
         return View(shape, self.dtype, self, tuple(order.index(dim) for dim in range(len(order))))
+
+    def slice(self, shape: Shape, starts: Sequence[int], steps: Sequence[int]) -> Tensor:
+        """Dimensions of size 1 stay so, since they stand for a broadcast."""
+        shape = tuple(1 if own == 1 else size for own, size in zip(self.shape, shape, strict=True))
+        return Slice(shape, self.dtype, self, tuple(starts), tuple(steps))
 
     def __add__(self, other: Operand) -> Tensor:
         return apply("add", self, other)
@@ -123,6 +128,15 @@ class View(Tensor):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Slice(Tensor):
+    """Element `i` is `source[starts + i * steps]`, or arbitrary if that lies outside it."""
+
+    source: Tensor
+    starts: tuple[int, ...]
+    steps: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Reshape(Tensor):
     source: Tensor
 
@@ -150,6 +164,30 @@ class Computation:
 
     inputs: tuple[Buffer, ...]
     outputs: tuple[tuple[Tensor, np.dtype], ...]
+
+
+def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
+    if isinstance(item, Elementwise | Reduction):
+        return item.args
+    if isinstance(item, View | Slice | Reshape):
+        return (item.source,)
+    return (item.reduction,) if isinstance(item, Reduced) else ()
+
+
+def in_order(roots: Sequence[Tensor], known: Container[object] = ()) -> list[Tensor | Reduction]:
+    """All that `roots` are made from, each after its sources, except by way of what is `known`."""
+    order: list[Tensor | Reduction] = []
+    seen: set[Tensor | Reduction] = set()
+    # A long chain would overflow Python's own stack.
+    stack: list[tuple[Tensor | Reduction, bool]] = [(root, False) for root in reversed(roots)]
+    while stack:
+        item, is_ready = stack.pop()
+        if is_ready:
+            order.append(item)
+        elif item not in seen and item not in known:
+            seen.add(item)
+            stack += [(item, True), *((source, False) for source in reversed(sources(item)))]
+    return order
 
 
 def argument(position: int, shape: Shape, dtype: np.dtype) -> Tensor:

@@ -11,6 +11,7 @@ from jaxwgpu.ir.nodes import (
     Index,
     Kernel,
     Load,
+    Loop,
     Node,
     Program,
     Reduce,
@@ -40,6 +41,8 @@ def _node(node: Node) -> str:
             return f"{op}({', '.join(f'v{arg}' for arg in args)}): {dtype}"
         case Reduce(monoid, args):
             return f"reduce {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
+        case Loop(monoid, args, axes):
+            return f"loop({_axes(axes)}) {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
         case Field(of, position):
             return f"v{of}.{position}"
 
@@ -47,7 +50,7 @@ def _node(node: Node) -> str:
 def kernel_text(kernel: Kernel) -> str:
     head = f"kernel rows({_axes(kernel.rows)}) columns({_axes(kernel.columns)})"
     if kernel.parts:
-        head += f" in {kernel.parts.axis.size} parts of {kernel.parts.length}"
+        head += f" in {kernel.parts.axis.size} parts, by runs of {kernel.parts.length}"
     nodes = [f"  v{position} = {_node(node)}" for position, node in enumerate(kernel.nodes)]
     stores = [f"  b{store.buffer}[{_affine(store.at)}] = v{store.value}" for store in kernel.stores]
     return "\n".join([head, *nodes, *stores])

@@ -2,7 +2,7 @@
 
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
-from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Program, Reduce, ceil_div, extent
+from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Load, Loop, Program, Reduce
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.text import kernel_text
 
@@ -26,35 +26,35 @@ def _require(holds: bool, fault: str, kernel: Kernel) -> None:
         raise AssertionError(f"a jaxwgpu kernel {fault}:\n{kernel_text(kernel)}")
 
 
-def _bounds(at: Affine) -> tuple[int, int]:
-    reaches = [stride * (axis.size - 1) for axis, stride in at.terms]
-    return at.offset + sum(min(r, 0) for r in reaches), at.offset + sum(max(r, 0) for r in reaches)
-
-
 def _verify_accesses(kernel: Kernel, program: Program) -> None:
-    per_row = {*kernel.rows, *([kernel.parts.axis] if kernel.parts else [])}
+    per_row = {*kernel.rows, *(Affine.of(kernel.parts.axis).axes if kernel.parts else [])}
     per_column = per_row | set(kernel.columns)
     for access in kernel.accesses:
-        low, high = _bounds(access.at)
-        _require(low >= 0 and high < program.buffers[access.buffer].size, "overruns", kernel)
-        _require(access.at.axes <= per_column, "uses an unknown axis", kernel)
+        low, high = access.at.bounds
+        is_inside = low >= 0 and high < program.buffers[access.buffer].size
+        _require(is_inside or (isinstance(access, Load) and access.may_overrun), "overruns", kernel)
+    known = per_column.union(*(loop.axes for loop in kernel.loops))
+    _require(all(at.axes <= known for at in kernel.positions), "uses an unknown axis", kernel)
     free = free_axes(kernel)
+    for node in kernel.nodes:
+        if isinstance(node, Reduce):
+            is_outside = all(free[arg] <= per_column for arg in node.args)
+            _require(is_outside, "uses a loop's axis outside it", kernel)
     for store in kernel.stores:
         _require(store.at.axes in (per_row, per_column), "has stores that collide", kernel)
         _require(free[store.value] <= store.at.axes, "stores many values in one place", kernel)
     if parts := kernel.parts:
-        covering = ceil_div(extent(kernel.columns), parts.length)
-        _require(parts.axis.size == covering, "has the wrong number of parts", kernel)
+        _require(parts.axis.size <= kernel.runs, "has parts with nothing in them", kernel)
         is_partial = len(sweeps(kernel)) == 1 and not column_stores(kernel)
         _require(is_partial, "uses a part's result as if it were the row's", kernel)
 
 
 def _verify_nodes(kernel: Kernel, program: Program) -> None:
-    dtypes = [None if isinstance(node, Reduce) else node.dtype for node in kernel.nodes]
+    dtypes = [None if isinstance(node, Reduce | Loop) else node.dtype for node in kernel.nodes]
     for position, node in enumerate(kernel.nodes):
         _require(all(arg < position for arg in operands(node)), "is out of order", kernel)
         given = tuple(dtypes[arg] for arg in operands(node))
-        if isinstance(node, Reduce):
+        if isinstance(node, Reduce | Loop):
             _require(given == node.monoid.dtypes, "reduces the wrong dtypes", kernel)
         elif isinstance(node, Apply):
             _require(node.op in OPS and len(set(given[-2:])) == 1, "mixes dtypes", kernel)

@@ -18,11 +18,13 @@ from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.runtime.pipelines import Bound, Pipelines
 from jaxwgpu.runtime.resident import Residents
 from jaxwgpu.runtime.transfer import Bus, Wanted
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 from jaxwgpu.wgsl.emit import Shader
 
-# Positions are 32-bit, and a kernel may compute one a little past the end.
-MOST_POSITIONS = 2**31
+# The slowest adapter of each kind does this many instructions in about half a second.
+_SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
+
+Dispatch = tuple[Shader, Bound]
 
 
 class Device:
@@ -40,6 +42,7 @@ class Device:
         self.limits = Limits(
             binding_bytes=binding_bytes // 16 * 16,
             bindings=offered["max-storage-buffers-per-shader-stage"],
+            submit_work=_SUBMIT_WORK.get(adapter.kind, Limits.submit_work),
             software=adapter.kind == "software",
         )
         self.pipelines = Pipelines(self.gpu)
@@ -64,21 +67,38 @@ class Device:
             self.residents.destroy_orphans()
             yield
 
-    def run(
-        self, dispatches: Sequence[tuple[Shader, Bound]], wanted: Wanted, *, timed: bool
-    ) -> float:
+    def run(self, dispatches: Sequence[Dispatch], wanted: Wanted, *, timed: bool) -> float:
         """Dispatch and download. Returns the kernels' seconds if `timed` and the GPU has a
         clock, or else an upper bound on them. The caller holds the device."""
         started, clock = time.perf_counter(), self._stopwatch if timed else None
-        encoder = self.gpu.create_command_encoder()
-        compute = clock.begin_pass(encoder) if clock else encoder.begin_compute_pass()
-        for shader, bound in dispatches:
-            compute.set_pipeline(self.pipelines.get(shader).handle)
-            compute.set_bind_group(0, self.pipelines.bind(shader, bound))
-            compute.dispatch_workgroups(*shader.grid)
-        compute.end()
-        self.bus.submit(encoder, [*wanted, clock.resolve(encoder)] if clock else wanted)
+        batches = self._batches(dispatches)
+        for batch in batches:
+            is_first, is_last = batch is batches[0], batch is batches[-1]
+            encoder = self.gpu.create_command_encoder()
+            stamps = clock.stamps(starts=is_first, stops=is_last) if clock else None
+            compute = encoder.begin_compute_pass(timestamp_writes=stamps)
+            for shader, bound in batch:
+                compute.set_pipeline(self.pipelines.get(shader).handle)
+                compute.set_bind_group(0, self.pipelines.bind(shader, bound))
+                compute.dispatch_workgroups(*shader.grid)
+            compute.end()
+            if is_last:
+                self.bus.submit(encoder, [*wanted, clock.resolve(encoder)] if clock else wanted)
+            else:
+                self.bus.submit(encoder, [])
         return clock.seconds if clock else time.perf_counter() - started
+
+    def _batches(self, dispatches: Sequence[Dispatch]) -> list[list[Dispatch]]:
+        """Group dispatches into submits that are too short for a watchdog to notice."""
+        batches: list[list[Dispatch]] = [[]]
+        work = 0
+        for shader, bound in dispatches:
+            if work and work + shader.work > self.limits.submit_work:
+                batches.append([])
+                work = 0
+            batches[-1].append((shader, bound))
+            work += shader.work
+        return batches
 
     def require_dtypes(self, dtypes: Iterable[np.dtype]) -> None:
         for dtype in sorted(dtypes, key=str):

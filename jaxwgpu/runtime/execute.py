@@ -10,8 +10,9 @@ from jaxwgpu.ir.nodes import Program, extent
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import padded
 from jaxwgpu.runtime.counters import count, is_profiling
-from jaxwgpu.runtime.device import MOST_POSITIONS, Device
+from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.schedule.limits import MOST_POSITIONS
 from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.wgsl.emit import Shader, emit_plan
 

@@ -1,4 +1,6 @@
-"""Time a compute pass by the GPU's own clock."""
+"""Time compute passes by the GPU's own clock."""
+
+from typing import Any
 
 import numpy as np
 import wgpu
@@ -18,14 +20,11 @@ class Stopwatch:
         self._ticks = np.zeros(2, np.int64)
         self._seconds_per_tick = native.seconds_per_tick(gpu)
 
-    def begin_pass(self, encoder: wgpu.GPUCommandEncoder) -> wgpu.GPUComputePassEncoder:
-        return encoder.begin_compute_pass(
-            timestamp_writes={
-                "query_set": self._queries,
-                "beginning_of_pass_write_index": 0,
-                "end_of_pass_write_index": 1,
-            }
-        )
+    def stamps(self, *, starts: bool, stops: bool) -> Any:
+        """The `timestamp_writes` of a pass that starts the clock, stops it, or does both."""
+        indices = {"beginning_of_pass_write_index": 0} if starts else {}
+        indices |= {"end_of_pass_write_index": 1} if stops else {}
+        return {"query_set": self._queries, **indices} if indices else None
 
     def resolve(self, encoder: wgpu.GPUCommandEncoder) -> tuple[wgpu.GPUBuffer, np.ndarray]:
         """What to download before reading `seconds`."""

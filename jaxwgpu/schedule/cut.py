@@ -1,15 +1,14 @@
-"""Cut lazy tensors into kernels.
+"""Cut lazy tensors into kernels: one for each output, and one for each thing that is stored.
 
-A tensor is lowered by asking for its element at a symbolic index, so views cost nothing. The
-first reduction that a kernel meets fixes its rows and columns. Every reduction of the same
-rows and columns joins it; any other gets a kernel and a buffer of its own.
+A tensor is lowered by asking for its element at a symbolic index, so views cost nothing.
 """
 
-import math
 from collections.abc import Generator, Sequence
 
+import numpy as np
+
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Index, Kernel, Load, Program, Reduce, Store
+from jaxwgpu.ir.nodes import Affine, Apply, Index, Kernel, Load, Loop, Program, Reduce, Store
 from jaxwgpu.ir.tensors import (
     Computation,
     Constant,
@@ -19,64 +18,85 @@ from jaxwgpu.ir.tensors import (
     Reduced,
     Reduction,
     Reshape,
-    Shape,
+    Slice,
     Tensor,
     View,
 )
+from jaxwgpu.schedule.factors import Factors, Point, unflatten
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.placement import Item, Placement, place
 from jaxwgpu.schedule.scratch import Buffers
 
-Point = tuple[Affine, ...]
 Place = tuple[int, int]
 """A buffer, and an offset into it."""
 Steps = Generator[tuple[Tensor, Point], int, int]
 """Yields the elements that it needs, is sent their nodes, and returns its own."""
 
 
-def cut(computation: Computation) -> Program:
-    cutter = _Cutter(Buffers(computation.inputs))
-    outputs = [cutter.buffers.new(tensor.size, dtype) for tensor, dtype in computation.outputs]
-    for (tensor, _), buffer in zip(computation.outputs, outputs, strict=True):
-        cutter.add_kernel([tensor], [(buffer, 0)])
-    read = {buffer for kernel in cutter.kernels for buffer in kernel.reads}
+class _Obstacle(Exception):
+    """A kernel must be built again, with its axes factored anew or after storing `tensor`."""
+
+    def __init__(self, tensor: Tensor | None) -> None:
+        self.tensor = tensor
+
+
+def cut(computation: Computation, limits: Limits) -> Program:
+    buffers = Buffers(computation.inputs)
+    tensors = [tensor for tensor, _ in computation.outputs]
+    outputs = [buffers.new(tensor.size, dtype) for tensor, dtype in computation.outputs]
+    placement = place(tensors, limits)
+    stored: dict[Item, Sequence[Place]] = {}
+    kernels: list[Kernel] = []
+    wanted = [*((item, None) for item in placement.stored), *zip(tensors, outputs, strict=True)]
+    pending = [(item, output, Factors()) for item, output in reversed(wanted)]
+    while pending:
+        item, output, factors = pending[-1]
+        try:
+            kernel, places = _Builder(placement, stored, buffers, factors).build(item, output)
+        except _Obstacle as obstacle:
+            if obstacle.tensor is not None:
+                pending.append((obstacle.tensor, None, Factors()))
+            continue
+        pending.pop()
+        kernels.append(kernel)
+        if output is None:
+            stored[item] = places
+    read = {buffer for kernel in kernels for buffer in kernel.reads}
     inputs = tuple(k for k in range(len(computation.inputs)) if k in read)
-    return Program(tuple(cutter.buffers), tuple(cutter.kernels), inputs, tuple(outputs))
+    return Program(tuple(buffers), tuple(kernels), inputs, tuple(outputs))
 
 
-class _Cutter:
-    def __init__(self, buffers: Buffers) -> None:
-        self.buffers = buffers
-        self.kernels: list[Kernel] = []
-        self._stored: dict[Tensor | Reduction, list[Place]] = {}
-
-    def add_kernel(self, tensors: Sequence[Tensor], places: Sequence[Place]) -> None:
-        """Store `tensors`, which have one shape, after whatever they need."""
-        kernel = _KernelBuilder(self, tensors[0].shape).build(tensors, places)
-        self.kernels.append(kernel)
-
-    def stored(self, key: Tensor | Reduction, tensors: Sequence[Tensor]) -> list[Place]:
-        if key not in self._stored:
-            places = self.buffers.new_fields(tensors[0].size, [tensor.dtype for tensor in tensors])
-            self.add_kernel(tensors, places)
-            self._stored[key] = places
-        return self._stored[key]
-
-
-class _KernelBuilder:
-    def __init__(self, cutter: _Cutter, shape: Shape) -> None:
-        self._cutter = cutter
+class _Builder:
+    def __init__(
+        self,
+        placement: Placement,
+        stored: dict[Item, Sequence[Place]],
+        buffers: Buffers,
+        factors: Factors,
+    ) -> None:
+        self._placement, self._stored = placement, stored
+        self._buffers, self._factors = buffers, factors
         self._graph = Graph()
-        self._axes = [Axis(f"d{dim}", size) for dim, size in enumerate(shape)]
-        self._rows = tuple(axis for axis in self._axes if axis.size > 1)
-        self._columns: tuple[Axis, ...] = ()
         self._lowered: dict[tuple[Tensor, Point], int] = {}
+        self._is_padded = False
 
-    def build(self, tensors: Sequence[Tensor], places: Sequence[Place]) -> Kernel:
-        index = tuple(map(Affine.of, self._axes))
+    def build(self, item: Item, output: int | None) -> tuple[Kernel, Sequence[Place]]:
+        """The kernel that stores `item`, in the buffer `output` or else in new ones."""
+        args, reduced = (item.args, item.dims) if isinstance(item, Reduction) else ((item,), ())
+        axes = [self._factors.axes(f"d{dim}", size) for dim, size in enumerate(args[0].shape)]
+        rows = tuple(axis for dim, own in enumerate(axes) if dim not in reduced for axis in own)
+        columns = tuple(axis for dim in reduced for axis in axes[dim])
+        values = [self._lower(arg, tuple(map(Affine.dense, axes))) for arg in args]
+        if isinstance(item, Reduction):
+            values = self._graph.fields(Reduce(item.monoid, tuple(values)))
+        at, dtypes = Affine.dense(rows), [arg.dtype for arg in args]
+        size = at.bounds[1] + 1
+        places = self._buffers.new_fields(size, dtypes) if output is None else [(output, 0)]
         stores = tuple(
-            Store(buffer, Affine.dense(self._axes) + offset, self._lower(tensor, index))
-            for tensor, (buffer, offset) in zip(tensors, places, strict=True)
+            Store(buffer, at + offset, value)
+            for value, (buffer, offset) in zip(values, places, strict=True)
         )
-        return Kernel(self._rows, self._columns, self._graph.nodes, stores)
+        return Kernel(rows, columns, self._graph.nodes, stores), places
 
     def _lower(self, tensor: Tensor, index: Point) -> int:
         """Walk the graph on a stack of our own: a long chain would overflow Python's."""
@@ -96,9 +116,9 @@ class _KernelBuilder:
         return self._lowered[tensor, index]
 
     def _element(self, tensor: Tensor, index: Point) -> Steps:
+        if where := self._place_of(tensor):
+            return self._load(tensor, index, where)
         match tensor:
-            case Input():
-                return self._load(tensor, index, (tensor.position, 0))
             case Constant():
                 return self._graph.add(tensor.const)
             case Iota():
@@ -110,62 +130,69 @@ class _KernelBuilder:
                 return self._graph.add(Apply(tensor.op, tuple(args), tensor.dtype))
             case View(source=source):
                 return (yield source, _follow(source, [index[dim] for dim in tensor.dims]))
-            case Reshape(source=source):
-                inner = _unflatten(Affine.row_major(index, tensor.shape), source.shape)
-                if inner is None:
-                    return self._load(tensor, index, self._cutter.stored(source, [source])[0])
+            case Slice(source=source):
+                moves = zip(index, tensor.steps, tensor.starts, strict=True)
+                inner = _follow(source, [at * step + start for at, step, start in moves])
+                self._is_padded |= not all(map(_is_within, inner, source.shape))
                 return (yield source, inner)
+            case Reshape(source=source):
+                return (yield source, self._unflatten(tensor, index))
             case _:
                 assert isinstance(tensor, Reduced)
-                return (yield from self._reduced(tensor, index))
+                return (yield from self._inlined(tensor, index))
 
-    def _load(self, tensor: Tensor, index: Point, place: Place) -> int:
-        at = Affine.row_major(index, tensor.shape) + place[1]
-        return self._graph.add(Load(place[0], at, tensor.dtype))
+    def _place_of(self, tensor: Tensor) -> Place | None:
+        if isinstance(tensor, Input):
+            return tensor.position, 0
+        if tensor in self._stored:
+            return self._stored[tensor][0]
+        if isinstance(tensor, Reduced) and tensor.reduction in self._stored:
+            return self._stored[tensor.reduction][tensor.position]
+        return self._place_of(tensor.source) if isinstance(tensor, Reshape) else None
 
-    def _reduced(self, tensor: Reduced, index: Point) -> Steps:
+    def _load(self, tensor: Tensor, index: Point, where: Place) -> int:
+        at = Affine.row_major(index, tensor.shape)
+        may_overrun = self._is_padded and not _is_within(at, tensor.size)
+        return self._graph.add(Load(where[0], at + where[1], tensor.dtype, may_overrun))
+
+    def _unflatten(self, reshape: Reshape, index: Point) -> Point:
+        source = reshape.source
+        long = [at for at, size in zip(index, reshape.shape, strict=True) if size > 1]
+        if [n for n in reshape.shape if n > 1] == [n for n in source.shape if n > 1]:
+            return tuple(long.pop(0) if size > 1 else Affine() for size in source.shape)
+        flat = Affine.row_major(index, reshape.shape)
+        if (inner := unflatten(flat, source.shape)) is not None:
+            return inner
+        raise _Obstacle(None if self._factors.refine(flat, source.shape) else source)
+
+    def _inlined(self, tensor: Reduced, index: Point) -> Steps:
         reduction = tensor.reduction
-        if not self._takes(reduction, index):
-            fields = [
-                Reduced(tensor.shape, dtype, reduction, k)
-                for k, dtype in enumerate(reduction.monoid.dtypes)
-            ]
-            return self._load(
-                tensor, index, self._cutter.stored(reduction, fields)[tensor.position]
-            )
-        columns = dict(zip(reduction.dims, map(Affine.of, self._columns), strict=True))
-        inner = tuple(columns.get(dim, at) for dim, at in enumerate(index))
-        args = []
-        for arg in reduction.args:
-            args.append((yield arg, inner))
-        return self._graph.fields(Reduce(reduction.monoid, tuple(args)))[tensor.position]
-
-    def _takes(self, reduction: Reduction, index: Point) -> bool:
-        """Whether the reduction runs along this kernel's columns. The first one sets them."""
         sizes = [reduction.args[0].shape[dim] for dim in reduction.dims]
-        free = {axis for at in index for axis in at.axes}
-        if not self._columns:
-            others = tuple(axis for axis in self._rows if axis not in free)
-            if others and [axis.size for axis in others] != sizes:
-                return False
-            self._rows = tuple(axis for axis in self._rows if axis in free)
-            self._columns = others or tuple(Axis(f"k{k}", size) for k, size in enumerate(sizes))
-        return free == set(self._rows) and sizes == [axis.size for axis in self._columns]
+
+        def state_at(point: Sequence[Affine]) -> Generator[tuple[Tensor, Point], int, list[int]]:
+            own = dict(zip(reduction.dims, point, strict=True))
+            state = []
+            for arg in reduction.args:
+                state.append((yield arg, tuple(own.get(dim, at) for dim, at in enumerate(index))))
+            return state
+
+        if reduction in self._placement.looped:
+            axes = [self._factors.axes(f"k{k}", size) for k, size in enumerate(sizes)]
+            state = yield from state_at([Affine.dense(own) for own in axes])
+            loop = Loop(reduction.monoid, tuple(state), tuple(axis for own in axes for axis in own))
+            return self._graph.fields(loop)[tensor.position]
+        total: list[int] = []
+        for point in np.ndindex(*sizes):
+            state = yield from state_at([Affine((), k) for k in point])
+            total = self._graph.merge(reduction.monoid, total, state) if total else state
+        return total[tensor.position]
+
+
+def _is_within(at: Affine, size: int) -> bool:
+    low, high = at.bounds
+    return low >= 0 and high < size
 
 
 def _follow(source: Tensor, index: Sequence[Affine]) -> Point:
     """`index`, but zero where `source` is broadcast."""
     return tuple(at if size > 1 else Affine() for at, size in zip(index, source.shape, strict=True))
-
-
-def _unflatten(flat: Affine, shape: Shape) -> Point | None:
-    """The coordinates of a row-major position, unless an axis runs across two dimensions."""
-    index = []
-    for dim, size in enumerate(shape):
-        pitch = math.prod(shape[dim + 1 :])
-        terms = [(axis, stride) for axis, stride in flat.terms if pitch <= stride < pitch * size]
-        at = Affine(tuple((axis, stride // pitch) for axis, stride in terms))
-        if sum(stride * (axis.size - 1) for axis, stride in at.terms) >= size:
-            return None
-        index.append(at)
-    return tuple(index) if Affine.row_major(index, shape) == flat else None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from jaxwgpu.ir.graph import substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent
+from jaxwgpu.schedule.limits import MOST_POSITIONS
 
 
 def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
@@ -29,7 +30,7 @@ def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
     def join(axes: Sequence[Axis], prefix: str) -> tuple[Axis, ...]:
         runs: list[list[Axis]] = []
         for axis in sorted(axes, key=lambda axis: -abs(main.stride(axis) or float("inf"))):
-            if runs and _move_together(kernel, runs[-1][-1], axis):
+            if runs and _joins(kernel, runs[-1], axis):
                 runs[-1].append(axis)
             else:
                 runs.append([axis])
@@ -42,5 +43,7 @@ def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
     return replace(substitute(kernel, mapping), rows=rows, columns=columns)
 
 
-def _move_together(kernel: Kernel, outer: Axis, inner: Axis) -> bool:
-    return all(at.stride(outer) == at.stride(inner) * inner.size for at in kernel.positions)
+def _joins(kernel: Kernel, run: Sequence[Axis], inner: Axis) -> bool:
+    return extent(run) * inner.size <= MOST_POSITIONS and all(
+        at.stride(run[-1]) == at.stride(inner) * inner.size for at in kernel.positions
+    )

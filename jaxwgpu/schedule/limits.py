@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+# Positions are 32-bit, and a kernel may compute one a little past the end.
+MOST_POSITIONS = 2**31
+# Mesa's software adapters silently stop a thread's loops after this many iterations in all.
+SOFTWARE_ITERATIONS = 65_535
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -12,5 +17,8 @@ class Limits:
     threads: int = 256
     workgroup_bytes: int = 16 * 2**10
     grid_side: int = 65535
+    submit_work: int = 2**35
+    """The instructions in one submit, over all its threads. A slow integrated GPU takes a fifth
+    of a second for this many, and Windows resets a GPU that takes two seconds."""
     software: bool = False
     """Whether a CPU runs the kernels, which makes barriers dear and parallelism scarce."""

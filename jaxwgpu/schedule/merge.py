@@ -1,41 +1,150 @@
-"""Merge kernels that read the same elements in the same order, so that they are read once."""
+"""Merge kernels over the same rows, so that they read their operands once.
 
-from collections.abc import Sequence
+Siblings share a pass. A kernel that needs another's result for the same row, as softmax needs its
+sum, takes that from a register, and the result is stored only if some other kernel wants it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Set
 from dataclasses import replace
 
-from jaxwgpu.ir.graph import Graph, substitute
-from jaxwgpu.ir.nodes import Affine, Kernel
+from jaxwgpu.ir.graph import Graph, column_stores, prune, relocate, state_dtypes, substitute, sweeps
+from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Program
+from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.scratch import Buffers
+
+# Past these, a kernel's registers, workgroup memory and compile time cost more than a pass saves.
+MOST_NODES = 1024
+MOST_STATES = 64
+MOST_SWEEPS = 4
+
+Renaming = dict[Axis, Axis]
 
 
-def merge_siblings(kernels: Sequence[Kernel], limits: Limits) -> list[Kernel]:
+def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
+    outputs = set(program.outputs)
+    readers = Counter(buffer for kernel in program.kernels for buffer in kernel.reads)
+
+    def fitting(first: Kernel, second: Kernel) -> Kernel | None:
+        dead = {buffer for buffer in first.writes & second.reads if readers[buffer] == 1}
+        for union in _unions(first, second, buffers):
+            stores = tuple(store for store in union.stores if store.buffer not in dead)
+            if _fits(union := prune(replace(union, stores=stores)), outputs, buffers, limits):
+                readers.subtract(second.reads & first.buffers)
+                return union
+        return None
+
     merged: list[Kernel] = []
-    for kernel in kernels:
+    for kernel in program.kernels:
         for position in reversed(range(len(merged))):
+            if union := fitting(merged[position], kernel):
+                merged[position] = union
+                break
             if merged[position].writes & kernel.reads:
                 merged.append(kernel)
                 break
-            if union := _union(merged[position], kernel, limits):
-                merged[position] = union
-                break
         else:
             merged.append(kernel)
-    return merged
+
+    places: dict[int, tuple[int, int]] = {}
+    for kernel in merged:
+        if len(own := _row_scratch(kernel, outputs)) > 1:
+            places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
+    return [relocate(kernel, places) for kernel in merged]
 
 
-def _sizes(kernel: Kernel) -> list[list[int]]:
-    return [[axis.size for axis in side] for side in (kernel.rows, kernel.columns)]
+def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
+    """The results for each row that only other kernels want. They will share a buffer."""
+    full = {store.buffer for store in column_stores(kernel)}
+    return sorted(kernel.writes - outputs - full) if kernel.columns else []
 
 
-def _union(first: Kernel, second: Kernel, limits: Limits) -> Kernel | None:
-    buffers = first.buffers | second.buffers
-    if _sizes(first) != _sizes(second) or len(buffers) > limits.bindings:
+def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -> bool:
+    shared = _row_scratch(kernel, outputs)
+    bindings = len(kernel.buffers) - len(shared) + len({buffers[k].dtype for k in shared})
+    return (
+        bindings <= limits.bindings
+        and sum(buffers[k].nbytes + 256 for k in shared) <= limits.binding_bytes
+        and len(kernel.nodes) <= MOST_NODES
+        and len(state_dtypes(kernel)) <= MOST_STATES
+        and len(sweeps(kernel)) <= MOST_SWEEPS
+    )
+
+
+def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]:
+    is_dependent = bool(first.writes & second.reads)
+    if not is_dependent and not first.reads & second.reads:
+        return
+    # A map is stored for a reason, and a loop leaves a thread no iterations for a second pass.
+    if is_dependent and (not first.columns or first.loops or second.loops):
+        return
+    pairs = [(first, second)]
+    if not is_dependent and (first.rows, first.columns) != (second.rows, second.columns):
+        pairs.append((coalesce(first, buffers), coalesce(second, buffers)))
+    for host, guest in pairs:
+        if not is_dependent and guest.columns and not host.columns:
+            host, guest = guest, host
+        for renaming in _renamings(host, guest, is_dependent):
+            renamed = substitute(guest, {old: Affine.of(new) for old, new in renaming.items()})
+            is_worthwhile = is_dependent or _shares_a_pass(host, renamed)
+            if is_worthwhile and (union := _union(host, renamed)):
+                yield union
+
+
+def _renamings(host: Kernel, guest: Kernel, is_dependent: bool) -> Iterator[Renaming]:
+    """Ways to lay the guest's axes on the host's, each found from an access that both make."""
+    if guest.loops and not guest.columns:
+        return
+    tried: list[Renaming] = []
+    for own in host.stores if is_dependent else host.loads:
+        for load in guest.loads:
+            if (load.buffer, load.at.offset) == (own.buffer, own.at.offset):
+                known = _matching_axes(load.at, own.at)
+                if known not in tried:
+                    tried.append(known)
+                    if (renaming := _completed(known, host, guest)) is not None:
+                        yield renaming
+
+
+def _matching_axes(old: Affine, new: Affine) -> Renaming:
+    by_step = {(axis.size, stride): axis for axis, stride in new.terms}
+    return {a: by_step[a.size, stride] for a, stride in old.terms if (a.size, stride) in by_step}
+
+
+def _completed(known: Renaming, host: Kernel, guest: Kernel) -> Renaming | None:
+    """Pair off the remaining axes in order, if rows then fall on rows and columns on columns."""
+    old_axes, new_axes = guest.rows + guest.columns, host.rows + host.columns
+    renaming = {old: new for old, new in known.items() if old in old_axes and new in new_axes}
+    old_rest = [axis for axis in old_axes if axis not in renaming]
+    new_rest = [axis for axis in new_axes if axis not in renaming.values()]
+    renaming |= dict(zip(old_rest, new_rest, strict=False))
+    targets = set(renaming.values())
+    if len(targets) < len(old_axes) or any(old.size != new.size for old, new in renaming.items()):
         return None
-    axes = first.rows + first.columns
-    renaming = dict(zip(second.rows + second.columns, map(Affine.of, axes), strict=True))
-    second = substitute(second, renaming)
-    if not any(load.at.axes == set(axes) for load in set(first.loads) & set(second.loads)):
+    if guest.columns and {renaming[axis] for axis in guest.columns} != set(host.columns):
         return None
+    is_whole = targets == set(new_axes) and not (host.loops and not guest.columns)
+    return renaming if is_whole or targets == set(host.rows) else None
+
+
+def _shares_a_pass(host: Kernel, guest: Kernel) -> bool:
+    shared = {axis for load in set(host.loads) & set(guest.loads) for axis in load.at.axes}
+    return shared >= {*host.rows, *host.columns} and bool(host.rows or host.columns)
+
+
+def _union(host: Kernel, guest: Kernel) -> Kernel | None:
     graph = Graph()
-    stores = graph.copy_stores(first) + graph.copy_stores(second)
-    return replace(first, nodes=graph.nodes, stores=stores)
+    stores = graph.copy_stores(host)
+    held = {(store.buffer, store.at): store.value for store in stores}
+    if any(
+        load.buffer in host.writes and (load.buffer, load.at) not in held for load in guest.loads
+    ):
+        return None
+
+    def swap(position: int) -> int | None:
+        node = guest.nodes[position]
+        return held.get((node.buffer, node.at)) if isinstance(node, Load) else None
+
+    stores += graph.copy_stores(guest, swap)
+    return replace(host, nodes=graph.nodes, stores=stores)

@@ -1,8 +1,7 @@
 """Fit a kernel to the device's bindings, by copying its smallest operands into shared buffers."""
 
-from dataclasses import replace
-
 from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.graph import relocate
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Store
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scratch import Buffers
@@ -24,10 +23,4 @@ def pack_operands(kernel: Kernel, buffers: Buffers, limits: Limits) -> tuple[lis
         copies.append(
             Kernel(tuple(load.at.axes), (), (load,), (Store(target, load.at + offset, 0),))
         )
-    nodes = tuple(
-        replace(node, buffer=places[node.buffer][0], at=node.at + places[node.buffer][1])
-        if isinstance(node, Load) and node.buffer in places
-        else node
-        for node in kernel.nodes
-    )
-    return copies, replace(kernel, nodes=nodes)
+    return copies, relocate(kernel, places)

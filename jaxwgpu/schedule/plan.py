@@ -10,11 +10,13 @@ from jaxwgpu.ir.verify import verify
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.merge import merge_siblings
+from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
-from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.pairs import rearrange
+from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
 from jaxwgpu.schedule.split import split
-from jaxwgpu.schedule.tiling import Tiling, choose_part_length, choose_tiling
+from jaxwgpu.schedule.staging import choose_staging, wants_staging
+from jaxwgpu.schedule.tiling import Tiling, choose_parts, choose_tiling
 
 
 @dataclass(frozen=True)
@@ -29,28 +31,29 @@ class Plan:
 
 
 def schedule(computation: Computation, limits: Limits) -> Plan:
-    program = cut(computation)
+    program = cut(computation, limits)
     buffers = Buffers(program.buffers)
-    tiled = [
-        pair
-        for kernel in merge_siblings(program.kernels, limits)
-        for pair in _tile(kernel, buffers, limits)
-    ]
+    merged = merge(program, buffers, limits)
+    tiled = [pair for kernel in merged for pair in _tile(kernel, buffers, limits)]
     program = replace(program, buffers=tuple(buffers), kernels=tuple(kernel for kernel, _ in tiled))
     verify(program)
-    return Plan(program, tuple(tiling for _, tiling in tiled))
+    return Plan(reuse_scratch(program), tuple(tiling for _, tiling in tiled))
 
 
 def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[tuple[Kernel, Tiling]]:
     kernel = coalesce(kernel, buffers)
-    tiling = choose_tiling(kernel, buffers, limits)
-    length = choose_part_length(kernel, tiling, limits)
-    rest: list[Kernel] = []
-    if length is not None:
-        kernel, rest = split(kernel, length, buffers, rows_fastest=tiling.rows_fastest)
-    copies, kernel = pack_operands(kernel, buffers, limits)
-    for copy in copies:
-        yield from _tile(copy, buffers, limits)
-    yield kernel, tiling
-    for later in rest:
+    rest = rearrange(kernel, buffers)
+    if rest is None:
+        if wants_staging(kernel):
+            kernel, tiling, parts = choose_staging(kernel, limits)
+        else:
+            tiling = choose_tiling(kernel, buffers, limits)
+            parts = choose_parts(kernel, tiling, limits)
+        if parts:
+            kernel, rest = split(kernel, parts, buffers, rows_fastest=tiling.rows_fastest)
+        copies, kernel = pack_operands(kernel, buffers, limits)
+        for copy in copies:
+            yield from _tile(copy, buffers, limits)
+        yield kernel, tiling
+    for later in rest or []:
         yield from _tile(later, buffers, limits)

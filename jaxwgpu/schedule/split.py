@@ -13,7 +13,6 @@ from jaxwgpu.ir.nodes import (
     Parts,
     Reduce,
     Store,
-    ceil_div,
     extent,
 )
 from jaxwgpu.schedule.scratch import Buffers
@@ -23,16 +22,30 @@ Stored = Mapping[int, Sequence[Load]]
 
 
 def split(
-    kernel: Kernel, length: int, buffers: Buffers, *, rows_fastest: bool
+    kernel: Kernel, parts: Parts, buffers: Buffers, *, rows_fastest: bool
 ) -> tuple[Kernel, list[Kernel]]:
-    """A kernel that reduces runs of `length` columns, and the kernels that finish the work.
+    """A kernel that reduces each of `parts` by itself, and the kernels that finish the work.
 
     Only the first sweep is split; the caller splits what remains in its turn.
     """
-    reduces = sweeps(kernel)[0]
-    part = Axis("part", ceil_div(extent(kernel.columns), length))
-    layout = (part, *kernel.rows) if rows_fastest else (*kernel.rows, part)
+    left = (parts.axis,) if parts.axis.size > 1 else ()
+    layout = left + kernel.rows if rows_fastest else kernel.rows + left
+    first, rest = _in_two_stages(kernel, left, layout, buffers)
+    return replace(first, parts=parts), rest
 
+
+def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kernel]:
+    """As `split`, but some column axes stand in for the parts, and become rows."""
+    first, rest = _in_two_stages(kernel, axes, kernel.rows + axes, buffers)
+    columns = tuple(axis for axis in kernel.columns if axis not in axes)
+    return [replace(first, rows=kernel.rows + axes, columns=columns), *rest]
+
+
+def _in_two_stages(
+    kernel: Kernel, left: tuple[Axis, ...], layout: Sequence[Axis], buffers: Buffers
+) -> tuple[Kernel, list[Kernel]]:
+    """The first stage stores its states along `layout`, and the second merges them over `left`."""
+    reduces = sweeps(kernel)[0]
     graph = Graph()
     moved = graph.copy(kernel.nodes, reduces)
     states = {
@@ -40,22 +53,24 @@ def split(
         for position, reduce in reduces.items()
     }
     stores, partials = _store_states(reduces, states, layout, buffers)
-    first = replace(kernel, nodes=graph.nodes, stores=stores, parts=Parts(part, length))
+    first = replace(kernel, nodes=graph.nodes, stores=stores)
+
+    merging: list[Kernel] = []
+    if left:
+        graph = Graph()
+        states = {
+            position: graph.fields(replace(reduce, args=tuple(map(graph.add, partials[position]))))
+            for position, reduce in reduces.items()
+        }
+        if count_sweeps(kernel) == 1:
+            return first, [replace(_with_states(kernel, graph, states), columns=left)]
+        stores, partials = _store_states(reduces, states, kernel.rows, buffers)
+        merging.append(Kernel(kernel.rows, left, graph.nodes, stores))
 
     graph = Graph()
-    states = {
-        position: graph.fields(replace(reduce, args=tuple(map(graph.add, partials[position]))))
-        for position, reduce in reduces.items()
-    }
-    if count_sweeps(kernel) == 1:
-        return first, [replace(_with_states(kernel, graph, states), columns=(part,))]
-    stores, totals = _store_states(reduces, states, kernel.rows, buffers)
-    second = Kernel(kernel.rows, (part,), graph.nodes, stores)
-
-    graph = Graph()
-    states = {position: list(map(graph.add, loads)) for position, loads in totals.items()}
+    states = {position: list(map(graph.add, loads)) for position, loads in partials.items()}
     rest = _with_states(kernel, graph, states)
-    return first, [second, *([rest] if sweeps(rest) else _as_maps(rest))]
+    return first, [*merging, *([rest] if sweeps(rest) else _as_maps(rest))]
 
 
 def _store_states(

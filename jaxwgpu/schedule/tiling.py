@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
-from jaxwgpu.ir.graph import count_sweeps, sweeps
-from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, ceil_div, extent
+from jaxwgpu.ir.graph import count_sweeps, state_dtypes
+from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.schedule.layout import main_access, moves_in_vectors
 from jaxwgpu.schedule.limits import Limits
 
@@ -33,6 +33,8 @@ MOST_STEPS = 16
 BUSY_GROUPS = 4096
 # Fewer than this leave much of a large GPU without work.
 IDLE_GROUPS = 512
+# The nodes of a kernel, times their unrolled copies. Drivers compile more than this slowly.
+MOST_STATEMENTS = 4096
 # A second dispatch costs about as much as this many steps, so shorter loops are not split.
 STEPS_WORTH_SPLITTING = 4
 
@@ -56,19 +58,31 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class Staging:
+    """What the rows of a workgroup have in common, they compute once and share."""
+
+    row_axes: int
+    """How many of the last row axes a workgroup spreads over. It is fixed along the others."""
+    columns: int
+    """How many columns are in workgroup memory at once."""
+
+
+@dataclass(frozen=True)
 class Tiling:
     rows: Spread
     columns: Spread
     """Its `threads`, the lanes of a row, are a power of two."""
     rows_fastest: bool
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
+    staging: Staging | None = None
 
     def __str__(self) -> str:
         fastest = "rows" if self.rows_fastest else "columns"
-        return f"rows: {self.rows}; columns: {self.columns}; {fastest} fastest"
+        order = f"{self.staging.columns} columns staged" if self.staging else f"{fastest} fastest"
+        return f"rows: {self.rows}; columns: {self.columns}; {order}"
 
 
-def _power_of_two(at_least: int, at_most: int) -> int:
+def power_of_two(at_least: int, at_most: int) -> int:
     """The smallest power of two that reaches `at_least`, or the largest within `at_most`."""
     return min(1 << (max(at_least, 1) - 1).bit_length(), 1 << (max(at_most, 1).bit_length() - 1))
 
@@ -82,13 +96,18 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
     across = fastest in kernel.rows
     vector = _vector(kernel, buffers, fastest, ROW_VECTOR if across and kernel.columns else None)
     elements = min(BYTES_IN_FLIGHT // buffers[main.buffer].dtype.itemsize, ELEMENTS_IN_FLIGHT)
-    loads = max(1, min(elements // vector, LOADS_IN_FLIGHT))
+    loads = max(1, min(elements // vector, LOADS_IN_FLIGHT, _most_copies(kernel) // vector))
+    loads = power_of_two(loads, loads)
     threads = _threads(kernel, limits)
     if not kernel.columns:
         return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True)
     if across:
         return _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)
     return _along_rows(kernel, threads, loads, vector)
+
+
+def _most_copies(kernel: Kernel) -> int:
+    return MOST_STATEMENTS // len(kernel.nodes)
 
 
 def _vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
@@ -103,19 +122,19 @@ def _vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | N
 
 def _threads(kernel: Kernel, limits: Limits) -> int:
     """The size of a workgroup. Each thread needs room for its states in workgroup memory."""
-    monoids = [reduce.monoid for sweep in sweeps(kernel) for reduce in sweep.values()]
-    dtypes = [dtype for monoid in monoids for dtype in monoid.dtypes]
+    dtypes = state_dtypes(kernel)
     field_bytes = max([WORD_BYTES, *(dtype.itemsize for dtype in dtypes)])
     room = limits.workgroup_bytes // max(1, len(dtypes) * field_bytes)
-    return _power_of_two(limits.threads, min(limits.threads, room))
+    return power_of_two(limits.threads, min(limits.threads, room))
 
 
 def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
     """Rows are contiguous: as few lanes share a row as can load it in one step."""
     vectors = extent(kernel.columns) // vector
-    lanes = _power_of_two(ceil_div(vectors, loads), threads)
-    unroll = _power_of_two(ceil_div(vectors, lanes), vectors * 2)
-    if unroll > loads and (count_sweeps(kernel) == 1 or unroll * vector > RESIDENT_ELEMENTS):
+    lanes = power_of_two(ceil_div(vectors, loads), threads)
+    unroll = power_of_two(ceil_div(vectors, lanes), vectors * 2)
+    resident = min(RESIDENT_ELEMENTS, _most_copies(kernel))
+    if unroll > loads and (count_sweeps(kernel) == 1 or unroll * vector > resident):
         unroll = loads
     if not kernel.rows:
         return Tiling(Spread(), Spread(lanes, unroll, vector), rows_fastest=False)
@@ -127,14 +146,14 @@ def _across_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tilin
     """Adjacent rows are adjacent in memory: a wave takes a stretch of them, lanes go down."""
     columns, stretch = extent(kernel.columns), kernel.rows[-1].size // vector
     # A few rows get exactly that many threads, so that no workgroup straddles two stretches.
-    width = min(threads, stretch if stretch < WAVE // 4 else _power_of_two(stretch, WAVE))
-    unroll = _power_of_two(columns, loads)
-    lanes = _power_of_two(ceil_div(columns, unroll * STEPS_WORTH_SPLITTING), threads // width)
+    width = min(threads, stretch if stretch < WAVE // 4 else power_of_two(stretch, WAVE))
+    unroll = power_of_two(columns, loads)
+    lanes = power_of_two(ceil_div(columns, unroll * STEPS_WORTH_SPLITTING), threads // width)
     rows = Spread(threads // lanes // width * width, loads // unroll, vector)
     return Tiling(rows, Spread(lanes, unroll), rows_fastest=True)
 
 
-def choose_part_length(kernel: Kernel, tiling: Tiling, limits: Limits) -> int | None:
+def choose_parts(kernel: Kernel, tiling: Tiling, limits: Limits) -> Parts | None:
     """How many columns each workgroup should take, if not all of them."""
     steps = ceil_div(extent(kernel.columns), tiling.columns.span)
     groups = ceil_div(extent(kernel.rows), tiling.rows.span)
@@ -143,4 +162,5 @@ def choose_part_length(kernel: Kernel, tiling: Tiling, limits: Limits) -> int | 
     is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
     if steps <= MOST_STEPS and not is_idle:
         return None
-    return _power_of_two(steps * groups // busy, MOST_STEPS) * tiling.columns.span
+    length = power_of_two(steps * groups // busy, MOST_STEPS) * tiling.columns.span
+    return Parts(Axis("part", ceil_div(extent(kernel.columns), length)), length)

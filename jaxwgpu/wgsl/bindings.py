@@ -20,6 +20,7 @@ class Binding:
     width: int
     """Elements in each access."""
     is_written: bool
+    may_overrun: bool
 
     @property
     def name(self) -> str:
@@ -43,14 +44,18 @@ class Binding:
     def access(self, at: str) -> str:
         """The array's entry that holds element `at`."""
         shift = max(self.width, self.per_unit).bit_length() - 1
-        return f"{self.name}[({at}) >> {shift}u]" if shift else f"{self.name}[{at}]"
+        entry = f"({at}) >> {shift}u" if shift else at
+        if self.may_overrun:
+            entry = f"min({entry}, arrayLength(&{self.name}) - 1u)"
+        return f"{self.name}[{entry}]"
 
     def read(self, at: str) -> str:
         """One element, by itself."""
         if self.per_unit == 1:
             return self.access(at)
         shift = f"({at}) % {self.per_unit}u * {self.bits}u"
-        return self.storage.unpack.format(word=self.access(at), shift=shift)
+        word = f"atomicLoad(&{self.access(at)})" if self.is_atomic else self.access(at)
+        return self.storage.unpack.format(word=word, shift=shift)
 
     def component(self, vector: str, element: int) -> str:
         """One element of a loaded vector."""
@@ -93,5 +98,6 @@ def bind(
             dtype.itemsize * 8,
             width if in_vectors else 1,
             buffer in kernel.writes,
+            any(load.may_overrun for load in kernel.loads if load.buffer == buffer),
         )
     return bindings

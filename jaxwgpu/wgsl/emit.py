@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
+from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.plan import Plan
+from jaxwgpu.schedule.staging import count_tiles
 from jaxwgpu.schedule.tiling import Tiling
+from jaxwgpu.wgsl.shelf import emit_shelf
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.sweep import emit_sweep
 from jaxwgpu.wgsl.templates import render
@@ -23,16 +26,48 @@ class Shader:
     grid: tuple[int, int]
     buffers: tuple[int, ...]
     is_written: tuple[bool, ...]
+    work: int = 0
+    """Roughly how many instructions it takes, over all its threads."""
 
 
 def emit_plan(plan: Plan, limits: Limits) -> list[Shader]:
     kernels = zip(plan.program.kernels, plan.tilings, strict=True)
-    return [emit(kernel, tiling, plan.program.buffers, limits) for kernel, tiling in kernels]
+    return [
+        s for kernel, tiling in kernels for s in emit(kernel, tiling, plan.program.buffers, limits)
+    ]
 
 
-def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limits) -> Shader:
-    sizes, grid = _geometry(kernel, tiling, limits)
+def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limits) -> list[Shader]:
+    """The kernel's dispatches. They share one source, and each fits a submit."""
+    sizes = _geometry(kernel, tiling)
     values = Values(kernel, tiling, buffers, sizes)
+    source = _source(kernel, tiling, buffers, sizes, values)
+    is_written = tuple(binding.is_written for binding in values.bindings.values())
+
+    tiles = count_tiles(kernel, tiling)
+    rows, columns = (
+        ceil_div(extent(kernel.rows), tiles),
+        min(kernel.run_length, extent(kernel.columns)),
+    )
+    work = rows * columns * element_cost(kernel)
+    # Two runs that merge into one part must not meet in a dispatch.
+    most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)
+    groups = tiles * kernel.runs
+    step = ceil_div(groups, ceil_div(groups, max(1, most)))
+    shaders = []
+    for first in range(0, groups, step):
+        count = min(step, groups - first)
+        grid = grid_for(count, limits)
+        sizes.update(grid_width=grid[0], first_group=first, end_group=first + count)
+        bound = tuple(values.bindings)
+        shaders.append(Shader(source, sizes.pack(), grid, bound, is_written, work * count))
+    return shaders
+
+
+def _source(
+    kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes, values: Values
+) -> str:
+    shelf = emit_shelf(kernel, tiling, buffers, sizes, values) if tiling.staging else None
     looped = kernel.run_length > tiling.columns.span
     passes = [
         emit_sweep(number, reduces, kernel, values, sizes, looped=looped)
@@ -41,8 +76,8 @@ def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limi
     per_row, per_column = values.compute(store.value for store in kernel.stores)
     for store in kernel.stores:
         (per_column if store in column_stores(kernel) else per_row).extend(values.store(store))
-    source = render(
-        "reduce.wgsl" if kernel.columns else "map.wgsl",
+    return render(
+        "pairs.wgsl" if shelf else "reduce.wgsl" if kernel.columns else "map.wgsl",
         sizes=sizes,
         bindings=values.bindings.values(),
         row_axes=[axis.name for axis in kernel.rows],
@@ -50,28 +85,37 @@ def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limi
         rows=tiling.rows,
         columns=tiling.columns,
         rows_fastest=tiling.rows_fastest,
+        staging=tiling.staging,
         is_split=kernel.parts is not None,
         looped=looped,
+        loops=values.loops.values(),
+        shelf=shelf,
         sweeps=passes,
+        stored_states=_stored_states(kernel, values) if shelf else None,
         per_row=per_row,
         per_column=per_column,
     )
-    is_written = tuple(binding.is_written for binding in values.bindings.values())
-    return Shader(source, sizes.pack(), grid, tuple(values.bindings), is_written)
 
 
-def _geometry(kernel: Kernel, tiling: Tiling, limits: Limits) -> tuple[Sizes, tuple[int, int]]:
-    """The sizes that the skeletons name, and the grid to dispatch."""
-    tiles = ceil_div(extent(kernel.rows), tiling.rows.span)
-    groups = tiles * (kernel.parts.axis.size if kernel.parts else 1)
-    grid = grid_for(groups, limits)
-    sizes = Sizes(zero=0, grid_width=grid[0], rows=extent(kernel.rows))
+def _stored_states(kernel: Kernel, values: Values) -> list[list[str]]:
+    """For each of a thread's rows, the fields that earlier runs left in its part."""
+    return [
+        [values.bindings[store.buffer].read(values.place(store, slot)) for store in kernel.stores]
+        for slot in values.slots(kernel.rows)
+    ]
+
+
+def _geometry(kernel: Kernel, tiling: Tiling) -> Sizes:
+    """The sizes that the skeletons name."""
+    sizes = Sizes(zero=0, grid_width=0, first_group=0, end_group=0, rows=extent(kernel.rows))
     if kernel.columns:
-        sizes.update(groups=groups, columns=extent(kernel.columns))
-    if kernel.parts:
-        sizes.update(tiles=tiles, parts=kernel.parts.axis.size, part_length=kernel.parts.length)
+        sizes.update(columns=extent(kernel.columns))
+    if parts := kernel.parts:
+        sizes.update(tiles=count_tiles(kernel, tiling), parts=parts.axis.size, run=parts.length)
+    if tiling.staging:
+        sizes.update(spread=extent(kernel.rows[len(kernel.rows) - tiling.staging.row_axes :]))
     sizes.update({axis.name: axis.size for axis in kernel.rows[1:] + kernel.columns[1:]})
-    return sizes, grid
+    return sizes
 
 
 def grid_for(groups: int, limits: Limits) -> tuple[int, int]:

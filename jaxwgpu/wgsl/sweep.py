@@ -4,21 +4,18 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from jaxwgpu.ir.dtypes import WGSL_TYPES
-from jaxwgpu.ir.nodes import Apply, Argument, Const, Field, Kernel, Monoid, Reduce
+from jaxwgpu.ir.nodes import Field, Kernel, Reduce
 from jaxwgpu.wgsl.sizes import Sizes
-from jaxwgpu.wgsl.values import Slot, Values, expression
+from jaxwgpu.wgsl.state import State
+from jaxwgpu.wgsl.values import Slot, Values
 
 
 @dataclass
 class Sweep:
-    """What `reduce.wgsl` and its parts fill in."""
+    """What the skeletons that reduce fill in."""
 
     id: int
-    types: list[str] = field(default_factory=list)
-    identity: list[str] = field(default_factory=list)
-    merge: list[str] = field(default_factory=list)
-    merged: list[str] = field(default_factory=list)
+    state: State
     totals: list[str] = field(default_factory=list)
     per_row: list[str] = field(default_factory=list)
     per_column: list[str] = field(default_factory=list)
@@ -37,12 +34,8 @@ def emit_sweep(
     *,
     looped: bool,
 ) -> Sweep:
-    sweep = Sweep(number)
-    first_fields = {}
-    for position, reduce in reduces.items():
-        first_fields[position] = len(sweep.types)
-        _add_monoid(sweep, reduce.monoid, f"m{position}", sizes)
-
+    state = State(str(number), {at: reduce.monoid for at, reduce in reduces.items()}, sizes)
+    sweep = Sweep(number, state)
     args = [arg for reduce in reduces.values() for arg in reduce.args]
     sweep.per_row, sweep.per_column = values.compute(args)
     elements = values.slots(kernel.rows + kernel.columns)
@@ -53,30 +46,12 @@ def emit_sweep(
         _add_steps(sweep, own, args, values)
         for position, node in enumerate(kernel.nodes):
             if isinstance(node, Field) and node.of in reduces:
-                values.define(position, row, f"{total}.f{first_fields[node.of] + node.position}")
+                values.define(
+                    position, row, f"{total}.f{state.first_fields[node.of] + node.position}"
+                )
     if looped:
         values.leave_loop()
     return sweep
-
-
-def _add_monoid(sweep: Sweep, monoid: Monoid, label: str, sizes: Sizes) -> None:
-    first = len(sweep.types)
-    sweep.types += [WGSL_TYPES[dtype] for dtype in monoid.dtypes]
-    sweep.identity += [sizes.constant(f"{label}_none{k}", c) for k, c in enumerate(monoid.identity)]
-    names: list[str] = []
-    for position, node in enumerate(monoid.nodes):
-        name = f"{label}_{position}"
-        if isinstance(node, Argument):
-            side, k = divmod(node.position, len(monoid.identity))
-            name = f"{'ab'[side]}.f{first + k}"
-        elif isinstance(node, Const):
-            sweep.merge.append(f"let {name} = {sizes.constant(name, node)};")
-        else:
-            assert isinstance(node, Apply)
-            value = expression(node, monoid.nodes, [names[arg] for arg in node.args])
-            sweep.merge.append(f"let {name} = {value};")
-        names.append(name)
-    sweep.merged += [names[result] for result in monoid.results]
 
 
 def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values) -> None:

@@ -56,7 +56,12 @@ def _link(source: str) -> str:
     return "\n".join([source, *linked.values()])
 
 
+def fill(name: str, **values: object) -> str:
+    return _environment().get_template(name).render(halvings=_halvings, **values)
+
+
 def render(name: str, **values: object) -> str:
-    text = _environment().get_template(name).render(halvings=_halvings, **values)
+    """A whole shader."""
+    text = fill(name, **values)
     # Template lines swallow blank ones or leave them behind: keep one, after each declaration.
     return _link(re.sub(r"\n\s*\n", "\n\n", text.replace("\n}\n", "\n}\n\n")).strip() + "\n")

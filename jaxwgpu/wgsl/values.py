@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import free_axes, needed
 from jaxwgpu.ir.nodes import (
     Affine,
@@ -12,17 +11,18 @@ from jaxwgpu.ir.nodes import (
     Axis,
     Buffer,
     Const,
+    Field,
     Index,
     Kernel,
     Load,
-    Node,
-    Reduce,
+    Loop,
     Store,
 )
-from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.tiling import Tiling
 from jaxwgpu.wgsl.bindings import bind
 from jaxwgpu.wgsl.sizes import Sizes
+from jaxwgpu.wgsl.state import State, expression
+from jaxwgpu.wgsl.templates import fill
 
 
 class Slot(NamedTuple):
@@ -40,14 +40,6 @@ class Slot(NamedTuple):
         return "".join(f"_{part}" for part in self if part is not None)
 
 
-def expression(node: Apply, nodes: Sequence[Node], args: Sequence[str]) -> str:
-    last = nodes[node.args[-1]]
-    assert not isinstance(last, Reduce)
-    template = OPS[node.op].expression(last.dtype.kind)
-    assert template is not None
-    return template.format(*args, t=WGSL_TYPES[last.dtype], to=WGSL_TYPES[node.dtype])
-
-
 class Values:
     """Emits each value once, and remembers its name for as long as it is in scope."""
 
@@ -60,6 +52,8 @@ class Values:
         self._vector_axis = side[-1] if self._width > 1 else None
         self._free = free_axes(kernel)
         self._names: dict[tuple[int, Slot], str] = {}
+        self._loop_axes = {axis for loop in kernel.loops for axis in loop.axes}
+        self.loops: dict[int, State] = {}
         self.bindings = bind(kernel, buffers, self._vector_axis, self._width)
 
     def slots(self, axes: Iterable[Axis]) -> list[Slot]:
@@ -68,6 +62,9 @@ class Values:
         everywhere = itertools.starmap(Slot, itertools.product(*map(range, counts)))
         varying = frozenset(axes)
         return list(dict.fromkeys(self.narrow(slot, varying) for slot in everywhere))
+
+    def slots_of(self, position: int) -> list[Slot]:
+        return self.slots(self._free[position])
 
     def narrow(self, slot: Slot, axes: frozenset[Axis]) -> Slot:
         return Slot(
@@ -89,18 +86,43 @@ class Values:
         """Statements for what `roots` still lack: those for a row, and those for a column."""
         per_row: list[str] = []
         per_column: list[str] = []
-        for position in needed(self._kernel.nodes, roots, past_fields=False):
-            for slot in self.slots(self._free[position]):
-                if (position, slot) not in self._names:
-                    lines = per_row if slot.column is None else per_column
-                    value = self._value(position, slot, lines)
-                    self.define(position, slot, f"v{position}{slot.suffix}")
-                    lines.append(f"let v{position}{slot.suffix} = {value};")
+        for position in self._lacking(roots):
+            if self._free[position].isdisjoint(self._loop_axes):
+                is_per_row = self._free[position].isdisjoint(self._kernel.columns)
+                (per_row if is_per_row else per_column).extend(self._statements(position))
         return per_row, per_column
+
+    def _lacking(self, roots: Iterable[int]) -> list[int]:
+        known = {position for position, _ in self._names}
+        return [k for k in needed(self._kernel.nodes, roots, known) if k not in known]
+
+    def _statements(self, position: int) -> list[str]:
+        node = self._kernel.nodes[position]
+        if isinstance(node, Loop):
+            return self._loop(position, node)
+        lines: list[str] = []
+        for slot in self.slots_of(position):
+            value = self._value(position, slot, lines)
+            self.define(position, slot, f"v{position}{slot.suffix}")
+            lines.append(f"let v{position}{slot.suffix} = {value};")
+        return lines
+
+    def _loop(self, position: int, loop: Loop) -> list[str]:
+        """One loop serves all of a thread's rows and columns, which so share their loads."""
+        outside = dict(self._names)
+        body = [line for inner in self._lacking(loop.args) for line in self._statements(inner)]
+        slots = {f"v{position}{slot.suffix}": slot for slot in self.slots_of(position)}
+        totals = {name: [self.name(arg, slot) for arg in loop.args] for name, slot in slots.items()}
+        self._names = outside | {(position, slot): name for name, slot in slots.items()}
+        state = self.loops[position] = State(f"_v{position}", {position: loop.monoid}, self._sizes)
+        ends = {a.name: self._sizes.field(f"v{position}_{a.name}", a.size) for a in loop.axes}
+        return fill("parts/loop.wgsl", state=state, ends=ends, body=body, totals=totals).split("\n")
+
+    def place(self, store: Store, slot: Slot) -> str:
+        return self._position(f"store{self._kernel.stores.index(store)}", store.at, slot)
 
     def store(self, store: Store) -> list[str]:
         binding = self.bindings[store.buffer]
-        label = f"store{self._kernel.stores.index(store)}"
         lines = []
         for slot in self.slots(store.at.axes):
             if binding.width == 1:
@@ -110,12 +132,12 @@ class Values:
             else:
                 continue
             guard = f"row{slot.row or 0}.inside"
-            if self._kernel.columns:
+            if self._kernel.columns and not self._tiling.staging:
                 guard += (
                     " && lane == 0u" if slot.column is None else f" && column{slot.column}.inside"
                 )
             values = [self.name(store.value, element) for element in elements]
-            write = binding.write(self._position(label, store.at, slot), values)
+            write = binding.write(self.place(store, slot), values)
             lines.append(f"if ({guard}) {{ {write} }}")
         return lines
 
@@ -125,6 +147,8 @@ class Values:
             return self._sizes.constant(label, node)
         if isinstance(node, Index):
             return self._position(label, node.at, slot)
+        if isinstance(node, Field):
+            return f"{self.name(node.of, slot)}.f{node.position}"
         if isinstance(node, Apply):
             args = [self.name(arg, slot) for arg in node.args]
             return expression(node, self._kernel.nodes, args)
@@ -145,7 +169,7 @@ class Values:
             elif axis in self._kernel.columns:
                 coordinate = f"column{slot.column}.{axis.name}"
             else:
-                coordinate = "part"
+                coordinate = axis.name
             if axis == self._vector_axis and slot.element:
                 coordinate = f"({coordinate} + {slot.element}u)"
             if stride != 1:

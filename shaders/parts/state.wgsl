@@ -1,22 +1,22 @@
-//# The states of one sweep's reductions, side by side in one struct.
-//% set State = "State%d" % sweep.id
+//# The states of the reductions that share a pass, side by side in one struct.
+//% set State = "State%s" % state.id
 
-struct {{ State }} { {% for type in sweep.types %}f{{ loop.index0 }}: {{ type }}, {% endfor %}}
+struct {{ State }} { {% for type in state.types %}f{{ loop.index0 }}: {{ type }}, {% endfor %}}
 
-fn identity{{ sweep.id }}() -> {{ State }} {
-    return {{ State }}({{ sweep.identity | join(", ") }});
+fn identity{{ state.id }}() -> {{ State }} {
+    return {{ State }}({{ state.identity | join(", ") }});
 }
 
-fn merge{{ sweep.id }}(a: {{ State }}, b: {{ State }}) -> {{ State }} {
-    {{ sweep.merge | lines(4) }}
-    return {{ State }}({{ sweep.merged | join(", ") }});
+fn merge{{ state.id }}(a: {{ State }}, b: {{ State }}) -> {{ State }} {
+    {{ state.merge | lines(4) }}
+    return {{ State }}({{ state.merged | join(", ") }});
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
-fn keep{{ sweep.id }}(inside: bool, state: {{ State }}) -> {{ State }} {
-    let none = identity{{ sweep.id }}();
+fn keep{{ state.id }}(inside: bool, state: {{ State }}) -> {{ State }} {
+    let none = identity{{ state.id }}();
     return {{ State }}(
-        //% for _ in sweep.types
+        //% for _ in state.types
         select(none.f{{ loop.index0 }}, state.f{{ loop.index0 }}, inside),
         //% endfor
     );

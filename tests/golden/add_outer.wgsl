@@ -14,6 +14,8 @@ kernel rows(r0:8192, r1:4096) columns()
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
     r1: u32,
     store0_r0: u32,
@@ -42,7 +44,7 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let first_row = group * 4096u + thread * 4u;
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 1024u);

@@ -3,30 +3,30 @@ b0: input float32[33554432]
 b1: input float32[8192]
 b2: output float32[33554432]
 kernel rows(r0:8192) columns(c0:4096)
-  v0 = b1[r0]
-  v1 = b0[c0 + 4096*r0]
-  v2 = bitcast(v1): int32
-  v3 = int32(31)
-  v4 = shift_right(v2, v3): int32
-  v5 = int32(2147483647)
-  v6 = and(v4, v5): int32
-  v7 = xor(v2, v6): int32
-  v8 = int32(-8388607)
-  v9 = add(v7, v8): int32
-  v10 = reduce max(v9)
-  v11 = v10.0
-  v12 = sub(v11, v8): int32
-  v13 = shift_right(v12, v3): int32
-  v14 = and(v13, v5): int32
-  v15 = xor(v12, v14): int32
-  v16 = bitcast(v15): float32
-  v17 = eq(v1, v16): bool
-  v18 = convert(v17): float32
-  v19 = fence(v18): float32
-  v20 = reduce sum(v19)
-  v21 = v20.0
-  v22 = div(v0, v21): float32
-  v23 = mul(v22, v19): float32
+  v0 = b0[c0 + 4096*r0]
+  v1 = bitcast(v0): int32
+  v2 = int32(31)
+  v3 = shift_right(v1, v2): int32
+  v4 = int32(2147483647)
+  v5 = and(v3, v4): int32
+  v6 = xor(v1, v5): int32
+  v7 = int32(-8388607)
+  v8 = add(v6, v7): int32
+  v9 = reduce max(v8)
+  v10 = v9.0
+  v11 = sub(v10, v7): int32
+  v12 = shift_right(v11, v2): int32
+  v13 = and(v12, v4): int32
+  v14 = xor(v11, v13): int32
+  v15 = bitcast(v14): float32
+  v16 = eq(v0, v15): bool
+  v17 = convert(v16): float32
+  v18 = fence(v17): float32
+  v19 = reduce sum(v18)
+  v20 = v19.0
+  v21 = b1[r0]
+  v22 = div(v21, v20): float32
+  v23 = mul(v22, v18): float32
   b2[c0 + 4096*r0] = v23
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
@@ -35,10 +35,11 @@ kernel rows(r0:8192) columns(c0:4096)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
-    v1_r0: u32,
+    v0_r0: u32,
     store0_r0: u32,
 }
 
@@ -80,8 +81,8 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m10_2 = max(a.f0, b.f0);
-    return State0(m10_2);
+    let m9_2 = max(a.f0, b.f0);
+    return State0(m9_2);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -151,8 +152,8 @@ fn identity1() -> State1 {
 }
 
 fn merge1(a: State1, b: State1) -> State1 {
-    let m20_2 = a.f0 + b.f0;
-    return State1(m20_2);
+    let m19_2 = a.f0 + b.f0;
+    return State1(m19_2);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -220,207 +221,207 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 1024u, end);
     let column2 = locate_column(begin + lane * 4u + 2048u, end);
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
-    let v3 = i32(31);
-    let v5 = i32(2147483647);
-    let v8 = i32(-8388607);
+    let v2 = i32(31);
+    let v4 = i32(2147483647);
+    let v7 = i32(-8388607);
     var total0_0 = identity0();
-    let v1_0_0 = b0[(column0.c0 + row0.r0 * size.v1_r0) >> 2u];
-    let v1_0_0_0 = v1_0_0.x;
-    let v1_0_0_1 = v1_0_0.y;
-    let v1_0_0_2 = v1_0_0.z;
-    let v1_0_0_3 = v1_0_0.w;
-    let v1_0_1 = b0[(column1.c0 + row0.r0 * size.v1_r0) >> 2u];
-    let v1_0_1_0 = v1_0_1.x;
-    let v1_0_1_1 = v1_0_1.y;
-    let v1_0_1_2 = v1_0_1.z;
-    let v1_0_1_3 = v1_0_1.w;
-    let v1_0_2 = b0[(column2.c0 + row0.r0 * size.v1_r0) >> 2u];
-    let v1_0_2_0 = v1_0_2.x;
-    let v1_0_2_1 = v1_0_2.y;
-    let v1_0_2_2 = v1_0_2.z;
-    let v1_0_2_3 = v1_0_2.w;
-    let v1_0_3 = b0[(column3.c0 + row0.r0 * size.v1_r0) >> 2u];
-    let v1_0_3_0 = v1_0_3.x;
-    let v1_0_3_1 = v1_0_3.y;
-    let v1_0_3_2 = v1_0_3.z;
-    let v1_0_3_3 = v1_0_3.w;
-    let v2_0_0_0 = bitcast<i32>(v1_0_0_0);
-    let v2_0_0_1 = bitcast<i32>(v1_0_0_1);
-    let v2_0_0_2 = bitcast<i32>(v1_0_0_2);
-    let v2_0_0_3 = bitcast<i32>(v1_0_0_3);
-    let v2_0_1_0 = bitcast<i32>(v1_0_1_0);
-    let v2_0_1_1 = bitcast<i32>(v1_0_1_1);
-    let v2_0_1_2 = bitcast<i32>(v1_0_1_2);
-    let v2_0_1_3 = bitcast<i32>(v1_0_1_3);
-    let v2_0_2_0 = bitcast<i32>(v1_0_2_0);
-    let v2_0_2_1 = bitcast<i32>(v1_0_2_1);
-    let v2_0_2_2 = bitcast<i32>(v1_0_2_2);
-    let v2_0_2_3 = bitcast<i32>(v1_0_2_3);
-    let v2_0_3_0 = bitcast<i32>(v1_0_3_0);
-    let v2_0_3_1 = bitcast<i32>(v1_0_3_1);
-    let v2_0_3_2 = bitcast<i32>(v1_0_3_2);
-    let v2_0_3_3 = bitcast<i32>(v1_0_3_3);
-    let v4_0_0_0 = v2_0_0_0 >> u32(v3);
-    let v4_0_0_1 = v2_0_0_1 >> u32(v3);
-    let v4_0_0_2 = v2_0_0_2 >> u32(v3);
-    let v4_0_0_3 = v2_0_0_3 >> u32(v3);
-    let v4_0_1_0 = v2_0_1_0 >> u32(v3);
-    let v4_0_1_1 = v2_0_1_1 >> u32(v3);
-    let v4_0_1_2 = v2_0_1_2 >> u32(v3);
-    let v4_0_1_3 = v2_0_1_3 >> u32(v3);
-    let v4_0_2_0 = v2_0_2_0 >> u32(v3);
-    let v4_0_2_1 = v2_0_2_1 >> u32(v3);
-    let v4_0_2_2 = v2_0_2_2 >> u32(v3);
-    let v4_0_2_3 = v2_0_2_3 >> u32(v3);
-    let v4_0_3_0 = v2_0_3_0 >> u32(v3);
-    let v4_0_3_1 = v2_0_3_1 >> u32(v3);
-    let v4_0_3_2 = v2_0_3_2 >> u32(v3);
-    let v4_0_3_3 = v2_0_3_3 >> u32(v3);
-    let v6_0_0_0 = v4_0_0_0 & v5;
-    let v6_0_0_1 = v4_0_0_1 & v5;
-    let v6_0_0_2 = v4_0_0_2 & v5;
-    let v6_0_0_3 = v4_0_0_3 & v5;
-    let v6_0_1_0 = v4_0_1_0 & v5;
-    let v6_0_1_1 = v4_0_1_1 & v5;
-    let v6_0_1_2 = v4_0_1_2 & v5;
-    let v6_0_1_3 = v4_0_1_3 & v5;
-    let v6_0_2_0 = v4_0_2_0 & v5;
-    let v6_0_2_1 = v4_0_2_1 & v5;
-    let v6_0_2_2 = v4_0_2_2 & v5;
-    let v6_0_2_3 = v4_0_2_3 & v5;
-    let v6_0_3_0 = v4_0_3_0 & v5;
-    let v6_0_3_1 = v4_0_3_1 & v5;
-    let v6_0_3_2 = v4_0_3_2 & v5;
-    let v6_0_3_3 = v4_0_3_3 & v5;
-    let v7_0_0_0 = v2_0_0_0 ^ v6_0_0_0;
-    let v7_0_0_1 = v2_0_0_1 ^ v6_0_0_1;
-    let v7_0_0_2 = v2_0_0_2 ^ v6_0_0_2;
-    let v7_0_0_3 = v2_0_0_3 ^ v6_0_0_3;
-    let v7_0_1_0 = v2_0_1_0 ^ v6_0_1_0;
-    let v7_0_1_1 = v2_0_1_1 ^ v6_0_1_1;
-    let v7_0_1_2 = v2_0_1_2 ^ v6_0_1_2;
-    let v7_0_1_3 = v2_0_1_3 ^ v6_0_1_3;
-    let v7_0_2_0 = v2_0_2_0 ^ v6_0_2_0;
-    let v7_0_2_1 = v2_0_2_1 ^ v6_0_2_1;
-    let v7_0_2_2 = v2_0_2_2 ^ v6_0_2_2;
-    let v7_0_2_3 = v2_0_2_3 ^ v6_0_2_3;
-    let v7_0_3_0 = v2_0_3_0 ^ v6_0_3_0;
-    let v7_0_3_1 = v2_0_3_1 ^ v6_0_3_1;
-    let v7_0_3_2 = v2_0_3_2 ^ v6_0_3_2;
-    let v7_0_3_3 = v2_0_3_3 ^ v6_0_3_3;
-    let v9_0_0_0 = v7_0_0_0 + v8;
-    let v9_0_0_1 = v7_0_0_1 + v8;
-    let v9_0_0_2 = v7_0_0_2 + v8;
-    let v9_0_0_3 = v7_0_0_3 + v8;
-    let v9_0_1_0 = v7_0_1_0 + v8;
-    let v9_0_1_1 = v7_0_1_1 + v8;
-    let v9_0_1_2 = v7_0_1_2 + v8;
-    let v9_0_1_3 = v7_0_1_3 + v8;
-    let v9_0_2_0 = v7_0_2_0 + v8;
-    let v9_0_2_1 = v7_0_2_1 + v8;
-    let v9_0_2_2 = v7_0_2_2 + v8;
-    let v9_0_2_3 = v7_0_2_3 + v8;
-    let v9_0_3_0 = v7_0_3_0 + v8;
-    let v9_0_3_1 = v7_0_3_1 + v8;
-    let v9_0_3_2 = v7_0_3_2 + v8;
-    let v9_0_3_3 = v7_0_3_3 + v8;
-    let state0_0_0_0 = merge0(merge0(State0(v9_0_0_0), State0(v9_0_0_1)), merge0(State0(v9_0_0_2), State0(v9_0_0_3)));
-    let state0_0_1_0 = merge0(merge0(State0(v9_0_1_0), State0(v9_0_1_1)), merge0(State0(v9_0_1_2), State0(v9_0_1_3)));
-    let state0_0_2_0 = merge0(merge0(State0(v9_0_2_0), State0(v9_0_2_1)), merge0(State0(v9_0_2_2), State0(v9_0_2_3)));
-    let state0_0_3_0 = merge0(merge0(State0(v9_0_3_0), State0(v9_0_3_1)), merge0(State0(v9_0_3_2), State0(v9_0_3_3)));
+    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0_0 = v0_0_0.x;
+    let v0_0_0_1 = v0_0_0.y;
+    let v0_0_0_2 = v0_0_0.z;
+    let v0_0_0_3 = v0_0_0.w;
+    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1_0 = v0_0_1.x;
+    let v0_0_1_1 = v0_0_1.y;
+    let v0_0_1_2 = v0_0_1.z;
+    let v0_0_1_3 = v0_0_1.w;
+    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2_0 = v0_0_2.x;
+    let v0_0_2_1 = v0_0_2.y;
+    let v0_0_2_2 = v0_0_2.z;
+    let v0_0_2_3 = v0_0_2.w;
+    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3_0 = v0_0_3.x;
+    let v0_0_3_1 = v0_0_3.y;
+    let v0_0_3_2 = v0_0_3.z;
+    let v0_0_3_3 = v0_0_3.w;
+    let v1_0_0_0 = bitcast<i32>(v0_0_0_0);
+    let v1_0_0_1 = bitcast<i32>(v0_0_0_1);
+    let v1_0_0_2 = bitcast<i32>(v0_0_0_2);
+    let v1_0_0_3 = bitcast<i32>(v0_0_0_3);
+    let v1_0_1_0 = bitcast<i32>(v0_0_1_0);
+    let v1_0_1_1 = bitcast<i32>(v0_0_1_1);
+    let v1_0_1_2 = bitcast<i32>(v0_0_1_2);
+    let v1_0_1_3 = bitcast<i32>(v0_0_1_3);
+    let v1_0_2_0 = bitcast<i32>(v0_0_2_0);
+    let v1_0_2_1 = bitcast<i32>(v0_0_2_1);
+    let v1_0_2_2 = bitcast<i32>(v0_0_2_2);
+    let v1_0_2_3 = bitcast<i32>(v0_0_2_3);
+    let v1_0_3_0 = bitcast<i32>(v0_0_3_0);
+    let v1_0_3_1 = bitcast<i32>(v0_0_3_1);
+    let v1_0_3_2 = bitcast<i32>(v0_0_3_2);
+    let v1_0_3_3 = bitcast<i32>(v0_0_3_3);
+    let v3_0_0_0 = v1_0_0_0 >> u32(v2);
+    let v3_0_0_1 = v1_0_0_1 >> u32(v2);
+    let v3_0_0_2 = v1_0_0_2 >> u32(v2);
+    let v3_0_0_3 = v1_0_0_3 >> u32(v2);
+    let v3_0_1_0 = v1_0_1_0 >> u32(v2);
+    let v3_0_1_1 = v1_0_1_1 >> u32(v2);
+    let v3_0_1_2 = v1_0_1_2 >> u32(v2);
+    let v3_0_1_3 = v1_0_1_3 >> u32(v2);
+    let v3_0_2_0 = v1_0_2_0 >> u32(v2);
+    let v3_0_2_1 = v1_0_2_1 >> u32(v2);
+    let v3_0_2_2 = v1_0_2_2 >> u32(v2);
+    let v3_0_2_3 = v1_0_2_3 >> u32(v2);
+    let v3_0_3_0 = v1_0_3_0 >> u32(v2);
+    let v3_0_3_1 = v1_0_3_1 >> u32(v2);
+    let v3_0_3_2 = v1_0_3_2 >> u32(v2);
+    let v3_0_3_3 = v1_0_3_3 >> u32(v2);
+    let v5_0_0_0 = v3_0_0_0 & v4;
+    let v5_0_0_1 = v3_0_0_1 & v4;
+    let v5_0_0_2 = v3_0_0_2 & v4;
+    let v5_0_0_3 = v3_0_0_3 & v4;
+    let v5_0_1_0 = v3_0_1_0 & v4;
+    let v5_0_1_1 = v3_0_1_1 & v4;
+    let v5_0_1_2 = v3_0_1_2 & v4;
+    let v5_0_1_3 = v3_0_1_3 & v4;
+    let v5_0_2_0 = v3_0_2_0 & v4;
+    let v5_0_2_1 = v3_0_2_1 & v4;
+    let v5_0_2_2 = v3_0_2_2 & v4;
+    let v5_0_2_3 = v3_0_2_3 & v4;
+    let v5_0_3_0 = v3_0_3_0 & v4;
+    let v5_0_3_1 = v3_0_3_1 & v4;
+    let v5_0_3_2 = v3_0_3_2 & v4;
+    let v5_0_3_3 = v3_0_3_3 & v4;
+    let v6_0_0_0 = v1_0_0_0 ^ v5_0_0_0;
+    let v6_0_0_1 = v1_0_0_1 ^ v5_0_0_1;
+    let v6_0_0_2 = v1_0_0_2 ^ v5_0_0_2;
+    let v6_0_0_3 = v1_0_0_3 ^ v5_0_0_3;
+    let v6_0_1_0 = v1_0_1_0 ^ v5_0_1_0;
+    let v6_0_1_1 = v1_0_1_1 ^ v5_0_1_1;
+    let v6_0_1_2 = v1_0_1_2 ^ v5_0_1_2;
+    let v6_0_1_3 = v1_0_1_3 ^ v5_0_1_3;
+    let v6_0_2_0 = v1_0_2_0 ^ v5_0_2_0;
+    let v6_0_2_1 = v1_0_2_1 ^ v5_0_2_1;
+    let v6_0_2_2 = v1_0_2_2 ^ v5_0_2_2;
+    let v6_0_2_3 = v1_0_2_3 ^ v5_0_2_3;
+    let v6_0_3_0 = v1_0_3_0 ^ v5_0_3_0;
+    let v6_0_3_1 = v1_0_3_1 ^ v5_0_3_1;
+    let v6_0_3_2 = v1_0_3_2 ^ v5_0_3_2;
+    let v6_0_3_3 = v1_0_3_3 ^ v5_0_3_3;
+    let v8_0_0_0 = v6_0_0_0 + v7;
+    let v8_0_0_1 = v6_0_0_1 + v7;
+    let v8_0_0_2 = v6_0_0_2 + v7;
+    let v8_0_0_3 = v6_0_0_3 + v7;
+    let v8_0_1_0 = v6_0_1_0 + v7;
+    let v8_0_1_1 = v6_0_1_1 + v7;
+    let v8_0_1_2 = v6_0_1_2 + v7;
+    let v8_0_1_3 = v6_0_1_3 + v7;
+    let v8_0_2_0 = v6_0_2_0 + v7;
+    let v8_0_2_1 = v6_0_2_1 + v7;
+    let v8_0_2_2 = v6_0_2_2 + v7;
+    let v8_0_2_3 = v6_0_2_3 + v7;
+    let v8_0_3_0 = v6_0_3_0 + v7;
+    let v8_0_3_1 = v6_0_3_1 + v7;
+    let v8_0_3_2 = v6_0_3_2 + v7;
+    let v8_0_3_3 = v6_0_3_3 + v7;
+    let state0_0_0_0 = merge0(merge0(State0(v8_0_0_0), State0(v8_0_0_1)), merge0(State0(v8_0_0_2), State0(v8_0_0_3)));
+    let state0_0_1_0 = merge0(merge0(State0(v8_0_1_0), State0(v8_0_1_1)), merge0(State0(v8_0_1_2), State0(v8_0_1_3)));
+    let state0_0_2_0 = merge0(merge0(State0(v8_0_2_0), State0(v8_0_2_1)), merge0(State0(v8_0_2_2), State0(v8_0_2_3)));
+    let state0_0_3_0 = merge0(merge0(State0(v8_0_3_0), State0(v8_0_3_1)), merge0(State0(v8_0_3_2), State0(v8_0_3_3)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v12_0 = total0_0.f0 - v8;
-    let v13_0 = v12_0 >> u32(v3);
-    let v14_0 = v13_0 & v5;
-    let v15_0 = v12_0 ^ v14_0;
-    let v16_0 = bitcast<f32>(v15_0);
+    let v11_0 = total0_0.f0 - v7;
+    let v12_0 = v11_0 >> u32(v2);
+    let v13_0 = v12_0 & v4;
+    let v14_0 = v11_0 ^ v13_0;
+    let v15_0 = bitcast<f32>(v14_0);
     var total1_0 = identity1();
-    let v17_0_0_0 = (v1_0_0_0 == v16_0) & both_numbers_f32(v1_0_0_0, v16_0);
-    let v17_0_0_1 = (v1_0_0_1 == v16_0) & both_numbers_f32(v1_0_0_1, v16_0);
-    let v17_0_0_2 = (v1_0_0_2 == v16_0) & both_numbers_f32(v1_0_0_2, v16_0);
-    let v17_0_0_3 = (v1_0_0_3 == v16_0) & both_numbers_f32(v1_0_0_3, v16_0);
-    let v17_0_1_0 = (v1_0_1_0 == v16_0) & both_numbers_f32(v1_0_1_0, v16_0);
-    let v17_0_1_1 = (v1_0_1_1 == v16_0) & both_numbers_f32(v1_0_1_1, v16_0);
-    let v17_0_1_2 = (v1_0_1_2 == v16_0) & both_numbers_f32(v1_0_1_2, v16_0);
-    let v17_0_1_3 = (v1_0_1_3 == v16_0) & both_numbers_f32(v1_0_1_3, v16_0);
-    let v17_0_2_0 = (v1_0_2_0 == v16_0) & both_numbers_f32(v1_0_2_0, v16_0);
-    let v17_0_2_1 = (v1_0_2_1 == v16_0) & both_numbers_f32(v1_0_2_1, v16_0);
-    let v17_0_2_2 = (v1_0_2_2 == v16_0) & both_numbers_f32(v1_0_2_2, v16_0);
-    let v17_0_2_3 = (v1_0_2_3 == v16_0) & both_numbers_f32(v1_0_2_3, v16_0);
-    let v17_0_3_0 = (v1_0_3_0 == v16_0) & both_numbers_f32(v1_0_3_0, v16_0);
-    let v17_0_3_1 = (v1_0_3_1 == v16_0) & both_numbers_f32(v1_0_3_1, v16_0);
-    let v17_0_3_2 = (v1_0_3_2 == v16_0) & both_numbers_f32(v1_0_3_2, v16_0);
-    let v17_0_3_3 = (v1_0_3_3 == v16_0) & both_numbers_f32(v1_0_3_3, v16_0);
-    let v18_0_0_0 = f32(v17_0_0_0);
-    let v18_0_0_1 = f32(v17_0_0_1);
-    let v18_0_0_2 = f32(v17_0_0_2);
-    let v18_0_0_3 = f32(v17_0_0_3);
-    let v18_0_1_0 = f32(v17_0_1_0);
-    let v18_0_1_1 = f32(v17_0_1_1);
-    let v18_0_1_2 = f32(v17_0_1_2);
-    let v18_0_1_3 = f32(v17_0_1_3);
-    let v18_0_2_0 = f32(v17_0_2_0);
-    let v18_0_2_1 = f32(v17_0_2_1);
-    let v18_0_2_2 = f32(v17_0_2_2);
-    let v18_0_2_3 = f32(v17_0_2_3);
-    let v18_0_3_0 = f32(v17_0_3_0);
-    let v18_0_3_1 = f32(v17_0_3_1);
-    let v18_0_3_2 = f32(v17_0_3_2);
-    let v18_0_3_3 = f32(v17_0_3_3);
-    let v19_0_0_0 = fence_f32(v18_0_0_0);
-    let v19_0_0_1 = fence_f32(v18_0_0_1);
-    let v19_0_0_2 = fence_f32(v18_0_0_2);
-    let v19_0_0_3 = fence_f32(v18_0_0_3);
-    let v19_0_1_0 = fence_f32(v18_0_1_0);
-    let v19_0_1_1 = fence_f32(v18_0_1_1);
-    let v19_0_1_2 = fence_f32(v18_0_1_2);
-    let v19_0_1_3 = fence_f32(v18_0_1_3);
-    let v19_0_2_0 = fence_f32(v18_0_2_0);
-    let v19_0_2_1 = fence_f32(v18_0_2_1);
-    let v19_0_2_2 = fence_f32(v18_0_2_2);
-    let v19_0_2_3 = fence_f32(v18_0_2_3);
-    let v19_0_3_0 = fence_f32(v18_0_3_0);
-    let v19_0_3_1 = fence_f32(v18_0_3_1);
-    let v19_0_3_2 = fence_f32(v18_0_3_2);
-    let v19_0_3_3 = fence_f32(v18_0_3_3);
-    let state1_0_0_0 = merge1(merge1(State1(v19_0_0_0), State1(v19_0_0_1)), merge1(State1(v19_0_0_2), State1(v19_0_0_3)));
-    let state1_0_1_0 = merge1(merge1(State1(v19_0_1_0), State1(v19_0_1_1)), merge1(State1(v19_0_1_2), State1(v19_0_1_3)));
-    let state1_0_2_0 = merge1(merge1(State1(v19_0_2_0), State1(v19_0_2_1)), merge1(State1(v19_0_2_2), State1(v19_0_2_3)));
-    let state1_0_3_0 = merge1(merge1(State1(v19_0_3_0), State1(v19_0_3_1)), merge1(State1(v19_0_3_2), State1(v19_0_3_3)));
+    let v16_0_0_0 = (v0_0_0_0 == v15_0) & both_numbers_f32(v0_0_0_0, v15_0);
+    let v16_0_0_1 = (v0_0_0_1 == v15_0) & both_numbers_f32(v0_0_0_1, v15_0);
+    let v16_0_0_2 = (v0_0_0_2 == v15_0) & both_numbers_f32(v0_0_0_2, v15_0);
+    let v16_0_0_3 = (v0_0_0_3 == v15_0) & both_numbers_f32(v0_0_0_3, v15_0);
+    let v16_0_1_0 = (v0_0_1_0 == v15_0) & both_numbers_f32(v0_0_1_0, v15_0);
+    let v16_0_1_1 = (v0_0_1_1 == v15_0) & both_numbers_f32(v0_0_1_1, v15_0);
+    let v16_0_1_2 = (v0_0_1_2 == v15_0) & both_numbers_f32(v0_0_1_2, v15_0);
+    let v16_0_1_3 = (v0_0_1_3 == v15_0) & both_numbers_f32(v0_0_1_3, v15_0);
+    let v16_0_2_0 = (v0_0_2_0 == v15_0) & both_numbers_f32(v0_0_2_0, v15_0);
+    let v16_0_2_1 = (v0_0_2_1 == v15_0) & both_numbers_f32(v0_0_2_1, v15_0);
+    let v16_0_2_2 = (v0_0_2_2 == v15_0) & both_numbers_f32(v0_0_2_2, v15_0);
+    let v16_0_2_3 = (v0_0_2_3 == v15_0) & both_numbers_f32(v0_0_2_3, v15_0);
+    let v16_0_3_0 = (v0_0_3_0 == v15_0) & both_numbers_f32(v0_0_3_0, v15_0);
+    let v16_0_3_1 = (v0_0_3_1 == v15_0) & both_numbers_f32(v0_0_3_1, v15_0);
+    let v16_0_3_2 = (v0_0_3_2 == v15_0) & both_numbers_f32(v0_0_3_2, v15_0);
+    let v16_0_3_3 = (v0_0_3_3 == v15_0) & both_numbers_f32(v0_0_3_3, v15_0);
+    let v17_0_0_0 = f32(v16_0_0_0);
+    let v17_0_0_1 = f32(v16_0_0_1);
+    let v17_0_0_2 = f32(v16_0_0_2);
+    let v17_0_0_3 = f32(v16_0_0_3);
+    let v17_0_1_0 = f32(v16_0_1_0);
+    let v17_0_1_1 = f32(v16_0_1_1);
+    let v17_0_1_2 = f32(v16_0_1_2);
+    let v17_0_1_3 = f32(v16_0_1_3);
+    let v17_0_2_0 = f32(v16_0_2_0);
+    let v17_0_2_1 = f32(v16_0_2_1);
+    let v17_0_2_2 = f32(v16_0_2_2);
+    let v17_0_2_3 = f32(v16_0_2_3);
+    let v17_0_3_0 = f32(v16_0_3_0);
+    let v17_0_3_1 = f32(v16_0_3_1);
+    let v17_0_3_2 = f32(v16_0_3_2);
+    let v17_0_3_3 = f32(v16_0_3_3);
+    let v18_0_0_0 = fence_f32(v17_0_0_0);
+    let v18_0_0_1 = fence_f32(v17_0_0_1);
+    let v18_0_0_2 = fence_f32(v17_0_0_2);
+    let v18_0_0_3 = fence_f32(v17_0_0_3);
+    let v18_0_1_0 = fence_f32(v17_0_1_0);
+    let v18_0_1_1 = fence_f32(v17_0_1_1);
+    let v18_0_1_2 = fence_f32(v17_0_1_2);
+    let v18_0_1_3 = fence_f32(v17_0_1_3);
+    let v18_0_2_0 = fence_f32(v17_0_2_0);
+    let v18_0_2_1 = fence_f32(v17_0_2_1);
+    let v18_0_2_2 = fence_f32(v17_0_2_2);
+    let v18_0_2_3 = fence_f32(v17_0_2_3);
+    let v18_0_3_0 = fence_f32(v17_0_3_0);
+    let v18_0_3_1 = fence_f32(v17_0_3_1);
+    let v18_0_3_2 = fence_f32(v17_0_3_2);
+    let v18_0_3_3 = fence_f32(v17_0_3_3);
+    let state1_0_0_0 = merge1(merge1(State1(v18_0_0_0), State1(v18_0_0_1)), merge1(State1(v18_0_0_2), State1(v18_0_0_3)));
+    let state1_0_1_0 = merge1(merge1(State1(v18_0_1_0), State1(v18_0_1_1)), merge1(State1(v18_0_1_2), State1(v18_0_1_3)));
+    let state1_0_2_0 = merge1(merge1(State1(v18_0_2_0), State1(v18_0_2_1)), merge1(State1(v18_0_2_2), State1(v18_0_2_3)));
+    let state1_0_3_0 = merge1(merge1(State1(v18_0_3_0), State1(v18_0_3_1)), merge1(State1(v18_0_3_2), State1(v18_0_3_3)));
     total1_0 = merge1(merge1(keep1(column0.inside, state1_0_0_0), keep1(column1.inside, state1_0_1_0)), merge1(keep1(column2.inside, state1_0_2_0), keep1(column3.inside, state1_0_3_0)));
     total1_0 = fold1(total1_0, thread, lane);
-    let v0_0 = b1[row0.r0];
-    let v22_0 = divide_f32(v0_0, total1_0.f0);
-    let v23_0_0_0 = v22_0 * v19_0_0_0;
-    let v23_0_0_1 = v22_0 * v19_0_0_1;
-    let v23_0_0_2 = v22_0 * v19_0_0_2;
-    let v23_0_0_3 = v22_0 * v19_0_0_3;
-    let v23_0_1_0 = v22_0 * v19_0_1_0;
-    let v23_0_1_1 = v22_0 * v19_0_1_1;
-    let v23_0_1_2 = v22_0 * v19_0_1_2;
-    let v23_0_1_3 = v22_0 * v19_0_1_3;
-    let v23_0_2_0 = v22_0 * v19_0_2_0;
-    let v23_0_2_1 = v22_0 * v19_0_2_1;
-    let v23_0_2_2 = v22_0 * v19_0_2_2;
-    let v23_0_2_3 = v22_0 * v19_0_2_3;
-    let v23_0_3_0 = v22_0 * v19_0_3_0;
-    let v23_0_3_1 = v22_0 * v19_0_3_1;
-    let v23_0_3_2 = v22_0 * v19_0_3_2;
-    let v23_0_3_3 = v22_0 * v19_0_3_3;
+    let v21_0 = b1[row0.r0];
+    let v22_0 = divide_f32(v21_0, total1_0.f0);
+    let v23_0_0_0 = v22_0 * v18_0_0_0;
+    let v23_0_0_1 = v22_0 * v18_0_0_1;
+    let v23_0_0_2 = v22_0 * v18_0_0_2;
+    let v23_0_0_3 = v22_0 * v18_0_0_3;
+    let v23_0_1_0 = v22_0 * v18_0_1_0;
+    let v23_0_1_1 = v22_0 * v18_0_1_1;
+    let v23_0_1_2 = v22_0 * v18_0_1_2;
+    let v23_0_1_3 = v22_0 * v18_0_1_3;
+    let v23_0_2_0 = v22_0 * v18_0_2_0;
+    let v23_0_2_1 = v22_0 * v18_0_2_1;
+    let v23_0_2_2 = v22_0 * v18_0_2_2;
+    let v23_0_2_3 = v22_0 * v18_0_2_3;
+    let v23_0_3_0 = v22_0 * v18_0_3_0;
+    let v23_0_3_1 = v22_0 * v18_0_3_1;
+    let v23_0_3_2 = v22_0 * v18_0_3_2;
+    let v23_0_3_3 = v22_0 * v18_0_3_3;
     if (row0.inside && column0.inside) { b2[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_0_0, v23_0_0_1, v23_0_0_2, v23_0_0_3); }
     if (row0.inside && column1.inside) { b2[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_1_0, v23_0_1_1, v23_0_1_2, v23_0_1_3); }
     if (row0.inside && column2.inside) { b2[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_2_0, v23_0_2_1, v23_0_2_2, v23_0_2_3); }

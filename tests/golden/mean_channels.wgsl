@@ -2,7 +2,7 @@
 b0: input float32[6220800]
 b1: output float32[3]
 b2: scratch float32[6080]
-kernel rows(r0:3) columns(c0:2073600) in 2025 parts of 1024
+kernel rows(r0:3) columns(c0:2073600) in 2025 parts, by runs of 1024
   v0 = b0[3*c0 + r0]
   v1 = reduce sum(v0)
   v2 = v1.0
@@ -22,12 +22,13 @@ kernel rows(r0:3) columns(c0:2025)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     tiles: u32,
     parts: u32,
-    part_length: u32,
+    run: u32,
     v0_c0: u32,
     store0_part: u32,
 }
@@ -128,16 +129,16 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
 
     let tile = group % size.tiles;
     let part = group / size.tiles;
-    let begin = part * size.part_length;
-    let end = min(begin + size.part_length, size.columns);
+    let begin = part * size.run;
+    let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 3u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 3u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 1u + 0u, end);
     let column1 = locate_column(begin + lane * 1u + 64u, end);
@@ -200,8 +201,9 @@ fn main(
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     v0_c0: u32,
     v3: u32,
@@ -298,14 +300,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 6u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 6u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
 
     var total0_0 = identity0();

@@ -13,8 +13,9 @@ kernel rows(r0:512, r1:512) columns(c0:64)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     r1: u32,
     v0_c0: u32,
@@ -101,14 +102,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 256u + seat * 4u, group < size.groups);
+    let first_row = select(size.rows, tile * 256u + seat * 4u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
 
     var total0_0_0 = identity0();

@@ -2,14 +2,16 @@
 b0: input int32[4096]
 b1: input int32[1]
 b2: output int32[1]
+b3: scratch bool[16]
 kernel rows() columns(c0:4096)
-  v0 = b1[0]
-  v1 = bool(True)
-  v2 = b0[c0]
-  v3 = reduce custom(v1, v2)
-  v4 = v3.0
-  v5 = v3.1
-  v6 = xor(v0, v5): int32
+  v0 = bool(True)
+  v1 = b0[c0]
+  v2 = reduce custom(v0, v1)
+  v3 = v2.0
+  v4 = v2.1
+  v5 = b1[0]
+  v6 = xor(v5, v4): int32
+  b3[0] = v3
   b2[0] = v6
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
@@ -18,8 +20,9 @@ kernel rows() columns(c0:4096)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
 }
 
@@ -27,6 +30,13 @@ struct Sizes {
 @group(0) @binding(1) var<storage, read> b0: array<vec4<i32>>;
 @group(0) @binding(2) var<storage, read> b1: array<i32>;
 @group(0) @binding(3) var<storage, read_write> b2: array<i32>;
+@group(0) @binding(4) var<storage, read_write> b3: array<atomic<u32>>;
+// Other threads own the rest of the word, so only this element's bits may change.
+fn store_b3(at: u32, bits: u32) {
+    let shift = at % 4u * 8u;
+    atomicAnd(&b3[at / 4u], ~(255u << shift));
+    atomicOr(&b3[at / 4u], bits << shift);
+}
 
 struct Row { inside: bool }
 
@@ -61,11 +71,11 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m3_2 = a.f0 | b.f0;
-    let m3_5 = a.f1 ^ b.f1;
-    let m3_6 = select(a.f1, m3_5, b.f0);
-    let m3_7 = select(b.f1, m3_6, a.f0);
-    return State0(m3_2, m3_7);
+    let m2_2 = a.f0 | b.f0;
+    let m2_5 = a.f1 ^ b.f1;
+    let m2_6 = select(a.f1, m2_5, b.f0);
+    let m2_7 = select(b.f1, m2_6, a.f0);
+    return State0(m2_2, m2_7);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -134,48 +144,49 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 1024u, end);
     let column2 = locate_column(begin + lane * 4u + 2048u, end);
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
-    let v1 = true;
+    let v0 = true;
     var total0 = identity0();
-    let v2_0 = b0[(column0.c0) >> 2u];
-    let v2_0_0 = v2_0.x;
-    let v2_0_1 = v2_0.y;
-    let v2_0_2 = v2_0.z;
-    let v2_0_3 = v2_0.w;
-    let v2_1 = b0[(column1.c0) >> 2u];
-    let v2_1_0 = v2_1.x;
-    let v2_1_1 = v2_1.y;
-    let v2_1_2 = v2_1.z;
-    let v2_1_3 = v2_1.w;
-    let v2_2 = b0[(column2.c0) >> 2u];
-    let v2_2_0 = v2_2.x;
-    let v2_2_1 = v2_2.y;
-    let v2_2_2 = v2_2.z;
-    let v2_2_3 = v2_2.w;
-    let v2_3 = b0[(column3.c0) >> 2u];
-    let v2_3_0 = v2_3.x;
-    let v2_3_1 = v2_3.y;
-    let v2_3_2 = v2_3.z;
-    let v2_3_3 = v2_3.w;
-    let state0_0_0 = merge0(merge0(State0(v1, v2_0_0), State0(v1, v2_0_1)), merge0(State0(v1, v2_0_2), State0(v1, v2_0_3)));
-    let state0_1_0 = merge0(merge0(State0(v1, v2_1_0), State0(v1, v2_1_1)), merge0(State0(v1, v2_1_2), State0(v1, v2_1_3)));
-    let state0_2_0 = merge0(merge0(State0(v1, v2_2_0), State0(v1, v2_2_1)), merge0(State0(v1, v2_2_2), State0(v1, v2_2_3)));
-    let state0_3_0 = merge0(merge0(State0(v1, v2_3_0), State0(v1, v2_3_1)), merge0(State0(v1, v2_3_2), State0(v1, v2_3_3)));
+    let v1_0 = b0[(column0.c0) >> 2u];
+    let v1_0_0 = v1_0.x;
+    let v1_0_1 = v1_0.y;
+    let v1_0_2 = v1_0.z;
+    let v1_0_3 = v1_0.w;
+    let v1_1 = b0[(column1.c0) >> 2u];
+    let v1_1_0 = v1_1.x;
+    let v1_1_1 = v1_1.y;
+    let v1_1_2 = v1_1.z;
+    let v1_1_3 = v1_1.w;
+    let v1_2 = b0[(column2.c0) >> 2u];
+    let v1_2_0 = v1_2.x;
+    let v1_2_1 = v1_2.y;
+    let v1_2_2 = v1_2.z;
+    let v1_2_3 = v1_2.w;
+    let v1_3 = b0[(column3.c0) >> 2u];
+    let v1_3_0 = v1_3.x;
+    let v1_3_1 = v1_3.y;
+    let v1_3_2 = v1_3.z;
+    let v1_3_3 = v1_3.w;
+    let state0_0_0 = merge0(merge0(State0(v0, v1_0_0), State0(v0, v1_0_1)), merge0(State0(v0, v1_0_2), State0(v0, v1_0_3)));
+    let state0_1_0 = merge0(merge0(State0(v0, v1_1_0), State0(v0, v1_1_1)), merge0(State0(v0, v1_1_2), State0(v0, v1_1_3)));
+    let state0_2_0 = merge0(merge0(State0(v0, v1_2_0), State0(v0, v1_2_1)), merge0(State0(v0, v1_2_2), State0(v0, v1_2_3)));
+    let state0_3_0 = merge0(merge0(State0(v0, v1_3_0), State0(v0, v1_3_1)), merge0(State0(v0, v1_3_2), State0(v0, v1_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    let v0 = b1[0u];
-    let v6 = v0 ^ total0.f1;
+    let v5 = b1[0u];
+    let v6 = v5 ^ total0.f1;
+    if (row0.inside && lane == 0u) { store_b3(0u, u32(total0.f0)); }
     if (row0.inside && lane == 0u) { b2[0u] = v6; }
 }

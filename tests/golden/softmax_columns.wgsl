@@ -3,7 +3,7 @@ b0: input float32[33554432]
 b1: output float32[33554432]
 b2: scratch float32[1048576]
 b3: scratch float32[8192]
-kernel rows(r0:4096) columns(c0:8192) in 128 parts of 64
+kernel rows(r0:4096) columns(c0:8192) in 128 parts, by runs of 64
   v0 = b0[4096*c0 + r0]
   v1 = is_nan(v0): bool
   v2 = float32(1.0)
@@ -50,12 +50,13 @@ kernel rows(r0:8192, r1:4096) columns()
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     tiles: u32,
     parts: u32,
-    part_length: u32,
+    run: u32,
     m4_none0: u32,
     v0_c0: u32,
     store0_part: u32,
@@ -160,16 +161,16 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
 
     let tile = group % size.tiles;
     let part = group / size.tiles;
-    let begin = part * size.part_length;
-    let end = min(begin + size.part_length, size.columns);
+    let begin = part * size.run;
+    let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.groups);
+    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let v2 = f32(1.0);
     var total0_0_0 = identity0();
@@ -371,8 +372,9 @@ fn from_bits_f32(bits: u32) -> f32 {
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     m2_none0: u32,
     v0_c0: u32,
@@ -478,14 +480,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.groups);
+    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
 
     var total0_0_0 = identity0();
@@ -655,6 +657,8 @@ fn from_bits_f32(bits: u32) -> f32 {
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
     r1: u32,
     v1_offset: u32,
@@ -687,7 +691,7 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let first_row = group * 4096u + thread * 4u;
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 1024u);

@@ -3,23 +3,23 @@ b0: input float32[800000]
 b1: output float32[800000]
 kernel rows(r0:100000) columns(c0:8)
   v0 = b0[c0 + 8*r0]
-  v1 = fence(v0): float32
-  v2 = is_nan(v0): bool
-  v3 = float32(1.0)
-  v4 = select(v2, v0, v3): float32
-  v5 = reduce exp_sum(v0, v4)
-  v6 = v5.0
-  v7 = v5.1
-  v8 = fence(v6): float32
-  v9 = sub(v1, v8): float32
+  v1 = is_nan(v0): bool
+  v2 = float32(1.0)
+  v3 = select(v1, v0, v2): float32
+  v4 = reduce exp_sum(v0, v3)
+  v5 = v4.0
+  v6 = v4.1
+  v7 = fence(v0): float32
+  v8 = fence(v5): float32
+  v9 = sub(v7, v8): float32
   v10 = fence(v9): float32
   v11 = exp(v10): float32
   v12 = opaque float32(1.0)
-  v13 = is_finite(v6): bool
-  v14 = exp(v6): float32
+  v13 = is_finite(v5): bool
+  v14 = exp(v5): float32
   v15 = fence(v14): float32
-  v16 = mul(v7, v15): float32
-  v17 = select(v13, v7, v16): float32
+  v16 = mul(v6, v15): float32
+  v17 = select(v13, v6, v16): float32
   v18 = opaque float32(nan)
   v19 = select(v13, v17, v18): float32
   v20 = div(v12, v19): float32
@@ -32,10 +32,11 @@ kernel rows(r0:100000) columns(c0:8)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
-    m5_none0: u32,
+    m4_none0: u32,
     v0_r0: u32,
     v12: u32,
     v18: u32,
@@ -75,26 +76,26 @@ const LANE_STRIDE = 1u;
 struct State0 { f0: f32, f1: f32, }
 
 fn identity0() -> State0 {
-    return State0(bitcast<f32>(size.m5_none0), f32(0.0));
+    return State0(bitcast<f32>(size.m4_none0), f32(0.0));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m5_2 = a.f0 < b.f0;
-    let m5_3 = select(a.f0, b.f0, m5_2);
-    let m5_6 = select(a.f1, b.f1, m5_2);
-    let m5_7 = select(b.f1, a.f1, m5_2);
-    let m5_8 = bitcast<u32>(a.f0);
-    let m5_9 = bitcast<u32>(b.f0);
-    let m5_10 = m5_8 == m5_9;
-    let m5_11 = f32(0.0);
-    let m5_12 = select(b.f0, a.f0, m5_2);
-    let m5_13 = m5_12 - m5_3;
-    let m5_14 = fence_f32(m5_13);
-    let m5_15 = select(m5_14, m5_11, m5_10);
-    let m5_16 = exp_f32(m5_15);
-    let m5_17 = m5_7 * m5_16;
-    let m5_18 = m5_6 + m5_17;
-    return State0(m5_3, m5_18);
+    let m4_2 = a.f0 < b.f0;
+    let m4_3 = select(a.f0, b.f0, m4_2);
+    let m4_6 = select(a.f1, b.f1, m4_2);
+    let m4_7 = select(b.f1, a.f1, m4_2);
+    let m4_8 = bitcast<u32>(a.f0);
+    let m4_9 = bitcast<u32>(b.f0);
+    let m4_10 = m4_8 == m4_9;
+    let m4_11 = f32(0.0);
+    let m4_12 = select(b.f0, a.f0, m4_2);
+    let m4_13 = m4_12 - m4_3;
+    let m4_14 = fence_f32(m4_13);
+    let m4_15 = select(m4_14, m4_11, m4_10);
+    let m4_16 = exp_f32(m4_15);
+    let m4_17 = m4_7 * m4_16;
+    let m4_18 = m4_6 + m4_17;
+    return State0(m4_3, m4_18);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -111,19 +112,19 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 512u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 512u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 256u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 4u, end);
-    let v3 = f32(1.0);
+    let v2 = f32(1.0);
     var total0_0 = identity0();
     var total0_1 = identity0();
     let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
@@ -146,42 +147,42 @@ fn main(
     let v0_1_1_1 = v0_1_1.y;
     let v0_1_1_2 = v0_1_1.z;
     let v0_1_1_3 = v0_1_1.w;
-    let v2_0_0_0 = is_nan_f32(v0_0_0_0);
-    let v2_0_0_1 = is_nan_f32(v0_0_0_1);
-    let v2_0_0_2 = is_nan_f32(v0_0_0_2);
-    let v2_0_0_3 = is_nan_f32(v0_0_0_3);
-    let v2_0_1_0 = is_nan_f32(v0_0_1_0);
-    let v2_0_1_1 = is_nan_f32(v0_0_1_1);
-    let v2_0_1_2 = is_nan_f32(v0_0_1_2);
-    let v2_0_1_3 = is_nan_f32(v0_0_1_3);
-    let v2_1_0_0 = is_nan_f32(v0_1_0_0);
-    let v2_1_0_1 = is_nan_f32(v0_1_0_1);
-    let v2_1_0_2 = is_nan_f32(v0_1_0_2);
-    let v2_1_0_3 = is_nan_f32(v0_1_0_3);
-    let v2_1_1_0 = is_nan_f32(v0_1_1_0);
-    let v2_1_1_1 = is_nan_f32(v0_1_1_1);
-    let v2_1_1_2 = is_nan_f32(v0_1_1_2);
-    let v2_1_1_3 = is_nan_f32(v0_1_1_3);
-    let v4_0_0_0 = select(v3, v0_0_0_0, v2_0_0_0);
-    let v4_0_0_1 = select(v3, v0_0_0_1, v2_0_0_1);
-    let v4_0_0_2 = select(v3, v0_0_0_2, v2_0_0_2);
-    let v4_0_0_3 = select(v3, v0_0_0_3, v2_0_0_3);
-    let v4_0_1_0 = select(v3, v0_0_1_0, v2_0_1_0);
-    let v4_0_1_1 = select(v3, v0_0_1_1, v2_0_1_1);
-    let v4_0_1_2 = select(v3, v0_0_1_2, v2_0_1_2);
-    let v4_0_1_3 = select(v3, v0_0_1_3, v2_0_1_3);
-    let v4_1_0_0 = select(v3, v0_1_0_0, v2_1_0_0);
-    let v4_1_0_1 = select(v3, v0_1_0_1, v2_1_0_1);
-    let v4_1_0_2 = select(v3, v0_1_0_2, v2_1_0_2);
-    let v4_1_0_3 = select(v3, v0_1_0_3, v2_1_0_3);
-    let v4_1_1_0 = select(v3, v0_1_1_0, v2_1_1_0);
-    let v4_1_1_1 = select(v3, v0_1_1_1, v2_1_1_1);
-    let v4_1_1_2 = select(v3, v0_1_1_2, v2_1_1_2);
-    let v4_1_1_3 = select(v3, v0_1_1_3, v2_1_1_3);
-    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v4_0_0_0), State0(v0_0_0_1, v4_0_0_1)), merge0(State0(v0_0_0_2, v4_0_0_2), State0(v0_0_0_3, v4_0_0_3)));
-    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v4_0_1_0), State0(v0_0_1_1, v4_0_1_1)), merge0(State0(v0_0_1_2, v4_0_1_2), State0(v0_0_1_3, v4_0_1_3)));
-    let state0_1_0_0 = merge0(merge0(State0(v0_1_0_0, v4_1_0_0), State0(v0_1_0_1, v4_1_0_1)), merge0(State0(v0_1_0_2, v4_1_0_2), State0(v0_1_0_3, v4_1_0_3)));
-    let state0_1_1_0 = merge0(merge0(State0(v0_1_1_0, v4_1_1_0), State0(v0_1_1_1, v4_1_1_1)), merge0(State0(v0_1_1_2, v4_1_1_2), State0(v0_1_1_3, v4_1_1_3)));
+    let v1_0_0_0 = is_nan_f32(v0_0_0_0);
+    let v1_0_0_1 = is_nan_f32(v0_0_0_1);
+    let v1_0_0_2 = is_nan_f32(v0_0_0_2);
+    let v1_0_0_3 = is_nan_f32(v0_0_0_3);
+    let v1_0_1_0 = is_nan_f32(v0_0_1_0);
+    let v1_0_1_1 = is_nan_f32(v0_0_1_1);
+    let v1_0_1_2 = is_nan_f32(v0_0_1_2);
+    let v1_0_1_3 = is_nan_f32(v0_0_1_3);
+    let v1_1_0_0 = is_nan_f32(v0_1_0_0);
+    let v1_1_0_1 = is_nan_f32(v0_1_0_1);
+    let v1_1_0_2 = is_nan_f32(v0_1_0_2);
+    let v1_1_0_3 = is_nan_f32(v0_1_0_3);
+    let v1_1_1_0 = is_nan_f32(v0_1_1_0);
+    let v1_1_1_1 = is_nan_f32(v0_1_1_1);
+    let v1_1_1_2 = is_nan_f32(v0_1_1_2);
+    let v1_1_1_3 = is_nan_f32(v0_1_1_3);
+    let v3_0_0_0 = select(v2, v0_0_0_0, v1_0_0_0);
+    let v3_0_0_1 = select(v2, v0_0_0_1, v1_0_0_1);
+    let v3_0_0_2 = select(v2, v0_0_0_2, v1_0_0_2);
+    let v3_0_0_3 = select(v2, v0_0_0_3, v1_0_0_3);
+    let v3_0_1_0 = select(v2, v0_0_1_0, v1_0_1_0);
+    let v3_0_1_1 = select(v2, v0_0_1_1, v1_0_1_1);
+    let v3_0_1_2 = select(v2, v0_0_1_2, v1_0_1_2);
+    let v3_0_1_3 = select(v2, v0_0_1_3, v1_0_1_3);
+    let v3_1_0_0 = select(v2, v0_1_0_0, v1_1_0_0);
+    let v3_1_0_1 = select(v2, v0_1_0_1, v1_1_0_1);
+    let v3_1_0_2 = select(v2, v0_1_0_2, v1_1_0_2);
+    let v3_1_0_3 = select(v2, v0_1_0_3, v1_1_0_3);
+    let v3_1_1_0 = select(v2, v0_1_1_0, v1_1_1_0);
+    let v3_1_1_1 = select(v2, v0_1_1_1, v1_1_1_1);
+    let v3_1_1_2 = select(v2, v0_1_1_2, v1_1_1_2);
+    let v3_1_1_3 = select(v2, v0_1_1_3, v1_1_1_3);
+    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v3_0_0_0), State0(v0_0_0_1, v3_0_0_1)), merge0(State0(v0_0_0_2, v3_0_0_2), State0(v0_0_0_3, v3_0_0_3)));
+    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v3_0_1_0), State0(v0_0_1_1, v3_0_1_1)), merge0(State0(v0_0_1_2, v3_0_1_2), State0(v0_0_1_3, v3_0_1_3)));
+    let state0_1_0_0 = merge0(merge0(State0(v0_1_0_0, v3_1_0_0), State0(v0_1_0_1, v3_1_0_1)), merge0(State0(v0_1_0_2, v3_1_0_2), State0(v0_1_0_3, v3_1_0_3)));
+    let state0_1_1_0 = merge0(merge0(State0(v0_1_1_0, v3_1_1_0), State0(v0_1_1_1, v3_1_1_1)), merge0(State0(v0_1_1_2, v3_1_1_2), State0(v0_1_1_3, v3_1_1_3)));
     total0_0 = merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0));
     total0_1 = merge0(keep0(column0.inside, state0_1_0_0), keep0(column1.inside, state0_1_1_0));
     let v8_0 = fence_f32(total0_0.f0);
@@ -202,38 +203,38 @@ fn main(
     let v19_1 = select(v18, v17_1, v13_1);
     let v20_0 = divide_f32(v12, v19_0);
     let v20_1 = divide_f32(v12, v19_1);
-    let v1_0_0_0 = fence_f32(v0_0_0_0);
-    let v1_0_0_1 = fence_f32(v0_0_0_1);
-    let v1_0_0_2 = fence_f32(v0_0_0_2);
-    let v1_0_0_3 = fence_f32(v0_0_0_3);
-    let v1_0_1_0 = fence_f32(v0_0_1_0);
-    let v1_0_1_1 = fence_f32(v0_0_1_1);
-    let v1_0_1_2 = fence_f32(v0_0_1_2);
-    let v1_0_1_3 = fence_f32(v0_0_1_3);
-    let v1_1_0_0 = fence_f32(v0_1_0_0);
-    let v1_1_0_1 = fence_f32(v0_1_0_1);
-    let v1_1_0_2 = fence_f32(v0_1_0_2);
-    let v1_1_0_3 = fence_f32(v0_1_0_3);
-    let v1_1_1_0 = fence_f32(v0_1_1_0);
-    let v1_1_1_1 = fence_f32(v0_1_1_1);
-    let v1_1_1_2 = fence_f32(v0_1_1_2);
-    let v1_1_1_3 = fence_f32(v0_1_1_3);
-    let v9_0_0_0 = v1_0_0_0 - v8_0;
-    let v9_0_0_1 = v1_0_0_1 - v8_0;
-    let v9_0_0_2 = v1_0_0_2 - v8_0;
-    let v9_0_0_3 = v1_0_0_3 - v8_0;
-    let v9_0_1_0 = v1_0_1_0 - v8_0;
-    let v9_0_1_1 = v1_0_1_1 - v8_0;
-    let v9_0_1_2 = v1_0_1_2 - v8_0;
-    let v9_0_1_3 = v1_0_1_3 - v8_0;
-    let v9_1_0_0 = v1_1_0_0 - v8_1;
-    let v9_1_0_1 = v1_1_0_1 - v8_1;
-    let v9_1_0_2 = v1_1_0_2 - v8_1;
-    let v9_1_0_3 = v1_1_0_3 - v8_1;
-    let v9_1_1_0 = v1_1_1_0 - v8_1;
-    let v9_1_1_1 = v1_1_1_1 - v8_1;
-    let v9_1_1_2 = v1_1_1_2 - v8_1;
-    let v9_1_1_3 = v1_1_1_3 - v8_1;
+    let v7_0_0_0 = fence_f32(v0_0_0_0);
+    let v7_0_0_1 = fence_f32(v0_0_0_1);
+    let v7_0_0_2 = fence_f32(v0_0_0_2);
+    let v7_0_0_3 = fence_f32(v0_0_0_3);
+    let v7_0_1_0 = fence_f32(v0_0_1_0);
+    let v7_0_1_1 = fence_f32(v0_0_1_1);
+    let v7_0_1_2 = fence_f32(v0_0_1_2);
+    let v7_0_1_3 = fence_f32(v0_0_1_3);
+    let v7_1_0_0 = fence_f32(v0_1_0_0);
+    let v7_1_0_1 = fence_f32(v0_1_0_1);
+    let v7_1_0_2 = fence_f32(v0_1_0_2);
+    let v7_1_0_3 = fence_f32(v0_1_0_3);
+    let v7_1_1_0 = fence_f32(v0_1_1_0);
+    let v7_1_1_1 = fence_f32(v0_1_1_1);
+    let v7_1_1_2 = fence_f32(v0_1_1_2);
+    let v7_1_1_3 = fence_f32(v0_1_1_3);
+    let v9_0_0_0 = v7_0_0_0 - v8_0;
+    let v9_0_0_1 = v7_0_0_1 - v8_0;
+    let v9_0_0_2 = v7_0_0_2 - v8_0;
+    let v9_0_0_3 = v7_0_0_3 - v8_0;
+    let v9_0_1_0 = v7_0_1_0 - v8_0;
+    let v9_0_1_1 = v7_0_1_1 - v8_0;
+    let v9_0_1_2 = v7_0_1_2 - v8_0;
+    let v9_0_1_3 = v7_0_1_3 - v8_0;
+    let v9_1_0_0 = v7_1_0_0 - v8_1;
+    let v9_1_0_1 = v7_1_0_1 - v8_1;
+    let v9_1_0_2 = v7_1_0_2 - v8_1;
+    let v9_1_0_3 = v7_1_0_3 - v8_1;
+    let v9_1_1_0 = v7_1_1_0 - v8_1;
+    let v9_1_1_1 = v7_1_1_1 - v8_1;
+    let v9_1_1_2 = v7_1_1_2 - v8_1;
+    let v9_1_1_3 = v7_1_1_3 - v8_1;
     let v10_0_0_0 = fence_f32(v9_0_0_0);
     let v10_0_0_1 = fence_f32(v9_0_0_1);
     let v10_0_0_2 = fence_f32(v9_0_0_2);

@@ -2,7 +2,7 @@
 b0: input float32[8388608]
 b1: output float32[256]
 b2: scratch float32[8192]
-kernel rows(r0:256) columns(c0:32, c1:1024) in 8 parts of 4096
+kernel rows(r0:256) columns(c0:32, c1:1024) in 8 parts, by runs of 4096
   v0 = float32(1.0)
   v1 = b0[262144*c0 + c1 + 1024*r0]
   v2 = float32(0.25)
@@ -54,12 +54,13 @@ kernel rows(r0:256) columns(c0:8)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     tiles: u32,
     parts: u32,
-    part_length: u32,
+    run: u32,
     c1: u32,
     v1_c0: u32,
     v1_r0: u32,
@@ -201,16 +202,16 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
 
     let tile = group / size.parts;
     let part = group % size.parts;
-    let begin = part * size.part_length;
-    let end = min(begin + size.part_length, size.columns);
+    let begin = part * size.run;
+    let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 1024u, end);
@@ -283,8 +284,9 @@ fn from_bits_f32(bits: u32) -> f32 {
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     v0_r0: u32,
     v1_r0: u32,
@@ -375,14 +377,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 512u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 512u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 256u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);

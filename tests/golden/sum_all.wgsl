@@ -2,7 +2,7 @@
 b0: input float32[33554432]
 b1: output float32[1]
 b2: scratch float32[4096]
-kernel rows() columns(c0:33554432) in 4096 parts of 8192
+kernel rows() columns(c0:33554432) in 4096 parts, by runs of 8192
   v0 = b0[c0]
   v1 = reduce sum(v0)
   v2 = v1.0
@@ -20,12 +20,13 @@ kernel rows() columns(c0:4096)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     tiles: u32,
     parts: u32,
-    part_length: u32,
+    run: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -134,16 +135,16 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
 
     let tile = group / size.parts;
     let part = group % size.parts;
-    let begin = part * size.part_length;
-    let end = min(begin + size.part_length, size.columns);
+    let begin = part * size.run;
+    let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
 
     var total0 = identity0();
@@ -188,8 +189,9 @@ fn main(
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
 }
 
@@ -299,14 +301,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 1024u, end);

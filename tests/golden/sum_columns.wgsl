@@ -2,7 +2,7 @@
 b0: input float32[33554432]
 b1: output float32[4096]
 b2: scratch float32[524288]
-kernel rows(r0:4096) columns(c0:8192) in 128 parts of 64
+kernel rows(r0:4096) columns(c0:8192) in 128 parts, by runs of 64
   v0 = b0[4096*c0 + r0]
   v1 = reduce sum(v0)
   v2 = v1.0
@@ -20,12 +20,13 @@ kernel rows(r0:4096) columns(c0:128)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     tiles: u32,
     parts: u32,
-    part_length: u32,
+    run: u32,
     v0_c0: u32,
     store0_part: u32,
 }
@@ -112,16 +113,16 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
 
     let tile = group % size.tiles;
     let part = group / size.tiles;
-    let begin = part * size.part_length;
-    let end = min(begin + size.part_length, size.columns);
+    let begin = part * size.run;
+    let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.groups);
+    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
 
     var total0_0_0 = identity0();
@@ -187,8 +188,9 @@ fn main(
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
     v0_c0: u32,
 }
@@ -275,14 +277,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread % LANE_STRIDE;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.groups);
+    let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
 
     var total0_0_0 = identity0();

@@ -13,8 +13,9 @@ kernel rows() columns(c0:1000)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
 }
 
@@ -114,14 +115,14 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 256u, end);

@@ -2,34 +2,33 @@
 b0: input float32[33554432]
 b1: output float32[8192]
 kernel rows(r0:8192) columns(c0:4096)
-  v0 = opaque float32(0.0)
-  v1 = opaque float32(4096.0)
-  v2 = fence(v1): float32
-  v3 = fence(v0): float32
-  v4 = sub(v2, v3): float32
-  v5 = fence(v4): float32
-  v6 = lt(v0, v5): bool
-  v7 = float32(1.0)
-  v8 = b0[c0 + 4096*r0]
-  v9 = float32(0.25)
-  v10 = mul(v8, v9): float32
-  v11 = float32(0.0)
-  v12 = reduce squared_deviations(v7, v10, v11, v11)
-  v13 = v12.0
-  v14 = v12.1
-  v15 = v12.2
-  v16 = v12.3
-  v17 = is_finite(v14): bool
-  v18 = is_finite(v15): bool
-  v19 = and(v17, v18): bool
-  v20 = float32(16.0)
-  v21 = mul(v16, v20): float32
-  v22 = float32(nan)
-  v23 = select(v19, v21, v22): float32
-  v24 = div(v23, v5): float32
-  v25 = opaque float32(nan)
-  v26 = select(v6, v24, v25): float32
-  b1[r0] = v26
+  v0 = float32(1.0)
+  v1 = b0[c0 + 4096*r0]
+  v2 = float32(0.25)
+  v3 = mul(v1, v2): float32
+  v4 = float32(0.0)
+  v5 = reduce squared_deviations(v0, v3, v4, v4)
+  v6 = v5.1
+  v7 = v5.2
+  v8 = v5.3
+  v9 = opaque float32(0.0)
+  v10 = opaque float32(4096.0)
+  v11 = fence(v10): float32
+  v12 = fence(v9): float32
+  v13 = sub(v11, v12): float32
+  v14 = fence(v13): float32
+  v15 = lt(v9, v14): bool
+  v16 = is_finite(v6): bool
+  v17 = is_finite(v7): bool
+  v18 = and(v16, v17): bool
+  v19 = float32(16.0)
+  v20 = mul(v8, v19): float32
+  v21 = float32(nan)
+  v22 = select(v18, v20, v21): float32
+  v23 = div(v22, v14): float32
+  v24 = opaque float32(nan)
+  v25 = select(v15, v23, v24): float32
+  b1[r0] = v25
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -37,14 +36,15 @@ kernel rows(r0:8192) columns(c0:4096)
 struct Sizes {
     zero: u32,
     grid_width: u32,
+    first_group: u32,
+    end_group: u32,
     rows: u32,
-    groups: u32,
     columns: u32,
-    v8_r0: u32,
-    v0: u32,
-    v1: u32,
-    v22: u32,
-    v25: u32,
+    v1_r0: u32,
+    v9: u32,
+    v10: u32,
+    v21: u32,
+    v24: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -84,26 +84,26 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m12_2 = a.f0 + b.f0;
-    let m12_3 = f32(0.0);
-    let m12_4 = m12_3 < a.f0;
-    let m12_7 = select(b.f1, a.f1, m12_4);
-    let m12_9 = m12_3 < b.f0;
-    let m12_10 = b.f1 - m12_7;
-    let m12_11 = fence_f32(m12_10);
-    let m12_13 = b.f2 - a.f2;
-    let m12_14 = m12_11 + m12_13;
-    let m12_15 = select(m12_3, m12_14, m12_9);
-    let m12_16 = f32(1.0);
-    let m12_17 = select(m12_16, m12_2, m12_9);
-    let m12_18 = b.f0 / m12_17;
-    let m12_19 = m12_15 * m12_18;
-    let m12_20 = a.f2 + m12_19;
-    let m12_23 = a.f3 + b.f3;
-    let m12_24 = m12_15 * a.f0;
-    let m12_25 = m12_19 * m12_24;
-    let m12_26 = m12_23 + m12_25;
-    return State0(m12_2, m12_7, m12_20, m12_26);
+    let m5_2 = a.f0 + b.f0;
+    let m5_3 = f32(0.0);
+    let m5_4 = m5_3 < a.f0;
+    let m5_7 = select(b.f1, a.f1, m5_4);
+    let m5_9 = m5_3 < b.f0;
+    let m5_10 = b.f1 - m5_7;
+    let m5_11 = fence_f32(m5_10);
+    let m5_13 = b.f2 - a.f2;
+    let m5_14 = m5_11 + m5_13;
+    let m5_15 = select(m5_3, m5_14, m5_9);
+    let m5_16 = f32(1.0);
+    let m5_17 = select(m5_16, m5_2, m5_9);
+    let m5_18 = b.f0 / m5_17;
+    let m5_19 = m5_15 * m5_18;
+    let m5_20 = a.f2 + m5_19;
+    let m5_23 = a.f3 + b.f3;
+    let m5_24 = m5_15 * a.f0;
+    let m5_25 = m5_19 * m5_24;
+    let m5_26 = m5_23 + m5_25;
+    return State0(m5_2, m5_7, m5_20, m5_26);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -174,83 +174,83 @@ fn main(
     @builtin(workgroup_id) cell: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let group = cell.y * size.grid_width + cell.x;
+    let group = size.first_group + cell.y * size.grid_width + cell.x;
     let lane = thread / LANE_STRIDE % LANES;
     let seat = thread / LANES;
     let tile = group;
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.groups);
+    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 1024u, end);
     let column2 = locate_column(begin + lane * 4u + 2048u, end);
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
-    let v7 = f32(1.0);
-    let v9 = f32(0.25);
-    let v11 = f32(0.0);
+    let v0 = f32(1.0);
+    let v2 = f32(0.25);
+    let v4 = f32(0.0);
     var total0_0 = identity0();
-    let v8_0_0 = b0[(column0.c0 + row0.r0 * size.v8_r0) >> 2u];
-    let v8_0_0_0 = v8_0_0.x;
-    let v8_0_0_1 = v8_0_0.y;
-    let v8_0_0_2 = v8_0_0.z;
-    let v8_0_0_3 = v8_0_0.w;
-    let v8_0_1 = b0[(column1.c0 + row0.r0 * size.v8_r0) >> 2u];
-    let v8_0_1_0 = v8_0_1.x;
-    let v8_0_1_1 = v8_0_1.y;
-    let v8_0_1_2 = v8_0_1.z;
-    let v8_0_1_3 = v8_0_1.w;
-    let v8_0_2 = b0[(column2.c0 + row0.r0 * size.v8_r0) >> 2u];
-    let v8_0_2_0 = v8_0_2.x;
-    let v8_0_2_1 = v8_0_2.y;
-    let v8_0_2_2 = v8_0_2.z;
-    let v8_0_2_3 = v8_0_2.w;
-    let v8_0_3 = b0[(column3.c0 + row0.r0 * size.v8_r0) >> 2u];
-    let v8_0_3_0 = v8_0_3.x;
-    let v8_0_3_1 = v8_0_3.y;
-    let v8_0_3_2 = v8_0_3.z;
-    let v8_0_3_3 = v8_0_3.w;
-    let v10_0_0_0 = v8_0_0_0 * v9;
-    let v10_0_0_1 = v8_0_0_1 * v9;
-    let v10_0_0_2 = v8_0_0_2 * v9;
-    let v10_0_0_3 = v8_0_0_3 * v9;
-    let v10_0_1_0 = v8_0_1_0 * v9;
-    let v10_0_1_1 = v8_0_1_1 * v9;
-    let v10_0_1_2 = v8_0_1_2 * v9;
-    let v10_0_1_3 = v8_0_1_3 * v9;
-    let v10_0_2_0 = v8_0_2_0 * v9;
-    let v10_0_2_1 = v8_0_2_1 * v9;
-    let v10_0_2_2 = v8_0_2_2 * v9;
-    let v10_0_2_3 = v8_0_2_3 * v9;
-    let v10_0_3_0 = v8_0_3_0 * v9;
-    let v10_0_3_1 = v8_0_3_1 * v9;
-    let v10_0_3_2 = v8_0_3_2 * v9;
-    let v10_0_3_3 = v8_0_3_3 * v9;
-    let state0_0_0_0 = merge0(merge0(State0(v7, v10_0_0_0, v11, v11), State0(v7, v10_0_0_1, v11, v11)), merge0(State0(v7, v10_0_0_2, v11, v11), State0(v7, v10_0_0_3, v11, v11)));
-    let state0_0_1_0 = merge0(merge0(State0(v7, v10_0_1_0, v11, v11), State0(v7, v10_0_1_1, v11, v11)), merge0(State0(v7, v10_0_1_2, v11, v11), State0(v7, v10_0_1_3, v11, v11)));
-    let state0_0_2_0 = merge0(merge0(State0(v7, v10_0_2_0, v11, v11), State0(v7, v10_0_2_1, v11, v11)), merge0(State0(v7, v10_0_2_2, v11, v11), State0(v7, v10_0_2_3, v11, v11)));
-    let state0_0_3_0 = merge0(merge0(State0(v7, v10_0_3_0, v11, v11), State0(v7, v10_0_3_1, v11, v11)), merge0(State0(v7, v10_0_3_2, v11, v11), State0(v7, v10_0_3_3, v11, v11)));
+    let v1_0_0 = b0[(column0.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_0_0 = v1_0_0.x;
+    let v1_0_0_1 = v1_0_0.y;
+    let v1_0_0_2 = v1_0_0.z;
+    let v1_0_0_3 = v1_0_0.w;
+    let v1_0_1 = b0[(column1.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_1_0 = v1_0_1.x;
+    let v1_0_1_1 = v1_0_1.y;
+    let v1_0_1_2 = v1_0_1.z;
+    let v1_0_1_3 = v1_0_1.w;
+    let v1_0_2 = b0[(column2.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_2_0 = v1_0_2.x;
+    let v1_0_2_1 = v1_0_2.y;
+    let v1_0_2_2 = v1_0_2.z;
+    let v1_0_2_3 = v1_0_2.w;
+    let v1_0_3 = b0[(column3.c0 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_3_0 = v1_0_3.x;
+    let v1_0_3_1 = v1_0_3.y;
+    let v1_0_3_2 = v1_0_3.z;
+    let v1_0_3_3 = v1_0_3.w;
+    let v3_0_0_0 = v1_0_0_0 * v2;
+    let v3_0_0_1 = v1_0_0_1 * v2;
+    let v3_0_0_2 = v1_0_0_2 * v2;
+    let v3_0_0_3 = v1_0_0_3 * v2;
+    let v3_0_1_0 = v1_0_1_0 * v2;
+    let v3_0_1_1 = v1_0_1_1 * v2;
+    let v3_0_1_2 = v1_0_1_2 * v2;
+    let v3_0_1_3 = v1_0_1_3 * v2;
+    let v3_0_2_0 = v1_0_2_0 * v2;
+    let v3_0_2_1 = v1_0_2_1 * v2;
+    let v3_0_2_2 = v1_0_2_2 * v2;
+    let v3_0_2_3 = v1_0_2_3 * v2;
+    let v3_0_3_0 = v1_0_3_0 * v2;
+    let v3_0_3_1 = v1_0_3_1 * v2;
+    let v3_0_3_2 = v1_0_3_2 * v2;
+    let v3_0_3_3 = v1_0_3_3 * v2;
+    let state0_0_0_0 = merge0(merge0(State0(v0, v3_0_0_0, v4, v4), State0(v0, v3_0_0_1, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4), State0(v0, v3_0_0_3, v4, v4)));
+    let state0_0_1_0 = merge0(merge0(State0(v0, v3_0_1_0, v4, v4), State0(v0, v3_0_1_1, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4), State0(v0, v3_0_1_3, v4, v4)));
+    let state0_0_2_0 = merge0(merge0(State0(v0, v3_0_2_0, v4, v4), State0(v0, v3_0_2_1, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4), State0(v0, v3_0_2_3, v4, v4)));
+    let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4), State0(v0, v3_0_3_1, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4), State0(v0, v3_0_3_3, v4, v4)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v0 = bitcast<f32>(size.v0);
-    let v1 = bitcast<f32>(size.v1);
-    let v2 = fence_f32(v1);
-    let v3 = fence_f32(v0);
-    let v4 = v2 - v3;
-    let v5 = fence_f32(v4);
-    let v6 = (v0 < v5) & both_numbers_f32(v0, v5);
-    let v17_0 = is_finite_f32(total0_0.f1);
-    let v18_0 = is_finite_f32(total0_0.f2);
-    let v19_0 = v17_0 & v18_0;
-    let v20 = f32(16.0);
-    let v21_0 = total0_0.f3 * v20;
-    let v22 = bitcast<f32>(size.v22);
-    let v23_0 = select(v22, v21_0, v19_0);
-    let v24_0 = divide_f32(v23_0, v5);
-    let v25 = bitcast<f32>(size.v25);
-    let v26_0 = select(v25, v24_0, v6);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v26_0; }
+    let v9 = bitcast<f32>(size.v9);
+    let v10 = bitcast<f32>(size.v10);
+    let v11 = fence_f32(v10);
+    let v12 = fence_f32(v9);
+    let v13 = v11 - v12;
+    let v14 = fence_f32(v13);
+    let v15 = (v9 < v14) & both_numbers_f32(v9, v14);
+    let v16_0 = is_finite_f32(total0_0.f1);
+    let v17_0 = is_finite_f32(total0_0.f2);
+    let v18_0 = v16_0 & v17_0;
+    let v19 = f32(16.0);
+    let v20_0 = total0_0.f3 * v19;
+    let v21 = bitcast<f32>(size.v21);
+    let v22_0 = select(v21, v20_0, v18_0);
+    let v23_0 = divide_f32(v22_0, v14);
+    let v24 = bitcast<f32>(size.v24);
+    let v25_0 = select(v24, v23_0, v15);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v25_0; }
 }
 
 fn fence_f32(x: f32) -> f32 {

@@ -32,7 +32,7 @@ def test_scheduling_under_tiny_limits_changes_no_answer(function, layout, thread
     computation = computation_of(lambda x: function(x, dims), x)
     plan = schedule(computation, Limits(threads=threads, software=software))
     expected = programs.PROGRAMS[function](x.astype(np.float64), dims)
-    for program in (cut(computation), plan.program):
+    for program in (cut(computation, Limits()), plan.program):
         for actual, wanted in zip(
             interpret(program, [x] * len(program.inputs)), expected, strict=True
         ):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from jaxwgpu.ir.interpret import interpret
+from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
 from jaxwgpu.schedule import plan as planning
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.tiling import Spread, Tiling, choose_tiling
@@ -32,11 +33,13 @@ def force(monkeypatch, tiling, is_split):
             pending.pop() if pending and kernel.columns else choose_tiling(kernel, buffers, limits)
         )
 
-    def part_length(_kernel, chosen, _limits):
-        return 2 * tiling.columns.span if is_split and chosen is tiling else None
+    def parts(kernel, chosen, _limits):
+        length = 2 * tiling.columns.span
+        part = Axis("part", ceil_div(extent(kernel.columns), length))
+        return Parts(part, length) if is_split and chosen is tiling else None
 
     monkeypatch.setattr(planning, "choose_tiling", choose)
-    monkeypatch.setattr(planning, "choose_part_length", part_length)
+    monkeypatch.setattr(planning, "choose_parts", parts)
 
 
 @pytest.mark.parametrize(

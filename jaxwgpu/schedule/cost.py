@@ -1,0 +1,49 @@
+"""Rough counts of the instructions that a kernel takes."""
+
+import itertools
+from collections.abc import Sequence
+
+from jaxwgpu.ir.graph import count_sweeps, free_axes
+from jaxwgpu.ir.nodes import Apply, Index, Kernel, Load, Loop, Node, Reduce, extent
+from jaxwgpu.ir.ops import OPS
+
+# Most GPUs that have 64-bit floats at all run them this much slower.
+_FLOAT64_FACTOR = 32
+
+
+def _cost(node: Node) -> int:
+    if isinstance(node, Reduce | Loop):
+        return sum(map(_cost, node.monoid.nodes))
+    if isinstance(node, Apply):
+        return OPS[node.op].cost * (_FLOAT64_FACTOR if node.dtype == "float64" else 1)
+    return isinstance(node, Load | Index)
+
+
+def node_costs(kernel: Kernel) -> Sequence[int]:
+    """For each node, the cost of its value at one row and column, in all of a loop's turns."""
+    own = {*kernel.rows, *kernel.columns, *([kernel.parts.axis] if kernel.parts else [])}
+    return [
+        _cost(node) * extent(node.axes if isinstance(node, Loop) else axes - own)
+        for node, axes in zip(kernel.nodes, free_axes(kernel), strict=True)
+    ]
+
+
+def element_cost(kernel: Kernel) -> int:
+    """The cost of one row and column."""
+    columns, rows = set(kernel.columns), set(kernel.rows)
+    return max(1, count_sweeps(kernel)) * max(
+        1,
+        sum(
+            cost
+            for node, cost, axes in zip(
+                kernel.nodes, node_costs(kernel), free_axes(kernel), strict=True
+            )
+            if isinstance(node, Reduce) or not columns or axes - rows
+        ),
+    )
+
+
+def loop_iterations(kernel: Kernel) -> int:
+    """Those that a thread spends in the kernel's `Loop`s, for each step over its columns."""
+    sizes = ([axis.size for axis in loop.axes] for loop in kernel.loops)
+    return sum(sum(itertools.accumulate(own, int.__mul__)) for own in sizes)

@@ -1,0 +1,78 @@
+"""Reshape kernels that do far more work than they read: those over all pairs of two sets."""
+
+from dataclasses import replace
+
+from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, substitute
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
+from jaxwgpu.schedule.cost import node_costs
+from jaxwgpu.schedule.merge import MOST_STATES
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import peel
+
+
+def reuse(kernel: Kernel) -> float:
+    """How many rows and columns there are for each element of the largest access."""
+    if not kernel.columns or column_stores(kernel):
+        return 1
+    own = {*kernel.rows, *kernel.columns}
+    indices = [node.at for node in kernel.nodes if isinstance(node, Index)]
+    spans = [extent(access.at.axes & own) for access in kernel.accesses]
+    return extent(own) / max(*spans, *(axis.size for at in indices for axis in at.axes & own), 1)
+
+
+def rearrange(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None:
+    """Kernels that do the same work in a better shape, if there is one."""
+    if reuse(kernel) <= 1:
+        return None
+    if axes := _crossing_columns(kernel, buffers):
+        return peel(kernel, axes, buffers)
+    most = MOST_STATES // len(state_dtypes(kernel))
+    if most > 1 and (axis := _feature_axis(kernel)):
+        return _unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
+    return None
+
+
+def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]:
+    """Those that cross the longest one, as long as a state for each takes only linear memory."""
+    longest, *others = sorted(kernel.columns, key=lambda axis: -axis.size)
+    room = max(longest.size, *(buffers[k].size for k in kernel.buffers)) // extent(kernel.rows)
+    chosen: list[Axis] = []
+    for axis in others:
+        with_axis = [load.at.axes for load in kernel.loads if axis in load.at.axes]
+        crosses = not with_axis or any(longest not in axes for axes in with_axis)
+        if crosses and extent(chosen) * axis.size <= room:
+            chosen.append(axis)
+    return tuple(chosen)
+
+
+def _feature_axis(kernel: Kernel) -> Axis | None:
+    """A row axis along which most of the work for a pair, such as its distance, is the same."""
+    rows, columns = set(kernel.rows), set(kernel.columns)
+    costs = zip(kernel.nodes, free_axes(kernel), node_costs(kernel), strict=True)
+    per_pair = [
+        (axes, cost)
+        for node, axes, cost in costs
+        if isinstance(node, Reduce) or (axes & rows and axes & columns)
+    ]
+    for axis in sorted(kernel.rows, key=lambda axis: axis.size)[:-1]:
+        shared = sum(cost for axes, cost in per_pair if axis not in axes)
+        if 2 * shared >= sum(cost for _, cost in per_pair):
+            return axis
+    return None
+
+
+def _unroll(kernel: Kernel, axis: Axis, width: int) -> list[Kernel]:
+    """Give each row `width` steps along `axis`. What they have in common becomes one node."""
+    count, left_over = divmod(axis.size, width)
+    others = tuple(row for row in kernel.rows if row != axis)
+
+    def unrolled(blocks: Axis, steps: range) -> Kernel:
+        graph, first = Graph(), Affine.of(blocks) * width
+        copies = (substitute(kernel, {axis: first + step}) for step in steps)
+        stores = tuple(store for copy in copies for store in graph.copy_stores(copy))
+        return replace(kernel, rows=(*first.axes, *others), nodes=graph.nodes, stores=stores)
+
+    whole = unrolled(Axis("block", count), range(width))
+    return [whole, unrolled(Axis("block", 1), range(count * width, axis.size))][
+        : 1 + (left_over > 0)
+    ]

@@ -1,0 +1,103 @@
+"""The tiling for all pairs: threads keep a few rows, and columns pass through workgroup memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.graph import free_axes, needed, operands, sweeps
+from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div, extent
+from jaxwgpu.schedule.cost import loop_iterations
+from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.pairs import reuse
+from jaxwgpu.schedule.tiling import BUSY_GROUPS, WAVE, Spread, Staging, Tiling, power_of_two
+
+# Small workgroups wait less at barriers, and several fit on a core even with many registers.
+THREADS = 128
+# A thread takes this many rows, so that each value from workgroup memory serves them all...
+MOST_ROWS = 4
+# ...as long as their operands and states need no more registers than this.
+ROW_REGISTERS = 32
+# Columns in one step: enough to hide the loop's own cost, within this many statements.
+MOST_COLUMNS = 8
+STEP_STATEMENTS = 1024
+# The length of a serial sum, which bounds its error. Longer runs store their states less often.
+MOST_STEPS = 256
+# Runs take turns at merging into this many parts, if those fit in `PARTS_BYTES`.
+LEAST_PARTS = 16
+PARTS_BYTES = 32 * 2**20
+
+
+def wants_staging(kernel: Kernel) -> bool:
+    if kernel.columns and kernel.loops:
+        return True
+    return extent(kernel.rows) >= WAVE and reuse(kernel) >= WAVE
+
+
+def staged_nodes(kernel: Kernel, row_axes: int) -> list[int]:
+    """The values for a column that the first sweep needs and that a workgroup's rows share."""
+    spread, free = set(kernel.rows[len(kernel.rows) - row_axes :]), free_axes(kernel)
+    common = {*kernel.rows, *kernel.columns} - spread
+    is_shared = [
+        axes <= common and not isinstance(node, Reduce | Loop)
+        for node, axes in zip(kernel.nodes, free, strict=True)
+    ]
+    users = [user for user in needed(kernel.nodes, sweeps(kernel)[0]) if not is_shared[user]]
+    used = {arg for user in users for arg in operands(kernel.nodes[user])}
+    return sorted(arg for arg in used if is_shared[arg] and free[arg] & set(kernel.columns))
+
+
+def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Parts]:
+    """The kernel with the axes that a workgroup spreads over last, and how to run it."""
+    spread = _spread_axes(kernel)
+    kernel = replace(kernel, rows=(*(a for a in kernel.rows if a not in spread), *spread))
+    reduces = sweeps(kernel)[0]
+    live, free = needed(kernel.nodes, reduces), free_axes(kernel)
+    states = [dtype for reduce in reduces.values() for dtype in reduce.monoid.dtypes]
+    per_column = [p for p in live if not free[p] <= set(kernel.rows)]
+    held = {arg for p in per_column for arg in operands(kernel.nodes[p])} - set(per_column)
+    registers = len(states) + sum(not isinstance(kernel.nodes[p], Const) for p in held)
+
+    threads = power_of_two(extent(spread), min(THREADS, limits.threads))
+    rows = power_of_two(extent(spread) // threads, min(MOST_ROWS, ROW_REGISTERS // registers))
+    # Shared values are packed in vectors of four, of up to two words each.
+    staged = [kernel.nodes[p] for p in staged_nodes(kernel, len(spread))]
+    widths = [max(n.dtype.itemsize, WORD_BYTES) for n in staged if not isinstance(n, Reduce | Loop)]
+    kinds = len({n.dtype for n in staged if not isinstance(n, Reduce | Loop)})
+    tile = power_of_two(threads, limits.workgroup_bytes // max(1, sum(widths) + 32 * kinds))
+    most = min(MOST_COLUMNS, tile, STEP_STATEMENTS // (rows * max(1, len(per_column))))
+    columns = power_of_two(extent(kernel.columns), most)
+    staging = Staging(len(spread), tile)
+    tiling = Tiling(Spread(threads, rows), Spread(1, columns), True, staging)
+    return kernel, tiling, _parts(kernel, tiling, sum(dtype.itemsize for dtype in states), limits)
+
+
+def count_tiles(kernel: Kernel, tiling: Tiling) -> int:
+    """How many workgroups cover the rows."""
+    fixed = len(kernel.rows) - tiling.staging.row_axes if tiling.staging else 0
+    return extent(kernel.rows[:fixed]) * ceil_div(extent(kernel.rows[fixed:]), tiling.rows.span)
+
+
+def _spread_axes(kernel: Kernel) -> Sequence[Axis]:
+    """The row axes that nothing read for a column depends on, or else the least strided one."""
+    moving = [load.at for load in kernel.loads if load.at.axes & set(kernel.columns)]
+    apart = [axis for axis in kernel.rows if not any(at.stride(axis) for at in moving)]
+    if extent(apart) >= WAVE:
+        return apart
+
+    def badness(axis: Axis) -> tuple[int, int]:
+        return -min(axis.size, WAVE), sum(abs(at.stride(axis)) > 1 for at in moving)
+
+    best = sorted(kernel.rows, key=badness)[:1]
+    return best if extent(best) >= WAVE else kernel.rows
+
+
+def _parts(kernel: Kernel, tiling: Tiling, state_bytes: int, limits: Limits) -> Parts:
+    tiles, step = count_tiles(kernel, tiling), tiling.columns.span
+    busy = 1 if limits.software else BUSY_GROUPS
+    most = min(MOST_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
+    fewest = 1 if kernel.loops or not tiling.staging else tiling.staging.columns // step
+    steps = ceil_div(extent(kernel.columns), step) * tiles // busy
+    length = power_of_two(max(steps, fewest), most) * step
+    room = min(PARTS_BYTES, limits.binding_bytes // 2) // (extent(kernel.rows) * state_bytes)
+    count = min(ceil_div(extent(kernel.columns), length), max(LEAST_PARTS, busy // tiles), room)
+    return Parts(Axis("part", max(1, count)), length)
