@@ -6,6 +6,7 @@ from jaxwgpu.frontend.put import put
 from jaxwgpu.functions.add import add
 from jaxwgpu.functions.describe import describe
 from jaxwgpu.functions.extremes import max, min, nanmax, nanmin
+from jaxwgpu.functions.fuse import fuse
 from jaxwgpu.functions.indices import argmax, argmin
 from jaxwgpu.functions.logical import all, any
 from jaxwgpu.functions.logsumexp import logsumexp
@@ -27,6 +28,7 @@ __all__ = [
     "argmax",
     "argmin",
     "describe",
+    "fuse",
     "log_softmax",
     "logsumexp",
     "max",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+from jax.extend.core import jaxpr_as_fun
 from jax.interpreters import ad
 
 ArrayFunction = Callable[..., Sequence[Any]]
@@ -15,10 +16,36 @@ Positions = tuple[int, ...]
 # JAX caches a trace by its function's identity, and a compilation by its jaxpr's. A function made
 # anew for each derivative would therefore compile on every eager call.
 same_function = functools.lru_cache(maxsize=1024)
+as_function = same_function(jaxpr_as_fun)
 
 
 def inline(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
     return function(*operands)
+
+
+def moving_operands(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Positions, list[Any]]:
+    """Which primals have a tangent, and the operands for `with_tangents`."""
+    moving = tuple(k for k, tangent in enumerate(tangents) if type(tangent) is not ad.Zero)
+    return moving, [*primals, *(tangents[k] for k in moving)]
+
+
+@same_function
+def with_tangents(
+    function: ArrayFunction, moving: Positions, results: Positions, tangents: Positions
+) -> ArrayFunction:
+    """From operands and the tangents of some, to some results and then the tangents of some."""
+
+    def both(*operands: Any) -> Sequence[Any]:
+        at, directions = operands[: -len(moving)], operands[-len(moving) :]
+        of_moving = _restricted(function, at, moving, results + tangents)
+        values, changes = jax.jvp(of_moving, tuple(at[k] for k in moving), directions)
+        return [*values[: len(results)], *changes[len(results) :]]
+
+    return both
+
+
+def differentiable(avals: Sequence[Any]) -> Positions:
+    return tuple(k for k, x in enumerate(avals) if x.to_tangent_aval().dtype != jax.dtypes.float0)
 
 
 def push_forward(
@@ -27,29 +54,18 @@ def push_forward(
     tangents: Sequence[Any],
     results: Sequence[Any],
     stage: Stage,
+    changing: Positions | None = None,
 ) -> list[Any]:
-    """The tangents of `results`, which are `function(*primals)`."""
-    moving = [k for k, tangent in enumerate(tangents) if type(tangent) is not ad.Zero]
-    avals = [jax.typeof(result).to_tangent_aval() for result in results]
-    zeros = [ad.Zero(aval) for aval in avals]
-    inexact = [k for k, aval in enumerate(avals) if aval.dtype != jax.dtypes.float0]
-    if not moving or not inexact:
+    """The tangents of `results`, which are `function(*primals)`. Only those `changing` have one."""
+    moving, operands = moving_operands(primals, tangents)
+    avals = [jax.typeof(result) for result in results]
+    zeros = [ad.Zero(aval.to_tangent_aval()) for aval in avals]
+    changing = differentiable(avals) if changing is None else changing
+    if not moving or not changing:
         return zeros
-
-    tangents_of = _tangent_function(function, tuple(moving), tuple(inexact))
-    return _replaced(zeros, inexact, stage(tangents_of, [*primals, *(tangents[k] for k in moving)]))
-
-
-@same_function
-def _tangent_function(
-    function: ArrayFunction, moving: Positions, inexact: Positions
-) -> ArrayFunction:
-    def tangents_of(*operands: Any) -> Sequence[Any]:
-        at, directions = operands[: -len(moving)], operands[-len(moving) :]
-        of_moving = _restricted(function, at, moving, inexact)
-        return jax.jvp(of_moving, tuple(at[k] for k in moving), directions)[1]
-
-    return tangents_of
+    return _replaced(
+        zeros, changing, stage(with_tangents(function, moving, (), changing), operands)
+    )
 
 
 def pull_back(

@@ -1,4 +1,4 @@
-"""`fused_p`, which runs a whole jaxpr in one callback. Derivatives are staged through it.
+"""`fused_p`, which runs a whole jaxpr in one callback: a region of `fuse`, or a derivative.
 
 Its rules transform the body with JAX itself and bind the result again, so the kernels need no
 derivative rules. A tangent recomputes what it needs from the operands: a second pass on the GPU
@@ -6,76 +6,188 @@ costs far less than a residual's trip over the bus.
 """
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import jax
 from jax.core import eval_jaxpr
-from jax.extend.core import ClosedJaxpr, Jaxpr, Primitive
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.calls import OUR_BODIES, closed, holds_reduction
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
+    Positions,
     Stage,
+    as_function,
+    differentiable,
+    moving_operands,
     pull_back,
     push_forward,
     same_function,
+    with_tangents,
 )
-from jaxwgpu.frontend.lowering import Aval, lower
+from jaxwgpu.frontend.fallback import permit_fallback
+from jaxwgpu.frontend.flatten import flatten, variables
+from jaxwgpu.frontend.lowering import as_callback, lower
+from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.partition import run_steps
+from jaxwgpu.frontend.region import translate_region
+from jaxwgpu.frontend.regions import Steps, find_steps, open_call
+from jaxwgpu.frontend.rule import Aval
+from jaxwgpu.runtime.device import open_device
 
 fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
 
 
 @same_function
-def fused(options: Options) -> Stage:
-    """Calls a function in one callback, which is not given the operands that it does not use."""
+def fused(options: Options, is_region: bool = False) -> Stage:
+    """Calls a function in one callback, which is not given the operands that it does not use.
+
+    A region is a user's code, of which XLA runs what has no kernel. Anything else is our own.
+    """
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
-        closed = jax.make_jaxpr(function)(*operands)
-        if count := len(closed.consts):
+        traced = jax.make_jaxpr(function)(*operands)
+        if traced.effects:  # From a user's own derivative rule.
+            return jaxpr_as_fun(traced)(*operands)
+        if count := len(traced.consts):
             return stage(
-                lambda *values: eval_jaxpr(closed.jaxpr, values[:count], *values[count:]),
-                [*closed.consts, *operands],
+                lambda *values: eval_jaxpr(traced.jaxpr, values[:count], *values[count:]),
+                [*traced.consts, *operands],
             )
-        body, used = partial_eval.dce_jaxpr(closed.jaxpr, [True] * len(closed.out_avals))
+        body, used = _pruned(traced, (True,) * len(traced.out_avals))
         needed = [operand for operand, is_used in zip(operands, used, strict=True) if is_used]
-        return fused_p.bind(*needed, body=body, options=options)
+        return fused_p.bind(*needed, body=body, options=options, is_region=is_region)
 
     return stage
 
 
-@same_function
-def _as_function(body: Jaxpr) -> ArrayFunction:
-    return functools.partial(eval_jaxpr, body, ())
+def fusing(options: Options) -> Stage:
+    """Calls any function, with each of its regions in a `fused_p`."""
+
+    def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
+        traced = jax.make_jaxpr(function)(*operands)
+        flat, steps = find_steps(
+            traced, options, lambda eqn: not obstacle(eqn, options), stage, is_final=False
+        )
+        functions = [
+            functools.partial(fused_p.bind, body=step.body, options=options, is_region=True)
+            if step.is_region
+            else jaxpr_as_fun(step.body)
+            for step in steps
+        ]
+        return run_steps(flat, steps, functions, operands)
+
+    return stage
+
+
+def final_steps(body: ClosedJaxpr, options: Options) -> Steps:
+    """What becomes of a region on this adapter. Raises `UnsupportedError` if there is none."""
+    device = open_device(options.adapter)
+
+    def fuses(eqn: JaxprEqn) -> bool:
+        if obstacle(eqn, options):
+            return False
+        try:
+            device.require_dtypes(register_dtypes(eqn))
+        except UnsupportedError as cause:
+            if holds_reduction(eqn):
+                permit_fallback(cause, options)
+            return False
+        return True
+
+    return find_steps(body, options, fuses, fusing(options), is_final=True)
 
 
 @same_function
-def _batched(body: Jaxpr, dims: tuple[int | None, ...]) -> ArrayFunction:
-    return jax.vmap(_as_function(body), in_axes=dims)
+def _pruned(body: ClosedJaxpr, wanted: tuple[bool, ...]) -> tuple[ClosedJaxpr, list[bool]]:
+    jaxpr, used = partial_eval.dce_jaxpr(body.jaxpr, wanted)
+    return closed(jaxpr), used
 
 
-def _fused_abstract_eval(*_: Aval, body: Jaxpr, options: Options) -> list[Aval]:
-    return [atom.aval for atom in body.outvars]
+@same_function
+def _batched(body: ClosedJaxpr, dims: tuple[int | None, ...]) -> ArrayFunction:
+    return jax.vmap(as_function(body), in_axes=dims)
 
 
-def _fused_lowering(ctx: Any, *operands: Any, body: Jaxpr, options: Options) -> Any:
-    return lower(ctx, operands, "derivative", ClosedJaxpr(body, ()), options)
+def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
+    return body.out_avals
 
 
-def _fused_jvp(primals: Any, tangents: Any, *, body: Jaxpr, options: Options) -> tuple[Any, Any]:
-    results = fused_p.bind(*primals, body=body, options=options)
-    return results, push_forward(_as_function(body), primals, tangents, results, fused(options))
+def _fused_lowering(
+    ctx: Any, *operands: Any, body: ClosedJaxpr, options: Options, is_region: bool
+) -> Any:
+    if not is_region:
+        return lower(ctx, operands, "derivative", body, options)
+    try:
+        open_device(options.adapter)
+    except UnsupportedError as cause:
+        permit_fallback(cause, options)
+        return mlir.lower_fun(jaxpr_as_fun(body), multiple_results=True)(ctx, *operands)
+    flat, steps = final_steps(body, options)
+    functions = [
+        as_callback("a region", step.body, translate_region, ctx.module_context.platforms, options)
+        if step.is_region
+        else jaxpr_as_fun(step.body)
+        for step in steps
+    ]
+    lowering = mlir.lower_fun(
+        lambda *x: run_steps(flat, steps, functions, x), multiple_results=True
+    )
+    return lowering(ctx, *operands)
 
 
-def _fused_transpose(cotangents: Any, *operands: Any, body: Jaxpr, options: Options) -> list[Any]:
-    return pull_back(_as_function(body), operands, cotangents, fused(options))
+def _fused_jvp(
+    primals: Any, tangents: Any, *, body: ClosedJaxpr, options: Options, is_region: bool
+) -> tuple[Any, Any]:
+    function, stage = as_function(body), fused(options, is_region)
+    moving, operands = moving_operands(primals, tangents)
+    if not is_region or not moving:
+        results = fused_p.bind(*primals, body=body, options=options, is_region=is_region)
+        return results, push_forward(function, primals, tangents, results, stage)
+    # The results come from the user's own derivative rules, which a second derivative then sees.
+    everything = tuple(range(len(body.out_avals)))
+    results = stage(with_tangents(function, moving, everything, ()), operands)
+    changing = _changing_results(body, moving, operands, options)
+    return results, push_forward(function, primals, tangents, results, stage, changing)
 
 
-def _fused_batch(operands: Any, dims: Any, *, body: Jaxpr, options: Options) -> tuple[Any, Any]:
-    results = fused(options)(_batched(body, tuple(dims)), operands)
+def _changing_results(
+    body: ClosedJaxpr, moving: Positions, operands: Sequence[Any], options: Options
+) -> Positions:
+    """The others must get no tangent: even one of zeros can turn into NaN further on."""
+    inexact = differentiable(body.out_avals)
+    traced = jax.make_jaxpr(with_tangents(as_function(body), moving, (), inexact))(*operands)
+    jaxpr, _ = flatten(traced, functools.partial(open_call, options=options, is_final=True))
+    changing = set(jaxpr.invars[-len(moving) :])
+    for eqn in jaxpr.eqns:
+        if not changing.isdisjoint(variables(eqn.invars)):
+            changing.update(eqn.outvars)
+    results = zip(inexact, jaxpr.outvars, strict=True)
+    return tuple(k for k, atom in results if not changing.isdisjoint(variables([atom])))
+
+
+def _fused_transpose(cotangents: Any, *operands: Any, body: ClosedJaxpr, **how: Any) -> list[Any]:
+    return pull_back(as_function(body), operands, cotangents, fused(**how))
+
+
+def _fused_batch(operands: Any, dims: Any, *, body: ClosedJaxpr, **how: Any) -> tuple[Any, Any]:
+    results = fused(**how)(_batched(body, tuple(dims)), operands)
     return results, [0] * len(results)
+
+
+def _fused_dce(wanted: list[bool], eqn: JaxprEqn) -> tuple[list[bool], JaxprEqn | None]:
+    if not any(wanted):
+        return [False] * len(eqn.invars), None
+    body, used = _pruned(eqn.params["body"], tuple(wanted))
+    invars = list(itertools.compress(eqn.invars, used))
+    outvars = list(itertools.compress(eqn.outvars, wanted))
+    return used, eqn.replace(invars=invars, outvars=outvars, params=eqn.params | {"body": body})
 
 
 fused_p.def_impl(functools.partial(xla.apply_primitive, fused_p))
@@ -84,3 +196,5 @@ mlir.register_lowering(fused_p, _fused_lowering)
 ad.primitive_jvps[fused_p] = _fused_jvp
 ad.primitive_transposes[fused_p] = _fused_transpose
 batching.primitive_batchers[fused_p] = _fused_batch
+partial_eval.dce_rules[fused_p] = _fused_dce
+OUR_BODIES[fused_p] = lambda _, body, **__: body

@@ -17,6 +17,7 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.rule import Aval
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.ir.casts import before_store
 from jaxwgpu.ir.nodes import Buffer
@@ -25,7 +26,8 @@ from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable, compile_plan
 from jaxwgpu.schedule.plan import schedule
 
-Aval = Any
+Translator = Callable[..., Sequence[Tensor]]
+"""Takes a jaxpr, then its arguments."""
 
 # On these, a callback gets copies of its operands. Others have no callbacks that we know of.
 _COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
@@ -38,23 +40,29 @@ def lower(
     body: ClosedJaxpr,
     options: Options,
 ) -> Any:
-    function = jaxpr_as_fun(body)
-    if options.backend == "wgpu":
-        try:
-            function = _through_wgsl(name, body, ctx.module_context.platforms, options)
-        except UnsupportedError as cause:
-            permit_fallback(cause, options)
+    function = as_callback(name, body, translate, ctx.module_context.platforms, options)
     return mlir.lower_fun(function, multiple_results=True)(ctx, *operands)
 
 
-def stage(body: ClosedJaxpr) -> tuple[Computation, Sequence[Tensor]]:
+def as_callback(
+    name: str, body: ClosedJaxpr, translator: Translator, platforms: Sequence[str], options: Options
+) -> ArrayFunction:
+    if options.backend == "wgpu":
+        try:
+            return _through_wgsl(name, body, translator, platforms, options)
+        except UnsupportedError as cause:
+            permit_fallback(cause, options)
+    return jaxpr_as_fun(body)
+
+
+def stage(body: ClosedJaxpr, translator: Translator) -> tuple[Computation, Sequence[Tensor]]:
     """The work for the GPU, and the results. Those that take no arithmetic are not in the work.
 
     A result has size 1 along dimensions in which its values do not change.
     """
     avals_in: Sequence[Aval] = body.in_avals
     avals_out: Sequence[Aval] = body.out_avals
-    results = translate(body, *(argument(k, x.shape, x.dtype) for k, x in enumerate(avals_in)))
+    results = translator(body, *(argument(k, x.shape, x.dtype) for k, x in enumerate(avals_in)))
     outputs = tuple(
         (before_store(result, aval.dtype), aval.dtype)
         for result, aval in zip(results, avals_out, strict=True)
@@ -69,11 +77,11 @@ def _needs_kernel(result: Tensor, aval: Aval, avals_in: Sequence[Aval]) -> bool:
 
 
 def _through_wgsl(
-    name: str, body: ClosedJaxpr, platforms: Sequence[str], options: Options
+    name: str, body: ClosedJaxpr, translator: Translator, platforms: Sequence[str], options: Options
 ) -> ArrayFunction:
     callback = _callback_for(platforms)
     avals_out: Sequence[Aval] = body.out_avals
-    computation, results = stage(body)
+    computation, results = stage(body, translator)
     run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []
 
     def function(*operands: jax.Array) -> list[jax.Array]:

@@ -10,9 +10,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import Primitive
+from jax.extend.core import ClosedJaxpr, Primitive
 from jax.interpreters import ad, batching, mlir, xla
 
+from jaxwgpu.frontend.calls import OUR_BODIES
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     inline,
@@ -21,9 +22,10 @@ from jaxwgpu.frontend.derivatives import (
     same_function,
 )
 from jaxwgpu.frontend.fused import fused
-from jaxwgpu.frontend.lowering import Aval, lower
+from jaxwgpu.frontend.lowering import lower
 from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.reducing import standard_promotion
+from jaxwgpu.frontend.rule import Aval
 
 
 class Operation:
@@ -52,6 +54,7 @@ class Operation:
         mlir.register_lowering(primitive, self._lowering)
         ad.primitive_jvps[primitive] = self._jvp
         batching.primitive_batchers[primitive] = self._batch
+        OUR_BODIES[primitive] = self._body
         if is_linear:
             ad.primitive_transposes[primitive] = self._transpose
 
@@ -83,9 +86,12 @@ class Operation:
         return [aval.update(weak_type=weak) for aval, weak in zip(results, weak_types, strict=True)]
 
     def _lowering(self, ctx: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        types = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in ctx.avals_in]
-        body = jax.make_jaxpr(_flat(self._function, params))(*types)
+        body = self._body(ctx.avals_in, options=options, **params)
         return lower(ctx, operands, self.name, body, options)
+
+    def _body(self, avals: Sequence[Aval], *, options: Options, **params: Any) -> ClosedJaxpr:
+        types = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in avals]
+        return jax.make_jaxpr(_flat(self._function, params))(*types)
 
     def _jvp(self, primals: Any, tangents: Any, *, options: Options, **params: Any) -> Any:
         results = self._primitive.bind(*primals, options=options, **params)

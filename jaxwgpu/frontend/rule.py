@@ -10,6 +10,7 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.ir.casts import narrow
 from jaxwgpu.ir.tensors import Shape, Tensor
 
+Aval = Any
 Rule = Callable[..., Tensor | Sequence[Tensor]]
 """Takes the equation, then its operands. Raises `UnsupportedError` for a form with no kernel."""
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr
 
 from jaxwgpu.errors import ArgumentError
-from jaxwgpu.frontend.derivatives import Stage, inline, same_function
+from jaxwgpu.frontend.derivatives import Stage, as_function, inline
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.frontend.translate import translate
@@ -19,8 +19,6 @@ from jaxwgpu.functions.tree import elementwise, reduce_in_levels
 from jaxwgpu.ir.dtypes import BOOL
 from jaxwgpu.ir.reducer import Reducer, State
 from jaxwgpu.ir.tensors import Tensor, constant, select
-
-_as_function = same_function(jaxpr_as_fun)
 
 
 def _reducer(computation: ClosedJaxpr) -> Reducer:
@@ -43,7 +41,7 @@ def _reduced(
     *operands: jax.Array, axes: Axes, computation: ClosedJaxpr, stage: Stage | None = None
 ) -> Sequence[jax.Array]:
     """The operands are the arrays, then their initial values. These are merged in once."""
-    merge, count = _as_function(computation), len(operands) // 2
+    merge, count = as_function(computation), len(operands) // 2
     arrays, initials = jnp.broadcast_arrays(*operands[:count]), operands[count:]
     if 0 in [arrays[0].shape[axis] for axis in axes]:
         kept = [1 if dim in axes else size for dim, size in enumerate(arrays[0].shape)]

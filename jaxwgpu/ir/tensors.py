@@ -51,7 +51,7 @@ class Tensor:
     def slice(self, shape: Shape, starts: Sequence[int], steps: Sequence[int]) -> Tensor:
         """Dimensions of size 1 stay so, since they stand for a broadcast."""
         shape = tuple(1 if own == 1 else size for own, size in zip(self.shape, shape, strict=True))
-        return Slice(shape, self.dtype, self, tuple(starts), tuple(steps))
+        return Slice(shape, self.dtype, self, tuple(map(int, starts)), tuple(map(int, steps)))
 
     def __add__(self, other: Operand) -> Tensor:
         return apply("add", self, other)

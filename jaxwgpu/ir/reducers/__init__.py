@@ -1,18 +1,22 @@
 """The reducers. Each is defined whole in one file, and no later stage knows it by name."""
 
 from jaxwgpu.ir.reducers.arithmetic import FLOAT_PRODUCT, PRODUCT, SUM
+from jaxwgpu.ir.reducers.bitwise import AND, OR, XOR
 from jaxwgpu.ir.reducers.exponentials import EXP_SUM
 from jaxwgpu.ir.reducers.extremes import ARGMAX, ARGMIN, MAX, MIN
 from jaxwgpu.ir.reducers.moments import SQUARED_DEVIATIONS
 
 __all__ = [
+    "AND",
     "ARGMAX",
     "ARGMIN",
     "EXP_SUM",
     "FLOAT_PRODUCT",
     "MAX",
     "MIN",
+    "OR",
     "PRODUCT",
     "SQUARED_DEVIATIONS",
     "SUM",
+    "XOR",
 ]

@@ -1,0 +1,41 @@
+"""Equations that stand for a whole jaxpr: JAX's calls, and our own primitives."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxprs_in_params
+
+from jaxwgpu.frontend.reductions import REDUCTIONS
+
+OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
+"""Each takes the operands' types, then the equation's parameters."""
+
+# By name, the parameter that holds the body. Opening these changes no derivative...
+PLAIN_CALLS = {"jit": "jaxpr", "closed_call": "call_jaxpr"}
+# ...but these must stay whole until nothing can differentiate them any more.
+RULED_CALLS = {"custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr", "remat2": "jaxpr"}
+CONTROL_FLOW = ("scan", "while", "cond")
+
+
+def closed(jaxpr: Any) -> ClosedJaxpr:
+    return jaxpr if isinstance(jaxpr, ClosedJaxpr) else ClosedJaxpr(jaxpr, ())
+
+
+def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
+    if eqn.primitive in OUR_BODIES:
+        return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
+    parameter = PLAIN_CALLS.get(eqn.primitive.name) or RULED_CALLS.get(eqn.primitive.name)
+    return closed(eqn.params[parameter]) if parameter else None
+
+
+def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
+    """The equation, and all those in its bodies, however deep."""
+    yield eqn
+    for jaxpr in jaxprs_in_params(eqn.params):
+        for inner in jaxpr.eqns:
+            yield from within(inner)
+
+
+def holds_reduction(eqn: JaxprEqn) -> bool:
+    """Our own primitives count as reductions, since their user chose the GPU."""
+    return any(e.primitive.name in REDUCTIONS or e.primitive in OUR_BODIES for e in within(eqn))

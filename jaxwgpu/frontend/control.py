@@ -1,0 +1,148 @@
+"""Rebuild loops and branches so that their bodies are fused, and compute wide operands inside.
+
+A cost matrix that is made before a loop would otherwise be stored, and so would its gradient.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
+
+from jaxwgpu.frontend.calls import closed, holds_reduction
+from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
+from jaxwgpu.frontend.flatten import Atom, Opener, assemble, flatten, variables
+from jaxwgpu.frontend.obstacles import holds_control_flow
+from jaxwgpu.frontend.widths import size_of, wide_variables
+
+Bodies = list[tuple[ClosedJaxpr, range]]
+"""Each with the positions of the operands that are its first arguments every time that it runs."""
+
+
+def _bodies(eqn: JaxprEqn) -> Bodies:
+    params, count = eqn.params, len(eqn.invars)
+    match eqn.primitive.name:
+        case "scan":
+            body = params["jaxpr"]
+            if (len(body.in_avals), len(body.out_avals)) == (count, len(eqn.outvars)):
+                carried = _count_unstacked(eqn.outvars, body.out_avals)
+                return [(body, range(_count_unstacked(eqn.invars, body.in_avals) - carried))]
+        case "while":
+            middle, end = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
+            return [
+                (params["cond_jaxpr"], range(middle)),
+                (params["body_jaxpr"], range(middle, end)),
+            ]
+        case "cond" if params.get("branches_platforms") is None:
+            return [(branch, range(1, count)) for branch in params["branches"]]
+        case "remat2" if holds_control_flow(eqn):
+            return [(closed(params["jaxpr"]), range(count))]
+    return []
+
+
+def _count_unstacked(outside: Sequence[Atom], inside: Sequence[Any]) -> int:
+    """Releases of JAX record a scan's groups of operands differently, but shapes tell them too."""
+    return sum(atom.aval.shape == aval.shape for atom, aval in zip(outside, inside, strict=True))
+
+
+def _scan(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> list[Any]:
+    carried = _count_unstacked(eqn.outvars, eqn.params["jaxpr"].out_avals)
+
+    def step(carry: list[Any], xs: list[Any]) -> tuple[list[Any], list[Any]]:
+        results = list(body(*carry, *xs))
+        return results[:carried], results[carried:]
+
+    settings = {name: eqn.params[name] for name in ("length", "reverse", "unroll")}
+    carry, ys = jax.lax.scan(step, list(operands[:carried]), list(operands[carried:]), **settings)
+    return carry + ys
+
+
+def _while(eqn: JaxprEqn, carry: Sequence[Any], goes_on: ArrayFunction, body: ArrayFunction) -> Any:
+    if not eqn.params["cond_jaxpr"].out_avals[0].shape:
+        return jax.lax.while_loop(lambda c: goes_on(*c)[0], lambda c: list(body(*c)), list(carry))
+
+    # Under `vmap` there is a condition for each member, and those that have finished stand still.
+    def step(carry: list[Any]) -> list[Any]:
+        (active,) = goes_on(*carry)
+        masks = (jax.lax.broadcast_in_dim(active, x.shape, range(active.ndim)) for x in carry)
+        return list(map(jax.lax.select, masks, body(*carry), carry))
+
+    return jax.lax.while_loop(lambda c: jnp.any(goes_on(*c)[0]), step, list(carry))
+
+
+def _cond(_: JaxprEqn, operands: Sequence[Any], *branches: ArrayFunction) -> Any:
+    return jax.lax.switch(operands[0], branches)
+
+
+def _checkpoint(eqn: JaxprEqn, _: Sequence[Any], body: ArrayFunction) -> Any:
+    return jax.checkpoint(body, policy=eqn.params["policy"])()
+
+
+_REBUILD = {"scan": _scan, "while": _while, "cond": _cond, "remat2": _checkpoint}
+
+
+class Rebuilder:
+    """An `Opener` for the control flow of one flat jaxpr."""
+
+    def __init__(
+        self, jaxpr: Jaxpr, opener: Opener, fuses: Callable[[JaxprEqn], bool], stage: Stage
+    ) -> None:
+        self._jaxpr, self._opener, self._fuses, self._stage = jaxpr, opener, fuses, stage
+        self.targets = {id(e) for e in jaxpr.eqns if _bodies(e) and holds_reduction(e)}
+        self._wide = wide_variables(jaxpr.eqns, fuses) if self.targets else set()
+
+    def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+        if id(eqn) not in self.targets:
+            return None
+        prelude, bodies = self._prelude(eqn), _bodies(eqn)
+        fixed = {position for _, positions in bodies for position in positions}
+
+        def rebuilt(*values: Any) -> Sequence[Any]:
+            def fused(body: ClosedJaxpr, positions: range) -> ArrayFunction:
+                def whole(*changing: Any) -> Sequence[Any]:
+                    operands = jaxpr_as_fun(prelude)(*values)
+                    return jaxpr_as_fun(body)(*(operands[k] for k in positions), *changing)
+
+                return lambda *changing: self._stage(whole, changing)
+
+            others = [x for k, x in enumerate(jaxpr_as_fun(prelude)(*values)) if k not in fixed]
+            return _REBUILD[eqn.primitive.name](eqn, others, *(fused(*body) for body in bodies))
+
+        return jax.make_jaxpr(rebuilt)(*prelude.in_avals), prelude.jaxpr.invars
+
+    def _prelude(self, eqn: JaxprEqn) -> ClosedJaxpr:
+        """What gives the equation's operands, computing those that are better not stored."""
+        operands = variables(eqn.invars)
+        sunk = {var for var in operands if var in self._wide and self._only_reduces(eqn, var)}
+        eqns = []
+        for earlier in reversed(self._jaxpr.eqns):
+            if not sunk.isdisjoint(earlier.outvars):
+                eqns.insert(0, earlier)
+                operands += variables(earlier.invars)
+                sunk |= self._wide.intersection(variables(earlier.invars))
+        made = {var for earlier in eqns for var in earlier.outvars}
+        invars = [var for var in dict.fromkeys(operands) if var not in made]
+        return closed(assemble(self._jaxpr, invars, eqns, eqn.invars))
+
+    def _only_reduces(self, eqn: JaxprEqn, operand: Var) -> bool:
+        """Whether control flow hands nothing as large as `operand`, and made of it, to XLA."""
+        for position in (k for k, atom in enumerate(eqn.invars) if atom is operand):
+            takers = [(body, own.index(position)) for body, own in _bodies(eqn) if position in own]
+            if not takers or not all(self._body_only_reduces(*taker) for taker in takers):
+                return False
+        return True
+
+    def _body_only_reduces(self, body: ClosedJaxpr, position: int) -> bool:
+        jaxpr, consts = flatten(body, self._opener)
+        operand = jaxpr.invars[len(consts) + position]
+        large = {operand}
+        for eqn in jaxpr.eqns:
+            if touched := large.intersection(variables(eqn.invars)):
+                if self._fuses(eqn):
+                    large.update(var for var in eqn.outvars if size_of(var) >= size_of(operand))
+                elif not (
+                    holds_reduction(eqn) and all(self._only_reduces(eqn, v) for v in touched)
+                ):
+                    return False
+        return large.isdisjoint(variables(jaxpr.outvars))

@@ -1,0 +1,90 @@
+"""Open a jaxpr's calls, so that its equations stand in one list with none repeated or dead."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
+
+from jaxwgpu.frontend.translate import RULES
+
+Atom = Any
+Opener = Callable[[JaxprEqn], tuple[ClosedJaxpr, Sequence[Atom]] | None]
+"""Gives the jaxpr, and its operands, that should stand in for an equation."""
+
+
+class Flat(NamedTuple):
+    jaxpr: Jaxpr
+    consts: list[Any]
+    """The arrays that it closed over. They are now its first arguments."""
+
+
+def variables(atoms: Iterable[Atom]) -> list[Var]:
+    return [atom for atom in atoms if not isinstance(atom, Literal)]
+
+
+def assemble(
+    like: Jaxpr, invars: Sequence[Var], eqns: Sequence[JaxprEqn], outvars: Sequence[Atom]
+) -> Jaxpr:
+    effects = frozenset().union(*(eqn.effects for eqn in eqns))
+    return Jaxpr([], invars, outvars, eqns, effects, like.debug_info.with_unknown_names())
+
+
+def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
+    eqns: list[JaxprEqn] = []
+    consts: dict[int, tuple[Var, Any]] = {}
+    seen: dict[Hashable, Sequence[Var]] = {}
+
+    def hoist(aval: Any, value: Any) -> Var:
+        return consts.setdefault(id(value), (Var(aval), value))[0]
+
+    def splice(closed: ClosedJaxpr, arguments: Sequence[Atom]) -> list[Atom]:
+        jaxpr = closed.jaxpr
+        names = dict(zip(jaxpr.invars, arguments, strict=True))
+        for var, value in zip(jaxpr.constvars, closed.consts, strict=True):
+            names[var] = hoist(var.aval, value)
+
+        def rename(atom: Atom) -> Atom:
+            if isinstance(atom, Literal):
+                return hoist(atom.aval, atom.val) if np.ndim(atom.val) else atom
+            return names[atom]
+
+        for eqn in jaxpr.eqns:
+            if opened := opener(eqn):
+                results = splice(opened[0], list(map(rename, opened[1])))
+            else:
+                results = append(eqn, list(map(rename, eqn.invars)))
+            names.update(zip(eqn.outvars, results, strict=True))
+        return list(map(rename, jaxpr.outvars))
+
+    def append(eqn: JaxprEqn, operands: Sequence[Atom]) -> Sequence[Var]:
+        key = _identity(eqn, operands) if eqn.primitive.name in RULES else len(eqns)
+        if key not in seen:
+            seen[key] = [Var(var.aval) for var in eqn.outvars]
+            eqns.append(eqn.replace(invars=list(operands), outvars=list(seen[key])))
+        return seen[key]
+
+    invars = [Var(var.aval) for var in outermost.jaxpr.invars]
+    outvars = splice(outermost, invars)
+    hoisted = [var for var, _ in consts.values()]
+    jaxpr = assemble(outermost.jaxpr, hoisted + invars, _live(eqns, outvars), outvars)
+    return Flat(jaxpr, [value for _, value in consts.values()])
+
+
+def _identity(eqn: JaxprEqn, operands: Sequence[Atom]) -> Hashable:
+    values = tuple(
+        (atom.aval, np.asarray(atom.val).tobytes()) if isinstance(atom, Literal) else atom
+        for atom in operands
+    )
+    # NumPy's float64 dtype equals None, so each parameter's type is part of the key.
+    params = frozenset((name, type(value), value) for name, value in eqn.params.items())
+    return eqn.primitive, values, params
+
+
+def _live(eqns: Sequence[JaxprEqn], outvars: Sequence[Atom]) -> list[JaxprEqn]:
+    wanted, kept = set(variables(outvars)), []
+    for eqn in reversed(eqns):
+        if eqn.effects or not wanted.isdisjoint(eqn.outvars):
+            wanted.update(variables(eqn.invars))
+            kept.append(eqn)
+    return kept[::-1]

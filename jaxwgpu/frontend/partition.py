@@ -1,0 +1,143 @@
+"""Partition a flat jaxpr into regions for the GPU, and the stretches of XLA between them.
+
+An equation's level counts the times that a reduction's result must reach XLA before it can run.
+Each level has at most one region, so a function takes as few callbacks as it can. Steps alternate:
+step `2 * level` is XLA's, and the next is the level's region.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
+
+from jaxwgpu.frontend.calls import closed, holds_reduction
+from jaxwgpu.frontend.derivatives import ArrayFunction
+from jaxwgpu.frontend.flatten import Flat, assemble, variables
+from jaxwgpu.frontend.movement import MOVEMENT
+from jaxwgpu.frontend.widths import size_of, wide_variables
+
+# A later region repeats this many equations in a row, at most, to keep a value off the bus.
+MOST_REPEATED = 32
+
+
+@dataclass(frozen=True)
+class Step:
+    body: ClosedJaxpr
+    is_region: bool
+
+
+def run_steps(
+    flat: Flat, steps: Sequence[Step], functions: Sequence[ArrayFunction], operands: Sequence[Any]
+) -> list[Any]:
+    values = dict(zip(flat.jaxpr.invars, [*flat.consts, *operands], strict=True))
+    for step, function in zip(steps, functions, strict=True):
+        results = function(*(values[var] for var in step.body.jaxpr.invars))
+        values.update(zip(step.body.jaxpr.outvars, results, strict=True))
+    return [atom.val if isinstance(atom, Literal) else values[atom] for atom in flat.jaxpr.outvars]
+
+
+class _Node:
+    """An equation, and what partitioning learns of it."""
+
+    def __init__(self, eqn: JaxprEqn, sources: list["_Node"], fuses: bool) -> None:
+        self.eqn, self.sources = eqn, sources
+        self.users: list[_Node] = []
+        is_view = eqn.primitive.name in MOVEMENT and all(s.is_view or not s.fuses for s in sources)
+        self.fuses = fuses and not (is_view and _is_small_slice(eqn))
+        self.is_view = self.fuses and is_view
+        """Whether it only rearranges what XLA has. Whoever needs it does that."""
+        self.level = max((s.level + (s.is_hot and not self.fuses) for s in sources), default=0)
+        self.is_hot = self.fuses and (
+            holds_reduction(eqn) or any(s.is_hot and s.level == self.level for s in sources)
+        )
+        """Whether it holds or follows a reduction on its level."""
+        self.in_region = False
+        self.is_repeatable = False
+        """Whether a later region that needs it computes it again."""
+
+
+def _is_small_slice(eqn: JaxprEqn) -> bool:
+    """Taken on the host, it saves uploading the rest."""
+    return eqn.primitive.name == "slice" and 2 * size_of(eqn.outvars[0]) < size_of(eqn.invars[0])
+
+
+def partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Step]:
+    nodes: list[_Node] = []
+    makers: dict[Var, _Node] = {}
+    last_effect = 0
+    for eqn in jaxpr.eqns:
+        node = _Node(eqn, [makers[v] for v in variables(eqn.invars) if v in makers], fuses(eqn))
+        if eqn.effects:
+            last_effect = node.level = max(last_effect, node.level)
+        for source in node.sources:
+            source.users.append(node)
+        makers.update(dict.fromkeys(eqn.outvars, node))
+        nodes.append(node)
+    _grow_regions(nodes)
+    _mark_repeatable(nodes, set(variables(jaxpr.outvars)))
+    return _steps(jaxpr, nodes, makers)
+
+
+def _grow_regions(nodes: Sequence[_Node]) -> None:
+    """A region is all that is connected to a reduction, and that XLA does not need before it."""
+    early: set[_Node] = set()
+    for node in reversed(nodes):
+        if not node.fuses or any(u in early and u.level == node.level for u in node.users):
+            early.add(node)
+    frontier = [node for node in nodes if node.is_hot]
+    while frontier:
+        node = frontier.pop()
+        if not (node.in_region or node in early or node.is_view):
+            node.in_region = True
+            frontier += [other for other in node.sources + node.users if other.level == node.level]
+
+
+def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var]) -> None:
+    """A value is repeatable if it is wide, or if little more crosses the bus for it that way."""
+    wide = wide_variables([node.eqn for node in nodes if node.fuses], lambda _: True)
+    origins: dict[Var, tuple[frozenset[Var], int]] = {}
+    for node in filter(lambda node: node.fuses, nodes):
+        own = [origins.get(var, (frozenset({var}), 0)) for var in variables(node.eqn.invars)]
+        leaves = frozenset[Var]().union(*(leaves for leaves, _ in own))
+        depth = 1 + max((depth for _, depth in own), default=0)
+        is_cheap = 2 * sum(map(size_of, leaves)) <= 3 * min(map(size_of, node.eqn.outvars))
+        node.is_repeatable = not wide.isdisjoint(node.eqn.outvars) or (
+            is_cheap and depth <= MOST_REPEATED and not holds_reduction(node.eqn)
+        )
+        if node.is_repeatable:
+            origins.update(dict.fromkeys(node.eqn.outvars, (leaves, depth)))
+    # XLA rounds otherwise than a GPU, so what it computes, no region computes again.
+    for node in reversed(nodes):
+        if not node.in_region and (
+            not outputs.isdisjoint(node.eqn.outvars)
+            or any(not (user.in_region or user.is_repeatable) for user in node.users)
+        ):
+            node.is_repeatable = False
+
+
+def _steps(jaxpr: Jaxpr, nodes: Sequence[_Node], makers: dict[Var, _Node]) -> list[Step]:
+    """From the last step to the first, each takes the equations for what later ones want of it."""
+    order = {node: position for position, node in enumerate(nodes)}
+    owned: dict[int, list[_Node]] = {}
+    for node in nodes:
+        owned.setdefault(2 * node.level + node.in_region, []).append(node)
+    wanted, steps = set(variables(jaxpr.outvars)), []
+    for number in sorted(owned, reverse=True):
+        own, is_region = set(owned[number]), number % 2 == 1
+        results = [var for node in owned[number] for var in node.eqn.outvars if var in wanted]
+        frontier = [makers[var] for var in results] + [node for node in own if node.eqn.effects]
+        taken: set[_Node] = set()
+        while frontier:
+            node = frontier.pop()
+            is_repeated = is_region and (node.is_view or node.is_repeatable)
+            if node not in taken and (node in own or is_repeated):
+                taken.add(node)
+                frontier += node.sources
+        eqns = [node.eqn for node in sorted(taken, key=order.__getitem__)]
+        used = dict.fromkeys(var for eqn in eqns for var in variables(eqn.invars))
+        operands = [var for var in used if makers.get(var) not in taken]
+        wanted.update(operands)
+        if eqns:
+            steps.append(Step(closed(assemble(jaxpr, operands, eqns, results)), is_region))
+    return steps[::-1]

@@ -1,0 +1,61 @@
+"""The rules for JAX's primitives that reduce."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.frontend.rule import Rule, dtype_of, refuse, shape_of, wrapping
+from jaxwgpu.ir.casts import cast
+from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.reducer import Reducer
+from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR
+from jaxwgpu.ir.tensors import Iota, Tensor
+from jaxwgpu.schedule.limits import MOST_POSITIONS
+
+
+def _reduce(eqn: JaxprEqn, reducer: Reducer, operands: Sequence[Tensor]) -> Sequence[Tensor]:
+    axes = eqn.params["axes"]
+    full = np.broadcast_shapes(*map(shape_of, eqn.invars))
+    compact = np.broadcast_shapes(*(x.shape for x in operands))
+    shape = tuple(full[dim] if dim in axes else size for dim, size in enumerate(compact))
+    return reducer(*(x.broadcast_to(shape) for x in operands), dims=axes)
+
+
+def _lax_reduction(eqn: JaxprEqn, reducer: Reducer, *operands: Tensor) -> Tensor:
+    (result,), axes = _reduce(eqn, reducer, operands), eqn.params["axes"]
+    return result.reshape(tuple(n for dim, n in enumerate(result.shape) if dim not in axes))
+
+
+def _by(reducer: Reducer) -> Rule:
+    return lambda eqn, x: _lax_reduction(eqn, reducer, x)
+
+
+def _product(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    return _lax_reduction(eqn, FLOAT_PRODUCT if x.dtype.kind == "f" else PRODUCT, x)
+
+
+def _index_by(reducer: Reducer) -> Rule:
+    def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
+        (along,) = eqn.params["axes"]
+        shape = tuple(n if dim == along else 1 for dim, n in enumerate(shape_of(eqn.invars[0])))
+        if shape[along] > MOST_POSITIONS:
+            return refuse(eqn)
+        index = _lax_reduction(eqn, reducer, x, Iota(shape, U32, along))
+        return cast(index, dtype_of(eqn.outvars[0]))
+
+    return rule
+
+
+REDUCTIONS: dict[str, Rule] = {
+    "reduce_sum": wrapping(_by(SUM)),
+    "reduce_prod": wrapping(_product),
+    "reduce_max": _by(MAX),
+    "reduce_min": _by(MIN),
+    "reduce_or": _by(OR),
+    "reduce_and": _by(AND),
+    "reduce_xor": _by(XOR),
+    "argmax": _index_by(ARGMAX),
+    "argmin": _index_by(ARGMIN),
+    "jaxwgpu_reducer": lambda eqn, *args: _reduce(eqn, eqn.params["reducer"], args),
+}

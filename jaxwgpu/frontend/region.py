@@ -1,0 +1,74 @@
+"""Translate a region of a user's code, so that it means what it does in plain JAX.
+
+Our own formulas keep halves in float32. A user's equations round them, one by one. And whatever
+is compared must have the same bits in every kernel that computes it, or `x == x.max()` could be
+false everywhere.
+"""
+
+from collections.abc import Sequence
+
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Var
+
+from jaxwgpu.frontend.calls import called_body, holds_reduction
+from jaxwgpu.frontend.flatten import variables
+from jaxwgpu.frontend.movement import MOVEMENT
+from jaxwgpu.frontend.rule import dtype_of
+from jaxwgpu.frontend.translate import translate, translate_equation
+from jaxwgpu.frontend.widths import size_of, wide_variables
+from jaxwgpu.ir.casts import before_store, narrow
+from jaxwgpu.ir.pinning import pin
+from jaxwgpu.ir.tensors import Tensor, apply, fence
+
+# One bit of an operand can change these results by a whole step.
+_ABRUPT = {
+    *("eq", "ne", "lt", "le", "gt", "ge", "sign", "floor", "ceil", "round", "rem"),
+    *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
+}
+_EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
+
+
+def translate_region(body: ClosedJaxpr, *arguments: Tensor) -> list[Tensor]:
+    wide = wide_variables(body.jaxpr.eqns, lambda _: True)
+    pinned = _pinned(body.jaxpr.eqns, wide)
+
+    def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
+        is_pinned = not pinned.isdisjoint(eqn.outvars)
+        if not is_pinned and eqn.outvars[0] in wide and _divides_by_fewer(eqn, args):
+            results = [args[0] * fence(apply("div", 1, args[1]))]
+        else:
+            results = translate_equation(eqn, *args)
+        if eqn.primitive.name in _EXACT:
+            return results
+        results = pin(results, args) if is_pinned else results
+        return [_rounded(x, var) for x, var in zip(results, eqn.outvars, strict=True)]
+
+    return translate(body, *arguments, each=each)
+
+
+def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
+    """One reciprocal then serves many quotients, as it does in XLA."""
+    return eqn.primitive.name == "div" and args[1].dtype.kind == "f" and args[1].size < args[0].size
+
+
+def _rounded(x: Tensor, var: Var) -> Tensor:
+    return narrow(before_store(x, dtype_of(var)), dtype_of(var)) if x.dtype.kind == "f" else x
+
+
+def _is_abrupt(eqn: JaxprEqn) -> bool:
+    if (body := called_body(eqn)) is not None:
+        return any(map(_is_abrupt, body.jaxpr.eqns))
+    if eqn.primitive.name == "convert_element_type":
+        return dtype_of(eqn.outvars[0]).kind in "biu"
+    return eqn.primitive.name in _ABRUPT
+
+
+def _pinned(eqns: Sequence[JaxprEqn], wide: set[Var]) -> set[Var]:
+    """All that leads to something abrupt, as far back as reductions that are computed only once."""
+    pinned: set[Var] = set()
+    for eqn in reversed(eqns):
+        if holds_reduction(eqn):
+            largest = max(map(size_of, eqn.invars), default=0)
+            pinned -= {v for v in eqn.outvars if v not in wide and size_of(v) < largest}
+        if _is_abrupt(eqn) or not pinned.isdisjoint(eqn.outvars):
+            pinned.update(variables(eqn.invars))
+    return pinned

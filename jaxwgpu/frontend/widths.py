@@ -1,0 +1,32 @@
+"""Find the wide values of a jaxpr: those larger than every array that they are computed from."""
+
+from collections.abc import Callable, Sequence
+
+from jax.extend.core import JaxprEqn, Var
+
+from jaxwgpu.frontend.calls import holds_reduction
+from jaxwgpu.frontend.flatten import Atom, variables
+
+_GROWING = ("concatenate", "pad")
+
+
+def size_of(atom: Atom) -> int:
+    return getattr(atom.aval, "size", 0)
+
+
+def wide_variables(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> set[Var]:
+    reaches: dict[Var, int] = {}
+    wide: set[Var] = set()
+    for eqn in filter(fuses, eqns):
+        operands = variables(eqn.invars)
+        reach = max((reaches.get(var, size_of(var)) for var in operands), default=1)
+        if eqn.primitive.name == "iota":
+            reach = eqn.params["shape"][eqn.params["dimension"]]
+        if eqn.primitive.name in _GROWING and wide.isdisjoint(operands):
+            continue
+        for var in eqn.outvars:
+            if size_of(var) > reach:
+                wide.add(var)
+            if var in wide or not holds_reduction(eqn):
+                reaches[var] = reach
+    return wide

@@ -1,0 +1,57 @@
+"""`fuse`: ordinary JAX code, with its reductions on the GPU."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import jax
+
+from jaxwgpu.errors import ArgumentError
+from jaxwgpu.frontend.fused import fusing
+from jaxwgpu.frontend.options import current_options
+
+
+def fuse(
+    fun: Callable[..., Any] | None = None,
+    /,
+    *,
+    static_argnums: int | Sequence[int] | None = None,
+    static_argnames: str | Iterable[str] | None = None,
+) -> Any:
+    """As `jax.jit`, but reductions and the arithmetic around them run on the GPU, together.
+
+    A broadcast that feeds a reduction is never stored, so work over all pairs of points takes
+    linear memory, and so does its gradient. `explain` shows what runs where.
+
+    >>> @jw.fuse
+    ... def nearest(x, y):
+    ...     return ((x[:, None] - y[None]) ** 2).sum(-1).argmin(1)
+    >>> print(nearest(jnp.array([[0.0, 1.0], [5.0, 5.0]]), jnp.array([[4.0, 4.0], [0.0, 0.0]])))
+    [1 0]
+    """
+    if fun is None:
+        return functools.partial(
+            fuse, static_argnums=static_argnums, static_argnames=static_argnames
+        )
+    if not callable(fun):
+        raise ArgumentError(
+            f"jaxwgpu.fuse takes a function, not {type(fun).__name__}. "
+            "Write fuse(f)(x), not fuse(f(x))."
+        )
+
+    # An object's attributes are not copied: a jitted function's would call it, not us.
+    @functools.wraps(fun, updated=())
+    def fused(*args: Any, **keywords: Any) -> Any:
+        options, structures = current_options(), []
+        if options.backend == "xla":
+            return fun(*args, **keywords)
+
+        def flat() -> list[Any]:
+            leaves, structure = jax.tree.flatten(fun(*args, **keywords))
+            structures.append(structure)
+            return leaves
+
+        results = fusing(options)(flat, ())
+        return jax.tree.unflatten(structures[0], results)
+
+    return jax.jit(fused, static_argnums=static_argnums, static_argnames=static_argnames)

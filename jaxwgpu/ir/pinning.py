@@ -1,0 +1,46 @@
+"""Fence arithmetic, so that it gives the same bits wherever it is computed again.
+
+A driver fuses a product into a sum, or regroups sums, as the code around them suggests.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jaxwgpu.ir.nodes import Apply, Monoid
+from jaxwgpu.ir.tensors import Elementwise, Reduced, Reduction, Tensor, fence, in_order, sources
+
+# These round nothing, and a driver has nothing to gain from looking through them.
+_SETTLED = ("fence", "select", "neg", "abs", "max", "min", "bitcast", "convert")
+
+
+def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
+    """`results`, with a fence after each rounding on the way from `operands`."""
+    new: dict[object, Tensor | Reduction] = {}
+    for item in in_order(results, known=set(operands)):
+        parts = tuple(new.get(source, source) for source in sources(item))
+        if isinstance(item, Reduction):
+            new[item] = replace(item, monoid=_fenced(item.monoid), args=parts)
+        elif isinstance(item, Elementwise):
+            new[item] = _pinned(item, parts)
+        elif isinstance(item, Reduced):
+            new[item] = replace(item, reduction=parts[0])
+        elif parts:
+            new[item] = replace(item, source=parts[0])
+    return [x for result in results if isinstance(x := new.get(result, result), Tensor)]
+
+
+def _pinned(item: Elementwise, args: tuple[Tensor | Reduction, ...]) -> Tensor:
+    (first, *_) = args
+    if item.op == "fence" and isinstance(first, Elementwise) and first.op == "fence":
+        return first
+    copy = replace(item, args=args)
+    return copy if item.op in _SETTLED else fence(copy)
+
+
+def _fenced(monoid: Monoid) -> Monoid:
+    nodes, results = list(monoid.nodes), list(monoid.results)
+    for k, dtype in enumerate(monoid.dtypes):
+        if dtype.kind == "f":
+            nodes.append(Apply("fence", (results[k],), dtype))
+            results[k] = len(nodes) - 1
+    return replace(monoid, nodes=tuple(nodes), results=tuple(results))
