@@ -181,7 +181,8 @@ def _fused_batch(operands: Any, dims: Any, *, body: ClosedJaxpr, **how: Any) -> 
     return results, [0] * len(results)
 
 
-def _fused_dce(wanted: list[bool], eqn: JaxprEqn) -> tuple[list[bool], JaxprEqn | None]:
+def _fused_dce(wanted: list[bool], *rest: Any) -> tuple[list[bool], JaxprEqn | None]:
+    eqn: JaxprEqn = rest[-1]  # JAX 0.12 passes the live inputs before it.
     if not any(wanted):
         return [False] * len(eqn.invars), None
     body, used = _pruned(eqn.params["body"], tuple(wanted))
