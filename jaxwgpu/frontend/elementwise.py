@@ -1,31 +1,25 @@
 """The rules for JAX's elementwise primitives."""
 
-import math
 from collections.abc import Callable
 
+import jax.numpy as jnp
+import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.frontend.rule import Rule, dtype_of, refuse, wrapping
-from jaxwgpu.ir import maths
-from jaxwgpu.ir.casts import cast
+from jaxwgpu.ir import bitwise, complexes, maths
+from jaxwgpu.ir.casts import cast, narrow
+from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 
 def _op(name: str) -> Rule:
-    return lambda _, *args: apply(name, *args)
+    def rule(eqn: JaxprEqn, *args: Tensor) -> Tensor:
+        is_too_wide = OPS[name].is_32_bit and args[0].dtype.itemsize > 4
+        return refuse(eqn) if is_too_wide else apply(name, *args)
 
-
-def _not_equal(_: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
-    return apply("is_nan", x) if x is y and x.dtype.kind in "fc" else ~apply("eq", x, y)
-
-
-def _round(eqn: JaxprEqn, x: Tensor) -> Tensor:
-    is_to_even = eqn.params["rounding_method"].name == "TO_NEAREST_EVEN"
-    return apply("round", x) if is_to_even else refuse(eqn)
-
-
-def _shift(eqn: JaxprEqn, x: Tensor, by: Tensor) -> Tensor:
-    return maths.shift(eqn.primitive.name, x, by, 8 * dtype_of(eqn.outvars[0]).itemsize)
+    return rule
 
 
 def _of_floats(function: Callable[..., Tensor]) -> Rule:
@@ -37,45 +31,124 @@ def _of_floats(function: Callable[..., Tensor]) -> Rule:
     return rule
 
 
+def _of_bits(function: Callable[[Tensor, int], Tensor]) -> Rule:
+    return lambda eqn, x: function(x, 8 * dtype_of(eqn.outvars[0]).itemsize)
+
+
+def _in_total_order(name: str) -> Rule:
+    return lambda _, x, y: apply(name, bitwise.total_order(x), bitwise.total_order(y))
+
+
+def _is_half(dtype: np.dtype) -> bool:
+    """A half's register has another layout, and has not kept the bits of a NaN."""
+    return register_dtype(dtype).kind == "f" and dtype.itemsize == 2
+
+
+def _multiply(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
+    if eqn.params.get("out_dtype") is not None:
+        x, y = (cast(z, dtype_of(eqn.outvars[0])) for z in (x, y))
+    return x * y
+
+
+def _remainder(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
+    if x.dtype.kind in "iu":
+        return maths.remainder(x, y)
+    return apply("remainder", x, y) if x.dtype.itemsize == 4 else refuse(eqn)
+
+
+def _exp(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    if x.dtype.kind == "c":
+        return complexes.exp(x)
+    accuracy = eqn.params.get("accuracy")
+    is_default = accuracy is None or getattr(accuracy, "name", "") == "DEFAULT"
+    return apply("exp" if is_default else "precise_exp", x)
+
+
+def _not_equal(_: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
+    return apply("is_nan", x) if x is y and x.dtype.kind in "fc" else ~apply("eq", x, y)
+
+
+def _round(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    is_to_even = eqn.params["rounding_method"].name == "TO_NEAREST_EVEN"
+    return apply("round", x) if is_to_even else maths.round_away(x)
+
+
+def _shift(eqn: JaxprEqn, x: Tensor, by: Tensor) -> Tensor:
+    return bitwise.shift(eqn.primitive.name, x, by, 8 * dtype_of(eqn.outvars[0]).itemsize)
+
+
+def _bitcast(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    old, new = dtype_of(eqn.invars[0]), dtype_of(eqn.outvars[0])
+    if old.itemsize != new.itemsize or _is_half(old) or _is_half(new):
+        return refuse(eqn)
+    return narrow(x.bitcast(register_dtype(new)), new)
+
+
+def _next_after(eqn: JaxprEqn, x: Tensor, towards: Tensor) -> Tensor:
+    return refuse(eqn) if _is_half(dtype_of(eqn.outvars[0])) else bitwise.next_after(x, towards)
+
+
+def _reduce_precision(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    dtype = dtype_of(eqn.outvars[0])
+    exponent_bits, mantissa_bits = eqn.params["exponent_bits"], eqn.params["mantissa_bits"]
+    if exponent_bits >= jnp.finfo(dtype).nexp and mantissa_bits >= jnp.finfo(dtype).nmant:
+        return fence(narrow(x, dtype))
+    if _is_half(dtype):
+        return refuse(eqn)
+    return bitwise.reduce_precision(x, exponent_bits, mantissa_bits)
+
+
 def _select_n(_: JaxprEqn, which: Tensor, *cases: Tensor) -> Tensor:
+    """A selector out of range takes the nearest case, as in XLA."""
     result = cases[0]
-    for number, case in enumerate(cases[1:], 1):
-        is_chosen = which if which.dtype.kind == "b" else apply("eq", which, number)
-        result = select(is_chosen, case, result)
+    for before, case in enumerate(cases[1:]):
+        result = select(which if which.dtype.kind == "b" else which > before, case, result)
     return result
 
 
 _ARITHMETIC: dict[str, Rule] = {
-    **{name: _op(name) for name in ("add", "mul", "neg", "abs", "not")},
-    "add_any": _op("add"),
+    **{name: _op(name) for name in ("neg", "not")},
+    **dict.fromkeys(("add", "add_any"), lambda _, x, y: maths.add(x, y)),
     "sub": lambda _, x, y: maths.subtract(x, y),
+    "mul": _multiply,
     "div": lambda _, x, y: maths.divide(x, y),
-    "rem": lambda eqn, x, y: maths.remainder(x, y) if x.dtype.kind in "iu" else refuse(eqn),
+    "rem": _remainder,
+    "abs": lambda _, x: maths.absolute(x),
     **dict.fromkeys(("shift_left", "shift_right_logical", "shift_right_arithmetic"), _shift),
     "square": lambda _, x: x * x,
     "integer_pow": lambda eqn, x: maths.integer_power(x, eqn.params["y"]),
+    "polynomial": lambda _, *args: maths.polynomial(*args),
+    "fmuladd": lambda _, x, y, z: x * y + z,
 }
+
+_SAME_NAME = (
+    *("max", "min", "floor", "ceil", "is_finite", "and", "or", "xor", "eq", "lt", "le"),
+    *("sqrt", "rsqrt", "cbrt", "exp2", "expm1", "log", "log2", "log1p", "erf", "erfc"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"),
+    *("real", "imag", "conj"),
+)
 
 ELEMENTWISE: dict[str, Rule] = {
     **{name: wrapping(rule) for name, rule in _ARITHMETIC.items()},
-    **{name: _op(name) for name in ("max", "min", "exp", "log", "log1p", "sqrt", "is_finite")},
-    **{name: _op(name) for name in ("and", "or", "xor", "eq", "lt", "le", "real", "imag", "conj")},
+    **{name: _op(name) for name in _SAME_NAME},
     "complex": lambda eqn, x, y: apply("complex", x, y) if x.dtype.itemsize == 4 else refuse(eqn),
     "gt": lambda _, x, y: apply("lt", y, x),
     "ge": lambda _, x, y: apply("le", y, x),
     "ne": _not_equal,
-    **{
-        name: _of_floats(getattr(maths, name))
-        for name in ("floor", "ceil", "expm1", "tanh", "atanh")
-    },
+    **{f"{name}_to": _in_total_order(name) for name in ("eq", "lt", "le")},
+    **{name: _of_floats(getattr(maths, name)) for name in ("asinh", "acosh", "atanh", "logistic")},
+    "exp": _exp,
     "pow": _of_floats(maths.power),
-    "exp2": _of_floats(lambda x: apply("exp", x * math.log(2))),
-    "logistic": _of_floats(lambda x: apply("div", 1, apply("exp", apply("neg", x)) + 1)),
-    "rsqrt": _of_floats(lambda x: apply("div", 1, apply("sqrt", x))),
     "one_minus_square": _of_floats(lambda x: fence(apply("sub", 1, x)) * fence(x + 1)),
     "sign": lambda _, x: maths.sign(x),
     "round": _round,
     "clamp": lambda _, low, x, high: apply("min", apply("max", x, low), high),
     "select_n": _select_n,
+    "population_count": _of_bits(bitwise.count_ones),
+    "clz": _of_bits(bitwise.count_leading_zeros),
+    "nextafter": _next_after,
+    "reduce_precision": _reduce_precision,
+    "bitcast_convert_type": _bitcast,
     "convert_element_type": lambda eqn, x: cast(x, eqn.params["new_dtype"]),
+    "name": lambda _, x: x,
 }

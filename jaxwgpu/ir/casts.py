@@ -4,7 +4,7 @@ import numpy as np
 
 from jaxwgpu.ir.dtypes import F32, from_bits, register_dtype, same_width
 from jaxwgpu.ir.ops import narrowing_op
-from jaxwgpu.ir.tensors import Constant, Elementwise, Tensor, apply, constant, fence, select
+from jaxwgpu.ir.tensors import Constant, Elementwise, Input, Tensor, apply, constant, fence, select
 
 
 def cast(x: Tensor, dtype: np.dtype) -> Tensor:
@@ -47,8 +47,10 @@ def _convert(x: Tensor, register: np.dtype) -> Tensor:
         # The width changes first, so that a negative number keeps its sign bits.
         return _convert(x, same_width(x.dtype.kind, register)).bitcast(register)
     converted = apply("convert", x, dtype=register)
-    # Drivers turn `float(flag) * x` into a choice of `x` or 0, which loses a NaN.
-    return fence(converted) if x.dtype.kind == "b" else converted
+    # Drivers turn `float(flag) * x` into a choice of `x` or 0, which loses a NaN, even if the flag
+    # was an integer on the way. They also drop a narrowing that is widened again.
+    is_loaded_integer = isinstance(x, Input) and x.dtype.kind in "iu"
+    return converted if is_loaded_integer else fence(converted)
 
 
 def _saturate(x: Tensor, dtype: np.dtype) -> Tensor:

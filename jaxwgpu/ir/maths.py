@@ -2,14 +2,36 @@
 
 import math
 
-from jaxwgpu.ir.dtypes import same_width
-from jaxwgpu.ir.tensors import Tensor, apply, constant, fence, select
+import numpy as np
+
+from jaxwgpu.ir import complexes
+from jaxwgpu.ir.dtypes import from_bits, same_width
+from jaxwgpu.ir.ops import OPS
+from jaxwgpu.ir.tensors import (
+    Constant,
+    Elementwise,
+    Reshape,
+    Tensor,
+    View,
+    apply,
+    constant,
+    fence,
+    select,
+)
+
+
+def add(x: Tensor, y: Tensor) -> Tensor:
+    # Drivers would fold `x + -x` to 0 even for infinity. Other sums pay nothing for this.
+    x, y = (fence(z) if isinstance(z, Elementwise) and z.op == "neg" else z for z in (x, y))
+    return x + y
 
 
 def subtract(x: Tensor, y: Tensor) -> Tensor:
     # Drivers would fold `x - x` to 0 even for infinity, fuse a product into the difference on
     # one side only, and regroup a difference that cancels.
-    return fence(fence(x) - fence(y))
+    if x is y and x.dtype.kind == "c":
+        return apply("complex", *(subtract(part, part) for part in complexes.parts(x)))
+    return fence(fence(x) - apply("other_fence", y)) if x.dtype.kind == "f" else x - y
 
 
 def divide(x: Tensor, y: Tensor) -> Tensor:
@@ -17,7 +39,7 @@ def divide(x: Tensor, y: Tensor) -> Tensor:
     if x.dtype.kind == "f":
         return x / y
     if x.dtype.kind == "c":
-        return _divide_complex(x, y)
+        return complexes.divide(x, y)
     quotient = (_magnitude(x) / _magnitude(y)).bitcast(x.dtype)
     signed = select((x < 0) ^ (y < 0), apply("neg", quotient), quotient)
     return select(apply("eq", y, 0), ~constant(0, x.dtype), signed)
@@ -29,9 +51,52 @@ def remainder(x: Tensor, y: Tensor) -> Tensor:
     return select(apply("eq", y, 0), x, select(x < 0, apply("neg", rest), rest))
 
 
+def absolute(x: Tensor) -> Tensor:
+    return complexes.absolute(x) if x.dtype.kind == "c" else apply("abs", x)
+
+
 def sign(x: Tensor) -> Tensor:
+    if x.dtype.kind == "c":
+        return complexes.sign(x)
     positive = select(x > 0, 1, x)
     return positive if x.dtype.kind == "u" else select(x < 0, -1, positive)
+
+
+def round_away(x: Tensor) -> Tensor:
+    """To the nearest whole number, with ties away from zero."""
+    size = apply("abs", x)
+    whole = fence(apply("floor", size))
+    return _with_sign(x, select(apply("quick_lt", size - whole, 0.5), whole, whole + 1))
+
+
+def logistic(x: Tensor) -> Tensor:
+    # A reciprocal is enough: where it underflows, so does the result.
+    return apply("quick_div", 1, apply("exp", apply("neg", x)) + 1)
+
+
+def asinh(x: Tensor) -> Tensor:
+    size = apply("abs", x)
+    square = size * size
+    return _with_sign(x, _log_of_twice(size, size + square / (apply("sqrt", square + 1) + 1)))
+
+
+def acosh(x: Tensor) -> Tensor:
+    excess = fence(x - 1)
+    result = _log_of_twice(x, excess + apply("sqrt", excess * (x + 1)))
+    return select(x < 1, math.nan, result)
+
+
+def atanh(x: Tensor) -> Tensor:
+    size = apply("abs", x)
+    return _with_sign(x, apply("log1p", size * 2 / fence(apply("sub", 1, size))) * 0.5)
+
+
+def polynomial(x: Tensor, *coefficients: Tensor) -> Tensor:
+    """From the constant term up."""
+    result = coefficients[-1]
+    for coefficient in reversed(coefficients[:-1]):
+        result = result * x + coefficient
+    return result
 
 
 def integer_power(x: Tensor, exponent: int) -> Tensor:
@@ -41,59 +106,46 @@ def integer_power(x: Tensor, exponent: int) -> Tensor:
     return divide(constant(1, x.dtype), result) if exponent < 0 else result
 
 
-def shift(op: str, x: Tensor, by: Tensor, bits: int) -> Tensor:
-    """Of an integer of `bits` bits. Hardware takes the count modulo the width; XLA does not."""
-    unsigned = same_width("u", x.dtype)
-    is_inside = by.bitcast(unsigned) < bits
-    if op == "shift_right_arithmetic":
-        spare = 8 * x.dtype.itemsize - bits
-        extended = (x << spare).bitcast(same_width("i", x.dtype)) >> spare
-        return (extended >> select(is_inside, by, bits - 1).bitcast(extended.dtype)).bitcast(
-            x.dtype
-        )
-    own, count = x.bitcast(unsigned) & (2**bits - 1), by.bitcast(unsigned)
-    return select(is_inside, own << count if op == "shift_left" else own >> count, 0).bitcast(
-        x.dtype
-    )
-
-
-def floor(x: Tensor) -> Tensor:
-    nearest = apply("round", x)
-    return select(nearest > x, nearest - 1, nearest)
-
-
-def ceil(x: Tensor) -> Tensor:
-    nearest = apply("round", x)
-    return _with_sign(x, select(nearest < x, nearest + 1, nearest))
-
-
-def expm1(x: Tensor) -> Tensor:
-    """Near zero, the ratio undoes the error of `exp`."""
-    grown = fence(apply("exp", x))
-    gain = fence(grown - 1)
-    near_zero = select(apply("eq", gain, 0), x, gain * (x / apply("log", grown)))
-    return select(apply("abs", x) < 1, near_zero, gain)
-
-
-def tanh(x: Tensor) -> Tensor:
-    loss = expm1(apply("abs", x) * -2)
-    return _with_sign(x, loss / (loss + 2))
-
-
-def atanh(x: Tensor) -> Tensor:
-    size = apply("abs", x)
-    return _with_sign(x, apply("log1p", size * 2 / fence(apply("sub", 1, size))) * 0.5)
-
-
 def power(x: Tensor, y: Tensor) -> Tensor:
-    """Of floats. The built-in is wrong for negative bases and for 0 to the 0."""
-    size = apply("abs", x)
-    is_one = apply("eq", y, 0) | apply("eq", size, 1) & ~apply("is_nan", y) | apply("eq", x, 1)
-    result = select(is_one, 1, apply("exp", y * apply("log", size)))
-    is_whole = apply("eq", floor(y), y)
-    is_odd = is_whole & ~apply("eq", floor(y * 0.5), y * 0.5)
-    is_undefined = (x < 0) & apply("is_finite", x) & ~is_whole
-    return select(is_undefined, math.nan, select(is_odd, _with_sign(x, result), result))
+    """Of floats. The commonest literal exponents take a few instructions instead of a hundred."""
+    exponent = _known_value(y)
+    if exponent is None or float(exponent) not in _SHORT_EXPONENTS:
+        return apply("exp2", y) if _known_value(x) == 2 else apply("pow", x, y)
+    if exponent % 1 == 0:
+        return integer_power(x, int(exponent))
+    # Unlike a root, a power takes -0.0 and -inf for positive.
+    base = select(apply("eq", x, -math.inf), math.inf, select(apply("eq", x, 0), 0, x))
+    if exponent < 0:
+        return integer_power(apply("rsqrt", base), int(-2 * exponent))
+    root = apply("sqrt", base)
+    return root if exponent < 1 else integer_power(base, int(exponent)) * root
+
+
+_SHORT_EXPONENTS = (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4)
+
+
+def _known_value(x: Tensor, depth: int = 6) -> np.ndarray | None:
+    """What all of `x` equals, if a few steps on constants make it, as a derivative's `y - 1`."""
+    if isinstance(x, Constant):
+        return from_bits(x.const.bits, x.dtype)
+    if isinstance(x, View | Reshape):
+        return _known_value(x.source, depth)
+    if not isinstance(x, Elementwise) or depth == 0:
+        return None
+    args = [_known_value(arg, depth - 1) for arg in x.args]
+    if any(arg is None for arg in args):
+        return None
+    op = OPS[x.op]
+    with np.errstate(all="ignore"):
+        return np.asarray(op.numpy(*args, x.dtype) if op.is_cast else op.numpy(*args))
+
+
+def _log_of_twice(x: Tensor, excess: Tensor) -> Tensor:
+    """`log(1 + excess)`, which tends to `log(2 x)`. That serves where `excess` would overflow."""
+    is_huge = x > 2.0**60
+    return apply("log1p", select(is_huge, x, excess)) + select(
+        is_huge, constant(math.log(2), x.dtype), 0
+    )
 
 
 def _with_sign(of: Tensor, size: Tensor) -> Tensor:
@@ -104,13 +156,3 @@ def _with_sign(of: Tensor, size: Tensor) -> Tensor:
 
 def _magnitude(x: Tensor) -> Tensor:
     return apply("abs", x).bitcast(same_width("u", x.dtype)) if x.dtype.kind == "i" else x
-
-
-def _divide_complex(x: Tensor, y: Tensor) -> Tensor:
-    """The divisor is scaled first, so that its square neither overflows nor underflows."""
-    (a, b), (c, d) = ((apply("real", z), apply("imag", z)) for z in (x, y))
-    size = apply("max", apply("abs", c), apply("abs", d))
-    p, q = c / size, d / size
-    is_real, norm = apply("eq", d, 0), c * p + d * q
-    real = select(is_real, a / c, (a * p + b * q) / norm)
-    return apply("complex", real, select(is_real, b / c, (b * p - a * q) / norm))

@@ -1,5 +1,6 @@
 """The elementwise ops, one row each."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ class Op:
     """Whether the caller names the result's dtype, which `numpy` then takes last."""
     cost: int = 1
     """Roughly how many float32 instructions it takes, which sizes submits and unrolling."""
+    is_32_bit: bool = False
+    """Whether it has no form for 64-bit operands."""
 
     def expression(self, kind: str) -> str | None:
         return next((text for kinds, text in self.wgsl.items() if kind in kinds), None)
@@ -31,7 +34,17 @@ def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> O
         "iu": f"{{0}} {symbol} {{1}}",
         "b": f"u32({{0}}) {symbol} u32({{1}})",
     }
-    return Op(numpy, wgsl | more, BOOL)
+    return Op(numpy, wgsl | more, BOOL, cost=4)
+
+
+def _function(name: str, numpy: Callable[..., np.ndarray], cost: int, **more: bool) -> Op:
+    """A function of floats in `shaders/lib`."""
+    operands = "{0}, {1}" if getattr(numpy, "nin", 1) == 2 else "{0}"
+    return Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, **more)
+
+
+def _each(function: Callable[..., float]) -> Callable[..., np.ndarray]:
+    return lambda x: np.vectorize(function, [x.dtype])(x)
 
 
 def _divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -49,7 +62,8 @@ def narrowing_op(dtype: np.dtype) -> str:
 def _narrowing(dtype: np.dtype) -> Op:
     storage = STORAGE[dtype]
     wgsl = storage.unpack.format(word=storage.pack.format(value="{0}"), shift="0u")
-    return Op(lambda x: x.astype(dtype).astype(x.dtype), {storage.register.kind: wgsl})
+    cost = {"float16": 20, "bfloat16": 8}.get(dtype.name, 1)
+    return Op(lambda x: x.astype(dtype).astype(x.dtype), {storage.register.kind: wgsl}, cost=cost)
 
 
 OPS: dict[str, Op] = {
@@ -59,28 +73,71 @@ OPS: dict[str, Op] = {
         np.multiply, {"fiu": "{0} * {1}", "c": "multiply_complex({0}, {1})", "b": "{0} & {1}"}
     ),
     # Integer division by zero is left to the driver; `maths` has the full rules.
-    "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}),
-    "rem": Op(np.remainder, {"u": "{0} % {1}"}),
+    "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}, cost=12),
+    "rem": Op(np.remainder, {"u": "{0} % {1}"}, cost=20),
     "neg": Op(np.negative, {"fc": "-{0}", "iu": "{t}(0) - {0}"}),
     "abs": Op(np.abs, {"f": "abs_{t}({0})", "i": "abs({0})"}),
-    "max": Op(np.maximum, {"f": "max_{t}({0}, {1})", "iu": "max({0}, {1})", "b": "{0} | {1}"}),
-    "min": Op(np.minimum, {"f": "min_{t}({0}, {1})", "iu": "min({0}, {1})", "b": "{0} & {1}"}),
-    "exp": Op(np.exp, {"f": "exp_{t}({0})"}),
-    "log": Op(np.log, {"f": "log_{t}({0})"}),
-    "log1p": Op(np.log1p, {"f": "log1p_{t}({0})"}),
-    "sqrt": Op(np.sqrt, {"f": "sqrt({0})"}),
-    "round": Op(np.rint, {"f": "round_{t}({0})"}),
+    "max": Op(
+        np.maximum, {"f": "max_{t}({0}, {1})", "iu": "max({0}, {1})", "b": "{0} | {1}"}, cost=4
+    ),
+    "min": Op(
+        np.minimum, {"f": "min_{t}({0}, {1})", "iu": "min({0}, {1})", "b": "{0} & {1}"}, cost=4
+    ),
+    **{
+        name: _function(name, numpy, cost)
+        for name, (numpy, cost) in {
+            "round": (np.rint, 1),
+            "floor": (np.floor, 1),
+            "ceil": (np.ceil, 1),
+            "sqrt": (np.sqrt, 10),
+            "rsqrt": (lambda x: 1 / np.sqrt(x), 4),
+            "cbrt": (np.cbrt, 40),
+            "pow": (np.power, 130),
+            "exp": (np.exp, 4),
+            "precise_exp": (np.exp, 30),
+            "exp2": (np.exp2, 30),
+            "expm1": (np.expm1, 30),
+            "log": (np.log, 30),
+            "log2": (np.log2, 30),
+            "log1p": (np.log1p, 50),
+            "sinh": (np.sinh, 45),
+            "cosh": (np.cosh, 35),
+            "tanh": (np.tanh, 25),
+        }.items()
+    },
+    # Those with a branch for huge operands count some of it, since it is copied at each use.
+    **{
+        name: _function(name, numpy, cost, is_32_bit=True)
+        for name, (numpy, cost) in {
+            "remainder": (np.fmod, 90),
+            "sin": (np.sin, 50),
+            "cos": (np.cos, 50),
+            "tan": (np.tan, 60),
+            "asin": (np.arcsin, 30),
+            "acos": (np.arccos, 30),
+            "atan": (np.arctan, 25),
+            "atan2": (np.arctan2, 40),
+            "erf": (_each(math.erf), 30),
+            "erfc": (_each(math.erfc), 65),
+        }.items()
+    },
     "and": Op(np.bitwise_and, {"iub": "{0} & {1}"}),
     "or": Op(np.bitwise_or, {"iub": "{0} | {1}"}),
     "xor": Op(np.bitwise_xor, {"iu": "{0} ^ {1}", "b": "{0} != {1}"}),
     "not": Op(np.invert, {"iu": "~{0}", "b": "!{0}"}),
     "shift_left": Op(np.left_shift, {"iu": "{0} << u32({1})"}),
     "shift_right": Op(np.right_shift, {"iu": "{0} >> u32({1})"}),
+    "count_ones": Op(
+        _each(lambda x: int(x).bit_count()), {"u": "countOneBits({0})"}, is_32_bit=True
+    ),
+    "bit_length": Op(
+        _each(lambda x: int(x).bit_length()), {"u": "firstLeadingBit({0}) + 1u"}, is_32_bit=True
+    ),
     "eq": _comparison(np.equal, "==", c="equal_complex({0}, {1})"),
     "lt": _comparison(np.less, "<"),
     "le": _comparison(np.less_equal, "<="),
-    "is_nan": Op(np.isnan, {"f": "is_nan_{t}({0})", "c": "is_nan_complex({0})"}, BOOL),
-    "is_finite": Op(np.isfinite, {"f": "is_finite_{t}({0})"}, BOOL),
+    "is_nan": Op(np.isnan, {"f": "is_nan_{t}({0})", "c": "is_nan_complex({0})"}, BOOL, cost=2),
+    "is_finite": Op(np.isfinite, {"f": "is_finite_{t}({0})"}, BOOL, cost=2),
     "select": Op(np.where, {"fiubc": "select({2}, {1}, {0})"}),
     "real": Op(np.real, {"c": "{0}.x"}, F32),
     "imag": Op(np.imag, {"c": "{0}.y"}, F32),
@@ -92,7 +149,8 @@ OPS: dict[str, Op] = {
     **{narrowing_op(d): _narrowing(d) for d, storage in STORAGE.items() if storage.register != d},
     # The same value, but the driver can neither see where it came from nor regroup across it.
     "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
+    "other_fence": Op(np.positive, {"f": "other_fence_{t}({0})"}),
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
-    "quick_div": Op(np.divide, {"f": "{0} / {1}"}),
+    "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),
 }

@@ -1,33 +1,61 @@
-//# Built-in `log` loses all relative accuracy near 1, and f64 `exp` and `log` are garbage.
-//% from "lib/formats.wgsl" import formats
+//# Built-in f32 `exp` errs in proportion to its argument, and f64 `exp` is garbage.
+//% from "lib/formats.wgsl" import formats, polynomial, taylor
 //% for f in formats
 //% set t = f.type
-// With x = m * 2^e and m within a factor of sqrt(2) of 1, log(m) = 2 atanh((m - 1) / (m + 1)).
-fn log_{{ t }}(x: {{ t }}) -> {{ t }} {
-    let bits = magnitude_bits_{{ t }}(x);
-    let one = {{ f.bits }}({{ f.bias }}) << {{ f.mantissa }}u;
-    let field = (bits + (one - {{ f.root_half }})) >> {{ f.mantissa }}u;
-    let m = bitcast<{{ t }}>(bits + one - (field << {{ f.mantissa }}u));
-    let s = fence_{{ t }}(m - 1.0) / (m + 1.0);
-    var series = {{ t }}(0.0);
-    //% for k in range(f.log_terms) | reverse
-    series = series * (s * s) + {{ 2 / (2 * k + 1) }};
-    //% endfor
-    let ordinary = {{ t }}(i32(field) - {{ f.bias }}) * 0.6931471805599453 + s * series;
-
-    let is_zero = (bits >> {{ f.mantissa }}u) == {{ f.bits }}(0); // Subnormals count as zero.
-    let is_negative = bits != bitcast<{{ f.bits }}>(x);
-    let positive = select(x, ordinary, is_finite_{{ t }}(x));
-    let either = select(positive, from_bits_{{ t }}({{ f.nan }}), is_negative);
-    return select(either, -from_bits_{{ t }}({{ f.infinity }}), is_zero);
+// exp(r) - 1 - r, for r within log(2) / 2 of zero.
+fn exp_curve_{{ t }}(r: {{ t }}) -> {{ t }} {
+    return fence_{{ t }}(r * r * {{ taylor("r", range(2, f.exp_terms + 1)) }});
 }
 
-// The ratio undoes the rounding of 1 + x.
-fn log1p_{{ t }}(x: {{ t }}) -> {{ t }} {
-    let sum = fence_{{ t }}(1.0 + x);
-    let kept = fence_{{ t }}(sum - 1.0);
-    let ratio = select({{ t }}(1.0), divide_{{ t }}(x, kept), is_finite_{{ t }}(x));
-    return select(log_{{ t }}(sum) * ratio, x, magnitude_bits_{{ t }}(kept) == {{ f.bits }}(0));
+// x - k log(2), for a whole k that brings it near zero.
+fn less_octaves_{{ t }}(x: {{ t }}, k: {{ t }}) -> {{ t }} {
+    return fence_{{ t }}(fence_{{ t }}(x - k * {{ f.log_two[0] }}) - k * {{ f.log_two[1] }});
+}
+
+// exp(x + extra) * 2^shift, where `extra` is small and holds bits that x has no room for.
+fn scaled_exp_{{ t }}(x: {{ t }}, extra: {{ t }}, shift: i32) -> {{ t }} {
+    let bounded = clamp(x, {{ t }}(-{{ f.exp_range }}), {{ t }}({{ f.exp_range }}));
+    let k = round_{{ t }}((bounded + extra) * 1.4426950408889634);
+    let r = less_octaves_{{ t }}(bounded, k) + extra;
+    let result = scale_{{ t }}(1.0 + fence_{{ t }}(r + exp_curve_{{ t }}(r)), i32(k) + shift);
+    return select(result, x, is_nan_{{ t }}(x));
+}
+
+fn precise_exp_{{ t }}(x: {{ t }}) -> {{ t }} {
+    return scaled_exp_{{ t }}(x, 0.0, 0);
+}
+
+fn exp2_{{ t }}(x: {{ t }}) -> {{ t }} {
+    let bounded = clamp(x, {{ t }}(-{{ 1.5 * f.exp_range }}), {{ t }}({{ 1.5 * f.exp_range }}));
+    let k = round_{{ t }}(bounded);
+    let r = fence_{{ t }}(bounded - k) * 0.6931471805599453;
+    let result = scale_{{ t }}(1.0 + fence_{{ t }}(r + exp_curve_{{ t }}(r)), i32(k));
+    return select(result, x, is_nan_{{ t }}(x));
+}
+
+// 2^k (exp(r) - 1) + (2^k - 1), taken at half its size since 2^k alone may overflow.
+fn expm1_{{ t }}(x: {{ t }}) -> {{ t }} {
+    let bounded = clamp(x, {{ t }}(-50.0), {{ t }}({{ (f.bias + 1.4) * 0.6931 }}));
+    let k = round_{{ t }}(bounded * 1.4426950408889634);
+    let r = less_octaves_{{ t }}(bounded, k);
+    let power = power_of_two_{{ t }}(i32(k) - 1);
+    let halved = power * fence_{{ t }}(r + exp_curve_{{ t }}(r)) + fence_{{ t }}(power - 0.5);
+    let is_tiny = exponent_field_{{ t }}(x) < {{ f.bias - 60 }};
+    return select(2.0 * fence_{{ t }}(halved), x, is_tiny | is_nan_{{ t }}(x));
+}
+
+fn cosh_{{ t }}(x: {{ t }}) -> {{ t }} {
+    let grown = scaled_exp_{{ t }}(abs_{{ t }}(x), 0.0, -1);
+    return grown + 0.25 / grown;
+}
+
+// The difference cancels below 1, so the Taylor series serves there.
+fn sinh_{{ t }}(x: {{ t }}) -> {{ t }} {
+    let a = abs_{{ t }}(x);
+    let z = a * a;
+    let small = a + a * z * {{ taylor("z", range(3, 2 * f.sinh_terms + 2, 2)) }};
+    let grown = scaled_exp_{{ t }}(a, 0.0, -1);
+    return flip_{{ t }}(select(grown - 0.25 / grown, small, exponent_field_{{ t }}(x) < {{ f.bias }}), x);
 }
 
 //% endfor
@@ -35,20 +63,48 @@ fn exp_f32(x: f32) -> f32 {
     return exp(x);
 }
 
-fn power_of_two_f64(exponent: i32) -> f64 {
-    return bitcast<f64>(u64(u32(exponent + 1023)) << 52u);
+fn exp_f64(x: f64) -> f64 {
+    return precise_exp_f64(x);
 }
 
-// With x = k log(2) + r, exp(r) is a short Taylor series. log(2) comes in two parts, the first
-// of which multiplies exactly, and 2^k comes in two halves, so that each is a normal number.
-fn exp_f64(x: f64) -> f64 {
-    let bounded = clamp(select(x, f64(0.0), is_nan_f64(x)), f64(-750.0), f64(710.0));
-    let k = i32(bounded * 1.4426950408889634 + 2048.5) - 2048;
-    let r = fence_f64(bounded - f64(k) * 0.6931471803691238) - f64(k) * 1.9082149292705877e-10;
-    var series = f64(1.0);
-    //% for n in range(13, 0, -1)
-    series = series * (r * {{ 1 / n }}) + 1.0;
-    //% endfor
-    let result = fence_f64(series * power_of_two_f64(k >> 1u)) * power_of_two_f64(k - (k >> 1u));
-    return select(result, x, is_nan_f64(x));
+// Whether |x| is at least 1, which NaN is not.
+fn reaches_one(x: f32) -> bool {
+    return magnitude_bits_f32(x) - 0x3f800000u <= 0x40000000u;
+}
+
+// The polynomial is a minimax fit of (tanh(a) - a) / a^3 on [0, 1].
+fn tanh_f32(x: f32) -> f32 {
+    let a = abs_f32(x);
+    let z = a * a;
+    let small = a + a * z * {{ polynomial("z", [-0.33333296, 0.13332348, -0.05387999, 0.021487199, -0.007946894, 0.0023019298, -0.00035861123]) }};
+    let large = 1.0 - 2.0 / (exp2(min(a, 20.0) * 2.8853900817779268) + 1.0);
+    return flip_f32(select(small, large, reaches_one(x)), x);
+}
+
+fn tanh_f64(x: f64) -> f64 {
+    let loss = expm1_f64(abs_f64(x) * -2.0);
+    return flip_f64(abs_f64(loss / (loss + 2.0)), x);
+}
+
+// The polynomials are minimax fits of erf(a) / a on [0, 1] and of log2(erfc(a)) on [1, 4].
+fn erf_f32(x: f32) -> f32 {
+    let a = abs_f32(x);
+    let z = a * a;
+    let small = a * {{ polynomial("z", [1.12837917, -0.37612626, 0.11283579, -0.026853347, 0.005187162, -0.0007997853, 7.806903e-05]) }};
+    let b = fence_f32(min(a, 4.0) - 1.0);
+    let large = 1.0 - exp2{{ polynomial("b", [-2.6684167, -3.807215, -1.2165029, -0.059226573, 0.013058365, -0.0016714007]) }};
+    return flip_f32(select(small, large, reaches_one(x)), x);
+}
+
+// With q = a / (a + 2), the polynomial is a minimax fit of ((1 + 2a) exp(a^2) erfc(a) - 1) / q
+// for a in [0, 10.1]. The square is taken in two parts, since `exp` would magnify its rounding.
+fn erfc_f32(x: f32) -> f32 {
+    let a = min(abs_f32(x), 10.1);
+    let q = a / (a + 2.0);
+    let p = fence_f32(q - 0.5);
+    let scaled = 1.0 + q * {{ polynomial("p", [0.5539568, -1.478969, 1.6296868, -0.63451445, -0.46555412, 0.41561642, 0.2744407, -0.21365604, -0.2064641]) }};
+    let head = head_f32(a);
+    let bell = scaled_exp_f32(fence_f32(-head * head), fence_f32(head - a) * (head + a), 0);
+    let tail = bell * fence_f32(scaled / (1.0 + 2.0 * a));
+    return select(select(tail, 2.0 - tail, sign_bit_f32(x) != 0u), x, is_nan_f32(x));
 }

@@ -27,24 +27,55 @@ fn fence_{{ t }}(x: {{ t }}) -> {{ t }} {
     return from_bits_{{ t }}(bitcast<{{ f.bits }}>(x));
 }
 
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_{{ t }}(x: {{ t }}) -> {{ t }} {
+    return bitcast<{{ t }}>(bitcast<{{ f.bits }}>(x) | {{ f.bits }}(size.zero));
+}
+
 fn abs_{{ t }}(x: {{ t }}) -> {{ t }} {
     return bitcast<{{ t }}>(magnitude_bits_{{ t }}(x));
 }
 
-// Ties to even, which the built-in gets wrong for f64: the sum has no bits left for a fraction.
-fn round_{{ t }}(x: {{ t }}) -> {{ t }} {
-    let whole = {{ t }}({{ 2.0 ** f.mantissa }});
-    let sign_bit = bitcast<{{ f.bits }}>(x) ^ magnitude_bits_{{ t }}(x);
-    let rounded = bitcast<{{ f.bits }}>(fence_{{ t }}(abs_{{ t }}(x) + whole) - whole) | sign_bit;
-    return select(x, bitcast<{{ t }}>(rounded), magnitude_bits_{{ t }}(x) < bitcast<{{ f.bits }}>(whole));
+fn sign_bit_{{ t }}(x: {{ t }}) -> {{ f.bits }} {
+    return bitcast<{{ f.bits }}>(x) & ~(~{{ f.bits }}(0) >> 1u);
 }
 
-//% for name in ["max", "min"]
-fn {{ name }}_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
-    return select(from_bits_{{ t }}({{ f.nan }}), {{ name }}(a, b), both_numbers_{{ t }}(a, b));
+// Negates `x` if `by` is negative, or is -0.0.
+fn flip_{{ t }}(x: {{ t }}, by: {{ t }}) -> {{ t }} {
+    return bitcast<{{ t }}>(bitcast<{{ f.bits }}>(x) ^ sign_bit_{{ t }}(by));
 }
 
-//% endfor
+// The biased exponent, which is 0 for zeros and subnormal numbers.
+fn exponent_field_{{ t }}(x: {{ t }}) -> i32 {
+    return i32(magnitude_bits_{{ t }}(x) >> {{ f.mantissa }}u);
+}
+
+fn power_of_two_{{ t }}(exponent: i32) -> {{ t }} {
+    return bitcast<{{ t }}>({{ f.bits }}(u32(exponent + {{ f.bias }})) << {{ f.mantissa }}u);
+}
+
+// x * 2^k. The power comes in two halves, so that each is a normal number.
+fn scale_{{ t }}(x: {{ t }}, k: i32) -> {{ t }} {
+    return fence_{{ t }}(x * power_of_two_{{ t }}(k >> 1u)) * power_of_two_{{ t }}(k - (k >> 1u));
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_{{ t }}(x: {{ t }}) -> {{ t }} {
+    return bitcast<{{ t }}>(bitcast<{{ f.bits }}>(x) & ~{{ f.bits }}({{ 2 ** (f.mantissa + 1 - f.half) - 1 }}));
+}
+
+// The sign is set apart, since the built-in may take either of two zeros.
+fn max_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
+    let bits = magnitude_bits_{{ t }}(max(a, b)) | (sign_bit_{{ t }}(a) & sign_bit_{{ t }}(b));
+    return bitcast<{{ t }}>(select({{ f.nan }} ^ {{ f.bits }}(size.zero), bits, both_numbers_{{ t }}(a, b)));
+}
+
+// The sign is set apart, since the built-in may take either of two zeros.
+fn min_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
+    let bits = bitcast<{{ f.bits }}>(min(a, b)) | sign_bit_{{ t }}(a) | sign_bit_{{ t }}(b);
+    return bitcast<{{ t }}>(select({{ f.nan }} ^ {{ f.bits }}(size.zero), bits, both_numbers_{{ t }}(a, b)));
+}
+
 //% endfor
 // GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
 // by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.

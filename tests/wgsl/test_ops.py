@@ -30,6 +30,13 @@ EDGES = {
         for name in ("int32", "uint32", "int64", "uint64")
     },
 }
+# What docs/numerics.md states, where that is more than the other ops are held to.
+EPSILONS = {
+    **dict.fromkeys(("rsqrt", "expm1", "sin", "cos", "erf"), 3),
+    **dict.fromkeys(("log2", "pow", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2"), 4),
+    "tan": 6,
+    "erfc": 8,
+}
 
 
 def operands(name, dtype):
@@ -52,7 +59,7 @@ def operands(name, dtype):
         for name, op in OPS.items()
         for dtype in EDGES
         if op.expression(np.dtype(dtype).kind) and not op.is_cast
-        if not ("64" in dtype and name.startswith(("as_", "complex")))
+        if not ("64" in dtype and (op.is_32_bit or name.startswith(("as_", "complex"))))
     ],
 )
 def test_op_matches_numpy(name, dtype):
@@ -62,7 +69,7 @@ def test_op_matches_numpy(name, dtype):
     (actual,), (expected,) = run_on_device(plan, arrays), interpret(plan.program, arrays)
     if expected.dtype.kind in "fc":
         limits = np.finfo(expected.dtype)
-        ulps = 80 if (name, dtype) == ("exp", "float32") else 2.5
+        ulps = 80 if (name, dtype) == ("exp", "float32") else EPSILONS.get(name, 2.5)
         # GPUs may flush subnormal numbers to zero.
         assert_close(actual, expected, rtol=ulps * limits.eps, atol=limits.tiny)
     else:
@@ -82,6 +89,14 @@ def test_our_own_functions_are_accurate_everywhere(name, dtype):
     plan = schedule(computation_of(lambda x: [apply(name, x)], x), Limits())
     expected = getattr(np, name)(x.astype(np.float64))
     assert_close(run_on_device(plan, [x])[0], expected, rtol=4 * limits.eps, atol=0)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_log2_of_a_power_of_two_is_exact(dtype):
+    require(dtype)
+    exponents = np.arange(np.finfo(dtype).minexp, np.finfo(dtype).maxexp).astype(dtype)
+    plan = schedule(computation_of(lambda x: [apply("log2", x)], exponents), Limits())
+    assert_equal(run_on_device(plan, [np.exp2(exponents)])[0], exponents)
 
 
 @pytest.mark.parametrize("name", ["div", "eq", "le"])

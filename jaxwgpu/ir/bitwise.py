@@ -1,0 +1,76 @@
+"""Elementwise functions of the bits of numbers. `bits` is the width of an integer as stored."""
+
+import math
+
+import numpy as np
+
+from jaxwgpu.ir.casts import cast
+from jaxwgpu.ir.dtypes import U32, same_width
+from jaxwgpu.ir.tensors import Tensor, apply, select
+
+
+def shift(op: str, x: Tensor, by: Tensor, bits: int) -> Tensor:
+    """Hardware takes the count modulo the width; XLA does not."""
+    unsigned = same_width("u", x.dtype)
+    is_inside = by.bitcast(unsigned) < bits
+    if op == "shift_right_arithmetic":
+        spare = 8 * x.dtype.itemsize - bits
+        extended = (x << spare).bitcast(same_width("i", x.dtype)) >> spare
+        return (extended >> select(is_inside, by, bits - 1).bitcast(extended.dtype)).bitcast(
+            x.dtype
+        )
+    own, count = x.bitcast(unsigned) & (2**bits - 1), by.bitcast(unsigned)
+    return select(is_inside, own << count if op == "shift_left" else own >> count, 0).bitcast(
+        x.dtype
+    )
+
+
+def count_ones(x: Tensor, bits: int) -> Tensor:
+    low, *high = (apply("count_ones", word) for word in _words(x, bits))
+    return cast(low + high[0] if high else low, x.dtype)
+
+
+def count_leading_zeros(x: Tensor, bits: int) -> Tensor:
+    low, *high = (apply("bit_length", word) for word in _words(x, bits))
+    length = select(high[0] > 0, high[0] + 32, low) if high else low
+    return cast(apply("sub", bits, length), x.dtype)
+
+
+def total_order(x: Tensor) -> Tensor:
+    """Integers that order as floats do in a sort: -NaN, -inf, ..., -0.0, 0.0, ..., inf, NaN."""
+    if x.dtype.kind != "f":
+        return x
+    signed = x.bitcast(same_width("i", x.dtype))
+    return select(signed < 0, signed ^ np.iinfo(signed.dtype).max, signed)
+
+
+def next_after(x: Tensor, towards: Tensor) -> Tensor:
+    """All on integers, since a float comparison may take a subnormal number for zero."""
+    unsigned = same_width("u", x.dtype)
+    own, other = x.bitcast(unsigned), towards.bitcast(unsigned)
+    size, other_size = (apply("abs", z).bitcast(unsigned) for z in (x, towards))
+    shrinks = (other_size < size) | ~apply("eq", own ^ size, other ^ other_size)
+    moved = select(size > 0, select(shrinks, own - 1, own + 1), (other ^ other_size) | 1)
+    is_there = apply("eq", own, other) | apply("eq", size | other_size, 0)
+    result = select(is_there, other, moved).bitcast(x.dtype)
+    return select(apply("is_nan", x) | apply("is_nan", towards), math.nan, result)
+
+
+def reduce_precision(x: Tensor, exponent_bits: int, mantissa_bits: int) -> Tensor:
+    """Round to a smaller format, with ties to even and no subnormal numbers."""
+    limits, unsigned = np.finfo(x.dtype), same_width("u", x.dtype)
+    size = apply("abs", x).bitcast(unsigned)
+    sign_bit = x.bitcast(unsigned) ^ size
+    if (spare := limits.nmant - mantissa_bits) > 0:
+        size = (size + ((size >> spare) & 1) + (2 ** (spare - 1) - 1)) >> spare << spare
+    if exponent_bits < limits.nexp:
+        field, bias, most = size >> limits.nmant, limits.maxexp - 1, 2 ** (exponent_bits - 1) - 1
+        size = select(field > bias - most, size, 0)
+        size = select(field > bias + most, (2 * bias + 1) << limits.nmant, size)
+    return select(apply("is_nan", x), x, (size | sign_bit).bitcast(x.dtype))
+
+
+def _words(x: Tensor, bits: int) -> list[Tensor]:
+    """From the lowest, and without the sign that a narrow integer has in its register."""
+    own = x.bitcast(same_width("u", x.dtype))
+    return [cast(own, U32), cast(own >> 32, U32)] if bits == 64 else [own & (2**bits - 1)]
