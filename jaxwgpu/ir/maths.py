@@ -115,10 +115,11 @@ def power(x: Tensor, y: Tensor) -> Tensor:
         return integer_power(x, int(exponent))
     # Unlike a root, a power takes -0.0 and -inf for positive.
     base = select(apply("eq", x, -math.inf), math.inf, select(apply("eq", x, 0), 0, x))
-    if exponent < 0:
+    if -2 < exponent < 0:
         return integer_power(apply("rsqrt", base), int(-2 * exponent))
-    root = apply("sqrt", base)
-    return root if exponent < 1 else integer_power(base, int(exponent)) * root
+    root, whole = apply("sqrt", base), int(abs(exponent))
+    result = integer_power(base, whole) * root if whole else root
+    return apply("div", 1, result) if exponent < 0 else result
 
 
 _SHORT_EXPONENTS = (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4)

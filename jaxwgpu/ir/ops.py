@@ -1,6 +1,6 @@
 """The elementwise ops, one row each."""
 
-import math
+import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -41,6 +41,11 @@ def _function(name: str, numpy: Callable[..., np.ndarray], cost: int, **more: bo
     """A function of floats in `shaders/lib`."""
     operands = "{0}, {1}" if getattr(numpy, "nin", 1) == 2 else "{0}"
     return Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, **more)
+
+
+def _special(name: str) -> Callable[..., np.ndarray]:
+    """SciPy comes with JAX, but is slow to import and seldom needed."""
+    return lambda x: getattr(importlib.import_module("scipy.special"), name)(x)
 
 
 def _each(function: Callable[..., float]) -> Callable[..., np.ndarray]:
@@ -117,8 +122,11 @@ OPS: dict[str, Op] = {
             "acos": (np.arccos, 30),
             "atan": (np.arctan, 25),
             "atan2": (np.arctan2, 40),
-            "erf": (_each(math.erf), 30),
-            "erfc": (_each(math.erfc), 65),
+            "erf": (_special("erf"), 30),
+            "erfc": (_special("erfc"), 65),
+            "erf_inv": (_special("erfinv"), 65),
+            "lgamma": (_special("gammaln"), 130),
+            "digamma": (_special("digamma"), 110),
         }.items()
     },
     "and": Op(np.bitwise_and, {"iub": "{0} & {1}"}),

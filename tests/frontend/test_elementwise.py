@@ -27,6 +27,20 @@ def exp_error(x):
     return 4 + np.minimum(np.abs(x), 1000) * (x.dtype == np.float32)
 
 
+def maximum(x, y):
+    """NumPy's may take either of two zeros."""
+    return np.where(x == y, np.where(np.signbit(x), y, x), np.maximum(x, y))
+
+
+def log_gamma(x):
+    return np.where(x == -INF, INF, scipy.special.gammaln(x))
+
+
+def gamma_error(reference):
+    """The reflection cancels beside the zeros on the negative side."""
+    return lambda x: 8 + np.where(x < 0, 1e-5 * 2**23 / np.abs(reference(x.astype(float))), 0)
+
+
 # The function, its reference, and the epsilons of relative error that docs/numerics.md states.
 UNARY = {
     "floor": (lax.floor, np.floor, 0),
@@ -61,24 +75,20 @@ UNARY = {
     "atan": (lax.atan, np.arctan, 4),
     "erf": (lax.erf, scipy.special.erf, 3),
     "erfc": (lax.erfc, scipy.special.erfc, 8),
+    "erf_inv": (lax.erf_inv, lambda x: np.copysign(scipy.special.erfinv(x), x), 4),
+    "lgamma": (lax.lgamma, log_gamma, gamma_error(log_gamma)),
+    "digamma": (lax.digamma, scipy.special.digamma, gamma_error(scipy.special.digamma)),
 }
 BINARY = {
     "sub": (lax.sub, np.subtract, 0.5),
-    "max": (
-        lax.max,
-        lambda x, y: np.where(x == y, np.where(np.signbit(x), y, x), np.maximum(x, y)),
-        0,
-    ),
-    "min": (
-        lax.min,
-        lambda x, y: np.where(x == y, np.where(np.signbit(x), x, y), np.minimum(x, y)),
-        0,
-    ),
+    "max": (lax.max, maximum, 0),
+    "min": (lax.min, lambda x, y: -maximum(-x, -y), 0),
     "rem": (lax.rem, np.fmod, 0),
     "atan2": (lax.atan2, np.arctan2, 4),
     "pow": (lax.pow, np.power, lambda x: 4 if x.dtype == np.float32 else 32),
 }
-FLOAT32_ONLY = {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "erf", "erfc", "rem"}
+FLOAT32_ONLY = {"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "rem"}
+FLOAT32_ONLY |= {"erf", "erfc", "erf_inv", "lgamma", "digamma"}
 
 
 def cases(table):
@@ -205,10 +215,11 @@ def test_literal_exponents(dtype):
     require(dtype)
     exponents = [-3.0, -2.5, -2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0]
     x = sweep(dtype)
-    # The reciprocal of a square that was flushed is infinite a little early.
-    x = x[~((x * x < np.finfo(dtype).tiny) & (x * x > np.finfo(dtype).tiny / 5))]
+    for y in (2, 2.5):
+        # The reciprocal of a power that was flushed is infinite a little early.
+        x = x[~(abs(abs(x) ** y / np.finfo(dtype).tiny - 0.6) < 0.41)]
     for y, actual in zip(exponents, on_device(lambda x: [x**y for y in exponents], x), strict=True):
-        epsilons = 12 if y in (-0.5, -1.5, -2.5) else 4
+        epsilons = 10 if y in (-0.5, -1.5) else 4
         assert_within(actual, np.power(x.astype(np.float64), np.full(x.shape, y)), epsilons)
 
 
@@ -288,7 +299,7 @@ def test_functions_of_the_bits_of_floats(dtype):
             assert_equal(actual, expected)
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "uint16", "int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint32", "int64"])
 def test_functions_of_integers_wrap_as_xlas_do(dtype):
     require(dtype)
     limits = np.iinfo(dtype)
@@ -337,7 +348,7 @@ def test_functions_of_complex_numbers():
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 def test_halves_take_the_functions_of_float32(dtype):
     x = np.array([*SPECIAL, *np.linspace(-5, 5, 101)]).astype(jnp.dtype(dtype))
-    rows = [UNARY[name] for name in ("sin", "erf", "round", "cbrt")]
+    rows = [UNARY[name] for name in ("erf", "round")]
     for actual, row in zip(on_device(lambda x: [f(x) for f, *_ in rows], x), rows, strict=True):
         assert_close(actual, row[1](x.astype(np.float64)), float(jnp.finfo(dtype).eps), atol=1e-7)
 

@@ -10,48 +10,48 @@ kernel rows(r0:8192) columns(c0:4096)
   v0 = b0[c0 + 4096*r0]
   v1 = reduce sum(v0)
   v2 = v1.0
-  v3 = bitcast(v0): int32
-  v4 = int32(31)
-  v5 = shift_right(v3, v4): int32
-  v6 = int32(2147483647)
-  v7 = and(v5, v6): int32
-  v8 = xor(v3, v7): int32
-  v9 = int32(8388607)
-  v10 = add(v8, v9): int32
-  v11 = reduce min(v10)
-  v12 = v11.0
-  v13 = int32(-8388607)
-  v14 = add(v8, v13): int32
-  v15 = reduce max(v14)
-  v16 = v15.0
-  v17 = float32(1.0)
-  v18 = float32(0.25)
-  v19 = mul(v0, v18): float32
-  v20 = float32(0.0)
-  v21 = reduce squared_deviations(v17, v19, v20, v20)
-  v22 = v21.1
-  v23 = v21.2
-  v24 = v21.3
-  v25 = opaque float32(4096.0)
-  v26 = div(v2, v25): float32
-  v27 = sub(v12, v9): int32
-  v28 = shift_right(v27, v4): int32
-  v29 = and(v28, v6): int32
-  v30 = xor(v27, v29): int32
-  v31 = bitcast(v30): float32
-  v32 = sub(v16, v13): int32
-  v33 = shift_right(v32, v4): int32
-  v34 = and(v33, v6): int32
-  v35 = xor(v32, v34): int32
-  v36 = bitcast(v35): float32
-  v37 = opaque float32(0.0)
-  v38 = fence(v25): float32
-  v39 = fence(v37): float32
-  v40 = sub(v38, v39): float32
-  v41 = fence(v40): float32
-  v42 = lt(v37, v41): bool
-  v43 = is_finite(v22): bool
-  v44 = is_finite(v23): bool
+  v3 = opaque float32(4096.0)
+  v4 = div(v2, v3): float32
+  v5 = bitcast(v0): int32
+  v6 = int32(31)
+  v7 = shift_right(v5, v6): int32
+  v8 = int32(2147483647)
+  v9 = and(v7, v8): int32
+  v10 = xor(v5, v9): int32
+  v11 = int32(8388607)
+  v12 = add(v10, v11): int32
+  v13 = reduce min(v12)
+  v14 = v13.0
+  v15 = sub(v14, v11): int32
+  v16 = shift_right(v15, v6): int32
+  v17 = and(v16, v8): int32
+  v18 = xor(v15, v17): int32
+  v19 = bitcast(v18): float32
+  v20 = int32(-8388607)
+  v21 = add(v10, v20): int32
+  v22 = reduce max(v21)
+  v23 = v22.0
+  v24 = sub(v23, v20): int32
+  v25 = shift_right(v24, v6): int32
+  v26 = and(v25, v8): int32
+  v27 = xor(v24, v26): int32
+  v28 = bitcast(v27): float32
+  v29 = opaque float32(0.0)
+  v30 = fence(v3): float32
+  v31 = other_fence(v29): float32
+  v32 = sub(v30, v31): float32
+  v33 = fence(v32): float32
+  v34 = lt(v29, v33): bool
+  v35 = float32(1.0)
+  v36 = float32(0.25)
+  v37 = mul(v0, v36): float32
+  v38 = float32(0.0)
+  v39 = reduce squared_deviations(v35, v37, v38, v38)
+  v40 = v39.1
+  v41 = v39.2
+  v42 = v39.3
+  v43 = is_finite(v40): bool
+  v44 = is_finite(v41): bool
   v45 = and(v43, v44): bool
   v46 = float32(16.0)
   v47 = mul(v24, v46): float32
@@ -382,24 +382,24 @@ fn main(
     let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v10_0_3_0, v14_0_3_0, v17, v19_0_3_0, v20, v20), State0(v0_0_3_1, v10_0_3_1, v14_0_3_1, v17, v19_0_3_1, v20, v20)), merge0(State0(v0_0_3_2, v10_0_3_2, v14_0_3_2, v17, v19_0_3_2, v20, v20), State0(v0_0_3_3, v10_0_3_3, v14_0_3_3, v17, v19_0_3_3, v20, v20)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v25 = bitcast<f32>(size.v25);
-    let v26_0 = divide_f32(total0_0.f0, v25);
-    let v27_0 = total0_0.f1 - v9;
-    let v28_0 = v27_0 >> u32(v4);
-    let v29_0 = v28_0 & v6;
-    let v30_0 = v27_0 ^ v29_0;
-    let v31_0 = bitcast<f32>(v30_0);
-    let v32_0 = total0_0.f2 - v13;
-    let v33_0 = v32_0 >> u32(v4);
-    let v34_0 = v33_0 & v6;
-    let v35_0 = v32_0 ^ v34_0;
-    let v36_0 = bitcast<f32>(v35_0);
-    let v37 = bitcast<f32>(size.v37);
-    let v38 = fence_f32(v25);
-    let v39 = fence_f32(v37);
-    let v40 = v38 - v39;
-    let v41 = fence_f32(v40);
-    let v42 = (v37 < v41) & both_numbers_f32(v37, v41);
+    let v3 = bitcast<f32>(size.v3);
+    let v4_0 = divide_f32(total0_0.f0, v3);
+    let v15_0 = total0_0.f1 - v11;
+    let v16_0 = v15_0 >> u32(v6);
+    let v17_0 = v16_0 & v8;
+    let v18_0 = v15_0 ^ v17_0;
+    let v19_0 = bitcast<f32>(v18_0);
+    let v24_0 = total0_0.f2 - v20;
+    let v25_0 = v24_0 >> u32(v6);
+    let v26_0 = v25_0 & v8;
+    let v27_0 = v24_0 ^ v26_0;
+    let v28_0 = bitcast<f32>(v27_0);
+    let v29 = bitcast<f32>(size.v29);
+    let v30 = fence_f32(v3);
+    let v31 = other_fence_f32(v29);
+    let v32 = v30 - v31;
+    let v33 = fence_f32(v32);
+    let v34 = (v29 < v33) & both_numbers_f32(v29, v33);
     let v43_0 = is_finite_f32(total0_0.f4);
     let v44_0 = is_finite_f32(total0_0.f5);
     let v45_0 = v43_0 & v44_0;
@@ -409,8 +409,8 @@ fn main(
     let v49_0 = select(v48, v47_0, v45_0);
     let v50_0 = divide_f32(v49_0, v41);
     let v51 = bitcast<f32>(size.v51);
-    let v52_0 = select(v51, v50_0, v42);
-    let v53_0 = sqrt(v52_0);
+    let v52_0 = select(v51, v50_0, v34);
+    let v53_0 = sqrt_f32(v52_0);
     if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f0; }
     if (row0.inside && lane == 0u) { b2[row0.r0] = v26_0; }
     if (row0.inside && lane == 0u) { b3[row0.r0] = v31_0; }
@@ -434,12 +434,26 @@ fn divide_f32(a: f32, b: f32) -> f32 {
     return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
 }
 
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
+}
+
 fn both_numbers_f32(a: f32, b: f32) -> bool {
     return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 fn is_finite_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// The hardware's root may miss by an ulp or two. Newton's step mends that, and needs only a rough
+// 1 / (2 root), which negating the exponent gives to within 6%.
+fn sqrt_f32(x: f32) -> f32 {
+    let rough = fence_f32(sqrt(x));
+    let slope = bitcast<f32>(0x7e730000u - bitcast<u32>(rough));
+    let better = fma(fma(-rough, rough, x), slope, rough);
+    return select(rough, better, bitcast<u32>(x) < 0x7f000000u);
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {

@@ -28,7 +28,7 @@ kernel rows(r0:8192, r1:4096) columns()
   v1 = b3[r1 + 4096]
   v2 = b0[4096*r0 + r1]
   v3 = fence(v2): float32
-  v4 = fence(v0): float32
+  v4 = other_fence(v0): float32
   v5 = sub(v3, v4): float32
   v6 = fence(v5): float32
   v7 = exp(v6): float32
@@ -773,22 +773,22 @@ fn main(
     let v3_3_1 = fence_f32(v2_3_1);
     let v3_3_2 = fence_f32(v2_3_2);
     let v3_3_3 = fence_f32(v2_3_3);
-    let v4_0_0 = fence_f32(v0_0_0);
-    let v4_0_1 = fence_f32(v0_0_1);
-    let v4_0_2 = fence_f32(v0_0_2);
-    let v4_0_3 = fence_f32(v0_0_3);
-    let v4_1_0 = fence_f32(v0_1_0);
-    let v4_1_1 = fence_f32(v0_1_1);
-    let v4_1_2 = fence_f32(v0_1_2);
-    let v4_1_3 = fence_f32(v0_1_3);
-    let v4_2_0 = fence_f32(v0_2_0);
-    let v4_2_1 = fence_f32(v0_2_1);
-    let v4_2_2 = fence_f32(v0_2_2);
-    let v4_2_3 = fence_f32(v0_2_3);
-    let v4_3_0 = fence_f32(v0_3_0);
-    let v4_3_1 = fence_f32(v0_3_1);
-    let v4_3_2 = fence_f32(v0_3_2);
-    let v4_3_3 = fence_f32(v0_3_3);
+    let v4_0_0 = other_fence_f32(v0_0_0);
+    let v4_0_1 = other_fence_f32(v0_0_1);
+    let v4_0_2 = other_fence_f32(v0_0_2);
+    let v4_0_3 = other_fence_f32(v0_0_3);
+    let v4_1_0 = other_fence_f32(v0_1_0);
+    let v4_1_1 = other_fence_f32(v0_1_1);
+    let v4_1_2 = other_fence_f32(v0_1_2);
+    let v4_1_3 = other_fence_f32(v0_1_3);
+    let v4_2_0 = other_fence_f32(v0_2_0);
+    let v4_2_1 = other_fence_f32(v0_2_1);
+    let v4_2_2 = other_fence_f32(v0_2_2);
+    let v4_2_3 = other_fence_f32(v0_2_3);
+    let v4_3_0 = other_fence_f32(v0_3_0);
+    let v4_3_1 = other_fence_f32(v0_3_1);
+    let v4_3_2 = other_fence_f32(v0_3_2);
+    let v4_3_3 = other_fence_f32(v0_3_3);
     let v5_0_0 = v3_0_0 - v4_0_0;
     let v5_0_1 = v3_0_1 - v4_0_1;
     let v5_0_2 = v3_0_2 - v4_0_2;
@@ -975,6 +975,11 @@ fn main(
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
+}
+
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
 fn exp_f32(x: f32) -> f32 {

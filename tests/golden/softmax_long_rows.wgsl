@@ -3,15 +3,15 @@ b0: input float32[20480000]
 b1: output float32[20480000]
 kernel rows(r0:1024) columns(c0:20000)
   v0 = b0[c0 + 20000*r0]
-  v1 = is_nan(v0): bool
-  v2 = float32(1.0)
-  v3 = select(v1, v0, v2): float32
-  v4 = reduce exp_sum(v0, v3)
-  v5 = v4.0
-  v6 = v4.1
-  v7 = fence(v0): float32
-  v8 = fence(v5): float32
-  v9 = sub(v7, v8): float32
+  v1 = fence(v0): float32
+  v2 = is_nan(v0): bool
+  v3 = float32(1.0)
+  v4 = select(v2, v0, v3): float32
+  v5 = reduce exp_sum(v0, v4)
+  v6 = v5.0
+  v7 = v5.1
+  v8 = other_fence(v6): float32
+  v9 = sub(v1, v8): float32
   v10 = fence(v9): float32
   v11 = exp(v10): float32
   v12 = opaque float32(1.0)
@@ -239,7 +239,7 @@ fn main(
         total0_0 = merge0(total0_0, merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0))));
     }
     total0_0 = fold0(total0_0, thread, lane);
-    let v8_0 = fence_f32(total0_0.f0);
+    let v8_0 = other_fence_f32(total0_0.f0);
     let v12 = bitcast<f32>(size.v12);
     let v13_0 = is_finite_f32(total0_0.f0);
     let v14_0 = exp_f32(total0_0.f0);
@@ -371,6 +371,11 @@ fn exp_f32(x: f32) -> f32 {
 
 fn is_nan_f32(x: f32) -> bool {
     return magnitude_bits_f32(x) > 0x7f800000u;
+}
+
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
 fn is_finite_f32(x: f32) -> bool {

@@ -31,7 +31,7 @@ kernel rows(r0:256) columns(c0:8)
   v9 = opaque float32(32768.0)
   v10 = fence(v9): float32
   v11 = opaque float32(1.0)
-  v12 = fence(v11): float32
+  v12 = other_fence(v11): float32
   v13 = sub(v10, v12): float32
   v14 = fence(v13): float32
   v15 = lt(v8, v14): bool
@@ -482,7 +482,7 @@ fn main(
     let v9 = bitcast<f32>(size.v9);
     let v10 = fence_f32(v9);
     let v11 = bitcast<f32>(size.v11);
-    let v12 = fence_f32(v11);
+    let v12 = other_fence_f32(v11);
     let v13 = v10 - v12;
     let v14 = fence_f32(v13);
     let v15 = (v8 < v14) & both_numbers_f32(v8, v14);
@@ -503,14 +503,19 @@ fn main(
     let v24 = bitcast<f32>(size.v24);
     let v25_0 = select(v24, v23_0, v15);
     let v25_1 = select(v24, v23_1, v15);
-    let v26_0 = sqrt(v25_0);
-    let v26_1 = sqrt(v25_1);
+    let v26_0 = sqrt_f32(v25_0);
+    let v26_1 = sqrt_f32(v25_1);
     if (row0.inside && lane == 0u) { b1[row0.r0] = v26_0; }
     if (row1.inside && lane == 0u) { b1[row1.r0] = v26_1; }
 }
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
+}
+
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
@@ -530,6 +535,15 @@ fn divide_f32(a: f32, b: f32) -> f32 {
     let rough = top / bottom;
     let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
     return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+}
+
+// The hardware's root may miss by an ulp or two. Newton's step mends that, and needs only a rough
+// 1 / (2 root), which negating the exponent gives to within 6%.
+fn sqrt_f32(x: f32) -> f32 {
+    let rough = fence_f32(sqrt(x));
+    let slope = bitcast<f32>(0x7e730000u - bitcast<u32>(rough));
+    let better = fma(fma(-rough, rough, x), slope, rough);
+    return select(rough, better, bitcast<u32>(x) < 0x7f000000u);
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {

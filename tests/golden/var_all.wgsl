@@ -30,7 +30,7 @@ kernel rows() columns(c0:4096)
   v8 = opaque float32(0.0)
   v9 = opaque float32(3.3554432e+07)
   v10 = fence(v9): float32
-  v11 = fence(v8): float32
+  v11 = other_fence(v8): float32
   v12 = sub(v10, v11): float32
   v13 = fence(v12): float32
   v14 = lt(v8, v13): bool
@@ -519,7 +519,7 @@ fn main(
     let v8 = bitcast<f32>(size.v8);
     let v9 = bitcast<f32>(size.v9);
     let v10 = fence_f32(v9);
-    let v11 = fence_f32(v8);
+    let v11 = other_fence_f32(v8);
     let v12 = v10 - v11;
     let v13 = fence_f32(v12);
     let v14 = (v8 < v13) & both_numbers_f32(v8, v13);
@@ -538,6 +538,11 @@ fn main(
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
+}
+
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {

@@ -35,7 +35,8 @@ EPSILONS = {
     **dict.fromkeys(("rsqrt", "expm1", "sin", "cos", "erf"), 3),
     **dict.fromkeys(("log2", "pow", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2"), 4),
     "tan": 6,
-    "erfc": 8,
+    "erf_inv": 4,
+    **dict.fromkeys(("erfc", "lgamma", "digamma"), 8),
 }
 
 
@@ -43,6 +44,8 @@ def operands(name, dtype):
     values = EDGES[dtype]
     if name.startswith("quick"):
         values = values[np.abs(values) < 1e30]
+    if name == "lgamma":
+        values = values[values != -INF]  # SciPy's answer there is not XLA's.
     if name in ("div", "rem") and values.dtype.kind == "u":
         return np.meshgrid(values, values[values != 0])
     if name.startswith("shift"):
