@@ -37,10 +37,12 @@ def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> O
     return Op(numpy, wgsl | more, BOOL, cost=4)
 
 
-def _function(name: str, numpy: Callable[..., np.ndarray], cost: int, **more: bool) -> Op:
+def _function(
+    name: str, numpy: Callable[..., np.ndarray], cost: int, is_32_bit: bool = False
+) -> Op:
     """A function of floats in `shaders/lib`."""
     operands = "{0}, {1}" if getattr(numpy, "nin", 1) == 2 else "{0}"
-    return Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, **more)
+    return Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, is_32_bit=is_32_bit)
 
 
 def _special(name: str) -> Callable[..., np.ndarray]:

@@ -218,7 +218,8 @@ def test_literal_exponents(dtype):
     for y in (2, 2.5):
         # The reciprocal of a power that was flushed is infinite a little early.
         x = x[~(abs(abs(x) ** y / np.finfo(dtype).tiny - 0.6) < 0.41)]
-    for y, actual in zip(exponents, on_device(lambda x: [x**y for y in exponents], x), strict=True):
+    powers = on_device(lambda x: [x**y for y in exponents], x)
+    for y, actual in zip(exponents, powers, strict=True):
         epsilons = 10 if y in (-0.5, -1.5) else 4
         assert_within(actual, np.power(x.astype(np.float64), np.full(x.shape, y)), epsilons)
 
