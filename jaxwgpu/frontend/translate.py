@@ -8,6 +8,7 @@ conversion rounds.
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
 from jaxwgpu.errors import UnsupportedError
@@ -21,16 +22,12 @@ from jaxwgpu.ir.tensors import Tensor, constant
 
 RULES = ELEMENTWISE | MOVEMENT | REDUCTIONS
 
-# Parameters that are None unless they ask for something that only XLA does.
-_FOR_XLA = ("accuracy", "out_dtype", "reduction_order")
-
 
 def translate_equation(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
     if (body := called_body(eqn)) is not None:
         return translate(body, *args)
-    for name in _FOR_XLA:
-        if eqn.params.get(name) is not None:
-            raise UnsupportedError(f"jaxwgpu has no kernel for `{eqn.primitive}` with `{name}`.")
+    if eqn.params.get("reduction_order") is not None:
+        raise UnsupportedError("jaxwgpu has no kernel for a reduction with `reduction_order`.")
     results = RULES.get(eqn.primitive.name, refuse)(eqn, *args)
     return [results] if isinstance(results, Tensor) else results
 
@@ -57,4 +54,4 @@ def translate(
 def scalar(atom: Any, value: object) -> Tensor:
     if shape_of(atom):
         raise UnsupportedError("jaxwgpu has no kernel for a function that closes over an array.")
-    return constant(value, register_dtype(dtype_of(atom)), opaque=True)
+    return constant(np.asarray(value, dtype_of(atom)), register_dtype(dtype_of(atom)), opaque=True)

@@ -10,7 +10,7 @@ from jaxwgpu.ir.nodes import Apply, Monoid
 from jaxwgpu.ir.tensors import Elementwise, Reduced, Reduction, Tensor, fence, in_order, sources
 
 # These round nothing, and a driver has nothing to gain from looking through them.
-_SETTLED = ("fence", "select", "neg", "abs", "max", "min", "bitcast", "convert")
+_SETTLED = ("fence", "other_fence", "select", "neg", "abs", "max", "min", "bitcast", "convert")
 
 
 def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:

@@ -7,6 +7,7 @@ sum, takes that from a register, and the result is stored only if some other ker
 from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 from jaxwgpu.ir.graph import Graph, column_stores, prune, relocate, state_dtypes, substitute, sweeps
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Program
@@ -36,16 +37,20 @@ def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
         return None
 
     merged: list[Kernel] = []
+    earlier: list[set[int]] = []  # For each of those, all that must run before it.
     for kernel in program.kernels:
-        for position in reversed(range(len(merged))):
-            if union := fitting(merged[position], kernel):
-                merged[position] = union
-                break
-            if merged[position].writes & kernel.reads:
-                merged.append(kernel)
+        needs = {k for k, other in enumerate(merged) if other.writes & kernel.reads}
+        indirect = set[int]().union(*(earlier[k] for k in needs))
+        for k in sorted(set(range(len(merged))) - indirect, key=lambda k: (k not in needs, -k)):
+            if union := fitting(merged[k], kernel):
+                merged[k] = union
+                for own in [earlier[k], *(own for own in earlier if k in own)]:
+                    own |= (needs | indirect) - {k}
                 break
         else:
             merged.append(kernel)
+            earlier.append(needs | indirect)
+    merged = [merged[k] for k in TopologicalSorter(dict(enumerate(earlier))).static_order()]
 
     places: dict[int, tuple[int, int]] = {}
     for kernel in merged:

@@ -20,6 +20,8 @@ ROW_REGISTERS = 32
 # Columns in one step: enough to hide the loop's own cost, within this many statements.
 MOST_COLUMNS = 8
 STEP_STATEMENTS = 1024
+# A thread's own loop reads its rows with a stride, so it takes one row, and many columns for it.
+LOOPED_COLUMNS = 32
 # The length of a serial sum, which bounds its error. Longer runs store their states less often.
 MOST_STEPS = 256
 # Runs take turns at merging into this many parts, if those fit in `PARTS_BYTES`.
@@ -58,13 +60,14 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     registers = len(states) + sum(not isinstance(kernel.nodes[p], Const) for p in held)
 
     threads = power_of_two(extent(spread), min(THREADS, limits.threads))
-    rows = power_of_two(extent(spread) // threads, min(MOST_ROWS, ROW_REGISTERS // registers))
+    most_rows, most_columns = (1, LOOPED_COLUMNS) if kernel.loops else (MOST_ROWS, MOST_COLUMNS)
+    rows = power_of_two(extent(spread) // threads, min(most_rows, ROW_REGISTERS // registers))
     # Shared values are packed in vectors of four, of up to two words each.
     staged = [kernel.nodes[p] for p in staged_nodes(kernel, len(spread))]
     widths = [max(n.dtype.itemsize, WORD_BYTES) for n in staged if not isinstance(n, Reduce | Loop)]
     kinds = len({n.dtype for n in staged if not isinstance(n, Reduce | Loop)})
     tile = power_of_two(threads, limits.workgroup_bytes // max(1, sum(widths) + 32 * kinds))
-    most = min(MOST_COLUMNS, tile, STEP_STATEMENTS // (rows * max(1, len(per_column))))
+    most = min(most_columns, tile, STEP_STATEMENTS // (rows * max(1, len(per_column))))
     columns = power_of_two(extent(kernel.columns), most)
     staging = Staging(len(spread), tile)
     tiling = Tiling(Spread(threads, rows), Spread(1, columns), True, staging)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import count_sweeps, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
+from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import main_access, moves_in_vectors
 from jaxwgpu.schedule.limits import Limits
 
@@ -33,8 +34,10 @@ MOST_STEPS = 16
 BUSY_GROUPS = 4096
 # Fewer than this leave much of a large GPU without work.
 IDLE_GROUPS = 512
-# The nodes of a kernel, times their unrolled copies. Drivers compile more than this slowly.
-MOST_STATEMENTS = 4096
+# The instructions for one element, times their unrolled copies. More only compile slowly, since
+# the arithmetic then hides the loads. A reduction also spreads its fold over the copies.
+MOST_MAPPING_INSTRUCTIONS = 1024
+MOST_REDUCING_INSTRUCTIONS = 8192
 # A second dispatch costs about as much as this many steps, so shorter loops are not split.
 STEPS_WORTH_SPLITTING = 4
 
@@ -107,7 +110,8 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
 
 
 def _most_copies(kernel: Kernel) -> int:
-    return MOST_STATEMENTS // len(kernel.nodes)
+    most = MOST_REDUCING_INSTRUCTIONS if kernel.columns else MOST_MAPPING_INSTRUCTIONS
+    return most // element_cost(kernel)
 
 
 def _vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:

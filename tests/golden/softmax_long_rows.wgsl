@@ -3,15 +3,15 @@ b0: input float32[20480000]
 b1: output float32[20480000]
 kernel rows(r0:1024) columns(c0:20000)
   v0 = b0[c0 + 20000*r0]
-  v1 = fence(v0): float32
-  v2 = is_nan(v0): bool
-  v3 = float32(1.0)
-  v4 = select(v2, v0, v3): float32
-  v5 = reduce exp_sum(v0, v4)
-  v6 = v5.0
-  v7 = v5.1
-  v8 = other_fence(v6): float32
-  v9 = sub(v1, v8): float32
+  v1 = is_nan(v0): bool
+  v2 = float32(1.0)
+  v3 = select(v1, v0, v2): float32
+  v4 = reduce exp_sum(v0, v3)
+  v5 = v4.0
+  v6 = v4.1
+  v7 = fence(v0): float32
+  v8 = other_fence(v5): float32
+  v9 = sub(v7, v8): float32
   v10 = fence(v9): float32
   v11 = exp(v10): float32
   v12 = opaque float32(1.0)

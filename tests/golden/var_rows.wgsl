@@ -2,34 +2,33 @@
 b0: input float32[33554432]
 b1: output float32[8192]
 kernel rows(r0:8192) columns(c0:4096)
-  v0 = opaque float32(0.0)
-  v1 = opaque float32(4096.0)
-  v2 = fence(v1): float32
-  v3 = other_fence(v0): float32
-  v4 = sub(v2, v3): float32
-  v5 = fence(v4): float32
-  v6 = lt(v0, v5): bool
-  v7 = float32(1.0)
-  v8 = b0[c0 + 4096*r0]
-  v9 = float32(0.25)
-  v10 = mul(v8, v9): float32
-  v11 = float32(0.0)
-  v12 = reduce squared_deviations(v7, v10, v11, v11)
-  v13 = v12.0
-  v14 = v12.1
-  v15 = v12.2
-  v16 = v12.3
-  v17 = is_finite(v14): bool
-  v18 = is_finite(v15): bool
-  v19 = and(v17, v18): bool
-  v20 = float32(16.0)
-  v21 = mul(v16, v20): float32
-  v22 = float32(nan)
-  v23 = select(v19, v21, v22): float32
-  v24 = div(v23, v5): float32
-  v25 = opaque float32(nan)
-  v26 = select(v6, v24, v25): float32
-  b1[r0] = v26
+  v0 = float32(1.0)
+  v1 = b0[c0 + 4096*r0]
+  v2 = float32(0.25)
+  v3 = mul(v1, v2): float32
+  v4 = float32(0.0)
+  v5 = reduce squared_deviations(v0, v3, v4, v4)
+  v6 = v5.1
+  v7 = v5.2
+  v8 = v5.3
+  v9 = opaque float32(0.0)
+  v10 = opaque float32(4096.0)
+  v11 = fence(v10): float32
+  v12 = other_fence(v9): float32
+  v13 = sub(v11, v12): float32
+  v14 = fence(v13): float32
+  v15 = lt(v9, v14): bool
+  v16 = is_finite(v6): bool
+  v17 = is_finite(v7): bool
+  v18 = and(v16, v17): bool
+  v19 = float32(16.0)
+  v20 = mul(v8, v19): float32
+  v21 = float32(nan)
+  v22 = select(v18, v20, v21): float32
+  v23 = div(v22, v14): float32
+  v24 = opaque float32(nan)
+  v25 = select(v15, v23, v24): float32
+  b1[r0] = v25
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -234,24 +233,24 @@ fn main(
     let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4), State0(v0, v3_0_3_1, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4), State0(v0, v3_0_3_3, v4, v4)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v0 = bitcast<f32>(size.v0);
-    let v1 = bitcast<f32>(size.v1);
-    let v2 = fence_f32(v1);
-    let v3 = other_fence_f32(v0);
-    let v4 = v2 - v3;
-    let v5 = fence_f32(v4);
-    let v6 = (v0 < v5) & both_numbers_f32(v0, v5);
-    let v17_0 = is_finite_f32(total0_0.f1);
-    let v18_0 = is_finite_f32(total0_0.f2);
-    let v19_0 = v17_0 & v18_0;
-    let v20 = f32(16.0);
-    let v21_0 = total0_0.f3 * v20;
-    let v22 = bitcast<f32>(size.v22);
-    let v23_0 = select(v22, v21_0, v19_0);
-    let v24_0 = divide_f32(v23_0, v5);
-    let v25 = bitcast<f32>(size.v25);
-    let v26_0 = select(v25, v24_0, v6);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v26_0; }
+    let v9 = bitcast<f32>(size.v9);
+    let v10 = bitcast<f32>(size.v10);
+    let v11 = fence_f32(v10);
+    let v12 = other_fence_f32(v9);
+    let v13 = v11 - v12;
+    let v14 = fence_f32(v13);
+    let v15 = (v9 < v14) & both_numbers_f32(v9, v14);
+    let v16_0 = is_finite_f32(total0_0.f1);
+    let v17_0 = is_finite_f32(total0_0.f2);
+    let v18_0 = v16_0 & v17_0;
+    let v19 = f32(16.0);
+    let v20_0 = total0_0.f3 * v19;
+    let v21 = bitcast<f32>(size.v21);
+    let v22_0 = select(v21, v20_0, v18_0);
+    let v23_0 = divide_f32(v22_0, v14);
+    let v24 = bitcast<f32>(size.v24);
+    let v25_0 = select(v24, v23_0, v15);
+    if (row0.inside && lane == 0u) { b1[row0.r0] = v25_0; }
 }
 
 fn fence_f32(x: f32) -> f32 {
