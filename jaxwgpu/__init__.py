@@ -17,6 +17,7 @@ from jaxwgpu.functions.sums import mean, nanmean, nansum, sum
 from jaxwgpu.functions.variance import nanstd, nanvar, std, var
 from jaxwgpu.runtime.adapters import adapters
 from jaxwgpu.runtime.counters import profile
+from jaxwgpu.tools.explain import explain
 
 __all__ = [
     "Error",
@@ -28,6 +29,7 @@ __all__ = [
     "argmax",
     "argmin",
     "describe",
+    "explain",
     "fuse",
     "log_softmax",
     "logsumexp",

@@ -72,7 +72,7 @@ class Executable:
             )
 
 
-def _require_fit(name: str, program: Program, device: Device, memory_limit: int | None) -> None:
+def require_fit(name: str, program: Program, device: Device, memory_limit: int | None) -> None:
     device.require_dtypes(program.register_dtypes)
     bindings = max(len(kernel.buffers) for kernel in program.kernels)
     if bindings > device.limits.bindings:
@@ -99,7 +99,7 @@ def _require_fit(name: str, program: Program, device: Device, memory_limit: int 
 
 def compile_plan(name: str, plan: Plan, device: Device, memory_limit: int | None) -> Executable:
     """Everything that can be refused is refused here: a callback's exceptions lose their type."""
-    _require_fit(name, plan.program, device, memory_limit)
+    require_fit(name, plan.program, device, memory_limit)
     shaders = emit_plan(plan, device.limits)
     if debug.level() >= debug.PROGRAMS:
         debug.log(f"program for {name} on {device.adapter}\n{plan}")

@@ -1,0 +1,209 @@
+"""`explain`: follow a function as lowering would, but compile and run nothing."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.core import Tracer
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxprs_in_params
+from jax.interpreters import partial_eval
+
+from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
+from jaxwgpu.frontend.calls import CONTROL_FLOW, OUR_BODIES, called_body, holds_reduction, within
+from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.fused import final_steps, fusing
+from jaxwgpu.frontend.lowering import Translator, stage
+from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
+from jaxwgpu.frontend.options import Options, current_options
+from jaxwgpu.frontend.region import translate_region
+from jaxwgpu.frontend.translate import translate
+from jaxwgpu.frontend.widths import size_of
+from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.execute import require_fit
+from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.tools.explanation import Explanation, Leftover, Region
+from jaxwgpu.wgsl.emit import emit
+
+_RESHAPES = ("reshape", "squeeze", "broadcast_in_dim")
+
+
+def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., Explanation]:
+    """A function with the arguments of `fun` that says what would run where, and runs nothing.
+
+    It shows each region with its kernels and tilings, the bytes that cross the bus, and what
+    stays in XLA and why. A function that makes no use of jaxwgpu is shown as `fuse` would run it.
+    An array may be given as a `jax.ShapeDtypeStruct`.
+
+    Args:
+        wgsl: Show each kernel's source too.
+
+    >>> found = jw.explain(lambda x: jnp.exp(x @ x).sum(1))(jnp.ones((10, 10)))
+    >>> found.callbacks, found.bytes_uploaded, found.bytes_downloaded
+    (1, 400, 40)
+    >>> print(str(found).splitlines()[-1].strip())
+    dot_general: a matrix product
+    """
+    if not callable(fun):
+        raise ArgumentError(
+            f"jaxwgpu.explain takes a function, not {type(fun).__name__}. Write explain(f)(x)."
+        )
+
+    def explained(*args: Any, **keywords: Any) -> Explanation:
+        leaves, structure = jax.tree.flatten((args, keywords))
+        # Whatever is no array may be static, so it stays as it is.
+        arrays = {k: x for k, x in enumerate(leaves) if hasattr(x, "shape") and hasattr(x, "dtype")}
+
+        def flat(*values: Any) -> list[Any]:
+            given = dict(enumerate(leaves)) | dict(zip(arrays, values, strict=True))
+            args, keywords = jax.tree.unflatten(structure, given.values())
+            return jax.tree.leaves(fun(*args, **keywords))
+
+        options, name = current_options(), getattr(fun, "__name__", type(fun).__name__)
+        traced = jax.make_jaxpr(flat)(*arrays.values())
+        if options.backend == "wgpu" and not any(map(_holds_ours, traced.jaxpr.eqns)):
+            traced = jax.make_jaxpr(lambda *x: fusing(options)(flat, x))(*arrays.values())
+            name = f"fuse({name})"
+        jaxpr, _ = partial_eval.dce_jaxpr(traced.jaxpr, [True] * len(traced.out_avals), True)
+        survey = _Survey(options)
+        inputs = zip(jaxpr.invars[len(jaxpr.invars) - len(arrays) :], arrays.values(), strict=True)
+        survey.resident.update(var for var, x in inputs if _is_resident(x, options))
+        survey.visit(jaxpr, _Place())
+        return Explanation(f"{name} on {_adapter(options)}", survey.regions, survey.leftovers, wgsl)
+
+    return explained
+
+
+def _holds_ours(eqn: JaxprEqn) -> bool:
+    return any(inner.primitive in OUR_BODIES for inner in within(eqn))
+
+
+def _adapter(options: Options) -> str:
+    try:
+        return str(open_device(options.adapter).adapter) if options.backend == "wgpu" else "XLA"
+    except UnsupportedError:
+        return "XLA, for lack of an adapter"
+
+
+def _is_resident(x: Any, options: Options) -> bool:
+    is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer)
+    if not is_concrete or jax.dtypes.issubdtype(x.dtype, jax.dtypes.extended) or not x.size:
+        return False
+    if _adapter(options).startswith("XLA") or {d.platform for d in x.devices()} != {"cpu"}:
+        return False
+    return open_device(options.adapter).residents.find(as_bytes(np.asarray(x))) is not None
+
+
+class _Place(NamedTuple):
+    inside: str = ""
+    repeats: int = 1
+
+
+class _Survey:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.regions: list[Region] = []
+        self.leftovers = Counter[Leftover]()
+        self.resident: set[Atom] = set()
+
+    def visit(self, jaxpr: Jaxpr, place: _Place) -> None:
+        for eqn in jaxpr.eqns:
+            name = eqn.primitive.name
+            if eqn.primitive in OUR_BODIES:
+                self._visit_ours(eqn, place)
+                continue
+            if called_body(eqn) is None:
+                self.leftovers[Leftover(self._reason(eqn), name)] += 1
+            if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
+                self._pass_on(eqn.invars[:1], eqn.outvars)
+            for body in jaxprs_in_params(eqn.params):
+                if name in CONTROL_FLOW:
+                    length = eqn.params.get("length", 1)
+                    inside = f"{place.inside}, inside {name}" + f" ({length:,} steps)" * (
+                        length != 1
+                    )
+                    self.visit(body, _Place(inside, place.repeats * length))
+                elif called_body(eqn) is not None or _holds_ours(eqn):
+                    self._pass_on(eqn.invars, body.invars)
+                    self.visit(body, place)
+
+    def _pass_on(self, operands: Sequence[Atom], names: Sequence[Atom]) -> None:
+        """Some arrays get new names. A body that is called twice may have had these before."""
+        pairs = zip(reversed(operands), reversed(names), strict=False)
+        kept = [new for old, new in pairs if not self.resident.isdisjoint(variables([old]))]
+        self.resident = self.resident - set(names) | set(kept)
+
+    def _reason(self, eqn: JaxprEqn) -> str:
+        if self._options.backend == "xla":
+            return 'the backend is "xla"'
+        if reason := obstacle(eqn, self._options):
+            return reason
+        try:
+            open_device(self._options.adapter).require_dtypes(register_dtypes(eqn))
+        except UnsupportedError as cause:
+            return str(cause)
+        return "outside `fuse`" if holds_reduction(eqn) else "no region gains from it"
+
+    def _visit_ours(self, eqn: JaxprEqn, place: _Place) -> None:
+        body, options = called_body(eqn), eqn.params["options"]
+        name = eqn.primitive.name.removeprefix("jaxwgpu_").replace("fused", "a derivative")
+        assert body is not None
+        self._pass_on(eqn.invars, body.jaxpr.invars)
+        try:
+            if options.backend == "xla":
+                raise UnsupportedError('the backend is "xla"')
+            if not eqn.params.get("is_region"):
+                return self._add_region(name, body, translate, options, place)
+            flat, steps = final_steps(body, options)
+            self._pass_on(eqn.invars, flat.jaxpr.invars)
+            for step in steps:
+                if step.is_region:
+                    name = f"{len(step.body.jaxpr.eqns):,} equation" + "s" * bool(
+                        step.body.eqns[1:]
+                    )
+                    self._add_region(name, step.body, translate_region, options, place)
+                else:
+                    self.visit(step.body.jaxpr, place)
+        except UnsupportedError as cause:
+            self.leftovers[Leftover(str(cause), eqn.primitive.name)] += 1
+
+    def _add_region(
+        self, name: str, body: ClosedJaxpr, translator: Translator, options: Options, place: _Place
+    ) -> None:
+        computation, _ = stage(body, translator)
+        if not computation.outputs:
+            return
+        device = open_device(options.adapter)
+        plan, refusal = schedule(computation, device.limits), None
+        program = plan.program
+        try:
+            require_fit("It", program, device, options.memory_limit)
+        except TooLargeError as cause:
+            refusal = str(cause)
+        operands = [body.jaxpr.invars[k] for k in program.inputs]
+        is_sent = [var not in self.resident for var in operands]
+        emit_kernel = functools.partial(emit, buffers=program.buffers, limits=device.limits)
+        region = Region(
+            title=name + place.inside,
+            repeats=place.repeats,
+            operands=[_type(var.aval) + " on the GPU" * (var in self.resident) for var in operands],
+            results=[
+                _type(jax.ShapeDtypeStruct(x.shape, dtype)) for x, dtype in computation.outputs
+            ],
+            bytes_uploaded=sum(
+                program.buffers[k].nbytes for k in itertools.compress(program.inputs, is_sent)
+            ),
+            bytes_downloaded=sum(program.buffers[k].nbytes for k in program.outputs),
+            plan=plan,
+            dispatches=[] if refusal else list(map(emit_kernel, program.kernels, plan.tilings)),
+            refusal=refusal,
+        )
+        self.regions.append(region)
+
+
+def _type(aval: Any) -> str:
+    return f"{aval.dtype}[{','.join(map(str, aval.shape))}]"
