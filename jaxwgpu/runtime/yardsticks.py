@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import wgpu
@@ -37,6 +38,12 @@ def has_room(device: Device, nbytes: int, copies: int) -> bool:
             return True
     except TooLargeError:
         return False
+
+
+def buffer_bytes() -> int:
+    """What all the buffers of this process hold, by wgpu's own count."""
+    diagnostics: Any = wgpu.diagnostics
+    return diagnostics.object_counts.get_dict()["Buffer"].get("resource_mem", 0)
 
 
 def _copy_shader(device: Device, nbytes: int) -> Shader:

@@ -91,7 +91,7 @@ def _adapter(options: Options) -> str:
 
 def _is_resident(x: Any, options: Options) -> bool:
     is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer)
-    if not is_concrete or jax.dtypes.issubdtype(x.dtype, jax.dtypes.extended) or not x.size:
+    if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
         return False
     if _adapter(options).startswith("XLA") or {d.platform for d in x.devices()} != {"cpu"}:
         return False

@@ -61,6 +61,17 @@ def test_bench_checks_and_times_kernels_of_narrow_dtypes(capsys):
     assert [list(figures) for figures in timed] == [["kernel"]] * 6
 
 
+def test_bench_checks_and_times_fused_functions(capsys):
+    only = ["--only", "logsumexp gradient (256 x 3)", "in all", "large gaussian ("]
+    assert main(["bench", "--size", "64KiB", *only, "--peers", "xla-cpu", "--json"]) == 0
+    results = json.loads(capsys.readouterr().out)
+    pairs, *norms = results["cases"]
+    assert pairs["seconds"]["xla-cpu"]["host"] > 0 and len(norms) == 1
+    assert all(case["seconds"]["jaxwgpu"]["kernel"] > 0 for case in results["cases"])
+    assert [case["device_bytes"] > 0 for case in results["large_cases"]] == [True]
+    assert "host memory | GPU buffers" in report.tables(results)
+
+
 def test_bench_reports_wrong_answers_and_slow_peers_in_place_of_times(monkeypatch, capsys):
     monkeypatch.setattr(cases.Case, "expected_sample", lambda _: np.array([[-1.0]]))
     assert main([*QUICK[:5], "--peers", "xla-cpu", "--peer-seconds", "0.01"]) == 1

@@ -43,7 +43,7 @@ def _time_on_one_input(
 
 
 def _jitted(case: Case) -> Callable[..., list[np.ndarray]]:
-    function = jax.jit(functools.partial(getattr(jw, case.op), **case.keywords))
+    function = jax.jit(case.in_jaxwgpu())
     return lambda *inputs: [np.asarray(result) for result in jax.tree.leaves(function(*inputs))]
 
 

@@ -1,6 +1,5 @@
 """The libraries that jaxwgpu is compared with, each behind the same few calls."""
 
-import functools
 import importlib
 import importlib.metadata
 import importlib.util
@@ -13,10 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-from jaxwgpu.tools.bench.cases import REDUCTIONS, Case
+from jaxwgpu.tools.bench.cases import Case
 
 
 class Library(NamedTuple):
@@ -34,18 +32,17 @@ class Peer:
     load: Callable[[], Library]
     environment: Callable[[], dict[str, str]] = field(default=dict)
     has_bus: bool = True
-    runs: Callable[[Case], bool] = lambda _: True
 
 
 def _xla() -> Library:
-    def function(case: Case) -> Callable[..., Any]:
-        if case.op == "describe":
-            return jax.jit(lambda x: tuple(getattr(jnp, op)(x, case.axis) for op in REDUCTIONS))
-        op = jax.nn.softmax if case.op == "softmax" else getattr(jnp, case.op)
-        return jax.jit(functools.partial(op, **case.keywords))
-
     jax.devices()
-    return Library(jax.__version__, jax.device_put, function, jax.block_until_ready, np.asarray)
+    return Library(
+        jax.__version__,
+        jax.device_put,
+        lambda case: jax.jit(case.in_jax()),
+        jax.block_until_ready,
+        np.asarray,
+    )
 
 
 def _torch_style(case: Case, extremes: str, dim: str) -> Callable[..., Any]:
@@ -75,10 +72,6 @@ def _torch() -> Library:
         lambda _: torch.cuda.synchronize(),
         fetch,
     )
-
-
-def _torch_runs(case: Case) -> bool:
-    return case.op != "describe" and (case.dtype != "int8" or case.op in ("sum", "max", "min"))
 
 
 def _tinygrad() -> Library:
@@ -123,7 +116,6 @@ PEERS = {
         _xla,
         lambda: {"JAX_PLATFORMS": "cpu"},
         has_bus=False,
-        runs=lambda case: not case.is_kernel_only,
     ),
     "xla-cuda": Peer(
         "XLA CUDA",
@@ -131,12 +123,11 @@ PEERS = {
         _xla,
         lambda: {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
     ),
-    "torch": Peer("PyTorch CUDA", _has("torch"), _torch, runs=_torch_runs),
+    "torch": Peer("PyTorch CUDA", _has("torch"), _torch),
     "tinygrad": Peer(
         "tinygrad WebGPU",
         _has("tinygrad", "pydawn"),
         _tinygrad,
         _tinygrad_environment,
-        runs=lambda case: case.op in ("sum", "var", "softmax", "add") and not case.is_kernel_only,
     ),
 }

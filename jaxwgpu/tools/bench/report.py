@@ -28,8 +28,15 @@ def tables(results: dict[str, Any]) -> str:
     if results["is_software"]:
         lines.append("This is a software adapter: its figures say nothing about a GPU.")
     for measure, title in _MEASURES.items():
-        lines += ["", f"{title}, in milliseconds:", "", *_table(results, measure)]
+        if (table := _table(results, measure))[2:]:
+            lines += ["", f"{title}, in milliseconds:", "", *table]
+    if large := [case for case in results["large_cases"] if "error" not in case]:
+        lines += ["", "One call in a new process, and the memory that it adds:", ""]
+        lines += _large_table(large)
     missing: dict[str, list[str]] = {}
+    for case in results["large_cases"]:
+        if "error" in case:
+            missing.setdefault(f"{OURS}: {case['error']}", []).append(case["name"])
     for case in results["cases"]:
         for library, figures in case["seconds"].items():
             if "error" in figures:
@@ -60,10 +67,19 @@ def _table(results: dict[str, Any], measure: str) -> list[str]:
         seconds = [case["seconds"].get(library, {}).get(measure) for library in libraries]
         rows.append([case["name"], *map(_milliseconds, seconds)])
         if measure == "kernel":
-            least = case["bytes"] / results["copy_bytes_per_second"]
-            rows[-1].insert(2, f"{least / seconds[0]:.0%}" if seconds[0] else "-")
+            least = (case["bytes"] or 0) / results["copy_bytes_per_second"]
+            rows[-1].insert(2, f"{least / seconds[0]:.0%}" if least and seconds[0] else "-")
     if measure == "kernel":
         rows[0].insert(2, "of ceiling")
+    return _markdown(rows)
+
+
+def _large_table(cases: Sequence[dict[str, Any]]) -> list[str]:
+    rows = [["case", "ms", "host memory", "GPU buffers"]]
+    for case in cases:
+        memory = [case[name] for name in ("host_bytes", "device_bytes")]
+        sizes = ["-" if nbytes is None else format_bytes(nbytes) for nbytes in memory]
+        rows.append([case["name"], _milliseconds(case["seconds"]), *sizes])
     return _markdown(rows)
 
 

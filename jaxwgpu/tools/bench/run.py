@@ -8,12 +8,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from jaxwgpu.errors import OptionError
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.yardsticks import device_copy, has_room
 from jaxwgpu.tools.bench import ours
+from jaxwgpu.tools.bench.alone import time_alone
 from jaxwgpu.tools.bench.cases import Case, cases
+from jaxwgpu.tools.bench.fused import fused_cases, large_cases
 from jaxwgpu.tools.bench.peers import PEERS
 from jaxwgpu.tools.bench.report import OURS, tables
 from jaxwgpu.tools.bench.timing import CLOCK_SECONDS, median, warm
@@ -39,21 +43,31 @@ def bench(
     device = open_device(current_options().adapter)
     nbytes = nbytes or _fitting_size(device)
     device.require_binding(nbytes)
-    chosen = [case for case in cases(nbytes) if not only or any(text in case.name for text in only)]
-    if not chosen:
-        names = ", ".join(case.name for case in cases(nbytes))
+    listed, large = [*cases(nbytes), *fused_cases(nbytes)], large_cases(nbytes)
+    chosen, chosen_large = (
+        [case for case in own if not only or any(text in case.name for text in only)]
+        for own in (listed, large)
+    )
+    if not chosen and not chosen_large:
+        names = ", ".join(case.name for case in listed + large)
         raise OptionError(f"--only matches no case. The cases are: {names}.")
     if peers is None:
         peers = [name for name, peer in PEERS.items() if peer.is_installed()]
 
-    results = _measure(device, chosen, peers, peer_seconds)
+    results = _measure(device, listed[0].inputs()[0], chosen, peers, peer_seconds)
+    results["large_cases"] = []
+    for case in chosen_large:
+        _progress(f"{OURS}: {case.name}")
+        results["large_cases"].append(time_alone(case, device.adapter.index))
+    _progress("done\n" if sys.stderr.isatty() else "done")
     if json_path != "-":
         print(tables(results))
     if json_path == "-":
         print(json.dumps(results, indent=1))
     elif json_path:
         Path(json_path).write_text(json.dumps(results, indent=1) + "\n")
-    return int(any("error" in case["seconds"][OURS] for case in results["cases"]))
+    figures = [case["seconds"][OURS] for case in results["cases"]] + results["large_cases"]
+    return int(any("error" in own for own in figures))
 
 
 def _fitting_size(device: Device) -> int:
@@ -64,7 +78,11 @@ def _fitting_size(device: Device) -> int:
 
 
 def _measure(
-    device: Device, chosen: Sequence[Case], peers: Sequence[str], peer_seconds: float
+    device: Device,
+    data: np.ndarray,
+    chosen: Sequence[Case],
+    peers: Sequence[str],
+    peer_seconds: float,
 ) -> dict[str, Any]:
     _progress("computing the expected answers")
     expected = {case: case.expected_sample() for case in chosen}
@@ -80,7 +98,6 @@ def _measure(
             is_right = "error" in figures or case.is_right(figures.pop("sample"), expected[case])
             seconds[case][library] = figures if is_right else {"error": "wrong answer"}
 
-    data = chosen[0].inputs()[0]
     with device_copy(device, data) as copy:
         # Only work without gaps convinces the driver to raise the clock.
         busy = functools.partial(copy, 1 if device.limits.software else 20)
@@ -89,9 +106,8 @@ def _measure(
         record(OURS, chosen, ours.time_cases(chosen, busy))
     small_call = ours.time_small_call(device)
     for name in peers:
-        if own := list(filter(PEERS[name].runs, chosen)):
+        if own := [case for case in chosen if case.suits(name)]:
             record(name, own, time_peer(name, own, peer_seconds))
-    _progress("done\n" if sys.stderr.isatty() else "done")
     return {
         "adapter": str(device.adapter),
         "is_software": device.limits.software,

@@ -1,8 +1,8 @@
 """Time one peer in a process of its own, where it can hang or crash and harm nothing else."""
 
-import dataclasses
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -22,7 +22,7 @@ QUEUED_CALLS = 10
 
 def time_peer(name: str, cases: Sequence[Case], seconds: float) -> Iterator[dict[str, Any]]:
     """Each case's figures or its `error`, as they arrive."""
-    request = json.dumps([dataclasses.asdict(case) for case in cases])
+    request = pickle.dumps(cases).hex()
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
         subprocess.Popen(
@@ -81,13 +81,14 @@ def _time_case(library: Library, case: Case, inputs: list[Any], has_bus: bool) -
 
 
 def _serve(name: str) -> None:
-    cases = [Case(**fields) for fields in json.load(sys.stdin)]
+    cases = pickle.loads(bytes.fromhex(sys.stdin.read()))
     library = PEERS[name].load()
     uploaded: dict[int, tuple[np.ndarray, Any]] = {}
     for case in cases:
         try:
-            uploaded = {id(x): uploaded.get(id(x)) or (x, library.upload(x)) for x in case.inputs()}
-            inputs = [uploaded[id(x)][1] for x in case.inputs()]
+            on_host = case.inputs()
+            uploaded = {id(x): uploaded.get(id(x)) or (x, library.upload(x)) for x in on_host}
+            inputs = [uploaded[id(x)][1] for x in on_host]
             figures = _time_case(library, case, inputs, PEERS[name].has_bus)
         except Exception as error:
             figures = {"error": f"{type(error).__name__}: {error}".splitlines()[0]}

@@ -1,0 +1,156 @@
+"""The benchmark's cases for `fuse`: ordinary JAX code, and its answers in float64."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import jaxwgpu as jw
+from jaxwgpu.tools.bench.cases import ROW_LENGTH, Case, Shape, ends_and_middle
+
+_EPSILON = 1e-6
+# Points repeat after this many, so that the answers over all pairs take no time.
+_DISTINCT_POINTS = 251
+
+
+def _logits(x: Any, y: Any, h: Any) -> Any:
+    return -((x[:, None] - y[None]) ** 2).sum(-1) / h
+
+
+def gaussian(x: jax.Array, y: jax.Array, h: jax.Array) -> jax.Array:
+    return jnp.exp(_logits(x, y, h)).sum(1)
+
+
+def logsumexp(x: jax.Array, y: jax.Array, h: jax.Array) -> jax.Array:
+    return jax.nn.logsumexp(_logits(x, y, h), axis=1)
+
+
+def layer_norm(x: jax.Array, scale: jax.Array, bias: jax.Array) -> jax.Array:
+    """By Flax's formula."""
+    mean = x.mean(-1, keepdims=True)
+    variance = jnp.maximum(0, jnp.square(x).mean(-1, keepdims=True) - jnp.square(mean))
+    return (x - mean) * (jax.lax.rsqrt(variance + _EPSILON) * scale) + bias
+
+
+_FUNCTIONS = {function.__name__: function for function in (gaussian, logsumexp, layer_norm)}
+
+
+@dataclass(frozen=True)
+class FusedCase(Case):
+    gradient: int = 0
+    """In how many of the first operands, if any. The last operand is then the cotangent."""
+
+    def in_jaxwgpu(self) -> Callable[..., Any]:
+        return self._transformed(jw.fuse(_FUNCTIONS[self.op]))
+
+    def in_jax(self) -> Callable[..., Any]:
+        return self._transformed(_FUNCTIONS[self.op])
+
+    def _transformed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def pulled_back(*operands: Any) -> Any:
+            moving, fixed = operands[: self.gradient], operands[self.gradient : -1]
+            return jax.vjp(lambda *own: function(*own, *fixed), *moving)[1](operands[-1])
+
+        return pulled_back if self.gradient else function
+
+
+class LayerNormCase(FusedCase):
+    @property
+    def is_kernel_only(self) -> bool:
+        return self.gradient > 0
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shapes[0]) * 4 * (3 if self.gradient else 2)
+
+    def suits(self, peer: str) -> bool:
+        return peer == "xla-cuda" or (peer == "xla-cpu" and not self.gradient)
+
+    def expected_sample(self) -> Iterable[np.ndarray]:
+        x, scale, bias, *cotangents = self.inputs()
+        mean = x.mean(1, np.float64, keepdims=True)
+        squares = np.einsum("ij,ij->i", x, x, dtype=np.float64)[:, None] / x.shape[1]
+        gain = (squares - mean**2 + _EPSILON) ** -0.5
+        rows, columns = (functools.partial(ends_and_middle, axis=axis) for axis in (0, 1))
+        normal = (rows(x) - rows(mean)) * rows(gain)
+        if not self.gradient:
+            return [np.ravel(normal * scale + bias)]
+        (g,) = cotangents
+        pull = rows(g) * scale.astype(np.float64)
+        pull -= pull.mean(1, keepdims=True) + normal * (pull * normal).mean(1, keepdims=True)
+        of_scale = (columns(g) * (columns(x) - mean) * gain).sum(0)
+        return [np.ravel(pull * rows(gain)), of_scale, columns(g).sum(0, np.float64)][
+            : self.gradient
+        ]
+
+
+@functools.lru_cache(4)
+def _points(shape: Shape, seed: int) -> np.ndarray:
+    distinct = np.random.default_rng(seed).standard_normal(
+        (_DISTINCT_POINTS, *shape[1:]), np.float32
+    )
+    return np.resize(distinct, shape) if shape else np.array(0, np.float32)
+
+
+class PairsCase(FusedCase):
+    def inputs(self) -> list[np.ndarray]:
+        x, y, _, *cotangents = (_points(shape, seed) for seed, shape in enumerate(self.shapes))
+        return [x, y, np.array(x.shape[1] / 4, np.float32), *cotangents]
+
+    @property
+    def nbytes(self) -> None:
+        """Arithmetic is the limit here, not memory."""
+
+    def suits(self, peer: str) -> bool:
+        """XLA stores all pairs, of every feature. Its CUDA compiler stalls on the Gaussian sum."""
+        is_small = self.shapes[0][1] == 3
+        return is_small and (peer == "xla-cpu" or (peer == "xla-cuda" and self.op == "logsumexp"))
+
+    def expected_sample(self) -> Iterable[np.ndarray]:
+        x, y, h, *cotangents = (a.astype(np.float64) for a in self.inputs())
+        kinds = np.arange(len(x)) % _DISTINCT_POINTS
+        counts, shown = np.bincount(kinds), ends_and_middle(kinds, 0)
+        x, y = x[: len(counts)], y[: len(counts)]
+        weights = np.exp(_logits(x, y, h))
+        totals = weights @ counts
+        if not self.gradient:
+            return [totals[shown] if self.op == "gaussian" else np.log(totals[shown])]
+        g = cotangents[0][: len(counts)] / (1 if self.op == "gaussian" else totals)
+        pulls = (g[:, None] * weights)[..., None] * (x[:, None] - y[None]) * (2 / h)
+        of_x, of_y = -np.einsum("ijk,j->ik", pulls, counts), np.einsum("ijk,i->jk", pulls, counts)
+        return [of_x[shown].ravel(), of_y[shown].ravel()]
+
+
+def _pairs(prefix: str, op: str, count: int, features: int) -> list[Case]:
+    shapes, size = ((count, features), (count, features), ()), f"({count:,} x {features})"
+    return [
+        PairsCase(f"{prefix} {op} {size}", op, shapes),
+        PairsCase(f"{prefix} {op} gradient {size}", op, (*shapes, (count,)), gradient=2),
+    ]
+
+
+def fused_cases(nbytes: int) -> list[Case]:
+    """With a gibibyte, there are 32,768 points on each side."""
+    shape = max(1, nbytes // (4 * ROW_LENGTH)), ROW_LENGTH
+    shapes = (shape, shape[1:], shape[1:])
+    return [
+        *(
+            case
+            for features in (3, 64)
+            for op in ("gaussian", "logsumexp")
+            for case in _pairs("pairs", op, math.isqrt(nbytes), features)
+        ),
+        LayerNormCase("layer norm", "layer_norm", shapes),
+        LayerNormCase("layer norm gradient in x", "layer_norm", (*shapes, shape), gradient=1),
+        LayerNormCase("layer norm gradient in all", "layer_norm", (*shapes, shape), gradient=3),
+    ]
+
+
+def large_cases(nbytes: int) -> list[Case]:
+    """With a gibibyte, there are a million points on each side."""
+    return _pairs("large", "gaussian", max(1, 10**6 * nbytes // 2**30), 3)
