@@ -47,7 +47,7 @@ class Device:
         )
         self.pipelines = Pipelines(self.gpu)
         self.pool = Pool(self.gpu, buffers.STORAGE)
-        self.bus = Bus(self.gpu)
+        self.bus = Bus(self.gpu, is_software=self.limits.software)
         self.residents = Residents()
         self._stopwatch = (
             stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in self.features else None

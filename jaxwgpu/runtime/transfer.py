@@ -2,8 +2,6 @@
 
 Large arrays go through a ring of mapped buffers: threads fill or drain some while the GPU
 copies another. That is several times as fast as wgpu's `write_buffer` and `read_buffer`.
-A map is always waited for at once, because wgpu polls it from a second thread, and on OpenGL
-that aborts the process if this thread is in a long submit.
 """
 
 from collections.abc import Sequence
@@ -11,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import wgpu
 
-from jaxwgpu.runtime import native
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, padded
 from jaxwgpu.runtime.host import Copies, advise_huge_pages
+from jaxwgpu.runtime.native import Timeline
 
 # Up to this size, sharing the call's one submit beats the ring's extra ones.
 SMALL_BYTES = 2**20
@@ -43,8 +41,9 @@ def _ring_sizes(chunks: Sequence[slice]) -> list[int]:
 class Bus:
     """Owns every submit. Only the holder of the device's lock may call this."""
 
-    def __init__(self, gpu: wgpu.GPUDevice) -> None:
+    def __init__(self, gpu: wgpu.GPUDevice, *, is_software: bool) -> None:
         self._gpu = gpu
+        self._timeline = Timeline(gpu, spins=not is_software)
         self._uploads = Pool(gpu, UPLOAD)
         self._readbacks = Pool(gpu, READBACK)
 
@@ -57,18 +56,14 @@ class Bus:
         with self._uploads.lease(_ring_sizes(chunks)) as ring, Copies() as copies:
 
             def begin_filling(k: int) -> None:
-                stage = ring[k % RING]
-                stage.map_sync(wgpu.MapMode.WRITE)
-                view = native.writable_view(stage, _length(chunks[k]))
-                if view is None:
-                    stage.write_mapped(source[chunks[k]])
-                copies.begin(np.empty(0) if view is None else view, source[chunks[k]])
+                view = self._timeline.map(ring[k % RING], _length(chunks[k]))
+                copies.begin(view, source[chunks[k]])
 
             for k in range(min(RING - 1, len(chunks))):
                 begin_filling(k)
             for k, chunk in enumerate(chunks):
                 copies.finish_oldest()
-                ring[k % RING].unmap()
+                self._timeline.unmap(ring[k % RING])
                 # A map waits for all submitted work, so it comes before this chunk's copy.
                 if k + RING - 1 < len(chunks):
                     begin_filling(k + RING - 1)
@@ -80,7 +75,7 @@ class Bus:
         if small:
             self._submit_with_readback(encoder, small)
         else:
-            self._submit(encoder)
+            self._timeline.submit(encoder)
         for source, target in wanted:
             if target.size > SMALL_BYTES:
                 self._download(source, target)
@@ -92,11 +87,11 @@ class Bus:
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
                 starts.append(starts[-1] + padded(target.size))
-            self._submit(encoder)
-            view = native.map_for_reading(stage, total)
+            self._timeline.submit(encoder)
+            view = self._timeline.map(stage, total)
             for start, (_, target) in zip(starts, wanted, strict=False):
                 target[:] = view[start : start + target.size]
-            stage.unmap()
+            self._timeline.unmap(stage)
 
     def _download(self, source: wgpu.GPUBuffer, target: np.ndarray) -> None:
         advise_huge_pages(target)
@@ -106,10 +101,10 @@ class Bus:
                 stage = ring[k % len(ring)]
                 if k >= RING:
                     copies.finish_oldest()
-                    ring[(k - RING) % len(ring)].unmap()
+                    self._timeline.unmap(ring[(k - RING) % len(ring)])
                 if k < len(chunks):
                     self._copy(source, chunks[k].start, stage, 0, _length(chunks[k]))
-                    view = native.map_for_reading(stage, _length(chunks[k]))
+                    view = self._timeline.map(stage, _length(chunks[k]))
                     copies.begin(target[chunks[k]], view)
 
     def _copy(
@@ -117,7 +112,4 @@ class Bus:
     ) -> None:
         encoder = self._gpu.create_command_encoder()
         encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
-        self._submit(encoder)
-
-    def _submit(self, encoder: wgpu.GPUCommandEncoder) -> None:
-        self._gpu.queue.submit([encoder.finish()])
+        self._timeline.submit(encoder)

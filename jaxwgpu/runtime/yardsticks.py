@@ -10,7 +10,6 @@ import wgpu
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import ceil_div
-from jaxwgpu.runtime import native
 from jaxwgpu.runtime.buffers import READBACK, STORAGE, allocate
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
@@ -74,7 +73,7 @@ def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., floa
 def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], float]]:
     """A function that uploads `data`, runs a kernel and reads 16 bytes, and returns its seconds.
 
-    Everything is made beforehand and there is one submit, so wgpu can do this no faster.
+    Everything is made beforehand and there is one submit, so wgpu's Python API can do no better.
     """
     gpu, shader = device.gpu, _copy_shader(device, data.nbytes)
     with _buffers(device, data.nbytes, STORAGE, STORAGE, READBACK) as (source, target, stage):
@@ -94,7 +93,9 @@ def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], f
                 compute.end()
                 encoder.copy_buffer_to_buffer(target, 0, stage, 0, VECTOR_BYTES)
                 gpu.queue.submit([encoder.finish()])
-                native.map_for_reading(stage, VECTOR_BYTES).copy()
+                # Plain "READ" would submit an empty command buffer first.
+                stage.map_sync("READ_NOSYNC", 0, VECTOR_BYTES)
+                stage.read_mapped(0, VECTOR_BYTES)
                 stage.unmap()
                 return time.perf_counter() - started
 

@@ -40,20 +40,17 @@ def test_sixty_row_lengths_share_twelve_pipelines(rows):
 def test_a_repeated_small_call_is_one_submit_and_allocates_nothing(monkeypatch):
     x = noise(1000)
     jw.var(x).block_until_ready()
-    submits = spy(monkeypatch, device().gpu.queue, "submit")
+    submits = spy(monkeypatch, native.Timeline, "submit")
     created = spy(monkeypatch, device().gpu, "_create_buffer")
     with jw.profile() as counted:
         jw.var(x).block_until_ready()
     assert (len(submits), len(created), counted.pipelines_compiled) == (1, 0, 0)
 
 
-@pytest.mark.parametrize("has_view", [True, False])
 @pytest.mark.parametrize("nbytes", [4097, 8192, 8193, 12_287, 50_001])
-def test_the_staging_ring_moves_every_byte(monkeypatch, nbytes, has_view):
+def test_the_staging_ring_moves_every_byte(monkeypatch, nbytes):
     for name in ("SMALL_BYTES", "LEAST_CHUNK_BYTES", "MOST_CHUNK_BYTES"):
         monkeypatch.setattr(transfer, name, 4096)
-    if not has_view:
-        monkeypatch.setattr(native, "writable_view", lambda *_: None)
     x, y = noise(nbytes, bool), noise(nbytes, bool, seed=1)
     assert_equal(jw.add(x, y), x | y)
 
@@ -77,7 +74,7 @@ def test_a_failed_call_leaves_the_device_usable(monkeypatch):
 
     x = np.ones(2**19, np.float32)
     with monkeypatch.context() as patch:
-        patch.setattr(native, "writable_view", fail)
+        patch.setattr(native.Timeline, "view", fail)
         with pytest.raises(Exception, match="injected"):
             jw.sum(x).block_until_ready()
     assert jw.sum(x) == x.size
@@ -93,4 +90,5 @@ def test_threads_share_the_device():
 
 def test_a_broadcast_too_long_to_count_is_refused():
     with pytest.raises(jw.Error, match="4,900,000,000 elements"):
-        jw.sum(np.ones((70_000, 1), np.float32), where=np.ones((1, 70_000), bool))
+        x = np.ones(70_000, np.float32)
+        jw.sum(x[:, None, None], where=x[None, :, None] > 0, scale=x[None, None])
