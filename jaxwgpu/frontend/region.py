@@ -17,7 +17,7 @@ from jaxwgpu.frontend.translate import translate, translate_equation
 from jaxwgpu.frontend.widths import size_of, wide_variables
 from jaxwgpu.ir.casts import before_store, narrow
 from jaxwgpu.ir.pinning import pin
-from jaxwgpu.ir.tensors import Tensor, apply, fence
+from jaxwgpu.ir.tensors import Tensor, apply, fence, unfenced
 
 # One bit of an operand can change these results by a whole step.
 _ABRUPT = {
@@ -44,11 +44,16 @@ _EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"
 
 def translate_region(body: ClosedJaxpr, *arguments: Tensor) -> list[Tensor]:
     wide = wide_variables(body.jaxpr.eqns, lambda _: True)
-    pinned = _pinned(body.jaxpr.eqns, wide)
+    shifts = _exponent_shifts(body.jaxpr.eqns)
+    abrupt = list(filter(_is_abrupt, body.jaxpr.eqns))
+    pinned = _leading_to(abrupt, body, wide)
+    inexact = wide - _leading_to([eqn for eqn in abrupt if id(eqn) not in shifts], body, wide)
 
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
         is_pinned = not pinned.isdisjoint(eqn.outvars)
-        if not is_pinned and eqn.outvars[0] in wide and _divides_by_fewer(eqn, args):
+        if _squares_a_difference(eqn, args):
+            args = (unfenced(args[0]),)
+        if eqn.outvars[0] in inexact and _divides_by_fewer(eqn, args):
             results = [args[0] * fence(apply("div", 1, args[1]))]
         else:
             results = translate_equation(eqn, *args)
@@ -65,6 +70,24 @@ def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
     return eqn.primitive.name == "div" and args[1].dtype.kind == "f" and args[1].size < args[0].size
 
 
+def _squares_a_difference(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
+    """A driver can regroup nothing there, so the innermost step of a distance needs no fence."""
+    name = eqn.primitive.name
+    is_square = name == "square" or (name == "integer_pow" and eqn.params["y"] == 2)
+    return is_square and getattr(unfenced(args[0]), "op", None) == "sub"
+
+
+def _exponent_shifts(eqns: Sequence[JaxprEqn]) -> set[int]:
+    """The ids of maxima that keep an `exp` from overflowing. Their last bit cancels."""
+    exponents = {
+        var for eqn in eqns if eqn.primitive.name == "exp" for var in variables(eqn.invars)
+    }
+    subtractions = (e for e in eqns if e.primitive.name == "sub" and e.outvars[0] in exponents)
+    shifted = {var for eqn in subtractions for var in variables(eqn.invars[:1])}
+    maxima = (eqn for eqn in eqns if eqn.primitive.name == "reduce_max")
+    return {id(eqn) for eqn in maxima if not shifted.isdisjoint(variables(eqn.invars))}
+
+
 def _rounded(x: Tensor, var: Var) -> Tensor:
     return narrow(before_store(x, dtype_of(var)), dtype_of(var)) if x.dtype.kind == "f" else x
 
@@ -77,13 +100,13 @@ def _is_abrupt(eqn: JaxprEqn) -> bool:
     return eqn.primitive.name in _ABRUPT
 
 
-def _pinned(eqns: Sequence[JaxprEqn], wide: set[Var]) -> set[Var]:
-    """All that leads to something abrupt, as far back as reductions that are computed only once."""
-    pinned: set[Var] = set()
-    for eqn in reversed(eqns):
+def _leading_to(ends: Sequence[JaxprEqn], body: ClosedJaxpr, wide: set[Var]) -> set[Var]:
+    """What `ends` are computed from, as far back as reductions that are computed only once."""
+    pinned = {var for eqn in ends for var in variables(eqn.invars)}
+    for eqn in reversed(body.jaxpr.eqns):
         if holds_reduction(eqn):
             largest = max(map(size_of, eqn.invars), default=0)
             pinned -= {v for v in eqn.outvars if v not in wide and size_of(v) < largest}
-        if _is_abrupt(eqn) or not pinned.isdisjoint(eqn.outvars):
+        if not pinned.isdisjoint(eqn.outvars):
             pinned.update(variables(eqn.invars))
     return pinned

@@ -213,7 +213,15 @@ def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tenso
 
 def fence(x: Tensor) -> Tensor:
     """Keep the driver's algebra away from `x`, as after a subtraction that cancels."""
-    return apply("fence", x) if x.dtype.kind == "f" else x
+    return apply("fence", x) if x.dtype.kind == "f" and not _is_fence(x) else x
+
+
+def unfenced(x: Tensor) -> Tensor:
+    return x.args[0] if isinstance(x, Elementwise) and _is_fence(x) else x
+
+
+def _is_fence(x: Tensor) -> bool:
+    return isinstance(x, Elementwise) and x.op == "fence"
 
 
 def select(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:

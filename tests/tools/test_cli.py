@@ -62,10 +62,10 @@ def test_bench_checks_and_times_kernels_of_narrow_dtypes(capsys):
 
 
 def test_bench_checks_and_times_fused_functions(capsys):
-    only = ["--only", "logsumexp gradient (256 x 3)", "in all", "large gaussian ("]
+    only = ["--only", "logsumexp gradient (256 x 3)", "gradient in all", "large gaussian ("]
     assert main(["bench", "--size", "64KiB", *only, "--peers", "xla-cpu", "--json"]) == 0
     results = json.loads(capsys.readouterr().out)
-    pairs, *norms = results["cases"]
+    *norms, pairs = results["cases"]
     assert pairs["seconds"]["xla-cpu"]["host"] > 0 and len(norms) == 1
     assert all(case["seconds"]["jaxwgpu"]["kernel"] > 0 for case in results["cases"])
     assert [case["device_bytes"] > 0 for case in results["large_cases"]] == [True]

@@ -107,9 +107,9 @@ class PairsCase(FusedCase):
         """Arithmetic is the limit here, not memory."""
 
     def suits(self, peer: str) -> bool:
-        """XLA stores all pairs, of every feature. Its CUDA compiler stalls on the Gaussian sum."""
-        is_small = self.shapes[0][1] == 3
-        return is_small and (peer == "xla-cpu" or (peer == "xla-cuda" and self.op == "logsumexp"))
+        """XLA stores all pairs, of every feature. Its CUDA compiler stalls on forward passes."""
+        peers = ["xla-cpu", *["xla-cuda"] * (self.op == "logsumexp" and self.gradient > 0)]
+        return self.shapes[0][1] == 3 and peer in peers
 
     def expected_sample(self) -> Iterable[np.ndarray]:
         x, y, h, *cotangents = (a.astype(np.float64) for a in self.inputs())
@@ -139,15 +139,15 @@ def fused_cases(nbytes: int) -> list[Case]:
     shape = max(1, nbytes // (4 * ROW_LENGTH)), ROW_LENGTH
     shapes = (shape, shape[1:], shape[1:])
     return [
+        LayerNormCase("layer norm", "layer_norm", shapes),
+        LayerNormCase("layer norm gradient in x", "layer_norm", (*shapes, shape), gradient=1),
+        LayerNormCase("layer norm gradient in all", "layer_norm", (*shapes, shape), gradient=3),
         *(
             case
             for features in (3, 64)
             for op in ("gaussian", "logsumexp")
             for case in _pairs("pairs", op, math.isqrt(nbytes), features)
         ),
-        LayerNormCase("layer norm", "layer_norm", shapes),
-        LayerNormCase("layer norm gradient in x", "layer_norm", (*shapes, shape), gradient=1),
-        LayerNormCase("layer norm gradient in all", "layer_norm", (*shapes, shape), gradient=3),
     ]
 
 
