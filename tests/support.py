@@ -18,8 +18,10 @@ from jaxwgpu.frontend.options import current_options
 from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
+from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import open_device
-from jaxwgpu.runtime.execute import compile_plan
+from jaxwgpu.runtime.execute import Executable
+from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.plan import schedule
 from tests.oracle import widest
@@ -97,7 +99,10 @@ def require(*dtypes):
 def run_on_device(plan, arrays):
     program = plan.program
     outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
-    compile_plan("test", plan, device(), None)([arrays[k] for k in program.inputs], outputs)
+    run = Executable("test", plan, device())
+    with device().exclusive():
+        inputs = [as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs]
+        run(inputs, list(map(as_bytes, outputs)), {}, Tally(is_timed=False))
     return outputs
 
 

@@ -22,9 +22,8 @@ from jaxwgpu.frontend.translate import translate
 from jaxwgpu.ir.casts import before_store
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, Input, Tensor, argument
+from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.device import open_device
-from jaxwgpu.runtime.execute import Executable, compile_plan
-from jaxwgpu.schedule.plan import schedule
 
 Translator = Callable[..., Sequence[Tensor]]
 """Takes a jaxpr, then its arguments."""
@@ -102,18 +101,16 @@ def _through_wgsl(
     return function
 
 
-Callback = Callable[[Executable, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
+Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
 
 
 def _compile(
     name: str, computation: Computation, options: Options, callback: Callback
 ) -> Callable[[Sequence[jax.Array]], Sequence[jax.Array]]:
-    device = open_device(options.adapter)
-    plan = schedule(computation, device.limits)
-    executable = compile_plan(name, plan, device, options.memory_limit)
+    call = Call(name, computation, open_device(options.adapter), options.memory_limit)
     _wait_at_exit()
     types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
-    return lambda operands: callback(executable, types, [operands[k] for k in plan.program.inputs])
+    return lambda operands: callback(call, types, [operands[k] for k in call.inputs])
 
 
 def _callback_for(platforms: Sequence[str]) -> Callback:
@@ -128,20 +125,20 @@ def _callback_for(platforms: Sequence[str]) -> Callback:
 
 
 def _in_place_callback(
-    executable: Executable, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
 ) -> Any:
     def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
-        executable([np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
+        call([np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
 
     return buffer_callback(run, types)(*operands)
 
 
 def _copying_callback(
-    executable: Executable, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
 ) -> Any:
     def run(*inputs: object) -> list[np.ndarray]:
         outputs = [np.empty(output.shape, output.dtype) for output in types]
-        executable([np.asarray(x, order="C") for x in inputs], outputs)
+        call([np.asarray(x, order="C") for x in inputs], outputs)
         return outputs
 
     return jax.pure_callback(run, types, *operands)

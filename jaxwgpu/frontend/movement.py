@@ -7,23 +7,21 @@ from jax.extend.core import JaxprEqn
 
 from jaxwgpu.frontend.rule import Rule, dtype_of, refuse, shape_of
 from jaxwgpu.ir.casts import cast
-from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.dtypes import U32, U64
 from jaxwgpu.ir.tensors import Iota, Shape, Tensor, select
-from jaxwgpu.schedule.limits import MOST_POSITIONS
 
 # Each element of a concatenation computes every piece, and keeps one.
 MOST_PIECES = 16
 
 
-def _coordinate(shape: Shape, along: int) -> Tensor:
-    return Iota(tuple(size if dim == along else 1 for dim, size in enumerate(shape)), U32, along)
+def coordinate(shape: Shape, along: int) -> Tensor:
+    own = tuple(size if dim == along else 1 for dim, size in enumerate(shape))
+    return Iota(own, U32 if shape[along] < 2**32 else U64, along)
 
 
 def _iota(eqn: JaxprEqn) -> Tensor:
-    coordinate = _coordinate(shape_of(eqn.outvars[0]), eqn.params["dimension"])
-    if coordinate.size > MOST_POSITIONS:
-        return refuse(eqn)
-    return cast(coordinate, dtype_of(eqn.outvars[0]))
+    (result,) = eqn.outvars
+    return cast(coordinate(shape_of(result), eqn.params["dimension"]), dtype_of(result))
 
 
 def _broadcast_in_dim(eqn: JaxprEqn, x: Tensor) -> Tensor:
@@ -76,7 +74,7 @@ def _joined(eqn: JaxprEqn, along: int, pieces: Sequence[Tensor], sizes: Sequence
     for piece, start in zip(pieces, itertools.accumulate(sizes, initial=0), strict=False):
         moved = _shifted(piece, shape, along, -start)
         result = (
-            moved if result is None else select(_coordinate(shape, along) < start, result, moved)
+            moved if result is None else select(coordinate(shape, along) < start, result, moved)
         )
     assert result is not None
     return result
@@ -101,9 +99,9 @@ def _pad(eqn: JaxprEqn, x: Tensor, fill: Tensor) -> Tensor:
     result = x.slice(after, [-low for low, _, _ in config], [1] * len(after))
     for dim, (low, high, _) in enumerate(config):
         if low > 0:
-            result = select(_coordinate(after, dim) < low, fill, result)
+            result = select(coordinate(after, dim) < low, fill, result)
         if high > 0:
-            result = select(_coordinate(after, dim) < max(0, low + before[dim]), result, fill)
+            result = select(coordinate(after, dim) < max(0, low + before[dim]), result, fill)
     return result
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from jax.core import Tracer
 from jax.typing import ArrayLike
 
-from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.device import Device, open_device
@@ -43,15 +43,14 @@ def put(x: ArrayLike) -> jax.Array:
     with jax.ensure_compile_time_eval():
         if device is None or aval.size == 0:
             return jnp.array(x)
-        device.require_binding(aval.size * aval.dtype.itemsize)
-        host = _aligned_copy(np.asarray(x), aval.dtype)
+        source = np.asarray(x)
+        host = device.keep(
+            aval.size * aval.dtype.itemsize, lambda: _aligned_copy(source, aval.dtype)
+        )
         # Naming a device commits the array to it, so do that only where it is not the default.
         cpu = None if jax.default_backend() == "cpu" else jax.local_devices(backend="cpu")[0]
-        array = jax.device_put(host, cpu, may_alias=True)
-    # If JAX made a copy after all, calls could never find ours, and they upload as usual.
-    if array.unsafe_buffer_pointer() == address(host):
-        device.keep(host)
-    return array
+        # If JAX makes a copy after all, ours dies here, and calls upload as usual.
+        return jax.device_put(host, cpu, may_alias=True)
 
 
 def _device() -> Device | None:
@@ -68,7 +67,13 @@ def _device() -> Device | None:
 def _aligned_copy(source: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """Memory that nobody else can write to, so the GPU's copy cannot go stale."""
     nbytes = source.size * dtype.itemsize
-    memory = np.empty(nbytes + _ALIGNMENT, np.uint8)
+    try:
+        memory = np.empty(nbytes + _ALIGNMENT, np.uint8)
+    except MemoryError:
+        raise TooLargeError(
+            f"jaxwgpu.put keeps a copy on the host, which has no room for {format_bytes(nbytes)}. "
+            "Pass the array without `put`: calls then stream it."
+        ) from None
     start = -address(memory) % _ALIGNMENT
     host = memory[start : start + nbytes].view(dtype).reshape(source.shape)
     np.copyto(host, source, casting="unsafe")

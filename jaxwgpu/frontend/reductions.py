@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.rule import Rule, dtype_of, refuse, shape_of, wrapping
+from jaxwgpu.frontend.movement import coordinate
+from jaxwgpu.frontend.rule import Rule, dtype_of, shape_of, wrapping
 from jaxwgpu.ir.casts import cast
-from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR
-from jaxwgpu.ir.tensors import Iota, Tensor
-from jaxwgpu.schedule.limits import MOST_POSITIONS
+from jaxwgpu.ir.tensors import Tensor
 
 
 def _reduce(eqn: JaxprEqn, reducer: Reducer, operands: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -37,11 +36,9 @@ def _product(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 def _index_by(reducer: Reducer) -> Rule:
     def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
-        (along,) = eqn.params["axes"]
-        shape = tuple(n if dim == along else 1 for dim, n in enumerate(shape_of(eqn.invars[0])))
-        if shape[along] > MOST_POSITIONS:
-            return refuse(eqn)
-        index = _lax_reduction(eqn, reducer, x, Iota(shape, U32, along))
+        index = _lax_reduction(
+            eqn, reducer, x, coordinate(shape_of(eqn.invars[0]), *eqn.params["axes"])
+        )
         return cast(index, dtype_of(eqn.outvars[0]))
 
     return rule

@@ -52,7 +52,7 @@ def translate_region(body: ClosedJaxpr, *arguments: Tensor) -> list[Tensor]:
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
         is_pinned = not pinned.isdisjoint(eqn.outvars)
         if _squares_a_difference(eqn, args):
-            args = (unfenced(args[0]),)
+            args = tuple(map(unfenced, args))
         if eqn.outvars[0] in inexact and _divides_by_fewer(eqn, args):
             results = [args[0] * fence(apply("div", 1, args[1]))]
         else:

@@ -254,6 +254,15 @@ class Program:
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        """The buffers that some kernel reads or writes."""
+        return tuple(sorted({k for kernel in self.kernels for k in kernel.buffers}))
+
+    @property
+    def nbytes(self) -> int:
+        return sum(self.buffers[k].nbytes for k in self.used)
+
     @property
     def register_dtypes(self) -> frozenset[np.dtype]:
         nodes = [node for kernel in self.kernels for node in kernel.nodes]

@@ -108,7 +108,7 @@ class Constant(Tensor):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Iota(Tensor):
-    """Each element's coordinate along `dim`, as a `uint32`."""
+    """Each element's coordinate along `dim`, as an unsigned integer."""
 
     dim: int
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import wgpu
 
@@ -11,10 +12,25 @@ from jaxwgpu.ir.nodes import round_up
 STORAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
 UPLOAD = wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
 READBACK = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
+# With this feature, kernels can use memory that the host maps. On a discrete card that is slow.
+UNIFIED_FEATURE = "mappable-primary-buffers"
+UNIFIED = STORAGE | wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.MAP_WRITE
 
 # A pool keeps what the last call used, and this much more.
 SPARE_BYTES = 128 * 2**20
 SPARE_BUFFERS = 64
+
+
+class Span(NamedTuple):
+    """The bytes of a buffer that a shader may see."""
+
+    buffer: wgpu.GPUBuffer
+    nbytes: int
+    offset: int = 0
+
+
+def is_mappable(buffer: wgpu.GPUBuffer) -> bool:
+    return buffer.usage == UNIFIED
 
 
 def padded(nbytes: int) -> int:

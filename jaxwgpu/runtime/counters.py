@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from jaxwgpu.runtime.adapters import Adapter
 
 
@@ -21,6 +23,20 @@ class Profile:
     """Time in kernels, by the GPU's clock where the adapter has one."""
     adapter: Adapter | None = field(default=None, repr=False)
     """The adapter that did the latest of this work."""
+
+
+@dataclass
+class Tally:
+    """What one call has done so far."""
+
+    is_timed: bool
+    dispatches: int = 0
+    bytes_uploaded: int = 0
+    bytes_downloaded: int = 0
+    stamps: list[np.ndarray] = field(default_factory=list)
+    """Pairs of readings of the GPU's clock, which arrive with the results."""
+    host_seconds: float = 0.0
+    """Spent submitting and waiting, for a GPU that has no clock."""
 
 
 _lock = threading.Lock()

@@ -3,20 +3,22 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
+import wgpu
 
 from jaxwgpu.errors import Error, TooLargeError, UnsupportedError, format_bytes
 from jaxwgpu.ir.dtypes import STORAGE
-from jaxwgpu.runtime import buffers, stopwatch
+from jaxwgpu.ir.nodes import Program
+from jaxwgpu.runtime import buffers, stopwatch, transfer
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter
-from jaxwgpu.runtime.buffers import Pool, allocate, padded
-from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.runtime.pipelines import Bound, Pipelines
-from jaxwgpu.runtime.resident import Residents
+from jaxwgpu.runtime.buffers import Pool, Span, allocate, padded
+from jaxwgpu.runtime.counters import Tally, count
+from jaxwgpu.runtime.host import as_bytes, physical_memory
+from jaxwgpu.runtime.pipelines import Pipelines
+from jaxwgpu.runtime.resident import Resident, Residents
 from jaxwgpu.runtime.transfer import Bus, Wanted
 from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 from jaxwgpu.wgsl.emit import Shader
@@ -24,13 +26,13 @@ from jaxwgpu.wgsl.emit import Shader
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
 
-Dispatch = tuple[Shader, Bound]
-
 
 class Device:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
         useful = {stopwatch.FEATURE}.union(*(storage.features for storage in STORAGE.values()))
+        if adapter.kind in ("integrated", "software"):
+            useful.add(buffers.UNIFIED_FEATURE)
         self.features = adapter._handle.features & useful
         self.gpu = adapter._handle.request_device_sync(required_features=sorted(self.features))
         offered = self.gpu.limits
@@ -47,6 +49,8 @@ class Device:
         )
         self.pipelines = Pipelines(self.gpu)
         self.pool = Pool(self.gpu, buffers.STORAGE)
+        is_unified = buffers.UNIFIED_FEATURE in self.features
+        self._unified = Pool(self.gpu, buffers.UNIFIED) if is_unified else None
         self.bus = Bus(self.gpu, is_software=self.limits.software)
         self.residents = Residents()
         self._stopwatch = (
@@ -67,36 +71,72 @@ class Device:
             self.residents.destroy_orphans()
             yield
 
-    def run(self, dispatches: Sequence[Dispatch], wanted: Wanted, *, timed: bool) -> float:
-        """Dispatch and download. Returns the kernels' seconds if `timed` and the GPU has a
-        clock, or else an upper bound on them. The caller holds the device."""
-        started, clock = time.perf_counter(), self._stopwatch if timed else None
-        batches = self._batches(dispatches)
+    @contextmanager
+    def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
+        """Room for the program's buffers. The caller holds the device."""
+        sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
+        crossing = {*program.inputs, *program.outputs} if self._unified else ()
+        direct = [k for k in sizes if k in crossing and sizes[k] > transfer.SMALL_BYTES]
+        others = [k for k in sizes if k not in direct]
+        with (
+            self.pool.lease([sizes[k] for k in others]) as ordinary,
+            self._unified.lease([sizes[k] for k in direct])
+            if self._unified
+            else nullcontext([]) as mapped,
+        ):
+            leased = zip(others + direct, ordinary + mapped, strict=True)
+            yield {k: Span(buffer, sizes[k]) for k, buffer in leased}
+
+    def dispatch(
+        self,
+        encoder: wgpu.GPUCommandEncoder,
+        shaders: Sequence[Shader],
+        spans: Mapping[int, Span],
+        tally: Tally,
+        wanted: Wanted | None,
+    ) -> Wanted:
+        """Submit what `encoder` holds and then `shaders`, and wait for `wanted`.
+
+        With None, wait for nothing, and return the clock's readings for the caller to fetch.
+        """
+        started, clock = time.perf_counter(), self._stopwatch if tally.is_timed else None
+        batches = self._batches(shaders)
         for batch in batches:
-            is_first, is_last = batch is batches[0], batch is batches[-1]
-            encoder = self.gpu.create_command_encoder()
-            stamps = clock.stamps(starts=is_first, stops=is_last) if clock else None
-            compute = encoder.begin_compute_pass(timestamp_writes=stamps)
-            for shader, bound in batch:
+            if batch is not batches[0]:
+                self.bus.submit(encoder)
+                encoder = self.gpu.create_command_encoder()
+            ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
+            compute = encoder.begin_compute_pass(timestamp_writes=clock and clock.stamps(**ends))
+            for shader in batch:
+                bound = tuple(spans[k] for k in shader.buffers)
                 compute.set_pipeline(self.pipelines.get(shader).handle)
                 compute.set_bind_group(0, self.pipelines.bind(shader, bound))
                 compute.dispatch_workgroups(*shader.grid)
             compute.end()
-            if is_last:
-                self.bus.submit(encoder, [*wanted, clock.resolve(encoder)] if clock else wanted)
-            else:
-                self.bus.submit(encoder, [])
-        return clock.seconds if clock else time.perf_counter() - started
+        readings = [clock.resolve(encoder)] if clock else []
+        self.bus.submit(encoder, [] if wanted is None else [*wanted, *readings])
+        tally.dispatches += len(shaders)
+        tally.stamps += [stamps for _, stamps in readings]
+        tally.host_seconds += time.perf_counter() - started
+        return readings
 
-    def _batches(self, dispatches: Sequence[Dispatch]) -> list[list[Dispatch]]:
+    def seconds(self, tally: Tally) -> float:
+        """The time in kernels, or an upper bound on it if the GPU has no clock."""
+        return (
+            sum(map(self._stopwatch.seconds, tally.stamps))
+            if self._stopwatch
+            else tally.host_seconds
+        )
+
+    def _batches(self, shaders: Sequence[Shader]) -> list[list[Shader]]:
         """Group dispatches into submits that are too short for a watchdog to notice."""
-        batches: list[list[Dispatch]] = [[]]
+        batches: list[list[Shader]] = [[]]
         work = 0
-        for shader, bound in dispatches:
+        for shader in shaders:
             if work and work + shader.work > self.limits.submit_work:
                 batches.append([])
                 work = 0
-            batches[-1].append((shader, bound))
+            batches[-1].append(shader)
             work += shader.work
         return batches
 
@@ -108,26 +148,58 @@ class Device:
                     f"{' and '.join(sorted(lacking))}. Use a 32-bit dtype, or a Vulkan adapter."
                 )
 
-    def require_binding(self, nbytes: int) -> None:
-        if nbytes > self.limits.binding_bytes:
-            raise TooLargeError(
-                f"An array of {nbytes:,} bytes is larger than the "
-                f"{format_bytes(self.limits.binding_bytes)} that {self.adapter} can bind. "
-                'Work on smaller pieces, or use jaxwgpu.options(backend="xla") for this call.'
-            )
+    def can_spare(self, nbytes: int) -> bool:
+        """Whether this is a discrete card with twice as much free. WebGPU tells that only by trial,
+        and OpenGL not even so."""
+        if self.adapter.kind != "discrete" or self.adapter.api == "OpenGL":
+            return False
+        try:
+            with self.exclusive():
+                for page in self._pages(2 * nbytes).pages:
+                    page.destroy()
+        except TooLargeError:
+            return False
+        return True
 
-    def keep(self, host: np.ndarray) -> None:
-        """Upload `host`, and use that copy for as long as its memory lives."""
+    def keep(self, nbytes: int, make_host: Callable[[], np.ndarray]) -> np.ndarray:
+        """Upload an array, made once there is room, and use that copy while its memory lives."""
         with self.exclusive():
-            self.pool.trim()
-            buffer = allocate(self.gpu, padded(host.nbytes), buffers.STORAGE)
+            resident = self._pages(nbytes)
             try:
-                self.bus.upload(as_bytes(host), buffer)
+                host = make_host()
+                for number, page in enumerate(resident.pages):
+                    start = number * resident.page_bytes
+                    self.bus.upload(as_bytes(host)[start : start + resident.page_bytes], page)
             except BaseException:
-                buffer.destroy()
+                for page in resident.pages:
+                    page.destroy()
                 raise
-            self.residents.add(host, buffer)
-        count(self.adapter, bytes_uploaded=host.nbytes)
+            self.residents.add(host, resident)
+        count(self.adapter, bytes_uploaded=nbytes)
+        return host
+
+    def _pages(self, nbytes: int) -> Resident:
+        """Past one binding, pages are a power of two, as a stream's windows mostly are."""
+        most = self.limits.binding_bytes
+        step = most if nbytes <= most else 1 << (most.bit_length() - 1)
+        resident = Resident([], step, nbytes)
+        self.pool.trim()
+        try:
+            # An adapter that uses the host's memory is promised more of it than there is.
+            if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():
+                raise TooLargeError
+            for start in range(0, nbytes, step):
+                resident.pages.append(
+                    allocate(self.gpu, padded(min(step, nbytes - start)), buffers.STORAGE)
+                )
+        except TooLargeError:
+            for page in resident.pages:
+                page.destroy()
+            raise TooLargeError(
+                f"{self.adapter} has no room for {format_bytes(nbytes)}. Drop other arrays made by "
+                "jaxwgpu.put, or pass this one without `put`: calls then stream it from the host."
+            ) from None
+        return resident
 
 
 _lock = threading.Lock()

@@ -2,14 +2,17 @@
 
 import ctypes
 import functools
+import math
 import mmap
 import os
 import sys
-from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Self
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from jaxwgpu.ir.nodes import ceil_div
 
@@ -28,40 +31,83 @@ def address(array: np.ndarray) -> int:
     return array.ctypes.data
 
 
+def physical_memory() -> float:
+    """In bytes. Windows does not say, but neither does it promise more than it has."""
+    if sys.platform == "win32":
+        return math.inf
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 @functools.cache
 def _workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(COPY_THREADS, thread_name_prefix="jaxwgpu-copy")
 
 
-class Copies:
-    """Copies that run in the background, and are waited for in the order that they began."""
+class Strided(NamedTuple):
+    """Some elements of a flat array. Those that lie outside it are left out of every copy."""
 
-    def __init__(self) -> None:
-        self._pending: deque[list[Future[None]]] = deque()
+    array: np.ndarray
+    start: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    """In elements. They are positive, and the last is 1."""
 
-    def __enter__(self) -> Self:
-        return self
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.array.itemsize
 
-    def __exit__(self, *_: object) -> None:
-        # The caller is about to unmap or destroy the memory that they use.
-        wait([piece for pieces in self._pending for piece in pieces])
+    def beside(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Views of equal shape: of the bytes `dense`, with these in order, and of `array`."""
+        return self._pairs(dense[: self.nbytes].view(self.array.dtype).reshape(self.shape))
 
-    def begin(self, target: np.ndarray, source: np.ndarray) -> None:
-        """Copy as many bytes as the shorter of the two holds."""
-        nbytes = min(target.size, source.size)
-        step = max(ceil_div(nbytes, COPY_THREADS), BYTES_PER_THREAD)
-        self._pending.append([])
-        for start in range(0, nbytes, step):
-            piece = slice(start, min(start + step, nbytes))
-            try:
-                self._pending[-1].append(_workers().submit(np.copyto, target[piece], source[piece]))
-            except RuntimeError:  # The interpreter is exiting, and the workers have stopped.
-                np.copyto(target[piece], source[piece])
+    def _pairs(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        array, start, (count, *inner), (step, *steps) = self
+        reach = 1 + sum((size - 1) * stride for size, stride in zip(inner, steps, strict=True))
 
-    def finish_oldest(self) -> None:
-        for piece in self._pending[0]:
-            piece.result()
-        self._pending.popleft()
+        def first_from(position: int) -> int:
+            return min(max(ceil_div(position - start, step), 0), count)
+
+        low, high = first_from(0), first_from(array.size - reach + 1)
+        if low < high:
+            strides = [stride * array.itemsize for stride in self.strides]
+            own = as_strided(array[start + low * step :], (high - low, *inner), strides)
+            yield dense[low:high], own
+        for k in (
+            *range(first_from(1 - reach), low),
+            *range(max(low, high), first_from(array.size)),
+        ):
+            edge = Strided(array, start + k * step, tuple(inner), tuple(steps))
+            yield from edge._pairs(dense[k])
+
+
+@contextmanager
+def copying(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[None]:
+    """Copy each (target, source) in the background, and finish when the block ends."""
+    pending: list[Future[None]] = []
+    try:
+        for target, source in (share for pair in pairs for share in _shares(*pair)):
+            if target.nbytes < BYTES_PER_THREAD // 2 or not (copy := _begin(target, source)):
+                np.copyto(target, source)
+            else:
+                pending.append(copy)
+        yield
+    finally:
+        wait(pending)  # The caller is about to unmap or destroy the memory that they use.
+    for copy in pending:
+        copy.result()
+
+
+def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    count = max(1, min(COPY_THREADS, target.nbytes // BYTES_PER_THREAD))
+    axis = next((dim for dim, size in enumerate(target.shape) if size >= 4 * count), -1)
+    return zip(*(np.array_split(x, count, axis) for x in (target, source)), strict=True)
+
+
+def _begin(target: np.ndarray, source: np.ndarray) -> Future[None] | None:
+    try:
+        return _workers().submit(np.copyto, target, source)
+    except RuntimeError:  # The interpreter is exiting, and the workers have stopped.
+        return None
 
 
 def advise_huge_pages(array: np.ndarray) -> None:

@@ -53,10 +53,9 @@ class Timeline:
             self._gpu.queue._internal, 1, [commands._internal]
         )
 
-    def request(self, buffer: wgpu.GPUBuffer, nbytes: int) -> Mapping:
+    def request(self, buffer: wgpu.GPUBuffer, nbytes: int, *, for_writing: bool = False) -> Mapping:
         api, ticket = _api(), next(self._tickets)
-        is_read = buffer.usage & wgpu.BufferUsage.MAP_READ
-        mode = api.lib.WGPUMapMode_Read if is_read else api.lib.WGPUMapMode_Write
+        mode = api.lib.WGPUMapMode_Write if for_writing else api.lib.WGPUMapMode_Read
         reply = {
             "mode": api.lib.WGPUCallbackMode_AllowProcessEvents,
             "callback": self._callback,
@@ -80,9 +79,6 @@ class Timeline:
             raise Error("The GPU did not give access to a buffer. It may have been reset.")
         start = api.libf.wgpuBufferGetMappedRange(mapping.buffer._internal, 0, mapping.nbytes)
         return np.frombuffer(api.ffi.buffer(start, mapping.nbytes), np.uint8)
-
-    def map(self, buffer: wgpu.GPUBuffer, nbytes: int) -> np.ndarray:
-        return self.view(self.request(buffer, nbytes))
 
     def unmap(self, buffer: wgpu.GPUBuffer) -> None:
         _api().libf.wgpuBufferUnmap(buffer._internal)

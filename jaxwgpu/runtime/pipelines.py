@@ -6,14 +6,14 @@ from typing import NamedTuple
 import wgpu
 
 from jaxwgpu.errors import Error
+from jaxwgpu.runtime.buffers import Span
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.wgsl.emit import Shader
 
 MOST_PIPELINES = 512
 MOST_BIND_GROUPS = 512
 
-Bound = tuple[tuple[wgpu.GPUBuffer, int], ...]
-"""Buffers, each with the number of its bytes that a shader may see."""
+Bound = tuple[Span, ...]
 
 
 class Pipeline(NamedTuple):
@@ -70,7 +70,7 @@ class Pipelines:
         return self._gpu.create_bind_group(
             layout=layout,
             entries=[
-                {"binding": k, "resource": {"buffer": buffer, "offset": 0, "size": nbytes}}
-                for k, (buffer, nbytes) in enumerate([(uniform, len(sizes)), *bound])
+                {"binding": k, "resource": {"buffer": buffer, "offset": offset, "size": nbytes}}
+                for k, (buffer, nbytes, offset) in enumerate([Span(uniform, len(sizes)), *bound])
             ],
         )

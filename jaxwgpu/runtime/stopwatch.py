@@ -17,7 +17,6 @@ class Stopwatch:
         self._queries = gpu.create_query_set(type="timestamp", count=2)
         usage = wgpu.BufferUsage.QUERY_RESOLVE | wgpu.BufferUsage.COPY_SRC
         self._resolved = gpu.create_buffer(size=16, usage=usage)
-        self._ticks = np.zeros(2, np.int64)
         self._seconds_per_tick = native.seconds_per_tick(gpu)
 
     def stamps(self, *, starts: bool, stops: bool) -> Any:
@@ -27,10 +26,10 @@ class Stopwatch:
         return {"query_set": self._queries, **indices} if indices else None
 
     def resolve(self, encoder: wgpu.GPUCommandEncoder) -> tuple[wgpu.GPUBuffer, np.ndarray]:
-        """What to download before reading `seconds`."""
+        """What to download, and then give to `seconds`."""
         encoder.resolve_query_set(self._queries, 0, 2, self._resolved, 0)
-        return self._resolved, self._ticks.view(np.uint8)
+        return self._resolved, np.zeros(16, np.uint8)
 
-    @property
-    def seconds(self) -> float:
-        return max(0, int(self._ticks[1] - self._ticks[0])) * self._seconds_per_tick
+    def seconds(self, stamps: np.ndarray) -> float:
+        started, stopped = stamps.view(np.int64)
+        return max(0, int(stopped - started)) * self._seconds_per_tick

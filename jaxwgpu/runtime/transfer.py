@@ -1,41 +1,41 @@
 """Move bytes over the bus.
 
-Large arrays go through a ring of mapped buffers: threads fill or drain some while the GPU
-copies another. That is several times as fast as wgpu's `write_buffer` and `read_buffer`.
+Large arrays go in chunks through mapped buffers: threads fill or drain some while the GPU copies
+another. That is several times as fast as wgpu's `write_buffer` and `read_buffer`. Where the host
+and the GPU share their memory, kernels use the mapped buffer itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import wgpu
 
-from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, padded
-from jaxwgpu.runtime.host import Copies, advise_huge_pages
+from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
+from jaxwgpu.runtime.host import Strided, advise_huge_pages, copying
 from jaxwgpu.runtime.native import Timeline
+from jaxwgpu.runtime.overlap import Job, overlap
 
-# Up to this size, sharing the call's one submit beats the ring's extra ones.
+# Up to this size, sharing the call's one submit beats a mapped buffer's extra ones.
 SMALL_BYTES = 2**20
 # Large enough to hide the cost of a map and a submit, small enough to start overlapping soon.
 MOST_CHUNK_BYTES = 64 * 2**20
 LEAST_CHUNK_BYTES = 8 * 2**20
-# One buffer with the GPU, one with the threads, and one queued so that they never sleep.
-RING = 3
 
 Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 """Device buffers, each with the host bytes that should receive its start."""
 
 
-def _chunks(nbytes: int) -> list[slice]:
-    step = min(max(1 << (nbytes // 8).bit_length(), LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES)
-    return [slice(start, min(start + step, nbytes)) for start in range(0, nbytes, step)]
+def chunk_bytes(nbytes: int) -> int:
+    return min(max(1 << (nbytes // 8).bit_length(), LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES)
 
 
-def _length(chunk: slice) -> int:
-    return padded(chunk.stop - chunk.start)
-
-
-def _ring_sizes(chunks: Sequence[slice]) -> list[int]:
-    return [_length(chunks[0])] * min(RING, len(chunks))
+def _chunks(
+    host: np.ndarray, buffer: wgpu.GPUBuffer
+) -> Iterator[tuple[Strided, wgpu.GPUBuffer, int]]:
+    step = host.size if is_mappable(buffer) else chunk_bytes(host.size)
+    for start in range(0, host.size, step):
+        yield Strided(host, start, (min(step, host.size - start),), (1,)), buffer, start
 
 
 class Bus:
@@ -51,25 +51,10 @@ class Bus:
         if source.size <= SMALL_BYTES:
             words = np.pad(source, (0, -source.size % 4)) if source.size % 4 else source
             self._gpu.queue.write_buffer(target, 0, words)
-            return
-        chunks = _chunks(source.size)
-        with self._uploads.lease(_ring_sizes(chunks)) as ring, Copies() as copies:
+        else:
+            overlap(self.send(*chunk) for chunk in _chunks(source, target))
 
-            def begin_filling(k: int) -> None:
-                view = self._timeline.map(ring[k % RING], _length(chunks[k]))
-                copies.begin(view, source[chunks[k]])
-
-            for k in range(min(RING - 1, len(chunks))):
-                begin_filling(k)
-            for k, chunk in enumerate(chunks):
-                copies.finish_oldest()
-                self._timeline.unmap(ring[k % RING])
-                # A map waits for all submitted work, so it comes before this chunk's copy.
-                if k + RING - 1 < len(chunks):
-                    begin_filling(k + RING - 1)
-                self._copy(ring[k % RING], 0, target, chunk.start, _length(chunk))
-
-    def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
+    def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted = ()) -> None:
         """Run what `encoder` holds and fetch the results, the small ones in the same submit."""
         small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
         if small:
@@ -78,7 +63,35 @@ class Bus:
             self._timeline.submit(encoder)
         for source, target in wanted:
             if target.size > SMALL_BYTES:
-                self._download(source, target)
+                advise_huge_pages(target)
+                overlap(self.fetch(*chunk) for chunk in _chunks(target, source))
+
+    def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
+        """After two steps, later submits see `source` in `target`, from byte `at`."""
+        nbytes = padded(source.nbytes)
+        with self._staged(self._uploads, target, nbytes) as stage:
+            view = self._timeline.view(self._timeline.request(stage, nbytes, for_writing=True))
+            with copying(source.beside(view)):
+                yield
+            self._timeline.unmap(stage)
+            self._copy(stage, 0, target, at, nbytes)
+            yield  # The GPU is still reading the stage, so nobody else should wait for it yet.
+
+    def fetch(self, target: Strided, source: wgpu.GPUBuffer, at: int = 0) -> Job:
+        """The first step takes what earlier submits leave in `source`, and the third ends."""
+        nbytes = padded(target.nbytes)
+        with self._staged(self._readbacks, source, nbytes) as stage:
+            self._copy(source, at, stage, 0, nbytes)
+            mapping = self._timeline.request(stage, nbytes)
+            yield
+            with copying((host, own) for own, host in target.beside(self._timeline.view(mapping))):
+                yield
+            self._timeline.unmap(stage)
+
+    @contextmanager
+    def _staged(self, pool: Pool, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
+        with pool.lease([] if is_mappable(buffer) else [nbytes]) as leased:
+            yield leased[0] if leased else buffer
 
     def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
         total = sum(padded(target.size) for _, target in wanted)
@@ -88,28 +101,15 @@ class Bus:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
                 starts.append(starts[-1] + padded(target.size))
             self._timeline.submit(encoder)
-            view = self._timeline.map(stage, total)
+            view = self._timeline.view(self._timeline.request(stage, total))
             for start, (_, target) in zip(starts, wanted, strict=False):
                 target[:] = view[start : start + target.size]
             self._timeline.unmap(stage)
 
-    def _download(self, source: wgpu.GPUBuffer, target: np.ndarray) -> None:
-        advise_huge_pages(target)
-        chunks = _chunks(target.size)
-        with self._readbacks.lease(_ring_sizes(chunks)) as ring, Copies() as copies:
-            for k in range(len(chunks) + RING):
-                stage = ring[k % len(ring)]
-                if k >= RING:
-                    copies.finish_oldest()
-                    self._timeline.unmap(ring[(k - RING) % len(ring)])
-                if k < len(chunks):
-                    self._copy(source, chunks[k].start, stage, 0, _length(chunks[k]))
-                    view = self._timeline.map(stage, _length(chunks[k]))
-                    copies.begin(target[chunks[k]], view)
-
     def _copy(
         self, source: wgpu.GPUBuffer, start: int, target: wgpu.GPUBuffer, at: int, nbytes: int
     ) -> None:
-        encoder = self._gpu.create_command_encoder()
-        encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
-        self._timeline.submit(encoder)
+        if source is not target:
+            encoder = self._gpu.create_command_encoder()
+            encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
+            self._timeline.submit(encoder)

@@ -10,7 +10,8 @@ import wgpu
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import ceil_div
-from jaxwgpu.runtime.buffers import READBACK, STORAGE, allocate
+from jaxwgpu.runtime.buffers import READBACK, STORAGE, Span, allocate
+from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.schedule.tiling import VECTOR_BYTES
@@ -60,11 +61,13 @@ def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., floa
             device.bus.upload(as_bytes(data), source)
 
         def copy(times: int = 1) -> float:
-            bound, head = ((source, data.nbytes), (target, data.nbytes)), np.empty_like(expected)
+            spans = {0: Span(source, data.nbytes), 1: Span(target, data.nbytes)}
+            head, tally = np.empty_like(expected), Tally(is_timed=True)
             with device.exclusive():
-                seconds = device.run([(shader, bound)] * times, [(target, head)], timed=True)
+                encoder = device.gpu.create_command_encoder()
+                device.dispatch(encoder, [shader] * times, spans, tally, [(target, head)])
             assert np.array_equal(head, expected), "the copy kernel did not copy"
-            return seconds
+            return device.seconds(tally)
 
         yield copy
 
@@ -79,7 +82,9 @@ def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], f
     with _buffers(device, data.nbytes, STORAGE, STORAGE, READBACK) as (source, target, stage):
         with device.exclusive():
             pipeline = device.pipelines.get(shader).handle
-            group = device.pipelines.bind(shader, ((source, data.nbytes), (target, data.nbytes)))
+            group = device.pipelines.bind(
+                shader, (Span(source, data.nbytes), Span(target, data.nbytes))
+            )
 
         def round_trip() -> float:
             with device.exclusive():

@@ -24,6 +24,13 @@ class Plan:
     program: Program
     tilings: tuple[Tiling, ...]
 
+    def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
+        """The bytes uploaded, and those downloaded."""
+        buffers, sent = self.program.buffers, set(self.program.inputs) - resident
+        return sum(buffers[k].nbytes for k in sent), sum(
+            buffers[k].nbytes for k in self.program.outputs
+        )
+
     def __str__(self) -> str:
         kernels = zip(self.program.kernels, self.tilings, strict=True)
         blocks = [f"{kernel_text(kernel)}\n  tiling {tiling}" for kernel, tiling in kernels]
@@ -31,10 +38,19 @@ class Plan:
 
 
 def schedule(computation: Computation, limits: Limits) -> Plan:
+    return tile(form_kernels(computation, limits), limits)
+
+
+def form_kernels(computation: Computation, limits: Limits) -> Program:
     program = cut(computation, limits)
     buffers = Buffers(program.buffers)
-    merged = merge(program, buffers, limits)
-    tiled = [pair for kernel in merged for pair in _tile(kernel, buffers, limits)]
+    kernels = tuple(merge(program, buffers, limits))
+    return replace(program, buffers=tuple(buffers), kernels=kernels)
+
+
+def tile(program: Program, limits: Limits) -> Plan:
+    buffers = Buffers(program.buffers)
+    tiled = [pair for kernel in program.kernels for pair in _tile(kernel, buffers, limits)]
     program = replace(program, buffers=tuple(buffers), kernels=tuple(kernel for kernel, _ in tiled))
     verify(program)
     return Plan(reuse_scratch(program), tuple(tiling for _, tiling in tiled))

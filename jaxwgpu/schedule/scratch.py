@@ -32,7 +32,7 @@ class Buffers(list[Buffer]):
 
 def reuse_scratch(program: Program) -> Program:
     """Drop the scratch buffers that no kernel uses, and let those that never meet be one."""
-    buffers = Buffers(program.buffers[: max(program.outputs) + 1])
+    buffers = Buffers(program.buffers[: max(program.inputs + program.outputs) + 1])
     first_scratch = len(buffers)
     last_use = {k: step for step, kernel in enumerate(program.kernels) for k in kernel.buffers}
     idle: dict[Buffer, list[int]] = {}

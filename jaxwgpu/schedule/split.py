@@ -30,18 +30,18 @@ def split(
     """
     left = (parts.axis,) if parts.axis.size > 1 else ()
     layout = left + kernel.rows if rows_fastest else kernel.rows + left
-    first, rest = _in_two_stages(kernel, left, layout, buffers)
+    first, rest = in_two_stages(kernel, left, layout, buffers)
     return replace(first, parts=parts), rest
 
 
 def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kernel]:
     """As `split`, but some column axes stand in for the parts, and become rows."""
-    first, rest = _in_two_stages(kernel, axes, kernel.rows + axes, buffers)
+    first, rest = in_two_stages(kernel, axes, kernel.rows + axes, buffers)
     columns = tuple(axis for axis in kernel.columns if axis not in axes)
     return [replace(first, rows=kernel.rows + axes, columns=columns), *rest]
 
 
-def _in_two_stages(
+def in_two_stages(
     kernel: Kernel, left: tuple[Axis, ...], layout: Sequence[Axis], buffers: Buffers
 ) -> tuple[Kernel, list[Kernel]]:
     """The first stage stores its states along `layout`, and the second merges them over `left`."""

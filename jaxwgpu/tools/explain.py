@@ -1,7 +1,5 @@
 """`explain`: follow a function as lowering would, but compile and run nothing."""
 
-import functools
-import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,13 +18,14 @@ from jaxwgpu.frontend.lowering import Translator, stage
 from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.region import translate_region
+from jaxwgpu.frontend.rule import dtype_of, shape_of
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.frontend.widths import size_of
 from jaxwgpu.runtime.device import open_device
-from jaxwgpu.runtime.execute import require_fit
 from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.schedule.plan import schedule
-from jaxwgpu.tools.explanation import Explanation, Leftover, Region
+from jaxwgpu.runtime.route import Router
+from jaxwgpu.schedule.plan import Plan
+from jaxwgpu.tools.explanation import Explanation, Leftover, Region, Run
 from jaxwgpu.wgsl.emit import emit
 
 _RESHAPES = ("reshape", "squeeze", "broadcast_in_dim")
@@ -177,33 +176,29 @@ class _Survey:
         computation, _ = stage(body, translator)
         if not computation.outputs:
             return
-        device = open_device(options.adapter)
-        plan, refusal = schedule(computation, device.limits), None
-        program = plan.program
+        device, invars = open_device(options.adapter), body.jaxpr.invars
+        resident = frozenset(k for k, var in enumerate(invars) if var in self.resident)
+        region = Region(name + place.inside, place.repeats)
+        region.results += [_type(x.shape, dtype) for x, dtype in computation.outputs]
         try:
-            require_fit("It", program, device, options.memory_limit)
+            router = Router("It", computation, device, options.memory_limit)
         except TooLargeError as cause:
-            refusal = str(cause)
-        operands = [body.jaxpr.invars[k] for k in program.inputs]
-        is_sent = [var not in self.resident for var in operands]
-        emit_kernel = functools.partial(emit, buffers=program.buffers, limits=device.limits)
-        region = Region(
-            title=name + place.inside,
-            repeats=place.repeats,
-            operands=[_type(var.aval) + " on the GPU" * (var in self.resident) for var in operands],
-            results=[
-                _type(jax.ShapeDtypeStruct(x.shape, dtype)) for x, dtype in computation.outputs
-            ],
-            bytes_uploaded=sum(
-                program.buffers[k].nbytes for k in itertools.compress(program.inputs, is_sent)
-            ),
-            bytes_downloaded=sum(program.buffers[k].nbytes for k in program.outputs),
-            plan=plan,
-            dispatches=[] if refusal else list(map(emit_kernel, program.kernels, plan.tilings)),
-            refusal=refusal,
-        )
+            region.refusal = str(cause)
+        else:
+            inputs = router.program.inputs
+            types = (_type(shape_of(invars[k]), dtype_of(invars[k])) for k in inputs)
+            region.operands += [
+                t + " on the GPU" * (k in resident) for t, k in zip(types, inputs, strict=True)
+            ]
+            resident &= set(inputs)
+            route = router.choose(resident)
+            region.bytes_uploaded, region.bytes_downloaded = route.traffic(resident)
+            for plan, count in [(route, 1)] if isinstance(route, Plan) else route.plans:
+                kernels = zip(plan.program.kernels, plan.tilings, strict=True)
+                shaders = [emit(*tiled, plan.program.buffers, device.limits) for tiled in kernels]
+                region.runs.append(Run(plan, shaders, count))
         self.regions.append(region)
 
 
-def _type(aval: Any) -> str:
-    return f"{aval.dtype}[{','.join(map(str, aval.shape))}]"
+def _type(shape: Sequence[int], dtype: np.dtype) -> str:
+    return f"{dtype}[{','.join(map(str, shape))}]"

@@ -17,24 +17,30 @@ INSTRUCTIONS_PER_BYTE = 16
 CALLBACK_BYTES = 2**21
 
 
-@dataclass(frozen=True)
+class Run(NamedTuple):
+    plan: Plan
+    dispatches: list[list[Shader]]
+    """For each kernel."""
+    pieces: int
+
+
+@dataclass
 class Region:
     """One callback."""
 
     title: str
     repeats: int
-    operands: Sequence[str]
-    results: Sequence[str]
-    bytes_uploaded: int
-    bytes_downloaded: int
-    plan: Plan
-    dispatches: Sequence[Sequence[Shader]]
-    """For each kernel. There are none if the call would be refused."""
-    refusal: str | None
+    operands: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    bytes_uploaded: int = 0
+    bytes_downloaded: int = 0
+    runs: list[Run] = field(default_factory=list)
+    """One, unless the call is streamed."""
+    refusal: str | None = None
 
     @property
     def advice(self) -> str | None:
-        work = sum(shader.work for own in self.dispatches for shader in own)
+        work = sum(s.work * run.pieces for run in self.runs for own in run.dispatches for s in own)
         moved = self.bytes_uploaded + self.bytes_downloaded
         if self.refusal:
             return f"This call would be refused: {self.refusal}"
@@ -107,19 +113,21 @@ def _traffic(of: Region | Explanation) -> str:
 
 
 def _region_lines(region: Region, shows_wgsl: bool) -> Iterator[str]:
-    program = region.plan.program
-    used = {buffer for kernel in program.kernels for buffer in kernel.buffers}
-    memory = format_bytes(sum(program.buffers[k].nbytes for k in used))
-    yield f"takes {_listed(Counter(region.operands))}"
-    yield f"gives {_listed(Counter(region.results))}"
-    yield f"{_traffic(region)}, {memory} of GPU memory"
-    kernels = zip(program.kernels, region.plan.tilings, region.dispatches, strict=False)
-    for number, (kernel, tiling, shaders) in enumerate(kernels, 1):
-        in_pieces = f", {_counted(len(shaders), 'dispatch')}" if shaders[1:] else ""
-        yield f"kernel {number}: {_summary(kernel)}{in_pieces}"
-        yield f"  tiling {tiling}"
-        if shows_wgsl:
-            yield from (f"    {line}" for line in ["", *shaders[0].source.splitlines(), ""])
+    if not region.refusal:
+        yield f"takes {_listed(Counter(region.operands))}"
+        yield f"gives {_listed(Counter(region.results))}"
+        yield _traffic(region)
+    is_whole = [run.pieces for run in region.runs] == [1]
+    for plan, dispatches, pieces in region.runs:
+        how = "whole," if is_whole else f"streamed, {_counted(pieces, 'piece')}"
+        yield f"{how} in {format_bytes(plan.program.nbytes)} of GPU memory:"
+        kernels = zip(plan.program.kernels, plan.tilings, dispatches, strict=True)
+        for number, (kernel, tiling, shaders) in enumerate(kernels, 1):
+            in_slices = f", {_counted(len(shaders), 'dispatch')}" if shaders[1:] else ""
+            yield f"  kernel {number}: {_summary(kernel)}{in_slices}"
+            yield f"    tiling {tiling}"
+            if shows_wgsl:
+                yield from (f"    {line}" for line in ["", *shaders[0].source.splitlines(), ""])
     if region.advice:
         yield region.advice
 

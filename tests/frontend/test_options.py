@@ -98,11 +98,11 @@ def test_an_adapter_can_be_chosen_by_index_name_or_itself():
         assert counted.adapter == first
 
 
-def test_memory_limit_is_held():
+def test_a_memory_limit_too_small_for_any_piece_is_refused():
     with jw.options(memory_limit=1000):
-        assert jw.sum(np.ones(200, np.float32)) == 200
-        with pytest.raises(jw.Error, match=r"needs 1,204 bytes .* memory_limit is 1,000"):
-            jw.sum(np.ones(300, np.float32))
+        assert jw.sum(np.ones(300, np.float32)) == 300
+    with jw.options(memory_limit=10), pytest.raises(jw.Error, match=r"memory_limit is 10\. Raise"):
+        jw.sum(np.ones(300, np.float32))
 
 
 def test_without_an_adapter_xla_computes_and_warns_once(no_adapter):

@@ -73,6 +73,6 @@ def test_misuse_is_explained():
         jax.jit(jw.put)(1.0)
     with pytest.raises(TypeError, match="not list"):
         jw.put([1.0])
-    too_large = np.broadcast_to(np.float32(0), device().limits.binding_bytes // 4 + 1)
-    with pytest.raises(jw.Error, match="can bind"):
-        jw.put(too_large)
+    with pytest.raises(jw.Error, match=r"no room for 64 TiB.*without `put`"):
+        jw.put(np.broadcast_to(np.float32(0), 2**44))
+    assert jw.sum(jw.put(np.ones(3))) == 3

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from tests.support import INF, NAN, assert_close, assert_equal, device, f32, in_float64, noise
+from tests.support import INF, NAN, assert_close, assert_equal, f32, in_float64, noise
 
 
 def test_nan_is_not_dropped():
@@ -116,15 +116,11 @@ def test_integers_do_not_pass_through_floats():
     assert jw.argmax(x) == 1
 
 
-def test_past_the_smallest_binding_limit_is_right_or_refused():
+def test_past_the_smallest_binding_limit():
     x = np.zeros(2**25 + 5, np.float32)
     x[-1] = 3
-    if x.nbytes > device().limits.binding_bytes:
-        with pytest.raises(jw.Error, match=r"larger than the 128 MiB .* smaller pieces"):
-            jw.sum(x)
-    else:
-        assert jw.sum(x) == 3 and jw.argmax(x) == 2**25 + 4
-        assert_equal(jw.add(x, 1), x + 1)
+    assert jw.sum(x) == 3 and jw.argmax(x) == 2**25 + 4
+    assert np.array_equal(jw.add(x, 1), x + 1)
 
 
 def test_transpose_rules():

@@ -92,8 +92,19 @@ def test_it_says_when_xla_will_be_faster(shape, advice):
     assert advice in str(jw.explain(lambda x: (x * x).sum(1))(array(*shape)))
 
 
+def test_it_foretells_streaming():
+    x = noise((300, 301))
+    with jw.options(memory_limit="256KiB"):
+        found = jw.explain(lambda x: jw.softmax(x, None))(x)
+        with jw.profile() as counted:
+            jw.softmax(x, None).block_until_ready()
+    assert "streamed, " in str(found)
+    assert found.bytes_uploaded == counted.bytes_uploaded > 2 * x.nbytes
+    assert found.bytes_downloaded == counted.bytes_downloaded
+
+
 def test_it_foretells_a_refusal():
-    with jw.options(memory_limit="1MiB"):
+    with jw.options(memory_limit=10):
         assert "memory_limit" in str(jw.explain(jnp.sum)(array(1024, 1024)))
 
 

@@ -42,7 +42,6 @@ def bench(
         raise OptionError(f"--json names {json_path}, whose folder does not exist.")
     device = open_device(current_options().adapter)
     nbytes = nbytes or _fitting_size(device)
-    device.require_binding(nbytes)
     listed, large = [*cases(nbytes), *fused_cases(nbytes)], large_cases(nbytes)
     chosen, chosen_large = (
         [case for case in own if not only or any(text in case.name for text in only)]

@@ -1,0 +1,94 @@
+"""Choose whether a call runs whole or in pieces, and refuse one that can do neither."""
+
+import functools
+
+from jaxwgpu.errors import TooLargeError, UnsupportedError
+from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.nodes import Index, Program, extent
+from jaxwgpu.ir.tensors import Computation
+from jaxwgpu.runtime.device import Device
+from jaxwgpu.runtime.transfer import LEAST_CHUNK_BYTES, chunk_bytes
+from jaxwgpu.schedule.chunk import Stream, chunk
+from jaxwgpu.schedule.limits import MOST_POSITIONS
+from jaxwgpu.schedule.plan import Plan, form_kernels, tile
+
+# Half of a small laptop card. A discrete card may give more, if it has twice as much free.
+DEFAULT_MEMORY_LIMIT = 2**30
+# A stream has four pieces under way, and buffers to map for them.
+PIECES_IN_MEMORY = 8
+# With this much going each way, a stream gains by overlapping the two.
+WORTH_OVERLAPPING = 4 * LEAST_CHUNK_BYTES
+
+
+class Router:
+    """Making this refuses all that will be refused: a callback's exceptions lose their type."""
+
+    def __init__(
+        self, name: str, computation: Computation, device: Device, memory_limit: int | None
+    ) -> None:
+        self._name, self._device, self._limit = name, device, memory_limit
+        self.program = form_kernels(computation, device.limits)
+        device.require_dtypes(self.program.register_dtypes)
+        self._whole = tile(self.program, device.limits) if self._binds(self.program) else None
+        if self._whole and not self._binds(self._whole.program):
+            self._whole = None
+        if self._whole:
+            self._require_runnable(self._whole)
+        if not self._whole or self._whole.program.nbytes > (memory_limit or DEFAULT_MEMORY_LIMIT):
+            _ = self._stream
+
+    def choose(self, resident: frozenset[int]) -> Plan | Stream:
+        """`resident` are the inputs that the device already holds."""
+        if self._whole is None:
+            return self._stream
+        program = self._whole.program
+        needed = program.nbytes - sum(program.buffers[k].nbytes for k in resident)
+        up, down = self._whole.traffic(resident)
+        if self._limit is not None and needed > self._limit:
+            return self._stream
+        is_large = self._limit is None and needed > DEFAULT_MEMORY_LIMIT
+        may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
+        if may_gain and sum(self._stream.traffic(resident)) <= 1.1 * (up + down):
+            return self._stream
+        return self._stream if is_large and not self._device.can_spare(needed) else self._whole
+
+    def _binds(self, program: Program) -> bool:
+        """Whether every array fits a binding, and every axis and index 32 bits."""
+        return all(
+            max(program.buffers[k].nbytes for k in kernel.buffers)
+            <= self._device.limits.binding_bytes
+            and all(axis.size <= MOST_POSITIONS for axis in kernel.rows + kernel.columns)
+            and all(node.dtype == U32 for node in kernel.nodes if isinstance(node, Index))
+            for kernel in program.kernels
+        )
+
+    @functools.cached_property
+    def _stream(self) -> Stream:
+        limit = self._limit or DEFAULT_MEMORY_LIMIT
+        # Powers of two fill a piece exactly, so a little more leaves room for its small arrays.
+        wished = chunk_bytes(self.program.nbytes) * 5 // 4
+        stream = chunk(self.program, self._device.limits, min(wished, limit // PIECES_IN_MEMORY))
+        for plan, _ in stream.plans:
+            self._require_runnable(plan)
+            if (least := plan.program.nbytes * PIECES_IN_MEMORY) > limit or not self._binds(
+                plan.program
+            ):
+                raise TooLargeError(
+                    f"{self._name} needs {least:,} bytes of GPU memory even in its smallest "
+                    f"pieces, and memory_limit is {limit:,}. Raise the limit."
+                )
+        return stream
+
+    def _require_runnable(self, plan: Plan) -> None:
+        device, kernels = self._device, plan.program.kernels
+        if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.limits.bindings:
+            raise UnsupportedError(
+                f"{self._name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
+                f"{device.limits.bindings}. Use operands of fewer dtypes."
+            )
+        # Three small operands can broadcast to more than a 32-bit counter holds.
+        if (longest := max(extent(kernel.columns) for kernel in kernels)) > MOST_POSITIONS:
+            raise TooLargeError(
+                f"{self._name} reduces {longest:,} elements to one, and the limit is "
+                f"{MOST_POSITIONS:,}. Reduce one axis at a time."
+            )

@@ -1,0 +1,169 @@
+"""Cut a program into pieces that each fit the device, so that its arrays can stay on the host.
+
+Each kernel becomes a pass over boxes of its axes. Where its columns are cut, the pass stores a
+state for each chunk of them, and later passes merge those with the same monoid.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, Program, ceil_div, extent
+from jaxwgpu.schedule.layout import coalesce
+from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
+from jaxwgpu.schedule.plan import Plan, tile
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import in_two_stages
+from jaxwgpu.schedule.windows import Box, Window, find_windows, index_reach, restrict
+
+# Rows are cut sooner than leave fewer columns than this, since each chunk stores a state per row.
+ENOUGH_COLUMNS = 256
+# With fewer, merging the chunks' states would make no headway.
+LEAST_COLUMNS = 2
+
+Corner = Mapping[Axis, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """What runs for every box of one shape."""
+
+    plan: Plan
+    windows: tuple[Window, ...]
+    """For its first buffers, which are its inputs and outputs."""
+
+
+@dataclass(frozen=True)
+class Pass:
+    kernel: Kernel
+    box: Box
+    chunk: Axis
+    """It counts the boxes along the columns."""
+    pieces: Mapping[tuple[int, ...], Piece]
+    """By their lengths along the axes of `box`. The last along an axis may be shorter."""
+
+    def boxes(self) -> Iterator[tuple[Piece, Corner]]:
+        for starts in itertools.product(*(range(0, a.size, n) for a, n in self.box.items())):
+            corner, chunk = dict(zip(self.box, starts, strict=True)), 0
+            for axis, length in self.box.items():
+                if axis in self.kernel.columns:
+                    chunk = chunk * ceil_div(axis.size, length) + corner[axis] // length
+            lengths = tuple(min(n, axis.size - corner[axis]) for axis, n in self.box.items())
+            yield self.pieces[lengths], corner | {self.chunk: chunk}
+
+    def counts(self) -> Iterator[tuple[Piece, int]]:
+        """Each piece, with how many boxes it serves."""
+        for lengths, piece in self.pieces.items():
+            pairs = zip(self.box.items(), lengths, strict=True)
+            yield piece, math.prod(axis.size // n if own == n else 1 for (axis, n), own in pairs)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A program whose buffers are all on the host."""
+
+    buffers: tuple[Buffer, ...]
+    passes: tuple[Pass, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+
+    @property
+    def plans(self) -> list[tuple[Plan, int]]:
+        """Each with how many times it runs."""
+        return [(piece.plan, count) for one in self.passes for piece, count in one.counts()]
+
+    def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
+        """The bytes uploaded, and those downloaded."""
+        up = down = 0
+        for piece, count in (pair for one in self.passes for pair in one.counts()):
+            read, written = piece.plan.program.inputs, piece.plan.program.outputs
+            sent = (piece.windows[k] for k in read if piece.windows[k].buffer not in resident)
+            up += count * sum(window.nbytes for window in sent)
+            down += count * sum(piece.windows[k].nbytes for k in written)
+        return up, down
+
+
+def chunk(program: Program, limits: Limits, piece_bytes: int) -> Stream:
+    """Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further."""
+    buffers, passes = Buffers(program.buffers), []
+    limits = replace(limits, binding_bytes=min(limits.binding_bytes, piece_bytes))
+    pending = list(reversed(program.kernels))
+    while pending:
+        one, rest, buffers = _fitting_pass(coalesce(pending.pop(), buffers), buffers, limits)
+        passes.append(one)
+        pending += reversed(rest)
+    return Stream(tuple(buffers), tuple(passes), program.inputs, program.outputs)
+
+
+def _fitting_pass(
+    kernel: Kernel, buffers: Buffers, limits: Limits
+) -> tuple[Pass, list[Kernel], Buffers]:
+    """How much scratch a box needs shows only when it is tiled."""
+    *boxes, smallest = _boxes(kernel, buffers, limits.binding_bytes)
+    for box in boxes:
+        one, rest = _pass(kernel, box, grown := Buffers(buffers), limits)
+        if all(piece.plan.program.nbytes <= limits.binding_bytes for piece in one.pieces.values()):
+            return one, rest, grown
+    return *_pass(kernel, smallest, buffers, limits), buffers
+
+
+def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[Pass, list[Kernel]]:
+    count = math.prod(ceil_div(a.size, n) for a, n in box.items() if a in kernel.columns)
+    axis, rest = Axis("chunk", count), []
+    if count > 1:
+        kernel, rest = in_two_stages(kernel, (axis,), (axis, *kernel.rows), buffers)
+    pieces = {}
+    for lengths in itertools.product(*({n, a.size % n or n} for a, n in box.items())):
+        program, windows = restrict(
+            kernel, {**dict(zip(box, lengths, strict=True)), axis: 1}, buffers
+        )
+        pieces[lengths] = Piece(tile(program, limits), tuple(windows))
+    return Pass(kernel, box, axis, pieces), rest
+
+
+def _boxes(kernel: Kernel, buffers: Buffers, most_bytes: int) -> Iterator[Box]:
+    """Ever smaller boxes, from the first whose windows fit. The last may not.
+
+    The largest window is cut along its slowest axis, so that it stays contiguous if it can.
+    Lengths are powers of two, which keeps windows aligned.
+    """
+    box: dict[Axis, int] = {}
+    while True:
+        windows, _ = find_windows(kernel, box, buffers)
+        axis = _uncountable(kernel, box)
+        is_countable, axis = axis is None, axis or _next_cut(kernel, box, windows)
+        if axis is None or (is_countable and sum(w.nbytes for w in windows) <= most_bytes):
+            yield dict(box)
+        if axis is None:
+            return
+        box[axis] = 1 << ((box.get(axis, axis.size) - 1).bit_length() - 1)
+
+
+def _uncountable(kernel: Kernel, box: Box) -> Axis | None:
+    """An axis along which a position or an index would pass 32 bits."""
+    indices = [node for node in kernel.nodes if isinstance(node, Index)]
+    axes = [a for a in kernel.rows + kernel.columns if box.get(a, a.size) > MOST_POSITIONS]
+    for index in indices:
+        if index_reach(index, box) >= 2**32:
+            terms = sorted(index.at.terms, key=lambda term: -abs(term[1]))
+            axes += [a for a, _ in terms if a in kernel.rows + kernel.columns and box.get(a) != 1]
+    return next(iter(axes), None)
+
+
+def _next_cut(kernel: Kernel, box: Box, windows: list[Window]) -> Axis | None:
+    columns = extent(Axis(axis.name, box.get(axis, axis.size)) for axis in kernel.columns)
+    largest_first = sorted(windows, key=lambda window: -window.nbytes)
+    axes = [
+        axis
+        for window in largest_first
+        for axis, _ in sorted(window.start.terms, key=lambda term: -abs(term[1]))
+        if axis in kernel.rows + kernel.columns and box.get(axis, axis.size) > 1
+    ]
+    # A window much smaller than the largest is not worth cutting first.
+    large = {a for w in windows if 2 * w.nbytes >= largest_first[0].nbytes for a in w.start.axes}
+    for least, among in ((ENOUGH_COLUMNS, large), (LEAST_COLUMNS, set(axes))):
+        for axis in axes:
+            if axis in among and (axis in kernel.rows or columns >= 2 * least):
+                return axis
+    return None

@@ -1,0 +1,138 @@
+"""Restrict a kernel to a box of its axes, and to the parts of its buffers that the box touches."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.graph import Graph
+from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Index, Kernel, Load, Program, Store
+
+# Loads this close together share a window, as the features of one point do.
+NEAR = 16
+
+Box = Mapping[Axis, int]
+"""How far a box reaches along some axes. It covers the others whole."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """Part of a buffer, which the device holds dense."""
+
+    buffer: int | None
+    """None for a single number: the value of `start`, which places the box."""
+    dtype: np.dtype
+    start: Affine
+    """Where it begins, given the box's corner. A padded array's may lie outside the buffer."""
+    shape: tuple[int, ...] = (1,)
+    strides: tuple[int, ...] = (1,)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+
+def _inside(at: Affine, box: Box) -> Affine:
+    """A position relative to the box's corner."""
+    terms = ((Axis(axis.name, box.get(axis, axis.size)), stride) for axis, stride in at.terms)
+    return Affine(tuple(term for term in terms if term[0].size > 1))
+
+
+def _dense(inside: Affine, run: int, slack: int) -> tuple[Affine, list[tuple[int, int]]]:
+    """The position in a window, and the (size, stride) of its dimensions, the fastest first.
+
+    `run` adjacent elements are wanted at each position. They and the gaps between them make one
+    dimension for as long as that holds at most `slack` times as many.
+    """
+    dims, terms = [(run, 1)], []
+    for axis, stride in sorted(inside.terms, key=lambda term: abs(term[1])):
+        step = abs(stride)
+        if not dims[1:] and step <= slack * dims[0][0]:
+            dims[0] = dims[0][0] + step * (axis.size - 1), 1
+        else:
+            dims.append((axis.size, step))
+            step = math.prod(size for size, _ in dims[:-1])
+        terms.append((axis, step if stride > 0 else -step))
+    position = Affine(tuple(sorted(terms)))
+    return position + -position.bounds[0], dims
+
+
+def _neighbours(loads: Sequence[Load], box: Box) -> list[list[Load]]:
+    groups: list[list[Load]] = []
+    for load in sorted(loads, key=lambda load: (load.buffer, load.at.terms, load.at.offset)):
+        last = groups[-1][-1] if groups else None
+        if last and (last.buffer, last.at.terms) == (load.buffer, load.at.terms):
+            _, ((run, _), *_) = _dense(_inside(load.at, box), 1, 2)
+            if load.at.offset - last.at.offset <= max(run, NEAR):
+                groups[-1].append(load)
+                continue
+        groups.append([load])
+    return groups
+
+
+def find_windows(
+    kernel: Kernel, box: Box, buffers: Sequence[Buffer]
+) -> tuple[list[Window], dict[Load | Store, tuple[int, Affine]]]:
+    """The windows, those that are read first, and for each access its window and position there."""
+    windows: list[Window] = []
+    places: dict[Load | Store, tuple[int, Affine]] = {}
+    for group in (*_neighbours(kernel.loads, box), *([store] for store in kernel.stores)):
+        first, last = group[0], group[-1]
+        inside = _inside(first.at, box)
+        # A gap in a window that is written would overwrite another box's results.
+        slack = 2 if isinstance(first, Load) else 1
+        position, dims = _dense(inside, last.at.offset - first.at.offset + 1, slack)
+        for access in group:
+            places[access] = len(windows), position + (access.at.offset - first.at.offset)
+        shape, strides = zip(*reversed(dims), strict=True)
+        start = first.at + inside.bounds[0]
+        windows.append(Window(first.buffer, buffers[first.buffer].dtype, start, shape, strides))
+    return windows, places
+
+
+def index_reach(index: Index, box: Box) -> int:
+    low, high = _inside(index.at, box).bounds
+    return high - low
+
+
+def restrict(kernel: Kernel, box: Box, buffers: Sequence[Buffer]) -> tuple[Program, list[Window]]:
+    """A program for one box, and the window that each of its buffers stands for."""
+    windows, places = find_windows(kernel, box, buffers)
+    graph = Graph()
+
+    def swap(position: int) -> int | None:
+        node = kernel.nodes[position]
+        if isinstance(node, Load):
+            return graph.add(Load(*places[node], node.dtype))
+        if not isinstance(node, Index) or (node.dtype == U32 and node.at.axes.isdisjoint(box)):
+            return None
+        inside = _inside(node.at, box)
+        windows.append(Window(None, node.dtype, node.at + inside.bounds[0]))
+        local = graph.add(Index(inside + -inside.bounds[0], U32))
+        local = local if node.dtype == U32 else graph.add(Apply("convert", (local,), node.dtype))
+        corner = graph.add(Load(len(windows) - 1, Affine(), node.dtype))
+        return graph.add(Apply("add", (local, corner), node.dtype))
+
+    moved = graph.copy_stores(kernel, swap)
+    stores = tuple(
+        Store(*places[old], new.value) for old, new in zip(kernel.stores, moved, strict=True)
+    )
+    rows, columns = (
+        tuple(Axis(axis.name, box.get(axis, axis.size)) for axis in side)
+        for side in (kernel.rows, kernel.columns)
+    )
+    piece = replace(
+        kernel,
+        rows=tuple(axis for axis in rows if axis.size > 1),
+        columns=tuple(axis for axis in columns if axis.size > 1) or columns[:1],
+        nodes=graph.nodes,
+        stores=stores,
+    )
+    own = tuple(Buffer(window.size, window.dtype) for window in windows)
+    return Program(own, (piece,), tuple(sorted(piece.reads)), tuple(sorted(piece.writes))), windows

@@ -1,0 +1,127 @@
+"""Calls that are larger than a binding or than `memory_limit`, on the device."""
+
+import tracemalloc
+from dataclasses import replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxwgpu as jw
+from jaxwgpu.runtime import native, route, transfer
+from jaxwgpu.runtime.yardsticks import buffer_bytes
+from jaxwgpu.schedule.chunk import Pass
+from tests.support import assert_close, assert_equal, device, in_float64, noise, require
+
+
+@pytest.fixture
+def small_bindings(monkeypatch):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, binding_bytes=40_000))
+    monkeypatch.setattr(transfer, "SMALL_BYTES", 4096)
+    yield
+    jax.clear_caches()
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "axis"),
+    [
+        ("var", (301, 203), 1),
+        ("var", (1024, 64), 0),
+        ("max", (3, 20_480), 0),
+        ("softmax", (2, 32_768), 1),
+        ("argmin", (60_001,), 0),
+        ("sum", (16, 32, 128), (0, 2)),
+    ],
+)
+def test_past_the_binding_limit_from_the_host_and_from_put(small_bindings, name, shape, axis):
+    x = noise(shape)
+    for array in (x, jw.put(x)):
+        with jw.profile() as counted:
+            result = np.asarray(getattr(jw, name)(array, axis))
+        assert_close(result, in_float64(name, x, axis), atol=1e-4 if name == "sum" else 1e-9)
+        assert counted.callbacks == 1 and counted.dispatches > 4 and counted.device_seconds > 0
+        assert (counted.bytes_uploaded < x.nbytes / 10) == (array is not x)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "bfloat16", "bool", "complex64"])
+def test_packed_and_wide_dtypes_of_odd_lengths(small_bindings, dtype):
+    x, row = noise((3, 20_001), dtype), noise(20_001, dtype, seed=1)
+    for array in (x, jw.put(x)):
+        assert_equal(jw.add(array, row), jnp.add(x, row))
+
+
+def test_fused_regions_and_their_gradients():
+    def loss(x, y):
+        d2 = ((x[:, None] - y[None]) ** 2).sum(-1)
+        steps = jnp.concatenate([x[:1], x[1:] - x[:-1]])
+        return (jax.nn.logsumexp(-d2, 1) * steps.sum(1)).mean()
+
+    x, y = noise((512, 2)), noise((1024, 2), seed=1)
+    with jw.options(memory_limit="24KiB"), jw.profile() as counted:
+        actual = jax.block_until_ready(jw.fuse(jax.value_and_grad(loss))(x, y))
+    assert counted.callbacks == 1 and counted.bytes_uploaded > 3 * (x.nbytes + y.nbytes)
+    jax.tree.map(assert_close, actual, jax.value_and_grad(loss)(x, y))
+
+
+def test_an_index_past_32_bits(monkeypatch):
+    """Only the last piece of each pass runs, since the others would take minutes."""
+    require("int64")
+    boxes = Pass.boxes
+    monkeypatch.setattr(Pass, "boxes", lambda one: list(boxes(one))[-1:])
+    with jax.enable_x64():
+        tail = jw.fuse(lambda: (jnp.arange(2**32 + 5) * (jnp.arange(2**32 + 5) > 2**32)).max())
+        monkeypatch.setattr(np, "empty", np.zeros)
+        assert tail() == 2**32 + 4
+
+
+def test_memory_stays_within_the_limit_and_a_memmap_is_not_copied(tmp_path):
+    x = np.memmap(tmp_path / "x", np.float32, "w+", shape=(4096, 2048))
+    x[:] = noise(2048)
+    x.flush()
+    x = np.memmap(tmp_path / "x", np.float32, "r", shape=x.shape)
+    with jw.options(memory_limit="4MiB"):
+        variance = jax.jit(jw.var).lower(x).compile()
+    seen = []
+    with pytest.MonkeyPatch.context() as patch:
+        find = device().residents.find
+        patch.setattr(device().residents, "find", lambda a: seen.append(a.ctypes.data) or find(a))
+        before = buffer_bytes()
+        tracemalloc.start()
+        result = np.asarray(variance(x))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert_close(result, in_float64("var", x[0]))
+    assert seen == [x.ctypes.data]
+    assert buffer_bytes() - before <= 4 * 2**20 and peak < x.nbytes / 10
+
+
+def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
+    monkeypatch.setattr(route, "WORTH_OVERLAPPING", 2**16)
+    monkeypatch.setattr(transfer, "LEAST_CHUNK_BYTES", 2**16)
+    is_write, request = [], native.Timeline.request
+
+    def spy(*args, for_writing=False):
+        is_write.append(for_writing)
+        return request(*args, for_writing=for_writing)
+
+    monkeypatch.setattr(native.Timeline, "request", spy)
+    x = noise((513, 256))
+    assert_close(jw.softmax(x), in_float64("softmax", x, 1))
+    assert is_write.index(False) <= 3 and sum(is_write) > 4
+
+
+def test_a_failure_in_mid_stream_leaves_the_device_usable(monkeypatch):
+    x, view, calls = noise((512, 128)), native.Timeline.view, []
+
+    def fail_later(*args):
+        calls.append(None)
+        if len(calls) == 7:
+            raise RuntimeError("injected")
+        return view(*args)
+
+    monkeypatch.setattr(native.Timeline, "view", fail_later)
+    with jw.options(memory_limit="256KiB"):
+        with pytest.raises(Exception, match="injected"):
+            jw.softmax(x).block_until_ready()
+        assert_close(jw.softmax(x), in_float64("softmax", x, 1))
