@@ -9,7 +9,7 @@ import jax
 from jaxwgpu.errors import Error
 from jaxwgpu.frontend.options import options, parse_bytes
 from jaxwgpu.tools.bench.peers import PEERS
-from jaxwgpu.tools.bench.run import bench
+from jaxwgpu.tools.bench.run import bench, replay
 from jaxwgpu.tools.doctor import doctor
 
 
@@ -36,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
         type=float,
         default=300,
         metavar="S",
-        help="each peer's time limit (default: 300)",
+        help="each peer's time limit in each stage (default: 300)",
     )
     time.add_argument(
         "--json",
@@ -44,6 +44,15 @@ def _parser() -> argparse.ArgumentParser:
         const="-",
         metavar="FILE",
         help="write JSON to FILE, or in place of the table",
+    )
+    time.add_argument(
+        "--plots", metavar="FOLDER", help="draw the sweeps in FOLDER (needs matplotlib)"
+    )
+    time.add_argument(
+        "--from",
+        dest="saved",
+        metavar="FILE",
+        help="report and plot what --json wrote to FILE, and time nothing",
     )
     return parser
 
@@ -56,12 +65,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         with options(adapter=arguments.adapter, backend="wgpu", fallback="error"):
             if arguments.command == "doctor":
                 return doctor()
+            if arguments.saved:
+                return replay(arguments.saved, json_path=arguments.json, plots=arguments.plots)
             return bench(
                 nbytes=parse_bytes("--size", arguments.size) if arguments.size else None,
                 only=arguments.only,
                 peers=arguments.peers,
                 peer_seconds=arguments.peer_seconds,
                 json_path=arguments.json,
+                plots=arguments.plots,
             )
     except Error as error:
         print(f"error: {error}", file=sys.stderr)

@@ -5,7 +5,7 @@ import pytest
 
 from jaxwgpu.runtime import adapters
 from jaxwgpu.tools import selftest
-from jaxwgpu.tools.bench import cases, ours, report, run
+from jaxwgpu.tools.bench import cases, report, timing
 from jaxwgpu.tools.cli import main
 from tests.support import device, python
 
@@ -14,8 +14,7 @@ QUICK = ["bench", "--size", "256KiB", "--only", "describe all", "softmax columns
 
 @pytest.fixture(autouse=True)
 def cold(monkeypatch):
-    for module in (ours, run):
-        monkeypatch.setattr(module, "CLOCK_SECONDS", 0)
+    monkeypatch.setattr(timing, "CLOCK_SECONDS", 0)
 
 
 def test_doctor_passes_and_names_the_adapter():
@@ -86,6 +85,8 @@ def test_bench_reports_wrong_answers_and_slow_peers_in_place_of_times(monkeypatc
         (["--size", "big"], "--size is 'big'"),
         (["--size", "1TiB"], "can bind"),
         (["--json", "no/such/folder.json"], "does not exist"),
+        (["--from", "no/such/file.json"], "cannot read"),
+        (["--from", __file__], "did not write"),
     ],
 )
 def test_bench_refuses_bad_arguments(capsys, arguments, message):

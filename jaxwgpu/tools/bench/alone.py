@@ -1,23 +1,41 @@
 """Time one call in a new process, where the memory that it adds can be told from all else."""
 
+import contextlib
 import json
+import math
+import os
 import pickle
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
 import jaxwgpu as jw
+from jaxwgpu.errors import format_bytes
 from jaxwgpu.runtime.yardsticks import buffer_bytes
 from jaxwgpu.tools.bench.cases import Case
+from jaxwgpu.tools.bench.measure import adopted, compiled
+from jaxwgpu.tools.bench.sizes import StreamedCase
+
+# For Python, the driver and the staging buffers.
+_SPARE_BYTES = 2**30
 
 
 def time_alone(case: Case, adapter: int) -> dict[str, Any]:
+    needed = sum(map(math.prod, case.shapes)) * np.dtype(case.dtype).itemsize + _SPARE_BYTES
+    if needed > (free := _free_bytes()):
+        reason = f"it needs {format_bytes(needed)} of memory, and {format_bytes(free)} is free"
+        return {"name": case.name, "skipped": reason}
     command = [sys.executable, "-m", __name__, str(adapter)]
-    done = subprocess.run(command, input=pickle.dumps(case), capture_output=True)
+    # Otherwise a traceback ends in JAX's note on filtering, and not in the error.
+    environment = os.environ | {"JAX_TRACEBACK_FILTERING": "off"}
+    done = subprocess.run(command, input=pickle.dumps(case), capture_output=True, env=environment)
     if done.returncode:
         last_words = done.stderr.decode(errors="replace").strip().splitlines() or ["it crashed"]
         return {"name": case.name, "error": last_words[-1]}
@@ -26,27 +44,64 @@ def time_alone(case: Case, adapter: int) -> dict[str, Any]:
     return {"name": case.name} | (figures if is_right else {"error": "wrong answer"})
 
 
-def _resident_bytes() -> dict[str, int]:
-    """Linux's counts for this process. `getrusage` would inherit the parent's peak."""
+def _linux_bytes(path: str, *names: str) -> dict[str, int]:
     if sys.platform != "linux":
         return {}
-    with open("/proc/self/status") as status:
-        rows = [line.split() for line in status if line.startswith(("VmRSS", "VmHWM"))]
+    rows = [line.split() for line in Path(path).read_text().splitlines() if line.startswith(names)]
     return {name.rstrip(":"): int(kibibytes) * 1024 for name, kibibytes, _ in rows}
 
 
+def _free_bytes() -> float:
+    """Windows does not say, but it refuses an allocation that it cannot honour."""
+    if sys.platform == "win32":
+        return math.inf
+    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    bounds += _linux_bytes("/proc/meminfo", "MemAvailable").values()
+    container = Path("/sys/fs/cgroup/memory.max")
+    if container.exists() and (limit := container.read_text().strip()).isdecimal():
+        bounds.append(int(limit))
+    return min(bounds)
+
+
+def _resident_bytes() -> dict[str, int]:
+    """Linux's counts for this process. `getrusage` would inherit the parent's peak."""
+    return _linux_bytes("/proc/self/status", "VmRSS", "VmHWM")
+
+
+def _peak_buffer_bytes(call: Callable[[], object]) -> int:
+    """Watched during the call, which may free buffers before it returns."""
+    peak = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(call)
+        while wait([running], timeout=0.002).not_done:
+            # wgpu's count is a dictionary that the call may be adding to.
+            with contextlib.suppress(RuntimeError):
+                peak = max(peak, buffer_bytes())
+        running.result()
+    return peak
+
+
 def _measure(case: Case) -> dict[str, Any]:
-    inputs = [jax.device_put(x) for x in case.inputs()]
+    inputs = jax.block_until_ready([adopted(x) for x in case.inputs()])
     jax.block_until_ready(jw.fuse(jax.numpy.sum)(np.ones(2)))  # Loads the driver and compilers.
     before, device_before = _resident_bytes(), buffer_bytes()
-    call = jax.jit(case.in_jaxwgpu()).lower(*inputs).compile()
+    memory_limit = case.memory_limit if isinstance(case, StreamedCase) else None
+    with jw.options(memory_limit=memory_limit):
+        function = compiled(case.in_jaxwgpu(), case)
+
+    def call() -> Any:
+        return jax.block_until_ready(function(*inputs))
+
+    # A stream's first call also makes its buffers and may compile, so the second is timed.
+    peak = _peak_buffer_bytes(call) if memory_limit else 0
     started = time.perf_counter()
-    results = jax.block_until_ready(call(*inputs))
+    results = call()
     seconds, after = time.perf_counter() - started, _resident_bytes()
     return {
         "seconds": seconds,
         "host_bytes": max(after.values()) - before["VmRSS"] if before else None,
-        "device_bytes": buffer_bytes() - device_before,
+        "device_bytes": max(peak, buffer_bytes()) - device_before,
+        "memory_limit": memory_limit,
         "sample": case.sample([np.asarray(x) for x in jax.tree.leaves(results)]),
     }
 

@@ -1,4 +1,4 @@
-"""What the benchmark times, its data, and the answers that it expects."""
+"""What the benchmark times, and the answers that it expects."""
 
 import functools
 import math
@@ -11,39 +11,25 @@ import jax.numpy as jnp
 import numpy as np
 
 import jaxwgpu as jw
+from jaxwgpu.tools.bench import data
+from jaxwgpu.tools.bench.data import Shape
 from jaxwgpu.tools.selftest import softmax64
 
+MEASURES = ("kernel", "resident", "host")
 ROW_LENGTH = 4096
 REDUCTIONS = ("sum", "mean", "min", "max", "var", "std")
 _LAYOUTS = {"all": None, "rows": 1, "columns": 0}
 _TORCH_INT8 = ("sum", "max", "min")
 _NARROW_DTYPES = ("bfloat16", "float16", "int8")
-# Data repeat after this many elements, which is quick to make. A prime, so that rows differ.
-_PERIOD = 4_194_301
-
-Shape = tuple[int, ...]
-
-
-@functools.lru_cache(4)
-def _data(shape: Shape, dtype: str, seed: int) -> np.ndarray:
-    """Random, with a mean that lets the sum of a gibibyte fit its result's dtype."""
-    noise = np.random.default_rng(seed).random(min(_PERIOD, math.prod(shape)))
-    if dtype == "int8":
-        noise = np.floor(noise * 8) - 3
-    elif dtype == "float16":
-        noise += 2.0**-14 - noise.mean()
-    return np.resize(noise.astype(jnp.dtype(dtype)), shape)
 
 
 @functools.cache
-def _whole_answers(shape: Shape, dtype: str) -> dict[str, float]:
-    """Reductions of everything in float64, from one period and the ragged end."""
-    x = _data(shape, dtype, 0).reshape(-1)
-    period, end = (x[:stop].astype(np.float64) for stop in (_PERIOD, x.size % _PERIOD))
-    total = period.sum() * (x.size // _PERIOD) + end.sum()
-    mean = total / x.size
-    var = (((period - mean) ** 2).sum() * (x.size // _PERIOD) + ((end - mean) ** 2).sum()) / x.size
-    return dict(sum=total, mean=mean, min=period.min(), max=period.max(), var=var, std=var**0.5)
+def _whole_answers(size: int, dtype: str) -> dict[str, float]:
+    """Reductions of everything in float64, from one period."""
+    x, counts = data.period(dtype, 0)[:size].astype(np.float64), data.repeats(size)
+    total = (counts * x).sum()
+    var = (counts * (x - total / size) ** 2).sum() / size
+    return dict(sum=total, mean=total / size, min=x.min(), max=x.max(), var=var, std=var**0.5)
 
 
 @dataclass(frozen=True)
@@ -53,22 +39,31 @@ class Case:
     shapes: tuple[Shape, ...]
     axis: int | None = None
     dtype: str = "float32"
+    gradient: int = 0
+    """In how many of the first operands, if any. The last operand is then the cotangent."""
 
     def inputs(self) -> list[np.ndarray]:
-        return [_data(tuple(shape), self.dtype, seed) for seed, shape in enumerate(self.shapes)]
+        return [data.array(shape, self.dtype, seed) for seed, shape in enumerate(self.shapes)]
 
     @property
-    def keywords(self) -> dict[str, int | None]:
+    def keywords(self) -> dict[str, Any]:
         return {} if self.op == "add" else {"axis": self.axis}
 
     def in_jaxwgpu(self) -> Callable[..., Any]:
-        return functools.partial(getattr(jw, self.op), **self.keywords)
+        return self._transformed(functools.partial(getattr(jw, self.op), **self.keywords))
 
     def in_jax(self) -> Callable[..., Any]:
         if self.op == "describe":
             return lambda x: tuple(getattr(jnp, op)(x, self.axis) for op in REDUCTIONS)
-        op = jax.nn.softmax if self.op == "softmax" else getattr(jnp, self.op)
-        return functools.partial(op, **self.keywords)
+        op = getattr(jax.nn if self.op in ("softmax", "logsumexp") else jnp, self.op)
+        return self._transformed(functools.partial(op, **self.keywords))
+
+    def _transformed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def pulled_back(*operands: Any) -> Any:
+            moving, fixed = operands[: self.gradient], operands[self.gradient : -1]
+            return jax.vjp(lambda *own: function(*own, *fixed), *moving)[1](operands[-1])
+
+        return pulled_back if self.gradient else function
 
     def suits(self, peer: str) -> bool:
         """Whether to time this peer on it."""
@@ -82,6 +77,10 @@ class Case:
     def is_kernel_only(self) -> bool:
         """The bus takes as long for a gibibyte of any dtype, so it is timed for one."""
         return self.dtype != "float32"
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return ("kernel",) if self.is_kernel_only else MEASURES
 
     @property
     def nbytes(self) -> int | None:
@@ -109,7 +108,7 @@ class Case:
         if self.op == "add":
             return np.add(self.sample([x]), self.sample([np.broadcast_to(others[0], x.shape)]))
         if self.axis is None:
-            return np.array([[_whole_answers(x.shape, self.dtype)[op]] for op in ops])
+            return np.array([[_whole_answers(x.size, self.dtype)[op]] for op in ops])
         part = ends_and_middle(x, 1 - self.axis).astype(np.float64)
         return np.array([np.ravel(getattr(np, op, softmax64)(part, self.axis)) for op in ops])
 

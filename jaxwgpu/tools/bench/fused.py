@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -11,7 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 
 import jaxwgpu as jw
-from jaxwgpu.tools.bench.cases import ROW_LENGTH, Case, Shape, ends_and_middle
+from jaxwgpu.tools.bench.cases import ROW_LENGTH, Case, ends_and_middle
+from jaxwgpu.tools.bench.data import Shape
 
 _EPSILON = 1e-6
 # Points repeat after this many, so that the answers over all pairs take no time.
@@ -40,23 +40,12 @@ def layer_norm(x: jax.Array, scale: jax.Array, bias: jax.Array) -> jax.Array:
 _FUNCTIONS = {function.__name__: function for function in (gaussian, logsumexp, layer_norm)}
 
 
-@dataclass(frozen=True)
 class FusedCase(Case):
-    gradient: int = 0
-    """In how many of the first operands, if any. The last operand is then the cotangent."""
-
     def in_jaxwgpu(self) -> Callable[..., Any]:
         return self._transformed(jw.fuse(_FUNCTIONS[self.op]))
 
     def in_jax(self) -> Callable[..., Any]:
         return self._transformed(_FUNCTIONS[self.op])
-
-    def _transformed(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        def pulled_back(*operands: Any) -> Any:
-            moving, fixed = operands[: self.gradient], operands[self.gradient : -1]
-            return jax.vjp(lambda *own: function(*own, *fixed), *moving)[1](operands[-1])
-
-        return pulled_back if self.gradient else function
 
 
 class LayerNormCase(FusedCase):

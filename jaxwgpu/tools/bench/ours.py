@@ -1,63 +1,61 @@
 """Time jaxwgpu."""
 
-import functools
-import itertools
+import dataclasses
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 
 import jaxwgpu as jw
+from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.yardsticks import bare_round_trip
-from jaxwgpu.tools.bench.cases import Case
-from jaxwgpu.tools.bench.timing import CLOCK_SECONDS, median, stopwatch, warm
+from jaxwgpu.tools.bench.measure import Call, Library, adopted, compiled
+from jaxwgpu.tools.bench.timing import median, stopwatch, warm
 
+OURS = "jaxwgpu"
 SMALL_CALL_ELEMENTS = 1000
 
 
-def time_cases(cases: Sequence[Case], busy: Callable[[], object]) -> Iterator[dict[str, Any]]:
-    """Each case's figures. `busy` gives the GPU work, to keep its clock up."""
-    for _, group in itertools.groupby(cases, lambda case: (case.dtype, case.shapes)):
-        yield from _time_on_one_input(list(group), busy)
+def library(busy: Callable[[], object]) -> Library:
+    """`busy` gives the GPU work, to keep its clock up."""
+    chosen = dataclasses.asdict(current_options())
+
+    def with_options(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """Options belong to a thread."""
+
+        def run(subject: object) -> Any:
+            with jw.options(**chosen):
+                return work(subject)
+
+        return run
+
+    return Library(
+        version="",
+        compile=with_options(lambda case: compiled(case.in_jaxwgpu(), case)),
+        upload=with_options(jw.put),
+        fetch=np.asarray,
+        kernel_seconds=lambda call: _kernel_seconds(call, busy),
+        keep_busy=lambda _: busy(),
+        adopt=adopted,
+        threads=4,
+    )
 
 
-def _time_on_one_input(
-    cases: Sequence[Case], busy: Callable[[], object]
-) -> Iterator[dict[str, Any]]:
-    """Compiling and uploading leave the GPU idle, so they come before and after its timings."""
-    on_host = [jax.device_put(x) for x in cases[0].inputs()]
-    resident = [jw.put(x) for x in cases[0].inputs()]
-    calls = [_jitted(case) for case in cases]
-    samples = [case.sample(call(*resident)) for case, call in zip(cases, calls, strict=True)]
-    warm(busy, CLOCK_SECONDS)
-    timed = [_time_resident(functools.partial(call, *resident), busy) for call in calls]
-    for case, call, sample, figures in zip(cases, calls, samples, timed, strict=True):
-        if case.is_kernel_only:
-            del figures["resident"]
-        else:
-            figures["host"] = median(stopwatch(functools.partial(call, *on_host)))
-        yield figures | {"sample": sample}
-
-
-def _jitted(case: Case) -> Callable[..., list[np.ndarray]]:
-    function = jax.jit(case.in_jaxwgpu())
-    return lambda *inputs: [np.asarray(result) for result in jax.tree.leaves(function(*inputs))]
-
-
-def _time_resident(call: Callable[[], object], busy: Callable[[], object]) -> dict[str, float]:
-    seconds = stopwatch(call)()
+def _kernel_seconds(call: Call, busy: Callable[[], object]) -> float:
+    finish = stopwatch(lambda: jax.block_until_ready(call()))
+    seconds = finish()
 
     def kernel() -> float:
         # A large download idles the GPU's cores, so work outweighs it.
         warm(busy, 3 * seconds)
         with jw.profile() as counted:
-            call()
+            finish()
         return counted.device_seconds
 
-    return {"kernel": median(kernel), "resident": median(stopwatch(call))}
+    return median(kernel)
 
 
 def time_small_call(device: Device) -> dict[str, float]:

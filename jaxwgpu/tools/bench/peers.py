@@ -1,28 +1,29 @@
 """The libraries that jaxwgpu is compared with, each behind the same few calls."""
 
+import functools
 import importlib
 import importlib.metadata
 import importlib.util
+import os
 import pkgutil
 import platform
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxwgpu.tools.bench.cases import Case
+from jaxwgpu.tools.bench.measure import Call, Library, adopted, compiled
+from jaxwgpu.tools.bench.timing import queued_seconds
 
-
-class Library(NamedTuple):
-    version: str
-    upload: Callable[[np.ndarray], Any]
-    function: Callable[[Case], Callable[..., Any]]
-    wait: Callable[[Any], object]
-    fetch: Callable[[Any], np.ndarray]
+# A head start is this many passes over this many floats: 4 ms on an H100, and longer elsewhere.
+_HEAD_START_PASSES = 24
+_HEAD_START_FLOATS = 2**26
 
 
 @dataclass(frozen=True)
@@ -31,24 +32,55 @@ class Peer:
     is_installed: Callable[[], bool]
     load: Callable[[], Library]
     environment: Callable[[], dict[str, str]] = field(default=dict)
-    has_bus: bool = True
+
+
+def _queueing(wait: Callable[[Any], object], head_start: Call = lambda: None) -> dict[str, Any]:
+    """How to time a library whose calls return before their kernels end.
+
+    A launch can take as long as a kernel on 256 MiB, which would flatter us. So the GPU is given
+    other work first, and by the time that ends, the calls are all in its queue.
+    """
+
+    def run(call: Call, times: int) -> None:
+        head_start()
+        for _ in range(times - 1):
+            call()
+        wait(call())
+
+    return {
+        "kernel_seconds": lambda call: queued_seconds(functools.partial(run, call)),
+        "keep_busy": lambda call: run(call, 4),
+    }
 
 
 def _xla() -> Library:
+    @jax.jit
+    def passes(x: jax.Array) -> jax.Array:
+        for _ in range(_HEAD_START_PASSES):
+            x = jax.lax.optimization_barrier(x + 1)
+        return x
+
     jax.devices()
+    ballast = functools.cache(lambda: jnp.zeros(_HEAD_START_FLOATS, jnp.float32))
     return Library(
-        jax.__version__,
-        jax.device_put,
-        lambda case: jax.jit(case.in_jax()),
-        jax.block_until_ready,
-        np.asarray,
+        version=jax.__version__,
+        compile=lambda case: compiled(case.in_jax(), case),
+        upload=jax.device_put,
+        fetch=np.asarray,
+        threads=min(12, os.cpu_count() or 1),
+        **_queueing(jax.block_until_ready, lambda: passes(ballast())),
     )
+
+
+def _xla_cpu() -> Library:
+    return replace(_xla(), upload=adopted, adopt=adopted, measures=("host",))
 
 
 def _torch_style(case: Case, extremes: str, dim: str) -> Callable[..., Any]:
     """PyTorch and tinygrad name their tensors' methods almost alike."""
     name = extremes.format(case.op) if case.op in ("max", "min") else case.op
-    keywords: dict[str, int] = {} if case.axis is None else {dim: case.axis}
+    axis = case.keywords.get("axis")
+    keywords: dict[str, Any] = {} if axis is None else {dim: axis}
     if case.op in ("var", "std"):
         keywords["correction"] = 0
     return lambda x, *others: getattr(x, name)(*others, **keywords)
@@ -56,21 +88,36 @@ def _torch_style(case: Case, extremes: str, dim: str) -> Callable[..., Any]:
 
 def _torch() -> Library:
     torch = importlib.import_module("torch")
-    torch.cuda.init()
+    ballast = torch.zeros(_HEAD_START_FLOATS).cuda()
+
+    def function(case: Case) -> Callable[..., Any]:
+        method = _torch_style(case, "a{}", "dim")
+
+        def pulled_back(x: Any, cotangent: Any) -> Any:
+            x = x.detach().requires_grad_()
+            return torch.autograd.grad(method(x), x, cotangent)
+
+        return pulled_back if case.gradient else method
 
     # NumPy and PyTorch cannot hand each other bfloat16.
     def upload(x: np.ndarray) -> Any:
         return torch.from_numpy(x.view(f"i{x.itemsize}")).cuda().view(getattr(torch, x.dtype.name))
 
     def fetch(result: Any) -> np.ndarray:
-        return (result.float() if result.dtype == torch.bfloat16 else result).cpu().numpy()
+        if result.dtype == torch.bfloat16:
+            return result.view(torch.int16).cpu().numpy().view(jnp.bfloat16)
+        return result.cpu().numpy()
+
+    def head_start() -> None:
+        for _ in range(_HEAD_START_PASSES):
+            ballast.add_(1)
 
     return Library(
-        torch.__version__,
-        upload,
-        lambda case: _torch_style(case, "a{}", "dim"),
-        lambda _: torch.cuda.synchronize(),
-        fetch,
+        version=torch.__version__,
+        compile=function,
+        upload=upload,
+        fetch=fetch,
+        **_queueing(lambda _: torch.cuda.synchronize(), head_start),
     )
 
 
@@ -83,11 +130,12 @@ def _tinygrad() -> Library:
         return tinygrad.TinyJit(lambda *inputs: method(*inputs).realize())
 
     return Library(
-        importlib.metadata.version("tinygrad"),
-        lambda x: tinygrad.Tensor(x).realize(),
-        function,
-        lambda _: device.synchronize(),
-        lambda result: result.numpy(),
+        version=importlib.metadata.version("tinygrad"),
+        compile=function,
+        upload=lambda x: tinygrad.Tensor(x).realize(),
+        fetch=lambda result: result.numpy(),
+        # Its kernels take milliseconds, and need no head start.
+        **_queueing(lambda _: device.synchronize()),
     )
 
 
@@ -110,13 +158,7 @@ def _has_jax_cuda() -> bool:
 
 
 PEERS = {
-    "xla-cpu": Peer(
-        "XLA CPU",
-        _has("jax"),
-        _xla,
-        lambda: {"JAX_PLATFORMS": "cpu"},
-        has_bus=False,
-    ),
+    "xla-cpu": Peer("XLA CPU", _has("jax"), _xla_cpu, lambda: {"JAX_PLATFORMS": "cpu"}),
     "xla-cuda": Peer(
         "XLA CUDA",
         _has_jax_cuda,

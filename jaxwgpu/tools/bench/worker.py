@@ -3,96 +3,91 @@
 import json
 import os
 import pickle
+import queue
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
-
-import numpy as np
+import time
+from collections.abc import Generator, Iterator, Sequence
+from typing import IO
 
 from jaxwgpu.tools.bench.cases import Case
-from jaxwgpu.tools.bench.peers import PEERS, Library
-from jaxwgpu.tools.bench.timing import median, stopwatch, warm
+from jaxwgpu.tools.bench.measure import Figures, measure
+from jaxwgpu.tools.bench.peers import PEERS
 
-# Launches are queued this deep, which hides their cost and leaves the kernels'.
-QUEUED_CALLS = 10
+# XLA CUDA's compiler can hang for minutes. Nothing else takes a third of this on a gibibyte.
+STALL_SECONDS = 25.0
 
 
-def time_peer(name: str, cases: Sequence[Case], seconds: float) -> Iterator[dict[str, Any]]:
-    """Each case's figures or its `error`, as they arrive."""
-    request = pickle.dumps(cases).hex()
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(
+def time_peer(
+    name: str, cases: Sequence[Case], batch_bytes: int, seconds: float
+) -> Iterator[tuple[Case, Figures]]:
+    """Each case's figures or its `error`, as they arrive. A stall or a crash costs one case."""
+    left, deadline = list(cases), time.monotonic() + seconds
+    while left:
+        suspect, error = yield from _attempt(name, left, batch_bytes, deadline)
+        if time.monotonic() >= deadline:
+            suspect, error = None, f"stopped after {seconds:g} s"
+        # With no suspect, the peer could not start or has no time left.
+        for case in [suspect] if suspect else list(left):
+            left.remove(case)
+            yield case, {"error": error}
+
+
+def _attempt(
+    name: str, left: list[Case], batch_bytes: int, deadline: float
+) -> Generator[tuple[Case, Figures], None, tuple[Case | None, str]]:
+    """Remove cases from `left` as one process times them. Returns where it stopped, and why."""
+    cases, suspect = tuple(left), None
+    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile("w+", errors="replace") as log:
+        pickle.dump((cases, batch_bytes), request)
+        request.seek(0)
+        process = subprocess.Popen(
             [sys.executable, "-m", __name__, name],
-            stdin=subprocess.PIPE,
+            stdin=request,
             stdout=subprocess.PIPE,
             stderr=log,
-            text=True,
             env=os.environ | PEERS[name].environment(),
-        ) as process,
-    ):
-        assert process.stdin and process.stdout
-        deadline = threading.Timer(seconds, process.kill)
-        deadline.start()
+        )
+        lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=(process.stdout, lines), daemon=True).start()
         try:
-            with process.stdin:
-                process.stdin.write(request)
-            answered = 0
-            for line in process.stdout:
-                if line.startswith("{"):
-                    answered += 1
-                    yield json.loads(line)
-            log.seek(0)
-            last_words = (log.read().strip().splitlines() or ["it crashed"])[-1]
-            error = last_words if deadline.is_alive() else f"stopped after {seconds:g} s"
-            yield from ({"error": error} for _ in cases[answered:])
+            has_started = False
+            while left:
+                # Importing a library from a cold disk is slow, and no stall.
+                seconds = max(0, deadline - time.monotonic())
+                line = lines.get(timeout=min(seconds, STALL_SECONDS) if has_started else seconds)
+                if line is None:
+                    break
+                step, has_started = json.loads(line), True
+                suspect = cases[step["position"]]
+                if step["figures"]:
+                    left.remove(suspect)
+                    yield suspect, step["figures"]
+                    suspect = left[0] if left else None
+        except queue.Empty:
+            return suspect, f"stalled for {STALL_SECONDS:g} s"
         finally:
-            deadline.cancel()
             process.kill()
+            process.wait()
+        log.seek(0)
+        return suspect, (log.read().strip().splitlines() or ["it crashed"])[-1]
 
 
-def _time_case(library: Library, case: Case, inputs: list[Any], has_bus: bool) -> dict[str, Any]:
-    function = library.function(case)
-
-    def fetched(arguments: Iterable[Any]) -> list[np.ndarray]:
-        results = function(*arguments)
-        return list(map(library.fetch, results if isinstance(results, tuple) else [results]))
-
-    def resident() -> Any:
-        return fetched(inputs)
-
-    def queued() -> None:
-        for _ in range(QUEUED_CALLS - 1):
-            function(*inputs)
-        library.wait(function(*inputs))
-
-    figures: dict[str, Any] = {"sample": case.sample(resident()), "version": library.version}
-    if not has_bus:
-        return figures | {"host": median(stopwatch(resident))}
-    warm(queued, 0.2)
-    figures["kernel"] = median(stopwatch(queued)) / QUEUED_CALLS
-    if not case.is_kernel_only:
-        figures["resident"] = median(stopwatch(resident))
-        figures["host"] = median(stopwatch(lambda: fetched(map(library.upload, case.inputs()))))
-    return figures
+def _relay(pipe: IO[bytes], lines: queue.SimpleQueue[bytes | None]) -> None:
+    """A pipe cannot be read with a time limit on every system, and a queue can."""
+    with pipe:
+        for line in pipe:
+            if line.startswith(b'{"position"'):
+                lines.put(line)
+    lines.put(None)
 
 
 def _serve(name: str) -> None:
-    cases = pickle.loads(bytes.fromhex(sys.stdin.read()))
-    library = PEERS[name].load()
-    uploaded: dict[int, tuple[np.ndarray, Any]] = {}
-    for case in cases:
-        try:
-            on_host = case.inputs()
-            uploaded = {id(x): uploaded.get(id(x)) or (x, library.upload(x)) for x in on_host}
-            inputs = [uploaded[id(x)][1] for x in on_host]
-            figures = _time_case(library, case, inputs, PEERS[name].has_bus)
-        except Exception as error:
-            figures = {"error": f"{type(error).__name__}: {error}".splitlines()[0]}
-        print(json.dumps(figures), flush=True)
+    cases, batch_bytes = pickle.load(sys.stdin.buffer)
+    for position, figures in measure(PEERS[name].load(), cases, batch_bytes):
+        print(json.dumps({"position": position, "figures": figures}), flush=True)
 
 
 if __name__ == "__main__":
