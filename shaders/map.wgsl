@@ -12,8 +12,6 @@ fn main(
 ) {
     let group = size.first_group + cell.y * size.grid_width + cell.x;
     let first_row = group * {{ rows.span }}u + thread * {{ rows.vector }}u;
-    //% for r in range(rows.unroll)
-    let row{{ r }} = locate_row(first_row + {{ r * rows.threads * rows.vector }}u);
-    //% endfor
+    //% include "parts/rows.wgsl"
     {{ per_row | lines(4) }}
 }

@@ -6,7 +6,7 @@
 //% macro locate_columns(start, is_whole=False)
 //% for c in range(columns.unroll)
 //% set flat = "%s + lane * %du + %du" % (start, columns.vector, c * columns.threads * columns.vector)
-let column{{ c }} = {{ "column_at(%s, true)" % flat if is_whole else "locate_column(%s, end)" % flat }};
+let column{{ c }} = {{ "column_at(%s, true)" % flat if is_whole or c < whole_loads else "locate_column(%s, end)" % flat }};
 //% endfor
 //% endmacro
 //% macro accumulate(sweep, steps)
@@ -70,9 +70,7 @@ fn main(
 
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * {{ rows.span }}u + seat * {{ rows.vector }}u, group < size.end_group);
-    //% for r in range(rows.unroll)
-    let row{{ r }} = locate_row(first_row + {{ r * rows.threads * rows.vector }}u);
-    //% endfor
+    //% include "parts/rows.wgsl"
     //% if not looped
     {{ locate_columns("begin") | lines(4) }}
     //% endif
@@ -82,9 +80,9 @@ fn main(
     //% for total in sweep.totals
     var {{ total }} = identity{{ sweep.id }}();
     //% endfor
-    //% if looped and columns.vector == 1 and sweep.state.types | length > 1
+    //% if looped and columns.vector == 1
     {
-        // A mask on each single element hides its state's constants, so whole steps have none.
+        // Masking each single element is dear, and hides its state's constants, so whole steps don't.
         var start = begin;
         for (; start + {{ columns.span }}u <= end; start += {{ columns.span }}u) {
             {{ locate_columns("start", is_whole=True) | lines(12) }}

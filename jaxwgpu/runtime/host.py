@@ -18,8 +18,10 @@ from jaxwgpu.ir.nodes import ceil_div
 
 # One core copies a few GB/s; about a dozen saturate the memory controller.
 COPY_THREADS = min(12, os.cpu_count() or 1)
-# Below this, waking a thread takes longer than the copy.
-BYTES_PER_THREAD = 2**20
+# Handing a share to a thread can take as long as copying the least, so shares are few and large.
+LEAST_SHARE_BYTES = 2**20
+MOST_SHARE_BYTES = 8 * 2**20
+SHARES = 4
 _HUGE_PAGE = 2 * 2**20
 
 
@@ -86,7 +88,7 @@ def copying(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[None]:
     pending: list[Future[None]] = []
     try:
         for target, source in (share for pair in pairs for share in _shares(*pair)):
-            if target.nbytes < BYTES_PER_THREAD // 2 or not (copy := _begin(target, source)):
+            if target.nbytes < LEAST_SHARE_BYTES // 2 or not (copy := _begin(target, source)):
                 np.copyto(target, source)
             else:
                 pending.append(copy)
@@ -98,9 +100,13 @@ def copying(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[None]:
 
 
 def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-    count = max(1, min(COPY_THREADS, target.nbytes // BYTES_PER_THREAD))
+    count = max(
+        min(SHARES, target.nbytes // LEAST_SHARE_BYTES), ceil_div(target.nbytes, MOST_SHARE_BYTES)
+    )
     axis = next((dim for dim, size in enumerate(target.shape) if size >= 4 * count), -1)
-    return zip(*(np.array_split(x, count, axis) for x in (target, source)), strict=True)
+    target, source = target.swapaxes(0, axis), source.swapaxes(0, axis)
+    step = ceil_div(len(target), count)
+    return [(target[k : k + step], source[k : k + step]) for k in range(0, len(target), step)]
 
 
 def _begin(target: np.ndarray, source: np.ndarray) -> Future[None] | None:

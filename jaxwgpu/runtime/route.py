@@ -65,8 +65,8 @@ class Router:
     @functools.cached_property
     def _stream(self) -> Stream:
         limit = self._limit or DEFAULT_MEMORY_LIMIT
-        # Powers of two fill a piece exactly, so a little more leaves room for its small arrays.
-        wished = chunk_bytes(self.program.nbytes) * 5 // 4
+        # Room for a chunk each way, or for one and some small arrays.
+        wished = 2 * chunk_bytes(self.program.nbytes)
         stream = chunk(self.program, self._device.limits, min(wished, limit // PIECES_IN_MEMORY))
         for plan, _ in stream.plans:
             self._require_runnable(plan)

@@ -22,6 +22,13 @@ def moves_in_vectors(at: Affine, axis: Axis, width: int) -> bool:
     return at.stride(axis) == 1 and all(n % width == 0 for n in (axis.size, at.offset, *others))
 
 
+def moves_flat(at: Affine, rows: Sequence[Axis], width: int) -> bool:
+    """Whether each run of `width` rows, counted across the ends of axes, is one aligned vector."""
+    rest = at + Affine.dense(rows) * -1
+    steps = (rest.offset, *(stride for _, stride in rest.terms))
+    return rest.axes.isdisjoint(rows) and all(n % width == 0 for n in steps)
+
+
 def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
     """The same kernel over as few axes as possible, the fastest last on each side."""
     main = main_access(kernel, buffers).at

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from jaxwgpu.ir.nodes import Kernel, Program
+from jaxwgpu.ir.nodes import Kernel, Parts, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.text import buffers_text, kernel_text
 from jaxwgpu.ir.verify import verify
@@ -14,9 +14,9 @@ from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
-from jaxwgpu.schedule.split import split
+from jaxwgpu.schedule.split import detach, split
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
-from jaxwgpu.schedule.tiling import Tiling, choose_parts, choose_tiling
+from jaxwgpu.schedule.tiling import Tiling, choose_parts, choose_tiling, stores_badly
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,31 @@ def tile(program: Program, limits: Limits) -> Plan:
 
 def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[tuple[Kernel, Tiling]]:
     kernel = coalesce(kernel, buffers)
-    rest = rearrange(kernel, buffers)
-    if rest is None:
-        if wants_staging(kernel):
-            kernel, tiling, parts = choose_staging(kernel, limits)
+    pieces = rearrange(kernel, buffers)
+    if pieces is None and wants_staging(kernel):
+        yield from _run_as(*choose_staging(kernel, limits), buffers, limits)
+    elif pieces is None:
+        tiling = choose_tiling(kernel, buffers, limits)
+        if stores_badly(kernel, tiling, buffers):
+            pieces = detach(kernel, buffers)
         else:
-            tiling = choose_tiling(kernel, buffers, limits)
-            parts = choose_parts(kernel, tiling, limits)
-        if parts:
-            kernel, rest = split(kernel, parts, buffers, rows_fastest=tiling.rows_fastest)
-        copies, kernel = pack_operands(kernel, buffers, limits)
-        for copy in copies:
-            yield from _tile(copy, buffers, limits)
-        yield kernel, tiling
-    for later in rest or []:
+            yield from _run_as(
+                kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits
+            )
+    for piece in pieces or []:
+        yield from _tile(piece, buffers, limits)
+
+
+def _run_as(
+    kernel: Kernel, tiling: Tiling, parts: Parts | None, buffers: Buffers, limits: Limits
+) -> Iterator[tuple[Kernel, Tiling]]:
+    """The kernel, after the copies that it needs and before the kernels that finish its work."""
+    rest: list[Kernel] = []
+    if parts:
+        kernel, rest = split(kernel, parts, buffers, rows_fastest=tiling.rows_fastest)
+    copies, kernel = pack_operands(kernel, buffers, limits)
+    for copy in copies:
+        yield from _tile(copy, buffers, limits)
+    yield kernel, tiling
+    for later in rest:
         yield from _tile(later, buffers, limits)

@@ -3,13 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from jaxwgpu.ir.graph import Graph, column_stores, count_sweeps, prune, sweeps
+from jaxwgpu.ir.graph import (
+    Graph,
+    column_stores,
+    count_sweeps,
+    free_axes,
+    needed,
+    operands,
+    prune,
+    sweeps,
+)
 from jaxwgpu.ir.nodes import (
     Affine,
     Axis,
     Field,
     Kernel,
     Load,
+    Loop,
     Parts,
     Reduce,
     Store,
@@ -39,6 +49,36 @@ def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kerne
     first, rest = in_two_stages(kernel, axes, kernel.rows + axes, buffers)
     columns = tuple(axis for axis in kernel.columns if axis not in axes)
     return [replace(first, rows=kernel.rows + axes, columns=columns), *rest]
+
+
+def detach(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
+    """Leave the stores for every column to a map, which loads what it needs for its row."""
+    per_column, nodes = column_stores(kernel), kernel.nodes
+    follows_reduction: list[bool] = []
+    for node in nodes:
+        follows_reduction.append(
+            isinstance(node, Reduce) or any(follows_reduction[arg] for arg in operands(node))
+        )
+    dtypes = {
+        position: node.dtype
+        for position, (node, axes) in enumerate(zip(nodes, free_axes(kernel), strict=True))
+        if follows_reduction[position]
+        and axes <= set(kernel.rows)
+        and not isinstance(node, Reduce | Loop)
+    }
+    passed = [k for k in needed(nodes, (s.value for s in per_column), dtypes) if k in dtypes]
+    places = buffers.new_fields(extent(kernel.rows), [dtypes[k] for k in passed])
+    loads = {
+        k: Load(buffer, Affine.dense(kernel.rows) + offset, dtypes[k])
+        for k, (buffer, offset) in zip(passed, places, strict=True)
+    }
+    stores = [store for store in kernel.stores if store not in per_column]
+    stores += [Store(load.buffer, load.at, k) for k, load in loads.items()]
+    swapped = tuple(loads.get(k, node) for k, node in enumerate(nodes))
+    return [
+        prune(replace(kernel, stores=tuple(stores))),
+        prune(Kernel(kernel.rows + kernel.columns, (), swapped, per_column)),
+    ]
 
 
 def in_two_stages(

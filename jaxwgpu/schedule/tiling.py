@@ -1,17 +1,17 @@
 """Choose how a kernel's elements are spread over threads: a pure function of shape and device.
 
-Every number is a power of two or one of a few small ones, so that many shapes share a tiling
-and therefore a pipeline.
+For small arrays every number is a power of two or one of a few small ones, so that many shapes
+share a tiling and therefore a pipeline. A large array is worth a tiling cut to its shape.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
-from jaxwgpu.ir.graph import count_sweeps, state_dtypes
+from jaxwgpu.ir.graph import column_stores, count_sweeps, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.layout import main_access, moves_in_vectors
+from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
 from jaxwgpu.schedule.limits import Limits
 
 # The widest load in WGSL.
@@ -34,6 +34,14 @@ MOST_STEPS = 16
 BUSY_GROUPS = 4096
 # Fewer than this leave much of a large GPU without work.
 IDLE_GROUPS = 512
+# From this many elements, idle lanes and masks soon cost more than compiling does.
+LARGE_ELEMENTS = 2**22
+# Lanes that store side by side. Fewer write parts of memory's sectors, at half the speed or less.
+STORING_LANES = 16
+# A lane keeps this many elements even so, or folding costs more than the stores gain.
+LEAST_ELEMENTS = 5
+# Each element of a flat vector reads its broadcast operands by itself, so wider ones gain nothing.
+FLAT_VECTOR = 4
 # The instructions for one element, times their unrolled copies. More only compile slowly, since
 # the arithmetic then hides the loads. A reduction also spreads its fold over the copies.
 MOST_MAPPING_INSTRUCTIONS = 1024
@@ -78,11 +86,15 @@ class Tiling:
     rows_fastest: bool
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
     staging: Staging | None = None
+    is_flat: bool = False
+    """Whether vectors of rows run across the ends of axes. The last may reach into padding."""
+    whole_loads: int = 0
+    """How many of a lane's loads are known to lie within the row, and so need no mask."""
 
     def __str__(self) -> str:
         fastest = "rows" if self.rows_fastest else "columns"
         order = f"{self.staging.columns} columns staged" if self.staging else f"{fastest} fastest"
-        return f"rows: {self.rows}; columns: {self.columns}; {order}"
+        return f"{'flat ' * self.is_flat}rows: {self.rows}; columns: {self.columns}; {order}"
 
 
 def power_of_two(at_least: int, at_most: int) -> int:
@@ -98,15 +110,52 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
     fastest = min(axes, key=lambda axis: abs(main.at.stride(axis)) or float("inf"))
     across = fastest in kernel.rows
     vector = _vector(kernel, buffers, fastest, ROW_VECTOR if across and kernel.columns else None)
+    is_flat = not kernel.columns and vector == 1 and moves_flat(main.at, kernel.rows, FLAT_VECTOR)
+    if is_flat:
+        vector = min(FLAT_VECTOR, VECTOR_BYTES // buffers[main.buffer].dtype.itemsize)
     elements = min(BYTES_IN_FLIGHT // buffers[main.buffer].dtype.itemsize, ELEMENTS_IN_FLIGHT)
-    loads = max(1, min(elements // vector, LOADS_IN_FLIGHT, _most_copies(kernel) // vector))
+    elements = min(elements, LOADS_IN_FLIGHT) if is_flat else elements
+    loads = min(elements // vector, LOADS_IN_FLIGHT, _most_copies(kernel) // vector)
     loads = power_of_two(loads, loads)
     threads = _threads(kernel, limits)
     if not kernel.columns:
-        return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True)
+        return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True, is_flat=is_flat)
     if across:
-        return _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)
-    return _along_rows(kernel, threads, loads, vector)
+        tiling = _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)
+    else:
+        tiling = _along_rows(kernel, threads, loads, vector)
+    return _fitted(kernel, tiling, buffers) if _is_large(kernel) else tiling
+
+
+def _is_large(kernel: Kernel) -> bool:
+    return extent(kernel.rows + kernel.columns) >= LARGE_ELEMENTS
+
+
+def _fitted(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> Tiling:
+    """Without the masks and atomics that this very shape does not need."""
+    rows, columns, length = tiling.rows, tiling.columns, extent(kernel.columns)
+    if length > columns.span:
+        return tiling
+    per_word = WORD_BYTES // min(buffers[store.buffer].dtype.itemsize for store in kernel.stores)
+    if per_word > 1 and columns.threads == rows.vector == 1 and not column_stores(kernel):
+        # A result for every few elements: a thread takes the rows of a whole word of them.
+        rows = Spread(rows.threads, max(1, LOADS_IN_FLIGHT // (per_word * length)), per_word)
+        if length <= LOADS_IN_FLIGHT:
+            return Tiling(rows, Spread(1, length), True, is_flat=True, whole_loads=length)
+    return replace(tiling, whole_loads=length // (columns.threads * columns.vector))
+
+
+def stores_badly(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> bool:
+    """Whether a flat map would store for every column faster, though it reads the input again.
+
+    That is so if threads would share words, or if a loop reads it again anyway, in single elements.
+    """
+    sizes = [buffers[store.buffer].dtype.itemsize for store in column_stores(kernel)]
+    if not sizes or not _is_large(kernel):
+        return False
+    vector = max(tiling.rows.vector, tiling.columns.vector)
+    is_looped = extent(kernel.columns) > tiling.columns.span
+    return min(sizes) * vector < WORD_BYTES or (is_looped and vector == 1)
 
 
 def _most_copies(kernel: Kernel) -> int:
@@ -135,14 +184,22 @@ def _threads(kernel: Kernel, limits: Limits) -> int:
 def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
     """Rows are contiguous: as few lanes share a row as can load it in one step."""
     vectors = extent(kernel.columns) // vector
-    lanes = power_of_two(ceil_div(vectors, loads), threads)
-    unroll = power_of_two(ceil_div(vectors, lanes), vectors * 2)
     resident = min(RESIDENT_ELEMENTS, _most_copies(kernel))
-    if unroll > loads and (count_sweeps(kernel) == 1 or unroll * vector > resident):
+    is_large = _is_large(kernel)
+    # A few more loads than usual beat twice the lanes, half of them idle.
+    most = loads * 5 // 4 if is_large else loads
+    lanes = power_of_two(ceil_div(vectors, most), threads)
+    if is_large and vector == 1 and column_stores(kernel):
+        lanes = max(
+            lanes, power_of_two(ceil_div(vectors, LEAST_ELEMENTS), min(STORING_LANES, threads))
+        )
+    unroll = ceil_div(vectors, lanes)
+    unroll = unroll if is_large else power_of_two(unroll, vectors * 2)
+    if unroll > most and (count_sweeps(kernel) == 1 or unroll * vector > resident):
         unroll = loads
     if not kernel.rows:
         return Tiling(Spread(), Spread(lanes, unroll, vector), rows_fastest=False)
-    rows = Spread(threads // lanes, max(1, loads // unroll))
+    rows = Spread(threads // lanes, 1 if lanes > 1 and unroll >= 4 else max(1, loads // unroll))
     return Tiling(rows, Spread(lanes, unroll, vector), rows_fastest=False)
 
 
@@ -150,7 +207,10 @@ def _across_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tilin
     """Adjacent rows are adjacent in memory: a wave takes a stretch of them, lanes go down."""
     columns, stretch = extent(kernel.columns), kernel.rows[-1].size // vector
     # A few rows get exactly that many threads, so that no workgroup straddles two stretches.
-    width = min(threads, stretch if stretch < WAVE // 4 else power_of_two(stretch, WAVE))
+    few = 4 * WAVE if _is_large(kernel) and len(kernel.rows) == 1 else WAVE // 4
+    width = min(
+        threads, stretch if stretch < few and stretch % WAVE else power_of_two(stretch, WAVE)
+    )
     unroll = power_of_two(columns, loads)
     lanes = power_of_two(ceil_div(columns, unroll * STEPS_WORTH_SPLITTING), threads // width)
     rows = Spread(threads // lanes // width * width, loads // unroll, vector)

@@ -1,11 +1,10 @@
 """How a kernel sees each buffer, and the WGSL that reads and writes it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from jaxwgpu.ir.dtypes import STORAGE, WGSL_TYPES, WORD_BYTES, Storage
-from jaxwgpu.ir.nodes import Axis, Buffer, Kernel
-from jaxwgpu.schedule.layout import moves_in_vectors
+from jaxwgpu.ir.nodes import Affine, Buffer, Kernel
 from jaxwgpu.schedule.tiling import VECTOR_BYTES
 
 
@@ -79,7 +78,7 @@ class Binding:
 
 
 def bind(
-    kernel: Kernel, buffers: Sequence[Buffer], vector_axis: Axis | None, width: int
+    kernel: Kernel, buffers: Sequence[Buffer], width: int, is_vector: Callable[[Affine], bool]
 ) -> dict[int, Binding]:
     """A buffer is accessed in vectors if each of its accesses can be."""
     bindings = {}
@@ -87,10 +86,10 @@ def bind(
         dtype = buffers[buffer].dtype
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
         in_vectors = (
-            vector_axis is not None
+            width > 1
             and dtype.kind != "c"  # Already a vector.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
-            and all(moves_in_vectors(at, vector_axis, width) for at in positions)
+            and all(map(is_vector, positions))
         )
         bindings[buffer] = Binding(
             buffer,

@@ -86,6 +86,8 @@ def _source(
         columns=tiling.columns,
         rows_fastest=tiling.rows_fastest,
         staging=tiling.staging,
+        is_flat=tiling.is_flat,
+        whole_loads=tiling.whole_loads,
         is_split=kernel.parts is not None,
         looped=looped,
         loops=values.loops.values(),

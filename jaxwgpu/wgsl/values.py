@@ -18,6 +18,7 @@ from jaxwgpu.ir.nodes import (
     Loop,
     Store,
 )
+from jaxwgpu.schedule.layout import moves_flat, moves_in_vectors
 from jaxwgpu.schedule.tiling import Tiling
 from jaxwgpu.wgsl.bindings import bind
 from jaxwgpu.wgsl.sizes import Sizes
@@ -49,12 +50,23 @@ class Values:
         self._kernel, self._tiling, self._sizes = kernel, tiling, sizes
         self._width = max(tiling.rows.vector, tiling.columns.vector)
         side = kernel.rows if tiling.rows.vector > 1 else kernel.columns
-        self._vector_axis = side[-1] if self._width > 1 else None
+        self._vector_axes = () if self._width == 1 else side if tiling.is_flat else side[-1:]
         self._free = free_axes(kernel)
         self._names: dict[tuple[int, Slot], str] = {}
         self._loop_axes = {axis for loop in kernel.loops for axis in loop.axes}
         self.loops: dict[int, State] = {}
-        self.bindings = bind(kernel, buffers, self._vector_axis, self._width)
+        self.bindings = bind(kernel, buffers, self._width, self._is_vector)
+
+    def _is_vector(self, at: Affine) -> bool:
+        if self._tiling.is_flat:
+            return moves_flat(at, self._vector_axes, self._width)
+        return moves_in_vectors(at, self._vector_axes[0], self._width)
+
+    def _row(self, slot: Slot) -> str:
+        """In a flat vector, each element has coordinates of its own."""
+        return f"row{slot.row or 0}" + (
+            f"_{slot.element}" if self._tiling.is_flat and slot.element else ""
+        )
 
     def slots(self, axes: Iterable[Axis]) -> list[Slot]:
         """The distinct values that a thread holds of something that changes along `axes`."""
@@ -70,7 +82,7 @@ class Values:
         return Slot(
             None if axes.isdisjoint(self._kernel.rows) else slot.row,
             None if axes.isdisjoint(self._kernel.columns) else slot.column,
-            slot.element if self._vector_axis in axes else None,
+            None if axes.isdisjoint(self._vector_axes) else slot.element,
         )
 
     def name(self, position: int, slot: Slot) -> str:
@@ -131,7 +143,7 @@ class Values:
                 elements = [slot._replace(element=k) for k in range(binding.width)]
             else:
                 continue
-            guard = f"row{slot.row or 0}.inside"
+            guard = f"{self._row(slot)}.inside"
             if self._kernel.columns and not self._tiling.staging:
                 guard += (
                     " && lane == 0u" if slot.column is None else f" && column{slot.column}.inside"
@@ -165,12 +177,12 @@ class Values:
         terms = []
         for axis, stride in at.terms:
             if axis in self._kernel.rows:
-                coordinate = f"row{slot.row}.{axis.name}"
+                coordinate = f"{self._row(slot)}.{axis.name}"
             elif axis in self._kernel.columns:
                 coordinate = f"column{slot.column}.{axis.name}"
             else:
                 coordinate = axis.name
-            if axis == self._vector_axis and slot.element:
+            if axis in self._vector_axes and slot.element and not self._tiling.is_flat:
                 coordinate = f"({coordinate} + {slot.element}u)"
             if stride != 1:
                 coordinate += f" * {self._sizes.field(f'{label}_{axis.name}', stride)}"

@@ -36,7 +36,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 4u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~3u), flat < size.rows);
 }
 
 @compute @workgroup_size(256)
@@ -46,6 +46,7 @@ fn main(
 ) {
     let group = size.first_group + cell.y * size.grid_width + cell.x;
     let first_row = group * 4096u + thread * 4u;
+
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 1024u);
     let row2 = locate_row(first_row + 2048u);

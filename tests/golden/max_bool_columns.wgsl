@@ -38,7 +38,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -88,59 +88,115 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 256u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
 
     var total0_0 = identity0();
-    for (var start = begin; start < end; start += 16u) {
-        let column0 = locate_column(start + lane * 1u + 0u, end);
-        let column1 = locate_column(start + lane * 1u + 1u, end);
-        let column2 = locate_column(start + lane * 1u + 2u, end);
-        let column3 = locate_column(start + lane * 1u + 3u, end);
-        let column4 = locate_column(start + lane * 1u + 4u, end);
-        let column5 = locate_column(start + lane * 1u + 5u, end);
-        let column6 = locate_column(start + lane * 1u + 6u, end);
-        let column7 = locate_column(start + lane * 1u + 7u, end);
-        let column8 = locate_column(start + lane * 1u + 8u, end);
-        let column9 = locate_column(start + lane * 1u + 9u, end);
-        let column10 = locate_column(start + lane * 1u + 10u, end);
-        let column11 = locate_column(start + lane * 1u + 11u, end);
-        let column12 = locate_column(start + lane * 1u + 12u, end);
-        let column13 = locate_column(start + lane * 1u + 13u, end);
-        let column14 = locate_column(start + lane * 1u + 14u, end);
-        let column15 = locate_column(start + lane * 1u + 15u, end);
-        let v0_0_0 = (extractBits(b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u], (column0.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_1 = (extractBits(b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u], (column1.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_2 = (extractBits(b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u], (column2.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_3 = (extractBits(b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u], (column3.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_4 = (extractBits(b0[(column4.c0 * size.v0_c0 + row0.r0) >> 2u], (column4.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_5 = (extractBits(b0[(column5.c0 * size.v0_c0 + row0.r0) >> 2u], (column5.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_6 = (extractBits(b0[(column6.c0 * size.v0_c0 + row0.r0) >> 2u], (column6.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_7 = (extractBits(b0[(column7.c0 * size.v0_c0 + row0.r0) >> 2u], (column7.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_8 = (extractBits(b0[(column8.c0 * size.v0_c0 + row0.r0) >> 2u], (column8.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_9 = (extractBits(b0[(column9.c0 * size.v0_c0 + row0.r0) >> 2u], (column9.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_10 = (extractBits(b0[(column10.c0 * size.v0_c0 + row0.r0) >> 2u], (column10.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_11 = (extractBits(b0[(column11.c0 * size.v0_c0 + row0.r0) >> 2u], (column11.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_12 = (extractBits(b0[(column12.c0 * size.v0_c0 + row0.r0) >> 2u], (column12.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_13 = (extractBits(b0[(column13.c0 * size.v0_c0 + row0.r0) >> 2u], (column13.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_14 = (extractBits(b0[(column14.c0 * size.v0_c0 + row0.r0) >> 2u], (column14.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let v0_0_15 = (extractBits(b0[(column15.c0 * size.v0_c0 + row0.r0) >> 2u], (column15.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-        let state0_0_0 = State0(v0_0_0);
-        let state0_0_1 = State0(v0_0_1);
-        let state0_0_2 = State0(v0_0_2);
-        let state0_0_3 = State0(v0_0_3);
-        let state0_0_4 = State0(v0_0_4);
-        let state0_0_5 = State0(v0_0_5);
-        let state0_0_6 = State0(v0_0_6);
-        let state0_0_7 = State0(v0_0_7);
-        let state0_0_8 = State0(v0_0_8);
-        let state0_0_9 = State0(v0_0_9);
-        let state0_0_10 = State0(v0_0_10);
-        let state0_0_11 = State0(v0_0_11);
-        let state0_0_12 = State0(v0_0_12);
-        let state0_0_13 = State0(v0_0_13);
-        let state0_0_14 = State0(v0_0_14);
-        let state0_0_15 = State0(v0_0_15);
-        total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15))))));
+    {
+        // Masking each single element is dear, and hides its state's constants, so whole steps don't.
+        var start = begin;
+        for (; start + 16u <= end; start += 16u) {
+            let column0 = column_at(start + lane * 1u + 0u, true);
+            let column1 = column_at(start + lane * 1u + 1u, true);
+            let column2 = column_at(start + lane * 1u + 2u, true);
+            let column3 = column_at(start + lane * 1u + 3u, true);
+            let column4 = column_at(start + lane * 1u + 4u, true);
+            let column5 = column_at(start + lane * 1u + 5u, true);
+            let column6 = column_at(start + lane * 1u + 6u, true);
+            let column7 = column_at(start + lane * 1u + 7u, true);
+            let column8 = column_at(start + lane * 1u + 8u, true);
+            let column9 = column_at(start + lane * 1u + 9u, true);
+            let column10 = column_at(start + lane * 1u + 10u, true);
+            let column11 = column_at(start + lane * 1u + 11u, true);
+            let column12 = column_at(start + lane * 1u + 12u, true);
+            let column13 = column_at(start + lane * 1u + 13u, true);
+            let column14 = column_at(start + lane * 1u + 14u, true);
+            let column15 = column_at(start + lane * 1u + 15u, true);
+            let v0_0_0 = (extractBits(b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u], (column0.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_1 = (extractBits(b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u], (column1.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_2 = (extractBits(b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u], (column2.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_3 = (extractBits(b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u], (column3.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_4 = (extractBits(b0[(column4.c0 * size.v0_c0 + row0.r0) >> 2u], (column4.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_5 = (extractBits(b0[(column5.c0 * size.v0_c0 + row0.r0) >> 2u], (column5.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_6 = (extractBits(b0[(column6.c0 * size.v0_c0 + row0.r0) >> 2u], (column6.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_7 = (extractBits(b0[(column7.c0 * size.v0_c0 + row0.r0) >> 2u], (column7.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_8 = (extractBits(b0[(column8.c0 * size.v0_c0 + row0.r0) >> 2u], (column8.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_9 = (extractBits(b0[(column9.c0 * size.v0_c0 + row0.r0) >> 2u], (column9.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_10 = (extractBits(b0[(column10.c0 * size.v0_c0 + row0.r0) >> 2u], (column10.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_11 = (extractBits(b0[(column11.c0 * size.v0_c0 + row0.r0) >> 2u], (column11.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_12 = (extractBits(b0[(column12.c0 * size.v0_c0 + row0.r0) >> 2u], (column12.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_13 = (extractBits(b0[(column13.c0 * size.v0_c0 + row0.r0) >> 2u], (column13.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_14 = (extractBits(b0[(column14.c0 * size.v0_c0 + row0.r0) >> 2u], (column14.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_15 = (extractBits(b0[(column15.c0 * size.v0_c0 + row0.r0) >> 2u], (column15.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let state0_0_0 = State0(v0_0_0);
+            let state0_0_1 = State0(v0_0_1);
+            let state0_0_2 = State0(v0_0_2);
+            let state0_0_3 = State0(v0_0_3);
+            let state0_0_4 = State0(v0_0_4);
+            let state0_0_5 = State0(v0_0_5);
+            let state0_0_6 = State0(v0_0_6);
+            let state0_0_7 = State0(v0_0_7);
+            let state0_0_8 = State0(v0_0_8);
+            let state0_0_9 = State0(v0_0_9);
+            let state0_0_10 = State0(v0_0_10);
+            let state0_0_11 = State0(v0_0_11);
+            let state0_0_12 = State0(v0_0_12);
+            let state0_0_13 = State0(v0_0_13);
+            let state0_0_14 = State0(v0_0_14);
+            let state0_0_15 = State0(v0_0_15);
+            total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3)), merge0(merge0(state0_0_4, state0_0_5), merge0(state0_0_6, state0_0_7))), merge0(merge0(merge0(state0_0_8, state0_0_9), merge0(state0_0_10, state0_0_11)), merge0(merge0(state0_0_12, state0_0_13), merge0(state0_0_14, state0_0_15)))));
+        }
+        if (start < end) {
+            let column0 = locate_column(start + lane * 1u + 0u, end);
+            let column1 = locate_column(start + lane * 1u + 1u, end);
+            let column2 = locate_column(start + lane * 1u + 2u, end);
+            let column3 = locate_column(start + lane * 1u + 3u, end);
+            let column4 = locate_column(start + lane * 1u + 4u, end);
+            let column5 = locate_column(start + lane * 1u + 5u, end);
+            let column6 = locate_column(start + lane * 1u + 6u, end);
+            let column7 = locate_column(start + lane * 1u + 7u, end);
+            let column8 = locate_column(start + lane * 1u + 8u, end);
+            let column9 = locate_column(start + lane * 1u + 9u, end);
+            let column10 = locate_column(start + lane * 1u + 10u, end);
+            let column11 = locate_column(start + lane * 1u + 11u, end);
+            let column12 = locate_column(start + lane * 1u + 12u, end);
+            let column13 = locate_column(start + lane * 1u + 13u, end);
+            let column14 = locate_column(start + lane * 1u + 14u, end);
+            let column15 = locate_column(start + lane * 1u + 15u, end);
+            let v0_0_0 = (extractBits(b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u], (column0.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_1 = (extractBits(b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u], (column1.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_2 = (extractBits(b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u], (column2.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_3 = (extractBits(b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u], (column3.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_4 = (extractBits(b0[(column4.c0 * size.v0_c0 + row0.r0) >> 2u], (column4.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_5 = (extractBits(b0[(column5.c0 * size.v0_c0 + row0.r0) >> 2u], (column5.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_6 = (extractBits(b0[(column6.c0 * size.v0_c0 + row0.r0) >> 2u], (column6.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_7 = (extractBits(b0[(column7.c0 * size.v0_c0 + row0.r0) >> 2u], (column7.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_8 = (extractBits(b0[(column8.c0 * size.v0_c0 + row0.r0) >> 2u], (column8.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_9 = (extractBits(b0[(column9.c0 * size.v0_c0 + row0.r0) >> 2u], (column9.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_10 = (extractBits(b0[(column10.c0 * size.v0_c0 + row0.r0) >> 2u], (column10.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_11 = (extractBits(b0[(column11.c0 * size.v0_c0 + row0.r0) >> 2u], (column11.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_12 = (extractBits(b0[(column12.c0 * size.v0_c0 + row0.r0) >> 2u], (column12.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_13 = (extractBits(b0[(column13.c0 * size.v0_c0 + row0.r0) >> 2u], (column13.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_14 = (extractBits(b0[(column14.c0 * size.v0_c0 + row0.r0) >> 2u], (column14.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_15 = (extractBits(b0[(column15.c0 * size.v0_c0 + row0.r0) >> 2u], (column15.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let state0_0_0 = State0(v0_0_0);
+            let state0_0_1 = State0(v0_0_1);
+            let state0_0_2 = State0(v0_0_2);
+            let state0_0_3 = State0(v0_0_3);
+            let state0_0_4 = State0(v0_0_4);
+            let state0_0_5 = State0(v0_0_5);
+            let state0_0_6 = State0(v0_0_6);
+            let state0_0_7 = State0(v0_0_7);
+            let state0_0_8 = State0(v0_0_8);
+            let state0_0_9 = State0(v0_0_9);
+            let state0_0_10 = State0(v0_0_10);
+            let state0_0_11 = State0(v0_0_11);
+            let state0_0_12 = State0(v0_0_12);
+            let state0_0_13 = State0(v0_0_13);
+            let state0_0_14 = State0(v0_0_14);
+            let state0_0_15 = State0(v0_0_15);
+            total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15))))));
+        }
     }
     if (row0.inside && lane == 0u) { store_b1(row0.r0, u32(total0_0.f0)); }
 }

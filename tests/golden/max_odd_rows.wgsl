@@ -45,7 +45,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -137,22 +137,23 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 4u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
-    let column0 = locate_column(begin + lane * 1u + 0u, end);
-    let column1 = locate_column(begin + lane * 1u + 64u, end);
-    let column2 = locate_column(begin + lane * 1u + 128u, end);
-    let column3 = locate_column(begin + lane * 1u + 192u, end);
-    let column4 = locate_column(begin + lane * 1u + 256u, end);
-    let column5 = locate_column(begin + lane * 1u + 320u, end);
-    let column6 = locate_column(begin + lane * 1u + 384u, end);
-    let column7 = locate_column(begin + lane * 1u + 448u, end);
-    let column8 = locate_column(begin + lane * 1u + 512u, end);
-    let column9 = locate_column(begin + lane * 1u + 576u, end);
-    let column10 = locate_column(begin + lane * 1u + 640u, end);
-    let column11 = locate_column(begin + lane * 1u + 704u, end);
-    let column12 = locate_column(begin + lane * 1u + 768u, end);
-    let column13 = locate_column(begin + lane * 1u + 832u, end);
-    let column14 = locate_column(begin + lane * 1u + 896u, end);
+    let column0 = column_at(begin + lane * 1u + 0u, true);
+    let column1 = column_at(begin + lane * 1u + 64u, true);
+    let column2 = column_at(begin + lane * 1u + 128u, true);
+    let column3 = column_at(begin + lane * 1u + 192u, true);
+    let column4 = column_at(begin + lane * 1u + 256u, true);
+    let column5 = column_at(begin + lane * 1u + 320u, true);
+    let column6 = column_at(begin + lane * 1u + 384u, true);
+    let column7 = column_at(begin + lane * 1u + 448u, true);
+    let column8 = column_at(begin + lane * 1u + 512u, true);
+    let column9 = column_at(begin + lane * 1u + 576u, true);
+    let column10 = column_at(begin + lane * 1u + 640u, true);
+    let column11 = column_at(begin + lane * 1u + 704u, true);
+    let column12 = column_at(begin + lane * 1u + 768u, true);
+    let column13 = column_at(begin + lane * 1u + 832u, true);
+    let column14 = column_at(begin + lane * 1u + 896u, true);
     let column15 = locate_column(begin + lane * 1u + 960u, end);
     let v2 = i32(31);
     let v4 = i32(2147483647);

@@ -45,7 +45,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -139,6 +139,7 @@ fn main(
     let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 3u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 1u + 0u, end);
     let column1 = locate_column(begin + lane * 1u + 64u, end);
@@ -221,7 +222,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -308,59 +309,115 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 6u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
 
     var total0_0 = identity0();
-    for (var start = begin; start < end; start += 512u) {
-        let column0 = locate_column(start + lane * 1u + 0u, end);
-        let column1 = locate_column(start + lane * 1u + 32u, end);
-        let column2 = locate_column(start + lane * 1u + 64u, end);
-        let column3 = locate_column(start + lane * 1u + 96u, end);
-        let column4 = locate_column(start + lane * 1u + 128u, end);
-        let column5 = locate_column(start + lane * 1u + 160u, end);
-        let column6 = locate_column(start + lane * 1u + 192u, end);
-        let column7 = locate_column(start + lane * 1u + 224u, end);
-        let column8 = locate_column(start + lane * 1u + 256u, end);
-        let column9 = locate_column(start + lane * 1u + 288u, end);
-        let column10 = locate_column(start + lane * 1u + 320u, end);
-        let column11 = locate_column(start + lane * 1u + 352u, end);
-        let column12 = locate_column(start + lane * 1u + 384u, end);
-        let column13 = locate_column(start + lane * 1u + 416u, end);
-        let column14 = locate_column(start + lane * 1u + 448u, end);
-        let column15 = locate_column(start + lane * 1u + 480u, end);
-        let v0_0_0 = b2[column0.c0 * size.v0_c0 + row0.r0];
-        let v0_0_1 = b2[column1.c0 * size.v0_c0 + row0.r0];
-        let v0_0_2 = b2[column2.c0 * size.v0_c0 + row0.r0];
-        let v0_0_3 = b2[column3.c0 * size.v0_c0 + row0.r0];
-        let v0_0_4 = b2[column4.c0 * size.v0_c0 + row0.r0];
-        let v0_0_5 = b2[column5.c0 * size.v0_c0 + row0.r0];
-        let v0_0_6 = b2[column6.c0 * size.v0_c0 + row0.r0];
-        let v0_0_7 = b2[column7.c0 * size.v0_c0 + row0.r0];
-        let v0_0_8 = b2[column8.c0 * size.v0_c0 + row0.r0];
-        let v0_0_9 = b2[column9.c0 * size.v0_c0 + row0.r0];
-        let v0_0_10 = b2[column10.c0 * size.v0_c0 + row0.r0];
-        let v0_0_11 = b2[column11.c0 * size.v0_c0 + row0.r0];
-        let v0_0_12 = b2[column12.c0 * size.v0_c0 + row0.r0];
-        let v0_0_13 = b2[column13.c0 * size.v0_c0 + row0.r0];
-        let v0_0_14 = b2[column14.c0 * size.v0_c0 + row0.r0];
-        let v0_0_15 = b2[column15.c0 * size.v0_c0 + row0.r0];
-        let state0_0_0 = State0(v0_0_0);
-        let state0_0_1 = State0(v0_0_1);
-        let state0_0_2 = State0(v0_0_2);
-        let state0_0_3 = State0(v0_0_3);
-        let state0_0_4 = State0(v0_0_4);
-        let state0_0_5 = State0(v0_0_5);
-        let state0_0_6 = State0(v0_0_6);
-        let state0_0_7 = State0(v0_0_7);
-        let state0_0_8 = State0(v0_0_8);
-        let state0_0_9 = State0(v0_0_9);
-        let state0_0_10 = State0(v0_0_10);
-        let state0_0_11 = State0(v0_0_11);
-        let state0_0_12 = State0(v0_0_12);
-        let state0_0_13 = State0(v0_0_13);
-        let state0_0_14 = State0(v0_0_14);
-        let state0_0_15 = State0(v0_0_15);
-        total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15))))));
+    {
+        // Masking each single element is dear, and hides its state's constants, so whole steps don't.
+        var start = begin;
+        for (; start + 512u <= end; start += 512u) {
+            let column0 = column_at(start + lane * 1u + 0u, true);
+            let column1 = column_at(start + lane * 1u + 32u, true);
+            let column2 = column_at(start + lane * 1u + 64u, true);
+            let column3 = column_at(start + lane * 1u + 96u, true);
+            let column4 = column_at(start + lane * 1u + 128u, true);
+            let column5 = column_at(start + lane * 1u + 160u, true);
+            let column6 = column_at(start + lane * 1u + 192u, true);
+            let column7 = column_at(start + lane * 1u + 224u, true);
+            let column8 = column_at(start + lane * 1u + 256u, true);
+            let column9 = column_at(start + lane * 1u + 288u, true);
+            let column10 = column_at(start + lane * 1u + 320u, true);
+            let column11 = column_at(start + lane * 1u + 352u, true);
+            let column12 = column_at(start + lane * 1u + 384u, true);
+            let column13 = column_at(start + lane * 1u + 416u, true);
+            let column14 = column_at(start + lane * 1u + 448u, true);
+            let column15 = column_at(start + lane * 1u + 480u, true);
+            let v0_0_0 = b2[column0.c0 * size.v0_c0 + row0.r0];
+            let v0_0_1 = b2[column1.c0 * size.v0_c0 + row0.r0];
+            let v0_0_2 = b2[column2.c0 * size.v0_c0 + row0.r0];
+            let v0_0_3 = b2[column3.c0 * size.v0_c0 + row0.r0];
+            let v0_0_4 = b2[column4.c0 * size.v0_c0 + row0.r0];
+            let v0_0_5 = b2[column5.c0 * size.v0_c0 + row0.r0];
+            let v0_0_6 = b2[column6.c0 * size.v0_c0 + row0.r0];
+            let v0_0_7 = b2[column7.c0 * size.v0_c0 + row0.r0];
+            let v0_0_8 = b2[column8.c0 * size.v0_c0 + row0.r0];
+            let v0_0_9 = b2[column9.c0 * size.v0_c0 + row0.r0];
+            let v0_0_10 = b2[column10.c0 * size.v0_c0 + row0.r0];
+            let v0_0_11 = b2[column11.c0 * size.v0_c0 + row0.r0];
+            let v0_0_12 = b2[column12.c0 * size.v0_c0 + row0.r0];
+            let v0_0_13 = b2[column13.c0 * size.v0_c0 + row0.r0];
+            let v0_0_14 = b2[column14.c0 * size.v0_c0 + row0.r0];
+            let v0_0_15 = b2[column15.c0 * size.v0_c0 + row0.r0];
+            let state0_0_0 = State0(v0_0_0);
+            let state0_0_1 = State0(v0_0_1);
+            let state0_0_2 = State0(v0_0_2);
+            let state0_0_3 = State0(v0_0_3);
+            let state0_0_4 = State0(v0_0_4);
+            let state0_0_5 = State0(v0_0_5);
+            let state0_0_6 = State0(v0_0_6);
+            let state0_0_7 = State0(v0_0_7);
+            let state0_0_8 = State0(v0_0_8);
+            let state0_0_9 = State0(v0_0_9);
+            let state0_0_10 = State0(v0_0_10);
+            let state0_0_11 = State0(v0_0_11);
+            let state0_0_12 = State0(v0_0_12);
+            let state0_0_13 = State0(v0_0_13);
+            let state0_0_14 = State0(v0_0_14);
+            let state0_0_15 = State0(v0_0_15);
+            total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3)), merge0(merge0(state0_0_4, state0_0_5), merge0(state0_0_6, state0_0_7))), merge0(merge0(merge0(state0_0_8, state0_0_9), merge0(state0_0_10, state0_0_11)), merge0(merge0(state0_0_12, state0_0_13), merge0(state0_0_14, state0_0_15)))));
+        }
+        if (start < end) {
+            let column0 = locate_column(start + lane * 1u + 0u, end);
+            let column1 = locate_column(start + lane * 1u + 32u, end);
+            let column2 = locate_column(start + lane * 1u + 64u, end);
+            let column3 = locate_column(start + lane * 1u + 96u, end);
+            let column4 = locate_column(start + lane * 1u + 128u, end);
+            let column5 = locate_column(start + lane * 1u + 160u, end);
+            let column6 = locate_column(start + lane * 1u + 192u, end);
+            let column7 = locate_column(start + lane * 1u + 224u, end);
+            let column8 = locate_column(start + lane * 1u + 256u, end);
+            let column9 = locate_column(start + lane * 1u + 288u, end);
+            let column10 = locate_column(start + lane * 1u + 320u, end);
+            let column11 = locate_column(start + lane * 1u + 352u, end);
+            let column12 = locate_column(start + lane * 1u + 384u, end);
+            let column13 = locate_column(start + lane * 1u + 416u, end);
+            let column14 = locate_column(start + lane * 1u + 448u, end);
+            let column15 = locate_column(start + lane * 1u + 480u, end);
+            let v0_0_0 = b2[column0.c0 * size.v0_c0 + row0.r0];
+            let v0_0_1 = b2[column1.c0 * size.v0_c0 + row0.r0];
+            let v0_0_2 = b2[column2.c0 * size.v0_c0 + row0.r0];
+            let v0_0_3 = b2[column3.c0 * size.v0_c0 + row0.r0];
+            let v0_0_4 = b2[column4.c0 * size.v0_c0 + row0.r0];
+            let v0_0_5 = b2[column5.c0 * size.v0_c0 + row0.r0];
+            let v0_0_6 = b2[column6.c0 * size.v0_c0 + row0.r0];
+            let v0_0_7 = b2[column7.c0 * size.v0_c0 + row0.r0];
+            let v0_0_8 = b2[column8.c0 * size.v0_c0 + row0.r0];
+            let v0_0_9 = b2[column9.c0 * size.v0_c0 + row0.r0];
+            let v0_0_10 = b2[column10.c0 * size.v0_c0 + row0.r0];
+            let v0_0_11 = b2[column11.c0 * size.v0_c0 + row0.r0];
+            let v0_0_12 = b2[column12.c0 * size.v0_c0 + row0.r0];
+            let v0_0_13 = b2[column13.c0 * size.v0_c0 + row0.r0];
+            let v0_0_14 = b2[column14.c0 * size.v0_c0 + row0.r0];
+            let v0_0_15 = b2[column15.c0 * size.v0_c0 + row0.r0];
+            let state0_0_0 = State0(v0_0_0);
+            let state0_0_1 = State0(v0_0_1);
+            let state0_0_2 = State0(v0_0_2);
+            let state0_0_3 = State0(v0_0_3);
+            let state0_0_4 = State0(v0_0_4);
+            let state0_0_5 = State0(v0_0_5);
+            let state0_0_6 = State0(v0_0_6);
+            let state0_0_7 = State0(v0_0_7);
+            let state0_0_8 = State0(v0_0_8);
+            let state0_0_9 = State0(v0_0_9);
+            let state0_0_10 = State0(v0_0_10);
+            let state0_0_11 = State0(v0_0_11);
+            let state0_0_12 = State0(v0_0_12);
+            let state0_0_13 = State0(v0_0_13);
+            let state0_0_14 = State0(v0_0_14);
+            let state0_0_15 = State0(v0_0_15);
+            total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15))))));
+        }
     }
     total0_0 = fold0(total0_0, thread, lane);
     let v3 = bitcast<f32>(size.v3);

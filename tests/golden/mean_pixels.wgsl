@@ -8,7 +8,7 @@ kernel rows(r0:2073600) columns(c0:3)
   v3 = opaque float32(3.0)
   v4 = div(v2, v3): float32
   b1[r0] = v4
-  tiling rows: 256 threads x 4 loads x 1 wide; columns: 1 threads x 4 loads x 1 wide; columns fastest
+  tiling rows: 256 threads x 5 loads x 1 wide; columns: 1 threads x 3 loads x 1 wide; columns fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
@@ -35,7 +35,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -84,65 +84,68 @@ fn main(
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1024u + seat * 1u, group < size.end_group);
+    let first_row = select(size.rows, tile * 1280u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 256u);
     let row2 = locate_row(first_row + 512u);
     let row3 = locate_row(first_row + 768u);
-    let column0 = locate_column(begin + lane * 1u + 0u, end);
-    let column1 = locate_column(begin + lane * 1u + 1u, end);
-    let column2 = locate_column(begin + lane * 1u + 2u, end);
-    let column3 = locate_column(begin + lane * 1u + 3u, end);
+    let row4 = locate_row(first_row + 1024u);
+    let column0 = column_at(begin + lane * 1u + 0u, true);
+    let column1 = column_at(begin + lane * 1u + 1u, true);
+    let column2 = column_at(begin + lane * 1u + 2u, true);
 
     var total0_0 = identity0();
     var total0_1 = identity0();
     var total0_2 = identity0();
     var total0_3 = identity0();
+    var total0_4 = identity0();
     let v0_0_0 = b0[column0.c0 + row0.r0 * size.v0_r0];
     let v0_0_1 = b0[column1.c0 + row0.r0 * size.v0_r0];
     let v0_0_2 = b0[column2.c0 + row0.r0 * size.v0_r0];
-    let v0_0_3 = b0[column3.c0 + row0.r0 * size.v0_r0];
     let v0_1_0 = b0[column0.c0 + row1.r0 * size.v0_r0];
     let v0_1_1 = b0[column1.c0 + row1.r0 * size.v0_r0];
     let v0_1_2 = b0[column2.c0 + row1.r0 * size.v0_r0];
-    let v0_1_3 = b0[column3.c0 + row1.r0 * size.v0_r0];
     let v0_2_0 = b0[column0.c0 + row2.r0 * size.v0_r0];
     let v0_2_1 = b0[column1.c0 + row2.r0 * size.v0_r0];
     let v0_2_2 = b0[column2.c0 + row2.r0 * size.v0_r0];
-    let v0_2_3 = b0[column3.c0 + row2.r0 * size.v0_r0];
     let v0_3_0 = b0[column0.c0 + row3.r0 * size.v0_r0];
     let v0_3_1 = b0[column1.c0 + row3.r0 * size.v0_r0];
     let v0_3_2 = b0[column2.c0 + row3.r0 * size.v0_r0];
-    let v0_3_3 = b0[column3.c0 + row3.r0 * size.v0_r0];
+    let v0_4_0 = b0[column0.c0 + row4.r0 * size.v0_r0];
+    let v0_4_1 = b0[column1.c0 + row4.r0 * size.v0_r0];
+    let v0_4_2 = b0[column2.c0 + row4.r0 * size.v0_r0];
     let state0_0_0 = State0(v0_0_0);
     let state0_0_1 = State0(v0_0_1);
     let state0_0_2 = State0(v0_0_2);
-    let state0_0_3 = State0(v0_0_3);
     let state0_1_0 = State0(v0_1_0);
     let state0_1_1 = State0(v0_1_1);
     let state0_1_2 = State0(v0_1_2);
-    let state0_1_3 = State0(v0_1_3);
     let state0_2_0 = State0(v0_2_0);
     let state0_2_1 = State0(v0_2_1);
     let state0_2_2 = State0(v0_2_2);
-    let state0_2_3 = State0(v0_2_3);
     let state0_3_0 = State0(v0_3_0);
     let state0_3_1 = State0(v0_3_1);
     let state0_3_2 = State0(v0_3_2);
-    let state0_3_3 = State0(v0_3_3);
-    total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3)));
-    total0_1 = merge0(merge0(keep0(column0.inside, state0_1_0), keep0(column1.inside, state0_1_1)), merge0(keep0(column2.inside, state0_1_2), keep0(column3.inside, state0_1_3)));
-    total0_2 = merge0(merge0(keep0(column0.inside, state0_2_0), keep0(column1.inside, state0_2_1)), merge0(keep0(column2.inside, state0_2_2), keep0(column3.inside, state0_2_3)));
-    total0_3 = merge0(merge0(keep0(column0.inside, state0_3_0), keep0(column1.inside, state0_3_1)), merge0(keep0(column2.inside, state0_3_2), keep0(column3.inside, state0_3_3)));
+    let state0_4_0 = State0(v0_4_0);
+    let state0_4_1 = State0(v0_4_1);
+    let state0_4_2 = State0(v0_4_2);
+    total0_0 = merge0(keep0(column0.inside, state0_0_0), merge0(keep0(column1.inside, state0_0_1), keep0(column2.inside, state0_0_2)));
+    total0_1 = merge0(keep0(column0.inside, state0_1_0), merge0(keep0(column1.inside, state0_1_1), keep0(column2.inside, state0_1_2)));
+    total0_2 = merge0(keep0(column0.inside, state0_2_0), merge0(keep0(column1.inside, state0_2_1), keep0(column2.inside, state0_2_2)));
+    total0_3 = merge0(keep0(column0.inside, state0_3_0), merge0(keep0(column1.inside, state0_3_1), keep0(column2.inside, state0_3_2)));
+    total0_4 = merge0(keep0(column0.inside, state0_4_0), merge0(keep0(column1.inside, state0_4_1), keep0(column2.inside, state0_4_2)));
     let v3 = bitcast<f32>(size.v3);
     let v4_0 = divide_f32(total0_0.f0, v3);
     let v4_1 = divide_f32(total0_1.f0, v3);
     let v4_2 = divide_f32(total0_2.f0, v3);
     let v4_3 = divide_f32(total0_3.f0, v3);
+    let v4_4 = divide_f32(total0_4.f0, v3);
     if (row0.inside && lane == 0u) { b1[row0.r0] = v4_0; }
     if (row1.inside && lane == 0u) { b1[row1.r0] = v4_1; }
     if (row2.inside && lane == 0u) { b1[row2.r0] = v4_2; }
     if (row3.inside && lane == 0u) { b1[row3.r0] = v4_3; }
+    if (row4.inside && lane == 0u) { b1[row4.r0] = v4_4; }
 }
 
 // GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them

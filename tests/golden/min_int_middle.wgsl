@@ -37,7 +37,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 4u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~3u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -110,57 +110,108 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 256u + seat * 4u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
 
     var total0_0_0 = identity0();
     var total0_0_1 = identity0();
     var total0_0_2 = identity0();
     var total0_0_3 = identity0();
-    for (var start = begin; start < end; start += 16u) {
-        let column0 = locate_column(start + lane * 1u + 0u, end);
-        let column1 = locate_column(start + lane * 1u + 4u, end);
-        let column2 = locate_column(start + lane * 1u + 8u, end);
-        let column3 = locate_column(start + lane * 1u + 12u, end);
-        let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
-        let v0_0_0_0 = v0_0_0.x;
-        let v0_0_0_1 = v0_0_0.y;
-        let v0_0_0_2 = v0_0_0.z;
-        let v0_0_0_3 = v0_0_0.w;
-        let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
-        let v0_0_1_0 = v0_0_1.x;
-        let v0_0_1_1 = v0_0_1.y;
-        let v0_0_1_2 = v0_0_1.z;
-        let v0_0_1_3 = v0_0_1.w;
-        let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
-        let v0_0_2_0 = v0_0_2.x;
-        let v0_0_2_1 = v0_0_2.y;
-        let v0_0_2_2 = v0_0_2.z;
-        let v0_0_2_3 = v0_0_2.w;
-        let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
-        let v0_0_3_0 = v0_0_3.x;
-        let v0_0_3_1 = v0_0_3.y;
-        let v0_0_3_2 = v0_0_3.z;
-        let v0_0_3_3 = v0_0_3.w;
-        let state0_0_0_0 = State0(v0_0_0_0);
-        let state0_0_1_0 = State0(v0_0_1_0);
-        let state0_0_2_0 = State0(v0_0_2_0);
-        let state0_0_3_0 = State0(v0_0_3_0);
-        let state0_0_0_1 = State0(v0_0_0_1);
-        let state0_0_1_1 = State0(v0_0_1_1);
-        let state0_0_2_1 = State0(v0_0_2_1);
-        let state0_0_3_1 = State0(v0_0_3_1);
-        let state0_0_0_2 = State0(v0_0_0_2);
-        let state0_0_1_2 = State0(v0_0_1_2);
-        let state0_0_2_2 = State0(v0_0_2_2);
-        let state0_0_3_2 = State0(v0_0_3_2);
-        let state0_0_0_3 = State0(v0_0_0_3);
-        let state0_0_1_3 = State0(v0_0_1_3);
-        let state0_0_2_3 = State0(v0_0_2_3);
-        let state0_0_3_3 = State0(v0_0_3_3);
-        total0_0_0 = merge0(total0_0_0, merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0))));
-        total0_0_1 = merge0(total0_0_1, merge0(merge0(keep0(column0.inside, state0_0_0_1), keep0(column1.inside, state0_0_1_1)), merge0(keep0(column2.inside, state0_0_2_1), keep0(column3.inside, state0_0_3_1))));
-        total0_0_2 = merge0(total0_0_2, merge0(merge0(keep0(column0.inside, state0_0_0_2), keep0(column1.inside, state0_0_1_2)), merge0(keep0(column2.inside, state0_0_2_2), keep0(column3.inside, state0_0_3_2))));
-        total0_0_3 = merge0(total0_0_3, merge0(merge0(keep0(column0.inside, state0_0_0_3), keep0(column1.inside, state0_0_1_3)), merge0(keep0(column2.inside, state0_0_2_3), keep0(column3.inside, state0_0_3_3))));
+    {
+        // Masking each single element is dear, and hides its state's constants, so whole steps don't.
+        var start = begin;
+        for (; start + 16u <= end; start += 16u) {
+            let column0 = column_at(start + lane * 1u + 0u, true);
+            let column1 = column_at(start + lane * 1u + 4u, true);
+            let column2 = column_at(start + lane * 1u + 8u, true);
+            let column3 = column_at(start + lane * 1u + 12u, true);
+            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_0_0 = v0_0_0.x;
+            let v0_0_0_1 = v0_0_0.y;
+            let v0_0_0_2 = v0_0_0.z;
+            let v0_0_0_3 = v0_0_0.w;
+            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_1_0 = v0_0_1.x;
+            let v0_0_1_1 = v0_0_1.y;
+            let v0_0_1_2 = v0_0_1.z;
+            let v0_0_1_3 = v0_0_1.w;
+            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_2_0 = v0_0_2.x;
+            let v0_0_2_1 = v0_0_2.y;
+            let v0_0_2_2 = v0_0_2.z;
+            let v0_0_2_3 = v0_0_2.w;
+            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_3_0 = v0_0_3.x;
+            let v0_0_3_1 = v0_0_3.y;
+            let v0_0_3_2 = v0_0_3.z;
+            let v0_0_3_3 = v0_0_3.w;
+            let state0_0_0_0 = State0(v0_0_0_0);
+            let state0_0_1_0 = State0(v0_0_1_0);
+            let state0_0_2_0 = State0(v0_0_2_0);
+            let state0_0_3_0 = State0(v0_0_3_0);
+            let state0_0_0_1 = State0(v0_0_0_1);
+            let state0_0_1_1 = State0(v0_0_1_1);
+            let state0_0_2_1 = State0(v0_0_2_1);
+            let state0_0_3_1 = State0(v0_0_3_1);
+            let state0_0_0_2 = State0(v0_0_0_2);
+            let state0_0_1_2 = State0(v0_0_1_2);
+            let state0_0_2_2 = State0(v0_0_2_2);
+            let state0_0_3_2 = State0(v0_0_3_2);
+            let state0_0_0_3 = State0(v0_0_0_3);
+            let state0_0_1_3 = State0(v0_0_1_3);
+            let state0_0_2_3 = State0(v0_0_2_3);
+            let state0_0_3_3 = State0(v0_0_3_3);
+            total0_0_0 = merge0(total0_0_0, merge0(merge0(state0_0_0_0, state0_0_1_0), merge0(state0_0_2_0, state0_0_3_0)));
+            total0_0_1 = merge0(total0_0_1, merge0(merge0(state0_0_0_1, state0_0_1_1), merge0(state0_0_2_1, state0_0_3_1)));
+            total0_0_2 = merge0(total0_0_2, merge0(merge0(state0_0_0_2, state0_0_1_2), merge0(state0_0_2_2, state0_0_3_2)));
+            total0_0_3 = merge0(total0_0_3, merge0(merge0(state0_0_0_3, state0_0_1_3), merge0(state0_0_2_3, state0_0_3_3)));
+        }
+        if (start < end) {
+            let column0 = locate_column(start + lane * 1u + 0u, end);
+            let column1 = locate_column(start + lane * 1u + 4u, end);
+            let column2 = locate_column(start + lane * 1u + 8u, end);
+            let column3 = locate_column(start + lane * 1u + 12u, end);
+            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_0_0 = v0_0_0.x;
+            let v0_0_0_1 = v0_0_0.y;
+            let v0_0_0_2 = v0_0_0.z;
+            let v0_0_0_3 = v0_0_0.w;
+            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_1_0 = v0_0_1.x;
+            let v0_0_1_1 = v0_0_1.y;
+            let v0_0_1_2 = v0_0_1.z;
+            let v0_0_1_3 = v0_0_1.w;
+            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_2_0 = v0_0_2.x;
+            let v0_0_2_1 = v0_0_2.y;
+            let v0_0_2_2 = v0_0_2.z;
+            let v0_0_2_3 = v0_0_2.w;
+            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_3_0 = v0_0_3.x;
+            let v0_0_3_1 = v0_0_3.y;
+            let v0_0_3_2 = v0_0_3.z;
+            let v0_0_3_3 = v0_0_3.w;
+            let state0_0_0_0 = State0(v0_0_0_0);
+            let state0_0_1_0 = State0(v0_0_1_0);
+            let state0_0_2_0 = State0(v0_0_2_0);
+            let state0_0_3_0 = State0(v0_0_3_0);
+            let state0_0_0_1 = State0(v0_0_0_1);
+            let state0_0_1_1 = State0(v0_0_1_1);
+            let state0_0_2_1 = State0(v0_0_2_1);
+            let state0_0_3_1 = State0(v0_0_3_1);
+            let state0_0_0_2 = State0(v0_0_0_2);
+            let state0_0_1_2 = State0(v0_0_1_2);
+            let state0_0_2_2 = State0(v0_0_2_2);
+            let state0_0_3_2 = State0(v0_0_3_2);
+            let state0_0_0_3 = State0(v0_0_0_3);
+            let state0_0_1_3 = State0(v0_0_1_3);
+            let state0_0_2_3 = State0(v0_0_2_3);
+            let state0_0_3_3 = State0(v0_0_3_3);
+            total0_0_0 = merge0(total0_0_0, merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0))));
+            total0_0_1 = merge0(total0_0_1, merge0(merge0(keep0(column0.inside, state0_0_0_1), keep0(column1.inside, state0_0_1_1)), merge0(keep0(column2.inside, state0_0_2_1), keep0(column3.inside, state0_0_3_1))));
+            total0_0_2 = merge0(total0_0_2, merge0(merge0(keep0(column0.inside, state0_0_0_2), keep0(column1.inside, state0_0_1_2)), merge0(keep0(column2.inside, state0_0_2_2), keep0(column3.inside, state0_0_3_2))));
+            total0_0_3 = merge0(total0_0_3, merge0(merge0(keep0(column0.inside, state0_0_0_3), keep0(column1.inside, state0_0_1_3)), merge0(keep0(column2.inside, state0_0_2_3), keep0(column3.inside, state0_0_3_3))));
+        }
     }
     total0_0_0 = fold0(total0_0_0, thread, lane);
     total0_0_1 = fold0(total0_0_1, thread, lane);

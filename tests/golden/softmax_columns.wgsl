@@ -76,7 +76,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 4u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~3u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -171,6 +171,7 @@ fn main(
     let end = min(begin + size.run, size.columns);
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
     let v2 = f32(1.0);
     var total0_0_0 = identity0();
@@ -178,7 +179,7 @@ fn main(
     var total0_0_2 = identity0();
     var total0_0_3 = identity0();
     {
-        // A mask on each single element hides its state's constants, so whole steps have none.
+        // Masking each single element is dear, and hides its state's constants, so whole steps don't.
         var start = begin;
         for (; start + 32u <= end; start += 32u) {
             let column0 = column_at(start + lane * 1u + 0u, true);
@@ -395,7 +396,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 4u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~3u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -488,6 +489,7 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 128u + seat * 4u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
 
     var total0_0_0 = identity0();
@@ -495,7 +497,7 @@ fn main(
     var total0_0_2 = identity0();
     var total0_0_3 = identity0();
     {
-        // A mask on each single element hides its state's constants, so whole steps have none.
+        // Masking each single element is dear, and hides its state's constants, so whole steps don't.
         var start = begin;
         for (; start + 32u <= end; start += 32u) {
             let column0 = column_at(start + lane * 1u + 0u, true);
@@ -683,7 +685,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 4u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~3u), flat < size.rows);
 }
 
 @compute @workgroup_size(256)
@@ -693,6 +695,7 @@ fn main(
 ) {
     let group = size.first_group + cell.y * size.grid_width + cell.x;
     let first_row = group * 4096u + thread * 4u;
+
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 1024u);
     let row2 = locate_row(first_row + 2048u);

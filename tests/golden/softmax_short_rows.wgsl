@@ -55,7 +55,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -120,6 +120,7 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 512u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
     let row1 = locate_row(first_row + 256u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);

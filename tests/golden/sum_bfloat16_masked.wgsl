@@ -44,7 +44,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -126,11 +126,12 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 16u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
-    let column0 = locate_column(begin + lane * 8u + 0u, end);
-    let column1 = locate_column(begin + lane * 8u + 128u, end);
-    let column2 = locate_column(begin + lane * 8u + 256u, end);
-    let column3 = locate_column(begin + lane * 8u + 384u, end);
+    let column0 = column_at(begin + lane * 8u + 0u, true);
+    let column1 = column_at(begin + lane * 8u + 128u, true);
+    let column2 = column_at(begin + lane * 8u + 256u, true);
+    let column3 = column_at(begin + lane * 8u + 384u, true);
     let v2 = bitcast<f32>(size.v2);
     var total0_0 = identity0();
     let v0_0 = b1[(column0.c0) >> 3u];

@@ -31,7 +31,7 @@ fn row_at(flat: u32, inside: bool) -> Row {
 }
 
 fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, size.rows - 1u), flat < size.rows);
+    return row_at(min(flat, (size.rows - 1u) & ~0u), flat < size.rows);
 }
 
 struct Column { c0: u32, inside: bool }
@@ -123,6 +123,7 @@ fn main(
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
+
     let row0 = locate_row(first_row + 0u);
     let column0 = locate_column(begin + lane * 4u + 0u, end);
     let column1 = locate_column(begin + lane * 4u + 256u, end);
