@@ -13,9 +13,11 @@ import numpy as np
 import pytest
 import scipy.special
 
+import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.ir.dtypes import STORAGE
+from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
 from jaxwgpu.runtime.device import open_device
@@ -28,6 +30,7 @@ ROOT = Path(__file__).parent.parent
 REDUCTIONS = ["sum", "mean", "max", "min", "var", "std"]
 WITH_AXIS = [*REDUCTIONS, "softmax"]
 INF, NAN = np.inf, np.nan
+PORTABLE = Limits()
 
 
 def noise(shape, dtype=np.float32, seed=0):
@@ -64,6 +67,18 @@ def assert_equal(actual, expected):
     np.testing.assert_array_equal(np.asarray(actual), expected)
 
 
+def assert_same_trees(actual, expected, tolerance=1e-5):
+    """The same structure and types, and errors that are small beside each array's largest value."""
+    assert jax.tree.structure(actual) == jax.tree.structure(expected)
+    for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+        assert jax.typeof(ours) == jax.typeof(theirs)
+        if jnp.issubdtype(jax.typeof(theirs).dtype, jnp.inexact):
+            largest = np.abs(widest(theirs)).max(initial=0, where=np.isfinite(widest(theirs)))
+            assert_close(ours, theirs, rtol=0, atol=tolerance * largest)
+        else:
+            assert_equal(ours, theirs)
+
+
 def computation_of(function, *arrays):
     """The computation of `function`, which maps tensors to a list of them."""
     results = function(*(argument(k, x.shape, x.dtype) for k, x in enumerate(arrays)))
@@ -71,16 +86,41 @@ def computation_of(function, *arrays):
     return Computation(buffers, tuple((result, result.dtype) for result in results))
 
 
-def record_plans(monkeypatch):
-    """Make lowering compile nothing, and list what it would run under WebGPU's default limits."""
+def record_plans(monkeypatch, limits=PORTABLE):
+    """Make lowering compile nothing, and list what it would run under `limits`."""
     plans = []
 
     def record(_name, computation, *_):
-        plans.append(schedule(computation, Limits()))
+        plans.append(schedule(computation, limits))
         return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
 
     monkeypatch.setattr(lowering, "_compile", record)
     return plans
+
+
+def interpret_plans(monkeypatch, limits=PORTABLE):
+    """Make callbacks run the NumPy interpreter, and list the plan of each that runs."""
+    ran = []
+
+    def compile_for_numpy(_name, computation, _options, callback):
+        plan = schedule(computation, limits)
+
+        def run(inputs, outputs):
+            ran.append(plan)
+            for output, values in zip(outputs, interpret(plan.program, inputs), strict=True):
+                output[...] = values.reshape(output.shape)
+
+        types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
+        return lambda operands: callback(run, types, [operands[k] for k in plan.program.inputs])
+
+    monkeypatch.setattr(lowering, "_compile", compile_for_numpy)
+    return ran
+
+
+def counted(function, *args, **keywords):
+    """The call's results, and what it made the device do."""
+    with jw.profile() as profile:
+        return jax.block_until_ready(function(*args, **keywords)), profile
 
 
 def device():

@@ -1,0 +1,184 @@
+"""Random JAX programs. Each is a function of its seed, and so traces the same way every time.
+
+Values stay near 1, and comparisons are with numbers that no identity produces. Rounding therefore
+seldom changes a result by much.
+"""
+
+import math
+import random
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+import jaxwgpu as jw
+from tests.support import noise
+
+MOST_ELEMENTS = 60_000
+SIZES = [1, 2, 3, 4, 5, 6, 8, 12, 33, 40, 64, 130]
+DTYPES = ["float32"] * 6 + ["float16", "bfloat16", "int32", "int8", "uint16", "bool"]
+UNARY = [jnp.tanh, jnp.sin, jnp.negative, jax.nn.sigmoid, jax.nn.softplus, jax.nn.gelu]
+UNARY += [lax.stop_gradient, lambda x: jnp.exp(-(x**2)), lambda x: jnp.log1p(x * x)]
+UNARY += [lambda x: jax.nn.relu(x - 0.137), lambda x: jnp.clip(x, -0.71, 0.83), lambda x: x * 0.5]
+BINARY = [jnp.add, jnp.subtract, jnp.multiply, jnp.logaddexp, jw.add, lambda x, y: x / (1 + y * y)]
+BINARY += [lambda x, y: jnp.where(x > 0.137, x, y), lambda x, y: jnp.maximum(x, y + 0.137)]
+BINARY += [lambda x, y: jnp.exp(-((x - y) ** 2)), lambda x, y: abs(lax.complex(x, y) * (1 + 2j) + 9)]
+REDUCING = [jnp.mean, jnp.mean, jnp.max, jnp.min, jnp.var, jax.nn.logsumexp, jnp.nanmean]
+REDUCING += [jw.mean, jw.max, jw.var, jw.logsumexp]
+REDUCING += [lambda x, *a, **k: jnp.sum(x, *a, **k) / math.sqrt(x.size)]
+REDUCING += [lambda x, *a, **k: jnp.prod(1 + jnp.tanh(x) / x.size, *a, **k)]
+INTEGRAL = [jnp.sum, jnp.prod, jnp.max, jnp.min, jnp.any, jnp.all, jw.sum, jnp.bitwise_xor.reduce]
+
+
+class Program(random.Random):
+    """A pool of values. Each step draws its operands from the pool, and adds its result."""
+
+    def __init__(self, seed, pool, depth=0):
+        super().__init__(seed)
+        self.pool, self.depth = list(pool), depth
+
+    def run(self, count):
+        steps = [self.unary] * 2 + [self.binary] * 6 + [self.reduce] * 4 + [self.move] * 4
+        steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
+        for _ in range(count):
+            is_nested = self.depth < 2 and self.random() < 0.07
+            self.pool.append((self.control if is_nested else self.choice(steps))())
+        return self.pool[-1]
+
+    def any(self):
+        return self.pool[-1] if self.random() < 0.5 else self.choice(self.pool)
+
+    def real(self):
+        x = jnp.atleast_1d(self.any())
+        return x.astype("float32") if jnp.issubdtype(x.dtype, jnp.floating) else x % 5 * np.float32(0.5)
+
+    def axes(self, x):
+        return tuple(self.sample(range(x.ndim), min(x.ndim, self.choice([1, 1, 1, 2, 2, 9]))))
+
+    def unary(self):
+        return self.choice(UNARY)(self.real())
+
+    def binary(self):
+        x = self.real()
+        return self.choice(BINARY)(*self.sample(self.aligned(x, self.real()), 2))
+
+    def aligned(self, x, y):
+        """Axes of `y` lie along those of `x` that have their size, or else cross them all."""
+        places, rank = [], x.ndim
+        for size in y.shape:
+            free = [k for k in range(x.ndim) if x.shape[k] in (1, size) and k not in places]
+            is_shared = free and self.random() < 0.75
+            places.append(self.choice(free) if is_shared else rank)
+            rank += not is_shared
+        x, y = (z.reshape(z.shape + (1,) * (rank - z.ndim)) for z in (x, y))
+        y = jnp.moveaxis(y, range(len(places)), places)
+        if rank > 5 or math.prod(np.broadcast_shapes(x.shape, y.shape)) > MOST_ELEMENTS:
+            return [x.squeeze(), y.mean()]
+        return [x, y]
+
+    def reduce(self):
+        x = self.real()
+        return self.choice(REDUCING)(x, self.axes(x), keepdims=self.random() < 0.3)
+
+    def normalise(self):
+        x = self.real()
+        function = self.choice([jax.nn.softmax, jax.nn.log_softmax, jw.softmax, jw.log_softmax])
+        return function(x, self.axes(x))
+
+    def integral(self):
+        x = jnp.atleast_1d(self.any())
+        if jnp.issubdtype(x.dtype, jnp.floating):
+            x = (jnp.tanh(x.astype("float32")) * 2 + 2.137).astype(self.choice(["int8", "uint32"]))
+        x = self.choice([x, x * x + x, x > 1, ~x])
+        return self.choice(INTEGRAL)(x, self.randrange(x.ndim))
+
+    def index(self):
+        x = self.real()
+        axis = self.randrange(x.ndim)
+        untied = x + jnp.sin(lax.broadcasted_iota("float32", x.shape, axis))
+        return self.choice([jnp.argmax, jnp.argmin, jw.argmax])(untied, axis)
+
+    def move(self):
+        x = jnp.atleast_1d(self.any())
+        axis = self.randrange(x.ndim)
+        size, start = x.shape[axis], self.randrange(x.shape[axis])
+        factor = self.choice([k for k in range(1, 13) if x.size % k == 0])
+        edges = (self.randint(-start, 3), self.randint(0, 3), self.choice([0, 0, 0, 1]))
+        padding = [edges if k == axis else (0, 0, 0) for k in range(x.ndim)]
+        moves = [
+            lambda: x.transpose(self.sample(range(x.ndim), x.ndim)),
+            lambda: x.reshape(self.choice([(factor, -1), (-1, factor), -1, x.shape[::-1]])),
+            lambda: x.reshape(*x.shape[:axis], -1),
+            lambda: lax.slice_in_dim(x, start // 2, size, self.choice([1, 1, 2, 3]), axis),
+            lambda: lax.index_in_dim(x, start, axis, keepdims=False),
+            lambda: lax.pad(x, jnp.ones((), x.dtype), padding),
+            lambda: jnp.flip(x, axis),
+            lambda: jnp.roll(x, start, axis),
+            lambda: self.choice([jnp.tile(x, 2), jnp.repeat(x, 2, axis), lax.broadcast(x, [3])]),
+            lambda: jnp.tril(jnp.atleast_2d(x)),
+        ]
+        return self.choice(moves[: 5 if x.size * 4 > MOST_ELEMENTS or x.ndim > 4 else None])()
+
+    def join(self):
+        x, y = jnp.broadcast_arrays(*self.aligned(self.real(), self.real()))
+        if x.size * 3 > MOST_ELEMENTS or not 0 < x.ndim < 5:
+            return x - y
+        return self.choice([jnp.stack, jnp.concatenate])([x, y, x * y], self.randrange(x.ndim))
+
+    def unsupported(self):
+        x = self.real()
+        size, key = x.shape[-1], jax.random.key(self.randrange(9))
+        others = [
+            lambda: x @ noise((size, 3)) / math.sqrt(size),
+            lambda: x[..., np.arange(size) ** 2 % size],
+            lambda: x.at[..., 0].set(x.mean()),
+            lambda: jnp.sort(x + noise(size)),
+            lambda: jnp.cumsum(x, -1) / size,
+            lambda: x + jax.random.uniform(key, (size,)),
+        ]
+        return self.choice(others)()
+
+    def control(self):
+        x, seed, count = self.real(), self.random(), self.randint(1, 3)
+
+        def body(carry, *more, seed=seed):
+            inner = Program(seed, [*self.pool, *more, carry], self.depth + 1)
+            inner.run(count)
+            change = inner.real()
+            return jnp.tanh(carry + (change if change.shape == carry.shape else change.mean()))
+
+        def step(carry, item):
+            return body(carry, item), carry.mean(0)
+
+        def looped():
+            start = lax.stop_gradient(x)
+            self.pool, kept = list(map(lax.stop_gradient, self.pool)), self.pool
+            _, end = lax.while_loop(lambda c: c[0] < 2, lambda c: (c[0] + 1, body(c[1])), (0, start))
+            self.pool = kept
+            return end
+
+        forms = [
+            lambda: self.choice(lax.scan(step, x, noise((2, 3)), reverse=self.random() < 0.5)),
+            lambda: lax.cond(x.mean() > 0.137, body, lambda x: body(x, seed=seed + 1), x),
+            looped,
+            lambda: jax.vmap(body, x.ndim - 1)(x) if x.shape[-1] < 7 else body(x),
+            lambda: self.choice([jax.checkpoint, jax.jit, jw.fuse])(body)(x),
+        ]
+        return self.choice(forms)()
+
+
+def random_program(seed):
+    """A function that gives a list of arrays, and its arguments."""
+    rng = random.Random(seed)
+    sizes = rng.sample(SIZES, 3)
+    shapes = [rng.sample(sizes, rng.choice([1, 2, 2])) for _ in range(rng.randint(1, 4))]
+    dtypes = ["float32", *rng.choices(DTYPES, k=len(shapes) - 1)]
+    arguments = [noise(shapes[k], dtypes[k], seed + k) for k in range(len(shapes))]
+    count = rng.randint(3, 12)
+
+    def function(*arguments):
+        program = Program(seed, arguments)
+        return [program.run(count), program.reduce(), program.choice(program.pool)]
+
+    return function, arguments

@@ -1,0 +1,73 @@
+"""Other people's functions, unchanged, give plain JAX's values and gradients when fused."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+
+import jaxwgpu as jw
+from tests.fuse.problems import forces, k_means, log_density, sinkhorn
+from tests.support import assert_same_trees, counted, noise
+
+IMAGES, LOGITS, X, Y = noise((4, 3, 8)), noise((6, 10)), noise((37, 3)), noise((45, 3), seed=1)
+LABELS = np.array([3, 0, 9, 9, 1, 4])
+GAPPY = np.where(noise((6, 10), seed=1) > 1, np.nan, LOGITS)
+
+
+def layer(module, **keywords):
+    """Its variables are random, since scales of one and offsets of zero would hide faults."""
+    types, structure = jax.tree.flatten(jax.eval_shape(module.init, jax.random.key(0), IMAGES))
+    variables = structure.unflatten(noise(x.shape, seed=k) for k, x in enumerate(types))
+    return lambda variables, x: module.apply(variables, x, **keywords), variables, IMAGES
+
+
+CASES = {
+    "LayerNorm": lambda: layer(nn.LayerNorm()),
+    "RMSNorm": lambda: layer(nn.RMSNorm()),
+    "GroupNorm": lambda: layer(nn.GroupNorm(2)),
+    "BatchNorm": lambda: layer(nn.BatchNorm(False, momentum=0.5), mutable=["batch_stats"]),
+    "cross-entropy": lambda: (optax.softmax_cross_entropy, LOGITS, jax.nn.softmax(LOGITS[::-1])),
+    "integer labels": lambda: (
+        lambda x: optax.softmax_cross_entropy_with_integer_labels(x, LABELS),
+        LOGITS,
+    ),
+    "global norm": lambda: (optax.tree.norm, {"a": IMAGES, "b": [LOGITS, np.float32(2)]}),
+    "norm": lambda: (lambda x: [jnp.linalg.norm(x), jnp.linalg.norm(x, 1, axis=0)], LOGITS),
+    "average": lambda: (lambda x, w: jnp.average(x, 1, w), LOGITS, 1 + noise(10) ** 2),
+    "nanmean": lambda: (lambda x: jnp.nanmean(x, 1), GAPPY),
+    "standardize": lambda: (jax.nn.standardize, LOGITS),
+    "kernel density": lambda: (log_density, X, Y, 0.7),
+    "k-means": lambda: (k_means, X, Y[:5]),
+    "N-body": lambda: (forces, X, 1 + noise(37) ** 2),
+    "Sinkhorn": lambda: (sinkhorn, X, Y),
+}
+
+
+def weighted(function):
+    """A loss with a different weight for every element of the results."""
+
+    def loss(*args):
+        reals = [x for x in jax.tree.leaves(function(*args)) if x.dtype == "float32"]
+        return sum((x * noise(x.shape, seed=7)).sum() for x in reals)
+
+    return loss
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_values_and_gradients(name):
+    function, *args = CASES[name]()
+    for transform in (lambda f: f, lambda f: jax.grad(weighted(f), range(len(args)))):
+        actual, profile = counted(jax.jit(transform(jw.fuse(function))), *args)
+        assert_same_trees(actual, jax.jit(transform(function))(*args))
+        assert profile.callbacks > 0
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, lambda f: jax.value_and_grad(weighted(f), (0, 1))])
+def test_layer_norm_is_one_callback(transform):
+    function, *args = CASES["LayerNorm"]()
+    actual, profile = counted(jw.fuse(transform(function)), *args)
+    assert_same_trees(actual, jax.jit(transform(function))(*args))
+    assert profile.callbacks == 1
+    assert profile.bytes_uploaded < 2.5 * IMAGES.nbytes
