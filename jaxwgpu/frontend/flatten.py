@@ -71,6 +71,15 @@ def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
     return Flat(jaxpr, [value for _, value in consts.values()])
 
 
+def dependent_results(jaxpr: Jaxpr, arguments: Iterable[Var]) -> list[bool]:
+    """For each result, whether it is computed from any of `arguments`."""
+    reached = set(arguments)
+    for eqn in jaxpr.eqns:
+        if not reached.isdisjoint(variables(eqn.invars)):
+            reached.update(eqn.outvars)
+    return [not isinstance(atom, Literal) and atom in reached for atom in jaxpr.outvars]
+
+
 def _identity(eqn: JaxprEqn, operands: Sequence[Atom]) -> Hashable:
     values = tuple(
         (atom.aval, np.asarray(atom.val).tobytes()) if isinstance(atom, Literal) else atom

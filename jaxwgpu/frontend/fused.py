@@ -7,7 +7,7 @@ costs far less than a residual's trip over the bus.
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -30,7 +30,7 @@ from jaxwgpu.frontend.derivatives import (
     with_tangents,
 )
 from jaxwgpu.frontend.fallback import permit_fallback
-from jaxwgpu.frontend.flatten import flatten, variables
+from jaxwgpu.frontend.flatten import dependent_results, flatten
 from jaxwgpu.frontend.lowering import as_callback, lower
 from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options
@@ -54,7 +54,7 @@ def fused(options: Options, is_region: bool = False) -> Stage:
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
         traced = jax.make_jaxpr(function)(*operands)
         if traced.effects:  # From a user's own derivative rule.
-            return jaxpr_as_fun(traced)(*operands)
+            return fusing(options)(jaxpr_as_fun(traced), operands)
         if count := len(traced.consts):
             return stage(
                 lambda *values: eval_jaxpr(traced.jaxpr, values[:count], *values[count:]),
@@ -151,25 +151,41 @@ def _fused_jvp(
         results = fused_p.bind(*primals, body=body, options=options, is_region=is_region)
         return results, push_forward(function, primals, tangents, results, stage)
     # The results come from the user's own derivative rules, which a second derivative then sees.
-    everything = tuple(range(len(body.out_avals)))
+    everything, inexact = tuple(range(len(body.out_avals))), differentiable(body.out_avals)
+    derivative = jax.make_jaxpr(with_tangents(function, moving, (), inexact))(*operands)
+    changing = _changing_results(derivative, len(moving), inexact, options)
+    if derivative.effects:  # A rule's effects must happen once, so XLA does both jobs together.
+        both = with_tangents(function, moving, everything, changing)(*operands)
+        results, changes = both[: len(everything)], both[len(everything) :]
+        return results, push_forward(
+            function, primals, tangents, results, lambda *_: changes, changing
+        )
     results = stage(with_tangents(function, moving, everything, ()), operands)
-    changing = _changing_results(body, moving, operands, options)
     return results, push_forward(function, primals, tangents, results, stage, changing)
 
 
 def _changing_results(
-    body: ClosedJaxpr, moving: Positions, operands: Sequence[Any], options: Options
+    derivative: ClosedJaxpr, tangents: int, inexact: Positions, options: Options
 ) -> Positions:
     """The others must get no tangent: even one of zeros can turn into NaN further on."""
-    inexact = differentiable(body.out_avals)
-    traced = jax.make_jaxpr(with_tangents(as_function(body), moving, (), inexact))(*operands)
-    jaxpr, _ = flatten(traced, functools.partial(open_call, options=options, is_final=True))
-    changing = set(jaxpr.invars[-len(moving) :])
-    for eqn in jaxpr.eqns:
-        if not changing.isdisjoint(variables(eqn.invars)):
-            changing.update(eqn.outvars)
-    results = zip(inexact, jaxpr.outvars, strict=True)
-    return tuple(k for k, atom in results if not changing.isdisjoint(variables([atom])))
+    jaxpr, _ = flatten(derivative, functools.partial(open_call, options=options, is_final=True))
+    return tuple(itertools.compress(inexact, dependent_results(jaxpr, jaxpr.invars[-tangents:])))
+
+
+def _fused_partial_eval(trace: Any, *operands: Any, body: ClosedJaxpr, **how: Any) -> list[Any]:
+    """Results that need no unknown operand are computed apart, so the rest can be transposed."""
+    unknown = itertools.compress(body.jaxpr.invars, (not x.is_known() for x in operands))
+    waits = dependent_results(body.jaxpr, unknown)
+    if all(waits):
+        return trace.default_process_primitive(fused_p, operands, how | {"body": body})
+
+    def part(wanted: Iterable[bool]) -> Iterator[Any]:
+        pruned, used = _pruned(body, tuple(wanted))
+        needed = list(itertools.compress(operands, used))
+        return iter(trace.default_process_primitive(fused_p, needed, how | {"body": pruned}))
+
+    now, later = part(not wait for wait in waits), part(waits) if any(waits) else iter(())
+    return [next(later if wait else now) for wait in waits]
 
 
 def _fused_transpose(cotangents: Any, *operands: Any, body: ClosedJaxpr, **how: Any) -> list[Any]:
@@ -197,5 +213,6 @@ mlir.register_lowering(fused_p, _fused_lowering)
 ad.primitive_jvps[fused_p] = _fused_jvp
 ad.primitive_transposes[fused_p] = _fused_transpose
 batching.primitive_batchers[fused_p] = _fused_batch
+partial_eval.custom_partial_eval_rules[fused_p] = _fused_partial_eval
 partial_eval.dce_rules[fused_p] = _fused_dce
 OUR_BODIES[fused_p] = lambda _, body, **__: body

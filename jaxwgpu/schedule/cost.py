@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from jaxwgpu.ir.graph import count_sweeps, free_axes
 from jaxwgpu.ir.nodes import Apply, Index, Kernel, Load, Loop, Node, Reduce, extent
 from jaxwgpu.ir.ops import OPS
+from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 
 # Most GPUs that have 64-bit floats at all run them this much slower.
 _FLOAT64_FACTOR = 32
@@ -47,3 +48,9 @@ def loop_iterations(kernel: Kernel) -> int:
     """Those that a thread spends in the kernel's `Loop`s, for each step over its columns."""
     sizes = ([axis.size for axis in loop.axes] for loop in kernel.loops)
     return sum(sum(itertools.accumulate(own, int.__mul__)) for own in sizes)
+
+
+def finishes_its_loops(kernel: Kernel, limits: Limits) -> bool:
+    """Whether one step fits the budget, with a little for the skeleton and for leaving each loop."""
+    overhead = 16 + 4 * len(kernel.loops)
+    return not limits.software or loop_iterations(kernel) + overhead <= SOFTWARE_ITERATIONS

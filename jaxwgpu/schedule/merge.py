@@ -11,6 +11,7 @@ from graphlib import TopologicalSorter
 
 from jaxwgpu.ir.graph import Graph, column_stores, prune, relocate, state_dtypes, substitute, sweeps
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Program
+from jaxwgpu.schedule.cost import finishes_its_loops
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scratch import Buffers
@@ -74,12 +75,15 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -
         and len(kernel.nodes) <= MOST_NODES
         and len(state_dtypes(kernel)) <= MOST_STATES
         and len(sweeps(kernel)) <= MOST_SWEEPS
+        and finishes_its_loops(kernel, limits)
     )
 
 
 def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]:
     is_dependent = bool(first.writes & second.reads)
-    if not is_dependent and not first.reads & second.reads:
+    if not (
+        is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)
+    ):
         return
     # A map is stored for a reason, and a loop leaves a thread no iterations for a second pass.
     if is_dependent and (not first.columns or first.loops or second.loops):
@@ -131,6 +135,12 @@ def _completed(known: Renaming, host: Kernel, guest: Kernel) -> Renaming | None:
         return None
     is_whole = targets == set(new_axes) and not (host.loops and not guest.columns)
     return renaming if is_whole or targets == set(host.rows) else None
+
+
+def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:
+    """A quick test, since hundreds of kernels may have no more than a scalar in common."""
+    shared = {axis for load in host.loads if load.buffer in guest.reads for axis in load.at.axes}
+    return bool(shared) and shared >= {*host.rows, *host.columns}
 
 
 def _shares_a_pass(host: Kernel, guest: Kernel) -> bool:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
 from jaxwgpu.schedule.cost import node_costs
+from jaxwgpu.schedule.limits import MOST_POSITIONS
 from jaxwgpu.schedule.merge import MOST_STATES
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
+from jaxwgpu.schedule.tiling import WAVE
 
 
 def reuse(kernel: Kernel) -> float:
@@ -33,9 +35,14 @@ def rearrange(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None:
 
 
 def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]:
-    """Those that cross the longest one, as long as a state for each takes only linear memory."""
+    """Those that cross the longest one, as long as a state for each takes only linear memory.
+
+    A few rows, such as bandwidths, may each have that much. So may rows too long to count along.
+    """
     longest, *others = sorted(kernel.columns, key=lambda axis: -axis.size)
-    room = max(longest.size, *(buffers[k].size for k in kernel.buffers)) // extent(kernel.rows)
+    room = max(longest.size, *(buffers[k].size for k in kernel.buffers))
+    if extent(kernel.rows) >= WAVE and extent(kernel.columns) <= MOST_POSITIONS:
+        room //= extent(kernel.rows)
     chosen: list[Axis] = []
     for axis in others:
         with_axis = [load.at.axes for load in kernel.loads if axis in load.at.axes]

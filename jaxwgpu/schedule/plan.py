@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import Kernel, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.text import buffers_text, kernel_text
 from jaxwgpu.ir.verify import verify
+from jaxwgpu.schedule.cost import finishes_its_loops, loop_iterations
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.layout import coalesce
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
@@ -37,7 +39,18 @@ def schedule(computation: Computation, limits: Limits) -> Plan:
     tiled = [pair for kernel in merged for pair in _tile(kernel, buffers, limits)]
     program = replace(program, buffers=tuple(buffers), kernels=tuple(kernel for kernel, _ in tiled))
     verify(program)
+    _require_short_loops(program, limits)
     return Plan(reuse_scratch(program), tuple(tiling for _, tiling in tiled))
+
+
+def _require_short_loops(program: Program, limits: Limits) -> None:
+    for kernel in program.kernels:
+        if not finishes_its_loops(kernel, limits):
+            raise TooLargeError(
+                f"The reductions inside one pair of elements take {loop_iterations(kernel):,} "
+                "steps, and a software adapter silently stops a thread after about "
+                f"{SOFTWARE_ITERATIONS:,}. Use a GPU, fewer features, or fewer such reductions."
+            )
 
 
 def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[tuple[Kernel, Tiling]]:

@@ -23,7 +23,10 @@ UNARY += [lax.stop_gradient, lambda x: jnp.exp(-(x**2)), lambda x: jnp.log1p(x *
 UNARY += [lambda x: jax.nn.relu(x - 0.137), lambda x: jnp.clip(x, -0.71, 0.83), lambda x: x * 0.5]
 BINARY = [jnp.add, jnp.subtract, jnp.multiply, jnp.logaddexp, jw.add, lambda x, y: x / (1 + y * y)]
 BINARY += [lambda x, y: jnp.where(x > 0.137, x, y), lambda x, y: jnp.maximum(x, y + 0.137)]
-BINARY += [lambda x, y: jnp.exp(-((x - y) ** 2)), lambda x, y: abs(lax.complex(x, y) * (1 + 2j) + 9)]
+BINARY += [
+    lambda x, y: jnp.exp(-((x - y) ** 2)),
+    lambda x, y: abs(lax.complex(x, y) * (1 + 2j) + 9),
+]
 REDUCING = [jnp.mean, jnp.mean, jnp.max, jnp.min, jnp.var, jax.nn.logsumexp, jnp.nanmean]
 REDUCING += [jw.mean, jw.max, jw.var, jw.logsumexp]
 REDUCING += [lambda x, *a, **k: jnp.sum(x, *a, **k) / math.sqrt(x.size)]
@@ -41,6 +44,7 @@ class Program(random.Random):
     def run(self, count):
         steps = [self.unary] * 2 + [self.binary] * 6 + [self.reduce] * 4 + [self.move] * 4
         steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
+        steps += [self.pairs] * 2
         for _ in range(count):
             is_nested = self.depth < 2 and self.random() < 0.07
             self.pool.append((self.control if is_nested else self.choice(steps))())
@@ -51,7 +55,11 @@ class Program(random.Random):
 
     def real(self):
         x = jnp.atleast_1d(self.any())
-        return x.astype("float32") if jnp.issubdtype(x.dtype, jnp.floating) else x % 5 * np.float32(0.5)
+        return (
+            x.astype("float32")
+            if jnp.issubdtype(x.dtype, jnp.floating)
+            else x % 5 * np.float32(0.5)
+        )
 
     def axes(self, x):
         return tuple(self.sample(range(x.ndim), min(x.ndim, self.choice([1, 1, 1, 2, 2, 9]))))
@@ -76,6 +84,19 @@ class Program(random.Random):
         if rank > 5 or math.prod(np.broadcast_shapes(x.shape, y.shape)) > MOST_ELEMENTS:
             return [x.squeeze(), y.mean()]
         return [x, y]
+
+    def pairs(self):
+        x = self.real()
+        features = x.shape[-1]
+        y = self.choice(
+            [z for z in (*self.pool, x) if z.shape[-1:] == (features,) and z.dtype == x.dtype]
+        )
+        most = math.isqrt(MOST_ELEMENTS // features)
+        x, y = (z.reshape(-1, features)[:most] for z in (x, y))
+        if len(y) < 32:
+            y = y.mean(0) + noise((min(most, 45), features))
+        self.pool.append(x[:, None] - y)
+        return self.choice(REDUCING)(self.choice(BINARY)(x[:, None], y), -1)
 
     def reduce(self):
         x = self.real()
@@ -154,7 +175,9 @@ class Program(random.Random):
         def looped():
             start = lax.stop_gradient(x)
             self.pool, kept = list(map(lax.stop_gradient, self.pool)), self.pool
-            _, end = lax.while_loop(lambda c: c[0] < 2, lambda c: (c[0] + 1, body(c[1])), (0, start))
+            _, end = lax.while_loop(
+                lambda c: c[0] < 2, lambda c: (c[0] + 1, body(c[1])), (0, start)
+            )
             self.pool = kept
             return end
 
@@ -179,6 +202,8 @@ def random_program(seed):
 
     def function(*arguments):
         program = Program(seed, arguments)
-        return [program.run(count), program.reduce(), program.choice(program.pool)]
+        results = [program.run(count), program.reduce(), program.choice(program.pool)]
+        # Single elements take no kernel to reduce, so one reduction is sure to be longer.
+        return [*results, jnp.append(arguments[0], 1).mean()]
 
     return function, arguments

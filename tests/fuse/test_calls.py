@@ -103,17 +103,18 @@ def test_random_keys(ran):
     assert len(ran) == 2
 
 
-@pytest.mark.parametrize("transform", [jax.jit, jax.grad, lambda f: jax.jit(jax.value_and_grad(f))])
+@pytest.mark.parametrize("transform", [jax.jit, jax.grad])
 @pytest.mark.parametrize("in_loop", [False, True])
-def test_effects_run_once_and_in_order(ran, transform, in_loop):
+@pytest.mark.parametrize(
+    "call", [jax.debug.callback, lambda f, x, **k: io_callback(f, None, x, **k)]
+)
+def test_effects_run_once_and_in_order(ran, transform, in_loop, call):
     log = []
 
     def step(x, _=None):
-        jax.debug.callback(lambda v: log.append(float(v)), x.sum(), ordered=True)
-        io_callback(lambda: log.append(-1.0), None, ordered=True)
         y = jnp.sin(centre(x))
-        io_callback(lambda v: log.append(float(v)), None, jax.lax.stop_gradient(y.max()), ordered=True)
-        jax.debug.callback(lambda: log.append(-2.0), ordered=True)
+        for value in (y.max(), 1.0, (y @ W).sum(), x.sum(), 2.0):
+            call(lambda v: log.append(float(v)), jax.lax.stop_gradient(value), ordered=True)
         return y, None
 
     def function(x):

@@ -64,7 +64,9 @@ def test_values_and_gradients(name):
         assert profile.callbacks > 0
 
 
-@pytest.mark.parametrize("transform", [lambda f: f, lambda f: jax.value_and_grad(weighted(f), (0, 1))])
+@pytest.mark.parametrize(
+    "transform", [lambda f: f, lambda f: jax.value_and_grad(weighted(f), (0, 1))]
+)
 def test_layer_norm_is_one_callback(transform):
     function, *args = CASES["LayerNorm"]()
     actual, profile = counted(jw.fuse(transform(function)), *args)

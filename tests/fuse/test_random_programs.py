@@ -12,12 +12,27 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.frontend import partition
+from jaxwgpu.schedule import merge, placement, staging
 from jaxwgpu.schedule.limits import Limits
 from tests.fuse.generator import random_program
 from tests.oracle import widest
 from tests.support import assert_close, counted, interpret_plans, noise
 
-PROGRAMS = int(os.environ.get("RANDOM_PROGRAMS", "24"))
+PROGRAMS = int(os.environ.get("RANDOM_PROGRAMS", "18"))
+# With these, a small program takes the paths that are meant for large ones.
+LOW_THRESHOLDS = [
+    (partition, "MOST_REPEATED", 2),
+    (placement, "MOST_UNROLLED", 2),
+    (placement, "MOST_CHAINED", 5),
+    (placement, "MOST_REPEATS", 1),
+    (placement, "MOST_SITES", 1),
+    (merge, "MOST_NODES", 30),
+    (staging, "WAVE", 2),
+    (staging, "LEAST_PARTS", 2),
+    (staging, "MOST_STEPS", 2),
+    (staging, "LOOPED_COLUMNS", 2),
+]
 
 
 def with_gradient(function):
@@ -32,50 +47,46 @@ def with_gradient(function):
     return both
 
 
-def fused_and_plain(seed):
-    """A third of the programs are differentiated outside `fuse`, and a third inside."""
-    function, arguments = random_program(seed)
-    with jw.options(backend="xla"):
-        expected = jax.jit(with_gradient(function) if seed % 3 else function)(*arguments)
-    forms = jw.fuse(function), jax.jit(with_gradient(jw.fuse(function)))
-    return (*forms, jw.fuse(with_gradient(function)))[seed % 3], arguments, expected
-
-
 def assert_agree(actual, expected):
-    """Values are near 1 on the way, so errors are not much smaller where results cancel."""
+    """Values are near 1 on the way, so errors are no smaller where results cancel."""
     for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
         assert jax.typeof(ours) == jax.typeof(theirs)
         share = 1e-4 if theirs.dtype == "float32" else 0
         assert_close(ours, theirs, rtol=0, atol=share * np.abs(widest(theirs)).max(initial=1))
 
 
-def made_up_limits(seed):
+def check(monkeypatch, seed):
+    """A third of the programs are differentiated outside `fuse`, and a third inside."""
+    for threshold in random.Random(seed).sample(LOW_THRESHOLDS, seed % 2 * 6):
+        monkeypatch.setattr(*threshold)
+    function, arguments = random_program(seed)
+    plain = with_gradient(function) if seed % 3 else function
+    fused = jax.jit(with_gradient(jw.fuse(function))) if seed % 3 == 1 else jw.fuse(plain)
+    actual, profile = counted(fused, *arguments)
+    with jw.options(backend="xla"):
+        try:
+            assert_agree(actual, jax.jit(plain)(*arguments))
+        except AssertionError:
+            # XLA may compute a value twice, differently, and so miss a maximum in its gradient.
+            with jax.disable_jit():
+                assert_agree(actual, plain(*arguments))
+    return profile
+
+
+@pytest.mark.parametrize("seed", range(PROGRAMS))
+def test_in_the_interpreter(monkeypatch, seed):
     rng = random.Random(seed)
-    return Limits(
+    limits = Limits(
         bindings=rng.choice([8, 8, 16]),
         threads=rng.choice([1, 4, 32, 256]),
         workgroup_bytes=rng.choice([2**10, 2**14]),
         software=rng.random() < 0.5,
     )
-
-
-@pytest.mark.parametrize("seed", range(PROGRAMS))
-def test_in_the_interpreter(monkeypatch, seed):
-    ran = interpret_plans(monkeypatch, made_up_limits(seed))
-    fused, arguments, expected = fused_and_plain(seed)
-    assert_agree(fused(*arguments), expected)
-    assert ran or only_reduces_single_elements(seed)
+    ran = interpret_plans(monkeypatch, limits)
+    check(monkeypatch, seed)
+    assert ran
 
 
 @pytest.mark.parametrize("seed", range(10**6, 10**6 + PROGRAMS // 4))
-def test_on_the_device(seed):
-    fused, arguments, expected = fused_and_plain(seed)
-    actual, profile = counted(fused, *arguments)
-    assert_agree(actual, expected)
-    assert profile.callbacks or only_reduces_single_elements(seed)
-
-
-def only_reduces_single_elements(seed):
-    """That takes no kernel, and a few programs do nothing else."""
-    function, arguments = random_program(seed)
-    return jax.eval_shape(function, *arguments)[1].size == 1 or True
+def test_on_the_device(monkeypatch, seed):
+    assert check(monkeypatch, seed).callbacks

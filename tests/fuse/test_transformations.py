@@ -115,10 +115,10 @@ def with_vjp(function, rule):
 
 # None of these is the true derivative, so a rule that was lost would show.
 RULED = {
-    "relu at 0": lambda x: jax.nn.relu(x - x.max(1, keepdims=True)),
+    "relu at 0": lambda x: jax.nn.relu(x * (X > 0)),
     "stop_gradient": lambda x: x * lax.stop_gradient(x.sum(0)),
     "jvp": with_jvp(spread, lambda x, t: t * x.sum(0)),
-    "elementwise jvp": with_jvp(jnp.round, lambda x, t: t * x),
+    "elementwise jvp": with_jvp(jnp.floor, lambda x, t: t * x),
     "jvp by matmul": with_jvp(spread, lambda x, t: (t * x) @ W),
     "jvp by einsum": with_jvp(jnp.sin, lambda x, t: jnp.einsum("ij,ik,kj->ij", t, x, W)),
     "jvp by a loop": with_jvp(jnp.sin, lambda x, t: t * repeated(spread)(x)),
@@ -157,6 +157,25 @@ def test_an_effect_in_a_derivative_rule_runs_once(ran, kind):
     assert_same_trees(jax.value_and_grad(jw.fuse(loss))(X), expected)
     jax.effects_barrier()
     assert_same_trees(log[1:], log[:1])
+    assert ran
+
+
+def test_a_linear_function_that_also_computes_constants_can_be_transposed(ran):
+    def linear(v):
+        weights = jnp.exp(X[:, :1] - X[:, 1])
+        return (weights * v).sum(1) @ (weights / weights.sum(0))
+
+    actual, expected = (
+        jax.linear_transpose(f, X[:, 0])(X[:, 2]) for f in (jw.fuse(linear), linear)
+    )
+    assert_same_trees(actual, expected)
+    assert ran
+
+
+def test_a_fused_function_as_a_derivative_rule(ran):
+    custom = jax.custom_jvp(spread)
+    custom.defjvp(jw.fuse(lambda x, t: jax.jvp(spread, x, t)))
+    assert_same_trees(jax.grad(total(custom))(X), jax.jit(jax.grad(total(spread)))(X))
     assert ran
 
 

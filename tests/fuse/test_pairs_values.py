@@ -1,0 +1,102 @@
+"""Work over all pairs gives the right answers, however it is cut up."""
+
+from dataclasses import replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxwgpu as jw
+from jaxwgpu.frontend import lowering
+from jaxwgpu.schedule import placement, staging
+from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_distances
+from tests.support import assert_close, assert_same_trees, counted, device, noise
+
+X, Y = noise((132, 3)), noise((140, 3), seed=1)
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """Those that are compiled for the device."""
+    plans, compile_plan = [], lowering.compile_plan
+
+    def compile_and_record(name, plan, *rest):
+        plans.append(plan)
+        return compile_plan(name, plan, *rest)
+
+    monkeypatch.setattr(lowering, "compile_plan", compile_and_record)
+    return plans
+
+
+def staged_kernels(plans):
+    pairs = (pair for p in plans for pair in zip(p.program.kernels, p.tilings, strict=True))
+    return [kernel for kernel, tiling in pairs if tiling.staging]
+
+
+def with_gradient(function):
+    def loss(x, y):
+        result = function(x, y)
+        return (result * noise(result.shape)).sum(), result
+
+    return jax.jit(jax.grad(loss, (0, 1), has_aux=True))
+
+
+@pytest.mark.parametrize("name", [name for name in PAIRS if name != "Sinkhorn"])
+def test_values_and_gradients(ran, name):
+    with jw.options(backend="xla"):
+        expected = with_gradient(PAIRS[name])(X, Y)
+    assert_same_trees(with_gradient(jw.fuse(PAIRS[name]))(X, Y), expected)
+    assert staged_kernels(ran)
+
+
+@pytest.mark.parametrize("software", [False, True])
+def test_many_submits_and_runs_that_wrap_round_their_parts(monkeypatch, plans, software):
+    limits = replace(device().limits, submit_work=2**20, grid_side=2, software=software)
+    monkeypatch.setattr(device(), "limits", limits)
+    for name, value in {"LEAST_PARTS": 3, "BUSY_GROUPS": 1, "MOST_STEPS": 16}.items():
+        monkeypatch.setattr(staging, name, value)
+    x, y = noise((1031, 3)), noise((1301, 3), seed=1)
+    actual, profile = counted(jw.fuse(log_density), x, y)
+    assert_same_trees(actual, jax.jit(log_density)(x, y))
+    assert all(kernel.runs > 2 * kernel.parts.axis.size for kernel in staged_kernels(plans))
+    assert profile.dispatches > 20
+
+
+def other_dtypes(x, y):
+    gaps, waves = x[:, None] - y, jnp.exp(1j * y) * x[:, None]
+    close = (abs(gaps) < 1) & (y > 0)
+    mixed = gaps.astype("int8") * (y % 3).astype("int8")
+    return close.any(1), close.sum(1), mixed.max(1), abs(gaps).argmin(1), waves.sum(1)
+
+
+@pytest.mark.parametrize("sizes", [(33, 35), (129, 257), (600, 1023)])
+def test_ragged_tiles_with_states_and_staged_values_of_every_kind(monkeypatch, plans, sizes):
+    monkeypatch.setattr(staging, "LEAST_PARTS", 1)
+    monkeypatch.setattr(staging, "BUSY_GROUPS", 1)
+    monkeypatch.setattr(staging, "MOST_STEPS", 16)
+    x, y = noise(sizes[0], "int32") * 2, noise(sizes[1], "int32", seed=1)
+    assert_same_trees(jw.fuse(other_dtypes)(x, y), jax.jit(other_dtypes)(x, y))
+    assert staged_kernels(plans)
+
+
+def test_more_columns_than_a_software_adapter_will_loop_over(plans):
+    def function(x, y):
+        return gaussian(x, y).sum(1), squared_distances(x, y).argmin(1)
+
+    x, y = noise((33, 1)), noise((600_001, 1), seed=1)
+    y[-33:] = x = x + 9 * (np.arange(33, dtype="float32")[:, None] % 2)
+    total, nearest = jw.fuse(function)(x, y)
+    assert_close(total, [np.exp(-((y.astype("float64") - at) ** 2)).sum() for at in x])
+    assert list(nearest) == [abs(y - at).argmin() for at in x]
+    assert staged_kernels(plans)
+
+
+@pytest.mark.parametrize("is_looped", [False, True])
+def test_a_minimum_is_found_again_by_its_gradient(monkeypatch, plans, is_looped):
+    """Were the distances to differ by a bit the second time, none would equal the minimum."""
+    if is_looped:
+        monkeypatch.setattr(placement, "MOST_UNROLLED", 2)
+        monkeypatch.setattr(staging, "LOOPED_COLUMNS", 4)
+    assert_same_trees(jw.fuse(jax.grad(chamfer))(X, Y), jax.grad(chamfer)(X, Y))
+    assert any(kernel.loops for kernel in staged_kernels(plans)) == is_looped
