@@ -16,7 +16,8 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn
 from jaxwgpu.frontend.calls import OUR_BODIES, PLAIN_CALLS, RULED_CALLS, called_body, closed
 from jaxwgpu.frontend.control import Rebuilder
 from jaxwgpu.frontend.derivatives import Stage
-from jaxwgpu.frontend.flatten import Atom, Flat, flatten
+from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten
+from jaxwgpu.frontend.masks import Masker
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.partition import Step, partition
 
@@ -37,11 +38,16 @@ def find_steps(
     """`stage` fuses the bodies of control flow. `is_final` once nothing can differentiate."""
     opener = functools.partial(open_call, options=options, is_final=is_final)
     flat = flatten(jaxpr, opener)
-    rebuilder = Rebuilder(flat.jaxpr, opener, fuses, stage)
-    if rebuilder.targets:
-        rebuilt = flatten(closed(flat.jaxpr), rebuilder)
-        flat = Flat(rebuilt.jaxpr, rebuilt.consts + flat.consts)
+    if (masker := Masker(flat.jaxpr)).targets:
+        flat = _rewritten(flat, lambda eqn: masker(eqn) or opener(eqn))
+    if (rebuilder := Rebuilder(flat.jaxpr, opener, fuses, stage)).targets:
+        flat = _rewritten(flat, rebuilder)
     return Steps(flat, partition(flat.jaxpr, fuses))
+
+
+def _rewritten(flat: Flat, opener: Opener) -> Flat:
+    jaxpr, consts = flatten(closed(flat.jaxpr), opener)
+    return Flat(jaxpr, consts + flat.consts)
 
 
 def open_call(

@@ -22,6 +22,7 @@ UNARY = [jnp.tanh, jnp.sin, jnp.negative, jax.nn.sigmoid, jax.nn.softplus, jax.n
 UNARY += [lax.stop_gradient, lambda x: jnp.exp(-(x**2)), lambda x: jnp.log1p(x * x)]
 UNARY += [lambda x: jax.nn.relu(x - 0.137), lambda x: jnp.clip(x, -0.71, 0.83), lambda x: x * 0.5]
 BINARY = [jnp.add, jnp.subtract, jnp.multiply, jnp.logaddexp, jw.add, lambda x, y: x / (1 + y * y)]
+BINARY += [lambda x, y: x * (y > 0.137)]
 BINARY += [lambda x, y: jnp.where(x > 0.137, x, y), lambda x, y: jnp.maximum(x, y + 0.137)]
 BINARY += [
     lambda x, y: jnp.exp(-((x - y) ** 2)),
@@ -96,7 +97,7 @@ class Program(random.Random):
         if len(y) < 32:
             y = y.mean(0) + noise((min(most, 45), features))
         self.pool.append(x[:, None] - y)
-        return self.choice(REDUCING)(self.choice(BINARY)(x[:, None], y), -1)
+        return self.choice(REDUCING)(self.choice(BINARY)(x[:, None], y[None]), -1)
 
     def reduce(self):
         x = self.real()

@@ -213,6 +213,24 @@ def test_halves_are_rounded_after_each_operation(dtype):
     assert profile.callbacks == 1
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, mask: (jnp.log(x) * mask).sum(1),
+        lambda x, mask: (mask * jnp.log(x[0])).sum(1),
+        lambda x, mask: (jnp.log(x) * mask[0]).sum(1),
+        lambda x, mask: (jnp.log(x * mask) * jax.nn.one_hot(x.argmax(1), 6)).sum(1),
+        lambda x, mask: (jnp.log(x) * mask).sum() + (mask.astype(float) @ W).sum(),
+        lambda x, mask: jnp.sqrt(x * mask).sum() + (mask * 2.0).max(),
+    ],
+)
+def test_a_product_with_a_whole_mask_hides_nan_as_it_does_in_xla(ran, function):
+    for transform in (lambda f: f, lambda f: jax.grad(lambda *args: f(*args).sum())):
+        actual, expected = (jax.jit(transform(f))(X, X > 0) for f in (jw.fuse(function), function))
+        assert_same_trees(actual, expected)
+    assert ran
+
+
 def test_without_jit(ran):
     def function(x):
         return jax.lax.fori_loop(0, 2, lambda _, x: jnp.sin(centre(x)), x).max()

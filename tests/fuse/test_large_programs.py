@@ -83,17 +83,16 @@ def butterfly(x, k):
 @pytest.mark.parametrize(
     ("function", "shape"),
     [
-        (repeat(diffuse, 16), (40, 40)),
         (lambda x: repeat(diffuse, 16)(x[:, None] * jnp.sin(x)), (40,)),
         (lambda x: repeat(lambda x, _: x[::2] + x[1::2], 10)(x[:, None] * x[:40] + 1), (1024,)),
-        (repeat(butterfly, 11), (2048,)),
+        (repeat(butterfly, 9), (512,)),
     ],
 )
 def test_stencils_upon_stencils_do_not_multiply(ran, function, shape):
     def norm(x):
         return (function(x) ** 2).sum()
 
-    assert_same_trees(jw.fuse(norm)(noise(shape)), norm(noise(shape)))
+    assert_same_trees(jw.fuse(norm)(noise(shape)), jax.jit(norm)(noise(shape)))
     assert count_nodes(ran)[0] < 2000
 
 

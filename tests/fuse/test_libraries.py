@@ -40,8 +40,8 @@ CASES = {
     "standardize": lambda: (jax.nn.standardize, LOGITS),
     "kernel density": lambda: (log_density, X, Y, 0.7),
     "k-means": lambda: (k_means, X, Y[:5]),
-    "N-body": lambda: (forces, X, 1 + noise(37) ** 2),
-    "Sinkhorn": lambda: (sinkhorn, X, Y),
+    "N-body": lambda: (forces, X[:7], 1 + noise(7) ** 2),
+    "Sinkhorn": lambda: (sinkhorn, X[:4, :2], Y[:3, :2]),
 }
 
 

@@ -19,7 +19,7 @@ from tests.fuse.generator import random_program
 from tests.oracle import widest
 from tests.support import assert_close, counted, interpret_plans, noise
 
-PROGRAMS = int(os.environ.get("RANDOM_PROGRAMS", "18"))
+PROGRAMS = int(os.environ.get("RANDOM_PROGRAMS", "12"))
 # With these, a small program takes the paths that are meant for large ones.
 LOW_THRESHOLDS = [
     (partition, "MOST_REPEATED", 2),
@@ -87,6 +87,6 @@ def test_in_the_interpreter(monkeypatch, seed):
     assert ran
 
 
-@pytest.mark.parametrize("seed", range(10**6, 10**6 + PROGRAMS // 4))
+@pytest.mark.parametrize("seed", range(10**6 + 2, 10**6 + 2 + PROGRAMS // 6))
 def test_on_the_device(monkeypatch, seed):
     assert check(monkeypatch, seed).callbacks

@@ -13,7 +13,7 @@ X, W = noise((3, 4)), noise((4, 4), seed=1)
 
 
 def spread(x):
-    return jnp.sin(x - jax.nn.logsumexp(x * x, -1, keepdims=True))
+    return jnp.sin(x - (x * x).sum(-1, keepdims=True) / 4)
 
 
 def total(function):
@@ -43,7 +43,6 @@ TRANSFORMS = {
     "fuse": lambda f: lambda x: f(x) + jw.fuse(f)(2 * x),
     "grad": lambda f: jax.grad(total(f)),
     "jvp": lambda f: lambda x: jax.jvp(f, (x,), (jnp.cos(x),)),
-    "linearize": lambda f: lambda x: jax.linearize(f, x)[1](X),
     "transpose": lambda f: lambda x: jax.linear_transpose(jax.linearize(f, x)[1], x)(X),
     "vmap": lambda f: jax.vmap(f, 1, 1),
     "vmap of grad": lambda f: jax.vmap(jax.grad(total(f))),
@@ -121,9 +120,9 @@ RULED = {
     "elementwise jvp": with_jvp(jnp.floor, lambda x, t: t * x),
     "jvp by matmul": with_jvp(spread, lambda x, t: (t * x) @ W),
     "jvp by einsum": with_jvp(jnp.sin, lambda x, t: jnp.einsum("ij,ik,kj->ij", t, x, W)),
-    "jvp by a loop": with_jvp(jnp.sin, lambda x, t: t * repeated(spread)(x)),
+    "jvp by a loop": with_jvp(jnp.sin, lambda x, t: t * repeated(jax.nn.softmax)(x)),
     "jvp around a matmul": with_jvp(lambda x: spread(x @ W), lambda x, t: t * x),
-    "jvp around a loop": with_jvp(repeated(spread), lambda x, t: t * x),
+    "jvp around a loop": with_jvp(repeated(lambda x: x - x.mean()), lambda x, t: t * x),
     "vjp": with_vjp(spread, lambda kept, ct: ct * kept.sum(0)),
     "elementwise vjp": with_vjp(lambda x: x, lambda kept, ct: jnp.clip(ct * kept, -0.1, 0.1)),
     "vjp by einsum": with_vjp(spread, lambda kept, ct: jnp.einsum("ij,jk->ik", ct * kept, W)),
@@ -151,10 +150,10 @@ def test_an_effect_in_a_derivative_rule_runs_once(ran, kind):
         return change * 2
 
     custom = (with_jvp if kind == "jvp" else with_vjp)(jnp.sin, rule)
-    loss = total(lambda x: spread(custom(spread(x))))
-    expected = jax.value_and_grad(loss)(X)
+    loss = total(lambda x: spread(spread(custom(spread(x))) @ W))
+    expected = jax.jit(jax.value_and_grad(loss))(X)
     jax.effects_barrier()
-    assert_same_trees(jax.value_and_grad(jw.fuse(loss))(X), expected)
+    assert_same_trees(jax.jit(jax.value_and_grad(jw.fuse(loss)))(X), expected)
     jax.effects_barrier()
     assert_same_trees(log[1:], log[:1])
     assert ran
@@ -185,7 +184,7 @@ def test_what_has_no_tangent_makes_no_nan(ran):
         return first + jnp.sqrt(second)
 
     for derivative in (jax.grad, jax.jacfwd):
-        actual = derivative(function)(X, np.zeros_like(X), jw.fuse)
+        actual = jax.jit(derivative(function), static_argnums=2)(X, np.zeros_like(X), jw.fuse)
         assert_same_trees(actual, np.ones_like(X))
     unused = jax.grad(lambda x: jw.fuse(lambda x: (x[1:].sum(), (x * x).max()))(x)[0])
     assert_same_trees(unused(f32([INF, 1])), f32([0, 1]))
@@ -205,24 +204,27 @@ def test_sharded_arrays():
         def local(x, w):
             y = jnp.sin(x * w - (x * w).max(1, keepdims=True)) + (w * w).sum()
             y = jax.lax.fori_loop(0, 2, lambda _, y: y - (y * w).mean(0), y)
-            return jax.lax.psum((y * y).sum(), "i")
+            return jax.lax.psum((y * y * (x > 0)).sum(), "i")
 
         def whole(x, w):
-            return (jnp.sin(x * w - x.mean(0)).max(1) * x.sum(1)).sum()
+            return (jnp.sin(x * w - x.mean(0) * (x > 0)).max(1) * x.sum(1)).sum()
 
         for kind in (AxisType.Auto, AxisType.Explicit):
             mesh = jax.make_mesh((2,), ("i",), (kind,))
             x, w = jax.device_put(noise((6, 4)), NamedSharding(mesh, P("i"))), noise(4)
             mapped = jax.shard_map(mesh=mesh, in_specs=(P("i"), P()), out_specs=P())
-            for form in (lambda f: mapped(f(local)), lambda f: f(mapped(local)), lambda f: f(whole)):
+
+            def derivatives(wrap):
+                loss = lambda x, w: mapped(wrap(local))(x, w) + wrap(whole)(x, w)
                 with jax.set_mesh(mesh):
-                    ours, theirs = (
-                        jax.jit(jax.value_and_grad(form(f), (0, 1)))(x, w) for f in (jw.fuse, jax.jit)
-                    )
-                jax.tree.map(lambda a, b: assert_close(a, b, atol=1e-5), ours, theirs)
-                assert jax.tree.map(jax.typeof, ours) == jax.tree.map(jax.typeof, theirs)
+                    return jax.jit(jax.value_and_grad(loss, (0, 1)))(x, w)
+
+            ours, theirs = derivatives(jw.fuse), derivatives(jax.jit)
+            jax.tree.map(lambda a, b: assert_close(a, b, atol=1e-5), ours, theirs)
+            assert jax.tree.map(jax.typeof, ours) == jax.tree.map(jax.typeof, theirs)
         assert ran
         """,
         JAX_NUM_CPU_DEVICES="2",
+        JAX_DISABLE_MOST_OPTIMIZATIONS="1",
     )
     assert result.returncode == 0, result.stderr

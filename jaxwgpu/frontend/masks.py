@@ -1,0 +1,46 @@
+"""Turn products with a mask into choices, as XLA does.
+
+In plain JAX, `loss * mask` is 0 wherever a boolean mask of the product's own shape is false, even
+if the loss is NaN or infinite there. Much code relies on that without knowing.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
+
+from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.rule import dtype_of, shape_of
+
+
+class Masker:
+    """An `Opener` for the products of one flat jaxpr."""
+
+    def __init__(self, jaxpr: Jaxpr) -> None:
+        flags = {
+            eqn.outvars[0]: eqn.invars[0]
+            for eqn in jaxpr.eqns
+            if eqn.primitive.name == "convert_element_type" and dtype_of(eqn.invars[0]) == "bool"
+        }
+        self.targets: dict[int, list[Atom]] = {}
+        for eqn in filter(_is_inexact_product, jaxpr.eqns):
+            for mask in variables(eqn.invars):
+                if mask in flags and shape_of(mask) == shape_of(eqn.outvars[0]):
+                    self.targets[id(eqn)] = [flags[mask], eqn.invars[eqn.invars[0] is mask]]
+
+    def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+        if (operands := self.targets.get(id(eqn))) is None:
+            return None
+        result: Any = eqn.outvars[0].aval
+
+        def choose(flag: jax.Array, x: jax.Array) -> jax.Array:
+            x = x if result.weak_type else x.astype(result.dtype)
+            return jnp.where(flag, x, jnp.zeros_like(x))
+
+        return jax.make_jaxpr(choose)(*(atom.aval for atom in operands)), operands
+
+
+def _is_inexact_product(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name == "mul" and jnp.issubdtype(dtype_of(eqn.outvars[0]), jnp.inexact)
