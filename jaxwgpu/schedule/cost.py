@@ -51,6 +51,6 @@ def loop_iterations(kernel: Kernel) -> int:
 
 
 def finishes_its_loops(kernel: Kernel, limits: Limits) -> bool:
-    """Whether one step fits the budget, with a little for the skeleton and for leaving each loop."""
+    """Whether one step fits the budget, less a little for the skeleton and for leaving loops."""
     overhead = 16 + 4 * len(kernel.loops)
     return not limits.software or loop_iterations(kernel) + overhead <= SOFTWARE_ITERATIONS
