@@ -5,7 +5,7 @@ sum, takes that from a register, and the result is stored only if some other ker
 """
 
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -26,7 +26,21 @@ Renaming = dict[Axis, Axis]
 
 def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
     outputs = set(program.outputs)
-    readers = Counter(buffer for kernel in program.kernels for buffer in kernel.reads)
+    # A kernel joins only one of those that it needs. The second round brings in the others.
+    merged = _merge_in_order(program.kernels, outputs, buffers, limits)
+    merged = _merge_in_order(merged, outputs, buffers, limits)
+
+    places: dict[int, tuple[int, int]] = {}
+    for kernel in merged:
+        if len(own := _row_scratch(kernel, outputs)) > 1:
+            places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
+    return [relocate(kernel, places) for kernel in merged]
+
+
+def _merge_in_order(
+    kernels: Sequence[Kernel], outputs: Set[int], buffers: Buffers, limits: Limits
+) -> list[Kernel]:
+    readers = Counter(buffer for kernel in kernels for buffer in kernel.reads)
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
         dead = {buffer for buffer in first.writes & second.reads if readers[buffer] == 1}
@@ -39,7 +53,7 @@ def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
 
     merged: list[Kernel] = []
     earlier: list[set[int]] = []  # For each of those, all that must run before it.
-    for kernel in program.kernels:
+    for kernel in kernels:
         needs = {k for k, other in enumerate(merged) if other.writes & kernel.reads}
         indirect = set[int]().union(*(earlier[k] for k in needs))
         for k in sorted(set(range(len(merged))) - indirect, key=lambda k: (k not in needs, -k)):
@@ -51,13 +65,7 @@ def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
         else:
             merged.append(kernel)
             earlier.append(needs | indirect)
-    merged = [merged[k] for k in TopologicalSorter(dict(enumerate(earlier))).static_order()]
-
-    places: dict[int, tuple[int, int]] = {}
-    for kernel in merged:
-        if len(own := _row_scratch(kernel, outputs)) > 1:
-            places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
-    return [relocate(kernel, places) for kernel in merged]
+    return [merged[k] for k in TopologicalSorter(dict(enumerate(earlier))).static_order()]
 
 
 def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
