@@ -46,6 +46,13 @@ CALLS = {
     "reduce_xor": (lambda x: jw.reduce(x, 0, jnp.bitwise_xor, [0]), array(4096, dtype="int32")),
     "add": (jw.add, MATRIX, MATRIX),
     "add_outer": (jw.add, array(8192, 1), array(4096)),
+    "softmax_odd_halves": (jw.softmax, array(100_001, 127, dtype="bfloat16")),
+    "pairs_gaussian": (
+        jw.fuse(lambda x, y: jnp.exp(-((x[:, None] - y) ** 2).sum(-1)).sum(1)),
+        array(200, 2),
+        array(3000, 2),
+    ),
+    "layer_norm": (jw.fuse(jax.nn.standardize), MATRIX),
     "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
 }
 

@@ -5,12 +5,13 @@ sum, takes that from a register, and the result is stored only if some other ker
 """
 
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from jaxwgpu.ir.graph import Graph, column_stores, prune, relocate, state_dtypes, substitute, sweeps
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Program
+from jaxwgpu.schedule.cost import finishes_its_loops
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scratch import Buffers
@@ -25,10 +26,24 @@ Renaming = dict[Axis, Axis]
 
 def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
     outputs = set(program.outputs)
-    readers = Counter(buffer for kernel in program.kernels for buffer in kernel.reads)
+    # A kernel joins only one of those that it needs. The second round brings in the others.
+    merged = _merge_in_order(program.kernels, outputs, buffers, limits)
+    merged = _merge_in_order(merged, outputs, buffers, limits)
+
+    places: dict[int, tuple[int, int]] = {}
+    for kernel in merged:
+        if len(own := _row_scratch(kernel, outputs)) > 1:
+            places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
+    return [relocate(kernel, places) for kernel in merged]
+
+
+def _merge_in_order(
+    kernels: Sequence[Kernel], outputs: Set[int], buffers: Buffers, limits: Limits
+) -> list[Kernel]:
+    readers = Counter(buffer for kernel in kernels for buffer in kernel.reads)
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
-        dead = {buffer for buffer in first.writes & second.reads if readers[buffer] == 1}
+        dead = {k for k in first.writes - outputs if readers[k] == (k in second.reads)}
         for union in _unions(first, second, buffers):
             stores = tuple(store for store in union.stores if store.buffer not in dead)
             if _fits(union := prune(replace(union, stores=stores)), outputs, buffers, limits):
@@ -38,7 +53,7 @@ def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
 
     merged: list[Kernel] = []
     earlier: list[set[int]] = []  # For each of those, all that must run before it.
-    for kernel in program.kernels:
+    for kernel in kernels:
         needs = {k for k, other in enumerate(merged) if other.writes & kernel.reads}
         indirect = set[int]().union(*(earlier[k] for k in needs))
         for k in sorted(set(range(len(merged))) - indirect, key=lambda k: (k not in needs, -k)):
@@ -50,13 +65,7 @@ def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
         else:
             merged.append(kernel)
             earlier.append(needs | indirect)
-    merged = [merged[k] for k in TopologicalSorter(dict(enumerate(earlier))).static_order()]
-
-    places: dict[int, tuple[int, int]] = {}
-    for kernel in merged:
-        if len(own := _row_scratch(kernel, outputs)) > 1:
-            places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
-    return [relocate(kernel, places) for kernel in merged]
+    return [merged[k] for k in TopologicalSorter(dict(enumerate(earlier))).static_order()]
 
 
 def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
@@ -70,16 +79,18 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -
     bindings = len(kernel.buffers) - len(shared) + len({buffers[k].dtype for k in shared})
     return (
         bindings <= limits.bindings
-        and sum(buffers[k].nbytes + 256 for k in shared) <= limits.binding_bytes
         and len(kernel.nodes) <= MOST_NODES
         and len(state_dtypes(kernel)) <= MOST_STATES
         and len(sweeps(kernel)) <= MOST_SWEEPS
+        and finishes_its_loops(kernel, limits)
     )
 
 
 def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]:
     is_dependent = bool(first.writes & second.reads)
-    if not is_dependent and not first.reads & second.reads:
+    if not (
+        is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)
+    ):
         return
     # A map is stored for a reason, and a loop leaves a thread no iterations for a second pass.
     if is_dependent and (not first.columns or first.loops or second.loops):
@@ -131,6 +142,12 @@ def _completed(known: Renaming, host: Kernel, guest: Kernel) -> Renaming | None:
         return None
     is_whole = targets == set(new_axes) and not (host.loops and not guest.columns)
     return renaming if is_whole or targets == set(host.rows) else None
+
+
+def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:
+    """A quick test, since hundreds of kernels may have no more than a scalar in common."""
+    shared = {axis for load in host.loads if load.buffer in guest.reads for axis in load.at.axes}
+    return bool(shared) and shared >= {*host.rows, *host.columns}
 
 
 def _shares_a_pass(host: Kernel, guest: Kernel) -> bool:

@@ -2,17 +2,14 @@
 b0: input int32[4096]
 b1: input int32[1]
 b2: output int32[1]
-b3: scratch bool[16]
 kernel rows() columns(c0:4096)
   v0 = bool(True)
   v1 = b0[c0]
   v2 = reduce custom(v0, v1)
-  v3 = v2.0
-  v4 = v2.1
-  v5 = b1[0]
-  v6 = xor(v5, v4): int32
-  b3[0] = v3
-  b2[0] = v6
+  v3 = v2.1
+  v4 = b1[0]
+  v5 = xor(v4, v3): int32
+  b2[0] = v5
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -30,13 +27,6 @@ struct Sizes {
 @group(0) @binding(1) var<storage, read> b0: array<vec4<i32>>;
 @group(0) @binding(2) var<storage, read> b1: array<i32>;
 @group(0) @binding(3) var<storage, read_write> b2: array<i32>;
-@group(0) @binding(4) var<storage, read_write> b3: array<atomic<u32>>;
-// Other threads own the rest of the word, so only this element's bits may change.
-fn store_b3(at: u32, bits: u32) {
-    let shift = at % 4u * 8u;
-    atomicAnd(&b3[at / 4u], ~(255u << shift));
-    atomicOr(&b3[at / 4u], bits << shift);
-}
 
 struct Row { inside: bool }
 
@@ -186,8 +176,7 @@ fn main(
     let state0_3_0 = merge0(merge0(State0(v0, v1_3_0), State0(v0, v1_3_1)), merge0(State0(v0, v1_3_2), State0(v0, v1_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    let v5 = b1[0u];
-    let v6 = v5 ^ total0.f1;
-    if (row0.inside && lane == 0u) { store_b3(0u, u32(total0.f0)); }
-    if (row0.inside && lane == 0u) { b2[0u] = v6; }
+    let v4 = b1[0u];
+    let v5 = v4 ^ total0.f1;
+    if (row0.inside && lane == 0u) { b2[0u] = v5; }
 }

@@ -2,16 +2,26 @@
 
 from dataclasses import replace
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
+import jaxwgpu as jw
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
 from jaxwgpu.schedule import plan as planning
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.tiling import Spread, Tiling, choose_tiling
 from tests import programs
-from tests.support import assert_close, assert_equal, computation_of, device, noise, run_on_device
+from tests.support import (
+    assert_close,
+    assert_equal,
+    computation_of,
+    device,
+    in_float64,
+    noise,
+    run_on_device,
+)
 
 TILINGS = {
     "one thread": Tiling(Spread(), Spread(), False),
@@ -79,6 +89,34 @@ def test_packed_loads_and_stores(shape, dims):
     some, flipped = run_on_device(plan, [x])
     assert_equal(some, x.any(dims))
     assert_equal(flipped, (x ^ x.any(dims, keepdims=True)).ravel())
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "axis", "dtype"),
+    [
+        ("softmax", (7, 33), 1, "float32"),
+        ("softmax", (3, 5, 37), 2, "bfloat16"),
+        ("softmax", (2, 9001), 1, "float32"),
+        ("softmax", (301, 33), 0, "float16"),
+        ("var", (3, 1025), 1, "float32"),
+        ("sum", (1001, 3), 1, "bfloat16"),
+        ("max", (7, 3, 11), 1, "int8"),
+        ("any", (1001, 2), 1, "bool"),
+    ],
+)
+def test_tilings_cut_to_a_large_arrays_shape(monkeypatch, name, shape, axis, dtype):
+    monkeypatch.setattr("jaxwgpu.schedule.tiling.LARGE_ELEMENTS", 1)
+    x = noise(shape, dtype)
+    actual = getattr(jw, name)(x, axis)
+    rounding = float(jnp.finfo(dtype).eps) if "16" in dtype else 2e-5
+    assert_close(actual, in_float64(name, x, axis), rtol=rounding)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32"])
+@pytest.mark.parametrize("other", [(7,), (5, 1), (3, 1, 1)])
+def test_flat_vectors_run_across_the_ends_of_axes(other, dtype):
+    x, y = noise((3, 5, 7), dtype), noise(other, dtype, seed=1)
+    assert_equal(jw.add(x, y), x + y)
 
 
 @pytest.mark.parametrize("dims", [(0,), (1,)])
