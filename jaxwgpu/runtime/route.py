@@ -18,6 +18,8 @@ DEFAULT_MEMORY_LIMIT = 2**30
 PIECES_IN_MEMORY = 8
 # With this much going each way, a stream gains by overlapping the two.
 WORTH_OVERLAPPING = 4 * LEAST_CHUNK_BYTES
+# Those of one kernel, broadcasts included. This many take the fastest GPU several minutes.
+MOST_ELEMENTS = 2**48
 
 
 class Router:
@@ -29,6 +31,11 @@ class Router:
         self._name, self._device, self._limit = name, device, memory_limit
         self.program = form_kernels(computation, device.limits)
         device.require_dtypes(self.program.register_dtypes)
+        if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MOST_ELEMENTS:
+            raise TooLargeError(
+                f"{name} broadcasts to {most:,} elements, and the limit is {MOST_ELEMENTS:,}. "
+                "Work on a part of one operand at a time."
+            )
         self._whole = tile(self.program, device.limits) if self._binds(self.program) else None
         if self._whole and not self._binds(self._whole.program):
             self._whole = None
@@ -86,7 +93,7 @@ class Router:
                 f"{self._name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
                 f"{device.limits.bindings}. Use operands of fewer dtypes."
             )
-        # Three small operands can broadcast to more than a 32-bit counter holds.
+        # Several small operands can broadcast to more than a 32-bit counter holds.
         if (longest := max(extent(kernel.columns) for kernel in kernels)) > MOST_POSITIONS:
             raise TooLargeError(
                 f"{self._name} reduces {longest:,} elements to one, and the limit is "

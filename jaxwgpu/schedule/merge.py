@@ -26,8 +26,10 @@ Renaming = dict[Axis, Axis]
 
 def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
     outputs = set(program.outputs)
+    wanted = outputs.union(*(kernel.reads for kernel in program.kernels))
+    kernels = [_storing(kernel, wanted) for kernel in program.kernels]
     # A kernel joins only one of those that it needs. The second round brings in the others.
-    merged = _merge_in_order(program.kernels, outputs, buffers, limits)
+    merged = _merge_in_order(kernels, outputs, buffers, limits)
     merged = _merge_in_order(merged, outputs, buffers, limits)
 
     places: dict[int, tuple[int, int]] = {}
@@ -37,16 +39,19 @@ def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
     return [relocate(kernel, places) for kernel in merged]
 
 
+def _storing(kernel: Kernel, wanted: Set[int]) -> Kernel:
+    return prune(replace(kernel, stores=tuple(s for s in kernel.stores if s.buffer in wanted)))
+
+
 def _merge_in_order(
     kernels: Sequence[Kernel], outputs: Set[int], buffers: Buffers, limits: Limits
 ) -> list[Kernel]:
     readers = Counter(buffer for kernel in kernels for buffer in kernel.reads)
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
-        dead = {k for k in first.writes - outputs if readers[k] == (k in second.reads)}
+        dead = {k for k in first.writes & second.reads if readers[k] == 1}
         for union in _unions(first, second, buffers):
-            stores = tuple(store for store in union.stores if store.buffer not in dead)
-            if _fits(union := prune(replace(union, stores=stores)), outputs, buffers, limits):
+            if _fits(union := _storing(union, union.writes - dead), outputs, buffers, limits):
                 readers.subtract(second.reads & first.buffers)
                 return union
         return None

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
 from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.schedule.staging import count_tiles
 from jaxwgpu.schedule.tiling import Tiling
@@ -53,6 +54,11 @@ def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limi
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)
     groups = tiles * kernel.runs
+    if groups > MOST_POSITIONS:
+        raise TooLargeError(
+            f"A kernel needs {groups:,} workgroups, and the limit is {MOST_POSITIONS:,}. "
+            "Work on a part of one operand at a time."
+        )
     step = ceil_div(groups, ceil_div(groups, max(1, most)))
     shaders = []
     for first in range(0, groups, step):

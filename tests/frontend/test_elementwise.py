@@ -207,7 +207,7 @@ def test_powers_that_a_float_holds_are_exact(dtype):
 
     k = np.arange(limits.minexp, limits.maxexp).astype(dtype)
     for result in on_device(lambda k: [jnp.exp2(k), 2.0**k, lax.pow(k * 0 + 2, k.astype(int))], k):
-        assert_equal(result, np.exp2(k))
+        assert_equal(result, np.ldexp(1.0, k.astype(int)))
 
 
 @pytest.mark.parametrize("dtype", WIDTHS)

@@ -32,6 +32,7 @@ def finished(reducer, state):
 @given(st.lists(st.floats(-50, 50, width=32) | st.sampled_from([0.0, 1.0]), min_size=3, max_size=3))
 def test_monoid_laws(reducer, values):
     def lift(x):
+        x = x if "f" in reducer.kinds else x.bitcast(np.dtype("int32"))
         index = [x.bitcast(np.dtype("uint32"))] if reducer.name.startswith("arg") else []
         return [field.broadcast_to((1,)) for field in reducer.lift(x, *index)]
 

@@ -89,6 +89,6 @@ def test_threads_share_the_device():
 
 
 def test_a_broadcast_too_long_to_count_is_refused():
-    with pytest.raises(jw.Error, match="4,900,000,000 elements"):
+    with pytest.raises(jw.Error, match="343,000,000,000,000 elements"):
         x = np.ones(70_000, np.float32)
         jw.sum(x[:, None, None], where=x[None, :, None] > 0, scale=x[None, None])

@@ -99,6 +99,7 @@ def test_memory_stays_within_the_limit_and_a_memmap_is_not_copied(tmp_path):
 def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
     monkeypatch.setattr(route, "WORTH_OVERLAPPING", 2**16)
     monkeypatch.setattr(transfer, "LEAST_CHUNK_BYTES", 2**16)
+    monkeypatch.setattr(transfer, "MOST_CHUNK_BYTES", 2**16)
     is_write, request = [], native.Timeline.request
 
     def spy(*args, for_writing=False):
@@ -106,7 +107,7 @@ def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
         return request(*args, for_writing=for_writing)
 
     monkeypatch.setattr(native.Timeline, "request", spy)
-    x = noise((513, 256))
+    x = noise((1025, 256))
     assert_close(jw.softmax(x), in_float64("softmax", x, 1))
     assert is_write.index(False) <= 3 and sum(is_write) > 4
 
