@@ -6,7 +6,10 @@
 //% macro locate_columns(start, is_whole=False)
 //% for c in range(columns.unroll)
 //% set flat = "%s + lane * %du + %du" % (start, columns.vector, c * columns.threads * columns.vector)
-let column{{ c }} = {{ "column_at(%s, true)" % flat if is_whole or c < whole_loads else "locate_column(%s, end)" % flat }};
+//% for e in range(columns.vector if row_start else 1)
+//% set own = "%s + %du - shift" % (flat, e) if row_start else flat
+let column{{ c }}{{ "_%d" % e if e else "" }} = {{ ("column_at(%s, true)" if is_whole or c in whole_loads else "locate_column(%s, end)") % own }};
+//% endfor
 //% endfor
 //% endmacro
 //% macro accumulate(sweep, steps)
@@ -71,6 +74,9 @@ fn main(
     // The grid is a rectangle, so its last workgroups may have no rows.
     let first_row = select(size.rows, tile * {{ rows.span }}u + seat * {{ rows.vector }}u, group < size.end_group);
     //% include "parts/rows.wgsl"
+    //% if row_start
+    let shift = ({{ row_start }}) % {{ columns.vector }}u; // The row starts this far into a word.
+    //% endif
     //% if not looped
     {{ locate_columns("begin") | lines(4) }}
     //% endif

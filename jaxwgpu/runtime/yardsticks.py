@@ -1,9 +1,10 @@
 """What the hardware and wgpu can do with no jaxwgpu in the way, for the benchmark."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import wgpu
@@ -44,6 +45,18 @@ def buffer_bytes() -> int:
     """What all the buffers of this process hold, by wgpu's own count."""
     diagnostics: Any = wgpu.diagnostics
     return diagnostics.object_counts.get_dict()["Buffer"].get("resource_mem", 0)
+
+
+@contextmanager
+def repeating(device: Device, times: int) -> Iterator[None]:
+    """Make every call run its kernels several times back to back, as a peer's queue does."""
+    dispatch = device.dispatch
+
+    def repeated(encoder: wgpu.GPUCommandEncoder, shaders: Sequence[Shader], *rest: Any) -> Any:
+        return dispatch(encoder, [*shaders] * times, *rest)
+
+    with mock.patch.object(device, "dispatch", repeated):
+        yield
 
 
 def _copy_shader(device: Device, nbytes: int) -> Shader:

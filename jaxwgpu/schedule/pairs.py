@@ -9,7 +9,7 @@ from jaxwgpu.schedule.limits import MOST_POSITIONS
 from jaxwgpu.schedule.merge import MOST_STATES
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
-from jaxwgpu.schedule.tiling import WAVE
+from jaxwgpu.schedule.tuning import WAVE
 
 
 def reuse(kernel: Kernel) -> float:

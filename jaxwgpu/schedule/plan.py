@@ -18,7 +18,8 @@ from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
 from jaxwgpu.schedule.split import detach, split
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
-from jaxwgpu.schedule.tiling import Tiling, choose_parts, choose_tiling, stores_badly
+from jaxwgpu.schedule.tiling import Tiling
+from jaxwgpu.schedule.tuning import choose_parts, choose_tiling, stores_badly
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div,
 from jaxwgpu.schedule.cost import loop_iterations
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.pairs import reuse
-from jaxwgpu.schedule.tiling import BUSY_GROUPS, WAVE, Spread, Staging, Tiling, power_of_two
+from jaxwgpu.schedule.tiling import Spread, Staging, Tiling, power_of_two
+from jaxwgpu.schedule.tuning import BUSY_GROUPS, WAVE
 
 # Small workgroups wait less at barriers, and several fit on a core even with many registers.
 THREADS = 128

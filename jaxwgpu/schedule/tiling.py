@@ -1,53 +1,9 @@
-"""Choose how a kernel's elements are spread over threads: a pure function of shape and device.
+"""A tiling: numbers beside a kernel that say how it runs, never what it means."""
 
-For small arrays every number is a power of two or one of a few small ones, so that many shapes
-share a tiling and therefore a pipeline. A large array is worth a tiling cut to its shape.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-from jaxwgpu.ir.dtypes import WORD_BYTES
-from jaxwgpu.ir.graph import column_stores, count_sweeps, state_dtypes
-from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
-from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
-from jaxwgpu.schedule.limits import Limits
+from dataclasses import dataclass
 
 # The widest load in WGSL.
 VECTOR_BYTES = 16
-# What a thread loads before it uses any. Less leaves memory idle while requests travel.
-BYTES_IN_FLIGHT = 64
-# More loads than this, or than `ELEMENTS_IN_FLIGHT` values, cost more registers than they gain.
-LOADS_IN_FLIGHT = 16
-ELEMENTS_IN_FLIGHT = 64
-# Fewer fit where they must outlast a sweep, or sit beside the states of several rows.
-RESIDENT_ELEMENTS = 32
-# Threads that run in step, and so should read side by side, on most GPUs.
-WAVE = 32
-# Each row that a thread owns needs its own state in registers.
-ROW_VECTOR = 4
-# A serial sum loses up to half an ulp a step, so this bounds its error. It also keeps far
-# below the 65,535 iterations after which Mesa's software adapters silently leave a loop.
-MOST_STEPS = 16
-# Workgroups that fill a large GPU several times over, so that its last round is a small part.
-BUSY_GROUPS = 4096
-# Fewer than this leave much of a large GPU without work.
-IDLE_GROUPS = 512
-# From this many elements, idle lanes and masks soon cost more than compiling does.
-LARGE_ELEMENTS = 2**22
-# Lanes that store side by side. Fewer write parts of memory's sectors, at half the speed or less.
-STORING_LANES = 16
-# A lane keeps this many elements even so, or folding costs more than the stores gain.
-LEAST_ELEMENTS = 5
-# Each element of a flat vector reads its broadcast operands by itself, so wider ones gain nothing.
-FLAT_VECTOR = 4
-# The instructions for one element, times their unrolled copies. More only compile slowly, since
-# the arithmetic then hides the loads. A reduction also spreads its fold over the copies.
-MOST_MAPPING_INSTRUCTIONS = 1024
-MOST_REDUCING_INSTRUCTIONS = 8192
-# A second dispatch costs about as much as this many steps, so shorter loops are not split.
-STEPS_WORTH_SPLITTING = 4
 
 
 @dataclass(frozen=True)
@@ -88,143 +44,23 @@ class Tiling:
     staging: Staging | None = None
     is_flat: bool = False
     """Whether vectors of rows run across the ends of axes. The last may reach into padding."""
-    whole_loads: int = 0
-    """How many of a lane's loads are known to lie within the row, and so need no mask."""
+    is_shifted: bool = False
+    """Whether vectors of columns are whole words of memory, wherever in a word the row starts."""
+    whole_loads: range = range(0)
+    """Those of a lane's loads that are known to lie within the row, and so need no mask."""
+
+    @property
+    def width(self) -> int:
+        """Of a vector. At most one side has them."""
+        return max(self.rows.vector, self.columns.vector)
 
     def __str__(self) -> str:
         fastest = "rows" if self.rows_fastest else "columns"
         order = f"{self.staging.columns} columns staged" if self.staging else f"{fastest} fastest"
-        return f"{'flat ' * self.is_flat}rows: {self.rows}; columns: {self.columns}; {order}"
+        rows, columns = "flat " * self.is_flat + "rows", "shifted " * self.is_shifted + "columns"
+        return f"{rows}: {self.rows}; {columns}: {self.columns}; {order}"
 
 
 def power_of_two(at_least: int, at_most: int) -> int:
     """The smallest power of two that reaches `at_least`, or the largest within `at_most`."""
     return min(1 << (max(at_least, 1) - 1).bit_length(), 1 << (max(at_most, 1).bit_length() - 1))
-
-
-def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
-    main = main_access(kernel, buffers)
-    axes = (*kernel.columns[-1:], *kernel.rows[-1:])
-    if not axes:
-        return Tiling(Spread(), Spread(), rows_fastest=True)
-    fastest = min(axes, key=lambda axis: abs(main.at.stride(axis)) or float("inf"))
-    across = fastest in kernel.rows
-    vector = _vector(kernel, buffers, fastest, ROW_VECTOR if across and kernel.columns else None)
-    is_flat = not kernel.columns and vector == 1 and moves_flat(main.at, kernel.rows, FLAT_VECTOR)
-    if is_flat:
-        vector = min(FLAT_VECTOR, VECTOR_BYTES // buffers[main.buffer].dtype.itemsize)
-    elements = min(BYTES_IN_FLIGHT // buffers[main.buffer].dtype.itemsize, ELEMENTS_IN_FLIGHT)
-    elements = min(elements, LOADS_IN_FLIGHT) if is_flat else elements
-    loads = min(elements // vector, LOADS_IN_FLIGHT, _most_copies(kernel) // vector)
-    loads = power_of_two(loads, loads)
-    threads = _threads(kernel, limits)
-    if not kernel.columns:
-        return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True, is_flat=is_flat)
-    if across:
-        tiling = _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)
-    else:
-        tiling = _along_rows(kernel, threads, loads, vector)
-    return _fitted(kernel, tiling, buffers) if _is_large(kernel) else tiling
-
-
-def _is_large(kernel: Kernel) -> bool:
-    return extent(kernel.rows + kernel.columns) >= LARGE_ELEMENTS
-
-
-def _fitted(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> Tiling:
-    """Without the masks and atomics that this very shape does not need."""
-    rows, columns, length = tiling.rows, tiling.columns, extent(kernel.columns)
-    if length > columns.span:
-        return tiling
-    per_word = WORD_BYTES // min(buffers[store.buffer].dtype.itemsize for store in kernel.stores)
-    if per_word > 1 and columns.threads == rows.vector == 1 and not column_stores(kernel):
-        # A result for every few elements: a thread takes the rows of a whole word of them.
-        rows = Spread(rows.threads, max(1, LOADS_IN_FLIGHT // (per_word * length)), per_word)
-        if length <= LOADS_IN_FLIGHT:
-            return Tiling(rows, Spread(1, length), True, is_flat=True, whole_loads=length)
-    return replace(tiling, whole_loads=length // (columns.threads * columns.vector))
-
-
-def stores_badly(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> bool:
-    """Whether a flat map would store for every column faster, though it reads the input again.
-
-    That is so if threads would share words, or if a loop reads it again anyway, in single elements.
-    """
-    sizes = [buffers[store.buffer].dtype.itemsize for store in column_stores(kernel)]
-    if not sizes or not _is_large(kernel):
-        return False
-    vector = max(tiling.rows.vector, tiling.columns.vector)
-    is_looped = extent(kernel.columns) > tiling.columns.span
-    return min(sizes) * vector < WORD_BYTES or (is_looped and vector == 1)
-
-
-def _most_copies(kernel: Kernel) -> int:
-    most = MOST_REDUCING_INSTRUCTIONS if kernel.columns else MOST_MAPPING_INSTRUCTIONS
-    return most // element_cost(kernel)
-
-
-def _vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
-    """A full vector if the main access is aligned for it, else a word, else one element."""
-    main = main_access(kernel, buffers)
-    moving = [access for access in kernel.accesses if access.at.axes == main.at.axes]
-    widest = max(buffers[access.buffer].dtype.itemsize for access in moving)
-    full = min(VECTOR_BYTES // widest, most or VECTOR_BYTES)
-    widths = (full, min(full, WORD_BYTES // buffers[main.buffer].dtype.itemsize))
-    return next((w for w in widths if w > 1 and moves_in_vectors(main.at, axis, w)), 1)
-
-
-def _threads(kernel: Kernel, limits: Limits) -> int:
-    """The size of a workgroup. Each thread needs room for its states in workgroup memory."""
-    dtypes = state_dtypes(kernel)
-    field_bytes = max([WORD_BYTES, *(dtype.itemsize for dtype in dtypes)])
-    room = limits.workgroup_bytes // max(1, len(dtypes) * field_bytes)
-    return power_of_two(limits.threads, min(limits.threads, room))
-
-
-def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
-    """Rows are contiguous: as few lanes share a row as can load it in one step."""
-    vectors = extent(kernel.columns) // vector
-    resident = min(RESIDENT_ELEMENTS, _most_copies(kernel))
-    is_large = _is_large(kernel)
-    # A few more loads than usual beat twice the lanes, half of them idle.
-    most = loads * 5 // 4 if is_large else loads
-    lanes = power_of_two(ceil_div(vectors, most), threads)
-    if is_large and vector == 1 and column_stores(kernel):
-        lanes = max(
-            lanes, power_of_two(ceil_div(vectors, LEAST_ELEMENTS), min(STORING_LANES, threads))
-        )
-    unroll = ceil_div(vectors, lanes)
-    unroll = unroll if is_large else power_of_two(unroll, vectors * 2)
-    if unroll > most and (count_sweeps(kernel) == 1 or unroll * vector > resident):
-        unroll = loads
-    if not kernel.rows:
-        return Tiling(Spread(), Spread(lanes, unroll, vector), rows_fastest=False)
-    rows = Spread(threads // lanes, 1 if lanes > 1 and unroll >= 4 else max(1, loads // unroll))
-    return Tiling(rows, Spread(lanes, unroll, vector), rows_fastest=False)
-
-
-def _across_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
-    """Adjacent rows are adjacent in memory: a wave takes a stretch of them, lanes go down."""
-    columns, stretch = extent(kernel.columns), kernel.rows[-1].size // vector
-    # A few rows get exactly that many threads, so that no workgroup straddles two stretches.
-    few = 4 * WAVE if _is_large(kernel) and len(kernel.rows) == 1 else WAVE // 4
-    width = min(
-        threads, stretch if stretch < few and stretch % WAVE else power_of_two(stretch, WAVE)
-    )
-    unroll = power_of_two(columns, loads)
-    lanes = power_of_two(ceil_div(columns, unroll * STEPS_WORTH_SPLITTING), threads // width)
-    rows = Spread(threads // lanes // width * width, loads // unroll, vector)
-    return Tiling(rows, Spread(lanes, unroll), rows_fastest=True)
-
-
-def choose_parts(kernel: Kernel, tiling: Tiling, limits: Limits) -> Parts | None:
-    """How many columns each workgroup should take, if not all of them."""
-    steps = ceil_div(extent(kernel.columns), tiling.columns.span)
-    groups = ceil_div(extent(kernel.rows), tiling.rows.span)
-    idle, busy = (0, 1) if limits.software else (IDLE_GROUPS, BUSY_GROUPS)
-    # Splitting a kernel of several sweeps makes each read memory anew, so it must gain more.
-    is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
-    if steps <= MOST_STEPS and not is_idle:
-        return None
-    length = power_of_two(steps * groups // busy, MOST_STEPS) * tiling.columns.span
-    return Parts(Axis("part", ceil_div(extent(kernel.columns), length)), length)

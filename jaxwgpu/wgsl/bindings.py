@@ -1,11 +1,14 @@
 """How a kernel sees each buffer, and the WGSL that reads and writes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from jaxwgpu.ir.dtypes import STORAGE, WGSL_TYPES, WORD_BYTES, Storage
-from jaxwgpu.ir.nodes import Affine, Buffer, Kernel
-from jaxwgpu.schedule.tiling import VECTOR_BYTES
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel
+from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
+from jaxwgpu.schedule.tiling import VECTOR_BYTES, Tiling
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Binding:
     """Elements in each access."""
     is_written: bool
     may_overrun: bool
+    is_shifted: bool
+    """Whether a row's first and last vectors may be shared with its neighbours."""
 
     @property
     def name(self) -> str:
@@ -31,7 +36,7 @@ class Binding:
 
     @property
     def is_atomic(self) -> bool:
-        return self.is_written and self.width < self.per_unit
+        return self.is_written and (self.width < self.per_unit or self.is_shifted)
 
     @property
     def element_type(self) -> str:
@@ -65,22 +70,35 @@ class Binding:
         return self.storage.unpack.format(word=word, shift=f"{within * self.bits}u")
 
     def write(self, at: str, values: Sequence[str]) -> str:
-        """A statement that stores `width` elements."""
+        """A statement that stores `width` elements, or one."""
         if self.per_unit > 1:
             packed = [self.storage.pack.format(value=value) for value in values]
-            if self.is_atomic:
+            if len(values) < self.per_unit:
                 return f"store_{self.name}({at}, {packed[0]});"
             shifted = [f"({p} << {k % self.per_unit * self.bits}u)" for k, p in enumerate(packed)]
             starts = range(0, self.width, self.per_unit)
             values = [" | ".join(shifted[k : k + self.per_unit]) for k in starts]
         value = f"{self.element_type}({', '.join(values)})" if len(values) > 1 else values[0]
-        return f"{self.access(at)} = {value};"
+        target = self.access(at)
+        return f"atomicStore(&{target}, {value});" if self.is_atomic else f"{target} = {value};"
 
 
-def bind(
-    kernel: Kernel, buffers: Sequence[Buffer], width: int, is_vector: Callable[[Affine], bool]
-) -> dict[int, Binding]:
+def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int, Binding]:
     """A buffer is accessed in vectors if each of its accesses can be."""
+    width, axes = tiling.width, vector_axes(kernel, tiling)
+
+    def is_vector(at: Affine, dtype: np.dtype) -> bool:
+        if tiling.is_shifted:
+            apart = at + main_access(kernel, buffers).at * -1
+            return (
+                width * dtype.itemsize == WORD_BYTES
+                and not apart.terms
+                and apart.offset % width == 0
+            )
+        return (
+            moves_flat(at, axes, width) if tiling.is_flat else moves_in_vectors(at, axes[0], width)
+        )
+
     bindings = {}
     for buffer in sorted(kernel.buffers):
         dtype = buffers[buffer].dtype
@@ -89,14 +107,21 @@ def bind(
             width > 1
             and dtype.kind != "c"  # Already a vector.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
-            and all(map(is_vector, positions))
+            and all(is_vector(at, dtype) for at in positions)
         )
         bindings[buffer] = Binding(
             buffer,
             STORAGE[dtype],
             dtype.itemsize * 8,
             width if in_vectors else 1,
-            buffer in kernel.writes,
-            any(load.may_overrun for load in kernel.loads if load.buffer == buffer),
+            is_written=buffer in kernel.writes,
+            may_overrun=any(load.may_overrun for load in kernel.loads if load.buffer == buffer),
+            is_shifted=in_vectors and tiling.is_shifted,
         )
     return bindings
+
+
+def vector_axes(kernel: Kernel, tiling: Tiling) -> tuple[Axis, ...]:
+    """Those along which the elements of a vector differ."""
+    side = kernel.rows if tiling.rows.vector > 1 else kernel.columns
+    return () if tiling.width == 1 else side if tiling.is_flat else side[-1:]

@@ -7,6 +7,7 @@ from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
 from jaxwgpu.schedule.cost import element_cost
+from jaxwgpu.schedule.layout import main_access
 from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.schedule.staging import count_tiles
@@ -93,6 +94,7 @@ def _source(
         rows_fastest=tiling.rows_fastest,
         staging=tiling.staging,
         is_flat=tiling.is_flat,
+        row_start=tiling.is_shifted and values.row_start(main_access(kernel, buffers).at),
         whole_loads=tiling.whole_loads,
         is_split=kernel.parts is not None,
         looped=looped,

@@ -58,11 +58,12 @@ def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values)
     """Each vector is masked whole, after its own tree, so that the driver can fold the constants
     in freshly lifted states."""
     whole, masked = [], []
-    for column, elements in itertools.groupby(slots, key=lambda slot: slot.column):
+    for column, group in itertools.groupby(slots, key=values.column):
+        elements = list(group)
         states = [", ".join(values.name(arg, slot) for arg in args) for slot in elements]
         tree = _tree(sweep, [f"State{sweep.id}({state})" for state in states])
-        whole.append(f"state{sweep.id}{slots[0]._replace(column=column).suffix}")
-        masked.append(f"keep{sweep.id}(column{column}.inside, {whole[-1]})")
+        whole.append(f"state{sweep.id}{elements[0].suffix}")
+        masked.append(f"keep{sweep.id}({column}.inside, {whole[-1]})")
         sweep.per_column.append(f"let {whole[-1]} = {tree};")
     sweep.whole_step.append(_tree(sweep, whole))
     sweep.masked_step.append(_tree(sweep, masked))

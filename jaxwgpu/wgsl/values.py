@@ -18,9 +18,8 @@ from jaxwgpu.ir.nodes import (
     Loop,
     Store,
 )
-from jaxwgpu.schedule.layout import moves_flat, moves_in_vectors
 from jaxwgpu.schedule.tiling import Tiling
-from jaxwgpu.wgsl.bindings import bind
+from jaxwgpu.wgsl.bindings import bind, vector_axes
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import State, expression
 from jaxwgpu.wgsl.templates import fill
@@ -48,29 +47,25 @@ class Values:
         self, kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes
     ) -> None:
         self._kernel, self._tiling, self._sizes = kernel, tiling, sizes
-        self._width = max(tiling.rows.vector, tiling.columns.vector)
-        side = kernel.rows if tiling.rows.vector > 1 else kernel.columns
-        self._vector_axes = () if self._width == 1 else side if tiling.is_flat else side[-1:]
+        self._vector_axes = vector_axes(kernel, tiling)
         self._free = free_axes(kernel)
         self._names: dict[tuple[int, Slot], str] = {}
         self._loop_axes = {axis for loop in kernel.loops for axis in loop.axes}
         self.loops: dict[int, State] = {}
-        self.bindings = bind(kernel, buffers, self._width, self._is_vector)
-
-    def _is_vector(self, at: Affine) -> bool:
-        if self._tiling.is_flat:
-            return moves_flat(at, self._vector_axes, self._width)
-        return moves_in_vectors(at, self._vector_axes[0], self._width)
+        self.bindings = bind(kernel, tiling, buffers)
 
     def _row(self, slot: Slot) -> str:
-        """In a flat vector, each element has coordinates of its own."""
-        return f"row{slot.row or 0}" + (
-            f"_{slot.element}" if self._tiling.is_flat and slot.element else ""
-        )
+        """Each element of a flat or shifted vector has coordinates of its own."""
+        is_apart = self._tiling.is_flat and slot.element
+        return f"row{slot.row or 0}" + (f"_{slot.element}" if is_apart else "")
+
+    def column(self, slot: Slot) -> str:
+        is_apart = self._tiling.is_shifted and slot.element
+        return f"column{slot.column}" + (f"_{slot.element}" if is_apart else "")
 
     def slots(self, axes: Iterable[Axis]) -> list[Slot]:
         """The distinct values that a thread holds of something that changes along `axes`."""
-        counts = (self._tiling.rows.unroll, self._tiling.columns.unroll, self._width)
+        counts = (self._tiling.rows.unroll, self._tiling.columns.unroll, self._tiling.width)
         everywhere = itertools.starmap(Slot, itertools.product(*map(range, counts)))
         varying = frozenset(axes)
         return list(dict.fromkeys(self.narrow(slot, varying) for slot in everywhere))
@@ -130,28 +125,36 @@ class Values:
         ends = {a.name: self._sizes.field(f"v{position}_{a.name}", a.size) for a in loop.axes}
         return fill("parts/loop.wgsl", state=state, ends=ends, body=body, totals=totals).split("\n")
 
+    def row_start(self, at: Affine) -> str:
+        """The position of the first column in a thread's first row."""
+        at = at.substitute(dict.fromkeys(self._kernel.columns, Affine()))
+        return self._position("start", at, Slot(0, None, None))
+
     def place(self, store: Store, slot: Slot) -> str:
         return self._position(f"store{self._kernel.stores.index(store)}", store.at, slot)
 
     def store(self, store: Store) -> list[str]:
         binding = self.bindings[store.buffer]
-        lines = []
-        for slot in self.slots(store.at.axes):
-            if binding.width == 1:
-                elements = [slot]
-            elif slot.element == 0:
-                elements = [slot._replace(element=k) for k in range(binding.width)]
-            else:
-                continue
-            guard = f"{self._row(slot)}.inside"
-            if self._kernel.columns and not self._tiling.staging:
-                guard += (
-                    " && lane == 0u" if slot.column is None else f" && column{slot.column}.inside"
-                )
-            values = [self.name(store.value, element) for element in elements]
-            write = binding.write(self.place(store, slot), values)
-            lines.append(f"if ({guard}) {{ {write} }}")
+
+        def guarded(slots: Sequence[Slot]) -> str:
+            values = [self.name(store.value, slot) for slot in slots]
+            ends = (slots[0], slots[-1]) if binding.is_shifted else slots[:1]
+            guards = dict.fromkeys(guard for slot in ends for guard in self._guards(slot))
+            write = binding.write(self.place(store, slots[0]), values)
+            return f"if ({' && '.join(guards)}) {{ {write} }}"
+
+        lines, slots = [], self.slots(store.at.axes)
+        for vector in (slots[k : k + binding.width] for k in range(0, len(slots), binding.width)):
+            lines.append(guarded(vector))
+            if binding.is_shifted:
+                lines.append(f"else {{ {' '.join(guarded([slot]) for slot in vector)} }}")
         return lines
+
+    def _guards(self, slot: Slot) -> list[str]:
+        guards = [f"{self._row(slot)}.inside"]
+        if self._kernel.columns and not self._tiling.staging:
+            guards.append("lane == 0u" if slot.column is None else f"{self.column(slot)}.inside")
+        return guards
 
     def _value(self, position: int, slot: Slot, lines: list[str]) -> str:
         node, label = self._kernel.nodes[position], f"v{position}"
@@ -174,15 +177,15 @@ class Values:
         return binding.component(vector, slot.element or 0)
 
     def _position(self, label: str, at: Affine, slot: Slot) -> str:
-        terms = []
+        terms, is_apart = [], self._tiling.is_flat or self._tiling.is_shifted
         for axis, stride in at.terms:
             if axis in self._kernel.rows:
                 coordinate = f"{self._row(slot)}.{axis.name}"
             elif axis in self._kernel.columns:
-                coordinate = f"column{slot.column}.{axis.name}"
+                coordinate = f"{self.column(slot)}.{axis.name}"
             else:
                 coordinate = axis.name
-            if axis in self._vector_axes and slot.element and not self._tiling.is_flat:
+            if axis in self._vector_axes and slot.element and not is_apart:
                 coordinate = f"({coordinate} + {slot.element}u)"
             if stride != 1:
                 coordinate += f" * {self._sizes.field(f'{label}_{axis.name}', stride)}"

@@ -37,6 +37,10 @@ fn next_row(row: Row, flat: u32) -> Row {
 //% if column_axes
 {{ coordinates("Column", column_axes) }}
 fn locate_column(flat: u32, end: u32) -> Column {
+    //% if row_start
+    return column_at(u32(clamp(i32(flat), 0, i32(end) - 1)), flat < end);
+    //% else
     return column_at(min(flat, end - {{ columns.vector }}u), flat < end);
+    //% endif
 }
 //% endif

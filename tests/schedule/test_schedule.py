@@ -9,7 +9,7 @@ from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.plan import schedule
-from jaxwgpu.schedule.tiling import MOST_STEPS
+from jaxwgpu.schedule.tuning import MOST_STEPS
 from tests import programs
 from tests.support import assert_close, computation_of, noise
 

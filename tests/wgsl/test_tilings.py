@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
 from jaxwgpu.schedule import plan as planning
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.tiling import Spread, Tiling, choose_tiling
+from jaxwgpu.schedule.tiling import Spread, Tiling
+from jaxwgpu.schedule.tuning import choose_tiling
 from tests import programs
 from tests.support import (
     assert_close,
@@ -96,6 +98,9 @@ def test_packed_loads_and_stores(shape, dims):
     [
         ("softmax", (7, 33), 1, "float32"),
         ("softmax", (3, 5, 37), 2, "bfloat16"),
+        ("softmax", (5, 1027), 1, "float16"),
+        ("log_softmax", (9, 3), 1, "bfloat16"),
+        ("argmax", (9, 131), 1, "int8"),
         ("softmax", (2, 9001), 1, "float32"),
         ("softmax", (301, 33), 0, "float16"),
         ("var", (3, 1025), 1, "float32"),
@@ -105,11 +110,25 @@ def test_packed_loads_and_stores(shape, dims):
     ],
 )
 def test_tilings_cut_to_a_large_arrays_shape(monkeypatch, name, shape, axis, dtype):
-    monkeypatch.setattr("jaxwgpu.schedule.tiling.LARGE_ELEMENTS", 1)
+    monkeypatch.setattr("jaxwgpu.schedule.tuning.LARGE_ELEMENTS", 1)
     x = noise(shape, dtype)
     actual = getattr(jw, name)(x, axis)
     rounding = float(jnp.finfo(dtype).eps) if "16" in dtype else 2e-5
     assert_close(actual, in_float64(name, x, axis), rtol=rounding)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+def test_rows_that_start_within_a_word(monkeypatch, dtype):
+    def centred(x, y):
+        x = x[1:, 2:]
+        return x - (x * y).max(1, keepdims=True), x.astype(np.float32) / x.sum(1, keepdims=True)
+
+    monkeypatch.setattr("jaxwgpu.schedule.tuning.LARGE_ELEMENTS", 1)
+    for width in (39, 41):
+        x, y = np.abs(noise((14, width), dtype)) + 1, noise(width - 2, dtype, seed=1)
+        assert "shifted columns" in str(jw.explain(centred)(x, y))
+        jax.tree.map(assert_close, jw.fuse(centred)(x, y), centred(x, y))
+        assert_equal(jw.fuse(lambda x: x - x.min(1)[:, None])(x), x - x.min(1)[:, None])
 
 
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32"])

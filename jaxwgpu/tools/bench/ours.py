@@ -1,7 +1,9 @@
 """Time jaxwgpu."""
 
 import dataclasses
+import math
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +12,15 @@ import numpy as np
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.options import current_options
-from jaxwgpu.runtime.device import Device
-from jaxwgpu.runtime.yardsticks import bare_round_trip
+from jaxwgpu.runtime.device import Device, open_device
+from jaxwgpu.runtime.yardsticks import bare_round_trip, repeating
 from jaxwgpu.tools.bench.measure import Call, Library, adopted, compiled
-from jaxwgpu.tools.bench.timing import median, stopwatch, warm
+from jaxwgpu.tools.bench.timing import median, stopwatch
 
 OURS = "jaxwgpu"
 SMALL_CALL_ELEMENTS = 1000
+_LEAST_QUEUE_SECONDS = 0.01
+_MOST_QUEUED = 200
 
 
 def library(busy: Callable[[], object]) -> Library:
@@ -37,25 +41,24 @@ def library(busy: Callable[[], object]) -> Library:
         compile=with_options(lambda case: compiled(case.in_jaxwgpu(), case)),
         upload=with_options(jw.put),
         fetch=np.asarray,
-        kernel_seconds=lambda call: _kernel_seconds(call, busy),
+        kernel_seconds=lambda call: _kernel_seconds(call, open_device(chosen["adapter"])),
         keep_busy=lambda _: busy(),
         adopt=adopted,
         threads=4,
     )
 
 
-def _kernel_seconds(call: Call, busy: Callable[[], object]) -> float:
-    finish = stopwatch(lambda: jax.block_until_ready(call()))
-    seconds = finish()
+def _kernel_seconds(call: Call, device: Device) -> float:
+    def kernel(times: int) -> float:
+        with repeating(device, times), jw.profile() as counted:
+            jax.block_until_ready(call())
+        return counted.device_seconds / times
 
-    def kernel() -> float:
-        # A large download idles the GPU's cores, so work outweighs it.
-        warm(busy, 3 * seconds)
-        with jw.profile() as counted:
-            finish()
-        return counted.device_seconds
-
-    return median(kernel)
+    # A large download idles the GPU's cores, so their work is made as long, to keep the clock up.
+    started, once = time.perf_counter(), kernel(1)
+    seconds = max(time.perf_counter() - started, _LEAST_QUEUE_SECONDS)
+    times = min(math.ceil(seconds / max(once, 1e-9)), 2 if device.limits.software else _MOST_QUEUED)
+    return median(lambda: kernel(times))
 
 
 def time_small_call(device: Device) -> dict[str, float]:

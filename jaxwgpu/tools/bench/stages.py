@@ -51,10 +51,13 @@ class Run:
         (x,) = cases(self._nbytes)[0].inputs()
         with device_copy(self._device, x) as copy:
             # Only work without gaps convinces the driver to raise the clock.
-            busy = functools.partial(copy, 1 if self._device.limits.software else 20)
+            times = 1 if self._device.limits.software else 20
+            busy = functools.partial(copy, times)
             warm_after(math.inf, busy)
             self.results["input_bytes"] = x.nbytes
-            self.results["copy_bytes_per_second"] = 2 * x.nbytes / median(copy)
+            self.results["copy_bytes_per_second"] = (
+                2 * x.nbytes * times / median(lambda: copy(times))
+            )
             self.results["small_call_seconds"] = ours.time_small_call(self._device)
             self._save()
             yield busy
