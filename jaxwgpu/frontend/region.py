@@ -21,22 +21,8 @@ from jaxwgpu.ir.tensors import Tensor, apply, fence, unfenced
 
 # One bit of an operand can change these results by a whole step.
 _ABRUPT = {
-    *(
-        "eq",
-        "ne",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "eq_to",
-        "lt_to",
-        "le_to",
-        "sign",
-        "floor",
-        "ceil",
-        "round",
-        "rem",
-    ),
+    *("eq", "ne", "lt", "le", "gt", "ge", "eq_to", "lt_to", "le_to"),
+    *("sign", "floor", "ceil", "round", "rem"),
     *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
 }
 _EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}

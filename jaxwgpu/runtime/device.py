@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import numpy as np
 import wgpu
@@ -49,8 +49,7 @@ class Device:
         )
         self.pipelines = Pipelines(self.gpu)
         self.pool = Pool(self.gpu, buffers.STORAGE)
-        is_unified = buffers.UNIFIED_FEATURE in self.features
-        self._unified = Pool(self.gpu, buffers.UNIFIED) if is_unified else None
+        self._unified = Pool(self.gpu, buffers.UNIFIED)
         self.bus = Bus(self.gpu, is_software=self.limits.software)
         self.residents = Residents()
         self._stopwatch = (
@@ -75,14 +74,13 @@ class Device:
     def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
         """Room for the program's buffers. The caller holds the device."""
         sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
-        crossing = {*program.inputs, *program.outputs} if self._unified else ()
+        is_unified = buffers.UNIFIED_FEATURE in self.features
+        crossing = {*program.inputs, *program.outputs} if is_unified else ()
         direct = [k for k in sizes if k in crossing and sizes[k] > transfer.SMALL_BYTES]
         others = [k for k in sizes if k not in direct]
         with (
             self.pool.lease([sizes[k] for k in others]) as ordinary,
-            self._unified.lease([sizes[k] for k in direct])
-            if self._unified
-            else nullcontext([]) as mapped,
+            self._unified.lease([sizes[k] for k in direct]) as mapped,
         ):
             leased = zip(others + direct, ordinary + mapped, strict=True)
             yield {k: Span(buffer, sizes[k]) for k, buffer in leased}
@@ -122,11 +120,8 @@ class Device:
 
     def seconds(self, tally: Tally) -> float:
         """The time in kernels, or an upper bound on it if the GPU has no clock."""
-        return (
-            sum(map(self._stopwatch.seconds, tally.stamps))
-            if self._stopwatch
-            else tally.host_seconds
-        )
+        clock = self._stopwatch
+        return sum(map(clock.seconds, tally.stamps)) if clock else tally.host_seconds
 
     def _batches(self, shaders: Sequence[Shader]) -> list[list[Shader]]:
         """Group dispatches into submits that are too short for a watchdog to notice."""
@@ -155,8 +150,7 @@ class Device:
             return False
         try:
             with self.exclusive():
-                for page in self._pages(2 * nbytes).pages:
-                    page.destroy()
+                self._pages(2 * nbytes).destroy()
         except TooLargeError:
             return False
         return True
@@ -171,8 +165,7 @@ class Device:
                     start = number * resident.page_bytes
                     self.bus.upload(as_bytes(host)[start : start + resident.page_bytes], page)
             except BaseException:
-                for page in resident.pages:
-                    page.destroy()
+                resident.destroy()
                 raise
             self.residents.add(host, resident)
         count(self.adapter, bytes_uploaded=nbytes)
@@ -193,8 +186,7 @@ class Device:
                     allocate(self.gpu, padded(min(step, nbytes - start)), buffers.STORAGE)
                 )
         except TooLargeError:
-            for page in resident.pages:
-                page.destroy()
+            resident.destroy()
             raise TooLargeError(
                 f"{self.adapter} has no room for {format_bytes(nbytes)}. Drop other arrays made by "
                 "jaxwgpu.put, or pass this one without `put`: calls then stream it from the host."

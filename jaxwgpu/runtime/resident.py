@@ -26,6 +26,10 @@ class Resident(NamedTuple):
     page_bytes: int
     nbytes: int
 
+    def destroy(self) -> None:
+        for page in self.pages:
+            page.destroy()
+
     def span(self, part: Strided) -> Span | None:
         """Where a shader can read `part` in place."""
         start = part.start * part.array.itemsize
@@ -61,7 +65,7 @@ class Resident(NamedTuple):
 class Residents:
     def __init__(self) -> None:
         self._copies: dict[tuple[int, int], Resident] = {}
-        self._orphans: deque[wgpu.GPUBuffer] = deque()
+        self._orphans: deque[Resident] = deque()
 
     def __len__(self) -> int:
         return len(self._copies)
@@ -78,7 +82,7 @@ class Residents:
 
     def _forget(self, key: tuple[int, int]) -> None:
         # This runs on any thread at any moment, so it must not touch the device.
-        self._orphans.extend(self._copies.pop(key).pages)
+        self._orphans.append(self._copies.pop(key))
 
     def destroy_orphans(self) -> None:
         """Only the holder of the device's lock may call this."""
