@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
+from jaxwgpu.errors import TooLargeError
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.functions import arguments
@@ -36,6 +37,10 @@ def _bind(operation: Operation, a: Any, axis: int | None, keepdims: bool) -> jax
     a, axis = (a.reshape(-1), 0) if axis is None else (a, axis % a.ndim)
     # Indices are widened on the host, so JAX's x64 mode needs no 64-bit adapter here.
     dtype = np.dtype(np.int32) if a.shape[axis] <= 2**31 else like.dtype
+    if a.shape[axis] - 1 > np.iinfo(dtype).max:
+        raise TooLargeError(
+            f"An index among {a.shape[axis]:,} elements may not fit {dtype}. Use jax.enable_x64()."
+        )
     return operation(a, like=like, axes=(axis,), dtype=dtype).astype(like.dtype)
 
 

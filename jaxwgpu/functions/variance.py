@@ -19,29 +19,11 @@ from jaxwgpu.ir.reducers import SQUARED_DEVIATIONS
 def _squares_about_own_mean(
     x: jax.Array, where: MaybeArray = None, *, axes: Axes
 ) -> list[jax.Array]:
-    return [_centred_squares(x.astype(f"f{x.dtype.itemsize}"), where, axes)]
-
-
-def _centred(x: jax.Array, where: MaybeArray, axes: Axes) -> jax.Array:
+    x = x.astype(f"f{x.dtype.itemsize}")
     size = count(x, where, axes, x.dtype)
     # Far from zero a mean is rounded by more than the spread, so the rest is centred again.
     x = masked(x - jax.lax.stop_gradient(total(x, axes) / size), where, 0)
-    return masked(x - total(x, axes) / size, where, 0)
-
-
-@functools.partial(jax.custom_jvp, nondiff_argnums=(2,))
-def _centred_squares(x: jax.Array, where: MaybeArray, axes: Axes) -> jax.Array:
-    return total(jnp.square(_centred(x, where, axes)), axes)
-
-
-@_centred_squares.defjvp
-def _centred_squares_jvp(axes: Axes, primals: Any, tangents: Any) -> tuple[jax.Array, jax.Array]:
-    """The deviations sum to zero, so the mean's own change drops out, and with it a pass."""
-    (x, where), (change, _) = primals, tangents
-    deviations = _centred(x, where, axes)
-    return total(jnp.square(deviations), axes), total(
-        2 * deviations * masked(change, where, 0), axes
-    )
+    return [total(jnp.square(masked(x - total(x, axes) / size, where, 0)), axes)]
 
 
 def _squares(

@@ -54,6 +54,7 @@ class Pool:
     def __init__(self, gpu: wgpu.GPUDevice, usage: int) -> None:
         self._gpu, self._usage = gpu, usage
         self._largest = gpu.limits["max-buffer-size"] // 16 * 16
+        self.spare_bytes = SPARE_BYTES
         self._idle: list[wgpu.GPUBuffer] = []
 
     @property
@@ -80,7 +81,7 @@ class Pool:
         self._idle[:0] = buffers
 
     def trim(self) -> None:
-        while len(self._idle) > SPARE_BUFFERS or self.idle_bytes > SPARE_BYTES:
+        while len(self._idle) > SPARE_BUFFERS or self.idle_bytes > self.spare_bytes:
             self._idle.pop().destroy()
 
     def _capacity(self, nbytes: int) -> int:

@@ -24,7 +24,7 @@ class Call:
     def __init__(
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
-        self._name, self._device = name, device
+        self._name, self._device, self._memory_limit = name, device, memory_limit
         self._router = Router(name, computation, device, memory_limit)
         self._logs_timings = debug.level() >= debug.TIMINGS
         self._compiled: dict[int, Executable | Streamer] = {}
@@ -52,7 +52,7 @@ class Call:
         found = zip(self.inputs, map(device.residents.find, hosts), strict=True)
         residents = {k: resident for k, resident in found if resident}
         run = self._runner(frozenset(residents))
-        with device.exclusive():
+        with device.exclusive(self._memory_limit):
             run(hosts, list(map(as_bytes, outputs)), residents, tally)
         if tally.is_timed:
             self._report(tally, time.perf_counter() - started)

@@ -51,6 +51,7 @@ class Device:
         self.pool = Pool(self.gpu, buffers.STORAGE)
         self._unified = Pool(self.gpu, buffers.UNIFIED)
         self.bus = Bus(self.gpu, is_software=self.limits.software)
+        self._pools = self.pool, self._unified, *self.bus.pools
         self.residents = Residents()
         self._stopwatch = (
             stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in self.features else None
@@ -59,7 +60,7 @@ class Device:
         self._process = os.getpid()
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def exclusive(self, memory_limit: int | None = None) -> Iterator[None]:
         """Hold the device. On OpenGL, two threads in it at once can abort the process."""
         if os.getpid() != self._process:
             raise Error(
@@ -68,6 +69,8 @@ class Device:
             )
         with self._lock:
             self.residents.destroy_orphans()
+            for pool in self._pools:
+                pool.spare_bytes = min(buffers.SPARE_BYTES, (memory_limit or 2**63) // 32)
             yield
 
     @contextmanager
@@ -177,6 +180,7 @@ class Device:
         step = most if nbytes <= most else 1 << (most.bit_length() - 1)
         resident = Resident([], step, nbytes)
         self.pool.trim()
+        self._unified.trim()
         try:
             # An adapter that uses the host's memory is promised more of it than there is.
             if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():

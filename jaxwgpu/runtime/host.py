@@ -58,6 +58,11 @@ class Strided(NamedTuple):
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.array.itemsize
 
+    @property
+    def touches_array(self) -> bool:
+        reach = sum((size - 1) * step for size, step in zip(self.shape, self.strides, strict=True))
+        return -reach <= self.start < self.array.size
+
     def beside(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Views of equal shape: of the bytes `dense`, with these in order, and of `array`."""
         return self._pairs(dense[: self.nbytes].view(self.array.dtype).reshape(self.shape))

@@ -1,21 +1,23 @@
 """Choose whether a call runs whole or in pieces, and refuse one that can do neither."""
 
+import contextlib
 import functools
+import math
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.nodes import Index, Program, extent
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime.device import Device
-from jaxwgpu.runtime.transfer import LEAST_CHUNK_BYTES, chunk_bytes
+from jaxwgpu.runtime.transfer import LEAST_CHUNK_BYTES, chunk_bytes, staging_bytes
 from jaxwgpu.schedule.chunk import Stream, chunk
 from jaxwgpu.schedule.limits import MOST_POSITIONS
 from jaxwgpu.schedule.plan import Plan, form_kernels, tile
 
 # Half of a small laptop card. A discrete card may give more, if it has twice as much free.
 DEFAULT_MEMORY_LIMIT = 2**30
-# A stream has four pieces under way, and buffers to map for them.
-PIECES_IN_MEMORY = 8
+# A stream has four pieces under way, buffers to map for them each way, and a few idle ones.
+PIECES_IN_MEMORY = 12
 # With this much going each way, a stream gains by overlapping the two.
 WORTH_OVERLAPPING = 4 * LEAST_CHUNK_BYTES
 # Those of one kernel, broadcasts included. This many take the fastest GPU several minutes.
@@ -41,23 +43,27 @@ class Router:
             self._whole = None
         if self._whole:
             self._require_runnable(self._whole)
-        if not self._whole or self._whole.program.nbytes > (memory_limit or DEFAULT_MEMORY_LIMIT):
+        if not self._whole or self._needed(self._whole) > (memory_limit or DEFAULT_MEMORY_LIMIT):
             _ = self._stream
 
     def choose(self, resident: frozenset[int]) -> Plan | Stream:
         """`resident` are the inputs that the device already holds."""
         if self._whole is None:
             return self._stream
-        program = self._whole.program
-        needed = program.nbytes - sum(program.buffers[k].nbytes for k in resident)
+        needed = self._needed(self._whole, resident)
         up, down = self._whole.traffic(resident)
         if self._limit is not None and needed > self._limit:
             return self._stream
         is_large = self._limit is None and needed > DEFAULT_MEMORY_LIMIT
         may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
-        if may_gain and sum(self._stream.traffic(resident)) <= 1.1 * (up + down):
-            return self._stream
+        with contextlib.suppress(UnsupportedError, TooLargeError):  # The whole plan will do.
+            if may_gain and sum(self._stream.traffic(resident)) <= 1.1 * (up + down):
+                return self._stream
         return self._stream if is_large and not self._device.can_spare(needed) else self._whole
+
+    def _needed(self, plan: Plan, resident: frozenset[int] = frozenset()) -> int:
+        held = sum(plan.program.buffers[k].nbytes for k in resident)
+        return plan.program.nbytes - held + sum(map(staging_bytes, plan.traffic(resident)))
 
     def _binds(self, program: Program) -> bool:
         """Whether every array fits a binding, and every axis and index 32 bits."""
@@ -71,15 +77,16 @@ class Router:
 
     @functools.cached_property
     def _stream(self) -> Stream:
-        limit = self._limit or DEFAULT_MEMORY_LIMIT
-        # Room for a chunk each way, or for one and some small arrays.
+        limit = self._limit or math.inf
+        # Room for a chunk each way, or for one and some small arrays. That suits the default limit.
         wished = 2 * chunk_bytes(self.program.nbytes)
-        stream = chunk(self.program, self._device.limits, min(wished, limit // PIECES_IN_MEMORY))
+        most = min(wished, self._limit // PIECES_IN_MEMORY) if self._limit else wished
+        stream = chunk(self.program, self._device.limits, most)
         for plan, _ in stream.plans:
             self._require_runnable(plan)
-            if (least := plan.program.nbytes * PIECES_IN_MEMORY) > limit or not self._binds(
-                plan.program
-            ):
+            if not self._binds(plan.program):
+                raise TooLargeError(f"Even a piece of {self._name} is too large for a binding.")
+            if (least := plan.program.nbytes * PIECES_IN_MEMORY) > limit:
                 raise TooLargeError(
                     f"{self._name} needs {least:,} bytes of GPU memory even in its smallest "
                     f"pieces, and memory_limit is {limit:,}. Raise the limit."

@@ -1,5 +1,6 @@
 """Run a program in pieces: while one is uploaded, the one before it runs and is downloaded."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 
@@ -20,7 +21,7 @@ class Streamer:
 
     def __init__(self, name: str, stream: Stream, device: Device) -> None:
         self._stream, self._device = stream, device
-        pieces = [piece for one in stream.passes for piece in one.pieces.values()]
+        pieces = [piece for one in stream.passes for piece, _ in one.counts]
         self._shaders = {piece: compile_shaders(name, piece.plan, device) for piece in pieces}
 
     def __call__(
@@ -40,8 +41,10 @@ class Streamer:
         for wave in waves:
             for k in {k for one in wave for k in one.kernel.writes} - set(hosts):
                 hosts[k] = np.empty(stream.buffers[k].nbytes, np.uint8)
-            boxes = (box for one in wave for box in one.boxes())
-            overlap(self._job(*box, hosts, residents, tally) for box in boxes)
+            for rounds in itertools.zip_longest(*(one.rounds() for one in wave), fillvalue=()):
+                overlap(
+                    self._job(*box, hosts, residents, tally) for box in itertools.chain(*rounds)
+                )
             hosts = {k: host for k, host in hosts.items() if last_read.get(k) is not wave}
 
     def _job(
@@ -58,7 +61,7 @@ class Streamer:
         kept = {k: residents[own] for k, own in sources if own is not None and own in residents}
         spans = {k: span for k, resident in kept.items() if (span := resident.span(parts[k]))}
         with ExitStack() as stack:
-            to_fill = [k for k in program.inputs if k not in spans]
+            to_fill = [k for k in program.inputs if k not in spans and parts[k].touches_array]
             spans |= stack.enter_context(device.lease(program, without=spans))
             encoder, sends = device.gpu.create_command_encoder(), []
             for k in to_fill:

@@ -30,6 +30,11 @@ def chunk_bytes(nbytes: int) -> int:
     return min(max(1 << (nbytes // 8).bit_length(), LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES)
 
 
+def staging_bytes(nbytes: int) -> int:
+    """About the most that is mapped while this much moves one way."""
+    return min(nbytes + nbytes // 8, 3 * chunk_bytes(nbytes)) if nbytes > SMALL_BYTES else 0
+
+
 def _chunks(
     host: np.ndarray, buffer: wgpu.GPUBuffer
 ) -> Iterator[tuple[Strided, wgpu.GPUBuffer, int]]:
@@ -46,6 +51,7 @@ class Bus:
         self._timeline = Timeline(gpu, spins=not is_software)
         self._uploads = Pool(gpu, UPLOAD)
         self._readbacks = Pool(gpu, READBACK)
+        self.pools = self._uploads, self._readbacks
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
         if source.size <= SMALL_BYTES:

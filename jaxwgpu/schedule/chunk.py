@@ -1,20 +1,24 @@
 """Cut a program into pieces that each fit the device, so that its arrays can stay on the host.
 
 Each kernel becomes a pass over boxes of its axes. Where its columns are cut, the pass stores a
-state for each chunk of them, and later passes merge those with the same monoid.
+state for each chunk of them, and later passes merge those with the same monoid. If the states would
+outgrow a piece, the chunks come in rounds, each of which merges into the states of the one before.
 """
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, Program, ceil_div, extent
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 from jaxwgpu.schedule.plan import Plan, tile
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.split import in_two_stages
+from jaxwgpu.schedule.split import accumulating, in_two_stages
 from jaxwgpu.schedule.windows import Box, Window, find_windows, index_reach, restrict
 
 # Rows are cut sooner than leave fewer columns than this, since each chunk stores a state per row.
@@ -39,24 +43,30 @@ class Pass:
     kernel: Kernel
     box: Box
     chunk: Axis
-    """It counts the boxes along the columns."""
-    pieces: Mapping[tuple[int, ...], Piece]
-    """By their lengths along the axes of `box`. The last along an axis may be shorter."""
+    """It counts the chunks of one round."""
+    pieces: Mapping[tuple[bool, tuple[int, ...]], Piece]
+    """By whether they are in a later round, and by their lengths along the axes of `box`."""
 
-    def boxes(self) -> Iterator[tuple[Piece, Corner]]:
-        for starts in itertools.product(*(range(0, a.size, n) for a, n in self.box.items())):
-            corner, chunk = dict(zip(self.box, starts, strict=True)), 0
-            for axis, length in self.box.items():
-                if axis in self.kernel.columns:
-                    chunk = chunk * ceil_div(axis.size, length) + corner[axis] // length
-            lengths = tuple(min(n, axis.size - corner[axis]) for axis, n in self.box.items())
-            yield self.pieces[lengths], corner | {self.chunk: chunk}
+    def rounds(self) -> Iterator[Iterator[tuple[Piece, Corner]]]:
+        chunks, size = list(self._corners(self.kernel.columns)), self.chunk.size
+        for first in range(0, len(chunks), size):
+            yield self._boxes(chunks[first : first + size], is_later=first > 0)
 
-    def counts(self) -> Iterator[tuple[Piece, int]]:
-        """Each piece, with how many boxes it serves."""
-        for lengths, piece in self.pieces.items():
-            pairs = zip(self.box.items(), lengths, strict=True)
-            yield piece, math.prod(axis.size // n if own == n else 1 for (axis, n), own in pairs)
+    def _boxes(self, chunks: Sequence[Corner], *, is_later: bool) -> Iterator[tuple[Piece, Corner]]:
+        for number, columns in enumerate(chunks):
+            for rows in self._corners(self.kernel.rows):
+                corner = {**rows, **columns, self.chunk: number}
+                lengths = tuple(min(n, axis.size - corner[axis]) for axis, n in self.box.items())
+                yield self.pieces[is_later, lengths], corner
+
+    def _corners(self, side: Sequence[Axis]) -> Iterator[Corner]:
+        starts = {axis: range(0, axis.size, self.box[axis]) for axis in side if axis in self.box}
+        return (dict(zip(starts, own, strict=True)) for own in itertools.product(*starts.values()))
+
+    @cached_property
+    def counts(self) -> list[tuple[Piece, int]]:
+        """Each piece that runs, with how many boxes it serves."""
+        return list(Counter(piece for boxes in self.rounds() for piece, _ in boxes).items())
 
 
 @dataclass(frozen=True)
@@ -71,12 +81,12 @@ class Stream:
     @property
     def plans(self) -> list[tuple[Plan, int]]:
         """Each with how many times it runs."""
-        return [(piece.plan, count) for one in self.passes for piece, count in one.counts()]
+        return [(piece.plan, count) for one in self.passes for piece, count in one.counts]
 
     def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
         """The bytes uploaded, and those downloaded."""
         up = down = 0
-        for piece, count in (pair for one in self.passes for pair in one.counts()):
+        for piece, count in (pair for one in self.passes for pair in one.counts):
             read, written = piece.plan.program.inputs, piece.plan.program.outputs
             sent = (piece.windows[k] for k in read if piece.windows[k].buffer not in resident)
             up += count * sum(window.nbytes for window in sent)
@@ -110,15 +120,18 @@ def _fitting_pass(
 
 def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[Pass, list[Kernel]]:
     count = math.prod(ceil_div(a.size, n) for a, n in box.items() if a in kernel.columns)
-    axis, rest = Axis("chunk", count), []
+    states = extent(kernel.rows) * sum(dtype.itemsize for dtype in state_dtypes(kernel))
+    axis, rest = Axis("chunk", max(1, min(count, limits.binding_bytes // max(1, states)))), []
     if count > 1:
-        kernel, rest = in_two_stages(kernel, (axis,), (axis, *kernel.rows), buffers)
+        left = (axis,) if axis.size > 1 else ()
+        kernel, rest = in_two_stages(kernel, left, left + kernel.rows, buffers)
+    kernels = {False: kernel} | ({True: accumulating(kernel)} if count > axis.size else {})
+    shapes = itertools.product(*({n, a.size % n or n} for a, n in box.items()))
     pieces = {}
-    for lengths in itertools.product(*({n, a.size % n or n} for a, n in box.items())):
-        program, windows = restrict(
-            kernel, {**dict(zip(box, lengths, strict=True)), axis: 1}, buffers
-        )
-        pieces[lengths] = Piece(tile(program, limits), tuple(windows))
+    for is_later, lengths in itertools.product(kernels, shapes):
+        own = dict(zip(box, lengths, strict=True)) | {axis: 1}
+        program, windows = restrict(kernels[is_later], own, buffers)
+        pieces[is_later, lengths] = Piece(tile(program, limits), tuple(windows))
     return Pass(kernel, box, axis, pieces), rest
 
 

@@ -81,9 +81,12 @@ def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
 
 def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -> bool:
     shared = _row_scratch(kernel, outputs)
-    bindings = len(kernel.buffers) - len(shared) + len({buffers[k].dtype for k in shared})
+    writes = len(kernel.writes) - len(shared) + len({buffers[k].dtype for k in shared})
+    # Should it be split, its last stage reads the states, and whatever it reads for each row.
+    per_row = (load for load in kernel.loads if load.at.axes.isdisjoint(kernel.columns))
+    late_dtypes = {*state_dtypes(kernel), *(buffers[load.buffer].dtype for load in per_row)}
     return (
-        bindings <= limits.bindings
+        writes + max(len(kernel.reads), len(late_dtypes)) <= limits.bindings
         and len(kernel.nodes) <= MOST_NODES
         and len(state_dtypes(kernel)) <= MOST_STATES
         and len(sweeps(kernel)) <= MOST_SWEEPS

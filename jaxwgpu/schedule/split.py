@@ -113,6 +113,20 @@ def in_two_stages(
     return first, [*merging, *([rest] if sweeps(rest) else _as_maps(rest))]
 
 
+def accumulating(first: Kernel) -> Kernel:
+    """A first stage that merges its states into those that are already stored."""
+    graph = Graph()
+    stores = graph.copy_stores(first)
+    nodes, merged = graph.nodes, []
+    for position, reduce in sweeps(replace(first, nodes=nodes))[0].items():
+        own = [s for s in stores if operands(nodes[s.value]) == (position,)]
+        fields = zip(own, reduce.monoid.dtypes, strict=True)
+        earlier = [graph.add(Load(store.buffer, store.at, dtype)) for store, dtype in fields]
+        values = graph.merge(reduce.monoid, earlier, [store.value for store in own])
+        merged += [replace(store, value=value) for store, value in zip(own, values, strict=True)]
+    return replace(first, nodes=graph.nodes, stores=tuple(merged))
+
+
 def _store_states(
     reduces: Mapping[int, Reduce],
     states: Mapping[int, Sequence[int]],

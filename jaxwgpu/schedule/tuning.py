@@ -108,7 +108,8 @@ def _fitted(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> Tiling
     if length > columns.span:
         return tiling
     per_word = WORD_BYTES // min(buffers[store.buffer].dtype.itemsize for store in kernel.stores)
-    if per_word > 1 and columns.threads == rows.vector == 1 and not column_stores(kernel):
+    is_thread_per_row = kernel.rows and columns.threads == rows.vector == 1
+    if per_word > 1 and is_thread_per_row and not column_stores(kernel):
         # A result for every few elements: a thread takes the rows of a whole word of them.
         rows = Spread(rows.threads, max(1, LOADS_IN_FLIGHT // (per_word * length)), per_word)
         if length <= LOADS_IN_FLIGHT:

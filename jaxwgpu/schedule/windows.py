@@ -1,5 +1,6 @@
 """Restrict a kernel to a box of its axes, and to the parts of its buffers that the box touches."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Index, Kernel, Load, P
 # Loads this close together share a window, as the features of one point do.
 NEAR = 16
 
+Group = Sequence[Load | Store]
 Box = Mapping[Axis, int]
 """How far a box reaches along some axes. It covers the others whole."""
 
@@ -63,9 +65,13 @@ def _dense(inside: Affine, run: int, slack: int) -> tuple[Affine, list[tuple[int
     return position + -position.bounds[0], dims
 
 
+def _by_position(access: Load | Store) -> tuple[object, ...]:
+    return access.buffer, access.at.terms, access.at.offset
+
+
 def _neighbours(loads: Sequence[Load], box: Box) -> list[list[Load]]:
     groups: list[list[Load]] = []
-    for load in sorted(loads, key=lambda load: (load.buffer, load.at.terms, load.at.offset)):
+    for load in sorted(loads, key=_by_position):
         last = groups[-1][-1] if groups else None
         if last and (last.buffer, last.at.terms) == (load.buffer, load.at.terms):
             _, ((run, _), *_) = _dense(_inside(load.at, box), 1, 2)
@@ -76,20 +82,40 @@ def _neighbours(loads: Sequence[Load], box: Box) -> list[list[Load]]:
     return groups
 
 
+def _stacks(groups: Sequence[Group]) -> list[list[Group]]:
+    """Single accesses at even distances, as a state's fields are, share a window and a binding."""
+    stacks: list[list[Group]] = []
+    for group in groups:
+        layers = [*stacks[-1][-2:], group] if stacks else []
+        distances = {b[0].at.offset - a[0].at.offset for a, b in itertools.pairwise(layers)}
+        kinds = {(len(own), own[0].buffer, own[0].at.terms) for own in layers}
+        if len(distances) == len(kinds) == len(group) == 1 and 0 not in distances:
+            stacks[-1].append(group)
+        else:
+            stacks.append([group])
+    return stacks
+
+
 def find_windows(
     kernel: Kernel, box: Box, buffers: Sequence[Buffer]
 ) -> tuple[list[Window], dict[Load | Store, tuple[int, Affine]]]:
     """The windows, those that are read first, and for each access its window and position there."""
     windows: list[Window] = []
     places: dict[Load | Store, tuple[int, Affine]] = {}
-    for group in (*_neighbours(kernel.loads, box), *([store] for store in kernel.stores)):
-        first, last = group[0], group[-1]
+    singly = [[store] for store in sorted(kernel.stores, key=_by_position)]
+    for stack in (*_stacks(_neighbours(kernel.loads, box)), *_stacks(singly)):
+        first, last = stack[0][0], stack[0][-1]
         inside = _inside(first.at, box)
         # A gap in a window that is written would overwrite another box's results.
         slack = 2 if isinstance(first, Load) else 1
         position, dims = _dense(inside, last.at.offset - first.at.offset + 1, slack)
-        for access in group:
-            places[access] = len(windows), position + (access.at.offset - first.at.offset)
+        size = math.prod(size for size, _ in dims)
+        for layer, group in enumerate(stack):
+            for access in group:
+                offset = layer * size + access.at.offset - group[0].at.offset
+                places[access] = len(windows), position + offset
+        if stack[1:]:
+            dims.append((len(stack), stack[1][0].at.offset - first.at.offset))
         shape, strides = zip(*reversed(dims), strict=True)
         start = first.at + inside.bounds[0]
         windows.append(Window(first.buffer, buffers[first.buffer].dtype, start, shape, strides))

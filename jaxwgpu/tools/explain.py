@@ -55,7 +55,7 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
     def explained(*args: Any, **keywords: Any) -> Explanation:
         leaves, structure = jax.tree.flatten((args, keywords))
         # Whatever is no array may be static, so it stays as it is.
-        arrays = {k: x for k, x in enumerate(leaves) if hasattr(x, "shape") and hasattr(x, "dtype")}
+        arrays = {k: x for k, x in enumerate(leaves) if hasattr(x, "shape") and not np.isscalar(x)}
 
         def flat(*values: Any) -> list[Any]:
             given = dict(enumerate(leaves)) | dict(zip(arrays, values, strict=True))

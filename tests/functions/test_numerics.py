@@ -139,3 +139,9 @@ def test_weighted_logsumexp_at_the_edges():
     assert_close(value, [-INF, np.log(np.e**2 - np.e), 2, NAN, 2, -INF])
     assert_equal(sign, [0, -1, 1, NAN, 1, 0])
     assert np.isnan(jw.logsumexp(a, 1, b)[1])
+
+
+def test_the_derivative_of_var_along_a_tangent_far_from_zero():
+    x, change = noise(1000), noise(1000, seed=1) + np.float32(1e4)
+    deviations = x - x.mean(dtype=np.float64)
+    assert_close(jax.jvp(jw.var, (x,), (change,))[1], 2 * np.mean(deviations * change), atol=0)

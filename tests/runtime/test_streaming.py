@@ -67,8 +67,8 @@ def test_fused_regions_and_their_gradients():
 def test_an_index_past_32_bits(monkeypatch):
     """Only the last piece of each pass runs, since the others would take minutes."""
     require("int64")
-    boxes = Pass.boxes
-    monkeypatch.setattr(Pass, "boxes", lambda one: list(boxes(one))[-1:])
+    boxes = Pass._boxes
+    monkeypatch.setattr(Pass, "_boxes", lambda *args, **how: list(boxes(*args, **how))[-1:])
     with jax.enable_x64():
         tail = jw.fuse(lambda: (jnp.arange(2**32 + 5) * (jnp.arange(2**32 + 5) > 2**32)).max())
         monkeypatch.setattr(np, "empty", np.zeros)
@@ -126,3 +126,34 @@ def test_a_failure_in_mid_stream_leaves_the_device_usable(monkeypatch):
         with pytest.raises(Exception, match="injected"):
             jw.softmax(x).block_until_ready()
         assert_close(jw.softmax(x), in_float64("softmax", x, 1))
+
+
+def test_many_states_share_a_binding_and_merge_in_rounds(monkeypatch):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, bindings=8))
+    x = noise((1024, 128))
+    with jw.options(memory_limit="128KiB"):
+        stats = jw.fuse(lambda x: (jw.describe(x, 0, where=x > -1), jw.var(x * x, 0)))(x)
+    assert_close(stats[0].var, np.var(x, 0, np.float64, where=x > -1))
+    assert_close(stats[1], in_float64("var", x * x, 0))
+
+
+def test_a_stream_that_cannot_run_is_not_chosen_for_its_overlap(monkeypatch):
+    def refuse(*_):
+        raise route.UnsupportedError("injected")
+
+    monkeypatch.setattr(route, "WORTH_OVERLAPPING", 1)
+    monkeypatch.setattr(route, "chunk", refuse)
+    x = noise((9, 11))
+    assert_close(jw.softmax(x), in_float64("softmax", x, 1))
+
+
+def test_a_concatenation_uploads_each_array_about_once():
+    arrays = [noise(16_384, seed=seed) for seed in range(4)]
+    with jw.options(memory_limit="128KiB"), jw.profile() as counted:
+        assert jw.fuse(lambda *x: jnp.concatenate(x).argmax())(*arrays) == np.argmax(arrays)
+    assert counted.bytes_uploaded < 1.1 * 4 * arrays[0].nbytes
+
+
+def test_an_index_that_may_not_fit_is_refused():
+    with pytest.raises(jw.Error, match="enable_x64"):
+        jax.eval_shape(jw.argmax, jax.ShapeDtypeStruct((2**31 + 1,), np.int8))
