@@ -35,6 +35,8 @@ class Library:
     measures: tuple[str, ...] = MEASURES
     threads: int = 0
     """How many may compile and upload at once, if the library is safe on other threads."""
+    compiles_for_host: bool = False
+    """Whether its first call from host memory may compile again, as ours does to stream."""
 
 
 def compiled(function: Callable[..., Any], case: Case) -> Callable[..., Any]:
@@ -100,7 +102,10 @@ class _Trial:
         if name == "kernel":
             self.figures[name] = self._library.kernel_seconds(self.call)
         else:
-            self.figures[name] = median(stopwatch(self._whole_call(name)))
+            call = self._whole_call(name)
+            if name == "host" and self._library.compiles_for_host:
+                call()
+            self.figures[name] = median(stopwatch(call))
         self.pending.remove(name)
 
     def _whole_call(self, name: str) -> Call:

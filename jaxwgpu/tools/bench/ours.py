@@ -45,6 +45,7 @@ def library(busy: Callable[[], object]) -> Library:
         keep_busy=lambda _: busy(),
         adopt=adopted,
         threads=4,
+        compiles_for_host=True,
     )
 
 
