@@ -90,7 +90,7 @@ class Rebuilder:
     ) -> None:
         self._jaxpr, self._opener, self._fuses, self._stage = jaxpr, opener, fuses, stage
         self.targets = {id(e) for e in jaxpr.eqns if _bodies(e) and holds_reduction(e)}
-        self._wide = wide_variables(jaxpr.eqns, fuses) if self.targets else set()
+        self._wide = wide_variables(filter(fuses, jaxpr.eqns)) if self.targets else set()
 
     def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
         if id(eqn) not in self.targets:

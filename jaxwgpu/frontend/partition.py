@@ -95,7 +95,7 @@ def _grow_regions(nodes: Sequence[_Node]) -> None:
 
 def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var]) -> None:
     """A value is repeatable if it is wide, or if little more crosses the bus for it that way."""
-    wide = wide_variables([node.eqn for node in nodes if node.fuses], lambda _: True)
+    wide = wide_variables(node.eqn for node in nodes if node.fuses)
     origins: dict[Var, tuple[frozenset[Var], int]] = {}
     for node in filter(lambda node: node.fuses, nodes):
         own = [origins.get(var, (frozenset({var}), 0)) for var in variables(node.eqn.invars)]

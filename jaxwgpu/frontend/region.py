@@ -29,7 +29,7 @@ _EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"
 
 
 def translate_region(body: ClosedJaxpr, *arguments: Tensor) -> list[Tensor]:
-    wide = wide_variables(body.jaxpr.eqns, lambda _: True)
+    wide = wide_variables(body.jaxpr.eqns)
     shifts = _exponent_shifts(body.jaxpr.eqns)
     abrupt = list(filter(_is_abrupt, body.jaxpr.eqns))
     pinned = _leading_to(abrupt, body, wide)

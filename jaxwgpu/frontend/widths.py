@@ -1,6 +1,6 @@
 """Find the wide values of a jaxpr: those larger than every array that they are computed from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 
 from jax.extend.core import JaxprEqn, Var
 
@@ -14,10 +14,11 @@ def size_of(atom: Atom) -> int:
     return getattr(atom.aval, "size", 0)
 
 
-def wide_variables(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> set[Var]:
+def wide_variables(eqns: Iterable[JaxprEqn]) -> set[Var]:
+    """Give only the equations that fuse. What any other makes counts as an array."""
     reaches: dict[Var, int] = {}
     wide: set[Var] = set()
-    for eqn in filter(fuses, eqns):
+    for eqn in eqns:
         operands = variables(eqn.invars)
         reach = max((reaches.get(var, size_of(var)) for var in operands), default=1)
         if eqn.primitive.name == "iota":

@@ -31,17 +31,14 @@ def node_costs(kernel: Kernel) -> Sequence[int]:
 
 def element_cost(kernel: Kernel) -> int:
     """The cost of one row and column."""
-    columns, rows = set(kernel.columns), set(kernel.rows)
-    return max(1, count_sweeps(kernel)) * max(
-        1,
-        sum(
-            cost
-            for node, cost, axes in zip(
-                kernel.nodes, node_costs(kernel), free_axes(kernel), strict=True
-            )
-            if isinstance(node, Reduce) or not columns or axes - rows
-        ),
+    rows = set(kernel.rows)
+    costs = zip(kernel.nodes, node_costs(kernel), free_axes(kernel), strict=True)
+    each_sweep = sum(
+        cost
+        for node, cost, axes in costs
+        if isinstance(node, Reduce) or not kernel.columns or axes - rows
     )
+    return max(1, count_sweeps(kernel)) * max(1, each_sweep)
 
 
 def loop_iterations(kernel: Kernel) -> int:

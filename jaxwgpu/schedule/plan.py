@@ -30,9 +30,8 @@ class Plan:
     def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
         """The bytes uploaded, and those downloaded."""
         buffers, sent = self.program.buffers, set(self.program.inputs) - resident
-        return sum(buffers[k].nbytes for k in sent), sum(
-            buffers[k].nbytes for k in self.program.outputs
-        )
+        up, down = (sum(buffers[k].nbytes for k in own) for own in (sent, self.program.outputs))
+        return up, down
 
     def __str__(self) -> str:
         kernels = zip(self.program.kernels, self.tilings, strict=True)

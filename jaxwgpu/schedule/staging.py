@@ -65,9 +65,9 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     rows = power_of_two(extent(spread) // threads, min(most_rows, ROW_REGISTERS // registers))
     # Shared values are packed in vectors of four, of up to two words each.
     staged = [kernel.nodes[p] for p in staged_nodes(kernel, len(spread))]
-    widths = [max(n.dtype.itemsize, WORD_BYTES) for n in staged if not isinstance(n, Reduce | Loop)]
-    kinds = len({n.dtype for n in staged if not isinstance(n, Reduce | Loop)})
-    tile = power_of_two(threads, limits.workgroup_bytes // max(1, sum(widths) + 32 * kinds))
+    dtypes = [node.dtype for node in staged if not isinstance(node, Reduce | Loop)]
+    column_bytes = sum(max(dtype.itemsize, WORD_BYTES) for dtype in dtypes) + 32 * len(set(dtypes))
+    tile = power_of_two(threads, limits.workgroup_bytes // max(1, column_bytes))
     most = min(most_columns, tile, STEP_STATEMENTS // (rows * max(1, len(per_column))))
     columns = power_of_two(extent(kernel.columns), most)
     staging = Staging(len(spread), tile)

@@ -21,12 +21,12 @@ from jaxwgpu.frontend.region import translate_region
 from jaxwgpu.frontend.rule import dtype_of, shape_of
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.frontend.widths import size_of
-from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.runtime.route import Router
 from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.tools.explanation import Explanation, Leftover, Region, Run
-from jaxwgpu.wgsl.emit import emit
+from jaxwgpu.wgsl.emit import emit_kernels
 
 _RESHAPES = ("reshape", "squeeze", "broadcast_in_dim")
 
@@ -70,9 +70,12 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
         jaxpr, _ = partial_eval.dce_jaxpr(traced.jaxpr, [True] * len(traced.out_avals), True)
         survey = _Survey(options)
         inputs = zip(jaxpr.invars[len(jaxpr.invars) - len(arrays) :], arrays.values(), strict=True)
-        survey.resident.update(var for var, x in inputs if _is_resident(x, options))
+        where = "XLA" if options.backend == "xla" else "XLA, for lack of an adapter"
+        if device := _device(options):
+            survey.resident.update(var for var, x in inputs if _is_resident(x, device))
+            where = device.adapter
         survey.visit(jaxpr, _Place())
-        return Explanation(f"{name} on {_adapter(options)}", survey.regions, survey.leftovers, wgsl)
+        return Explanation(f"{name} on {where}", survey.regions, survey.leftovers, wgsl)
 
     return explained
 
@@ -81,20 +84,19 @@ def _holds_ours(eqn: JaxprEqn) -> bool:
     return any(inner.primitive in OUR_BODIES for inner in within(eqn))
 
 
-def _adapter(options: Options) -> str:
+def _device(options: Options) -> Device | None:
     try:
-        return str(open_device(options.adapter).adapter) if options.backend == "wgpu" else "XLA"
+        return open_device(options.adapter) if options.backend == "wgpu" else None
     except UnsupportedError:
-        return "XLA, for lack of an adapter"
+        return None
 
 
-def _is_resident(x: Any, options: Options) -> bool:
+def _is_resident(x: Any, device: Device) -> bool:
     is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer)
     if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
         return False
-    if _adapter(options).startswith("XLA") or {d.platform for d in x.devices()} != {"cpu"}:
-        return False
-    return open_device(options.adapter).residents.find(as_bytes(np.asarray(x))) is not None
+    is_on_host = {own.platform for own in x.devices()} == {"cpu"}
+    return is_on_host and device.residents.find(as_bytes(np.asarray(x))) is not None
 
 
 class _Place(NamedTuple):
@@ -194,9 +196,7 @@ class _Survey:
             route = router.choose(resident)
             region.bytes_uploaded, region.bytes_downloaded = route.traffic(resident)
             for plan, count in [(route, 1)] if isinstance(route, Plan) else route.plans:
-                kernels = zip(plan.program.kernels, plan.tilings, strict=True)
-                shaders = [emit(*tiled, plan.program.buffers, device.limits) for tiled in kernels]
-                region.runs.append(Run(plan, shaders, count))
+                region.runs.append(Run(plan, emit_kernels(plan, device.limits), count))
         self.regions.append(region)
 
 

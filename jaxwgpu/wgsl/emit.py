@@ -33,10 +33,12 @@ class Shader:
 
 
 def emit_plan(plan: Plan, limits: Limits) -> list[Shader]:
+    return [shader for own in emit_kernels(plan, limits) for shader in own]
+
+
+def emit_kernels(plan: Plan, limits: Limits) -> list[list[Shader]]:
     kernels = zip(plan.program.kernels, plan.tilings, strict=True)
-    return [
-        s for kernel, tiling in kernels for s in emit(kernel, tiling, plan.program.buffers, limits)
-    ]
+    return [emit(kernel, tiling, plan.program.buffers, limits) for kernel, tiling in kernels]
 
 
 def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limits) -> list[Shader]:
