@@ -1,4 +1,4 @@
-"""Pools of GPU buffers, since making one costs more than a small call does."""
+"""A pool of GPU buffers, since making one costs more than a small call does."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,9 +16,11 @@ READBACK = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
 UNIFIED_FEATURE = "mappable-primary-buffers"
 UNIFIED = STORAGE | wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.MAP_WRITE
 
-# A pool keeps what the last call used, and this much more.
+# Half of a small laptop card. A discrete card may give more, if it has twice as much free.
+DEFAULT_MEMORY_LIMIT = 2**30
+# The pool keeps what the last call used, and this much more of each usage.
 SPARE_BYTES = 128 * 2**20
-SPARE_BUFFERS = 64
+SPARE_BUFFERS = 96
 
 
 class Span(NamedTuple):
@@ -49,48 +51,78 @@ def allocate(gpu: wgpu.GPUDevice, nbytes: int, usage: int) -> wgpu.GPUBuffer:
 
 
 class Pool:
-    """Buffers of one usage. Only the holder of the device's lock may call this."""
+    """Only the holder of the device's lock may call this."""
 
-    def __init__(self, gpu: wgpu.GPUDevice, usage: int) -> None:
-        self._gpu, self._usage = gpu, usage
+    def __init__(self, gpu: wgpu.GPUDevice) -> None:
+        self._gpu = gpu
         self._largest = gpu.limits["max-buffer-size"] // 16 * 16
-        self.spare_bytes = SPARE_BYTES
         self._idle: list[wgpu.GPUBuffer] = []
+        """The most recently used first."""
+        self._leased_bytes = 0
+        self.begin_call(None)
+
+    def begin_call(self, memory_limit: int | None) -> None:
+        self._memory_limit, self._peak_bytes = memory_limit, 0
+        self._used: set[wgpu.GPUBuffer] = set()
 
     @property
     def idle_bytes(self) -> int:
-        return sum(buffer.size for buffer in self._idle)
+        return _total(self._idle)
 
     @contextmanager
-    def lease(self, sizes: Sequence[int]) -> Iterator[list[wgpu.GPUBuffer]]:
+    def lease(self, usage: int, sizes: Sequence[int]) -> Iterator[list[wgpu.GPUBuffer]]:
         """Buffers of at least these sizes, holding whatever their last user left."""
         capacities = [self._capacity(size) for size in sizes]
-        found = [self._take(capacity) for capacity in capacities]
+        found = [self._take(usage, capacity) for capacity in capacities]
         buffers = []
+        self._leased_bytes += sum(capacities)
+        self._peak_bytes = max(self._peak_bytes, self._leased_bytes)
         try:
             if None in found:
-                self.trim()
+                self.trim(usage)
             for buffer, capacity in zip(found, capacities, strict=True):
-                buffers.append(buffer or allocate(self._gpu, capacity, self._usage))
+                buffers.append(buffer or allocate(self._gpu, capacity, usage))
             yield buffers
         except BaseException:
             # One may still be mapped, and submitting a mapped buffer aborts the process.
             for buffer in filter(None, {*found, *buffers}):
                 buffer.destroy()
             raise
+        finally:
+            self._leased_bytes -= sum(capacities)
         self._idle[:0] = buffers
+        self._used.update(buffers)
 
-    def trim(self) -> None:
-        while len(self._idle) > SPARE_BUFFERS or self.idle_bytes > self.spare_bytes:
-            self._idle.pop().destroy()
+    def trim(self, usage: int) -> None:
+        """Make room for more. What this call has used stays if it can, or a stream whose pieces
+        differ would make its buffers anew on every call."""
+        stale = [own for own in self._idle if own.usage == usage and own not in self._used]
+        while _total(stale) > SPARE_BYTES:
+            self._destroy(stale.pop())
+        most = self._memory_limit or DEFAULT_MEMORY_LIMIT
+        if self._peak_bytes > most:  # The card was found to have twice this to spare.
+            most = self._peak_bytes * 3 // 2
+        while self._idle and (
+            len(self._idle) > SPARE_BUFFERS or self.idle_bytes + self._leased_bytes > most
+        ):
+            self._destroy(self._idle[-1])
+
+    def _destroy(self, buffer: wgpu.GPUBuffer) -> None:
+        self._idle.remove(buffer)
+        self._used.discard(buffer)
+        buffer.destroy()
 
     def _capacity(self, nbytes: int) -> int:
         """Round up by at most an eighth, so that similar sizes share buffers."""
         step = max(256, 1 << max(nbytes.bit_length() - 4, 0))
         return min(round_up(nbytes, step), self._largest)
 
-    def _take(self, capacity: int) -> wgpu.GPUBuffer | None:
+    def _take(self, usage: int, capacity: int) -> wgpu.GPUBuffer | None:
         for position, buffer in enumerate(self._idle):
-            if buffer.size == capacity:
+            if buffer.size == capacity and buffer.usage == usage:
                 return self._idle.pop(position)
         return None
+
+
+def _total(buffers: Sequence[wgpu.GPUBuffer]) -> int:
+    return sum(buffer.size for buffer in buffers)

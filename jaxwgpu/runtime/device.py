@@ -48,10 +48,8 @@ class Device:
             software=adapter.kind == "software",
         )
         self.pipelines = Pipelines(self.gpu)
-        self.pool = Pool(self.gpu, buffers.STORAGE)
-        self._unified = Pool(self.gpu, buffers.UNIFIED)
-        self.bus = Bus(self.gpu, is_software=self.limits.software)
-        self._pools = self.pool, self._unified, *self.bus.pools
+        self.pool = Pool(self.gpu)
+        self.bus = Bus(self.gpu, self.pool, is_software=self.limits.software)
         self.residents = Residents()
         self._stopwatch = (
             stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in self.features else None
@@ -69,8 +67,7 @@ class Device:
             )
         with self._lock:
             self.residents.destroy_orphans()
-            for pool in self._pools:
-                pool.spare_bytes = min(buffers.SPARE_BYTES, (memory_limit or 2**63) // 32)
+            self.pool.begin_call(memory_limit)
             yield
 
     @contextmanager
@@ -82,8 +79,8 @@ class Device:
         direct = [k for k in sizes if k in crossing and sizes[k] > transfer.SMALL_BYTES]
         others = [k for k in sizes if k not in direct]
         with (
-            self.pool.lease([sizes[k] for k in others]) as ordinary,
-            self._unified.lease([sizes[k] for k in direct]) as mapped,
+            self.pool.lease(buffers.STORAGE, [sizes[k] for k in others]) as ordinary,
+            self.pool.lease(buffers.UNIFIED, [sizes[k] for k in direct]) as mapped,
         ):
             leased = zip(others + direct, ordinary + mapped, strict=True)
             yield {k: Span(buffer, sizes[k]) for k, buffer in leased}
@@ -147,13 +144,15 @@ class Device:
                 )
 
     def can_spare(self, nbytes: int) -> bool:
-        """Whether this is a discrete card with twice as much free. WebGPU tells that only by trial,
-        and OpenGL not even so."""
-        if self.adapter.kind != "discrete" or self.adapter.api == "OpenGL":
-            return False
+        """Whether this is a discrete card with twice as much free. OpenGL promises any amount."""
+        is_truthful = self.adapter.kind == "discrete" and self.adapter.api != "OpenGL"
+        return is_truthful and self.has_room(2 * nbytes)
+
+    def has_room(self, nbytes: int) -> bool:
+        """WebGPU tells this only by trial."""
         try:
             with self.exclusive():
-                self._pages(2 * nbytes).destroy()
+                self._pages(nbytes).destroy()
         except TooLargeError:
             return False
         return True
@@ -179,8 +178,7 @@ class Device:
         most = self.limits.binding_bytes
         step = most if nbytes <= most else 1 << (most.bit_length() - 1)
         resident = Resident([], step, nbytes)
-        self.pool.trim()
-        self._unified.trim()
+        self.pool.trim(buffers.STORAGE)
         try:
             # An adapter that uses the host's memory is promised more of it than there is.
             if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():

@@ -1,6 +1,5 @@
 """Device copies of host arrays, found again by the host memory's address."""
 
-import math
 import operator
 import weakref
 from collections import deque
@@ -15,8 +14,6 @@ from jaxwgpu.runtime.host import Strided, address
 
 # WebGPU's alignments, of a binding and of a copy.
 BINDING_ALIGNMENT, COPY_ALIGNMENT = 256, 4
-# Each run of a window is a command of its own. Past this many, uploading it again is far quicker.
-MOST_RUNS = 4096
 
 
 class Resident(NamedTuple):
@@ -43,12 +40,9 @@ class Resident(NamedTuple):
 
     def gather(
         self, part: Strided, target: wgpu.GPUBuffer, encoder: wgpu.GPUCommandEncoder
-    ) -> bool:
-        """Copy `part` within the device, and say whether that was possible."""
+    ) -> None:
+        """Copy `part` within the device. Its runs must start on words."""
         (*counts, length), (*steps, _), width = part.shape, part.strides, part.array.itemsize
-        moves = (part.start, *steps, length if counts else 0)
-        if math.prod(counts) > MOST_RUNS or any(n * width % COPY_ALIGNMENT for n in moves):
-            return False
         length, end = round_up(length * width, COPY_ALIGNMENT), padded(self.nbytes)
         for number, run in enumerate(np.ndindex(*counts)):
             first = (part.start + sum(map(operator.mul, run, steps))) * width
@@ -59,7 +53,6 @@ class Resident(NamedTuple):
                 at = number * length + start - first
                 encoder.copy_buffer_to_buffer(self.pages[page], offset, target, at, nbytes)
                 start += nbytes
-        return True
 
 
 class Residents:

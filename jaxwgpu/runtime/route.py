@@ -8,16 +8,18 @@ from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.nodes import Index, Program, extent
 from jaxwgpu.ir.tensors import Computation
+from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.transfer import LEAST_CHUNK_BYTES, chunk_bytes, staging_bytes
 from jaxwgpu.schedule.chunk import Stream, chunk
 from jaxwgpu.schedule.limits import MOST_POSITIONS
 from jaxwgpu.schedule.plan import Plan, form_kernels, tile
 
-# Half of a small laptop card. A discrete card may give more, if it has twice as much free.
-DEFAULT_MEMORY_LIMIT = 2**30
-# A stream has four pieces under way, buffers to map for them each way, and a few idle ones.
-PIECES_IN_MEMORY = 12
+PIECES_UNDER_WAY = 4
+# A stream holds those, buffers to map for them each way, and a few idle ones.
+PIECES_IN_MEMORY = 3 * PIECES_UNDER_WAY
+# A piece costs the host as long as a fast card takes to read this much of what it already holds.
+RESIDENT_PIECE_BYTES = 2**30
 # With this much going each way, a stream gains by overlapping the two.
 WORTH_OVERLAPPING = 4 * LEAST_CHUNK_BYTES
 # Those of one kernel, broadcasts included. This many take the fastest GPU several minutes.
@@ -49,11 +51,11 @@ class Router:
     def choose(self, resident: frozenset[int]) -> Plan | Stream:
         """`resident` are the inputs that the device already holds."""
         if self._whole is None:
-            return self._stream
+            return self._stream_for(resident)
         needed = self._needed(self._whole, resident)
         up, down = self._whole.traffic(resident)
         if self._limit is not None and needed > self._limit:
-            return self._stream
+            return self._stream_for(resident)
         is_large = self._limit is None and needed > DEFAULT_MEMORY_LIMIT
         may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
         with contextlib.suppress(UnsupportedError, TooLargeError):  # The whole plan will do.
@@ -77,9 +79,25 @@ class Router:
 
     @functools.cached_property
     def _stream(self) -> Stream:
-        limit = self._limit or math.inf
         # Room for a chunk each way, or for one and some small arrays. That suits the default limit.
-        wished = 2 * chunk_bytes(self.program.nbytes)
+        return self._in_pieces(2 * chunk_bytes(self.program.nbytes))
+
+    def _stream_for(self, resident: frozenset[int]) -> Stream:
+        """Pieces that hardly use the bus gain nothing by being small."""
+
+        def is_local(stream: Stream) -> bool:
+            return 16 * sum(stream.traffic(resident)) <= self.program.nbytes
+
+        if is_local(self._stream) and (
+            self._limit or self._device.can_spare(PIECES_UNDER_WAY * RESIDENT_PIECE_BYTES)
+        ):
+            with contextlib.suppress(UnsupportedError, TooLargeError):
+                if is_local(larger := self._in_pieces(RESIDENT_PIECE_BYTES)):
+                    return larger
+        return self._stream
+
+    def _in_pieces(self, wished: int) -> Stream:
+        limit = self._limit or math.inf
         most = min(wished, self._limit // PIECES_IN_MEMORY) if self._limit else wished
         stream = chunk(self.program, self._device.limits, most)
         for plan, _ in stream.plans:

@@ -57,15 +57,16 @@ class Streamer:
     ) -> Job:
         device, program = self._device, piece.plan.program
         parts = [host_part(window, corner, hosts) for window in piece.windows]
-        sources = enumerate(window.buffer for window in piece.windows)
-        kept = {k: residents[own] for k, own in sources if own is not None and own in residents}
+        kept = {k: residents[own] for k, own in piece.on_device(residents).items()}
         spans = {k: span for k, resident in kept.items() if (span := resident.span(parts[k]))}
         with ExitStack() as stack:
             to_fill = [k for k in program.inputs if k not in spans and parts[k].touches_array]
             spans |= stack.enter_context(device.lease(program, without=spans))
             encoder, sends = device.gpu.create_command_encoder(), []
             for k in to_fill:
-                if not (k in kept and kept[k].gather(parts[k], spans[k].buffer, encoder)):
+                if k in kept:
+                    kept[k].gather(parts[k], spans[k].buffer, encoder)
+                else:
                     sends.append(
                         stack.enter_context(closing(device.bus.send(parts[k], spans[k].buffer)))
                     )

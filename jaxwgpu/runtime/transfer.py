@@ -46,12 +46,9 @@ def _chunks(
 class Bus:
     """Owns every submit. Only the holder of the device's lock may call this."""
 
-    def __init__(self, gpu: wgpu.GPUDevice, *, is_software: bool) -> None:
-        self._gpu = gpu
+    def __init__(self, gpu: wgpu.GPUDevice, pool: Pool, *, is_software: bool) -> None:
+        self._gpu, self._pool = gpu, pool
         self._timeline = Timeline(gpu, spins=not is_software)
-        self._uploads = Pool(gpu, UPLOAD)
-        self._readbacks = Pool(gpu, READBACK)
-        self.pools = self._uploads, self._readbacks
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
         if source.size <= SMALL_BYTES:
@@ -75,7 +72,7 @@ class Bus:
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
         """After two steps, later submits see `source` in `target`, from byte `at`."""
         nbytes = padded(source.nbytes)
-        with self._staged(self._uploads, target, nbytes) as stage:
+        with self._staged(UPLOAD, target, nbytes) as stage:
             view = self._timeline.view(self._timeline.request(stage, nbytes, for_writing=True))
             with copying(source.beside(view)):
                 yield
@@ -86,7 +83,7 @@ class Bus:
     def fetch(self, target: Strided, source: wgpu.GPUBuffer, at: int = 0) -> Job:
         """The first step takes what earlier submits leave in `source`, and the third ends."""
         nbytes = padded(target.nbytes)
-        with self._staged(self._readbacks, source, nbytes) as stage:
+        with self._staged(READBACK, source, nbytes) as stage:
             self._copy(source, at, stage, 0, nbytes)
             mapping = self._timeline.request(stage, nbytes)
             yield
@@ -95,13 +92,13 @@ class Bus:
             self._timeline.unmap(stage)
 
     @contextmanager
-    def _staged(self, pool: Pool, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
-        with pool.lease([] if is_mappable(buffer) else [nbytes]) as leased:
+    def _staged(self, usage: int, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
+        with self._pool.lease(usage, [] if is_mappable(buffer) else [nbytes]) as leased:
             yield leased[0] if leased else buffer
 
     def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
         total = sum(padded(target.size) for _, target in wanted)
-        with self._readbacks.lease([total]) as (stage,):
+        with self._pool.lease(READBACK, [total]) as (stage,):
             starts = [0]
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))

@@ -9,7 +9,6 @@ from unittest import mock
 import numpy as np
 import wgpu
 
-from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.runtime.buffers import READBACK, STORAGE, Span, allocate
 from jaxwgpu.runtime.counters import Tally
@@ -31,14 +30,6 @@ def _buffers(device: Device, nbytes: int, *usages: int) -> Iterator[list[wgpu.GP
         with device.exclusive():
             while buffers:
                 buffers.pop().destroy()
-
-
-def has_room(device: Device, nbytes: int, copies: int) -> bool:
-    try:
-        with _buffers(device, nbytes, *[STORAGE] * copies):
-            return True
-    except TooLargeError:
-        return False
 
 
 def buffer_bytes() -> int:

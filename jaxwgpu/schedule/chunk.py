@@ -8,7 +8,7 @@ outgrow a piece, the chunks come in rounds, each of which merges into the states
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,6 +36,17 @@ class Piece:
     plan: Plan
     windows: tuple[Window, ...]
     """For its first buffers, which are its inputs and outputs."""
+    box: Box
+
+    def on_device(self, resident: Container[int]) -> dict[int, int]:
+        """The inputs that need no upload, each with the resident buffer that it is a part of."""
+        return {
+            k: window.buffer
+            for k, window in enumerate(self.windows)
+            if window.buffer is not None
+            and window.buffer in resident
+            and window.can_be_gathered(self.box)
+        }
 
 
 @dataclass(frozen=True)
@@ -88,8 +99,8 @@ class Stream:
         up = down = 0
         for piece, count in (pair for one in self.passes for pair in one.counts):
             read, written = piece.plan.program.inputs, piece.plan.program.outputs
-            sent = (piece.windows[k] for k in read if piece.windows[k].buffer not in resident)
-            up += count * sum(window.nbytes for window in sent)
+            sent = set(read) - set(piece.on_device(resident))
+            up += count * sum(piece.windows[k].nbytes for k in sent)
             down += count * sum(piece.windows[k].nbytes for k in written)
         return up, down
 
@@ -131,7 +142,7 @@ def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[P
     for is_later, lengths in itertools.product(kernels, shapes):
         own = dict(zip(box, lengths, strict=True)) | {axis: 1}
         program, windows = restrict(kernels[is_later], own, buffers)
-        pieces[is_later, lengths] = Piece(tile(program, limits), tuple(windows))
+        pieces[is_later, lengths] = Piece(tile(program, limits), tuple(windows), box)
     return Pass(kernel, box, axis, pieces), rest
 
 

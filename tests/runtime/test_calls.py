@@ -65,7 +65,18 @@ def test_the_pool_is_bounded(monkeypatch):
     monkeypatch.setattr(buffers, "SPARE_BYTES", 2**16)
     for length in range(20_000, 60_000, 4000):
         jw.sum(noise(length)).block_until_ready()
-    assert device().pool.idle_bytes <= 2**16 + 5 * 60_000
+    idle = [own.size for own in device().pool._idle if own.usage == buffers.STORAGE]
+    assert sum(idle) <= 2**16 + 5 * 60_000
+
+
+def test_a_repeated_stream_of_unequal_pieces_allocates_nothing(monkeypatch):
+    x = noise((1001, 517))
+    with jw.options(memory_limit="2MiB"):
+        for _ in range(2):
+            jw.softmax(x, 0).block_until_ready()
+        created = spy(monkeypatch, device().gpu, "_create_buffer")
+        assert_close(jw.softmax(x, 0), in_float64("softmax", x, 0))
+    assert created == []
 
 
 def test_a_failed_call_leaves_the_device_usable(monkeypatch):

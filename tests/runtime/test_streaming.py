@@ -1,5 +1,6 @@
 """Calls that are larger than a binding or than `memory_limit`, on the device."""
 
+import functools
 import tracemalloc
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ import jaxwgpu as jw
 from jaxwgpu.runtime import native, route, transfer
 from jaxwgpu.runtime.yardsticks import buffer_bytes
 from jaxwgpu.schedule.chunk import Pass
-from tests.support import assert_close, assert_equal, device, in_float64, noise, require
+from tests.support import assert_close, assert_equal, counted, device, in_float64, noise, require
 
 
 @pytest.fixture
@@ -37,11 +38,11 @@ def small_bindings(monkeypatch):
 def test_past_the_binding_limit_from_the_host_and_from_put(small_bindings, name, shape, axis):
     x = noise(shape)
     for array in (x, jw.put(x)):
-        with jw.profile() as counted:
+        with jw.profile() as counts:
             result = np.asarray(getattr(jw, name)(array, axis))
         assert_close(result, in_float64(name, x, axis), atol=1e-4 if name == "sum" else 1e-9)
-        assert counted.callbacks == 1 and counted.dispatches > 4 and counted.device_seconds > 0
-        assert (counted.bytes_uploaded < x.nbytes / 10) == (array is not x)
+        assert counts.callbacks == 1 and counts.dispatches > 4 and counts.device_seconds > 0
+        assert (counts.bytes_uploaded < x.nbytes / 10) == (array is not x)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "bfloat16", "bool", "complex64"])
@@ -58,9 +59,9 @@ def test_fused_regions_and_their_gradients():
         return (jax.nn.logsumexp(-d2, 1) * steps.sum(1)).mean()
 
     x, y = noise((512, 2)), noise((1024, 2), seed=1)
-    with jw.options(memory_limit="24KiB"), jw.profile() as counted:
+    with jw.options(memory_limit="24KiB"), jw.profile() as counts:
         actual = jax.block_until_ready(jw.fuse(jax.value_and_grad(loss))(x, y))
-    assert counted.callbacks == 1 and counted.bytes_uploaded > 3 * (x.nbytes + y.nbytes)
+    assert counts.callbacks == 1 and counts.bytes_uploaded > 3 * (x.nbytes + y.nbytes)
     jax.tree.map(assert_close, actual, jax.value_and_grad(loss)(x, y))
 
 
@@ -149,11 +150,30 @@ def test_a_stream_that_cannot_run_is_not_chosen_for_its_overlap(monkeypatch):
 
 def test_a_concatenation_uploads_each_array_about_once():
     arrays = [noise(16_384, seed=seed) for seed in range(4)]
-    with jw.options(memory_limit="128KiB"), jw.profile() as counted:
+    with jw.options(memory_limit="128KiB"), jw.profile() as counts:
         assert jw.fuse(lambda *x: jnp.concatenate(x).argmax())(*arrays) == np.argmax(arrays)
-    assert counted.bytes_uploaded < 1.1 * 4 * arrays[0].nbytes
+    assert counts.bytes_uploaded < 1.1 * 4 * arrays[0].nbytes
 
 
 def test_an_index_that_may_not_fit_is_refused():
     with pytest.raises(jw.Error, match="enable_x64"):
         jax.eval_shape(jw.argmax, jax.ShapeDtypeStruct((2**31 + 1,), np.int8))
+
+
+def test_a_put_array_streams_in_larger_pieces_than_one_on_the_host(monkeypatch):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, binding_bytes=2**18))
+    monkeypatch.setattr(route, "chunk_bytes", lambda _: 2**14)
+    x = noise((1000, 259))
+    with jw.options(memory_limit="64MiB"):
+        (_, small), (result, large) = (counted(jw.var, array, 1) for array in (x, jw.put(x)))
+    assert_close(result, in_float64("var", x, 1))
+    assert large.bytes_uploaded == 0 and 4 * large.dispatches < small.dispatches
+
+
+@pytest.mark.parametrize("shape", [(3, 20_001), (3, 20_000), (60_001, 1)])
+def test_explain_counts_what_a_put_array_uploads_again(small_bindings, shape):
+    x, total = jw.put(noise(shape, "int8")), functools.partial(jw.max, axis=0)
+    result, counts = counted(total, x)
+    assert_equal(result, np.max(np.asarray(x), 0))
+    assert jw.explain(total)(x).bytes_uploaded == counts.bytes_uploaded
+    assert (counts.bytes_uploaded > 1000) == (shape == (3, 20_001))

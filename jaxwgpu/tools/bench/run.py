@@ -9,7 +9,6 @@ from typing import Any
 from jaxwgpu.errors import OptionError, format_bytes
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.device import Device, open_device
-from jaxwgpu.runtime.yardsticks import has_room
 from jaxwgpu.tools.bench import plots as plotting
 from jaxwgpu.tools.bench.cases import Case, cases
 from jaxwgpu.tools.bench.fused import fused_cases, large_cases
@@ -88,7 +87,7 @@ def _show(results: dict[str, Any], json_path: str | None, plots: str | None) -> 
 
 def _fitting_size(device: Device) -> int:
     nbytes = min(_BYTES_BY_KIND[device.adapter.kind], device.limits.binding_bytes)
-    while nbytes > 2**20 and not has_room(device, nbytes, _ARRAYS_AT_ONCE):
+    while nbytes > 2**20 and not device.has_room(nbytes * _ARRAYS_AT_ONCE):
         nbytes //= 2
     return nbytes
 
