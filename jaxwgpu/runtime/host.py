@@ -6,9 +6,10 @@ import math
 import mmap
 import os
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,9 @@ from jaxwgpu.ir.nodes import ceil_div
 
 # One core copies a few GB/s; about a dozen saturate the memory controller.
 COPY_THREADS = min(12, os.cpu_count() or 1)
-# Handing a share to a thread can take as long as copying the least, so shares are few and large.
+# Waking a thread takes about as long as copying this much.
+HELPER_BYTES = 4 * 2**20
+# Each share takes the GIL, which threads queue for, so shares are few and large.
 LEAST_SHARE_BYTES = 2**20
 MOST_SHARE_BYTES = 8 * 2**20
 SHARES = 4
@@ -89,19 +92,31 @@ class Strided(NamedTuple):
 
 @contextmanager
 def copying(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[None]:
-    """Copy each (target, source) in the background, and finish when the block ends."""
-    pending: list[Future[None]] = []
+    """Copy each (target, source) in the background, and finish when the block ends.
+
+    The caller then takes what shares are left, so it never waits for a thread to wake.
+    """
+    shares = deque(share for pair in pairs for share in _shares(*pair))
+
+    def take_shares() -> None:
+        with suppress(IndexError):
+            while True:
+                np.copyto(*shares.popleft())
+
+    helpers: list[Future[None]] = []
     try:
-        for target, source in (share for pair in pairs for share in _shares(*pair)):
-            if target.nbytes < LEAST_SHARE_BYTES // 2 or not (copy := _begin(target, source)):
-                np.copyto(target, source)
-            else:
-                pending.append(copy)
+        wished = sum(target.nbytes for target, _ in shares) // HELPER_BYTES
+        with suppress(RuntimeError):  # The interpreter is exiting, and the workers have stopped.
+            for _ in range(min(wished, len(shares), COPY_THREADS)):
+                helpers.append(_workers().submit(take_shares))
         yield
+        take_shares()
     finally:
-        wait(pending)  # The caller is about to unmap or destroy the memory that they use.
-    for copy in pending:
-        copy.result()
+        shares.clear()
+        helpers = [helper for helper in helpers if not helper.cancel()]
+        wait(helpers)  # The caller is about to unmap or destroy the memory that they use.
+    for helper in helpers:
+        helper.result()
 
 
 def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
@@ -112,13 +127,6 @@ def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray
     target, source = target.swapaxes(0, axis), source.swapaxes(0, axis)
     step = ceil_div(len(target), count)
     return [(target[k : k + step], source[k : k + step]) for k in range(0, len(target), step)]
-
-
-def _begin(target: np.ndarray, source: np.ndarray) -> Future[None] | None:
-    try:
-        return _workers().submit(np.copyto, target, source)
-    except RuntimeError:  # The interpreter is exiting, and the workers have stopped.
-        return None
 
 
 def advise_huge_pages(array: np.ndarray) -> None:
