@@ -9,6 +9,10 @@ class OptionError(Error, ValueError):
     """An option or environment variable has a value that means nothing."""
 
 
+class UnknownOptionError(OptionError, TypeError):
+    """There is no option of this name."""
+
+
 class ArgumentError(Error, TypeError, ValueError):
     """One of jaxwgpu's own keywords does not suit the operands, by its type or its value."""
 
@@ -19,6 +23,14 @@ class UnsupportedError(Error):
 
 class TooLargeError(Error):
     """A call needs more than the adapter or `memory_limit` allows."""
+
+
+class OutOfMemoryError(TooLargeError):
+    """The GPU has no room for a buffer just now."""
+
+
+class DeviceLostError(Error):
+    """The driver took the device away. The next call makes a new one."""
 
 
 class FallbackWarning(UserWarning):

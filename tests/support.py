@@ -129,6 +129,11 @@ def device():
     return open_device(current_options().adapter)
 
 
+def connection():
+    with device().exclusive() as held:
+        return held
+
+
 def require(*dtypes):
     """Skip the test on an adapter that lacks one of these."""
     for dtype in dtypes:
@@ -140,9 +145,9 @@ def run_on_device(plan, arrays):
     program = plan.program
     outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
     run = Executable("test", plan, device())
-    with device().exclusive():
+    with device().exclusive() as held:
         inputs = [as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs]
-        run(inputs, list(map(as_bytes, outputs)), {}, Tally(is_timed=False))
+        run(held, inputs, list(map(as_bytes, outputs)), {}, Tally(is_timed=False))
     return outputs
 
 

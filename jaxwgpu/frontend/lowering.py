@@ -1,19 +1,15 @@
 """Lower an equation to one host callback that runs WGSL, or to XLA where the options say so."""
 
-import atexit
-import contextlib
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jax.experimental.buffer_callback import buffer_callback
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 from jax.interpreters import mlir
 
 from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.callbacks import Callback, callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.options import Options
@@ -27,9 +23,6 @@ from jaxwgpu.runtime.device import open_device
 
 Translator = Callable[..., Sequence[Tensor]]
 """Takes a jaxpr, then its arguments."""
-
-# On these, a callback gets copies of its operands. Others have no callbacks that we know of.
-_COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
 
 
 def lower(
@@ -78,7 +71,7 @@ def _needs_kernel(result: Tensor, aval: Aval, avals_in: Sequence[Aval]) -> bool:
 def _through_wgsl(
     name: str, body: ClosedJaxpr, translator: Translator, platforms: Sequence[str], options: Options
 ) -> ArrayFunction:
-    callback = _callback_for(platforms)
+    callback = callback_for(platforms)
     avals_out: Sequence[Aval] = body.out_avals
     computation, results = stage(body, translator)
     run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []
@@ -101,55 +94,9 @@ def _through_wgsl(
     return function
 
 
-Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
-
-
 def _compile(
     name: str, computation: Computation, options: Options, callback: Callback
 ) -> Callable[[Sequence[jax.Array]], Sequence[jax.Array]]:
     call = Call(name, computation, open_device(options.adapter), options.memory_limit)
-    _wait_at_exit()
     types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
     return lambda operands: callback(call, types, [operands[k] for k in call.inputs])
-
-
-def _callback_for(platforms: Sequence[str]) -> Callback:
-    if tuple(platforms) == ("cpu",):
-        return _in_place_callback
-    if len(platforms) == 1 and platforms[0] in _COPYING_PLATFORMS:
-        return _copying_callback
-    raise UnsupportedError(
-        f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
-        "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
-    )
-
-
-def _in_place_callback(
-    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
-) -> Any:
-    def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
-        call([np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
-
-    return buffer_callback(run, types)(*operands)
-
-
-def _copying_callback(
-    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
-) -> Any:
-    def run(*inputs: object) -> list[np.ndarray]:
-        outputs = [np.empty(output.shape, output.dtype) for output in types]
-        call([np.asarray(x, order="C") for x in inputs], outputs)
-        return outputs
-
-    return jax.pure_callback(run, types, *operands)
-
-
-@functools.cache
-def _wait_at_exit() -> None:
-    """Python aborts if a callback is still pending when it finalises."""
-
-    @atexit.register
-    def _() -> None:
-        for array in jax.live_arrays("cpu"):
-            with contextlib.suppress(Exception):  # A failed result is its owner's to read.
-                array.block_until_ready()

@@ -1,17 +1,20 @@
 """Settings, from `options` blocks and from the environment. They are read while tracing."""
 
+import functools
 import operator
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal
+from difflib import get_close_matches
+from typing import Any, Literal, Never
 
 import jax
 
-from jaxwgpu.errors import OptionError
+from jaxwgpu.errors import OptionError, UnknownOptionError
 from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter
+from jaxwgpu.runtime.process import refuse_if_forked
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,26 @@ _PARSERS = {
 _overrides = jax.make_user_context(())
 
 
+@functools.lru_cache(maxsize=1)
+def _refuse_misspelt_variables(names: tuple[str, ...]) -> None:
+    """Only near misses, since a user's own scripts may share the prefix."""
+    known = [*(name.upper() for name in _PARSERS), "DEBUG"]
+    for name in names:
+        prefix, _, own = name.partition("_")
+        if (
+            prefix == "JAXWGPU"
+            and own not in known
+            and get_close_matches(own.upper(), known, 1, 0.8)
+        ):
+            raise UnknownOptionError(
+                f"The environment sets {name}, which is no option. "
+                f"Use {', '.join(f'JAXWGPU_{own}' for own in known)}."
+            )
+
+
 def current_options() -> Options:
+    refuse_if_forked()  # Before XLA is asked for anything, since it would hang.
+    _refuse_misspelt_variables(tuple(os.environ))
     chosen = dict(_overrides.value)
     for name, parse in _PARSERS.items():
         variable = f"JAXWGPU_{name.upper()}"
@@ -78,14 +100,14 @@ def current_options() -> Options:
     return replace(Options(), **chosen)
 
 
-@contextmanager
 def options(
     *,
     adapter: int | str | Adapter | None = None,
     backend: Literal["wgpu", "xla"] | None = None,
     fallback: Literal["warn", "error"] | None = None,
     memory_limit: int | str | None = None,
-) -> Iterator[None]:
+    **misspelt: Never,
+) -> AbstractContextManager[None]:
     """Change settings for the calls that this thread traces inside the block.
 
     A setting left out keeps its value from an enclosing block, or else from the environment:
@@ -102,7 +124,17 @@ def options(
     ...     print(jw.sum(jnp.arange(4)), counted.dispatches)
     6 0
     """
-    given = dict(adapter=adapter, backend=backend, fallback=fallback, memory_limit=memory_limit)
+    if misspelt:
+        raise UnknownOptionError(
+            f"There is no option {next(iter(misspelt))!r}. The options are {', '.join(_PARSERS)}."
+        )
+    return _overriding(
+        adapter=adapter, backend=backend, fallback=fallback, memory_limit=memory_limit
+    )
+
+
+@contextmanager
+def _overriding(**given: Any) -> Iterator[None]:
     parsed = {
         name: _PARSERS[name](name, value) for name, value in given.items() if value is not None
     }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import wgpu
 
 from jaxwgpu.errors import OptionError, UnsupportedError
+from jaxwgpu.runtime import process
 
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
 _KINDS_BEST_FIRST = ("discrete", "integrated", "other", "software")
@@ -51,10 +52,13 @@ def adapters() -> list[Adapter]:
     `options(adapter=...)` chooses another.
     """
     global _found
+    process.refuse_if_forked()
     with _lock:
         if _found is None:
+            process.claim_gpu()
             handles = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
             _found = [_describe(index, handle) for index, handle in enumerate(handles)]
+            process.never_free(handles)
         return list(_found)
 
 

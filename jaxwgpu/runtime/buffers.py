@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import wgpu
 
-from jaxwgpu.errors import TooLargeError, format_bytes
+from jaxwgpu.errors import OutOfMemoryError, format_bytes
 from jaxwgpu.ir.nodes import round_up
 
 STORAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
@@ -44,10 +44,7 @@ def allocate(gpu: wgpu.GPUDevice, nbytes: int, usage: int) -> wgpu.GPUBuffer:
     try:
         return gpu.create_buffer(size=nbytes, usage=usage)
     except wgpu.GPUError as error:
-        raise TooLargeError(
-            f"The GPU has no room for {format_bytes(nbytes)} more. "
-            "Drop arrays made by jaxwgpu.put, or work on smaller pieces."
-        ) from error
+        raise OutOfMemoryError(f"a buffer of {format_bytes(nbytes)}") from error
 
 
 class Pool:
@@ -105,6 +102,10 @@ class Pool:
         while self._idle and (
             len(self._idle) > SPARE_BUFFERS or self.idle_bytes + self._leased_bytes > most
         ):
+            self._destroy(self._idle[-1])
+
+    def clear(self) -> None:
+        while self._idle:
             self._destroy(self._idle[-1])
 
     def _destroy(self, buffer: wgpu.GPUBuffer) -> None:

@@ -2,20 +2,25 @@
 
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from jaxwgpu.errors import format_bytes
+from jaxwgpu.errors import OutOfMemoryError, TooLargeError, UnsupportedError, format_bytes
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime import debug
+from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.counters import Tally, count, is_profiling
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.resident import Resident
 from jaxwgpu.runtime.route import WORTH_OVERLAPPING, Router
 from jaxwgpu.runtime.stream import Streamer
 from jaxwgpu.schedule.plan import Plan
+
+# Pieces that need less than this take longer to dispatch than the whole call is worth.
+LEAST_MEMORY_LIMIT = 2**16
 
 
 class Call:
@@ -25,44 +30,88 @@ class Call:
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
         self._name, self._device, self._memory_limit = name, device, memory_limit
-        self._router = Router(name, computation, device, memory_limit)
+        self._router = functools.cache(functools.partial(Router, name, computation, device))
+        self._runners: dict[tuple[int | None, frozenset[int]], Executable | Streamer] = {}
         self._logs_timings = debug.level() >= debug.TIMINGS
-        self._compiled: dict[int, Executable | Streamer] = {}
-        self._runner = functools.cache(self._compile)
-        self.inputs = self._router.program.inputs
+        self._program = self._router(memory_limit).program
+        self.inputs = self._program.inputs
         """The positions of the operands that it needs."""
-        if self._router.program.nbytes < WORTH_OVERLAPPING:
-            self._runner(frozenset())
+        if self._program.nbytes < WORTH_OVERLAPPING:
+            self._runner(memory_limit, frozenset())
 
-    def _compile(self, resident: frozenset[int]) -> Executable | Streamer:
-        route = self._router.choose(resident)
-        if id(route) not in self._compiled:
-            self._compiled[id(route)] = (
+    def _runner(self, memory_limit: int | None, resident: frozenset[int]) -> Executable | Streamer:
+        if (key := (memory_limit, resident)) not in self._runners:
+            route = self._router(memory_limit).choose(resident)
+            self._runners[key] = (
                 Executable(self._name, route, self._device)
                 if isinstance(route, Plan)
                 else Streamer(self._name, route, self._device)
             )
-        return self._compiled[id(route)]
+        return self._runners[key]
 
     def __call__(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
         """Fill `outputs`. All arrays are C-contiguous; `inputs` are only read, and not kept."""
-        started, device = time.perf_counter(), self._device
+        started = time.perf_counter()
         tally = Tally(is_timed=is_profiling() or self._logs_timings)
-        hosts = list(map(as_bytes, inputs))
-        found = zip(self.inputs, map(device.residents.find, hosts), strict=True)
+        hosts = dict(zip(self.inputs, map(as_bytes, inputs), strict=True))
+        found = ((k, self._device.residents.find(host)) for k, host in hosts.items())
         residents = {k: resident for k, resident in found if resident}
-        run = self._runner(frozenset(residents))
-        with device.exclusive(self._memory_limit):
-            run(hosts, list(map(as_bytes, outputs)), residents, tally)
+        run = functools.partial(self._run, hosts, list(map(as_bytes, outputs)), tally)
+        try:
+            run(residents, self._memory_limit)
+        except OutOfMemoryError as error:
+            self._run_in_less_memory(run, residents, error)
         if tally.is_timed:
             self._report(tally, time.perf_counter() - started)
 
-    def _report(self, tally: Tally, seconds: float) -> None:
-        up, down, kernels = (
-            tally.bytes_uploaded,
-            tally.bytes_downloaded,
-            self._device.seconds(tally),
+    def _run(
+        self,
+        hosts: Mapping[int, np.ndarray],
+        outputs: Sequence[np.ndarray],
+        tally: Tally,
+        residents: Mapping[int, Resident],
+        memory_limit: int | None,
+    ) -> None:
+        runner = self._runner(memory_limit, frozenset(residents))
+        with self._device.exclusive(memory_limit) as connection:
+            for k, resident in residents.items():
+                if not resident.pages:
+                    resident.fill(connection, functools.partial(np.asarray, hosts[k]))
+                    tally.bytes_uploaded += resident.nbytes
+            runner(connection, list(hosts.values()), outputs, residents, tally)
+            tally.device_seconds = connection.seconds(tally)
+
+    def _run_in_less_memory(
+        self,
+        run: Callable[[Mapping[int, Resident], int | None], None],
+        residents: Mapping[int, Resident],
+        refusal: OutOfMemoryError,
+    ) -> None:
+        """Try again with the pool empty, and then in ever smaller pieces."""
+        limit = self._memory_limit
+        while True:
+            with self._device.exclusive() as connection:
+                connection.free_memory()
+            try:
+                return run({k: own for k, own in residents.items() if own.pages}, limit)
+            except OutOfMemoryError as error:
+                refusal = error
+            except (TooLargeError, UnsupportedError):  # It cannot be cut so small.
+                break
+            limit = min(limit or DEFAULT_MEMORY_LIMIT, 2 * self._program.nbytes) // 4
+            if limit < LEAST_MEMORY_LIMIT:
+                break
+        given = format_bytes(self._memory_limit or DEFAULT_MEMORY_LIMIT)
+        raise TooLargeError(
+            f"{self._device.adapter} is out of memory. {self._name} works on "
+            f"{format_bytes(self._program.nbytes)} under a memory_limit of {given}, and even in "
+            f"its smallest pieces found no room for {refusal}. Arrays made by jaxwgpu.put hold "
+            f"{format_bytes(self._device.residents.nbytes)}: drop some, or close other programs "
+            "that use the GPU."
         )
+
+    def _report(self, tally: Tally, seconds: float) -> None:
+        up, down, kernels = tally.bytes_uploaded, tally.bytes_downloaded, tally.device_seconds
         count(
             self._device.adapter,
             callbacks=1,

@@ -33,6 +33,7 @@ class Tally:
     dispatches: int = 0
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0
+    device_seconds: float = 0.0
     stamps: list[np.ndarray] = field(default_factory=list)
     """Pairs of readings of the GPU's clock, which arrive with the results."""
     host_seconds: float = 0.0

@@ -1,30 +1,36 @@
-"""An open adapter, with everything that lives on it and the lock that guards it all."""
+"""An open adapter: its limits, the arrays kept on it, and the lock that guards its connection."""
 
-import os
+import functools
 import threading
-import time
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 import numpy as np
-import wgpu
 
-from jaxwgpu.errors import Error, TooLargeError, UnsupportedError, format_bytes
+from jaxwgpu.errors import (
+    DeviceLostError,
+    OutOfMemoryError,
+    TooLargeError,
+    UnsupportedError,
+    format_bytes,
+)
 from jaxwgpu.ir.dtypes import STORAGE
-from jaxwgpu.ir.nodes import Program
-from jaxwgpu.runtime import buffers, stopwatch, transfer
+from jaxwgpu.runtime import buffers, interrupts, process, stopwatch
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter
-from jaxwgpu.runtime.buffers import Pool, Span, allocate, padded
-from jaxwgpu.runtime.counters import Tally, count
-from jaxwgpu.runtime.host import as_bytes, physical_memory
-from jaxwgpu.runtime.pipelines import Pipelines
+from jaxwgpu.runtime.connection import Connection
+from jaxwgpu.runtime.counters import count
+from jaxwgpu.runtime.host import physical_memory
 from jaxwgpu.runtime.resident import Resident, Residents
-from jaxwgpu.runtime.transfer import Bus, Wanted
 from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
-from jaxwgpu.wgsl.emit import Shader
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
+# Metal has 31 slots for buffers, which our uniform and wgpu's table of lengths share.
+_METAL_BINDINGS = 29
+# How often a thread that waits for the device looks for Ctrl-C.
+_PATIENCE_SECONDS = 0.05
 
 
 class Device:
@@ -34,106 +40,63 @@ class Device:
         if adapter.kind in ("integrated", "software"):
             useful.add(buffers.UNIFIED_FEATURE)
         self.features = adapter._handle.features & useful
-        self.gpu = adapter._handle.request_device_sync(required_features=sorted(self.features))
-        offered = self.gpu.limits
+        offered = adapter._handle.limits
         binding_bytes = min(
             offered["max-storage-buffer-binding-size"],
             offered["max-buffer-size"],
             MOST_POSITIONS,
         )
+        most_bindings = _METAL_BINDINGS if adapter.api == "Metal" else MOST_POSITIONS
         self.limits = Limits(
             binding_bytes=binding_bytes // 16 * 16,
-            bindings=offered["max-storage-buffers-per-shader-stage"],
+            bindings=min(offered["max-storage-buffers-per-shader-stage"], most_bindings),
             submit_work=_SUBMIT_WORK.get(adapter.kind, Limits.submit_work),
             software=adapter.kind == "software",
         )
-        self.pipelines = Pipelines(self.gpu)
-        self.pool = Pool(self.gpu)
-        self.bus = Bus(self.gpu, self.pool, is_software=self.limits.software)
         self.residents = Residents()
-        self._stopwatch = (
-            stopwatch.Stopwatch(self.gpu) if stopwatch.FEATURE in self.features else None
-        )
+        process.never_free(self)
         self._lock = threading.Lock()
-        self._process = os.getpid()
+        # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
+        self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
+        self._connection: Connection | None = self._connect()
+
+    def _connect(self) -> Connection:
+        connect = functools.partial(Connection, self.adapter, self.features, self.limits)
+        with suppress(RuntimeError):  # The interpreter is exiting, and the thread has stopped.
+            connect = self._opener.submit(connect).result
+        return connect()
 
     @contextmanager
-    def exclusive(self, memory_limit: int | None = None) -> Iterator[None]:
+    def exclusive(self, memory_limit: int | None = None) -> Iterator[Connection]:
         """Hold the device. On OpenGL, two threads in it at once can abort the process."""
-        if os.getpid() != self._process:
-            raise Error(
-                "A forked process cannot use its parent's GPU. "
-                'Start workers with multiprocessing.get_context("spawn").'
-            )
-        with self._lock:
-            self.residents.destroy_orphans()
-            self.pool.begin_call(memory_limit)
-            yield
+        process.refuse_if_forked()
+        with interrupts.Interrupts() as signals:
+            while not self._lock.acquire(timeout=_PATIENCE_SECONDS):
+                signals.check()
+            try:
+                connection = self._connection = self._connection or self._connect()
+                connection.timeline.check = signals.check
+                connection.pool.begin_call(memory_limit)
+                self.residents.destroy_orphans()
+                yield connection
+            except BaseException as error:
+                _release_frames(error)
+                self._drop_if_lost(error)
+                raise
+            finally:
+                self._lock.release()
 
-    @contextmanager
-    def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
-        """Room for the program's buffers. The caller holds the device."""
-        sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
-        is_unified = buffers.UNIFIED_FEATURE in self.features
-        crossing = {*program.inputs, *program.outputs} if is_unified else ()
-        direct = [k for k in sizes if k in crossing and sizes[k] > transfer.SMALL_BYTES]
-        others = [k for k in sizes if k not in direct]
-        with (
-            self.pool.lease(buffers.STORAGE, [sizes[k] for k in others]) as ordinary,
-            self.pool.lease(buffers.UNIFIED, [sizes[k] for k in direct]) as mapped,
-        ):
-            leased = zip(others + direct, ordinary + mapped, strict=True)
-            yield {k: Span(buffer, sizes[k]) for k, buffer in leased}
-
-    def dispatch(
-        self,
-        encoder: wgpu.GPUCommandEncoder,
-        shaders: Sequence[Shader],
-        spans: Mapping[int, Span],
-        tally: Tally,
-        wanted: Wanted | None,
-    ) -> Wanted:
-        """Submit what `encoder` holds and then `shaders`, and wait for `wanted`.
-
-        With None, wait for nothing, and return the clock's readings for the caller to fetch.
-        """
-        started, clock = time.perf_counter(), self._stopwatch if tally.is_timed else None
-        batches = self._batches(shaders)
-        for batch in batches:
-            if batch is not batches[0]:
-                self.bus.submit(encoder)
-                encoder = self.gpu.create_command_encoder()
-            ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
-            compute = encoder.begin_compute_pass(timestamp_writes=clock and clock.stamps(**ends))
-            for shader in batch:
-                bound = tuple(spans[k] for k in shader.buffers)
-                compute.set_pipeline(self.pipelines.get(shader).handle)
-                compute.set_bind_group(0, self.pipelines.bind(shader, bound))
-                compute.dispatch_workgroups(*shader.grid)
-            compute.end()
-        readings = [clock.resolve(encoder)] if clock else []
-        self.bus.submit(encoder, [] if wanted is None else [*wanted, *readings])
-        tally.dispatches += len(shaders)
-        tally.stamps += [stamps for _, stamps in readings]
-        tally.host_seconds += time.perf_counter() - started
-        return readings
-
-    def seconds(self, tally: Tally) -> float:
-        """The time in kernels, or an upper bound on it if the GPU has no clock."""
-        clock = self._stopwatch
-        return sum(map(clock.seconds, tally.stamps)) if clock else tally.host_seconds
-
-    def _batches(self, shaders: Sequence[Shader]) -> list[list[Shader]]:
-        """Group dispatches into submits that are too short for a watchdog to notice."""
-        batches: list[list[Shader]] = [[]]
-        work = 0
-        for shader in shaders:
-            if work and work + shader.work > self.limits.submit_work:
-                batches.append([])
-                work = 0
-            batches[-1].append(shader)
-            work += shader.work
-        return batches
+    def _drop_if_lost(self, error: BaseException) -> None:
+        if self._connection and self._connection.timeline.is_lost():
+            self.residents.destroy_all()
+            self._connection.close()
+            self._connection = None
+            if isinstance(error, Exception):
+                raise DeviceLostError(
+                    f"The device on {self.adapter} was lost: its driver reset it, or it ran out of "
+                    "memory. Call again, which opens a new one; `put` arrays still work. If this "
+                    "keeps happening, set a lower memory_limit."
+                ) from error
 
     def require_dtypes(self, dtypes: Iterable[np.dtype]) -> None:
         for dtype in sorted(dtypes, key=str):
@@ -151,49 +114,41 @@ class Device:
     def has_room(self, nbytes: int) -> bool:
         """WebGPU tells this only by trial."""
         try:
-            with self.exclusive():
-                self._pages(nbytes).destroy()
-        except TooLargeError:
+            trial = self._new_resident(nbytes)
+            with self.exclusive() as connection:
+                trial.allocate(connection)
+                trial.destroy()
+        except OutOfMemoryError:
             return False
         return True
 
     def keep(self, nbytes: int, make_host: Callable[[], np.ndarray]) -> np.ndarray:
         """Upload an array, made once there is room, and use that copy while its memory lives."""
-        with self.exclusive():
-            resident = self._pages(nbytes)
-            try:
-                host = make_host()
-                for number, page in enumerate(resident.pages):
-                    start = number * resident.page_bytes
-                    self.bus.upload(as_bytes(host)[start : start + resident.page_bytes], page)
-            except BaseException:
-                resident.destroy()
-                raise
-            self.residents.add(host, resident)
-        count(self.adapter, bytes_uploaded=nbytes)
-        return host
-
-    def _pages(self, nbytes: int) -> Resident:
-        """Past one binding, pages are a power of two, as a stream's windows mostly are."""
-        most = self.limits.binding_bytes
-        step = most if nbytes <= most else 1 << (most.bit_length() - 1)
-        resident = Resident([], step, nbytes)
-        self.pool.trim(buffers.STORAGE)
         try:
-            # An adapter that uses the host's memory is promised more of it than there is.
-            if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():
-                raise TooLargeError
-            for start in range(0, nbytes, step):
-                resident.pages.append(
-                    allocate(self.gpu, padded(min(step, nbytes - start)), buffers.STORAGE)
-                )
-        except TooLargeError:
-            resident.destroy()
+            resident = self._new_resident(nbytes)
+            with self.exclusive() as connection:
+                host = resident.fill(connection, make_host)
+                self.residents.add(host, resident)
+        except OutOfMemoryError:
             raise TooLargeError(
                 f"{self.adapter} has no room for {format_bytes(nbytes)}. Drop other arrays made by "
                 "jaxwgpu.put, or pass this one without `put`: calls then stream it from the host."
             ) from None
-        return resident
+        count(self.adapter, bytes_uploaded=nbytes)
+        return host
+
+    def _new_resident(self, nbytes: int) -> Resident:
+        # An adapter that uses the host's memory is promised more of it than there is.
+        if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():
+            raise OutOfMemoryError
+        return Resident(nbytes, self.limits.binding_bytes)
+
+
+def _release_frames(error: BaseException | None) -> None:
+    """A traceback holds wgpu's objects, which must not be left to die outside the lock."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__cause__
 
 
 _lock = threading.Lock()
@@ -203,6 +158,7 @@ _devices: dict[Adapter, Device] = {}
 def open_device(wanted: int | str | None) -> Device:
     """Never call this in a callback: a software adapter would inherit XLA's flush-to-zero."""
     adapter = choose_adapter(wanted)
+    interrupts.listen()
     with _lock:
         if adapter not in _devices:
             _devices[adapter] = Device(adapter)

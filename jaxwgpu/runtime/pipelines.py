@@ -35,6 +35,10 @@ class Pipelines:
     def bind(self, shader: Shader, bound: Bound) -> wgpu.GPUBindGroup:
         return self._bind_group(self.get(shader).layout, shader.sizes, bound)
 
+    def clear(self) -> None:
+        self._bind_group.cache_clear()
+        self._compiled.cache_clear()
+
     def _compile(self, source: str, is_written: tuple[bool, ...]) -> Pipeline:
         # An automatic layout would drop any binding that the driver finds unused.
         kinds = [

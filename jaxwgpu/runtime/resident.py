@@ -3,29 +3,62 @@
 import operator
 import weakref
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 import wgpu
 
+from jaxwgpu.errors import OutOfMemoryError
 from jaxwgpu.ir.nodes import round_up
-from jaxwgpu.runtime.buffers import Span, padded
-from jaxwgpu.runtime.host import Strided, address
+from jaxwgpu.runtime.buffers import STORAGE, Span, allocate, padded
+from jaxwgpu.runtime.connection import Connection
+from jaxwgpu.runtime.host import Strided, address, as_bytes
 
 # WebGPU's alignments, of a binding and of a copy.
 BINDING_ALIGNMENT, COPY_ALIGNMENT = 256, 4
 
 
-class Resident(NamedTuple):
-    """An array's copy on the device. One that is larger than a binding has several pages."""
+class Resident:
+    """An array's copy on the device. Only the holder of the device's lock may call this."""
 
-    pages: list[wgpu.GPUBuffer]
-    page_bytes: int
-    nbytes: int
+    def __init__(self, nbytes: int, binding_bytes: int) -> None:
+        self.nbytes = nbytes
+        # Past one binding, pages are a power of two, as a stream's windows mostly are.
+        fits = nbytes <= binding_bytes
+        self.page_bytes = binding_bytes if fits else 1 << (binding_bytes.bit_length() - 1)
+        self.pages: list[wgpu.GPUBuffer] = []
+        """Empty once the device is lost, until a call uploads the array again."""
+
+    def allocate(self, connection: Connection) -> None:
+        connection.pool.trim(STORAGE)
+        try:
+            for start in range(0, self.nbytes, self.page_bytes):
+                nbytes = padded(min(self.page_bytes, self.nbytes - start))
+                self.pages.append(allocate(connection.gpu, nbytes, STORAGE))
+        except BaseException:
+            self.destroy()
+            raise
+
+    def fill(self, connection: Connection, make_host: Callable[[], np.ndarray]) -> np.ndarray:
+        """Make room, and only then make the array, upload it and return it."""
+        try:
+            self.allocate(connection)
+        except OutOfMemoryError:
+            connection.free_memory()
+            self.allocate(connection)
+        try:
+            host = make_host()
+            for number, page in enumerate(self.pages):
+                start = number * self.page_bytes
+                connection.bus.upload(as_bytes(host)[start : start + self.page_bytes], page)
+        except BaseException:
+            self.destroy()
+            raise
+        return host
 
     def destroy(self) -> None:
-        for page in self.pages:
-            page.destroy()
+        while self.pages:
+            self.pages.pop().destroy()
 
     def span(self, part: Strided) -> Span | None:
         """Where a shader can read `part` in place."""
@@ -63,6 +96,10 @@ class Residents:
     def __len__(self) -> int:
         return len(self._copies)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(own.nbytes for own in self._copies.copy().values() if own.pages)
+
     def add(self, host: np.ndarray, resident: Resident) -> None:
         """Remember `resident` while the memory of `host` lives. That memory must never change."""
         key = address(host), host.nbytes
@@ -81,3 +118,9 @@ class Residents:
         """Only the holder of the device's lock may call this."""
         while self._orphans:
             self._orphans.popleft().destroy()
+
+    def destroy_all(self) -> None:
+        """Only the holder of the device's lock may call this."""
+        for resident in self._copies.copy().values():
+            resident.destroy()
+        self.destroy_orphans()

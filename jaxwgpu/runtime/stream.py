@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
+from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import compile_shaders
@@ -20,18 +21,19 @@ class Streamer:
     """A stream whose shaders are compiled."""
 
     def __init__(self, name: str, stream: Stream, device: Device) -> None:
-        self._stream, self._device = stream, device
+        self._stream = stream
         pieces = [piece for one in stream.passes for piece, _ in one.counts]
         self._shaders = {piece: compile_shaders(name, piece.plan, device) for piece in pieces}
 
     def __call__(
         self,
+        connection: Connection,
         inputs: Sequence[np.ndarray],
         outputs: Sequence[np.ndarray],
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> None:
-        """Only the holder of the device's lock may call this. Arrays are given as bytes."""
+        """Arrays are given as bytes."""
         stream = self._stream
         hosts = dict(zip(stream.inputs + stream.outputs, [*inputs, *outputs], strict=True))
         for output in outputs:
@@ -43,42 +45,44 @@ class Streamer:
                 hosts[k] = np.empty(stream.buffers[k].nbytes, np.uint8)
             for rounds in itertools.zip_longest(*(one.rounds() for one in wave), fillvalue=()):
                 overlap(
-                    self._job(*box, hosts, residents, tally) for box in itertools.chain(*rounds)
+                    self._job(connection, *box, hosts, residents, tally)
+                    for box in itertools.chain(*rounds)
                 )
             hosts = {k: host for k, host in hosts.items() if last_read.get(k) is not wave}
 
     def _job(
         self,
+        connection: Connection,
         piece: Piece,
         corner: Corner,
         hosts: Mapping[int, np.ndarray],
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> Job:
-        device, program = self._device, piece.plan.program
+        program = piece.plan.program
         parts = [host_part(window, corner, hosts) for window in piece.windows]
         kept = {k: residents[own] for k, own in piece.on_device(residents).items()}
         spans = {k: span for k, resident in kept.items() if (span := resident.span(parts[k]))}
         with ExitStack() as stack:
             to_fill = [k for k in program.inputs if k not in spans and parts[k].touches_array]
-            spans |= stack.enter_context(device.lease(program, without=spans))
-            encoder, sends = device.gpu.create_command_encoder(), []
+            spans |= stack.enter_context(connection.lease(program, without=spans))
+            encoder, sends = connection.gpu.create_command_encoder(), []
             for k in to_fill:
                 if k in kept:
                     kept[k].gather(parts[k], spans[k].buffer, encoder)
                 else:
                     sends.append(
-                        stack.enter_context(closing(device.bus.send(parts[k], spans[k].buffer)))
+                        stack.enter_context(closing(connection.bus.send(parts[k], spans[k].buffer)))
                     )
                     tally.bytes_uploaded += parts[k].nbytes
             advance(sends)
             yield
             advance(sends)
-            ticks = device.dispatch(encoder, self._shaders[piece], spans, tally, None)
+            ticks = connection.dispatch(encoder, self._shaders[piece], spans, tally, None)
             wanted = [(parts[k], spans[k].buffer) for k in program.outputs]
             tally.bytes_downloaded += sum(part.nbytes for part, _ in wanted)
             wanted += [(Strided(host, 0, host.shape, (1,)), buffer) for buffer, host in ticks]
-            fetches = [stack.enter_context(closing(device.bus.fetch(*pair))) for pair in wanted]
+            fetches = [stack.enter_context(closing(connection.bus.fetch(*pair))) for pair in wanted]
             advance(fetches)
             yield
             advance(sends + fetches)

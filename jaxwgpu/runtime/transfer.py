@@ -46,9 +46,8 @@ def _chunks(
 class Bus:
     """Owns every submit. Only the holder of the device's lock may call this."""
 
-    def __init__(self, gpu: wgpu.GPUDevice, pool: Pool, *, is_software: bool) -> None:
-        self._gpu, self._pool = gpu, pool
-        self._timeline = Timeline(gpu, spins=not is_software)
+    def __init__(self, gpu: wgpu.GPUDevice, timeline: Timeline, pool: Pool) -> None:
+        self._gpu, self._timeline, self._pool = gpu, timeline, pool
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
         if source.size <= SMALL_BYTES:

@@ -11,6 +11,7 @@ import wgpu
 
 from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.runtime.buffers import READBACK, STORAGE, Span, allocate
+from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
@@ -23,8 +24,8 @@ from jaxwgpu.wgsl.templates import render
 def _buffers(device: Device, nbytes: int, *usages: int) -> Iterator[list[wgpu.GPUBuffer]]:
     buffers: list[wgpu.GPUBuffer] = []
     try:
-        with device.exclusive():
-            buffers.extend(allocate(device.gpu, nbytes, usage) for usage in usages)
+        with device.exclusive() as connection:
+            buffers.extend(allocate(connection.gpu, nbytes, usage) for usage in usages)
         yield buffers
     finally:
         with device.exclusive():
@@ -39,14 +40,16 @@ def buffer_bytes() -> int:
 
 
 @contextmanager
-def repeating(device: Device, times: int) -> Iterator[None]:
+def repeating(times: int) -> Iterator[None]:
     """Make every call run its kernels several times back to back, as a peer's queue does."""
-    dispatch = device.dispatch
+    dispatch = Connection.dispatch
 
-    def repeated(encoder: wgpu.GPUCommandEncoder, shaders: Sequence[Shader], *rest: Any) -> Any:
-        return dispatch(encoder, [*shaders] * times, *rest)
+    def repeated(
+        self: Connection, encoder: wgpu.GPUCommandEncoder, shaders: Sequence[Shader], *rest: Any
+    ) -> Any:
+        return dispatch(self, encoder, [*shaders] * times, *rest)
 
-    with mock.patch.object(device, "dispatch", repeated):
+    with mock.patch.object(Connection, "dispatch", repeated):
         yield
 
 
@@ -61,17 +64,17 @@ def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., floa
     """A function that copies `data` within the GPU some `times`, and returns their seconds."""
     shader, expected = _copy_shader(device, data.nbytes), as_bytes(data)[:VECTOR_BYTES]
     with _buffers(device, data.nbytes, STORAGE, STORAGE) as (source, target):
-        with device.exclusive():
-            device.bus.upload(as_bytes(data), source)
+        with device.exclusive() as connection:
+            connection.bus.upload(as_bytes(data), source)
 
         def copy(times: int = 1) -> float:
             spans = {0: Span(source, data.nbytes), 1: Span(target, data.nbytes)}
             head, tally = np.empty_like(expected), Tally(is_timed=True)
-            with device.exclusive():
-                encoder = device.gpu.create_command_encoder()
-                device.dispatch(encoder, [shader] * times, spans, tally, [(target, head)])
+            with device.exclusive() as connection:
+                encoder = connection.gpu.create_command_encoder()
+                connection.dispatch(encoder, [shader] * times, spans, tally, [(target, head)])
             assert np.array_equal(head, expected), "the copy kernel did not copy"
-            return device.seconds(tally)
+            return connection.seconds(tally)
 
         yield copy
 
@@ -82,11 +85,11 @@ def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], f
 
     Everything is made beforehand and there is one submit, so wgpu's Python API can do no better.
     """
-    gpu, shader = device.gpu, _copy_shader(device, data.nbytes)
+    shader = _copy_shader(device, data.nbytes)
     with _buffers(device, data.nbytes, STORAGE, STORAGE, READBACK) as (source, target, stage):
-        with device.exclusive():
-            pipeline = device.pipelines.get(shader).handle
-            group = device.pipelines.bind(
+        with device.exclusive() as connection:
+            gpu, pipeline = connection.gpu, connection.pipelines.get(shader).handle
+            group = connection.pipelines.bind(
                 shader, (Span(source, data.nbytes), Span(target, data.nbytes))
             )
 

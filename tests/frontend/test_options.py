@@ -82,6 +82,16 @@ def test_bad_options_name_the_valid_choices(keywords, message):
         pass
 
 
+def test_a_misspelt_name_is_refused_with_the_right_ones(monkeypatch):
+    with pytest.raises(TypeError, match=r"'adaptor'.* adapter, backend, fallback, memory_limit"):
+        jw.options(adaptor=0)
+    monkeypatch.setenv("JAXWGPU_RESULTS_FOLDER", "mine")
+    current_options()
+    monkeypatch.setenv("JAXWGPU_MEMORYLIMIT", "1GiB")
+    with pytest.raises(jw.Error, match=r"JAXWGPU_MEMORYLIMIT.* JAXWGPU_MEMORY_LIMIT"):
+        current_options()
+
+
 def test_the_environment_gives_defaults(monkeypatch):
     monkeypatch.setenv("JAXWGPU_MEMORY_LIMIT", "2GB")
     assert current_options().memory_limit == 2 * 10**9

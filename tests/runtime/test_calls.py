@@ -1,14 +1,11 @@
 """What a call costs, in counts: compilations, submits, buffers and bytes."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-import jax
 import numpy as np
 import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import buffers, native, transfer
-from tests.support import assert_close, assert_equal, device, in_float64, noise
+from tests.support import assert_close, assert_equal, connection, in_float64, noise
 
 
 def spy(monkeypatch, owner, name):
@@ -29,7 +26,7 @@ def test_profile_counts_a_call():
 
 @pytest.mark.parametrize("rows", [1, 64])
 def test_sixty_row_lengths_share_twelve_pipelines(rows):
-    device().pipelines._compiled.cache_clear()
+    connection().pipelines.clear()
     with jw.profile() as counted:
         for length in np.random.default_rng(0).choice(range(1000, 8001), 60, replace=False):
             x = noise((rows, length))
@@ -41,7 +38,7 @@ def test_a_repeated_small_call_is_one_submit_and_allocates_nothing(monkeypatch):
     x = noise(1000)
     jw.var(x).block_until_ready()
     submits = spy(monkeypatch, native.Timeline, "submit")
-    created = spy(monkeypatch, device().gpu, "_create_buffer")
+    created = spy(monkeypatch, connection().gpu, "_create_buffer")
     with jw.profile() as counted:
         jw.var(x).block_until_ready()
     assert (len(submits), len(created), counted.pipelines_compiled) == (1, 0, 0)
@@ -55,17 +52,11 @@ def test_the_staging_ring_moves_every_byte(monkeypatch, nbytes):
     assert_equal(jw.add(x, y), x | y)
 
 
-def test_inputs_are_left_as_they_were():
-    x = jax.device_put(noise((600, 600)))
-    jw.softmax(x).block_until_ready()
-    assert_equal(x, noise((600, 600)))
-
-
 def test_the_pool_is_bounded(monkeypatch):
     monkeypatch.setattr(buffers, "SPARE_BYTES", 2**16)
     for length in range(20_000, 60_000, 4000):
         jw.sum(noise(length)).block_until_ready()
-    idle = [own.size for own in device().pool._idle if own.usage == buffers.STORAGE]
+    idle = [own.size for own in connection().pool._idle if own.usage == buffers.STORAGE]
     assert sum(idle) <= 2**16 + 5 * 60_000
 
 
@@ -74,7 +65,7 @@ def test_a_repeated_stream_of_unequal_pieces_allocates_nothing(monkeypatch):
     with jw.options(memory_limit="2MiB"):
         for _ in range(2):
             jw.softmax(x, 0).block_until_ready()
-        created = spy(monkeypatch, device().gpu, "_create_buffer")
+        created = spy(monkeypatch, connection().gpu, "_create_buffer")
         assert_close(jw.softmax(x, 0), in_float64("softmax", x, 0))
     assert created == []
 
@@ -89,14 +80,6 @@ def test_a_failed_call_leaves_the_device_usable(monkeypatch):
         with pytest.raises(Exception, match="injected"):
             jw.sum(x).block_until_ready()
     assert jw.sum(x) == x.size
-
-
-def test_threads_share_the_device():
-    def work(value):
-        return [float(jw.mean(np.full((50, 70), value, np.float32))) for _ in range(20)]
-
-    with ThreadPoolExecutor(8) as threads:
-        assert list(threads.map(work, range(8))) == [[value] * 20 for value in range(8)]
 
 
 def test_a_broadcast_too_long_to_count_is_refused():

@@ -22,15 +22,3 @@ def test_debug_levels(level):
     assert result.stdout == "8.0\n"
     printed = [text in result.stderr for text in ("ms, kernels", "kernel rows(", "@compute")]
     assert printed == [level >= 1, level >= 2, level >= 3]
-
-
-def test_exiting_with_work_pending_is_clean():
-    script = """
-        import jax, jax.numpy as jnp, jaxwgpu as jw
-        step, x = jax.jit(jw.softmax), jnp.ones((1000, 1000))
-        for _ in range(20):
-            x = step(x)
-    """
-    result = python("-c", script)
-    assert result.returncode == 0, result.stderr
-    assert "Traceback" not in result.stderr

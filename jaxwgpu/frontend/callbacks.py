@@ -1,0 +1,109 @@
+"""Call the runtime from compiled code, and see that Python never ends under such a call."""
+
+import atexit
+import contextlib
+import functools
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental.buffer_callback import buffer_callback
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.runtime import interrupts, process
+from jaxwgpu.runtime.call import Call
+
+Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
+
+# On these, a callback gets copies of its operands. Others have no callbacks that we know of.
+_COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
+# At exit, a process that uses no CPU for this long has no work left in XLA...
+_QUIET_SECONDS = 0.03
+# ...and one that is busy for this long without a callback is busy with something else.
+_PATIENCE_SECONDS = 3
+
+_running: set[int] = set()
+"""The threads that are in a callback."""
+_has_failed = threading.Event()
+
+
+def callback_for(platforms: Sequence[str]) -> Callback:
+    if tuple(platforms) == ("cpu",):
+        return _in_place_callback
+    if len(platforms) == 1 and platforms[0] in _COPYING_PLATFORMS:
+        return _copying_callback
+    raise UnsupportedError(
+        f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
+        "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
+    )
+
+
+def _in_place_callback(
+    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+) -> Any:
+    def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
+        _run(call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
+
+    _register_exit()
+    return buffer_callback(run, types)(*operands)
+
+
+def _copying_callback(
+    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+) -> Any:
+    def run(*inputs: object) -> list[np.ndarray]:
+        outputs = [np.empty(output.shape, output.dtype) for output in types]
+        _run(call, [np.asarray(x, order="C") for x in inputs], outputs)
+        return outputs
+
+    _register_exit()
+    return jax.pure_callback(run, types, *operands)
+
+
+def _run(call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
+    try:
+        _running.add(threading.get_ident())
+        call(inputs, outputs)
+    except BaseException as error:
+        _has_failed.set()
+        if not isinstance(error, Exception):
+            interrupts.raise_in_caller(error)
+        raise
+    finally:
+        _running.discard(threading.get_ident())
+        if process.is_abandoned():
+            threading.Event().wait()  # Killing it in XLA, and not here, would abort the process.
+
+
+@functools.cache
+def _register_exit() -> None:
+    atexit.register(_finish_pending_work)
+
+
+def _finish_pending_work() -> None:
+    """A callback that starts while Python finalises aborts the process."""
+    if process.is_forked():
+        return
+    process.begin_exit()
+
+    @jax.jit
+    def last_call() -> int:
+        if _has_failed.is_set():  # JAX would print the error of its latest callback once more.
+            jax.debug.callback(lambda: None)
+        return 0
+
+    # XLA runs a thread's calls in order, so this waits for the main thread's, dropped or not.
+    with contextlib.suppress(Exception):
+        jax.block_until_ready(last_call())
+    # Nothing lists what other threads have left in its queue.
+    latest_callback = time.monotonic()
+    while time.monotonic() < latest_callback + _PATIENCE_SECONDS:
+        used = time.process_time()
+        time.sleep(_QUIET_SECONDS)
+        if _running:
+            latest_callback = time.monotonic()
+        elif time.process_time() - used < _QUIET_SECONDS / 20:
+            return

@@ -1,0 +1,115 @@
+"""A wgpu device with all that lives on it, which is all that goes when the device is lost."""
+
+import time
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import wgpu
+
+from jaxwgpu.errors import Error
+from jaxwgpu.ir.nodes import Program
+from jaxwgpu.runtime import buffers, process, stopwatch, transfer
+from jaxwgpu.runtime.adapters import Adapter
+from jaxwgpu.runtime.buffers import Pool, Span, padded
+from jaxwgpu.runtime.counters import Tally
+from jaxwgpu.runtime.native import Timeline
+from jaxwgpu.runtime.pipelines import Pipelines
+from jaxwgpu.runtime.transfer import Bus, Wanted
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.wgsl.emit import Shader
+
+
+class Connection:
+    """`Device.exclusive` lends it to one thread at a time."""
+
+    def __init__(self, adapter: Adapter, features: set[str], limits: Limits) -> None:
+        try:
+            self.gpu = gpu = adapter._handle.request_device_sync(required_features=sorted(features))
+        except RuntimeError as error:
+            raise Error(
+                f"{adapter} would not open. If its memory is full, close other programs; if its "
+                f"driver was reset, restart Python. Or choose another adapter.\n{error}"
+            ) from error
+        self._features, self._submit_work = features, limits.submit_work
+        self.timeline = Timeline(gpu, spins=not limits.software)
+        self.pipelines = Pipelines(gpu)
+        self.pool = Pool(gpu)
+        self.bus = Bus(gpu, self.timeline, self.pool)
+        self._stopwatch = stopwatch.Stopwatch(gpu) if stopwatch.FEATURE in features else None
+        process.never_free(self)
+
+    def close(self) -> None:
+        """Give back the memory of a lost device."""
+        self.pool.clear()
+        self.pipelines.clear()
+        self.gpu.destroy()
+
+    def free_memory(self) -> None:
+        self.pool.clear()
+        self.timeline.drain()
+
+    @contextmanager
+    def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
+        """Room for the program's buffers."""
+        sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
+        is_unified = buffers.UNIFIED_FEATURE in self._features
+        crossing = {*program.inputs, *program.outputs} if is_unified else ()
+        direct = [k for k in sizes if k in crossing and sizes[k] > transfer.SMALL_BYTES]
+        others = [k for k in sizes if k not in direct]
+        with (
+            self.pool.lease(buffers.STORAGE, [sizes[k] for k in others]) as ordinary,
+            self.pool.lease(buffers.UNIFIED, [sizes[k] for k in direct]) as mapped,
+        ):
+            leased = zip(others + direct, ordinary + mapped, strict=True)
+            yield {k: Span(buffer, sizes[k]) for k, buffer in leased}
+
+    def dispatch(
+        self,
+        encoder: wgpu.GPUCommandEncoder,
+        shaders: Sequence[Shader],
+        spans: Mapping[int, Span],
+        tally: Tally,
+        wanted: Wanted | None,
+    ) -> Wanted:
+        """Submit what `encoder` holds and then `shaders`, and wait for `wanted`.
+
+        With None, wait for nothing, and return the clock's readings for the caller to fetch.
+        """
+        started, clock = time.perf_counter(), self._stopwatch if tally.is_timed else None
+        batches = self._batches(shaders)
+        for batch in batches:
+            if batch is not batches[0]:
+                self.bus.submit(encoder)
+                self.timeline.pace()
+                encoder = self.gpu.create_command_encoder()
+            ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
+            compute = encoder.begin_compute_pass(timestamp_writes=clock and clock.stamps(**ends))
+            for shader in batch:
+                bound = tuple(spans[k] for k in shader.buffers)
+                compute.set_pipeline(self.pipelines.get(shader).handle)
+                compute.set_bind_group(0, self.pipelines.bind(shader, bound))
+                compute.dispatch_workgroups(*shader.grid)
+            compute.end()
+        readings = [clock.resolve(encoder)] if clock else []
+        self.bus.submit(encoder, [] if wanted is None else [*wanted, *readings])
+        tally.dispatches += len(shaders)
+        tally.stamps += [stamps for _, stamps in readings]
+        tally.host_seconds += time.perf_counter() - started
+        return readings
+
+    def seconds(self, tally: Tally) -> float:
+        """The time in kernels, or an upper bound on it if the GPU has no clock."""
+        clock = self._stopwatch
+        return sum(map(clock.seconds, tally.stamps)) if clock else tally.host_seconds
+
+    def _batches(self, shaders: Sequence[Shader]) -> list[list[Shader]]:
+        """Group dispatches into submits that are too short for a watchdog to notice."""
+        batches: list[list[Shader]] = [[]]
+        work = 0
+        for shader in shaders:
+            if work and work + shader.work > self._submit_work:
+                batches.append([])
+                work = 0
+            batches[-1].append(shader)
+            work += shader.work
+        return batches

@@ -1,0 +1,49 @@
+"""A process may fork or exit at any moment, and wgpu survives neither."""
+
+import ctypes
+import os
+import threading
+
+from jaxwgpu.errors import Error
+
+_owner: int | None = None
+_is_exiting = False
+
+
+def claim_gpu() -> None:
+    """Note that this process has loaded the drivers."""
+    global _owner
+    _owner = os.getpid()
+
+
+def is_forked() -> bool:
+    return _owner not in (None, os.getpid())
+
+
+def refuse_if_forked() -> None:
+    """The drivers' threads do not exist in a child, so it would hang, even on a new device."""
+    if is_forked():
+        raise Error(
+            "This process was forked from one that had opened the GPU, and cannot use it. "
+            'Start workers with multiprocessing.get_context("spawn").'
+        )
+
+
+def never_free(thing: object) -> None:
+    """Keep its destructor from running, even at exit. That of a lost device aborts the process,
+    and in a forked child they would free the parent's memory."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
+
+
+def begin_exit() -> None:
+    global _is_exiting
+    _is_exiting = True
+
+
+def is_abandoned() -> bool:
+    """Whether this is a daemon thread, which the exiting interpreter is about to kill."""
+    if not _is_exiting:
+        return False
+    # XLA's own threads count as daemons too, but the main thread may be waiting for them.
+    thread = threading.current_thread()
+    return thread.daemon and not thread.name.startswith("Dummy-")

@@ -1,0 +1,223 @@
+"""Faults that could end or hang a process: `python -m tests.faults.scenarios NAME...` runs some."""
+
+import contextlib
+import functools
+import logging
+import multiprocessing
+import signal
+import sys
+import threading
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import wgpu
+
+import jaxwgpu as jw
+from jaxwgpu.runtime import native
+from tests.support import assert_close, connection, counted, in_float64, noise
+
+X = noise((1024, 512))
+
+
+def still_works(x=X):
+    assert_close(jw.softmax(x), in_float64("softmax", X, 1))
+
+
+@contextlib.contextmanager
+def memory_of(nbytes):
+    """A card that has room for this much, of which the pool's idle buffers take their share."""
+    gpu, live = connection().gpu, set(connection().pool._idle)
+    create, destroy = gpu.create_buffer, type(connection().timeline._probe).destroy
+
+    def create_buffer(*, size, **how):
+        if sum(buffer.size for buffer in live) + size > nbytes:
+            raise wgpu.GPUOutOfMemoryError("injected")
+        live.add(buffer := create(size=size, **how))
+        return buffer
+
+    with (
+        mock.patch.object(gpu, "create_buffer", create_buffer),
+        mock.patch.object(
+            type(connection().timeline._probe), "destroy", lambda b: live.discard(b) or destroy(b)
+        ),
+    ):
+        yield
+
+
+def out_of_memory():
+    with memory_of(2**12):
+        with pytest.raises(Exception, match=r"out of memory.* 4 MiB.*memory_limit of 1 GiB"):
+            counted(jw.softmax, X)
+        with pytest.raises(jw.Error, match="no room for 2 MiB"):
+            jw.put(X)
+    with memory_of(2**21):
+        assert counted(still_works)[1].dispatches > 4
+    assert counted(still_works)[1].dispatches == 1
+    with memory_of(2**21 + 2**19):  # The pool holds more than that.
+        assert counted(jw.sum, X[1:300], 1)[1].dispatches == 1
+    still_works()
+    with memory_of(2**21):
+        resident = jw.put(X)
+    still_works(resident)
+
+
+def device_loss():
+    resident, tiny = jw.put(X), np.full(3, 2.0**-130, np.float32)
+    subnormal = np.asarray(jw.sum(tiny))
+    for lost_in in (lambda: jw.softmax(resident), lambda: jw.put(X), lambda: jw.argmin(X)):
+        still_works()
+        connection().gpu.destroy()
+        with pytest.raises(Exception, match=r"was lost.*Call again"):
+            counted(lost_in)
+        assert counted(still_works, resident)[1].bytes_uploaded == X.nbytes
+        assert counted(still_works, resident)[1].bytes_uploaded == 0
+        assert np.asarray(jw.sum(tiny)) == subnormal
+
+
+def device_loss_at_each_step():
+    for name in ("request", "view", "submit", "unmap"):
+        for due in (1, 6):
+            original, calls = getattr(native.Timeline, name), []
+
+            def lose(timeline, *args, original=original, calls=calls, due=due, **keywords):
+                if len(calls) == due:
+                    timeline._gpu.destroy()
+                calls.append(None)
+                return original(timeline, *args, **keywords)
+
+            with jw.options(memory_limit="4MiB"):
+                losing = mock.patch.object(native.Timeline, name, lose)
+                with losing, pytest.raises(Exception, match="was lost"):
+                    counted(jw.softmax, X)
+                still_works()
+
+
+def long_call(before=lambda x: x):
+    """Compiled, and minutes of work for any GPU."""
+
+    def pairs(x):
+        return jnp.exp(-((x[:, None] - x[None]) ** 2)).sum(1)
+
+    x = jnp.asarray(noise(2**20 if jw.adapters()[0].kind == "software" else 2**24))
+    compiled = jax.jit(lambda x: jw.fuse(pairs)(before(x))).lower(x).compile()
+    return lambda: compiled(x).block_until_ready()
+
+
+def interrupted(call, expected=KeyboardInterrupt):
+    """Press Ctrl-C once the GPU is at work, and see that the call then submits next to nothing."""
+    submit, submits, pressed = native.Timeline.submit, [], []
+
+    def press(*args):
+        submit(*args)
+        submits.append(time.monotonic())
+        if len(submits) == 3:
+            pressed.append(submits[-1])
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    with mock.patch.object(native.Timeline, "submit", press), pytest.raises(expected):
+        call()
+    print(f"control returned after {time.monotonic() - pressed[0]:.2f} s")
+    assert len([when for when in submits if when > pressed[0] + 0.5]) <= 2
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler and not sys.gettrace()
+    still_works()
+
+
+def ctrl_c():
+    interrupted(long_call())
+    with jw.options(memory_limit="256KiB"):
+        interrupted(lambda: counted(jw.softmax, X, 0))
+
+
+def ctrl_c_while_xla_runs_the_callback_elsewhere():
+    call = long_call(jnp.sin)
+
+    def wait():
+        try:
+            call()
+        except Exception:  # XLA's error comes first, if the callback was on one of its threads.
+            time.sleep(1)
+
+    interrupted(wait)
+
+    def in_a_worker():
+        with ThreadPoolExecutor(1) as worker:
+            futures.append(worker.submit(call))
+            time.sleep(100)
+
+    futures = []
+    interrupted(in_a_worker)
+    assert "Ctrl-C" in str(futures[0].exception())
+
+
+def ctrl_c_with_a_handler_of_the_programs_own():
+    heard, submit = [], native.Timeline.submit
+
+    def press(*args):
+        signal.raise_signal(signal.SIGINT)
+        submit(*args)
+
+    signal.signal(signal.SIGINT, lambda *_: heard.append(None))
+    with mock.patch.object(native.Timeline, "submit", press), jw.options(memory_limit="4MiB"):
+        still_works()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    assert heard
+
+
+def in_a_child(compiled):
+    for call in (lambda: jw.sum(X), compiled, lambda: jw.put(X), jw.adapters):
+        with pytest.raises(Exception, match="spawn"):
+            jax.block_until_ready(call())
+
+
+def fork():
+    compiled = functools.partial(jax.jit(jw.softmax), jnp.asarray(X))
+    compiled().block_until_ready()
+    warnings.simplefilter("ignore")  # JAX and Python both warn of a fork among threads.
+    child = multiprocessing.get_context("fork").Process(target=in_a_child, args=[compiled])
+    child.daemon = True
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
+    still_works()
+
+
+def queue_work():
+    """The callbacks wait for a matrix product, so JAX returns before they run."""
+    slow, step = jax.jit(lambda a: a @ a @ a @ a), jax.jit(jw.softmax)
+    a = jnp.full((1024, 1024), 2.0**-10)
+    step(slow(a)).block_until_ready()
+    y = slow(a)
+    for _ in range(5):
+        y = step(y)
+    return y
+
+
+def exit_with_results_kept():
+    globals()["kept"] = queue_work()
+
+
+def exit_with_results_dropped():
+    queue_work()
+
+
+def exit_with_work_from_a_thread():
+    thread = threading.Thread(target=queue_work)
+    thread.start()
+    thread.join()
+
+
+def exit_under_a_daemon_thread():
+    threading.Thread(target=long_call(), daemon=True).start()
+    time.sleep(0.5)
+
+
+if __name__ == "__main__":
+    logging.getLogger("wgpu").setLevel(logging.CRITICAL if "device_loss" in sys.argv else "WARNING")
+    for scenario in sys.argv[1:]:
+        globals()[scenario]()

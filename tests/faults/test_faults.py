@@ -1,0 +1,33 @@
+"""Each fault in a process of its own, which must then give a right answer and exit quietly."""
+
+import sys
+
+import pytest
+
+from tests.support import python
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or fork")
+
+
+@pytest.mark.parametrize(
+    "scenarios",
+    [
+        "out_of_memory exit_with_results_kept",
+        "device_loss device_loss_at_each_step exit_with_results_dropped",
+        pytest.param(
+            "ctrl_c_with_a_handler_of_the_programs_own "
+            "ctrl_c_while_xla_runs_the_callback_elsewhere ctrl_c",
+            marks=posix_only,
+        ),
+        pytest.param("fork exit_with_work_from_a_thread", marks=posix_only),
+        "exit_under_a_daemon_thread",
+    ],
+)
+def test_the_process_survives(scenarios):
+    result = python("-m", "tests.faults.scenarios", *scenarios.split(), seconds=120)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_short_soak():
+    result = python("-m", "tests.faults.soak", "2", "1000", "6", seconds=240)
+    assert (result.returncode, result.stderr) == (0, "")
