@@ -35,7 +35,7 @@ def _halvings(count: int) -> list[int]:
 
 
 @functools.cache
-def _library() -> dict[str, str]:
+def library() -> dict[str, str]:
     """The functions of `shaders/lib` by name, each with the comment above it."""
     paths = sorted((_SHADERS / "lib").glob("*.wgsl"))
     text = "\n".join(_environment().get_template(f"lib/{path.name}").render() for path in paths)
@@ -45,14 +45,14 @@ def _library() -> dict[str, str]:
 
 def _link(source: str) -> str:
     """Append the library functions that `source` calls, and those that they call."""
-    library = _library()
+    functions = library()
     linked: dict[str, str] = {}
     unread = [source]
     while unread:
         for name in re.findall(r"(\w+)\(", unread.pop()):
-            if name in library and name not in linked:
-                linked[name] = library[name]
-                unread.append(library[name])
+            if name in functions and name not in linked:
+                linked[name] = functions[name]
+                unread.append(functions[name])
     return "\n".join([source, *linked.values()])
 
 

@@ -29,23 +29,26 @@ fn many_quarter_turns(a: f32) -> vec2<u32> {
     let upper = ((high << 2u) | (low >> 30u)) ^ back;
     let fraction = f32(upper) + f32((low << 2u) ^ back) * {{ 2.0 ** -32 }};
     let angle = bitcast<u32>(fence_f32(fraction) * {{ quarter * 2.0 ** -32 }}) | (back << 31u);
-    return vec2(select(0x7fc00000u, angle, is_finite_f32(a)), (high >> 30u) - back);
+    return vec2(select(0x7fc00000u ^ size.zero, angle, is_finite_f32(a)), (high >> 30u) - back);
 }
 
 // |x| as the bits of an angle within pi / 4 of zero, and a count of quarter turns modulo 4.
 // pi / 2 comes in four parts, of which the first three multiply exactly.
 fn quarter_turns(x: f32) -> vec2<u32> {
     let a = abs_f32(x);
+    var turns = vec2(0u); // No early return: FXC may refuse a barrier after one.
     if (magnitude_bits_f32(x) >= 0x45800000u) {
-        return many_quarter_turns(a);
+        turns = many_quarter_turns(a);
+    } else {
+        let shifted = fence_f32(a * {{ 1 / quarter }} + 8388608.0); // The count is in its last bits.
+        let count = fence_f32(shifted - 8388608.0);
+        var angle = a;
+        //% for part in [1.57080078125, -4.470348358154297e-06, 1.5890691429376602e-08, 2.563344151594519e-12]
+        angle = fence_f32(angle - count * {{ part }});
+        //% endfor
+        turns = vec2(bitcast<u32>(angle), bitcast<u32>(shifted));
     }
-    let shifted = fence_f32(a * {{ 1 / quarter }} + 8388608.0); // The count is in its last bits.
-    let count = fence_f32(shifted - 8388608.0);
-    var angle = a;
-    //% for part in [1.57080078125, -4.470348358154297e-06, 1.5890691429376602e-08, 2.563344151594519e-12]
-    angle = fence_f32(angle - count * {{ part }});
-    //% endfor
-    return vec2(bitcast<u32>(angle), bitcast<u32>(shifted));
+    return turns;
 }
 
 // The polynomials are minimax fits of (sin(r) - r) / r^3 and (cos(r) - 1) / r^2 on [0, 0.7865].
