@@ -20,6 +20,9 @@ def _parser() -> argparse.ArgumentParser:
     time = commands.add_parser("bench", help="time jaxwgpu beside the libraries installed here")
     for command in (check, time):
         command.add_argument("--adapter", help="an index or part of a name (default: the best)")
+    check.add_argument(
+        "--json", action="store_true", help="print JSON for a bug report; the text goes to stderr"
+    )
     time.add_argument("--size", help="of each input, such as 256MiB (default: to fit the adapter)")
     time.add_argument(
         "--only",
@@ -61,10 +64,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # On the CPU platform callbacks copy nothing, and JAX leaves the GPU's memory to us.
     jax.config.update("jax_platforms", "cpu")
+    if arguments.command == "doctor":
+        return doctor(arguments.adapter, as_json=arguments.json)
     try:
         with options(adapter=arguments.adapter, backend="wgpu", fallback="error"):
-            if arguments.command == "doctor":
-                return doctor()
             if arguments.saved:
                 return replay(arguments.saved, json_path=arguments.json, plots=arguments.plots)
             return bench(

@@ -1,14 +1,28 @@
 """Does jaxwgpu work on this machine?"""
 
+import contextlib
+import dataclasses
+import json
+import os
 import platform
+import sys
 import textwrap
 from importlib import metadata
+from typing import Any
 
-from jaxwgpu.frontend.options import current_options
+from jaxwgpu.errors import Error
+from jaxwgpu.frontend.options import current_options, options
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.runtime.adapters import adapters, choose_adapter, driver_remedy
+from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter, driver_remedy
 from jaxwgpu.runtime.device import open_device
-from jaxwgpu.tools.selftest import CHECKS, WIDE_CHECKS
+from jaxwgpu.tools.selftest import checks_for
+from jaxwgpu.tools.selftest.compare import Check, faults
+
+Report = dict[str, Any]
+
+_SETTING_PREFIXES = ("JAXWGPU_", "WGPU_", "JAX_PLATFORMS", "JAX_ENABLE_X64")
+# A driver's refusal comes with the kernel's whole source, which only the JSON keeps.
+_SHOWN_CHARACTERS = 600
 
 
 def versions() -> dict[str, str]:
@@ -21,10 +35,66 @@ def versions() -> dict[str, str]:
     return found
 
 
-def doctor() -> int:
+def doctor(adapter: str | None, *, as_json: bool) -> int:
     """Print the findings, and return the exit status."""
-    print(", ".join(map(" ".join, versions().items())), "on", platform.platform())
-    chosen = choose_adapter(current_options().adapter)
+    report: Report = {
+        "versions": versions(),
+        "platform": platform.platform(),
+        # These decide JAX's default platform. Asking JAX would start it, and take the GPU's memory.
+        "jax_plugins": sorted(entry.name for entry in metadata.entry_points(group="jax_plugins")),
+        "settings": {
+            k: v for k, v in sorted(os.environ.items()) if k.startswith(_SETTING_PREFIXES)
+        },
+        "adapters": [],
+        "chosen": None,
+        "checks": [],
+        "error": None,
+        "passed": False,
+    }
+    # The text still appears, since it shows how far the checks got if a driver ends the process.
+    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+        try:
+            _examine(adapter, report)
+        except Exception as error:  # Whatever a broken driver raises belongs in the report.
+            report["error"] = str(error) if isinstance(error, Error) else repr(error)
+            print(f"error: {report['error']}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    return 0 if report["passed"] else 1
+
+
+def _examine(wanted: str | None, report: Report) -> None:
+    print(", ".join(map(" ".join, report["versions"].items())), "on", report["platform"])
+    report["adapters"] = list(map(_describe, adapters()))
+    with options(adapter=wanted, backend="wgpu", fallback="error"):
+        chosen = choose_adapter(current_options().adapter)
+    _print_adapters(chosen)
+    report["chosen"] = _describe(chosen)
+    device = open_device(chosen.index)
+    report["chosen"].update(
+        features=sorted(device.features), limits=dataclasses.asdict(device.limits)
+    )
+    for dtype in (I64, F64):
+        lacking = " and ".join(sorted(STORAGE[dtype].features - device.features))
+        print(
+            f"{dtype}: " + (f"falls back to XLA, for lack of {lacking}" if lacking else "runs here")
+        )
+
+    print("\nSelf-test:", flush=True)
+    # The user's own memory limit could cut the arrays up, and so change which kernels are tested.
+    with options(adapter=chosen, backend="wgpu", fallback="error", memory_limit="1GiB"):
+        for name, check in checks_for(device.features).items():
+            report["checks"].append(_run(name, check))
+    failures = sum(not check["passed"] for check in report["checks"])
+    report["passed"] = not failures
+    _print_verdict(failures, len(report["checks"]))
+
+
+def _describe(adapter: Adapter) -> Report:
+    return {key: getattr(adapter, key) for key in ("index", "name", "kind", "api", "driver")}
+
+
+def _print_adapters(chosen: Adapter) -> None:
     print("\nAdapters:")
     for adapter in adapters():
         print(f"  {'*' if adapter == chosen else ' '} {adapter.index}: {adapter}, {adapter.driver}")
@@ -34,32 +104,21 @@ def doctor() -> int:
         if all(adapter.kind == "software" for adapter in adapters()):
             print(f"If this machine has a GPU: {driver_remedy()}")
 
-    features = open_device(chosen.index).features
-    for dtype in (I64, F64):
-        lacking = " and ".join(sorted(STORAGE[dtype].features - features))
-        print(
-            f"{dtype}: " + (f"falls back to XLA, for lack of {lacking}" if lacking else "runs here")
-        )
-    checks = CHECKS | WIDE_CHECKS if STORAGE[F64].features <= features else CHECKS
 
-    print("\nSelf-test:")
-    failures = 0
-    for name, check in checks.items():
-        try:
-            check()
-        except Exception as error:
-            failures += 1
-            print(
-                f"  FAIL  {name}\n{textwrap.indent(str(error).strip()[:600], ' ' * 8)}", flush=True
-            )
-        else:
-            print(f"  ok    {name}", flush=True)
+def _run(name: str, check: Check) -> Report:
+    found = faults(check)
+    details = [textwrap.indent(fault[:_SHOWN_CHARACTERS], " " * 8) for fault in found]
+    print(f"  {'FAIL' if found else 'ok':6}{name}", *details, sep="\n", flush=True)
+    return {"name": name, "passed": not found, "message": "\n".join(found)}
+
+
+def _print_verdict(failures: int, count: int) -> None:
     if failures:
         print(
-            f"\n{failures} of {len(checks)} checks failed, so do not trust this adapter. "
+            f"\n{failures} of {count} checks failed, so do not trust this adapter. "
             f"{driver_remedy()}\nOr choose another adapter with JAXWGPU_ADAPTER, or compute with "
-            "XLA by setting JAXWGPU_BACKEND=xla."
+            "XLA by setting JAXWGPU_BACKEND=xla.\nTo report this, send the output of "
+            "`python -m jaxwgpu doctor --json`."
         )
-        return 1
-    print(f"\nAll {len(checks)} checks passed.")
-    return 0
+    else:
+        print(f"\nAll {count} checks passed.")

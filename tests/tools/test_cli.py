@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from jaxwgpu.runtime import adapters
-from jaxwgpu.tools import selftest
+from jaxwgpu.tools import doctor
 from jaxwgpu.tools.bench import cases, report, timing
 from jaxwgpu.tools.cli import main
+from jaxwgpu.tools.selftest import checks_for
+from jaxwgpu.wgsl.templates import library
 from tests.support import device, python
 
 QUICK = ["bench", "--size", "256KiB", "--only", "describe all", "softmax columns", "add a"]
@@ -17,20 +19,63 @@ def cold(monkeypatch):
     monkeypatch.setattr(timing, "CLOCK_SECONDS", 0)
 
 
-def test_doctor_passes_and_names_the_adapter():
-    result = python("-m", "jaxwgpu", "doctor")
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert f"Chosen: {device().adapter}" in result.stdout
-    assert ("software adapter" in result.stdout) == (device().adapter.kind == "software")
+def only_check(monkeypatch, name):
+    monkeypatch.setattr(doctor, "checks_for", lambda features: {name: checks_for(features)[name]})
 
 
-def test_doctor_fails_with_a_remedy_when_a_check_does(monkeypatch, capsys):
-    monkeypatch.setattr(selftest.jw, "max", lambda x, axis: np.nanmax(x, axis))
-    for name in set(selftest.CHECKS) - {"NaN"}:
-        monkeypatch.delitem(selftest.CHECKS, name)
-    assert main(["doctor"]) == 1
+def test_doctor_passes_and_reports_the_adapter():
+    """The suite's only run of the whole self-test."""
+    result = python("-m", "jaxwgpu", "doctor", "--json", JAXWGPU_MEMORY_LIMIT="1KiB")
+    assert result.returncode == 0, result.stderr
+    found, adapter = json.loads(result.stdout), device().adapter
+    assert found["passed"] and found["error"] is None
+    assert found["checks"] == [
+        {"name": name, "passed": True, "message": ""} for name in checks_for(device().features)
+    ]
+    assert found["settings"]["JAXWGPU_MEMORY_LIMIT"] == "1KiB"
+    assert found["adapters"][adapter.index].items() <= found["chosen"].items()
+    assert found["chosen"]["driver"] == adapter.driver
+    assert found["chosen"]["features"] == sorted(device().features)
+    assert found["chosen"]["limits"]["bindings"] == device().limits.bindings
+    assert f"All {len(found['checks'])} checks passed." in result.stderr
+
+
+def test_doctor_names_the_adapter(monkeypatch, capsys):
+    only_check(monkeypatch, "many operands")
+    assert main(["doctor"]) == 0
     output = capsys.readouterr().out
-    assert "FAIL  NaN" in output and adapters.driver_remedy() in output
+    assert f"Chosen: {device().adapter}" in output and "ok    many operands" in output
+    assert ("software adapter" in output) == (device().adapter.kind == "software")
+
+
+def test_doctor_names_the_function_that_a_driver_gets_wrong(monkeypatch, capsys):
+    only_check(monkeypatch, "exponentials, roots and rounding")
+    overflowing = "fn tanh_f32(x: f32) -> f32 { return sinh_f32(x) / cosh_f32(x); }"
+    monkeypatch.setitem(library(), "tanh_f32", overflowing)
+    assert main(["doctor", "--json"]) == 1
+    captured = capsys.readouterr()
+    found = json.loads(captured.out)
+    (check,) = found["checks"]
+    assert not found["passed"] and not check["passed"]
+    assert check["message"].startswith("tanh(") and "\n" not in check["message"]
+    assert "FAIL  exponentials" in captured.err and adapters.driver_remedy() in captured.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        (["--adapter", "no such GPU"], {}, "No adapter matches 'no such GPU'"),
+        ([], {"JAXWGPU_ADAPTER": "99"}, "No adapter matches 99"),
+        ([], {"JAXWGPU_MEMORY_LIMIT": "lots"}, "JAXWGPU_MEMORY_LIMIT is 'lots'"),
+    ],
+)
+def test_doctor_reports_a_bad_option(monkeypatch, capsys, arguments, settings, message):
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    assert main(["doctor", "--json", *arguments]) == 1
+    found = json.loads(capsys.readouterr().out)
+    assert message in found["error"] and found["adapters"]
+    assert (found["chosen"], found["checks"], found["passed"]) == (None, [], False)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +86,9 @@ def test_doctor_without_an_adapter(monkeypatch, capsys, platform, remedy):
     monkeypatch.setattr(adapters, "sys", type("sys", (), {"platform": platform}))
     assert main(["doctor"]) == 1
     assert remedy in capsys.readouterr().err
+    assert main(["doctor", "--json"]) == 1
+    found = json.loads(capsys.readouterr().out)
+    assert remedy in found["error"] and found["adapters"] == [] and not found["passed"]
 
 
 def test_bench_times_us_and_a_peer(capsys):

@@ -13,7 +13,7 @@ import numpy as np
 import jaxwgpu as jw
 from jaxwgpu.tools.bench import data
 from jaxwgpu.tools.bench.data import Shape
-from jaxwgpu.tools.selftest import softmax64
+from jaxwgpu.tools.selftest.compare import softmax64
 
 MEASURES = ("kernel", "resident", "host")
 ROW_LENGTH = 4096

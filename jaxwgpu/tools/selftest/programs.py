@@ -1,0 +1,91 @@
+"""Whole programs: all pairs, gradients, and the ways in which data reach the GPU."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import jaxwgpu as jw
+from jaxwgpu.tools.selftest.compare import Comparison, noise, softmax64
+from jaxwgpu.tools.selftest.reductions import together, whole_numbers
+
+
+def _distances(x: Any, y: Any) -> Any:
+    return ((x[:, None] - y) ** 2).sum(-1)
+
+
+def all_pairs() -> Iterator[Comparison]:
+    @jw.fuse
+    def density(x: Any, y: Any) -> Any:
+        return jax.nn.logsumexp(-_distances(x, y), 1)
+
+    x, y = noise(300, 3), noise(2501, 3, seed=1)
+    exponents = -_distances(x.astype(np.float64), y)
+    yield Comparison("log density", density(x, y), np.logaddexp.reduce(exponents, 1), rtol=2e-5)
+    gradient = jax.grad(lambda x: density(x, y).sum())(x)
+    expected = 2 * (softmax64(exponents, 1) @ y - x)
+    yield Comparison("gradient of log density", gradient, expected, atol=1e-4)
+
+
+def many_runs_of_pairs() -> Iterator[Comparison]:
+    """So many columns that workgroups take turns at merging into the same totals."""
+    x, y = np.arange(32, dtype=np.int32), whole_numbers((8_400_001,), np.int32)
+    actual = jw.fuse(lambda x, y: (x[:, None] ^ y).sum(1))(x, y)
+    yield Comparison("sum over pairs", actual, (x[:, None] ^ np.arange(8)) @ np.bincount(y))
+
+
+def many_features() -> Iterator[Comparison]:
+    """Each thread finds a distance in a loop of its own."""
+    x, y = noise(140, 131), noise(150, 131, seed=1)
+    actual = jw.fuse(lambda x, y: _distances(x, y).min(1))(x, y)
+    yield Comparison("least distance", actual, _distances(x.astype(np.float64), y).min(1), 2e-5)
+
+
+def recomputed_minimum() -> Iterator[Comparison]:
+    """The gradient finds each minimum by computing the distances again, and comparing."""
+    x, y = noise(40, 2), noise(50, 2, seed=1)
+    gradient = jax.grad(jw.fuse(lambda x: _distances(x, y).min(1).sum()))(x)
+    nearest = y[_distances(x.astype(np.float64), y).argmin(1)]
+    yield Comparison("gradient of least distance", gradient, 2 * (x - nearest), atol=1e-6)
+
+
+def tied_gradient() -> Iterator[Comparison]:
+    x = whole_numbers((300,))
+    is_largest = x == x.max()
+    yield Comparison("gradient of max", jax.grad(jw.max)(x), is_largest / is_largest.sum(), 2e-5)
+
+
+def many_operands() -> Iterator[Comparison]:
+    """More than most adapters bind, so that a kernel takes as many as this one claims to."""
+    arrays = list(whole_numbers((40, 2)))
+    yield Comparison(
+        "sum of 40 arrays", jw.fuse(lambda xs: jnp.sum(sum(xs)))(arrays), np.sum(arrays)
+    )
+
+
+def transfers() -> Iterator[Comparison]:
+    x = noise(1500, 2048)
+    yield Comparison("add from the host", jw.add(x, x[0]), x + x[0])
+    yield Comparison("add after put", jw.add(jw.put(x), x[0]), x + x[0])
+
+
+def streaming() -> Iterator[Comparison]:
+    x = whole_numbers((6000, 64))
+    with jw.options(memory_limit="1MiB"):
+        yield from together(x, 0, "sum")
+        yield from together(jw.put(x), 0, "sum")
+        yield Comparison("add", jw.add(x, x[0]), x + x[0])
+
+
+def repeatability() -> Iterator[Comparison]:
+    """A race between threads seldom gives the same bits twice."""
+    x = jw.put(noise(2, 200_000))
+    first, *later = (np.asarray(jw.softmax(x)) for _ in range(9))
+    yield Comparison("softmax", first, softmax64(np.asarray(x, np.float64), 1), rtol=2e-5)
+    yield Comparison("softmax, run again,", np.stack(later), np.stack([first] * len(later)))
+
+
+def wide_reductions() -> Iterator[Comparison]:
+    return together(noise(3, 1000).astype(np.float64) / 3, 1, "var", "logsumexp", rtol=1e-13)
