@@ -42,10 +42,13 @@ class Resident:
     def fill(self, connection: Connection, make_host: Callable[[], np.ndarray]) -> np.ndarray:
         """Make room, and only then make the array, upload it and return it."""
         try:
-            self.allocate(connection)
+            return self._fill(connection, make_host)
         except OutOfMemoryError:
             connection.free_memory()
-            self.allocate(connection)
+        return self._fill(connection, make_host)
+
+    def _fill(self, connection: Connection, make_host: Callable[[], np.ndarray]) -> np.ndarray:
+        self.allocate(connection)
         try:
             host = make_host()
             for number, page in enumerate(self.pages):

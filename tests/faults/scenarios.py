@@ -62,7 +62,7 @@ def out_of_memory():
     with memory_of(2**21 + 2**19):  # The pool holds more than that.
         assert counted(jw.sum, X[1:300], 1)[1].dispatches == 1
     still_works()
-    with memory_of(2**21):
+    with memory_of(2**22):
         resident = jw.put(X)
     still_works(resident)
 

@@ -5,7 +5,6 @@ Sixteen threads make mixed calls for SECONDS. One thread then makes CALLS calls 
 
 import collections
 import gc
-import itertools
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -51,13 +50,14 @@ def mixed_call(x, kind):
 def from_many_threads(seconds):
     def work(seed):
         rng, deadline = np.random.default_rng(seed), time.monotonic() + seconds
-        for count in itertools.count(1):
+        count = 0
+        while count < 6 or time.monotonic() < deadline:
             rows = 1100 if rng.random() < 0.2 else 64  # The larger goes through mapped buffers.
             # Distinct values, so that one thread's data in another's result would show.
             x = rng.permuted(noise((rows, 256), seed=seed), axis=1) + np.float32(rng.random())
             mixed_call(x, (seed + count) % 6)
-            if time.monotonic() > deadline and count >= 6:
-                return count
+            count += 1
+        return count
 
     with ThreadPoolExecutor(THREADS) as threads:
         return sum(threads.map(work, range(THREADS)))
