@@ -1,4 +1,4 @@
-"""Rebuild loops and branches so that their bodies are fused, and compute wide operands inside.
+"""Rebuild loops, branches and `shard_map`s around fused bodies, and compute wide operands inside.
 
 A cost matrix that is made before a loop would otherwise be stored, and so would its gradient.
 """
@@ -38,6 +38,8 @@ def _bodies(eqn: JaxprEqn) -> Bodies:
             return [(branch, range(1, count)) for branch in params["branches"]]
         case "remat2" if holds_control_flow(eqn):
             return [(closed(params["jaxpr"]), range(count))]
+        case "shard_map":
+            return [(closed(params["jaxpr"]), range(0))]
     return []
 
 
@@ -79,7 +81,22 @@ def _checkpoint(eqn: JaxprEqn, _: Sequence[Any], body: ArrayFunction) -> Any:
     return jax.checkpoint(body, policy=eqn.params["policy"])()
 
 
-_REBUILD = {"scan": _scan, "while": _while, "cond": _cond, "remat2": _checkpoint}
+def _shard_map(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> Any:
+    mapped = jax.shard_map(
+        lambda *shards: tuple(body(*shards)),
+        axis_names=eqn.params["newly_manual_axes"],
+        **{name: eqn.params[name] for name in ("mesh", "in_specs", "out_specs", "check_vma")},
+    )
+    return mapped(*operands)
+
+
+_REBUILD = {
+    "scan": _scan,
+    "while": _while,
+    "cond": _cond,
+    "remat2": _checkpoint,
+    "shard_map": _shard_map,
+}
 
 
 class Rebuilder:

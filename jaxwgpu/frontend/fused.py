@@ -31,13 +31,12 @@ from jaxwgpu.frontend.derivatives import (
 )
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.flatten import dependent_results, flatten
-from jaxwgpu.frontend.lowering import as_callback, lower
 from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.partition import run_steps
-from jaxwgpu.frontend.region import translate_region
 from jaxwgpu.frontend.regions import Steps, find_steps, open_call
 from jaxwgpu.frontend.rule import Aval
+from jaxwgpu.frontend.sharded import lower_on_shards, shard_by_shard, to_callbacks
 from jaxwgpu.runtime.device import open_device
 
 fused_p = Primitive("jaxwgpu_fused")
@@ -123,15 +122,16 @@ def _fused_lowering(
     ctx: Any, *operands: Any, body: ClosedJaxpr, options: Options, is_region: bool
 ) -> Any:
     if not is_region:
-        return lower(ctx, operands, "derivative", body, options)
+        return lower_on_shards(ctx, operands, "derivative", body, options)
     try:
         open_device(options.adapter)
     except UnsupportedError as cause:
         permit_fallback(cause, options)
         return mlir.lower_fun(jaxpr_as_fun(body), multiple_results=True)(ctx, *operands)
     flat, steps = final_steps(body, options)
+    compiler = to_callbacks(ctx, "a region", options)
     functions = [
-        as_callback("a region", step.body, translate_region, ctx.module_context.platforms, options)
+        shard_by_shard(step.body, compiler, is_region=True)
         if step.is_region
         else jaxpr_as_fun(step.body)
         for step in steps

@@ -112,7 +112,7 @@ def _tile(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 
 MOVEMENT: dict[str, Rule] = {
-    **dict.fromkeys(("copy", "stop_gradient", "pvary"), lambda _, x: x),
+    **dict.fromkeys(("copy", "stop_gradient", "pvary", "reshard"), lambda _, x: x),
     "iota": _iota,
     "broadcast_in_dim": _broadcast_in_dim,
     "reshape": _reshape,

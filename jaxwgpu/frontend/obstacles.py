@@ -12,6 +12,7 @@ from jaxwgpu.frontend.calls import (
     holds_reduction,
     within,
 )
+from jaxwgpu.frontend.layouts import moves_shards
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.rule import dtype_of, shape_of
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
@@ -24,18 +25,23 @@ _KINDS = {
     "random numbers": ("random_", "threefry"),
     "a sort or cumulative operation": ("sort", "top_k", "cum"),
     "control flow, inside which regions are found": CONTROL_FLOW,
+    "a map over shards, inside which regions are found": ("shard_map",),
+    "a collective": ("psum", "pmax", "pmin", "ppermute", "all_", "reduce_scatter", "axis_index"),
 }
 
 
 def holds_control_flow(eqn: JaxprEqn) -> bool:
-    return any(inner.primitive.name in CONTROL_FLOW for inner in within(eqn))
+    return any(inner.primitive.name in (*CONTROL_FLOW, "shard_map") for inner in within(eqn))
 
 
 def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     """The reason that holds on every adapter, if there is one."""
     name = eqn.primitive.name
+    kind = next((kind for kind, names in _KINDS.items() if name.startswith(names)), None)
     if eqn.effects:
-        return "an effect"
+        return kind if kind == "a collective" else "an effect"
+    if moves_shards(eqn):
+        return "a change of sharding"
     if eqn.primitive in OUR_BODIES:
         if eqn.params["options"] != options:
             return "traced under other options"
@@ -43,8 +49,7 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
         # Lowering opens it, and finds the regions inside.
         return "a checkpoint of a loop" if name == "remat2" and holds_control_flow(eqn) else None
     elif name not in RULES and called_body(eqn) is None:
-        kinds = (kind for kind, names in _KINDS.items() if name.startswith(names))
-        return next(kinds, f"jaxwgpu has no kernel for `{name}`.")
+        return kind or f"jaxwgpu has no kernel for `{name}`."
     elif any(0 in getattr(atom.aval, "shape", ()) for atom in (*eqn.invars, *eqn.outvars)):
         return "an empty array"
     try:

@@ -40,7 +40,7 @@ def run_steps(
 class _Node:
     """An equation, and what partitioning learns of it."""
 
-    def __init__(self, eqn: JaxprEqn, sources: list["_Node"], fuses: bool) -> None:
+    def __init__(self, eqn: JaxprEqn, sources: list["_Node"], fuses: bool, is_seed: bool) -> None:
         self.eqn, self.sources = eqn, sources
         self.users: list[_Node] = []
         is_view = eqn.primitive.name in MOVEMENT and all(s.is_view or not s.fuses for s in sources)
@@ -49,7 +49,7 @@ class _Node:
         """Whether it only rearranges what XLA has. Whoever needs it does that."""
         self.level = max((s.level + (s.is_hot and not self.fuses) for s in sources), default=0)
         self.is_hot = self.fuses and (
-            holds_reduction(eqn) or any(s.is_hot and s.level == self.level for s in sources)
+            is_seed or any(s.is_hot and s.level == self.level for s in sources)
         )
         """Whether it holds or follows a reduction on its level."""
         self.in_region = False
@@ -62,12 +62,18 @@ def _is_small_slice(eqn: JaxprEqn) -> bool:
     return eqn.primitive.name == "slice" and 2 * size_of(eqn.outvars[0]) < size_of(eqn.invars[0])
 
 
-def partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Step]:
+def partition(
+    jaxpr: Jaxpr,
+    fuses: Callable[[JaxprEqn], bool],
+    seeds: Callable[[JaxprEqn], bool] = holds_reduction,
+) -> list[Step]:
+    """Regions grow from the equations that `seeds` chooses."""
     nodes: list[_Node] = []
     makers: dict[Var, _Node] = {}
     last_effect = 0
     for eqn in jaxpr.eqns:
-        node = _Node(eqn, [makers[v] for v in variables(eqn.invars) if v in makers], fuses(eqn))
+        sources = [makers[var] for var in variables(eqn.invars) if var in makers]
+        node = _Node(eqn, sources, fuses(eqn), seeds(eqn))
         if eqn.effects:
             last_effect = node.level = max(last_effect, node.level)
         for source in node.sources:

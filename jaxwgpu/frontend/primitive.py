@@ -22,10 +22,11 @@ from jaxwgpu.frontend.derivatives import (
     same_function,
 )
 from jaxwgpu.frontend.fused import fused
-from jaxwgpu.frontend.lowering import lower
+from jaxwgpu.frontend.layouts import is_sharded, layout_of
 from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.reducing import standard_promotion
 from jaxwgpu.frontend.rule import Aval
+from jaxwgpu.frontend.sharded import lower_on_shards
 
 
 class Operation:
@@ -59,7 +60,8 @@ class Operation:
             ad.primitive_transposes[primitive] = self._transpose
 
     def __call__(self, *operands: jax.Array, like: Any, **keywords: Any) -> Any:
-        """Bind the primitive, and give its results the structure, shapes and weak types of `like`.
+        """Bind the primitive, and give its results the structure, shapes, shardings and weak types
+        of `like`.
 
         Keywords that are arrays become operands, and those that are None are left out.
         """
@@ -76,8 +78,7 @@ class Operation:
         rank = max(operand.ndim for operand in operands)
         ranked = [jax.lax.expand_dims(x, range(rank - x.ndim)) for x in operands]
         results = self._primitive.bind(*_vary_together(ranked), options=current_options(), **params)
-        shaped = [x.reshape(wanted.shape) for x, wanted in zip(results, types, strict=True)]
-        return jax.tree.unflatten(structure, shaped)
+        return jax.tree.unflatten(structure, map(_laid_out, results, types))
 
     def _abstract_eval(self, *avals: Aval, options: Options, **params: Any) -> list[Aval]:
         # JAX's own answer carries the sharding and varying axes that `shard_map` checks.
@@ -86,11 +87,16 @@ class Operation:
         return [aval.update(weak_type=weak) for aval, weak in zip(results, weak_types, strict=True)]
 
     def _lowering(self, ctx: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        body = self._body(ctx.avals_in, options=options, **params)
-        return lower(ctx, operands, self.name, body, options)
+        types = [aval.update(weak_type=False) for aval in ctx.avals_in]
+        body = jax.make_jaxpr(_flat(self._function, params))(*types)
+        return lower_on_shards(ctx, operands, self.name, body, options)
 
     def _body(self, avals: Sequence[Aval], *, options: Options, **params: Any) -> ClosedJaxpr:
-        types = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in avals]
+        """Without varying axes, since it may be asked for outside their `shard_map`."""
+        types = [
+            jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=x.sharding if is_sharded(x) else None)
+            for x in avals
+        ]
         return jax.make_jaxpr(_flat(self._function, params))(*types)
 
     def _jvp(self, primals: Any, tangents: Any, *, options: Options, **params: Any) -> Any:
@@ -138,10 +144,21 @@ def _flattened(
     return call
 
 
+def _laid_out(result: jax.Array, like: jax.ShapeDtypeStruct) -> jax.Array:
+    result, wanted = result.reshape(like.shape), jax.typeof(like)
+    if layout_of(jax.typeof(result)) == layout_of(wanted):
+        return result
+    return jax.sharding.reshard(result, wanted.sharding)
+
+
+def varying_axes(x: jax.Array) -> frozenset[str]:
+    return jax.typeof(x).manual_axis_type.varying
+
+
 def _vary_together(operands: Sequence[jax.Array]) -> list[jax.Array]:
     """Under `shard_map`, mark each operand as varying wherever another does, as JAX's ops do.
     The transpose of that mark is the `psum` that a gradient needs."""
-    varying = [jax.typeof(operand).manual_axis_type.varying for operand in operands]
+    varying = list(map(varying_axes, operands))
     anywhere = frozenset().union(*varying)
     return [
         jax.lax.pcast(operand, tuple(anywhere - own), to="varying") if anywhere - own else operand

@@ -7,7 +7,7 @@ false everywhere.
 
 from collections.abc import Sequence
 
-from jax.extend.core import ClosedJaxpr, JaxprEqn, Var
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.calls import called_body, holds_reduction
 from jaxwgpu.frontend.flatten import variables
@@ -28,12 +28,15 @@ _ABRUPT = {
 _EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
 
 
-def translate_region(body: ClosedJaxpr, *arguments: Tensor) -> list[Tensor]:
-    wide = wide_variables(body.jaxpr.eqns)
-    shifts = _exponent_shifts(body.jaxpr.eqns)
-    abrupt = list(filter(_is_abrupt, body.jaxpr.eqns))
-    pinned = _leading_to(abrupt, body, wide)
-    inexact = wide - _leading_to([eqn for eqn in abrupt if id(eqn) not in shifts], body, wide)
+def translate_region(
+    body: ClosedJaxpr, *arguments: Tensor, whole: Jaxpr | None = None
+) -> list[Tensor]:
+    """Give the `whole` that `body` was cut from, if its other parts compute the same values."""
+    eqns = (whole or body.jaxpr).eqns
+    wide, shifts = wide_variables(eqns), _exponent_shifts(eqns)
+    abrupt = list(filter(_is_abrupt, eqns))
+    pinned = _leading_to(abrupt, eqns, wide)
+    inexact = wide - _leading_to([eqn for eqn in abrupt if id(eqn) not in shifts], eqns, wide)
 
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
         is_pinned = not pinned.isdisjoint(eqn.outvars)
@@ -86,10 +89,10 @@ def _is_abrupt(eqn: JaxprEqn) -> bool:
     return eqn.primitive.name in _ABRUPT
 
 
-def _leading_to(ends: Sequence[JaxprEqn], body: ClosedJaxpr, wide: set[Var]) -> set[Var]:
+def _leading_to(ends: Sequence[JaxprEqn], eqns: Sequence[JaxprEqn], wide: set[Var]) -> set[Var]:
     """What `ends` are computed from, as far back as reductions that are computed only once."""
     pinned = {var for eqn in ends for var in variables(eqn.invars)}
-    for eqn in reversed(body.jaxpr.eqns):
+    for eqn in reversed(eqns):
         if holds_reduction(eqn):
             largest = max(map(size_of, eqn.invars), default=0)
             pinned -= {v for v in eqn.outvars if v not in wide and size_of(v) < largest}

@@ -16,7 +16,7 @@ from jaxwgpu.frontend.options import current_options
 
 Axis = int | Sequence[int] | None
 
-# Newer releases of JAX have these. They concern XLA, so a call that sets one is left to it.
+# Newer releases of JAX have these. They concern XLA, and are no operands.
 XLA_KEYWORDS = ("out_sharding", "reduction_order")
 # Where JAX has this enum, `inline=True` leaves the call in the jaxpr.
 _INLINE = getattr(getattr(jax, "Inline", None), "JAX_EARLY", True)
@@ -103,7 +103,10 @@ def unusual(axis: Any, **keywords: Any) -> str | None:
         return "an array as `ddof`"
     if "ddof" in keywords and not jnp.issubdtype(keywords.get("dtype", float), jnp.inexact):
         return "an integer `dtype`"
-    return next((f"`{name}`" for name in XLA_KEYWORDS if keywords.get(name) is not None), None)
+    placed = keywords.get("out_sharding")
+    if getattr(getattr(placed, "spec", placed), "unreduced", None):
+        return "an unreduced `out_sharding`"
+    return None if keywords.get("reduction_order") is None else "`reduction_order`"
 
 
 def reduced_axes(axis: Any, rank: int) -> tuple[int, ...]:

@@ -9,8 +9,11 @@ from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+from jax.sharding import PartitionSpec
 
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, same_function
+from jaxwgpu.frontend.layouts import count_shards, layout_of
 from jaxwgpu.frontend.reducing import Axes
 
 
@@ -31,12 +34,39 @@ def reduce_in_levels(
     merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes, stage: Stage
 ) -> list[jax.Array]:
     """`merge` takes the scalars of two states and returns those of one. No axis is empty."""
+    aval = jax.typeof(arrays[0])
+    kept = [1 if dim in axes else size for dim, size in enumerate(aval.shape)]
+    if not any(layout_of(aval)[axis] for axis in axes):
+        return [x.reshape(kept) for x in _halved(merge, arrays, axes, stage)]
+    # Each shard is reduced where it lies, and only their results are brought together.
+    shape, spec, inner = [], [], []
+    for dim, (size, names) in enumerate(zip(aval.shape, aval.sharding.spec, strict=True)):
+        if dim in axes:
+            shards = count_shards(layout_of(aval)[dim], aval.sharding.mesh)
+            inner.append(len(shape) + 1)
+            shape += [shards, size // shards]
+            spec += [names, None]
+        else:
+            shape.append(size)
+            spec.append(names)
+    split = aval.sharding.update(spec=PartitionSpec(*spec))
+    apart = [jax.lax.reshape(x, shape, out_sharding=split) for x in arrays]
+    whole = (None if dim in axes else names for dim, names in enumerate(aval.sharding.spec))
+    states = jax.sharding.reshard(
+        _halved(merge, apart, tuple(inner), stage), aval.sharding.update(spec=PartitionSpec(*whole))
+    )
+    return reduce_in_levels(merge, states, axes, stage)
+
+
+def _halved(
+    merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes, stage: Stage
+) -> list[jax.Array]:
+    """The results lack `axes`, which no mesh cuts."""
     shape = arrays[0].shape
-    kept = [1 if dim in axes else size for dim, size in enumerate(shape)]
-    rows = math.prod(shape[axis] for axis in axes), math.prod(kept)
+    rows = math.prod(shape[axis] for axis in axes), *np.delete(shape, axes).tolist()
     state = [jnp.moveaxis(x, axes, range(len(axes))).reshape(rows) for x in arrays]
     while half := len(state[0]) // 2:
         pairs = [x[start : start + half] for start in (0, half) for x in state]
         merged = stage(elementwise(merge), pairs)
         state = [jnp.concatenate([y, x[2 * half :]]) for y, x in zip(merged, state, strict=True)]
-    return [x.reshape(kept) for x in state]
+    return [x.squeeze(0) for x in state]

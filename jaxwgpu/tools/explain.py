@@ -7,19 +7,20 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 from jax.core import Tracer
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxprs_in_params
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun, jaxprs_in_params
 from jax.interpreters import partial_eval
 
 from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
 from jaxwgpu.frontend.calls import CONTROL_FLOW, OUR_BODIES, called_body, holds_reduction, within
+from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.fused import final_steps, fusing
+from jaxwgpu.frontend.layouts import avals_in
 from jaxwgpu.frontend.lowering import Translator, stage
 from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options, current_options
-from jaxwgpu.frontend.region import translate_region
 from jaxwgpu.frontend.rule import dtype_of, shape_of
-from jaxwgpu.frontend.translate import translate
+from jaxwgpu.frontend.sharded import has_shards, mesh_of, shard_by_shard
 from jaxwgpu.frontend.widths import size_of
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
@@ -84,6 +85,11 @@ def _holds_ours(eqn: JaxprEqn) -> bool:
     return any(inner.primitive in OUR_BODIES for inner in within(eqn))
 
 
+def _count_devices(eqn: JaxprEqn) -> int:
+    """Each device of a mesh makes its own callback, on a shard or on the whole array."""
+    return max(aval.sharding.mesh.size for aval in avals_in([eqn]) if hasattr(aval, "sharding"))
+
+
 def _device(options: Options) -> Device | None:
     try:
         return open_device(options.adapter) if options.backend == "wgpu" else None
@@ -95,7 +101,7 @@ def _is_resident(x: Any, device: Device) -> bool:
     is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer)
     if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
         return False
-    is_on_host = {own.platform for own in x.devices()} == {"cpu"}
+    is_on_host = [own.platform for own in x.devices()] == ["cpu"]
     return is_on_host and device.residents.find(as_bytes(np.asarray(x))) is not None
 
 
@@ -154,11 +160,13 @@ class _Survey:
         name = eqn.primitive.name.removeprefix("jaxwgpu_").replace("fused", "a derivative")
         assert body is not None
         self._pass_on(eqn.invars, body.jaxpr.invars)
+        if (devices := _count_devices(eqn)) > 1:
+            place = _Place(f"{place.inside}, on each of {devices} devices", place.repeats * devices)
         try:
             if options.backend == "xla":
                 raise UnsupportedError('the backend is "xla"')
             if not eqn.params.get("is_region"):
-                return self._add_region(name, body, translate, options, place)
+                return self._add_callbacks(name, body, options, place, is_region=False)
             flat, steps = final_steps(body, options)
             self._pass_on(eqn.invars, flat.jaxpr.invars)
             for step in steps:
@@ -166,11 +174,23 @@ class _Survey:
                     name = f"{len(step.body.jaxpr.eqns):,} equation" + "s" * bool(
                         step.body.eqns[1:]
                     )
-                    self._add_region(name, step.body, translate_region, options, place)
+                    self._add_callbacks(name, step.body, options, place, is_region=True)
                 else:
                     self.visit(step.body.jaxpr, place)
         except UnsupportedError as cause:
             self.leftovers[Leftover(str(cause), eqn.primitive.name)] += 1
+
+    def _add_callbacks(
+        self, name: str, body: ClosedJaxpr, options: Options, place: _Place, *, is_region: bool
+    ) -> None:
+        def record(part: ClosedJaxpr, translator: Translator) -> ArrayFunction:
+            self._add_region(name, part, translator, options, place)
+            return jaxpr_as_fun(part)
+
+        function = shard_by_shard(body, record, is_region=is_region)
+        if has_shards(body):  # Only tracing shows what each device does.
+            with jax.sharding.use_abstract_mesh(mesh_of(body)):
+                jax.make_jaxpr(function)(*body.in_avals)
 
     def _add_region(
         self, name: str, body: ClosedJaxpr, translator: Translator, options: Options, place: _Place

@@ -1,10 +1,10 @@
 """The reducers. Each is defined whole in one file, and no later stage knows it by name."""
 
-from jaxwgpu.ir.reducers.arithmetic import FLOAT_PRODUCT, PRODUCT, SUM
+from jaxwgpu.ir.reducers.arithmetic import FLOAT_PRODUCT, PRODUCT, SPLIT_PRODUCT, SUM
 from jaxwgpu.ir.reducers.bitwise import AND, OR, XOR
 from jaxwgpu.ir.reducers.exponentials import EXP_SUM
 from jaxwgpu.ir.reducers.extremes import ARGMAX, ARGMIN, MAX, MIN
-from jaxwgpu.ir.reducers.moments import SQUARED_DEVIATIONS
+from jaxwgpu.ir.reducers.moments import MOMENTS, SQUARED_DEVIATIONS
 
 __all__ = [
     "AND",
@@ -14,8 +14,10 @@ __all__ = [
     "FLOAT_PRODUCT",
     "MAX",
     "MIN",
+    "MOMENTS",
     "OR",
     "PRODUCT",
+    "SPLIT_PRODUCT",
     "SQUARED_DEVIATIONS",
     "SUM",
     "XOR",

@@ -1,5 +1,7 @@
 """Sums and products. Their accuracy comes from the schedule: short serial runs, then a tree."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from jaxwgpu.ir.dtypes import same_width
@@ -10,7 +12,7 @@ SUM = Reducer("sum", lambda _: [0], lambda x: [x], lambda a, b: [a[0] + b[0]])
 PRODUCT = Reducer("product", lambda _: [1], lambda x: [x], lambda a, b: [a[0] * b[0]])
 
 # Far beyond any float's range, yet two of them add up without wrapping.
-_MOST_EXPONENT = 2**29
+MOST_EXPONENT = 2**29
 
 
 def _format(dtype: np.dtype) -> tuple[int, int]:
@@ -33,7 +35,7 @@ def _split_exponent(x: Tensor) -> State:
 
 def _multiply_split(a: State, b: State) -> State:
     mantissa, carry = _split_exponent(a[0] * b[0])
-    return [mantissa, _clamp(a[1] + b[1] + carry, _MOST_EXPONENT)]
+    return [mantissa, _clamp(a[1] + b[1] + carry, MOST_EXPONENT)]
 
 
 def _join_exponent(state: State, dtype: np.dtype) -> State:
@@ -50,3 +52,5 @@ def _join_exponent(state: State, dtype: np.dtype) -> State:
 FLOAT_PRODUCT = Reducer(
     "float_product", lambda _: [1, 0], _split_exponent, _multiply_split, _join_exponent, kinds="f"
 )
+# For merging elsewhere: the mantissa and the exponent.
+SPLIT_PRODUCT = replace(FLOAT_PRODUCT, finish=lambda state, _: state)

@@ -5,6 +5,7 @@ means are then accurate to the data's spread, however far from zero the data lie
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from jaxwgpu.ir.tensors import Tensor, apply, constant, fence, select
 
 # Elements are scaled by this, so that no difference of finite ones overflows. A mean that is
 # not finite then always comes from an element that is not.
-_SHRINK = 0.25
+SHRINK = 0.25
 
 
 def _lift(x: Tensor, counts: Tensor | None = None) -> State:
@@ -28,8 +29,8 @@ def _lift(x: Tensor, counts: Tensor | None = None) -> State:
         exact = 2 ** (int(np.finfo(dtype).nmant) + 1)
         is_large = x > exact if x.dtype.kind == "u" else (x > exact) | (x < -exact)
         low = select(is_large, x & (256**dtype.itemsize // exact - 1), 0)
-        pivot, offset = cast(x - low, dtype), cast(low, dtype) * _SHRINK
-    return [one if counts is None else select(counts, one, zero), pivot * _SHRINK, offset, zero]
+        pivot, offset = cast(x - low, dtype), cast(low, dtype) * SHRINK
+    return [one if counts is None else select(counts, one, zero), pivot * SHRINK, offset, zero]
 
 
 def _merge(a: State, b: State) -> State:
@@ -45,9 +46,13 @@ def _merge(a: State, b: State) -> State:
 def _finish(state: State, _dtype: np.dtype) -> State:
     _, pivot, offset, squares = state
     is_finite = apply("is_finite", pivot) & apply("is_finite", offset)
-    return [select(is_finite, squares * _SHRINK**-2, math.nan)]
+    return [select(is_finite, squares * SHRINK**-2, math.nan)]
 
 
 SQUARED_DEVIATIONS = Reducer(
     "squared_deviations", lambda _: [0, 0, 0, 0], _lift, _merge, _finish, kinds="iuf"
+)
+# For merging elsewhere: the count, the pivot and offset as shrunk, and the finished squares.
+MOMENTS = replace(
+    SQUARED_DEVIATIONS, finish=lambda state, dtype: [*state[:3], *_finish(state, dtype)]
 )

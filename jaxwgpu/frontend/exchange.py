@@ -1,0 +1,171 @@
+"""A reduction across shards. Each reduces its own to a state, and collectives merge the states.
+
+The merges are jitted, which is what keeps them out of kernels.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.frontend.layouts import Names
+from jaxwgpu.frontend.reducing import Axes, reducer_p, runs_as
+from jaxwgpu.frontend.rule import dtype_of, shape_of
+from jaxwgpu.ir.reducers import EXP_SUM, MOMENTS, SPLIT_PRODUCT, SQUARED_DEVIATIONS
+from jaxwgpu.ir.reducers.arithmetic import MOST_EXPONENT
+from jaxwgpu.ir.reducers.moments import SHRINK
+
+Arrays = Sequence[jax.Array]
+
+
+def reduce_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
+    """The results of a reduction whose operands the mesh axes `names` cut along what it reduces."""
+    x, axes, reducer = shards[0], eqn.params["axes"], eqn.params.get("reducer")
+    kind = reducer.name if reducer else eqn.primitive.name.removeprefix("reduce_")
+    is_float = jnp.issubdtype(x.dtype, jnp.floating)
+    if is_float and x.dtype.itemsize < 4:  # A state in halves would be rounded twice.
+        shards = [x := lax.convert_element_type(x, np.float32), *shards[1:]]
+    bind = functools.partial(eqn.primitive.bind, **unplaced(eqn.params))
+
+    if reducer is SQUARED_DEVIATIONS:
+        results = _merge_moments(*_moments(*shards, axes=axes), names=names)
+    elif reducer is EXP_SUM:
+        results = _merge_exp_sums(*bind(*shards), names=names)
+    elif kind == "sum":
+        results = _merge_sums(bind(x), names=names)
+    elif kind in ("prod", "float_product") and is_float:
+        results = _merge_products(*_split_product(x, axes=axes), names=names)
+    elif kind in ("max", "min", "argmax", "argmin") and not jnp.iscomplexobj(x):
+        op = kind.removeprefix("arg")
+        state = [getattr(lax, f"reduce_{op}")(x, axes)]
+        if kind == op:
+            results = _merge_extremes(*state, op=op, names=names)
+        else:
+            index = getattr(lax, kind)(x, *axes, dtype_of(eqn.outvars[0]))
+            results = _merge_indices(*state, index, length=x.shape[axes[0]], op=op, names=names)
+    elif kind in ("or", "and") and x.dtype == np.bool_:
+        results = _merge_extremes(bind(x), op="max" if kind == "or" else "min", names=names)
+    else:
+        results = _merge_gathered(*jax.tree.leaves(bind(*shards)), again=_again(eqn), names=names)
+
+    rank = len(shape_of(eqn.outvars[0]))
+    kept = [
+        1 if dim in axes else n
+        for dim, n in enumerate(np.broadcast_shapes(*(shard.shape for shard in shards)))
+        if dim not in axes or rank == x.ndim
+    ]
+    return [
+        lax.convert_element_type(lax.reshape(result, kept), dtype_of(var))
+        for result, var in zip(results, eqn.outvars, strict=True)
+    ]
+
+
+def unplaced(params: dict[str, Any]) -> dict[str, Any]:
+    """An equation's parameters, for use inside a shard."""
+    return {k: None if k in ("sharding", "out_sharding") else v for k, v in params.items()}
+
+
+def _merge(function: Callable[..., Arrays]) -> Callable[..., Arrays]:
+    """Its keywords are static."""
+    return jax.jit(function, static_argnames=inspect.getfullargspec(function).kwonlyargs)
+
+
+@_merge
+def _merge_sums(total: jax.Array, *, names: Names) -> Arrays:
+    return [lax.psum(total, names)]
+
+
+def _flip_negatives(bits: jax.Array) -> jax.Array:
+    return jnp.where(bits < 0, bits ^ np.iinfo(bits.dtype).max, bits)
+
+
+def _key(x: jax.Array, op: str) -> jax.Array:
+    """An integer that orders as `x` does, and wins if that is NaN. XLA's `pmax` may drop NaN."""
+    if not jnp.issubdtype(x.dtype, jnp.floating):
+        return x.astype(np.uint8) if x.dtype == np.bool_ else x
+    key = _flip_negatives(lax.bitcast_convert_type(x, f"i{x.dtype.itemsize}"))
+    return jnp.where(jnp.isnan(x), np.array(getattr(np.iinfo(key.dtype), op), key.dtype), key)
+
+
+@_merge
+def _merge_extremes(x: jax.Array, *, op: str, names: Names) -> Arrays:
+    best = getattr(lax, f"p{op}")(_key(x, op), names)
+    if jnp.issubdtype(x.dtype, jnp.floating):
+        return [lax.bitcast_convert_type(_flip_negatives(best), x.dtype)]
+    return [best]
+
+
+@_merge
+def _merge_indices(x: jax.Array, index: jax.Array, *, length: int, op: str, names: Names) -> Arrays:
+    key = _key(x, op)
+    if jnp.issubdtype(x.dtype, jnp.floating):
+        key = jnp.where(key == -1, 0, key)  # The two zeros tie.
+    index += lax.axis_index(names).astype(index.dtype) * length
+    never = np.array(np.iinfo(index.dtype).max, index.dtype)
+    return [lax.pmin(jnp.where(key == getattr(lax, f"p{op}")(key, names), index, never), names)]
+
+
+@_merge
+def _merge_exp_sums(peak: jax.Array, total: jax.Array, *, names: Names) -> Arrays:
+    (highest,) = _merge_extremes(peak, op="max", names=names)
+    rescaled = jnp.where(jnp.isfinite(peak), total * jnp.exp(peak - highest), total)
+    return [highest, lax.psum(rescaled, names)]
+
+
+@runs_as(MOMENTS)
+def _moments(x: jax.Array, where: Any = True, *, axes: Axes) -> Arrays:
+    x = x.astype(f"f{x.dtype.itemsize}") * SHRINK
+    total = functools.partial(jnp.sum, axis=axes, keepdims=True, where=where)
+    count = total(jnp.ones_like(x))
+    pivot = total(x) / jnp.maximum(count, 1)
+    offset = total(x - pivot) / jnp.maximum(count, 1)
+    return [count, pivot, offset, total(jnp.square(x - pivot - offset)) / SHRINK**2]
+
+
+@_merge
+def _merge_moments(
+    count: jax.Array, pivot: jax.Array, offset: jax.Array, squares: jax.Array, *, names: Names
+) -> Arrays:
+    """Means are measured from one shard's pivot, so they keep their digits far from zero."""
+    origin = lax.pmax(jnp.where(count > 0, pivot, -np.inf), names)
+    mean = jnp.where(count > 0, (pivot - origin) + offset, 0)
+    share = count / jnp.maximum(lax.psum(count, names), 1)
+    gap = jnp.where(count > 0, mean - lax.psum(share * mean, names), 0) / SHRINK
+    return [lax.psum(squares + count * gap * gap, names)]
+
+
+@runs_as(SPLIT_PRODUCT)
+def _split_product(x: jax.Array, *, axes: Axes) -> Arrays:
+    mantissa, exponent = jnp.frexp(jnp.prod(x, axes, keepdims=True))
+    return [mantissa, exponent.astype(f"i{x.dtype.itemsize}")]
+
+
+@_merge
+def _merge_products(mantissa: jax.Array, exponent: jax.Array, *, names: Names) -> Arrays:
+    def multiply(a: Arrays, b: Arrays) -> tuple[Arrays, None]:
+        product, carry = jnp.frexp(a[0] * b[0])
+        power = a[1] + b[1] + carry.astype(exponent.dtype)
+        return [product, jnp.clip(power, -MOST_EXPONENT, MOST_EXPONENT)], None
+
+    one = [jnp.ones_like(mantissa), jnp.zeros_like(exponent)]
+    state, _ = lax.scan(multiply, one, lax.all_gather([mantissa, exponent], names))
+    return [jnp.ldexp(*state)]
+
+
+def _again(eqn: JaxprEqn) -> Callable[..., Any]:
+    """The equation's reduction, over the first dimension alone."""
+    if eqn.primitive is reducer_p:
+        return functools.partial(eqn.params["plain"], axes=(0,))
+    return functools.partial(eqn.primitive.bind, **unplaced(eqn.params) | {"axes": (0,)})
+
+
+@_merge
+def _merge_gathered(*results: jax.Array, again: Callable[..., Any], names: Names) -> Arrays:
+    """For a reduction that has no collective, and whose results are its state."""
+    return jax.tree.leaves(again(*lax.all_gather(results, names)))

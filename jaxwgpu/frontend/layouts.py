@@ -1,0 +1,139 @@
+"""How a mesh's explicit axes cut arrays into shards, and how one equation carries that along."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.frontend.calls import within
+from jaxwgpu.frontend.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.movement import MOVEMENT
+from jaxwgpu.frontend.reductions import REDUCTIONS
+from jaxwgpu.frontend.rule import Aval, shape_of
+from jaxwgpu.ir.tensors import Shape
+
+Names = tuple[str, ...]
+Layout = tuple[Names, ...]
+"""For each dimension, the mesh axes that cut it, outermost first."""
+
+_POINTWISE = {*ELEMENTWISE, "copy", "stop_gradient", "pvary", "reshard"}
+
+
+def layout_of(aval: Aval) -> Layout:
+    """Axes of one device cut nothing, and are left out."""
+    sizes = aval.sharding.mesh.shape
+    entries = (own if isinstance(own, tuple) else (own,) for own in aval.sharding.spec.partitions)
+    return tuple(tuple(name for name in own if sizes.get(name, 1) > 1) for own in entries)
+
+
+def is_sharded(aval: Aval) -> bool:
+    return hasattr(aval, "sharding") and any(layout_of(aval))
+
+
+def awaits_sum(aval: Aval) -> bool:
+    """Whether devices hold only terms of the array or of its gradient, as a spec may say."""
+    spec = getattr(getattr(aval, "sharding", None), "spec", None)
+    return spec is not None and bool(spec.unreduced or spec.reduced)
+
+
+def moves_shards(eqn: JaxprEqn) -> bool:
+    """Whether XLA should do it, since it sends shards between devices or changes the mesh."""
+    avals: list[Aval] = [atom.aval for atom in (*eqn.invars, *eqn.outvars)]
+    if eqn.primitive.name != "reshard":
+        return eqn.primitive.name in {*_POINTWISE, *MOVEMENT, *REDUCTIONS} and any(
+            map(awaits_sum, avals)
+        )
+    old, new = (aval.sharding.mesh for aval in avals)
+    pairs = zip(*map(layout_of, avals), strict=True)
+    return not (old.empty or old == new) or any(a and a != b for a, b in pairs)
+
+
+def avals_in(eqns: Iterable[JaxprEqn]) -> list[Aval]:
+    inner = (each for eqn in eqns for each in within(eqn))
+    return [atom.aval for eqn in inner for atom in (*eqn.invars, *eqn.outvars)]
+
+
+def count_shards(names: Names, mesh: Any) -> int:
+    return math.prod(mesh.shape[name] for name in names)
+
+
+def shard_shape(shape: Shape, layout: Layout, mesh: Any) -> Shape:
+    return tuple(n // count_shards(names, mesh) for n, names in zip(shape, layout, strict=True))
+
+
+def working_layout(eqn: JaxprEqn, wanted: Layout, mesh: Any) -> Layout:
+    """The layout to compute the results in: their own, cut further where that is `wanted`.
+
+    An array that is whole by its type, such as an identity matrix, is so made only in part.
+    """
+    (result, *_), atoms = eqn.outvars, (*eqn.invars, *eqn.outvars)
+    used = {name for atom in atoms for names in layout_of(atom.aval) for name in names}
+    pairs = zip(layout_of(result.aval), wanted, strict=True)
+    layout = [own or (names if used.isdisjoint(names) else ()) for own, names in pairs]
+    if eqn.primitive.name in {*_POINTWISE, "broadcast_in_dim", "iota"}:
+        return tuple(layout)
+
+    def is_carried(dim: int, operand: Any) -> bool:
+        shards, pairs = count_shards(layout[dim], mesh), enumerate(_destinations(eqn, operand))
+        return any(to == dim and shape_of(operand)[own] % shards == 0 for own, to in pairs)
+
+    carries = any if eqn.primitive.name in {*REDUCTIONS, "pad"} else all
+    return tuple(
+        names if carries(is_carried(dim, operand) for operand in eqn.invars) else ()
+        for dim, names in enumerate(layout)
+    )
+
+
+def operand_layouts(eqn: JaxprEqn, layout: Layout) -> list[Layout]:
+    """Those from which each device can compute its shard of the results, or its part of that."""
+    if eqn.primitive.name == "reshard":
+        return [layout_of(eqn.invars[0].aval)]
+    reduced = reduced_layout(eqn)
+
+    def along(dim: int, size: int, to: int | None) -> Names:
+        return () if size == 1 else reduced.get(dim, ()) if to is None else layout[to]
+
+    return [
+        tuple(map(along, range(len(shape_of(atom))), shape_of(atom), _destinations(eqn, atom)))
+        for atom in eqn.invars
+    ]
+
+
+def reduced_layout(eqn: JaxprEqn) -> dict[int, Names]:
+    """The sharded dimensions that an equation reduces, and what cuts each."""
+    axes = eqn.params["axes"] if eqn.primitive.name in REDUCTIONS else ()
+    layouts = [layout_of(atom.aval) for atom in eqn.invars]
+    return {dim: layout[dim] for dim in axes for layout in layouts if layout[dim]}
+
+
+def _destinations(eqn: JaxprEqn, operand: Any) -> Sequence[int | None]:
+    """For each dimension of an operand, the results' one that it becomes with its order kept."""
+    name, params = eqn.primitive.name, eqn.params
+    before, after = shape_of(operand), shape_of(eqn.outvars[0])
+    dims = range(len(before))
+    if name in _POINTWISE:
+        return dims
+    if name in REDUCTIONS:
+        kept = dims if len(after) == len(before) else [d for d in dims if d not in params["axes"]]
+        return [None if dim in params["axes"] else kept.index(dim) for dim in dims]
+    match name:
+        case "broadcast_in_dim":
+            return params["broadcast_dimensions"]
+        case "transpose":
+            return [params["permutation"].index(dim) for dim in dims]
+        case "reshape" | "squeeze" if not (name == "reshape" and params["dimensions"]):
+            # Two dimensions are cut at the same places if as many elements lie outside each.
+            starts = {math.prod(after[:dim]): dim for dim, n in enumerate(after) if n > 1}
+            return [starts.get(math.prod(before[:d])) if before[d] > 1 else None for d in dims]
+        case "stack":
+            return [dim + (dim >= params["axis"]) for dim in dims]
+        case "unstack":
+            return [None if d == params["axis"] else d - (d > params["axis"]) for d in dims]
+        case "rev":
+            return [None if dim in params["dimensions"] else dim for dim in dims]
+        case "pad":
+            return [None if any(params["padding_config"][dim]) else dim for dim in dims]
+        case "slice" | "split" | "concatenate" | "tile":
+            return [dim if before[dim] == after[dim] else None for dim in dims]
+    return [None] * len(before)
