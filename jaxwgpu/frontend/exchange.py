@@ -46,9 +46,12 @@ def reduce_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
         state = [getattr(lax, f"reduce_{op}")(x, axes)]
         if kind == op:
             results = _merge_extremes(*state, op=op, names=names)
-        else:
+        elif len(axes) == 1:
             index = getattr(lax, kind)(x, *axes, dtype_of(eqn.outvars[0]))
-            results = _merge_indices(*state, index, length=x.shape[axes[0]], op=op, names=names)
+            results = _merge_indices(*state, index, stride=x.shape[axes[0]], op=op, names=names)
+        else:  # The second operand counts over the whole array.
+            index = lax.squeeze(*bind(*shards), axes)
+            results = _merge_indices(*state, index, stride=0, op=op, names=names)
     elif kind in ("or", "and") and x.dtype == np.bool_:
         results = _merge_extremes(bind(x), op="max" if kind == "or" else "min", names=names)
     else:
@@ -102,11 +105,11 @@ def _merge_extremes(x: jax.Array, *, op: str, names: Names) -> Arrays:
 
 
 @_merge
-def _merge_indices(x: jax.Array, index: jax.Array, *, length: int, op: str, names: Names) -> Arrays:
+def _merge_indices(x: jax.Array, index: jax.Array, *, stride: int, op: str, names: Names) -> Arrays:
     key = _key(x, op)
     if jnp.issubdtype(x.dtype, jnp.floating):
         key = jnp.where(key == -1, 0, key)  # The two zeros tie.
-    index += lax.axis_index(names).astype(index.dtype) * length
+    index += lax.axis_index(names).astype(index.dtype) * stride
     never = np.array(np.iinfo(index.dtype).max, index.dtype)
     return [lax.pmin(jnp.where(key == getattr(lax, f"p{op}")(key, names), index, never), names)]
 

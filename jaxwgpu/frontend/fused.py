@@ -31,6 +31,7 @@ from jaxwgpu.frontend.derivatives import (
 )
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.flatten import dependent_results, flatten
+from jaxwgpu.frontend.layouts import vary_along, varying_axes
 from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.partition import run_steps
@@ -131,7 +132,7 @@ def _fused_lowering(
     flat, steps = final_steps(body, options)
     compiler = to_callbacks(ctx, "a region", options)
     functions = [
-        shard_by_shard(step.body, compiler, is_region=True)
+        _keeping_types(step.body, shard_by_shard(step.body, compiler, is_region=True))
         if step.is_region
         else jaxpr_as_fun(step.body)
         for step in steps
@@ -140,6 +141,12 @@ def _fused_lowering(
         lambda *x: run_steps(flat, steps, functions, x), multiple_results=True
     )
     return lowering(ctx, *operands)
+
+
+def _keeping_types(body: ClosedJaxpr, function: ArrayFunction) -> ArrayFunction:
+    """A callback's results vary along no axis of a `shard_map`, but later steps expect them to."""
+    names = list(map(varying_axes, body.out_avals))
+    return lambda *operands: list(map(vary_along, function(*operands), names))
 
 
 def _fused_jvp(

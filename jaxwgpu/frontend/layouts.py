@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import jax
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.frontend.calls import within
 from jaxwgpu.frontend.elementwise import ELEMENTWISE
-from jaxwgpu.frontend.movement import MOVEMENT
 from jaxwgpu.frontend.reductions import REDUCTIONS
 from jaxwgpu.frontend.rule import Aval, shape_of
 from jaxwgpu.ir.tensors import Shape
@@ -31,6 +31,21 @@ def is_sharded(aval: Aval) -> bool:
     return hasattr(aval, "sharding") and any(layout_of(aval))
 
 
+def sharded_as(x: jax.Array, like: Aval) -> jax.Array:
+    is_alike = jax.typeof(x).sharding.spec.partitions == like.sharding.spec.partitions
+    return x if is_alike or like.sharding.mesh.empty else jax.sharding.reshard(x, like.sharding)
+
+
+def varying_axes(aval: Aval) -> frozenset[str]:
+    """Under `shard_map`, the axes along which devices may hold different values."""
+    return aval.manual_axis_type.varying
+
+
+def vary_along(x: jax.Array, names: frozenset[str]) -> jax.Array:
+    missing = names - varying_axes(jax.typeof(x))
+    return jax.lax.pcast(x, tuple(missing), to="varying") if missing else x
+
+
 def awaits_sum(aval: Aval) -> bool:
     """Whether devices hold only terms of the array or of its gradient, as a spec may say."""
     spec = getattr(getattr(aval, "sharding", None), "spec", None)
@@ -40,13 +55,14 @@ def awaits_sum(aval: Aval) -> bool:
 def moves_shards(eqn: JaxprEqn) -> bool:
     """Whether XLA should do it, since it sends shards between devices or changes the mesh."""
     avals: list[Aval] = [atom.aval for atom in (*eqn.invars, *eqn.outvars)]
-    if eqn.primitive.name != "reshard":
-        return eqn.primitive.name in {*_POINTWISE, *MOVEMENT, *REDUCTIONS} and any(
-            map(awaits_sum, avals)
-        )
-    old, new = (aval.sharding.mesh for aval in avals)
-    pairs = zip(*map(layout_of, avals), strict=True)
-    return not (old.empty or old == new) or any(a and a != b for a, b in pairs)
+    if len({aval.sharding.mesh for aval in avals if not aval.sharding.mesh.empty}) > 1:
+        return True
+    if not any(map(is_sharded, avals)):
+        return any(map(awaits_sum, avals))
+    own, mesh = layout_of(avals[-1]), next(filter(is_sharded, avals)).sharding.mesh
+    needed = operand_layouts(eqn, working_layout(eqn, own, mesh))
+    changes = zip(sum(map(layout_of, avals), ()), sum(needed, ()), strict=False)
+    return any(map(awaits_sum, avals)) or any(old and old != new for old, new in changes)
 
 
 def avals_in(eqns: Iterable[JaxprEqn]) -> list[Aval]:
@@ -87,8 +103,6 @@ def working_layout(eqn: JaxprEqn, wanted: Layout, mesh: Any) -> Layout:
 
 def operand_layouts(eqn: JaxprEqn, layout: Layout) -> list[Layout]:
     """Those from which each device can compute its shard of the results, or its part of that."""
-    if eqn.primitive.name == "reshard":
-        return [layout_of(eqn.invars[0].aval)]
     reduced = reduced_layout(eqn)
 
     def along(dim: int, size: int, to: int | None) -> Names:

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
 
 from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.layouts import sharded_as
 from jaxwgpu.frontend.rule import dtype_of, shape_of
 
 
@@ -37,7 +38,7 @@ class Masker:
 
         def choose(flag: jax.Array, x: jax.Array) -> jax.Array:
             x = x if result.weak_type else x.astype(result.dtype)
-            return jnp.where(flag, x, jnp.zeros_like(x))
+            return jnp.where(sharded_as(flag, result), x, jnp.zeros_like(x))
 
         return jax.make_jaxpr(choose)(*(atom.aval for atom in operands)), operands
 

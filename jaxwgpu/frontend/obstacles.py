@@ -40,8 +40,6 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     kind = next((kind for kind, names in _KINDS.items() if name.startswith(names)), None)
     if eqn.effects:
         return kind if kind == "a collective" else "an effect"
-    if moves_shards(eqn):
-        return "a change of sharding"
     if eqn.primitive in OUR_BODIES:
         if eqn.params["options"] != options:
             return "traced under other options"
@@ -56,7 +54,7 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
         register_dtypes(eqn)
     except UnsupportedError as cause:
         return str(cause)
-    return None
+    return "a change of sharding" if name in RULES and moves_shards(eqn) else None
 
 
 def register_dtypes(eqn: JaxprEqn) -> set[np.dtype]:

@@ -22,7 +22,7 @@ from jaxwgpu.frontend.derivatives import (
     same_function,
 )
 from jaxwgpu.frontend.fused import fused
-from jaxwgpu.frontend.layouts import is_sharded, layout_of
+from jaxwgpu.frontend.layouts import is_sharded, sharded_as, vary_along, varying_axes
 from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.reducing import standard_promotion
 from jaxwgpu.frontend.rule import Aval
@@ -60,8 +60,7 @@ class Operation:
             ad.primitive_transposes[primitive] = self._transpose
 
     def __call__(self, *operands: jax.Array, like: Any, **keywords: Any) -> Any:
-        """Bind the primitive, and give its results the structure, shapes, shardings and weak types
-        of `like`.
+        """Bind the primitive, and give its results the structure and the types of `like`.
 
         Keywords that are arrays become operands, and those that are None are left out.
         """
@@ -78,7 +77,8 @@ class Operation:
         rank = max(operand.ndim for operand in operands)
         ranked = [jax.lax.expand_dims(x, range(rank - x.ndim)) for x in operands]
         results = self._primitive.bind(*_vary_together(ranked), options=current_options(), **params)
-        return jax.tree.unflatten(structure, map(_laid_out, results, types))
+        shaped = [x.reshape(wanted.shape) for x, wanted in zip(results, types, strict=True)]
+        return jax.tree.unflatten(structure, map(sharded_as, shaped, types))
 
     def _abstract_eval(self, *avals: Aval, options: Options, **params: Any) -> list[Aval]:
         # JAX's own answer carries the sharding and varying axes that `shard_map` checks.
@@ -144,23 +144,8 @@ def _flattened(
     return call
 
 
-def _laid_out(result: jax.Array, like: jax.ShapeDtypeStruct) -> jax.Array:
-    result, wanted = result.reshape(like.shape), jax.typeof(like)
-    if layout_of(jax.typeof(result)) == layout_of(wanted):
-        return result
-    return jax.sharding.reshard(result, wanted.sharding)
-
-
-def varying_axes(x: jax.Array) -> frozenset[str]:
-    return jax.typeof(x).manual_axis_type.varying
-
-
 def _vary_together(operands: Sequence[jax.Array]) -> list[jax.Array]:
     """Under `shard_map`, mark each operand as varying wherever another does, as JAX's ops do.
     The transpose of that mark is the `psum` that a gradient needs."""
-    varying = list(map(varying_axes, operands))
-    anywhere = frozenset().union(*varying)
-    return [
-        jax.lax.pcast(operand, tuple(anywhere - own), to="varying") if anywhere - own else operand
-        for operand, own in zip(operands, varying, strict=True)
-    ]
+    anywhere = frozenset().union(*(varying_axes(jax.typeof(operand)) for operand in operands))
+    return [vary_along(operand, anywhere) for operand in operands]

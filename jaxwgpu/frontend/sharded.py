@@ -1,4 +1,4 @@
-"""Run a body on explicitly sharded arrays: under `shard_map`, with callbacks between collectives."""
+"""Run a body on explicitly sharded arrays, as callbacks and collectives under `shard_map`."""
 
 import functools
 from collections.abc import Callable, Sequence

@@ -68,10 +68,8 @@ def _apply(eqn: JaxprEqn, operands: Sequence[Any], layout: Layout, mesh: Any) ->
         return reduce_across(eqn, operands, sum(reduced.values(), ()))
     params, shape = unplaced(eqn.params), shard_shape(shape_of(eqn.outvars[0]), layout, mesh)
     match eqn.primitive.name:
-        case "pvary":
+        case "pvary" | "reshard":
             return operands
-        case "reshard":
-            return [_recut(operands[0], layout_of(eqn.invars[0].aval), layout, mesh)]
         case "iota" if names := layout[params["dimension"]]:
             return [_iota(params["dtype"], shape, params["dimension"], names)]
         case "iota" | "broadcast_in_dim":

@@ -35,7 +35,7 @@ def _add(x: Any, y: Any, alpha: Any, dtype: Any) -> jax.Array:
                 f"add cannot store a result of {common} as {np.dtype(dtype)}, which is of a lower "
                 "kind. Call astype on the result if that loss is meant."
             )
-        like = jax.eval_shape(lambda z: z.astype(dtype), like)
+        like = arguments.result_type(lambda z: z.astype(dtype), like)
         with jax.numpy_dtype_promotion("standard"):
             is_wider = jnp.promote_types(common, like.dtype) != common
         common = like.dtype if is_wider else common

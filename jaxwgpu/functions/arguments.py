@@ -118,10 +118,12 @@ def broadcast_rank(*arrays: jax.Array | None) -> int:
     return max(array.ndim for array in arrays if array is not None)
 
 
-def result_type(in_jax: Callable[[], Any]) -> Any:
+def result_type(in_jax: Callable[..., Any], *types: Any) -> Any:
     """Trace JAX's own form of a call, which refuses bad input just as it would without us."""
     with np.errstate(invalid="ignore"):  # JAX's softmax of integers casts infinity to one.
-        return jax.eval_shape(in_jax)
+        traced, shapes = jax.make_jaxpr(in_jax, return_shape=True)(*types)
+    # Those shapes lack their sharding on a mesh that also has automatic axes.
+    return jax.tree.unflatten(jax.tree.structure(shapes), traced.out_avals)
 
 
 def leave_to_jax(name: str, what: str, in_jax: Callable[[], Any]) -> Any:

@@ -1,5 +1,6 @@
 """`argmax` and `argmin`."""
 
+import math
 import operator
 from typing import Any
 
@@ -9,10 +10,13 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxwgpu.errors import TooLargeError
+from jaxwgpu.frontend.layouts import layout_of
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Fixed
+from jaxwgpu.functions.extremes import extreme
+from jaxwgpu.functions.reduction import masked
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import ARGMAX, ARGMIN
 
@@ -20,10 +24,20 @@ from jaxwgpu.ir.reducers import ARGMAX, ARGMIN
 def _operation(reducer: Reducer) -> Operation:
     @runs_as(reducer)
     def first_extreme(x: jax.Array, index: jax.Array, *, axes: Axes) -> list[jax.Array]:
-        return [getattr(jnp, reducer.name)(x, *axes, keepdims=True).astype(index.dtype)]
+        if len(axes) == 1:
+            return [getattr(jnp, reducer.name)(x, *axes, keepdims=True).astype(index.dtype)]
+        best = extreme(reducer.name.removeprefix("arg"), x, axes=axes, dtype=x.dtype)
+        candidates = masked(index, (x == best) | (x != x), np.iinfo(index.dtype).max)
+        return [jnp.min(candidates, axes, keepdims=True)]
 
     def function(x: jax.Array, *, axes: Axes, dtype: np.dtype) -> Any:
-        return first_extreme(x, jax.lax.broadcasted_iota(dtype, x.shape, *axes), axes=axes)
+        layout = jax.typeof(x).sharding if len(axes) > 1 else None
+        index, *inner = (
+            jax.lax.broadcasted_iota(dtype, x.shape, k, out_sharding=layout) for k in axes
+        )
+        for axis, coordinate in zip(axes[1:], inner, strict=True):
+            index = index * x.shape[axis] + coordinate
+        return first_extreme(x, index, axes=axes)
 
     return Operation(reducer.name, function)
 
@@ -34,14 +48,18 @@ _ARGMAX, _ARGMIN = _operation(ARGMAX), _operation(ARGMIN)
 @arguments.traced_once
 def _bind(operation: Operation, a: Any, axis: int | None, keepdims: bool) -> jax.Array:
     like = arguments.result_type(lambda: getattr(jnp, operation.name)(a, axis, keepdims=keepdims))
-    a, axis = (a.reshape(-1), 0) if axis is None else (a, axis % a.ndim)
+    # To flatten an array that is sharded within its rows would move it between devices.
+    if axis is None and not any(layout_of(jax.typeof(a))[1:]):
+        a = a.reshape(-1)
+    axes = arguments.reduced_axes(axis, a.ndim)
+    length = math.prod(a.shape[dim] for dim in axes)
     # Indices are widened on the host, so JAX's x64 mode needs no 64-bit adapter here.
-    dtype = np.dtype(np.int32) if a.shape[axis] <= 2**31 else like.dtype
-    if a.shape[axis] - 1 > np.iinfo(dtype).max:
+    dtype = np.dtype(np.int32) if length <= 2**31 else like.dtype
+    if length - 1 > np.iinfo(dtype).max:
         raise TooLargeError(
-            f"An index among {a.shape[axis]:,} elements may not fit {dtype}. Use jax.enable_x64()."
+            f"An index among {length:,} elements may not fit {dtype}. Use jax.enable_x64()."
         )
-    return operation(a, like=like, axes=(axis,), dtype=dtype).astype(like.dtype)
+    return operation(a, like=like, axes=axes, dtype=dtype).astype(like.dtype)
 
 
 def _call(operation: Operation, a: Any, axis: Any, out: Any, keepdims: Any) -> jax.Array:

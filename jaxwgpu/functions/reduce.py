@@ -9,8 +9,9 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr
 
 from jaxwgpu.errors import ArgumentError
-from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, as_function, inline
-from jaxwgpu.frontend.primitive import Operation, varying_axes
+from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, inline
+from jaxwgpu.frontend.layouts import sharded_as
+from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.functions import arguments, extremes, sums
@@ -40,13 +41,14 @@ def _reducer(computation: ClosedJaxpr) -> Reducer:
 def _reduced(
     *operands: jax.Array,
     axes: Axes,
+    merge: ArrayFunction,
     computation: ClosedJaxpr,
-    varying: ClosedJaxpr | None = None,
     stage: Stage | None = None,
 ) -> Sequence[jax.Array]:
     """The operands are the arrays, then their initial values. These are merged in once.
 
-    Under `shard_map`, `varying` is the computation as traced for operands that vary.
+    `computation` is `merge` as traced for the kernel. A trace holds only for one mesh and one set
+    of varying axes, so JAX is given the function.
     """
     count = len(operands) // 2
     arrays, initials = jnp.broadcast_arrays(*operands[:count]), operands[count:]
@@ -54,15 +56,11 @@ def _reduced(
         kept = [1 if dim in axes else size for dim, size in enumerate(arrays[0].shape)]
         return jnp.broadcast_arrays(jnp.zeros(kept), *initials)[1:]
 
-    def merge_of(x: jax.Array) -> ArrayFunction:
-        return as_function(varying if varying and varying_axes(x) else computation)
-
     def in_levels(*arrays: jax.Array, axes: Axes) -> Sequence[jax.Array]:
-        return reduce_in_levels(merge_of(arrays[0]), arrays, axes, stage or inline)
+        return reduce_in_levels(merge, arrays, axes, stage or inline)
 
     reduce = in_levels if stage else runs_as(_reducer(computation))(in_levels)
-    states = [*initials, *reduce(*arrays, axes=axes)]
-    return (stage or inline)(elementwise(merge_of(arrays[0])), states)
+    return (stage or inline)(elementwise(merge), [*initials, *reduce(*arrays, axes=axes)])
 
 
 _REDUCE = Operation("reduce", _reduced, in_steps=True)
@@ -115,8 +113,7 @@ def _reduce(
     if unusual := arguments.unusual(dimensions, out_sharding=out_sharding):
         return arguments.leave_to_jax("reduce", unusual, in_jax)
     if computation in _KNOWN and isinstance(operands, jax.Array) and not like.weak_type:
-        result = _KNOWN[computation](operands, dimensions, initial=init_values)
-        return result if out_sharding is None else jax.sharding.reshard(result, out_sharding)
+        return sharded_as(_KNOWN[computation](operands, dimensions, initial=init_values), like)
     initials = jax.tree.leaves(init_values)
 
     def merge(*scalars: jax.Array) -> list[jax.Array]:
@@ -133,13 +130,8 @@ def _reduce(
             f"The computation returns {', '.join(x.str_short() for x in returned)}. It must return "
             f"one scalar for each operand, of its dtype: {', '.join(str(x.dtype) for x in arrays)}."
         )
-    varying = None
-    if names := frozenset().union(*map(varying_axes, arrays + initials)):
-        kind = jax.sharding.ManualAxisType(varying=names)
-        types = [jax.typeof(x).update(manual_axis_type=kind, weak_type=False) for x in initials]
-        varying = jax.make_jaxpr(merge)(*types, *types)
     axes = tuple(sorted(dimensions))
-    return _REDUCE(*arrays, *initials, like=like, axes=axes, computation=closed, varying=varying)
+    return _REDUCE(*arrays, *initials, like=like, axes=axes, merge=merge, computation=closed)
 
 
 def reduce(

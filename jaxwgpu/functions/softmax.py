@@ -96,7 +96,7 @@ def _call(
                 f"{operation.name} cannot store its result as {np.dtype(dtype)}. "
                 "Use a floating or an integer dtype."
             )
-        like = jax.eval_shape(lambda y: y.astype(dtype), like)
+        like = arguments.result_type(lambda y: y.astype(dtype), like)
         if jnp.issubdtype(like.dtype, jnp.floating) and like.dtype.itemsize > wide.itemsize:
             wide = like.dtype
     if out_scale is not None:

@@ -36,7 +36,7 @@ def reduce_in_levels(
     """`merge` takes the scalars of two states and returns those of one. No axis is empty."""
     aval = jax.typeof(arrays[0])
     kept = [1 if dim in axes else size for dim, size in enumerate(aval.shape)]
-    if not any(layout_of(aval)[axis] for axis in axes):
+    if not any(aval.sharding.spec[axis] for axis in axes):
         return [x.reshape(kept) for x in _halved(merge, arrays, axes, stage)]
     # Each shard is reduced where it lies, and only their results are brought together.
     shape, spec, inner = [], [], []
