@@ -10,7 +10,8 @@ import pytest
 import jaxwgpu as jw
 from tests.support import ROOT, python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# tests/sharding runs the page that needs four devices.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs" / "devices.md"})]
 
 
 def examples(page):
@@ -36,6 +37,10 @@ def test_notebook_runs_and_plots(path):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_a_page_prints_what_its_comments_say(page, capsys):
+    check_page(page, capsys)
+
+
+def check_page(page, capsys):
     code = "\n".join(examples(page))
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)

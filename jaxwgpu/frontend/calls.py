@@ -23,7 +23,8 @@ def closed(jaxpr: Any) -> ClosedJaxpr:
 
 def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if eqn.primitive in OUR_BODIES:
-        return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
+        with eqn.ctx.manager:  # The mesh that it was traced under.
+            return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
     parameter = PLAIN_CALLS.get(eqn.primitive.name) or RULED_CALLS.get(eqn.primitive.name)
     return closed(eqn.params[parameter]) if parameter else None
 

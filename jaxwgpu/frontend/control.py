@@ -81,7 +81,7 @@ def _checkpoint(eqn: JaxprEqn, _: Sequence[Any], body: ArrayFunction) -> Any:
     return jax.checkpoint(body, policy=eqn.params["policy"])()
 
 
-def _shard_map(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> Any:
+def shard_map_as(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> Any:
     mapped = jax.shard_map(
         lambda *shards: tuple(body(*shards)),
         axis_names=eqn.params["newly_manual_axes"],
@@ -95,7 +95,7 @@ _REBUILD = {
     "while": _while,
     "cond": _cond,
     "remat2": _checkpoint,
-    "shard_map": _shard_map,
+    "shard_map": shard_map_as,
 }
 
 

@@ -48,19 +48,16 @@ def has_shards(body: ClosedJaxpr) -> bool:
     return any(map(is_sharded, avals_in(body.jaxpr.eqns)))
 
 
-def mesh_of(body: ClosedJaxpr) -> Any:
-    return next(filter(is_sharded, avals_in(body.jaxpr.eqns))).sharding.mesh
-
-
 def shard_by_shard(body: ClosedJaxpr, compiler: Compiler, *, is_region: bool) -> ArrayFunction:
     """The function that runs `body`. With nothing sharded, that is one callback."""
     if not has_shards(body):
         return compiler(body, translate_region if is_region else translate)
     jaxpr, consts = flatten(body, _open_every_call)
-    mesh = mesh_of(body)
+    mesh = next(filter(is_sharded, avals_in(body.jaxpr.eqns))).sharding.mesh
 
     def on_each_device(*shards: Any) -> list[Any]:
-        local = jax.make_jaxpr(lambda *x: evaluate_shards(jaxpr, mesh, x))(*shards)
+        with jax.disable_jit(False):  # What is jitted there is left to XLA.
+            local = jax.make_jaxpr(lambda *x: evaluate_shards(jaxpr, mesh, x))(*shards)
         return _run_between_collectives(local, shards, compiler, is_region)
 
     mapped = jax.shard_map(

@@ -45,7 +45,10 @@ def _add(x: Any, y: Any, alpha: Any, dtype: Any) -> jax.Array:
         converted(z, to) if jax.typeof(z).weak_type and not z.ndim else z
         for z, to in ((x, common), (y, common if alpha is None else wide))
     )
-    return _ADD(x, y, like=like, wide=wide, dtype=like.dtype, alpha=converted(alpha, wide))
+    keywords: dict[str, Any] = dict(wide=wide, dtype=like.dtype, alpha=converted(alpha, wide))
+    if unusual := arguments.unusual(None, like):
+        return arguments.leave_to_jax("add", unusual, lambda: _added(x, y, **keywords))
+    return _ADD(x, y, like=like, **keywords)
 
 
 def _whole_as_integer(alpha: Any) -> Any:

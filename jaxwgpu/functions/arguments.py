@@ -12,6 +12,7 @@ from jax.extend.core import concrete_or_error
 
 from jaxwgpu.errors import ArgumentError, UnsupportedError
 from jaxwgpu.frontend.fallback import permit_fallback
+from jaxwgpu.frontend.layouts import awaits_sum
 from jaxwgpu.frontend.options import current_options
 
 Axis = int | Sequence[int] | None
@@ -95,7 +96,7 @@ def _as_tuple(axis: Any) -> tuple[Any, ...]:
     return axis if isinstance(axis, tuple) else (axis,)
 
 
-def unusual(axis: Any, **keywords: Any) -> str | None:
+def unusual(axis: Any, like: Any, **keywords: Any) -> str | None:
     """What, of all that JAX accepts, makes this a call for `leave_to_jax`."""
     if any(isinstance(dim, str) for dim in _as_tuple(axis)):
         return "a named axis"
@@ -103,9 +104,8 @@ def unusual(axis: Any, **keywords: Any) -> str | None:
         return "an array as `ddof`"
     if "ddof" in keywords and not jnp.issubdtype(keywords.get("dtype", float), jnp.inexact):
         return "an integer `dtype`"
-    placed = keywords.get("out_sharding")
-    if getattr(getattr(placed, "spec", placed), "unreduced", None):
-        return "an unreduced `out_sharding`"
+    if any(map(awaits_sum, jax.tree.leaves(like))):
+        return "a sharding that is `unreduced` or `reduced`"
     return None if keywords.get("reduction_order") is None else "`reduction_order`"
 
 

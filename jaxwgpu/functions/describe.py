@@ -59,7 +59,7 @@ def _describe(x: Any, axis: Any, keepdims: bool, ddof: Any, where: Any) -> Descr
         )
 
     like = arguments.result_type(in_jax)
-    if unusual := arguments.unusual(axis, ddof=ddof):
+    if unusual := arguments.unusual(axis, like, ddof=ddof):
         return arguments.leave_to_jax("describe", unusual, in_jax)
     return _DESCRIBE(
         x,

@@ -59,7 +59,7 @@ def _logsumexp(a: Any, axis: Any, b: Any, keepdims: bool, return_sign: bool, whe
 
     like = arguments.result_type(in_jax)
     dtype = jax.tree.leaves(like)[-1].dtype
-    if unusual := str(dtype) if dtype.kind == "c" else arguments.unusual(axis):
+    if unusual := str(dtype) if dtype.kind == "c" else arguments.unusual(axis, like):
         return arguments.leave_to_jax("logsumexp", unusual, in_jax)
     return _LOGSUMEXP(
         a,

@@ -110,7 +110,7 @@ def _reduce(
     arrays, structure = jax.tree.flatten(operands)
     _require_reducible({x.shape for x in arrays}, dimensions)
     like = arguments.result_type(in_jax)
-    if unusual := arguments.unusual(dimensions, out_sharding=out_sharding):
+    if unusual := arguments.unusual(dimensions, like):
         return arguments.leave_to_jax("reduce", unusual, in_jax)
     if computation in _KNOWN and isinstance(operands, jax.Array) and not like.weak_type:
         return sharded_as(_KNOWN[computation](operands, dimensions, initial=init_values), like)

@@ -37,7 +37,7 @@ def _call(
         return counterpart(arguments.times(scale, a), axis=axis, keepdims=keepdims, **keywords)
 
     like = arguments.result_type(in_jax)
-    if unusual := arguments.unusual(axis, **keywords):
+    if unusual := arguments.unusual(axis, like, **keywords):
         return arguments.leave_to_jax(operation.name, unusual, in_jax)
     mean, wide = keywords.get("mean"), widened(like.dtype)
     if mean is not None and jax.typeof(mean).weak_type:

@@ -102,7 +102,7 @@ def _call(
     if out_scale is not None:
         arguments.require_fit("out_scale", out_scale, like.shape, wide)
         out_scale = arguments.converted(out_scale, wide)
-    if unusual := arguments.unusual(axis):
+    if unusual := arguments.unusual(axis, like):
         if inf_as_zero:
             raise ArgumentError(f"inf_as_zero does not work with {unusual}. Mask with `where`.")
         return _stored(

@@ -11,7 +11,15 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun, jaxprs_i
 from jax.interpreters import partial_eval
 
 from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
-from jaxwgpu.frontend.calls import CONTROL_FLOW, OUR_BODIES, called_body, holds_reduction, within
+from jaxwgpu.frontend.calls import (
+    CONTROL_FLOW,
+    OUR_BODIES,
+    called_body,
+    closed,
+    holds_reduction,
+    within,
+)
+from jaxwgpu.frontend.control import shard_map_as
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.fused import final_steps, fusing
@@ -20,7 +28,7 @@ from jaxwgpu.frontend.lowering import Translator, stage
 from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.rule import dtype_of, shape_of
-from jaxwgpu.frontend.sharded import has_shards, mesh_of, shard_by_shard
+from jaxwgpu.frontend.sharded import has_shards, shard_by_shard
 from jaxwgpu.frontend.widths import size_of
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
@@ -121,7 +129,8 @@ class _Survey:
         for eqn in jaxpr.eqns:
             name = eqn.primitive.name
             if eqn.primitive in OUR_BODIES:
-                self._visit_ours(eqn, place)
+                with eqn.ctx.manager:
+                    self._visit_ours(eqn, place)
                 continue
             if called_body(eqn) is None:
                 self.leftovers[Leftover(self._reason(eqn), name)] += 1
@@ -134,9 +143,21 @@ class _Survey:
                         length != 1
                     )
                     self.visit(body, _Place(inside, place.repeats * length))
+                elif name == "shard_map":
+                    self._visit_shard_map(eqn, body, place)
                 elif called_body(eqn) is not None or _holds_ours(eqn):
                     self._pass_on(eqn.invars, body.invars)
                     self.visit(body, place)
+
+    def _visit_shard_map(self, eqn: JaxprEqn, body: Jaxpr, place: _Place) -> None:
+        """Following a body traces parts of it again, which needs the mesh's axes to be bound."""
+
+        def visiting(*shards: Any) -> Sequence[Any]:
+            self.visit(body, place)
+            return jaxpr_as_fun(closed(body))(*shards)
+
+        with eqn.ctx.manager:
+            jax.make_jaxpr(lambda *x: shard_map_as(eqn, x, visiting))(*(x.aval for x in eqn.invars))
 
     def _pass_on(self, operands: Sequence[Atom], names: Sequence[Atom]) -> None:
         """Some arrays get new names. A body that is called twice may have had these before."""
@@ -189,8 +210,7 @@ class _Survey:
 
         function = shard_by_shard(body, record, is_region=is_region)
         if has_shards(body):  # Only tracing shows what each device does.
-            with jax.sharding.use_abstract_mesh(mesh_of(body)):
-                jax.make_jaxpr(function)(*body.in_avals)
+            jax.make_jaxpr(function)(*body.in_avals)
 
     def _add_region(
         self, name: str, body: ClosedJaxpr, translator: Translator, options: Options, place: _Place

@@ -1,0 +1,23 @@
+"""JAX fixes its devices when it starts, so all that needs several runs in other processes."""
+
+import re
+
+from tests.support import python
+
+
+def test_four_devices():
+    """Alone: JAX_NUM_CPU_DEVICES=4 pytest tests/sharding/on_four_devices.py"""
+    result = python(
+        *("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/sharding/on_four_devices.py"),
+        JAX_NUM_CPU_DEVICES="4",
+        JAX_PLATFORMS="cpu",
+        JAX_DISABLE_MOST_OPTIMIZATIONS="1",
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_example_spreads_a_job_over_two_processes():
+    result = python("examples/two_processes.py", seconds=180)
+    assert result.returncode == 0, result.stderr
+    reports = re.findall(r"process (\d) matches float64: (\d+) callbacks", result.stdout)
+    assert sorted(reports) == [("0", "4"), ("1", "4")]
