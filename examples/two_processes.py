@@ -61,7 +61,9 @@ def work(process: int, port: int) -> None:
     own = np.split(weights / weights.sum(0), jax.device_count())[process * jax.local_device_count()]
     np.testing.assert_allclose(variance, whole.var(0), rtol=1e-5)
     np.testing.assert_allclose(softmax, own, rtol=1e-5)
-    np.testing.assert_allclose(gradient, -(np.cosh(whole - centre) ** -2).mean(0) / COLUMNS, rtol=1e-5)
+    np.testing.assert_allclose(
+        gradient, -(np.cosh(whole - centre) ** -2).mean(0) / COLUMNS, rtol=1e-5
+    )
     report = (
         f"process {process} matches float64: {counted.callbacks} callbacks on {counted.adapter}"
     )

@@ -50,7 +50,7 @@ def reduce_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
             index = getattr(lax, kind)(x, *axes, dtype_of(eqn.outvars[0]))
             results = _merge_indices(*state, index, stride=x.shape[axes[0]], op=op, names=names)
         else:  # The second operand counts over the whole array.
-            index = lax.squeeze(*bind(*shards), axes)
+            index = lax.squeeze(bind(*shards)[0], axes)
             results = _merge_indices(*state, index, stride=0, op=op, names=names)
     elif kind in ("or", "and") and x.dtype == np.bool_:
         results = _merge_extremes(bind(x), op="max" if kind == "or" else "min", names=names)

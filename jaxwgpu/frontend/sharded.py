@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 from jax.interpreters import mlir
 
-from jaxwgpu.frontend.calls import called_body, holds_reduction
+from jaxwgpu.frontend.calls import called_body
 from jaxwgpu.frontend.derivatives import ArrayFunction
-from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten
+from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, variables
 from jaxwgpu.frontend.layouts import avals_in, is_sharded
 from jaxwgpu.frontend.lowering import Translator, as_callback, lower
 from jaxwgpu.frontend.movement import MOVEMENT
@@ -107,9 +107,14 @@ def _has_kernel(eqn: JaxprEqn) -> bool:
 
 def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
     """All arithmetic is for the GPU, but to finish merged states is not worth another callback."""
-    merges = (eqn for eqn in jaxpr.eqns if eqn.primitive.name == "jit" and eqn.invars)
-    state = max((size_of(var) for eqn in merges for var in eqn.outvars), default=0)
-    return lambda eqn: (
-        holds_reduction(eqn)
-        or (eqn.primitive.name not in MOVEMENT and size_of(eqn.outvars[0]) > state)
-    )
+    states: dict[Var, int] = {}  # The size of the largest merged state that each comes from.
+    chosen: set[int] = set()
+    for eqn in jaxpr.eqns:
+        state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
+        size = max(map(size_of, (*eqn.invars, *eqn.outvars)))
+        if eqn.primitive.name == "jit" and eqn.invars:
+            state = max(state, size)
+        elif size > state and eqn.primitive.name not in MOVEMENT:
+            chosen.add(id(eqn))
+        states.update(dict.fromkeys(eqn.outvars, state))
+    return lambda eqn: id(eqn) in chosen
