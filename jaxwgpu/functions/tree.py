@@ -68,5 +68,7 @@ def _halved(
     while half := len(state[0]) // 2:
         pairs = [x[start : start + half] for start in (0, half) for x in state]
         merged = stage(elementwise(merge), pairs)
-        state = [jnp.concatenate([y, x[2 * half :]]) for y, x in zip(merged, state, strict=True)]
+        if len(state[0]) % 2:  # Only then, since XLA may crash on an empty piece under `shard_map`.
+            merged = [jnp.concatenate([y, x[-1:]]) for y, x in zip(merged, state, strict=True)]
+        state = merged
     return [x.squeeze(0) for x in state]
