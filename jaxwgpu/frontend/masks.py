@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
 
 from jaxwgpu.frontend.flatten import Atom, variables
-from jaxwgpu.frontend.layouts import sharded_as
+from jaxwgpu.frontend.layouts import is_sharded, sharded_as
 from jaxwgpu.frontend.rule import dtype_of, shape_of
 
 
@@ -38,7 +38,9 @@ class Masker:
 
         def choose(flag: jax.Array, x: jax.Array) -> jax.Array:
             x = x if result.weak_type else x.astype(result.dtype)
-            return jnp.where(sharded_as(flag, result), x, jnp.zeros_like(x))
+            if is_sharded(result):  # A product's operands may be sharded apart; a choice's may not.
+                flag, x = (sharded_as(jnp.broadcast_to(y, result.shape), result) for y in (flag, x))
+            return jnp.where(flag, x, jnp.zeros_like(x))
 
         return jax.make_jaxpr(choose)(*(atom.aval for atom in operands)), operands
 

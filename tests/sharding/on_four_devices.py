@@ -170,7 +170,7 @@ def test_derivatives_exchange_only_states(interpreted, transform):
     with jax.set_mesh(SQUARE):
         ours, gathered = run(transform(statistics(jw, jw)), cut(X, "i", "j", mesh=SQUARE), W)
     assert_alike(ours, jax.jit(transform(statistics(jnp, jax.nn)))(X, W))
-    assert "16,6" not in gathered and "16,3" not in gathered and "8,6" not in gathered
+    assert not {"16,6", "16,3", "8,6"} & set(gathered)
     assert types(ours) == ["float32[16@i,6@j]", "float32[6]"] and interpreted
 
 
@@ -186,6 +186,26 @@ def test_fuse_stores_no_pairs_and_gathers_nothing(interpreted):
     assert gathered == [] and interpreted
     results = (p.program.buffers[k] for p in interpreted for k in p.program.outputs)
     assert max(buffer.size for buffer in results) < 4 * 16
+
+
+def test_fuse_multiplies_by_masks_that_are_sharded_otherwise(interpreted):
+    def function(x, whole, mask):
+        return (x * mask).sum(0) + (whole * (x > 0)).sum(0)
+
+    ours, gathered = run(jw.fuse(function), cut(X, "i"), X[::-1], MASK)
+    assert_alike(ours, function(X, X[::-1], MASK))
+    assert gathered == [] and len(interpreted) == 4
+
+
+def test_out_sharding_is_that_of_jax(interpreted):
+    def function(reduce, x):
+        return reduce(x, f32(0), jax.lax.add, [0], P("i"))
+
+    with jax.set_mesh(LINE):
+        x = cut(X[:, :4], "i")
+        ours, theirs = function(jw.reduce, x), function(jax.lax.reduce, x)
+    assert_close(ours, in_float64("sum", X[:, :4], 0))
+    assert types(ours) == types(theirs) == ["float32[4@i]"] and interpreted
 
 
 def test_fuse_leaves_moving_shards_to_xla(interpreted):
