@@ -4,6 +4,7 @@ Tests that take `interpreted` check how calls are cut up, so NumPy interprets th
 """
 
 import functools
+import inspect
 import re
 
 import jax
@@ -197,15 +198,14 @@ def test_fuse_multiplies_by_masks_that_are_sharded_otherwise(interpreted):
     assert gathered == [] and len(interpreted) == 4
 
 
-def test_out_sharding_is_that_of_jax(interpreted):
-    def function(reduce, x):
-        return reduce(x, f32(0), jax.lax.add, [0], P("i"))
-
+@pytest.mark.skipif(
+    "out_sharding" not in inspect.signature(jnp.sum).parameters, reason="this JAX lacks it"
+)
+def test_out_sharding(interpreted):
     with jax.set_mesh(LINE):
-        x = cut(X[:, :4], "i")
-        ours, theirs = function(jw.reduce, x), function(jax.lax.reduce, x)
-    assert_close(ours, in_float64("sum", X[:, :4], 0))
-    assert types(ours) == types(theirs) == ["float32[4@i]"] and interpreted
+        result = jw.sum(cut(X[:, :4], "i"), 0, out_sharding=P("i"))
+    assert_close(result, in_float64("sum", X[:, :4], 0))
+    assert types(result) == ["float32[4@i]"] and interpreted
 
 
 def test_fuse_leaves_moving_shards_to_xla(interpreted):
