@@ -35,7 +35,7 @@ def _add(x: Any, y: Any, alpha: Any, dtype: Any) -> jax.Array:
                 f"add cannot store a result of {common} as {np.dtype(dtype)}, which is of a lower "
                 "kind. Call astype on the result if that loss is meant."
             )
-        like = jax.eval_shape(lambda z: z.astype(dtype), like)
+        like = arguments.result_type(lambda z: z.astype(dtype), like)
         with jax.numpy_dtype_promotion("standard"):
             is_wider = jnp.promote_types(common, like.dtype) != common
         common = like.dtype if is_wider else common
@@ -45,7 +45,10 @@ def _add(x: Any, y: Any, alpha: Any, dtype: Any) -> jax.Array:
         converted(z, to) if jax.typeof(z).weak_type and not z.ndim else z
         for z, to in ((x, common), (y, common if alpha is None else wide))
     )
-    return _ADD(x, y, like=like, wide=wide, dtype=like.dtype, alpha=converted(alpha, wide))
+    keywords: dict[str, Any] = dict(wide=wide, dtype=like.dtype, alpha=converted(alpha, wide))
+    if unusual := arguments.unusual(None, like):
+        return arguments.leave_to_jax("add", unusual, lambda: _added(x, y, **keywords))
+    return _ADD(x, y, like=like, **keywords)
 
 
 def _whole_as_integer(alpha: Any) -> Any:

@@ -12,11 +12,12 @@ from jax.extend.core import concrete_or_error
 
 from jaxwgpu.errors import ArgumentError, UnsupportedError
 from jaxwgpu.frontend.fallback import permit_fallback
+from jaxwgpu.frontend.layouts import awaits_sum
 from jaxwgpu.frontend.options import current_options
 
 Axis = int | Sequence[int] | None
 
-# Newer releases of JAX have these. They concern XLA, so a call that sets one is left to it.
+# Newer releases of JAX have these. They concern XLA, and are no operands.
 XLA_KEYWORDS = ("out_sharding", "reduction_order")
 # Where JAX has this enum, `inline=True` leaves the call in the jaxpr.
 _INLINE = getattr(getattr(jax, "Inline", None), "JAX_EARLY", True)
@@ -95,7 +96,7 @@ def _as_tuple(axis: Any) -> tuple[Any, ...]:
     return axis if isinstance(axis, tuple) else (axis,)
 
 
-def unusual(axis: Any, **keywords: Any) -> str | None:
+def unusual(axis: Any, like: Any, **keywords: Any) -> str | None:
     """What, of all that JAX accepts, makes this a call for `leave_to_jax`."""
     if any(isinstance(dim, str) for dim in _as_tuple(axis)):
         return "a named axis"
@@ -103,7 +104,9 @@ def unusual(axis: Any, **keywords: Any) -> str | None:
         return "an array as `ddof`"
     if "ddof" in keywords and not jnp.issubdtype(keywords.get("dtype", float), jnp.inexact):
         return "an integer `dtype`"
-    return next((f"`{name}`" for name in XLA_KEYWORDS if keywords.get(name) is not None), None)
+    if any(map(awaits_sum, jax.tree.leaves(like))):
+        return "a sharding that is `unreduced` or `reduced`"
+    return None if keywords.get("reduction_order") is None else "`reduction_order`"
 
 
 def reduced_axes(axis: Any, rank: int) -> tuple[int, ...]:
@@ -115,10 +118,12 @@ def broadcast_rank(*arrays: jax.Array | None) -> int:
     return max(array.ndim for array in arrays if array is not None)
 
 
-def result_type(in_jax: Callable[[], Any]) -> Any:
+def result_type(in_jax: Callable[..., Any], *types: Any) -> Any:
     """Trace JAX's own form of a call, which refuses bad input just as it would without us."""
     with np.errstate(invalid="ignore"):  # JAX's softmax of integers casts infinity to one.
-        return jax.eval_shape(in_jax)
+        traced, shapes = jax.make_jaxpr(in_jax, return_shape=True)(*types)
+    # Those shapes lack their sharding on a mesh that also has automatic axes.
+    return jax.tree.unflatten(jax.tree.structure(shapes), traced.out_avals)
 
 
 def leave_to_jax(name: str, what: str, in_jax: Callable[[], Any]) -> Any:

@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr
 
 from jaxwgpu.errors import ArgumentError
-from jaxwgpu.frontend.derivatives import Stage, as_function, inline
+from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, inline
+from jaxwgpu.frontend.layouts import sharded_as
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.reducing import Axes, runs_as
 from jaxwgpu.frontend.translate import translate
@@ -38,10 +39,18 @@ def _reducer(computation: ClosedJaxpr) -> Reducer:
 
 
 def _reduced(
-    *operands: jax.Array, axes: Axes, computation: ClosedJaxpr, stage: Stage | None = None
+    *operands: jax.Array,
+    axes: Axes,
+    merge: ArrayFunction,
+    computation: ClosedJaxpr,
+    stage: Stage | None = None,
 ) -> Sequence[jax.Array]:
-    """The operands are the arrays, then their initial values. These are merged in once."""
-    merge, count = as_function(computation), len(operands) // 2
+    """The operands are the arrays, then their initial values. These are merged in once.
+
+    `computation` is `merge` as traced for the kernel. A trace holds only for one mesh and one set
+    of varying axes, so JAX is given the function.
+    """
+    count = len(operands) // 2
     arrays, initials = jnp.broadcast_arrays(*operands[:count]), operands[count:]
     if 0 in [arrays[0].shape[axis] for axis in axes]:
         kept = [1 if dim in axes else size for dim, size in enumerate(arrays[0].shape)]
@@ -101,10 +110,10 @@ def _reduce(
     arrays, structure = jax.tree.flatten(operands)
     _require_reducible({x.shape for x in arrays}, dimensions)
     like = arguments.result_type(in_jax)
-    if unusual := arguments.unusual(dimensions, out_sharding=out_sharding):
+    if unusual := arguments.unusual(dimensions, like):
         return arguments.leave_to_jax("reduce", unusual, in_jax)
     if computation in _KNOWN and isinstance(operands, jax.Array) and not like.weak_type:
-        return _KNOWN[computation](operands, dimensions, initial=init_values)
+        return sharded_as(_KNOWN[computation](operands, dimensions, initial=init_values), like)
     initials = jax.tree.leaves(init_values)
 
     def merge(*scalars: jax.Array) -> list[jax.Array]:
@@ -121,9 +130,8 @@ def _reduce(
             f"The computation returns {', '.join(x.str_short() for x in returned)}. It must return "
             f"one scalar for each operand, of its dtype: {', '.join(str(x.dtype) for x in arrays)}."
         )
-    return _REDUCE(
-        *arrays, *initials, like=like, axes=tuple(sorted(dimensions)), computation=closed
-    )
+    axes = tuple(sorted(dimensions))
+    return _REDUCE(*arrays, *initials, like=like, axes=axes, merge=merge, computation=closed)
 
 
 def reduce(

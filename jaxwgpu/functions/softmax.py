@@ -96,13 +96,13 @@ def _call(
                 f"{operation.name} cannot store its result as {np.dtype(dtype)}. "
                 "Use a floating or an integer dtype."
             )
-        like = jax.eval_shape(lambda y: y.astype(dtype), like)
+        like = arguments.result_type(lambda y: y.astype(dtype), like)
         if jnp.issubdtype(like.dtype, jnp.floating) and like.dtype.itemsize > wide.itemsize:
             wide = like.dtype
     if out_scale is not None:
         arguments.require_fit("out_scale", out_scale, like.shape, wide)
         out_scale = arguments.converted(out_scale, wide)
-    if unusual := arguments.unusual(axis):
+    if unusual := arguments.unusual(axis, like):
         if inf_as_zero:
             raise ArgumentError(f"inf_as_zero does not work with {unusual}. Mask with `where`.")
         return _stored(
