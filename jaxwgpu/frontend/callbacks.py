@@ -11,6 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
+from jax.interpreters import mlir
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.runtime import interrupts, process
@@ -30,7 +31,10 @@ _running: set[int] = set()
 _has_failed = threading.Event()
 
 
-def callback_for(platforms: Sequence[str]) -> Callback:
+def callback_for(ctx: mlir.LoweringRuleContext) -> Callback:
+    if ctx.module_context.lowering_parameters.for_export:
+        raise UnsupportedError("jax.export cannot store a callback, so it cannot store WGSL.")
+    platforms = ctx.module_context.platforms
     if tuple(platforms) == ("cpu",):
         return _in_place_callback
     if len(platforms) == 1 and platforms[0] in _COPYING_PLATFORMS:

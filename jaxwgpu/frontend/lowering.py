@@ -32,16 +32,20 @@ def lower(
     body: ClosedJaxpr,
     options: Options,
 ) -> Any:
-    function = as_callback(name, body, translate, ctx.module_context.platforms, options)
+    function = as_callback(name, body, translate, ctx, options)
     return mlir.lower_fun(function, multiple_results=True)(ctx, *operands)
 
 
 def as_callback(
-    name: str, body: ClosedJaxpr, translator: Translator, platforms: Sequence[str], options: Options
+    name: str,
+    body: ClosedJaxpr,
+    translator: Translator,
+    ctx: mlir.LoweringRuleContext,
+    options: Options,
 ) -> ArrayFunction:
     if options.backend == "wgpu":
         try:
-            return _through_wgsl(name, body, translator, platforms, options)
+            return _through_wgsl(name, body, translator, ctx, options)
         except UnsupportedError as cause:
             permit_fallback(cause, options)
     return jaxpr_as_fun(body)
@@ -69,9 +73,13 @@ def _needs_kernel(result: Tensor, aval: Aval, avals_in: Sequence[Aval]) -> bool:
 
 
 def _through_wgsl(
-    name: str, body: ClosedJaxpr, translator: Translator, platforms: Sequence[str], options: Options
+    name: str,
+    body: ClosedJaxpr,
+    translator: Translator,
+    ctx: mlir.LoweringRuleContext,
+    options: Options,
 ) -> ArrayFunction:
-    callback = callback_for(platforms)
+    callback = callback_for(ctx)
     avals_out: Sequence[Aval] = body.out_avals
     computation, results = stage(body, translator)
     run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []

@@ -21,7 +21,7 @@ def put(x: ArrayLike) -> jax.Array:
 
     The result is an ordinary `jax.Array`. Pass it to jitted functions as an argument: an array
     that a function closes over may be copied by JAX, and is then uploaded on every call. The
-    GPU's copy is released after the array is.
+    GPU's copy is released after the array is. A sharded array is gathered onto one device.
 
     >>> x = jw.put(jnp.ones((100, 100)))
     >>> with jw.profile() as counted:

@@ -26,8 +26,7 @@ Compiler = Callable[[ClosedJaxpr, Translator], ArrayFunction]
 
 
 def to_callbacks(ctx: mlir.LoweringRuleContext, name: str, options: Options) -> Compiler:
-    platforms = ctx.module_context.platforms
-    return lambda body, translator: as_callback(name, body, translator, platforms, options)
+    return lambda body, translator: as_callback(name, body, translator, ctx, options)
 
 
 def lower_on_shards(

@@ -82,7 +82,8 @@ def masked(x: jax.Array, where: MaybeArray, fill: Any) -> jax.Array:
 def count(x: jax.Array, where: MaybeArray, axes: Axes, dtype: np.dtype) -> Any:
     """How many elements count in each result."""
     if where is None:
-        return np.array(math.prod(x.shape[axis] for axis in axes)).astype(dtype)
+        size = math.prod(x.shape[axis] for axis in axes)
+        return (jnp if jax.export.is_symbolic_dim(size) else np).array(size).astype(dtype)
     # Counting over the whole shape shares the loop that reads `x`.
     ones = jnp.where(where, jnp.ones_like(x, dtype), np.zeros((), dtype))
     return total(ones, axes)

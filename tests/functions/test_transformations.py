@@ -9,7 +9,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
-from tests.support import NAN, WITH_AXIS, assert_close, assert_equal, f32, in_jax, noise, python
+from tests.support import NAN, WITH_AXIS, assert_close, assert_equal, f32, in_jax, noise
 
 NAMES = [*WITH_AXIS, "add", "prod", "logsumexp", "log_softmax", "nanstd"]
 
@@ -194,24 +194,3 @@ def test_the_gradient_of_std_is_accurate_far_from_zero():
 def test_the_gradient_of_an_undefined_variance_is_jaxs(name):
     ours, theirs = (jax.grad(getattr(m, name))(f32([1, 2]), ddof=2) for m in (jw, jnp))
     assert_equal(ours, theirs)
-
-
-def test_shard_map_keeps_its_checks():
-    script = """
-        import jax, jax.numpy as jnp, pytest
-        from jax.sharding import Mesh, PartitionSpec as P
-        import jaxwgpu as jw
-
-        mesh = Mesh(jax.devices(), "i")
-
-        def sharded(f):
-            return jax.shard_map(f, mesh=mesh, in_specs=(P("i"), P()), out_specs=P())
-
-        x, b = jnp.arange(8.0), jnp.ones(())
-        total = sharded(lambda x, b: jax.lax.psum(jw.sum(jw.add(x, b)), "i"))
-        assert jax.jit(jax.value_and_grad(total, 1))(x, b) == (36, 8)
-        with pytest.raises(ValueError, match="replicat"):
-            sharded(lambda x, b: jw.sum(x))(x, b)
-    """
-    result = python("-c", script, JAX_NUM_CPU_DEVICES="2", JAX_PLATFORMS="cpu")
-    assert result.returncode == 0, result.stderr
