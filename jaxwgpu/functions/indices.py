@@ -53,6 +53,8 @@ def _bind(operation: Operation, a: Any, axis: int | None, keepdims: bool) -> jax
         a = a.reshape(-1)
     axes = arguments.reduced_axes(axis, a.ndim)
     length = math.prod(a.shape[dim] for dim in axes)
+    if jax.export.is_symbolic_dim(length):
+        return operation(a, like=like, axes=axes, dtype=like.dtype)
     # Indices are widened on the host, so JAX's x64 mode needs no 64-bit adapter here.
     dtype = np.dtype(np.int32) if length <= 2**31 else like.dtype
     if length - 1 > np.iinfo(dtype).max:

@@ -112,6 +112,8 @@ def _reduce(
     like = arguments.result_type(in_jax)
     if unusual := arguments.unusual(dimensions, like):
         return arguments.leave_to_jax("reduce", unusual, in_jax)
+    if any(jax.export.is_symbolic_dim(arrays[0].shape[dim]) for dim in dimensions):
+        return arguments.leave_to_jax("reduce", "a symbolic dimension", in_jax)
     if computation in _KNOWN and isinstance(operands, jax.Array) and not like.weak_type:
         return sharded_as(_KNOWN[computation](operands, dimensions, initial=init_values), like)
     initials = jax.tree.leaves(init_values)

@@ -7,7 +7,17 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import callbacks, fallback
-from tests.support import NAN, assert_close, assert_equal, counted, f32, in_float64, noise, python
+from tests.support import (
+    NAN,
+    assert_close,
+    assert_equal,
+    assert_same_trees,
+    counted,
+    f32,
+    in_float64,
+    noise,
+    python,
+)
 
 X = noise((6, 50))
 
@@ -40,8 +50,10 @@ def test_export_needs_the_xla_back_end_and_then_takes_any_shape(monkeypatch):
     assert_close(exported.call(X), plain_mixture(X), atol=1e-5)
     with jw.options(backend="xla"):
         anything = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, m"), X.dtype)
-        exported = jax.export.export(jax.jit(mixture), platforms=("cpu", "cuda"))(anything)
-    assert_close(exported.call(X), plain_mixture(X), atol=1e-5)
+        others = jax.jit(lambda x: (mixture(x), jw.argmax(x), jw.reduce(x, 0.0, jnp.hypot, [0])))
+        exported = jax.export.export(others, platforms=("cpu", "cuda"))(anything)
+    expected = plain_mixture(X), X.argmax(), np.linalg.norm(X, axis=0)
+    assert_same_trees(exported.call(X), jax.tree.map(jnp.asarray, expected))
 
 
 @pytest.mark.parametrize("make", [jnp.array, jw.put])
