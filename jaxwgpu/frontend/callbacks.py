@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import functools
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 from jax.interpreters import mlir
 
-from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.errors import Error, UnsupportedError
 from jaxwgpu.runtime import interrupts, process
 from jaxwgpu.runtime.call import Call
 
@@ -23,17 +22,18 @@ Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]],
 _COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
 # At exit, a process that uses no CPU for this long has no work left in XLA...
 _QUIET_SECONDS = 0.03
-# ...and one that is busy for this long without a callback is busy with something else.
-_PATIENCE_SECONDS = 3
+# ...and what other threads have left there gets this long to start.
+_PATIENCE_SECONDS = 2
 
 _running: set[int] = set()
 """The threads that are in a callback."""
-_has_failed = threading.Event()
+_is_in_use, _has_failed, _is_too_late = (threading.Event() for _ in range(3))
 
 
 def callback_for(ctx: mlir.LoweringRuleContext) -> Callback:
     if ctx.module_context.lowering_parameters.for_export:
         raise UnsupportedError("jax.export cannot store a callback, so it cannot store WGSL.")
+    _is_in_use.set()
     platforms = ctx.module_context.platforms
     if tuple(platforms) == ("cpu",):
         return _in_place_callback
@@ -51,7 +51,6 @@ def _in_place_callback(
     def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
         _run(call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
 
-    _register_exit()
     return buffer_callback(run, types)(*operands)
 
 
@@ -63,13 +62,14 @@ def _copying_callback(
         _run(call, [np.asarray(x, order="C") for x in inputs], outputs)
         return outputs
 
-    _register_exit()
     return jax.pure_callback(run, types, *operands)
 
 
 def _run(call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
     try:
         _running.add(threading.get_ident())
+        if _is_too_late.is_set():
+            raise Error("The interpreter is exiting.")
         call(inputs, outputs)
     except BaseException as error:
         _has_failed.set()
@@ -82,14 +82,11 @@ def _run(call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
             threading.Event().wait()  # Killing it in XLA, and not here, would abort the process.
 
 
-@functools.cache
-def _register_exit() -> None:
-    atexit.register(_finish_pending_work)
-
-
+# Registered now, it runs after the handlers of the program that imports us.
+@atexit.register
 def _finish_pending_work() -> None:
     """A callback that starts while Python finalises aborts the process."""
-    if process.is_forked():
+    if process.is_forked() or not _is_in_use.is_set():
         return
     process.begin_exit()
 
@@ -103,11 +100,18 @@ def _finish_pending_work() -> None:
     with contextlib.suppress(Exception):
         jax.block_until_ready(last_call())
     # Nothing lists what other threads have left in its queue.
-    latest_callback = time.monotonic()
-    while time.monotonic() < latest_callback + _PATIENCE_SECONDS:
+    if not _falls_quiet():
+        _is_too_late.set()
+        while not _falls_quiet() and _running:
+            continue
+        _is_too_late.clear()
+
+
+def _falls_quiet() -> bool:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
         used = time.process_time()
         time.sleep(_QUIET_SECONDS)
-        if _running:
-            latest_callback = time.monotonic()
-        elif time.process_time() - used < _QUIET_SECONDS / 20:
-            return
+        if not _running and time.process_time() - used < _QUIET_SECONDS / 20:
+            return True
+    return False

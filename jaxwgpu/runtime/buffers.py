@@ -14,7 +14,9 @@ UPLOAD = wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
 READBACK = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
 # With this feature, kernels can use memory that the host maps. On a discrete card that is slow.
 UNIFIED_FEATURE = "mappable-primary-buffers"
-UNIFIED = STORAGE | wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.MAP_WRITE
+# Memory that the host may write can be write-combined, and so very slow for it to read.
+UNIFIED_INPUT = STORAGE | wgpu.BufferUsage.MAP_WRITE
+UNIFIED_OUTPUT = STORAGE | wgpu.BufferUsage.MAP_READ
 
 # Half of a small laptop card. A discrete card may give more, if it has twice as much free.
 DEFAULT_MEMORY_LIMIT = 2**30
@@ -32,7 +34,7 @@ class Span(NamedTuple):
 
 
 def is_mappable(buffer: wgpu.GPUBuffer) -> bool:
-    return buffer.usage == UNIFIED
+    return buffer.usage in (UNIFIED_INPUT, UNIFIED_OUTPUT)
 
 
 def padded(nbytes: int) -> int:
@@ -67,17 +69,17 @@ class Pool:
         return _total(self._idle)
 
     @contextmanager
-    def lease(self, usage: int, sizes: Sequence[int]) -> Iterator[list[wgpu.GPUBuffer]]:
-        """Buffers of at least these sizes, holding whatever their last user left."""
-        capacities = [self._capacity(size) for size in sizes]
-        found = [self._take(usage, capacity) for capacity in capacities]
-        buffers = []
-        self._leased_bytes += sum(capacities)
+    def lease(self, wanted: Sequence[tuple[int, int]]) -> Iterator[list[wgpu.GPUBuffer]]:
+        """A buffer for each (usage, least size), holding whatever its last user left."""
+        kinds = [(usage, self._capacity(size)) for usage, size in wanted]
+        found = [self._take(*kind) for kind in kinds]
+        buffers, nbytes = [], sum(capacity for _, capacity in kinds)
+        self._leased_bytes += nbytes
         self._peak_bytes = max(self._peak_bytes, self._leased_bytes)
         try:
-            if None in found:
-                self.trim(usage)
-            for buffer, capacity in zip(found, capacities, strict=True):
+            for buffer, (usage, capacity) in zip(found, kinds, strict=True):
+                if buffer is None:
+                    self.trim(usage)
                 buffers.append(buffer or allocate(self._gpu, capacity, usage))
             yield buffers
         except BaseException:
@@ -86,7 +88,7 @@ class Pool:
                 buffer.destroy()
             raise
         finally:
-            self._leased_bytes -= sum(capacities)
+            self._leased_bytes -= nbytes
         self._idle[:0] = buffers
         self._used.update(buffers)
 

@@ -52,16 +52,15 @@ class Connection:
     def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
         """Room for the program's buffers."""
         sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
-        is_unified = buffers.UNIFIED_FEATURE in self._features
-        crossing = {*program.inputs, *program.outputs} if is_unified else ()
-        direct = [k for k in sizes if k in crossing and sizes[k] > transfer.SMALL_BYTES]
-        others = [k for k in sizes if k not in direct]
-        with (
-            self.pool.lease(buffers.STORAGE, [sizes[k] for k in others]) as ordinary,
-            self.pool.lease(buffers.UNIFIED, [sizes[k] for k in direct]) as mapped,
-        ):
-            leased = zip(others + direct, ordinary + mapped, strict=True)
-            yield {k: Span(buffer, sizes[k]) for k, buffer in leased}
+        usages = dict.fromkeys(sizes, buffers.STORAGE)
+        if buffers.UNIFIED_FEATURE in self._features:
+            crossing = dict.fromkeys(program.inputs, buffers.UNIFIED_INPUT)
+            crossing |= dict.fromkeys(program.outputs, buffers.UNIFIED_OUTPUT)
+            usages |= {
+                k: own for k, own in crossing.items() if sizes.get(k, 0) > transfer.SMALL_BYTES
+            }
+        with self.pool.lease([(usages[k], sizes[k]) for k in sizes]) as leased:
+            yield {k: Span(buffer, sizes[k]) for k, buffer in zip(sizes, leased, strict=True)}
 
     def dispatch(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxwgpu.errors import (
     DeviceLostError,
+    Error,
     OutOfMemoryError,
     TooLargeError,
     UnsupportedError,
@@ -36,7 +37,9 @@ _PATIENCE_SECONDS = 0.05
 class Device:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
-        useful = {stopwatch.FEATURE}.union(*(storage.features for storage in STORAGE.values()))
+        useful = {feature for storage in STORAGE.values() for feature in storage.features}
+        if adapter.api != "Metal":  # Its timestamps are stale in the submit that writes them.
+            useful.add(stopwatch.FEATURE)
         if adapter.kind in ("integrated", "software"):
             useful.add(buffers.UNIFIED_FEATURE)
         self.features = adapter._handle.features & useful
@@ -56,6 +59,7 @@ class Device:
         self.residents = Residents()
         process.never_free(self)
         self._lock = threading.Lock()
+        self._holder: int | None = None
         # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
         self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
         self._connection: Connection | None = self._connect()
@@ -70,10 +74,16 @@ class Device:
     def exclusive(self, memory_limit: int | None = None) -> Iterator[Connection]:
         """Hold the device. On OpenGL, two threads in it at once can abort the process."""
         process.refuse_if_forked()
-        with interrupts.Interrupts() as signals:
+        if self._holder == threading.get_ident():
+            raise Error(
+                "A signal handler called jaxwgpu in the middle of a long call. "
+                "Let the handler set a flag or raise, and call jaxwgpu afterwards."
+            )
+        with interrupts.guard() as signals:
             while not self._lock.acquire(timeout=_PATIENCE_SECONDS):
                 signals.check()
             try:
+                self._holder = threading.get_ident()
                 connection = self._connection = self._connection or self._connect()
                 connection.timeline.check = signals.check
                 connection.pool.begin_call(memory_limit)
@@ -84,6 +94,7 @@ class Device:
                 self._drop_if_lost(error)
                 raise
             finally:
+                self._holder = None
                 self._lock.release()
 
     def _drop_if_lost(self, error: BaseException) -> None:

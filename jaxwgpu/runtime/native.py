@@ -47,7 +47,13 @@ class Timeline:
         self._no_bytes = api.ffi.new("uint8_t[4]")
         self.check: Callable[[], object] = lambda: None
         """Called before each submit and each wait. It may raise, to stop the call."""
-        self._callback = api.ffi.callback("WGPUBufferMapCallback", self._on_mapped)
+        # A signal's handler may raise in the callback, which cannot pass that on.
+        self._caught: list[BaseException] = []
+        self._callback = api.ffi.callback(
+            "WGPUBufferMapCallback",
+            self._on_mapped,
+            onerror=lambda _, error, __: self._caught.append(error),
+        )
 
     def _on_mapped(self, status: int, _message: object, ticket: object, _: object) -> None:
         self._statuses[int(_api().ffi.cast("uintptr_t", ticket))] = status
@@ -115,6 +121,8 @@ class Timeline:
         api = _api()
         until = api.ffi.new("uint64_t *", submission) if submission else api.ffi.NULL
         api.libf.wgpuDevicePoll(self._gpu._internal, blocks, until)
+        if self._caught:
+            raise self._caught.pop()
 
 
 def seconds_per_tick(device: wgpu.GPUDevice) -> float:

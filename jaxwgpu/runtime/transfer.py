@@ -92,12 +92,12 @@ class Bus:
 
     @contextmanager
     def _staged(self, usage: int, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
-        with self._pool.lease(usage, [] if is_mappable(buffer) else [nbytes]) as leased:
+        with self._pool.lease([] if is_mappable(buffer) else [(usage, nbytes)]) as leased:
             yield leased[0] if leased else buffer
 
     def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
         total = sum(padded(target.size) for _, target in wanted)
-        with self._pool.lease(READBACK, [total]) as (stage,):
+        with self._pool.lease([(READBACK, total)]) as (stage,):
             starts = [0]
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))

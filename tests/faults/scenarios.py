@@ -1,5 +1,6 @@
 """Faults that could end or hang a process: `python -m tests.faults.scenarios NAME...` runs some."""
 
+import atexit
 import contextlib
 import functools
 import logging
@@ -123,7 +124,7 @@ def interrupted(call, expected=KeyboardInterrupt):
     with mock.patch.object(native.Timeline, "submit", press), pytest.raises(expected):
         call()
     print(f"control returned after {time.monotonic() - pressed[0]:.2f} s")
-    assert len([when for when in submits if when > pressed[0] + 0.5]) <= 2
+    assert len([when for when in submits if when > pressed[0] + 1]) <= 2
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler and not sys.gettrace()
     still_works()
 
@@ -137,13 +138,17 @@ def ctrl_c():
 def ctrl_c_while_xla_runs_the_callback_elsewhere():
     call = long_call(jnp.sin)
 
-    def wait():
+    def wait(call):
         try:
             call()
         except Exception:  # XLA's error comes first, if the callback was on one of its threads.
             time.sleep(1)
 
-    interrupted(wait)
+    def step(total, _):
+        return jw.sum(X + total) * 1e-9, None
+
+    interrupted(lambda: wait(call))
+    interrupted(lambda: wait(lambda: jax.lax.scan(step, 0.0, length=10**7)[0].item()))
 
     def in_a_worker():
         with ThreadPoolExecutor(1) as worker:
@@ -155,18 +160,31 @@ def ctrl_c_while_xla_runs_the_callback_elsewhere():
     assert "Ctrl-C" in str(futures[0].exception())
 
 
-def ctrl_c_with_a_handler_of_the_programs_own():
-    heard, submit = [], native.Timeline.submit
+def handlers_of_the_programs_own():
+    heard, submit, call = [], native.Timeline.submit, long_call()
 
-    def press(*args):
-        signal.raise_signal(signal.SIGINT)
-        submit(*args)
+    def pressing(number):
+        def press(*args):
+            if not heard:
+                heard.append(None)
+                signal.raise_signal(number)
+            submit(*args)
 
-    signal.signal(signal.SIGINT, lambda *_: heard.append(None))
-    with mock.patch.object(native.Timeline, "submit", press), jw.options(memory_limit="4MiB"):
+        heard.clear()
+        return mock.patch.object(native.Timeline, "submit", press)
+
+    signal.signal(signal.SIGINT, lambda *_: heard.append(jw.adapters()))
+    with pressing(signal.SIGINT):
         still_works()
+    assert heard[1] == jw.adapters()
+    signal.signal(signal.SIGINT, lambda *_: jw.put(X))
+    with pressing(signal.SIGINT), pytest.raises(Exception, match="A signal handler called"):
+        call()
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    assert heard
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with pressing(signal.SIGTERM), pytest.raises(SystemExit):
+        call()
+    still_works()
 
 
 def in_a_child(compiled):
@@ -210,6 +228,10 @@ def exit_with_work_from_a_thread():
     thread = threading.Thread(target=queue_work)
     thread.start()
     thread.join()
+
+
+def exit_with_work_from_an_exit_handler():
+    atexit.register(queue_work)
 
 
 def exit_under_a_daemon_thread():

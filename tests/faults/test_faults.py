@@ -12,11 +12,10 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 @pytest.mark.parametrize(
     "scenarios",
     [
-        "out_of_memory exit_with_results_kept",
+        "out_of_memory exit_with_results_kept exit_with_work_from_an_exit_handler",
         "device_loss device_loss_at_each_step exit_with_results_dropped",
         pytest.param(
-            "ctrl_c_with_a_handler_of_the_programs_own "
-            "ctrl_c_while_xla_runs_the_callback_elsewhere ctrl_c",
+            "handlers_of_the_programs_own ctrl_c_while_xla_runs_the_callback_elsewhere ctrl_c",
             marks=posix_only,
         ),
         pytest.param("fork exit_with_work_from_a_thread", marks=posix_only),
