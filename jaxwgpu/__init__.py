@@ -15,9 +15,9 @@ from jaxwgpu.functions.reduce import reduce
 from jaxwgpu.functions.softmax import log_softmax, softmax
 from jaxwgpu.functions.sums import mean, nanmean, nansum, sum
 from jaxwgpu.functions.variance import nanstd, nanvar, std, var
-from jaxwgpu.runtime.adapters import adapters
-from jaxwgpu.runtime.counters import profile
+from jaxwgpu.tools.adapters import adapters
 from jaxwgpu.tools.explain import explain
+from jaxwgpu.tools.profile import profile
 
 __all__ = [
     "Error",

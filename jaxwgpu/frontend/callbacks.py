@@ -31,14 +31,14 @@ _running: set[int] = set()
 _has_failed = threading.Event()
 
 
-def callback_for(ctx: mlir.LoweringRuleContext) -> Callback:
+def callback_for(ctx: mlir.LoweringRuleContext, name: str) -> Callback:
     if ctx.module_context.lowering_parameters.for_export:
         raise UnsupportedError("jax.export cannot store a callback, so it cannot store WGSL.")
-    platforms = ctx.module_context.platforms
+    platforms, label = ctx.module_context.platforms, f"jaxwgpu.{name.removeprefix('a ')}"
     if tuple(platforms) == ("cpu",):
-        return _in_place_callback
+        return functools.partial(_in_place_callback, label)
     if len(platforms) == 1 and platforms[0] in _COPYING_PLATFORMS:
-        return _copying_callback
+        return functools.partial(_copying_callback, label)
     raise UnsupportedError(
         f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
         "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
@@ -46,31 +46,34 @@ def callback_for(ctx: mlir.LoweringRuleContext) -> Callback:
 
 
 def _in_place_callback(
-    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+    label: str, call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
 ) -> Any:
     def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
-        _run(call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
+        _run(label, call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
 
     _register_exit()
     return buffer_callback(run, types)(*operands)
 
 
 def _copying_callback(
-    call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+    label: str, call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
 ) -> Any:
     def run(*inputs: object) -> list[np.ndarray]:
         outputs = [np.empty(output.shape, output.dtype) for output in types]
-        _run(call, [np.asarray(x, order="C") for x in inputs], outputs)
+        _run(label, call, [np.asarray(x, order="C") for x in inputs], outputs)
         return outputs
 
     _register_exit()
     return jax.pure_callback(run, types, *operands)
 
 
-def _run(call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
+def _run(
+    label: str, call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
+) -> None:
     try:
         _running.add(threading.get_ident())
-        call(inputs, outputs)
+        with jax.profiler.TraceAnnotation(label):
+            call(inputs, outputs)
     except BaseException as error:
         _has_failed.set()
         if not isinstance(error, Exception):

@@ -130,7 +130,7 @@ def _fused_lowering(
         permit_fallback(cause, options)
         return mlir.lower_fun(jaxpr_as_fun(body), multiple_results=True)(ctx, *operands)
     flat, steps = final_steps(body, options)
-    compiler = to_callbacks(ctx, "a region", options)
+    compiler = to_callbacks(ctx, f"a region of {_jitted_name(ctx)}", options)
     functions = [
         _keeping_types(step.body, shard_by_shard(step.body, compiler, is_region=True))
         if step.is_region
@@ -141,6 +141,11 @@ def _fused_lowering(
         lambda *x: run_steps(flat, steps, functions, x), multiple_results=True
     )
     return lowering(ctx, *operands)
+
+
+def _jitted_name(ctx: Any) -> str:
+    """That of the outermost jitted function, as XLA spells it."""
+    return ctx.module_context.module.operation.attributes["sym_name"].value.removeprefix("jit_")
 
 
 def _keeping_types(body: ClosedJaxpr, function: ArrayFunction) -> ArrayFunction:

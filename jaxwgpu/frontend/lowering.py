@@ -79,7 +79,7 @@ def _through_wgsl(
     ctx: mlir.LoweringRuleContext,
     options: Options,
 ) -> ArrayFunction:
-    callback = callback_for(ctx)
+    callback = callback_for(ctx, name)
     avals_out: Sequence[Aval] = body.out_avals
     computation, results = stage(body, translator)
     run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []

@@ -46,11 +46,7 @@ _found: list[Adapter] | None = None
 
 
 def adapters() -> list[Adapter]:
-    """The adapters on this machine, best first: discrete, then integrated, then software.
-
-    Each has an `index`, `name`, `kind`, `api` and `driver`. The first is the default;
-    `options(adapter=...)` chooses another.
-    """
+    """The adapters on this machine, best first: discrete, then integrated, then software."""
     global _found
     process.refuse_if_forked()
     with _lock:

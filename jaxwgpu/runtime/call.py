@@ -10,10 +10,12 @@ from jaxwgpu.errors import OutOfMemoryError, TooLargeError, UnsupportedError, fo
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
-from jaxwgpu.runtime.counters import Tally, count, is_profiling
+from jaxwgpu.runtime.counters import Tally, count, is_profiling, record
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import Executable
+from jaxwgpu.runtime.history import crossings
 from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.progress import Progress
 from jaxwgpu.runtime.resident import Resident
 from jaxwgpu.runtime.route import WORTH_OVERLAPPING, Router
 from jaxwgpu.runtime.stream import Streamer
@@ -63,6 +65,10 @@ class Call:
             self._run_in_less_memory(run, residents, error)
         if tally.is_timed:
             self._report(tally, time.perf_counter() - started)
+            sent = [x for k, x in zip(self.inputs, inputs, strict=True) if k not in residents]
+            record(
+                tally.step(self._name), crossings(sent, outputs, self._device.residents.has_one_of)
+            )
 
     def _run(
         self,
@@ -74,11 +80,19 @@ class Call:
     ) -> None:
         runner = self._runner(memory_limit, frozenset(residents))
         with self._device.exclusive(memory_limit) as connection:
+            tally.began, tally.first_submit = time.perf_counter(), 0.0
             for k, resident in residents.items():
                 if not resident.pages:
                     resident.fill(connection, functools.partial(np.asarray, hosts[k]))
                     tally.bytes_uploaded += resident.nbytes
-            runner(connection, list(hosts.values()), outputs, residents, tally)
+            if isinstance(runner, Streamer) or runner.work > self._device.limits.submit_work:
+                tally.progress = Progress(self._name, runner.work)
+            try:
+                runner(connection, list(hosts.values()), outputs, residents, tally)
+            finally:
+                if tally.progress:
+                    tally.progress.close()
+            tally.ended = time.perf_counter()
             tally.device_seconds = connection.seconds(tally)
 
     def _run_in_less_memory(

@@ -76,12 +76,15 @@ class Connection:
         With None, wait for nothing, and return the clock's readings for the caller to fetch.
         """
         started, clock = time.perf_counter(), self._stopwatch if tally.is_timed else None
+        tally.first_submit, tally.last_submit = tally.first_submit or started, started
         batches = self._batches(shaders)
         for batch in batches:
             if batch is not batches[0]:
                 self.bus.submit(encoder)
                 self.timeline.pace()
                 encoder = self.gpu.create_command_encoder()
+            if tally.progress:
+                tally.progress.begin(sum(shader.work for shader in batch))
             ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
             compute = encoder.begin_compute_pass(timestamp_writes=clock and clock.stamps(**ends))
             for shader in batch:

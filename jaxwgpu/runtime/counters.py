@@ -1,17 +1,20 @@
 """Count what calls do, for `profile`."""
 
+import copy
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from jaxwgpu.runtime.adapters import Adapter
+from jaxwgpu.runtime.history import Crossing, History, Stage, Step
+from jaxwgpu.runtime.progress import Progress
 
 
 @dataclass(eq=False)
-class Profile:
+class Counters:
     """What jaxwgpu did, on every thread, while a `profile` block was open."""
 
     callbacks: int = 0
@@ -38,31 +41,55 @@ class Tally:
     """Pairs of readings of the GPU's clock, which arrive with the results."""
     host_seconds: float = 0.0
     """Spent submitting and waiting, for a GPU that has no clock."""
+    began: float = 0.0
+    first_submit: float = 0.0
+    last_submit: float = 0.0
+    ended: float = 0.0
+    """These four are by the host's clock, while the call holds the device."""
+    is_streamed: bool = False
+    progress: Progress | None = None
+
+    def step(self, name: str) -> Step:
+        """The host sees when work is submitted, and the GPU's clock says how long kernels took."""
+        seconds, before = self.ended - self.began, self.first_submit - self.began
+        after = seconds - before
+        if self.is_streamed:
+            sending, kernels = self.last_submit - self.began, Stage(before, after)
+            download = kernels
+        else:
+            sending, kernels = before, Stage(before, min(self.device_seconds, after))
+            download = Stage(before + kernels.seconds, after - kernels.seconds)
+        return Step(
+            name,
+            calls=1,
+            streamed=int(self.is_streamed),
+            seconds=seconds,
+            device_seconds=self.device_seconds,
+            bytes_uploaded=self.bytes_uploaded,
+            bytes_downloaded=self.bytes_downloaded,
+            stages=(Stage(0, sending if self.bytes_uploaded else 0), kernels, download),
+        )
 
 
 _lock = threading.Lock()
-_open: list[Profile] = []
+_open: list[tuple[Counters, History]] = []
 
 
 @contextmanager
-def profile() -> Iterator[Profile]:
-    """Count callbacks, dispatches, bytes over the bus, compilations and kernel time.
-
-    JAX runs calls in the background, so wait for results inside the block.
-
-    >>> with jw.profile() as counted:
-    ...     _ = jw.sum(jnp.ones(1000)).block_until_ready()
-    >>> counted.callbacks, counted.bytes_uploaded, counted.bytes_downloaded
-    (1, 4000, 4)
-    """
-    counters = Profile()
+def recording(counters: Counters, history: History) -> Iterator[None]:
     with _lock:
-        _open.append(counters)
+        _open.append((counters, history))
     try:
-        yield counters
+        yield
     finally:
         with _lock:
-            _open.remove(counters)
+            _open.remove((counters, history))
+
+
+def snapshot(history: History) -> History:
+    """A copy that other threads' calls leave alone."""
+    with _lock:
+        return copy.deepcopy(history)
 
 
 def is_profiling() -> bool:
@@ -71,7 +98,13 @@ def is_profiling() -> bool:
 
 def count(adapter: Adapter | None = None, **amounts: float) -> None:
     with _lock:
-        for counters in _open:
+        for counters, _ in _open:
             counters.adapter = adapter or counters.adapter
             for name, amount in amounts.items():
                 setattr(counters, name, getattr(counters, name) + amount)
+
+
+def record(step: Step, crossings: Sequence[Crossing]) -> None:
+    with _lock:
+        for _, history in _open:
+            history.add(step, crossings)

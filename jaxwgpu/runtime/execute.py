@@ -33,6 +33,7 @@ class Executable:
     def __init__(self, name: str, plan: Plan, device: Device) -> None:
         self._program = plan.program
         self._shaders = compile_shaders(name, plan, device)
+        self.work = sum(shader.work for shader in self._shaders)
 
     def __call__(
         self,

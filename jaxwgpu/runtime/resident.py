@@ -113,6 +113,9 @@ class Residents:
     def find(self, host: np.ndarray) -> Resident | None:
         return self._copies.get((address(host), host.nbytes)) if self._copies else None
 
+    def has_one_of(self, nbytes: int) -> bool:
+        return any(own == nbytes for _, own in self._copies.copy())
+
     def _forget(self, key: tuple[int, int]) -> None:
         # This runs on any thread at any moment, so it must not touch the device.
         self._orphans.append(self._copies.pop(key))

@@ -24,6 +24,12 @@ class Streamer:
         self._stream = stream
         pieces = [piece for one in stream.passes for piece, _ in one.counts]
         self._shaders = {piece: compile_shaders(name, piece.plan, device) for piece in pieces}
+        self.work = sum(
+            count * shader.work
+            for one in stream.passes
+            for piece, count in one.counts
+            for shader in self._shaders[piece]
+        )
 
     def __call__(
         self,
@@ -34,7 +40,7 @@ class Streamer:
         tally: Tally,
     ) -> None:
         """Arrays are given as bytes."""
-        stream = self._stream
+        stream, tally.is_streamed = self._stream, True
         hosts = dict(zip(stream.inputs + stream.outputs, [*inputs, *outputs], strict=True))
         for output in outputs:
             advise_huge_pages(output)

@@ -1,1 +1,1 @@
-"""The command line: `python -m jaxwgpu doctor` and `python -m jaxwgpu bench`."""
+"""What shows people things: `explain`, `profile`, `adapters` and the command line."""

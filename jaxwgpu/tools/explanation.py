@@ -9,6 +9,8 @@ from jaxwgpu.errors import format_bytes
 from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import Axis, Kernel
 from jaxwgpu.schedule.plan import Plan
+from jaxwgpu.tools.display.html import render
+from jaxwgpu.tools.display.text import counted
 from jaxwgpu.wgsl.emit import Shader
 
 # A many-core CPU does about this many of our instructions while one byte crosses the bus...
@@ -17,11 +19,25 @@ INSTRUCTIONS_PER_BYTE = 16
 CALLBACK_BYTES = 2**21
 
 
+class KernelNote(NamedTuple):
+    summary: str
+    tiling: str
+    source: str
+
+
 class Run(NamedTuple):
     plan: Plan
     dispatches: list[list[Shader]]
     """For each kernel."""
     pieces: int
+
+    @property
+    def kernels(self) -> list[KernelNote]:
+        found = zip(self.plan.program.kernels, self.plan.tilings, self.dispatches, strict=True)
+        return [
+            KernelNote(_summary(kernel) + _in_slices(shaders), str(tiling), shaders[0].source)
+            for kernel, tiling, shaders in found
+        ]
 
 
 @dataclass
@@ -37,6 +53,11 @@ class Region:
     runs: list[Run] = field(default_factory=list)
     """One, unless the call is streamed."""
     refusal: str | None = None
+
+    def heading(self, run: Run) -> str:
+        is_whole = [own.pieces for own in self.runs] == [1]
+        how = "whole," if is_whole else f"streamed, {counted(run.pieces, 'piece')}"
+        return f"{how} in {format_bytes(run.plan.program.nbytes)} of GPU memory"
 
     @property
     def advice(self) -> str | None:
@@ -61,9 +82,10 @@ class Leftover(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Print it. Its counts take a `scan` in full, a `while` loop once, and every branch."""
+    """Print or display it. Counts take a `scan` in full, a `while` once, and every branch."""
 
-    _title: str
+    _function: str
+    _where: str
     _regions: list[Region] = field(default_factory=list)
     _leftovers: Counter[Leftover] = field(default_factory=Counter)
     _shows_wgsl: bool = False
@@ -83,23 +105,34 @@ class Explanation:
     def __repr__(self) -> str:
         return "\n".join(self._lines())
 
+    def _repr_html_(self) -> str:
+        return render(
+            "explain.html",
+            function=self._function,
+            where=self._where,
+            totals=self,
+            regions=self._regions,
+            in_xla=self._in_xla(),
+            shows_wgsl=self._shows_wgsl,
+            tally=Counter,
+        )
+
+    def _in_xla(self) -> dict[str, str]:
+        """Each reason, with the primitives that it keeps there."""
+        found: dict[str, dict[str, int]] = {}
+        for (reason, primitive), count in self._leftovers.items():
+            found.setdefault(reason, {})[primitive] = count
+        return {reason: _listed(counts) for reason, counts in found.items()}
+
     def _lines(self) -> Iterator[str]:
-        yield self._title
-        yield f"{_counted(self.callbacks, 'callback')}: {_traffic(self)}"
+        yield f"{self._function} on {self._where}"
+        yield f"{counted(self.callbacks, 'callback')}: {_traffic(self)}"
         for number, region in enumerate(self._regions, 1):
             yield f"\nRegion {number}: {region.title}"
             yield from (f"  {line}".rstrip() for line in _region_lines(region, self._shows_wgsl))
         if self._leftovers:
             yield "\nIn XLA:"
-        for reason in dict.fromkeys(leftover.reason for leftover in self._leftovers):
-            counts = {
-                own.primitive: n for own, n in self._leftovers.items() if own.reason == reason
-            }
-            yield f"  {_listed(counts)}: {reason}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
+        yield from (f"  {listed}: {reason}" for reason, listed in self._in_xla().items())
 
 
 def _listed(counts: dict[str, int]) -> str:
@@ -117,19 +150,19 @@ def _region_lines(region: Region, shows_wgsl: bool) -> Iterator[str]:
         yield f"takes {_listed(Counter(region.operands))}"
         yield f"gives {_listed(Counter(region.results))}"
         yield _traffic(region)
-    is_whole = [run.pieces for run in region.runs] == [1]
-    for plan, dispatches, pieces in region.runs:
-        how = "whole," if is_whole else f"streamed, {_counted(pieces, 'piece')}"
-        yield f"{how} in {format_bytes(plan.program.nbytes)} of GPU memory:"
-        kernels = zip(plan.program.kernels, plan.tilings, dispatches, strict=True)
-        for number, (kernel, tiling, shaders) in enumerate(kernels, 1):
-            in_slices = f", {_counted(len(shaders), 'dispatch')}" if shaders[1:] else ""
-            yield f"  kernel {number}: {_summary(kernel)}{in_slices}"
-            yield f"    tiling {tiling}"
+    for run in region.runs:
+        yield f"{region.heading(run)}:"
+        for number, kernel in enumerate(run.kernels, 1):
+            yield f"  kernel {number}: {kernel.summary}"
+            yield f"    tiling {kernel.tiling}"
             if shows_wgsl:
-                yield from (f"    {line}" for line in ["", *shaders[0].source.splitlines(), ""])
+                yield from (f"    {line}" for line in ["", *kernel.source.splitlines(), ""])
     if region.advice:
         yield region.advice
+
+
+def _in_slices(shaders: Sequence[Shader]) -> str:
+    return f", {counted(len(shaders), 'dispatch')}" if shaders[1:] else ""
 
 
 def _sizes(axes: Sequence[Axis], noun: str) -> str:
@@ -140,7 +173,7 @@ def _summary(kernel: Kernel) -> str:
     if not kernel.columns:
         return f"map of {_sizes(kernel.rows, 'element')}"
     passes = (Counter(reduce.monoid.name for reduce in own.values()) for own in sweeps(kernel))
-    parts = f", in {_counted(kernel.parts.axis.size, 'part')}" if kernel.parts else ""
+    parts = f", in {counted(kernel.parts.axis.size, 'part')}" if kernel.parts else ""
     return (
         f"{', then '.join(map(_listed, passes))} over {_sizes(kernel.columns, 'column')} "
         f"for {_sizes(kernel.rows, 'row')}{parts}"

@@ -1,0 +1,130 @@
+"""What a profile remembers of its calls. However many there are, it stays small."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxwgpu.runtime.host import as_bytes
+
+MOST_STEPS = 48
+MOST_NAMES = 256
+MOST_ARRAYS = 512
+# A call that moves less than this, and has less than this in kernels, is mostly a fixed cost.
+TINY_BYTES, TINY_SECONDS = 2**16, 1e-3
+_SAMPLES = 1024
+VARIOUS = "various"
+
+
+class Stage(NamedTuple):
+    start: float
+    """In seconds from the start of its step."""
+    seconds: float
+
+
+class Step(NamedTuple):
+    """One call, or the sum of several."""
+
+    name: str
+    calls: int
+    streamed: int
+    """How many of the calls were. Their stages overlap, and each lasts from its first piece."""
+    seconds: float
+    device_seconds: float
+    bytes_uploaded: int
+    bytes_downloaded: int
+    stages: tuple[Stage, ...]
+    """Upload, kernels and download."""
+
+    def plus(self, other: "Step") -> "Step":
+        name = self.name if self.name == other.name else VARIOUS
+        pairs = zip(self.stages, other.stages, strict=True)
+        stages = tuple(Stage(a.start + b.start, a.seconds + b.seconds) for a, b in pairs)
+        return Step._make([name, *map(operator.add, self[1:-1], other[1:-1]), stages])
+
+
+class Crossing(NamedTuple):
+    """An array that went over the bus."""
+
+    fingerprint: int
+    """Of its type and a sample of its values. An address would not do: XLA reuses them."""
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    nbytes: int
+    is_upload: bool
+    resembles_put: bool
+    """Whether the device holds an array of its size, of which JAX may have made this copy."""
+
+
+def crossings(
+    sent: Sequence[np.ndarray], fetched: Sequence[np.ndarray], is_put_size: Callable[[int], bool]
+) -> list[Crossing]:
+    return [
+        Crossing(_fingerprint(x), x.dtype, x.shape, x.nbytes, is_upload, is_put_size(x.nbytes))
+        for is_upload, arrays in [(True, sent), (False, fetched)]
+        for x in arrays
+        if x.nbytes >= TINY_BYTES
+    ]
+
+
+def _fingerprint(array: np.ndarray) -> int:
+    words = as_bytes(array)[: array.nbytes // 8 * 8].view(np.uint64)
+    # An odd stride does not stay in one column.
+    sample = words[:: words.size // _SAMPLES | 1]
+    return hash((array.dtype, array.size, sample.tobytes(), int(words[-1])))
+
+
+@dataclass
+class Traffic:
+    """The crossings of arrays that look the same."""
+
+    latest: Crossing
+    uploads: int = 0
+    downloads: int = 0
+    is_streamed: bool = False
+
+    @property
+    def repeated_bytes(self) -> int:
+        return max(self.uploads - 1, 0) * self.latest.nbytes
+
+
+@dataclass(eq=False)
+class History:
+    steps: list[Step] = field(default_factory=list)
+    """In order. Each but the last is the sum of `calls_per_step` calls."""
+    calls_per_step: int = 1
+    by_name: dict[str, Step] = field(default_factory=dict)
+    tiny_calls: int = 0
+    arrays: dict[int, Traffic] = field(default_factory=dict)
+
+    def add(self, call: Step, crossed: Sequence[Crossing]) -> None:
+        self._add_step(call)
+        name = call.name if call.name in self.by_name or len(self.by_name) < MOST_NAMES else VARIOUS
+        self.by_name[name] = self.by_name[name].plus(call) if name in self.by_name else call
+        moved = call.bytes_uploaded + call.bytes_downloaded
+        self.tiny_calls += moved < TINY_BYTES and call.device_seconds < TINY_SECONDS
+        for crossing in crossed:
+            self._add_crossing(crossing, is_streamed=bool(call.streamed))
+
+    def _add_step(self, call: Step) -> None:
+        steps = self.steps
+        if steps and steps[-1].calls < self.calls_per_step:
+            steps[-1] = steps[-1].plus(call)
+            return
+        if len(steps) == MOST_STEPS:
+            steps[:] = map(Step.plus, steps[::2], steps[1::2])
+            self.calls_per_step *= 2
+        steps.append(call)
+
+    def _add_crossing(self, crossing: Crossing, *, is_streamed: bool) -> None:
+        if len(self.arrays) >= MOST_ARRAYS:  # Keep those repeated most, and then the newest.
+            ranked = sorted(self.arrays.items(), key=lambda item: item[1].repeated_bytes)
+            self.arrays = dict(ranked[len(ranked) // 2 :])
+        traffic = self.arrays.setdefault(crossing.fingerprint, Traffic(crossing))
+        if crossing.is_upload:
+            traffic.latest, traffic.is_streamed = crossing, is_streamed
+            traffic.uploads += 1
+        else:
+            traffic.downloads += 1

@@ -1,0 +1,1 @@
+"""How reports look: as text in a terminal, and as HTML in a notebook."""
