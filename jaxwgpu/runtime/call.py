@@ -65,6 +65,7 @@ class Call:
             self._run_in_less_memory(run, residents, error)
         if tally.is_timed:
             self._report(tally, time.perf_counter() - started)
+        if tally.is_timed and is_profiling():
             sent = [x for k, x in zip(self.inputs, inputs, strict=True) if k not in residents]
             record(
                 tally.step(self._name), crossings(sent, outputs, self._device.residents.has_one_of)

@@ -42,9 +42,8 @@ def _repeated_upload(traffic: Traffic) -> str:
         )
     if array.resembles_put:
         return (
-            f"{seen} The GPU holds an array of this size. If this is a copy of that one, or is "
-            "computed from it, pass the original as an argument and `fuse` the arithmetic on it. "
-            "Any other array needs a `put` of its own."
+            f"{seen} An array of this size is already `put`. If this one is the same data, pass "
+            "that in as an argument, and `fuse` any arithmetic on it. If not, `put` this one too."
         )
     fits = " and fits on the GPU" * traffic.is_streamed
     return f"{seen} If it does not change{fits}, `put` it once and pass that in."

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from jaxwgpu.errors import format_bytes
 from jaxwgpu.runtime.counters import Counters, recording, snapshot
@@ -20,11 +21,11 @@ _NO_CALLS = (
 )
 
 
+@dataclass(eq=False, repr=False)
 class Profile(Counters):
     """What jaxwgpu did, on every thread, while a `profile` block was open. Print or display it."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __post_init__(self) -> None:
         self._history = History()
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from jaxwgpu.runtime.history import History, Stage, Step
 from jaxwgpu.tools.display.text import counted, format_seconds, paragraph
 
 _STAGES = ("upload", "kernels", "download")
-_COLUMNS = 68
+_COLUMNS = 60
 
 
 class Bar(NamedTuple):
@@ -45,19 +45,33 @@ class Timeline:
             for k, stage in enumerate(_STAGES)
         }
 
+    @property
+    def totals(self) -> dict[str, float]:
+        """Each stage's seconds. Those of streams overlap, so they have no sum."""
+        if any(step.streamed for step in self._steps):
+            return {}
+        return {
+            stage: self.seconds * sum(bar.width for bar in bars)
+            for stage, bars in self.lanes.items()
+        }
+
     def caption(self, streamed_look: str) -> str:
-        text = "Calls are end to end, without the time between. Download includes waiting."
+        text = "Calls are laid end to end. Download includes submitting and waiting."
         if self._calls_per_step > 1:
             text += f" Each bar adds up {self._calls_per_step:,} calls."
         if any(step.streamed for step in self._steps):
             text += (
-                f" {streamed_look} bars are streamed: the stages overlap, and a bar shows when "
+                f" {streamed_look} bars hold streams: the stages overlap, and a bar shows when "
                 "one was under way, not how busy it was."
             )
         return text
 
     def lines(self) -> list[str]:
-        lanes = [f"{stage:<9}|{_drawn(bars)}|" for stage, bars in self.lanes.items()]
+        totals = {stage: f" {format_seconds(own)}" for stage, own in self.totals.items()}
+        lanes = [
+            f"{stage:<9}|{_drawn(bars)}|{totals.get(stage, '')}"
+            for stage, bars in self.lanes.items()
+        ]
         axis = f"{'':<9}0{format_seconds(self.seconds):>{_COLUMNS + 1}}"
         return [*lanes, axis, paragraph(self.caption("Wavy"))]
 
