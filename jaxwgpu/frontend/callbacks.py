@@ -12,6 +12,7 @@ import jax
 import numpy as np
 from jax.experimental.buffer_callback import buffer_callback
 from jax.interpreters import mlir
+from jax.profiler import TraceAnnotation
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.runtime import interrupts, process
@@ -72,7 +73,10 @@ def _run(
 ) -> None:
     try:
         _running.add(threading.get_ident())
-        with jax.profiler.TraceAnnotation(label):
+        if TraceAnnotation.is_enabled():  # Even an idle annotation costs a microsecond or two.
+            with TraceAnnotation(label):
+                call(inputs, outputs)
+        else:
             call(inputs, outputs)
     except BaseException as error:
         _has_failed.set()

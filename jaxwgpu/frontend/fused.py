@@ -145,7 +145,8 @@ def _fused_lowering(
 
 def _jitted_name(ctx: Any) -> str:
     """That of the outermost jitted function, as XLA spells it."""
-    return ctx.module_context.module.operation.attributes["sym_name"].value.removeprefix("jit_")
+    name = ctx.module_context.module.operation.attributes["sym_name"].value.removeprefix("jit_")
+    return "<lambda>" if name.rstrip("_") == "_lambda" else name
 
 
 def _keeping_types(body: ClosedJaxpr, function: ArrayFunction) -> ArrayFunction:

@@ -81,7 +81,8 @@ class Call:
     ) -> None:
         runner = self._runner(memory_limit, frozenset(residents))
         with self._device.exclusive(memory_limit) as connection:
-            tally.began, tally.first_submit = time.perf_counter(), 0.0
+            if tally.is_timed:
+                tally.began, tally.first_submit = time.perf_counter(), 0.0
             for k, resident in residents.items():
                 if not resident.pages:
                     resident.fill(connection, functools.partial(np.asarray, hosts[k]))
@@ -93,8 +94,8 @@ class Call:
             finally:
                 if tally.progress:
                     tally.progress.close()
-            tally.ended = time.perf_counter()
-            tally.device_seconds = connection.seconds(tally)
+            if tally.is_timed:
+                tally.ended, tally.device_seconds = time.perf_counter(), connection.seconds(tally)
 
     def _run_in_less_memory(
         self,

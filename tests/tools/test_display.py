@@ -1,7 +1,6 @@
 """How `explain`, `profile` and `adapters` read, and what a `jax.profiler` trace calls us."""
 
 import dataclasses
-import gc
 import pickle
 import sys
 import weakref
@@ -176,9 +175,8 @@ def test_a_long_profile_stays_small_and_loses_no_call():
 
 
 def test_a_repeated_upload_gets_a_hint():
-    gc.collect()
-    counted = profiled(jw.sum, [noise(SHAPE)] * 4)
-    assert "float32[128,256] was uploaded 4 times (512 KiB)" in Page(counted).text
+    counted = profiled(jw.sum, [noise((160, 256))] * 4)  # No test puts an array of this size.
+    assert "float32[160,256] was uploaded 4 times (640 KiB)" in Page(counted).text
     assert "`put` it once" in words(counted)
 
 

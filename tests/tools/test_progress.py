@@ -5,16 +5,21 @@ import re
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.frontend.lowering import stage
+from jaxwgpu.frontend.translate import translate
 from jaxwgpu.runtime import progress
+from jaxwgpu.runtime.call import Call
 from tests.support import assert_close, connection, device, in_float64, noise
 
 pty = pytest.importorskip("pty")
@@ -47,9 +52,15 @@ def standard_error(make_ends):
         os.close(reader)
 
 
-def stream(function=jw.sum):
+def stream():
     with jw.options(memory_limit="96KiB"):
-        return function(X).block_until_ready()
+        return jw.sum(X).block_until_ready()
+
+
+def stream_on_this_thread():
+    """Through JAX, XLA would choose the thread."""
+    computation, _ = stage(jax.make_jaxpr(jnp.sum)(X), translate)
+    Call("sum", computation, device(), 96 * 1024)([X], [np.empty(1, np.float32)])
 
 
 def assert_shown_and_erased(text):
@@ -77,18 +88,10 @@ def test_a_terminal_shows_a_call_in_slices(monkeypatch):
     assert_shown_and_erased(seen.text)
 
 
-def test_a_callback_on_a_thread_of_xla(monkeypatch):
-    threads, draw = set(), progress._Terminal.draw
-    monkeypatch.setattr(
-        progress._Terminal, "draw", lambda *args: (threads.add(threading.get_ident()), draw(*args))
-    )
-    a, slow = jnp.ones((1024, 1024)), jax.jit(lambda a: (a @ a @ a @ a)[:128, :256])
-    stream(lambda _: jw.sum(slow(a)))
-    threads.clear()
-    with standard_error(pty.openpty) as seen:  # A call that must wait for its operand is queued.
-        stream(lambda _: jw.sum(slow(a)))
+def test_a_call_on_another_thread():
+    with standard_error(pty.openpty) as seen, ThreadPoolExecutor(1) as worker:
+        worker.submit(stream_on_this_thread).result()
     assert_shown_and_erased(seen.text)
-    assert threading.get_ident() not in threads
 
 
 def test_a_pipe_shows_nothing():
@@ -106,7 +109,10 @@ def test_a_short_call_shows_nothing(monkeypatch):
 
 @pytest.mark.parametrize(
     ("stop", "raised"),
-    [(lambda: 1 / 0, Exception), (lambda: signal.raise_signal(signal.SIGINT), KeyboardInterrupt)],
+    [
+        (lambda: 1 / 0, ZeroDivisionError),
+        (lambda: signal.raise_signal(signal.SIGINT), KeyboardInterrupt),
+    ],
     ids=["an error", "Ctrl-C"],
 )
 def test_a_stopped_call_cleans_up(monkeypatch, stop, raised):
@@ -115,7 +121,7 @@ def test_a_stopped_call_cleans_up(monkeypatch, stop, raised):
         progress.Progress, "begin", lambda *args: stop() if next(steps) == 4 else begin(*args)
     )
     with standard_error(pty.openpty) as seen, pytest.raises(raised):
-        stream()
+        stream_on_this_thread()
     assert assert_shown_and_erased(seen.text)[-1] < 80
     assert not progress._screen_lock.locked()
 
