@@ -25,7 +25,11 @@ def finished(reducer, state):
     def finish(*fields):
         return reducer.finish(fields, np.dtype("float32"))
 
-    return evaluate(finish, *map(np.ascontiguousarray, state))
+    fields = evaluate(finish, *map(np.ascontiguousarray, state))
+    # These two give states, for shards to merge, and one value has many states.
+    if reducer is reducers.MOMENTS:
+        return [fields[0], fields[1] + fields[2], fields[3]]
+    return [np.ldexp(*fields)] if reducer is reducers.SPLIT_PRODUCT else fields
 
 
 @pytest.mark.parametrize("reducer", EVERY_REDUCER, ids=lambda reducer: reducer.name)
