@@ -53,7 +53,7 @@ class _Deferring:
 
     def check(self) -> None:
         """Raise if the call should stop."""
-        if self._due and time.monotonic() > min(self._due.values()) + GRACE_SECONDS:
+        if self._due and time.monotonic() >= min(self._due.values()):
             try:
                 self._deliver()
             finally:
@@ -66,7 +66,9 @@ class _Deferring:
                     self._handlers[number] = signal.signal(number, self._note)
 
     def _note(self, number: int, _: object) -> None:
-        self._due.setdefault(number, time.monotonic())
+        # A program's own handler may call jaxwgpu, which it can do once a short call has ended.
+        is_own = self._handlers.get(number) is not signal.default_int_handler
+        self._due.setdefault(number, time.monotonic() + GRACE_SECONDS * is_own)
 
     def _deliver(self) -> None:
         handlers, self._handlers = self._handlers, {}
