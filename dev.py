@@ -1,12 +1,14 @@
-"""Run the demo, the tests or the linters in a virtual environment that this script makes.
+"""Run the demo, notebooks, tests or linters in a virtual environment that this script makes.
 
 python dev.py demo
+python dev.py notebooks [JupyterLab's arguments]
 python dev.py test [pytest's arguments]
 python dev.py lint
 """
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -20,6 +22,11 @@ PYTHON = str(SCRIPTS / ("python.exe" if os.name == "nt" else "python"))
 # For each command: the extras that it needs, and what it runs.
 COMMANDS = {
     "demo": ("demo", [[PYTHON, "examples/digits.py"]]),
+    # Served from the repository's root, so that the notebooks' links to docs/ work.
+    "notebooks": (
+        "notebooks",
+        [[PYTHON, "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks"]],
+    ),
     "test": ("test", [[PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4"]]),
     "lint": (
         "lint,demo",
@@ -58,6 +65,9 @@ def main(arguments: list[str]) -> int:
         return 0 if arguments[:1] in (["-h"], ["--help"]) else 2
     extras, steps = COMMANDS[arguments[0]]
     install(extras)
+    if arguments[0] == "notebooks":
+        # Ctrl-C is JupyterLab's to answer: it asks first, and then stops its kernels.
+        signal.signal(signal.SIGINT, lambda *_: None)
     for step in steps:
         if status := subprocess.call([*step, *arguments[1:]], cwd=ROOT):
             return status
@@ -65,4 +75,7 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
