@@ -1,1 +1,1 @@
-"""The JAX side: public functions, primitives and their rules. No lower package imports jax."""
+"""The JAX side: primitives, and their way from a jaxpr to a callback. Nothing below imports jax."""

@@ -16,7 +16,7 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.calls import OUR_BODIES, closed, holds_reduction
+from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_reduction
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     Positions,
@@ -31,13 +31,13 @@ from jaxwgpu.frontend.derivatives import (
 )
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.flatten import dependent_results, flatten
-from jaxwgpu.frontend.layouts import vary_along, varying_axes
-from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.partition import run_steps
-from jaxwgpu.frontend.regions import Steps, find_steps, open_call
-from jaxwgpu.frontend.rule import Aval
-from jaxwgpu.frontend.sharded import lower_on_shards, shard_by_shard, to_callbacks
+from jaxwgpu.frontend.regions.obstacles import obstacle, register_dtypes
+from jaxwgpu.frontend.regions.partition import run_steps
+from jaxwgpu.frontend.regions.steps import Steps, find_steps, open_call
+from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.sharding.layouts import vary_along, varying_axes
+from jaxwgpu.frontend.sharding.lowering import lower_on_shards, shard_by_shard, to_callbacks
 from jaxwgpu.runtime.device import open_device
 
 fused_p = Primitive("jaxwgpu_fused")

@@ -13,7 +13,7 @@ from jaxwgpu.frontend.callbacks import Callback, callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.rule import Aval
+from jaxwgpu.frontend.rules.common import Aval
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.ir.casts import before_store
 from jaxwgpu.ir.nodes import Buffer

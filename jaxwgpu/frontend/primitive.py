@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Primitive
 from jax.interpreters import ad, batching, mlir, xla
 
-from jaxwgpu.frontend.calls import OUR_BODIES
+from jaxwgpu.frontend.bodies import OUR_BODIES
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     inline,
@@ -22,11 +22,11 @@ from jaxwgpu.frontend.derivatives import (
     same_function,
 )
 from jaxwgpu.frontend.fused import fused
-from jaxwgpu.frontend.layouts import is_sharded, sharded_as, vary_along, varying_axes
 from jaxwgpu.frontend.options import Options, current_options
-from jaxwgpu.frontend.reducing import standard_promotion
-from jaxwgpu.frontend.rule import Aval
-from jaxwgpu.frontend.sharded import lower_on_shards
+from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.runs_as import standard_promotion
+from jaxwgpu.frontend.sharding.layouts import is_sharded, sharded_as, vary_along, varying_axes
+from jaxwgpu.frontend.sharding.lowering import lower_on_shards
 
 
 class Operation:

@@ -12,11 +12,11 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.calls import called_body
-from jaxwgpu.frontend.elementwise import ELEMENTWISE
-from jaxwgpu.frontend.movement import MOVEMENT
-from jaxwgpu.frontend.reductions import REDUCTIONS
-from jaxwgpu.frontend.rule import dtype_of, refuse, shape_of
+from jaxwgpu.frontend.bodies import called_body
+from jaxwgpu.frontend.rules.common import dtype_of, refuse, shape_of
+from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, constant
 

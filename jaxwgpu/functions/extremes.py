@@ -9,7 +9,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis
 from jaxwgpu.functions.reduction import call, elements, masked
 from jaxwgpu.ir.reducers import MAX, MIN

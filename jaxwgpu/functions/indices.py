@@ -10,9 +10,9 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.frontend.layouts import layout_of
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, runs_as
+from jaxwgpu.frontend.sharding.layouts import layout_of
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Fixed
 from jaxwgpu.functions.extremes import extreme

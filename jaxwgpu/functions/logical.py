@@ -9,7 +9,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes
+from jaxwgpu.frontend.runs_as import Axes
 from jaxwgpu.functions.arguments import Axis
 from jaxwgpu.functions.reduction import MaybeArray, call
 

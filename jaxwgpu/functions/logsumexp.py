@@ -8,7 +8,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Axis, Fixed, widened
 from jaxwgpu.functions.reduction import MaybeArray, masked, total

@@ -9,7 +9,7 @@ from jax.typing import ArrayLike, DTypeLike
 
 from jaxwgpu.frontend.derivatives import Stage
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, times, widened
 from jaxwgpu.functions.reduction import MaybeArray, call, masked, total
 from jaxwgpu.functions.tree import reduce_in_levels

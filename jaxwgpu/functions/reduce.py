@@ -10,9 +10,9 @@ from jax.extend.core import ClosedJaxpr
 
 from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, inline
-from jaxwgpu.frontend.layouts import sharded_as
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, runs_as
+from jaxwgpu.frontend.sharding.layouts import sharded_as
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.functions import arguments, extremes, sums
 from jaxwgpu.functions.arguments import Fixed, kind_rank

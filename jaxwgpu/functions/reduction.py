@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes
+from jaxwgpu.frontend.runs_as import Axes
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Fixed, converted, widened
 

@@ -10,7 +10,7 @@ from jax.typing import ArrayLike, DTypeLike
 
 from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes
+from jaxwgpu.frontend.runs_as import Axes
 from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Axis, Fixed, widened
 from jaxwgpu.functions.extremes import extreme

@@ -8,7 +8,7 @@ import numpy as np
 from jax.typing import ArrayLike, DTypeLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes
+from jaxwgpu.frontend.runs_as import Axes
 from jaxwgpu.functions.arguments import Axis, widened
 from jaxwgpu.functions.reduction import call, count, elements, total
 

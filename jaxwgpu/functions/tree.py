@@ -13,8 +13,8 @@ import numpy as np
 from jax.sharding import PartitionSpec
 
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, same_function
-from jaxwgpu.frontend.layouts import count_shards, layout_of
-from jaxwgpu.frontend.reducing import Axes
+from jaxwgpu.frontend.runs_as import Axes
+from jaxwgpu.frontend.sharding.layouts import count_shards, layout_of
 
 
 @same_function

@@ -9,7 +9,7 @@ import numpy as np
 from jax.typing import ArrayLike, DTypeLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.reducing import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, fixed_ddof
 from jaxwgpu.functions.reduction import MaybeArray, call, count, elements, masked, real_dtype, total
 from jaxwgpu.ir.reducers import SQUARED_DEVIATIONS

@@ -8,7 +8,7 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun, jaxprs_in_params
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
-from jaxwgpu.frontend.calls import (
+from jaxwgpu.frontend.bodies import (
     CONTROL_FLOW,
     OUR_BODIES,
     called_body,
@@ -16,17 +16,17 @@ from jaxwgpu.frontend.calls import (
     holds_reduction,
     within,
 )
-from jaxwgpu.frontend.control import shard_map_as
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.fused import final_steps
-from jaxwgpu.frontend.layouts import avals_in
 from jaxwgpu.frontend.lowering import Translator, stage
-from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.rule import dtype_of, shape_of
-from jaxwgpu.frontend.sharded import has_shards, shard_by_shard
-from jaxwgpu.frontend.widths import size_of
+from jaxwgpu.frontend.regions.control import shard_map_as
+from jaxwgpu.frontend.regions.obstacles import obstacle, register_dtypes
+from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import avals_in
+from jaxwgpu.frontend.sharding.lowering import has_shards, shard_by_shard
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.route import Router
 from jaxwgpu.schedule.plan import Plan

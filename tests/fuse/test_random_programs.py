@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend import partition
+from jaxwgpu.frontend.regions import partition
 from jaxwgpu.schedule import merge, placement, staging
 from jaxwgpu.schedule.limits import Limits
 from tests.fuse.generator import random_program

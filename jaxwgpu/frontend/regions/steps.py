@@ -13,13 +13,13 @@ import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, JaxprEqn
 
-from jaxwgpu.frontend.calls import OUR_BODIES, PLAIN_CALLS, RULED_CALLS, called_body, closed
-from jaxwgpu.frontend.control import Rebuilder
+from jaxwgpu.frontend.bodies import OUR_BODIES, PLAIN_CALLS, RULED_CALLS, called_body, closed
 from jaxwgpu.frontend.derivatives import Stage
 from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten
-from jaxwgpu.frontend.masks import Masker
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.partition import Step, partition
+from jaxwgpu.frontend.regions.control import Rebuilder
+from jaxwgpu.frontend.regions.masks import Masker
+from jaxwgpu.frontend.regions.partition import Step, partition
 
 
 class Steps(NamedTuple):

@@ -8,18 +8,18 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 from jax.interpreters import mlir
 
-from jaxwgpu.frontend.calls import called_body
+from jaxwgpu.frontend.bodies import called_body
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, variables
-from jaxwgpu.frontend.layouts import avals_in, is_sharded
 from jaxwgpu.frontend.lowering import Translator, as_callback, lower
-from jaxwgpu.frontend.movement import MOVEMENT
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.partition import partition, run_steps
-from jaxwgpu.frontend.region import translate_region
-from jaxwgpu.frontend.shards import evaluate_shards
+from jaxwgpu.frontend.regions.partition import partition, run_steps
+from jaxwgpu.frontend.regions.rounding import translate_region
+from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.sharding.evaluate import evaluate_shards
+from jaxwgpu.frontend.sharding.layouts import avals_in, is_sharded
 from jaxwgpu.frontend.translate import RULES, translate
-from jaxwgpu.frontend.widths import size_of
 
 Compiler = Callable[[ClosedJaxpr, Translator], ArrayFunction]
 """Gives the function that runs an unsharded body in one callback."""

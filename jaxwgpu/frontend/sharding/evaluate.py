@@ -8,9 +8,10 @@ import numpy as np
 from jax import lax
 from jax.extend.core import Jaxpr, JaxprEqn, Literal
 
-from jaxwgpu.frontend.exchange import reduce_across, unplaced
 from jaxwgpu.frontend.flatten import Atom
-from jaxwgpu.frontend.layouts import (
+from jaxwgpu.frontend.rules.common import shape_of
+from jaxwgpu.frontend.sharding.exchange import reduce_across, unplaced
+from jaxwgpu.frontend.sharding.layouts import (
     Layout,
     Names,
     count_shards,
@@ -20,7 +21,6 @@ from jaxwgpu.frontend.layouts import (
     shard_shape,
     working_layout,
 )
-from jaxwgpu.frontend.rule import shape_of
 
 
 def evaluate_shards(jaxpr: Jaxpr, mesh: Any, shards: Sequence[Any]) -> list[Any]:

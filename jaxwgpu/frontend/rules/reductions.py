@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.movement import coordinate
-from jaxwgpu.frontend.rule import Rule, dtype_of, shape_of, wrapping
+from jaxwgpu.frontend.rules.common import Rule, dtype_of, shape_of, wrapping
+from jaxwgpu.frontend.rules.movement import coordinate
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR

@@ -12,8 +12,8 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
 
 from jaxwgpu.frontend.flatten import Atom, variables
-from jaxwgpu.frontend.layouts import is_sharded, sharded_as
-from jaxwgpu.frontend.rule import dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import is_sharded, sharded_as
 
 
 class Masker:

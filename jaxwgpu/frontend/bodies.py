@@ -5,7 +5,7 @@ from typing import Any
 
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxprs_in_params
 
-from jaxwgpu.frontend.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 
 OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
 """Each takes the operands' types, then the equation's parameters."""

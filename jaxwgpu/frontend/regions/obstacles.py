@@ -4,7 +4,7 @@ import numpy as np
 from jax.extend.core import JaxprEqn, Literal
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.calls import (
+from jaxwgpu.frontend.bodies import (
     CONTROL_FLOW,
     OUR_BODIES,
     RULED_CALLS,
@@ -12,9 +12,9 @@ from jaxwgpu.frontend.calls import (
     holds_reduction,
     within,
 )
-from jaxwgpu.frontend.layouts import moves_shards
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.rule import dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import moves_shards
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order

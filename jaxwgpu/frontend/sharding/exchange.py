@@ -14,9 +14,9 @@ import numpy as np
 from jax import lax
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.layouts import Names
-from jaxwgpu.frontend.reducing import Axes, reducer_p, runs_as
-from jaxwgpu.frontend.rule import dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.runs_as import Axes, reducer_p, runs_as
+from jaxwgpu.frontend.sharding.layouts import Names
 from jaxwgpu.ir.reducers import EXP_SUM, MOMENTS, SPLIT_PRODUCT, SQUARED_DEVIATIONS
 from jaxwgpu.ir.reducers.arithmetic import MOST_EXPONENT
 from jaxwgpu.ir.reducers.moments import SHRINK

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
-from jaxwgpu.frontend.calls import called_body, holds_reduction
+from jaxwgpu.frontend.bodies import called_body, holds_reduction
 from jaxwgpu.frontend.flatten import variables
-from jaxwgpu.frontend.movement import MOVEMENT
-from jaxwgpu.frontend.rule import dtype_of
+from jaxwgpu.frontend.regions.wide import size_of, wide_variables
+from jaxwgpu.frontend.rules.common import dtype_of
+from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.translate import translate, translate_equation
-from jaxwgpu.frontend.widths import size_of, wide_variables
 from jaxwgpu.ir.casts import before_store, narrow
 from jaxwgpu.ir.pinning import pin
 from jaxwgpu.ir.tensors import Tensor, apply, fence, unfenced

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from jax.extend.core import JaxprEqn, Var
 
-from jaxwgpu.frontend.calls import holds_reduction
+from jaxwgpu.frontend.bodies import holds_reduction
 from jaxwgpu.frontend.flatten import Atom, variables
 
 _GROWING = ("concatenate", "pad")

@@ -10,11 +10,11 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 
-from jaxwgpu.frontend.calls import closed, holds_reduction
+from jaxwgpu.frontend.bodies import closed, holds_reduction
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Atom, Opener, assemble, flatten, variables
-from jaxwgpu.frontend.obstacles import holds_control_flow
-from jaxwgpu.frontend.widths import size_of, wide_variables
+from jaxwgpu.frontend.regions.obstacles import holds_control_flow
+from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 
 Bodies = list[tuple[ClosedJaxpr, range]]
 """Each with the positions of the operands that are its first arguments every time that it runs."""

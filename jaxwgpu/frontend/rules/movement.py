@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.rule import Rule, dtype_of, refuse, shape_of
+from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, shape_of
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import U32, U64
 from jaxwgpu.ir.tensors import Iota, Shape, Tensor, select

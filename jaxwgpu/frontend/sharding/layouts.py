@@ -7,10 +7,10 @@ from typing import Any
 import jax
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.calls import within
-from jaxwgpu.frontend.elementwise import ELEMENTWISE
-from jaxwgpu.frontend.reductions import REDUCTIONS
-from jaxwgpu.frontend.rule import Aval, shape_of
+from jaxwgpu.frontend.bodies import within
+from jaxwgpu.frontend.rules.common import Aval, shape_of
+from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.ir.tensors import Shape
 
 Names = tuple[str, ...]

@@ -11,11 +11,11 @@ from typing import Any
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
-from jaxwgpu.frontend.calls import closed, holds_reduction
+from jaxwgpu.frontend.bodies import closed, holds_reduction
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, assemble, variables
-from jaxwgpu.frontend.movement import MOVEMENT
-from jaxwgpu.frontend.widths import size_of, wide_variables
+from jaxwgpu.frontend.regions.wide import size_of, wide_variables
+from jaxwgpu.frontend.rules.movement import MOVEMENT
 
 # A later region repeats this many equations in a row, at most, to keep a value off the bus.
 MOST_REPEATED = 32

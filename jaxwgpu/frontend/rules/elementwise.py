@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.rule import Rule, dtype_of, refuse, wrapping
+from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, wrapping
 from jaxwgpu.ir import bitwise, complexes, maths
 from jaxwgpu.ir.casts import cast, narrow
 from jaxwgpu.ir.dtypes import register_dtype
