@@ -8,8 +8,8 @@ import jax
 
 from jaxwgpu.errors import Error
 from jaxwgpu.frontend.options import options, parse_bytes
+from jaxwgpu.tools.bench.command import bench, replay
 from jaxwgpu.tools.bench.peers import PEERS
-from jaxwgpu.tools.bench.run import bench, replay
 from jaxwgpu.tools.doctor import doctor
 
 

@@ -10,8 +10,8 @@ import pytest
 from jaxwgpu.tools.bench import alone, data, report, summary, timing, worker
 from jaxwgpu.tools.bench.cases import cases
 from jaxwgpu.tools.bench.measure import adopted
+from jaxwgpu.tools.bench.shapes import sweep_cases
 from jaxwgpu.tools.bench.sizes import size_cases, streamed_cases
-from jaxwgpu.tools.bench.sweep import sweep_cases
 from jaxwgpu.tools.cli import main
 
 GIB = 2**30

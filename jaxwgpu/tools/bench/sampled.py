@@ -15,7 +15,7 @@ _SAMPLED_GROUPS, _SAMPLED_ELEMENTS = 5, 9
 
 
 @dataclass(frozen=True)
-class SweepCase(Case):
+class SampledCase(Case):
     """Only a few groups are checked. A group is the elements that are reduced together."""
 
     axes: Shape = ()

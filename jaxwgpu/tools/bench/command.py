@@ -1,4 +1,4 @@
-"""Run the benchmark: check the arguments, choose the size and the cases, show the results."""
+"""The `bench` command: check the arguments, choose the size and the cases, show the results."""
 
 import json
 import sys
@@ -14,10 +14,10 @@ from jaxwgpu.tools.bench.cases import Case, cases
 from jaxwgpu.tools.bench.fused import fused_cases, large_cases
 from jaxwgpu.tools.bench.peers import PEERS
 from jaxwgpu.tools.bench.report import tables
+from jaxwgpu.tools.bench.shapes import sweep_cases
 from jaxwgpu.tools.bench.sizes import size_cases, streamed_cases
 from jaxwgpu.tools.bench.stages import ARRAYS_IN_A_BATCH, Run, save
 from jaxwgpu.tools.bench.summary import STAGES, has_failed
-from jaxwgpu.tools.bench.sweep import sweep_cases
 
 _BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
 

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.data import Shape
-from jaxwgpu.tools.bench.sweep_case import SweepCase, kept_shape
+from jaxwgpu.tools.bench.sampled import SampledCase, kept_shape
 
 N = -1
 """The dimension that grows to fill the size."""
@@ -72,17 +72,17 @@ def sweep_cases(nbytes: int) -> list[Case]:
         for dtype in dtypes.split():
             name = f"sweep add {_text(template)} + {_text(other)}{_suffix(dtype)}"
             found.append(
-                SweepCase(name, "add", _filled([template, other], dtype, nbytes), dtype=dtype)
+                SampledCase(name, "add", _filled([template, other], dtype, nbytes), dtype=dtype)
             )
     return found
 
 
 def _reduction(op: str, layout: str, shape: Shape, axes: Shape, dtype: str) -> Case:
     if not op.endswith("'"):
-        return SweepCase(f"sweep {op} {layout}", op, (shape,), dtype=dtype, axes=axes)
+        return SampledCase(f"sweep {op} {layout}", op, (shape,), dtype=dtype, axes=axes)
     op = op.removesuffix("'")
     shapes = shape, shape if op == "softmax" else kept_shape(shape, axes)
-    return SweepCase(
+    return SampledCase(
         f"sweep {op} gradient {layout}", op, shapes, dtype=dtype, gradient=1, axes=axes
     )
 
