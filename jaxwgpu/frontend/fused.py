@@ -15,8 +15,7 @@ from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
-from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_reduction
+from jaxwgpu.frontend.bodies import OUR_BODIES, closed
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     Positions,
@@ -29,16 +28,14 @@ from jaxwgpu.frontend.derivatives import (
     same_function,
     with_tangents,
 )
-from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.flatten import dependent_results, flatten
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.regions.obstacles import obstacle, register_dtypes
+from jaxwgpu.frontend.regions.lowering import lower_region
+from jaxwgpu.frontend.regions.obstacles import obstacle
 from jaxwgpu.frontend.regions.partition import run_steps
-from jaxwgpu.frontend.regions.steps import Steps, find_steps, open_call
+from jaxwgpu.frontend.regions.steps import find_steps, open_call
 from jaxwgpu.frontend.rules.common import Aval
-from jaxwgpu.frontend.sharding.layouts import vary_along, varying_axes
-from jaxwgpu.frontend.sharding.lowering import lower_on_shards, shard_by_shard, to_callbacks
-from jaxwgpu.runtime.device import open_device
+from jaxwgpu.frontend.sharding.lowering import lower_on_shards
 
 fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
@@ -86,24 +83,6 @@ def fusing(options: Options) -> Stage:
     return stage
 
 
-def final_steps(body: ClosedJaxpr, options: Options) -> Steps:
-    """What becomes of a region on this adapter. Raises `UnsupportedError` if there is none."""
-    device = open_device(options.adapter)
-
-    def fuses(eqn: JaxprEqn) -> bool:
-        if obstacle(eqn, options):
-            return False
-        try:
-            device.require_dtypes(register_dtypes(eqn))
-        except UnsupportedError as cause:
-            if holds_reduction(eqn):
-                permit_fallback(cause, options)
-            return False
-        return True
-
-    return find_steps(body, options, fuses, fusing(options), is_final=True)
-
-
 @same_function
 def _pruned(body: ClosedJaxpr, wanted: tuple[bool, ...]) -> tuple[ClosedJaxpr, list[bool]]:
     jaxpr, used = partial_eval.dce_jaxpr(body.jaxpr, wanted)
@@ -124,35 +103,7 @@ def _fused_lowering(
 ) -> Any:
     if not is_region:
         return lower_on_shards(ctx, operands, "derivative", body, options)
-    try:
-        open_device(options.adapter)
-    except UnsupportedError as cause:
-        permit_fallback(cause, options)
-        return mlir.lower_fun(jaxpr_as_fun(body), multiple_results=True)(ctx, *operands)
-    flat, steps = final_steps(body, options)
-    compiler = to_callbacks(ctx, f"a region of {_jitted_name(ctx)}", options)
-    functions = [
-        _keeping_types(step.body, shard_by_shard(step.body, compiler, is_region=True))
-        if step.is_region
-        else jaxpr_as_fun(step.body)
-        for step in steps
-    ]
-    lowering = mlir.lower_fun(
-        lambda *x: run_steps(flat, steps, functions, x), multiple_results=True
-    )
-    return lowering(ctx, *operands)
-
-
-def _jitted_name(ctx: Any) -> str:
-    """That of the outermost jitted function, as XLA spells it."""
-    name = ctx.module_context.module.operation.attributes["sym_name"].value.removeprefix("jit_")
-    return "<lambda>" if name.rstrip("_") == "_lambda" else name
-
-
-def _keeping_types(body: ClosedJaxpr, function: ArrayFunction) -> ArrayFunction:
-    """A callback's results vary along no axis of a `shard_map`, but later steps expect them to."""
-    names = list(map(varying_axes, body.out_avals))
-    return lambda *operands: list(map(vary_along, function(*operands), names))
+    return lower_region(ctx, operands, body, options, fusing(options))
 
 
 def _fused_jvp(

@@ -18,10 +18,11 @@ from jaxwgpu.frontend.bodies import (
 )
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, variables
-from jaxwgpu.frontend.fused import final_steps
+from jaxwgpu.frontend.fused import fusing
 from jaxwgpu.frontend.lowering import Translator, stage
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import shard_map_as
+from jaxwgpu.frontend.regions.lowering import final_steps
 from jaxwgpu.frontend.regions.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
@@ -123,7 +124,7 @@ class Survey:
                 raise UnsupportedError('the backend is "xla"')
             if not eqn.params.get("is_region"):
                 return self._add_callbacks(name, body, options, place, is_region=False)
-            flat, steps = final_steps(body, options)
+            flat, steps = final_steps(body, options, fusing(options))
             self._pass_on(eqn.invars, flat.jaxpr.invars)
             for step in steps:
                 if step.is_region:
