@@ -51,7 +51,9 @@ def as_callback(
     return jaxpr_as_fun(body)
 
 
-def stage(body: ClosedJaxpr, translator: Translator) -> tuple[Computation, Sequence[Tensor]]:
+def to_computation(
+    body: ClosedJaxpr, translator: Translator
+) -> tuple[Computation, Sequence[Tensor]]:
     """The work for the GPU, and the results. Those that take no arithmetic are not in the work.
 
     A result has size 1 along dimensions in which its values do not change.
@@ -81,7 +83,7 @@ def _through_wgsl(
 ) -> ArrayFunction:
     callback = callback_for(ctx, name)
     avals_out: Sequence[Aval] = body.out_avals
-    computation, results = stage(body, translator)
+    computation, results = to_computation(body, translator)
     run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []
 
     def function(*operands: jax.Array) -> list[jax.Array]:

@@ -29,11 +29,11 @@ from jaxwgpu.schedule.scratch import Buffers
 
 Place = tuple[int, int]
 """A buffer, and an offset into it."""
-Steps = Generator[tuple[Tensor, Point], int, int]
+Walk = Generator[tuple[Tensor, Point], int, int]
 """Yields the elements that it needs, is sent their nodes, and returns its own."""
 
 
-class _Obstacle(Exception):
+class _StartAgain(Exception):
     """A kernel must be built again, with its axes factored anew or after storing `tensor`."""
 
     def __init__(self, tensor: Tensor | None) -> None:
@@ -53,9 +53,9 @@ def cut(computation: Computation, limits: Limits) -> Program:
         item, output, factors = pending[-1]
         try:
             kernel, places = _Builder(placement, stored, buffers, factors).build(item, output)
-        except _Obstacle as obstacle:
-            if obstacle.tensor is not None:
-                pending.append((obstacle.tensor, None, Factors()))
+        except _StartAgain as again:
+            if again.tensor is not None:
+                pending.append((again.tensor, None, Factors()))
             continue
         pending.pop()
         kernels.append(kernel)
@@ -103,9 +103,9 @@ class _Builder:
         stack = [((tensor, index), self._element(tensor, index))]
         node: int | None = None
         while stack:
-            key, steps = stack[-1]
+            key, walk = stack[-1]
             try:
-                wanted = next(steps) if node is None else steps.send(node)
+                wanted = next(walk) if node is None else walk.send(node)
             except StopIteration as done:
                 node = self._lowered[key] = done.value
                 stack.pop()
@@ -115,7 +115,7 @@ class _Builder:
                     stack.append((wanted, self._element(*wanted)))
         return self._lowered[tensor, index]
 
-    def _element(self, tensor: Tensor, index: Point) -> Steps:
+    def _element(self, tensor: Tensor, index: Point) -> Walk:
         if where := self._place_of(tensor):
             return self._load(tensor, index, where)
         match tensor:
@@ -163,9 +163,9 @@ class _Builder:
         flat = Affine.row_major(index, reshape.shape)
         if (inner := unflatten(flat, source.shape)) is not None:
             return inner
-        raise _Obstacle(None if self._factors.refine(flat, source.shape) else source)
+        raise _StartAgain(None if self._factors.refine(flat, source.shape) else source)
 
-    def _inlined(self, tensor: Reduced, index: Point) -> Steps:
+    def _inlined(self, tensor: Reduced, index: Point) -> Walk:
         reduction = tensor.reduction
         sizes = [reduction.args[0].shape[dim] for dim in reduction.dims]
 

@@ -19,14 +19,14 @@ from jaxwgpu.frontend.bodies import (
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.fused import fusing
-from jaxwgpu.frontend.lowering import Translator, stage
+from jaxwgpu.frontend.lowering import Translator, to_computation
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import shard_map_as
 from jaxwgpu.frontend.regions.lowering import final_steps
 from jaxwgpu.frontend.regions.obstacles import obstacle, register_dtypes
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
-from jaxwgpu.frontend.sharding.layouts import avals_in
+from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.sharding.lowering import has_shards, shard_by_shard
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.route import Router
@@ -44,7 +44,7 @@ def holds_ours(eqn: JaxprEqn) -> bool:
 
 def _count_devices(eqn: JaxprEqn) -> int:
     """Each device of a mesh makes its own callback, on a shard or on the whole array."""
-    return max(aval.sharding.mesh.size for aval in avals_in([eqn]) if hasattr(aval, "sharding"))
+    return max(aval.sharding.mesh.size for aval in avals_within([eqn]) if hasattr(aval, "sharding"))
 
 
 class Place(NamedTuple):
@@ -149,7 +149,7 @@ class Survey:
     def _add_region(
         self, name: str, body: ClosedJaxpr, translator: Translator, options: Options, place: Place
     ) -> None:
-        computation, _ = stage(body, translator)
+        computation, _ = to_computation(body, translator)
         if not computation.outputs:
             return
         device, invars = open_device(options.adapter), body.jaxpr.invars

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.lowering import stage
+from jaxwgpu.frontend.lowering import to_computation
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.runtime import progress
 from jaxwgpu.runtime.call import Call
@@ -59,7 +59,7 @@ def stream():
 
 def stream_on_this_thread():
     """Through JAX, XLA would choose the thread."""
-    computation, _ = stage(jax.make_jaxpr(jnp.sum)(X), translate)
+    computation, _ = to_computation(jax.make_jaxpr(jnp.sum)(X), translate)
     Call("sum", computation, device(), 96 * 1024)([X], [np.empty(1, np.float32)])
 
 

@@ -16,8 +16,8 @@ from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 def _op(name: str) -> Rule:
     def rule(eqn: JaxprEqn, *args: Tensor) -> Tensor:
-        is_too_wide = OPS[name].is_32_bit and args[0].dtype.itemsize > 4
-        return refuse(eqn) if is_too_wide else apply(name, *args)
+        lacks_kernel = OPS[name].is_32_bit and args[0].dtype.itemsize > 4
+        return refuse(eqn) if lacks_kernel else apply(name, *args)
 
     return rule
 

@@ -65,7 +65,7 @@ def moves_shards(eqn: JaxprEqn) -> bool:
     return any(map(awaits_sum, avals)) or any(old and old != new for old, new in changes)
 
 
-def avals_in(eqns: Iterable[JaxprEqn]) -> list[Aval]:
+def avals_within(eqns: Iterable[JaxprEqn]) -> list[Aval]:
     inner = (each for eqn in eqns for each in within(eqn))
     return [atom.aval for eqn in inner for atom in (*eqn.invars, *eqn.outvars)]
 

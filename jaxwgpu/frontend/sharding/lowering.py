@@ -18,7 +18,7 @@ from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.sharding.evaluate import evaluate_shards
-from jaxwgpu.frontend.sharding.layouts import avals_in, is_sharded
+from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded
 from jaxwgpu.frontend.translate import RULES, translate
 
 Compiler = Callable[[ClosedJaxpr, Translator], ArrayFunction]
@@ -44,7 +44,7 @@ def lower_on_shards(
 
 
 def has_shards(body: ClosedJaxpr) -> bool:
-    return any(map(is_sharded, avals_in(body.jaxpr.eqns)))
+    return any(map(is_sharded, avals_within(body.jaxpr.eqns)))
 
 
 def shard_by_shard(body: ClosedJaxpr, compiler: Compiler, *, is_region: bool) -> ArrayFunction:
@@ -52,7 +52,7 @@ def shard_by_shard(body: ClosedJaxpr, compiler: Compiler, *, is_region: bool) ->
     if not has_shards(body):
         return compiler(body, translate_region if is_region else translate)
     jaxpr, consts = flatten(body, _open_every_call)
-    mesh = next(filter(is_sharded, avals_in(body.jaxpr.eqns))).sharding.mesh
+    mesh = next(filter(is_sharded, avals_within(body.jaxpr.eqns))).sharding.mesh
 
     def on_each_device(*shards: Any) -> list[Any]:
         with jax.disable_jit(False):  # What is jitted there is left to XLA.

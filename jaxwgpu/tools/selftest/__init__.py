@@ -56,7 +56,7 @@ _CHECKS: dict[str, Check] = {
     "streaming": programs.streaming,
     "the same bits on every run": programs.repeatability,
 }
-_WIDE_CHECKS: dict[np.dtype, dict[str, Check]] = {
+_64_BIT_CHECKS: dict[np.dtype, dict[str, Check]] = {
     I64: {
         "int64 arithmetic": partial(elementwise.integer_arithmetic, np.int64),
         "int64 reductions": partial(reductions.integers, np.int64),
@@ -66,7 +66,7 @@ _WIDE_CHECKS: dict[np.dtype, dict[str, Check]] = {
         "float64 arithmetic": partial(elementwise.float_arithmetic, np.float64),
         "float64 functions": partial(elementwise.exponentials, np.float64),
         "float64 NaN and infinity": partial(reductions.non_finite, np.float64),
-        "float64 reductions": programs.wide_reductions,
+        "float64 reductions": programs.float64_reductions,
     },
 }
 
@@ -76,7 +76,7 @@ def checks_for(features: Set[str]) -> dict[str, Check]:
     checks: dict[str, Check] = {
         name: partial(_with_x64, False, check) for name, check in _CHECKS.items()
     }
-    for dtype, own in _WIDE_CHECKS.items():
+    for dtype, own in _64_BIT_CHECKS.items():
         if STORAGE[dtype].features <= features:
             checks |= {name: partial(_with_x64, True, check) for name, check in own.items()}
     return checks

@@ -87,5 +87,5 @@ def repeatability() -> Iterator[Comparison]:
     yield Comparison("softmax, run again,", np.stack(later), np.stack([first] * len(later)))
 
 
-def wide_reductions() -> Iterator[Comparison]:
+def float64_reductions() -> Iterator[Comparison]:
     return together(noise(3, 1000).astype(np.float64) / 3, 1, "var", "logsumexp", rtol=1e-13)
