@@ -96,7 +96,8 @@ def test_every_op_and_reducer_is_run(plans):
     nodes += [node for monoid in monoids for node in monoid.nodes]
     assert set(OPS) - {node.op for node in nodes if isinstance(node, Apply)} == UNREACHABLE
     names = {getattr(reducers, name).name for name in reducers.__all__}
-    assert names - {monoid.name for monoid in monoids} == set()
+    # Only shards use these two, whose monoids are those of `var` and `prod`.
+    assert names - {monoid.name for monoid in monoids} == {"moments", "split_product"}
 
 
 def test_every_dtype_is_stored_and_each_packed_one_in_shared_words(plans):

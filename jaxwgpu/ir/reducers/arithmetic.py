@@ -52,5 +52,5 @@ def _join_exponent(state: State, dtype: np.dtype) -> State:
 FLOAT_PRODUCT = Reducer(
     "float_product", lambda _: [1, 0], _split_exponent, _multiply_split, _join_exponent, kinds="f"
 )
-# For merging elsewhere: the mantissa and the exponent.
-SPLIT_PRODUCT = replace(FLOAT_PRODUCT, finish=lambda state, _: state)
+# For shards to merge: the mantissa and the exponent.
+SPLIT_PRODUCT = replace(FLOAT_PRODUCT, name="split_product", finish=lambda state, _: state)

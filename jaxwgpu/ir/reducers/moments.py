@@ -52,7 +52,9 @@ def _finish(state: State, _dtype: np.dtype) -> State:
 SQUARED_DEVIATIONS = Reducer(
     "squared_deviations", lambda _: [0, 0, 0, 0], _lift, _merge, _finish, kinds="iuf"
 )
-# For merging elsewhere: the count, the pivot and offset as shrunk, and the finished squares.
+# For shards to merge: the count, the pivot and offset as shrunk, and the finished squares.
 MOMENTS = replace(
-    SQUARED_DEVIATIONS, finish=lambda state, dtype: [*state[:3], *_finish(state, dtype)]
+    SQUARED_DEVIATIONS,
+    name="moments",
+    finish=lambda state, dtype: [*state[:3], *_finish(state, dtype)],
 )
