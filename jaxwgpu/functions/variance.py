@@ -35,9 +35,9 @@ def _squares(
     # Integers too wide for the float stay whole, so that the kernel keeps their low bits.
     if not (jnp.issubdtype(x.dtype, jnp.integer) and x.dtype.itemsize >= real.itemsize):
         x = x.astype(real)
-    return _squares_about_own_mean(x, *([] if where is None else [where]), axes=axes)[0].astype(
-        real
-    )
+    operands = [x] if where is None else [x, where]
+    (squares,) = _squares_about_own_mean(*operands, axes=axes)
+    return squares.astype(real)
 
 
 def spread(

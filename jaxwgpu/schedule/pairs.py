@@ -80,6 +80,6 @@ def _unroll(kernel: Kernel, axis: Axis, width: int) -> list[Kernel]:
         return replace(kernel, rows=(*first.axes, *others), nodes=graph.nodes, stores=stores)
 
     whole = unrolled(Axis("block", count), range(width))
-    return [whole, unrolled(Axis("block", 1), range(count * width, axis.size))][
-        : 1 + (left_over > 0)
-    ]
+    if not left_over:
+        return [whole]
+    return [whole, unrolled(Axis("block", 1), range(count * width, axis.size))]

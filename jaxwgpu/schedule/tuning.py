@@ -73,7 +73,9 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
         tiling = _along_rows(kernel, threads, loads, vector)
     if not _is_large(kernel):
         return tiling
-    return (vector == 1 and _shifted(kernel, threads, buffers)) or _fitted(kernel, tiling, buffers)
+    if vector == 1 and (shifted := _shifted(kernel, threads, buffers)):
+        return shifted
+    return _fitted(kernel, tiling, buffers)
 
 
 def _shifted(kernel: Kernel, threads: int, buffers: Sequence[Buffer]) -> Tiling | None:
@@ -91,10 +93,8 @@ def _shifted(kernel: Kernel, threads: int, buffers: Sequence[Buffer]) -> Tiling 
     columns = Spread(lanes, ceil_div(words, lanes), width)
     if columns.unroll * width > min(RESIDENT_ELEMENTS, _most_copies(kernel)):
         return None
-    rows, whole = (
-        Spread(threads // lanes if kernel.rows else 1),
-        range(1, length // (lanes * width)),
-    )
+    rows = Spread(threads // lanes if kernel.rows else 1)
+    whole = range(1, length // (lanes * width))
     return Tiling(rows, columns, rows_fastest=False, is_shifted=True, whole_loads=whole)
 
 
@@ -125,9 +125,8 @@ def stores_badly(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> b
     sizes = [buffers[store.buffer].dtype.itemsize for store in column_stores(kernel)]
     if not sizes or not _is_large(kernel):
         return False
-    vector = max(tiling.rows.vector, tiling.columns.vector)
     is_looped = extent(kernel.columns) > tiling.columns.span
-    return min(sizes) * vector < WORD_BYTES or (is_looped and vector == 1)
+    return min(sizes) * tiling.width < WORD_BYTES or (is_looped and tiling.width == 1)
 
 
 def _most_copies(kernel: Kernel) -> int:

@@ -75,9 +75,8 @@ class Survey:
             for body in jaxprs_in_params(eqn.params):
                 if name in CONTROL_FLOW:
                     length = eqn.params.get("length", 1)
-                    inside = f"{place.inside}, inside {name}" + f" ({length:,} steps)" * (
-                        length != 1
-                    )
+                    steps = "" if length == 1 else f" ({length:,} steps)"
+                    inside = f"{place.inside}, inside {name}{steps}"
                     self.visit(body, Place(inside, place.repeats * length))
                 elif name == "shard_map":
                     self._visit_shard_map(eqn, body, place)

@@ -49,10 +49,8 @@ def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limi
     is_written = tuple(binding.is_written for binding in values.bindings.values())
 
     tiles = count_tiles(kernel, tiling)
-    rows, columns = (
-        ceil_div(extent(kernel.rows), tiles),
-        min(kernel.run_length, extent(kernel.columns)),
-    )
+    rows = ceil_div(extent(kernel.rows), tiles)
+    columns = min(kernel.run_length, extent(kernel.columns))
     work = rows * columns * element_cost(kernel)
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)

@@ -29,7 +29,8 @@ class Masker:
         for eqn in filter(_is_inexact_product, jaxpr.eqns):
             for mask in variables(eqn.invars):
                 if mask in flags and shape_of(mask) == shape_of(eqn.outvars[0]):
-                    self.targets[id(eqn)] = [flags[mask], eqn.invars[eqn.invars[0] is mask]]
+                    left, right = eqn.invars
+                    self.targets[id(eqn)] = [flags[mask], right if left is mask else left]
 
     def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
         if (operands := self.targets.get(id(eqn))) is None:

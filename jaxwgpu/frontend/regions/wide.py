@@ -1,4 +1,8 @@
-"""Find the wide values of a jaxpr: those larger than every array that they are computed from."""
+"""Find the wide values of a jaxpr: those larger than every array that they are computed from.
+
+Here that decides what a later region computes again, instead of taking it over the bus.
+`schedule/placement.py` asks the same of tensors, to decide what a kernel stores.
+"""
 
 from collections.abc import Iterable
 
@@ -7,6 +11,7 @@ from jax.extend.core import JaxprEqn, Var
 from jaxwgpu.frontend.bodies import holds_reduction
 from jaxwgpu.frontend.flatten import Atom, variables
 
+# Joining or padding arrays makes another array, and nothing wide.
 _GROWING = ("concatenate", "pad")
 
 
@@ -16,7 +21,7 @@ def size_of(atom: Atom) -> int:
 
 def wide_variables(eqns: Iterable[JaxprEqn]) -> set[Var]:
     """Give only the equations that fuse. What any other makes counts as an array."""
-    reaches: dict[Var, int] = {}
+    reaches: dict[Var, int] = {}  # The size of the largest array that each comes from.
     wide: set[Var] = set()
     for eqn in eqns:
         operands = variables(eqn.invars)

@@ -170,5 +170,5 @@ def _again(eqn: JaxprEqn) -> Callable[..., Any]:
 
 @_merge
 def _merge_gathered(*results: jax.Array, again: Callable[..., Any], names: Names) -> Arrays:
-    """For a reduction that has no collective, and whose results are its state."""
+    """For a reduction that has no collective, and whose results it can itself reduce again."""
     return jax.tree.leaves(again(*lax.all_gather(results, names)))

@@ -1,4 +1,4 @@
-"""The reducers. Each is defined whole in one file, and no later stage knows it by name."""
+"""The reducers. Each is defined whole in one file, and the back end knows none by name."""
 
 from jaxwgpu.ir.reducers.arithmetic import FLOAT_PRODUCT, PRODUCT, SPLIT_PRODUCT, SUM
 from jaxwgpu.ir.reducers.bitwise import AND, OR, XOR
