@@ -8,7 +8,7 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun, jaxprs_in_params
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
-from jaxwgpu.frontend.calls import (
+from jaxwgpu.frontend.bodies import (
     CONTROL_FLOW,
     OUR_BODIES,
     called_body,
@@ -16,17 +16,18 @@ from jaxwgpu.frontend.calls import (
     holds_reduction,
     within,
 )
-from jaxwgpu.frontend.control import shard_map_as
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, variables
-from jaxwgpu.frontend.fused import final_steps
-from jaxwgpu.frontend.layouts import avals_in
-from jaxwgpu.frontend.lowering import Translator, stage
-from jaxwgpu.frontend.obstacles import obstacle, register_dtypes
+from jaxwgpu.frontend.fused import fusing
+from jaxwgpu.frontend.lowering import Translator, to_computation
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.rule import dtype_of, shape_of
-from jaxwgpu.frontend.sharded import has_shards, shard_by_shard
-from jaxwgpu.frontend.widths import size_of
+from jaxwgpu.frontend.regions.control import shard_map_as
+from jaxwgpu.frontend.regions.lowering import final_steps
+from jaxwgpu.frontend.regions.obstacles import obstacle, register_dtypes
+from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import avals_within
+from jaxwgpu.frontend.sharding.lowering import has_shards, shard_by_shard
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.route import Router
 from jaxwgpu.schedule.plan import Plan
@@ -43,7 +44,7 @@ def holds_ours(eqn: JaxprEqn) -> bool:
 
 def _count_devices(eqn: JaxprEqn) -> int:
     """Each device of a mesh makes its own callback, on a shard or on the whole array."""
-    return max(aval.sharding.mesh.size for aval in avals_in([eqn]) if hasattr(aval, "sharding"))
+    return max(aval.sharding.mesh.size for aval in avals_within([eqn]) if hasattr(aval, "sharding"))
 
 
 class Place(NamedTuple):
@@ -74,9 +75,8 @@ class Survey:
             for body in jaxprs_in_params(eqn.params):
                 if name in CONTROL_FLOW:
                     length = eqn.params.get("length", 1)
-                    inside = f"{place.inside}, inside {name}" + f" ({length:,} steps)" * (
-                        length != 1
-                    )
+                    steps = "" if length == 1 else f" ({length:,} steps)"
+                    inside = f"{place.inside}, inside {name}{steps}"
                     self.visit(body, Place(inside, place.repeats * length))
                 elif name == "shard_map":
                     self._visit_shard_map(eqn, body, place)
@@ -123,7 +123,7 @@ class Survey:
                 raise UnsupportedError('the backend is "xla"')
             if not eqn.params.get("is_region"):
                 return self._add_callbacks(name, body, options, place, is_region=False)
-            flat, steps = final_steps(body, options)
+            flat, steps = final_steps(body, options, fusing(options))
             self._pass_on(eqn.invars, flat.jaxpr.invars)
             for step in steps:
                 if step.is_region:
@@ -148,7 +148,7 @@ class Survey:
     def _add_region(
         self, name: str, body: ClosedJaxpr, translator: Translator, options: Options, place: Place
     ) -> None:
-        computation, _ = stage(body, translator)
+        computation, _ = to_computation(body, translator)
         if not computation.outputs:
             return
         device, invars = open_device(options.adapter), body.jaxpr.invars

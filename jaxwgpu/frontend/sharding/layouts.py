@@ -7,10 +7,10 @@ from typing import Any
 import jax
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.calls import within
-from jaxwgpu.frontend.elementwise import ELEMENTWISE
-from jaxwgpu.frontend.reductions import REDUCTIONS
-from jaxwgpu.frontend.rule import Aval, shape_of
+from jaxwgpu.frontend.bodies import within
+from jaxwgpu.frontend.rules.common import Aval, shape_of
+from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.ir.tensors import Shape
 
 Names = tuple[str, ...]
@@ -65,7 +65,7 @@ def moves_shards(eqn: JaxprEqn) -> bool:
     return any(map(awaits_sum, avals)) or any(old and old != new for old, new in changes)
 
 
-def avals_in(eqns: Iterable[JaxprEqn]) -> list[Aval]:
+def avals_within(eqns: Iterable[JaxprEqn]) -> list[Aval]:
     inner = (each for eqn in eqns for each in within(eqn))
     return [atom.aval for eqn in inner for atom in (*eqn.invars, *eqn.outvars)]
 
