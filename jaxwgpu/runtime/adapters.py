@@ -1,5 +1,6 @@
 """Find the GPUs, and choose one."""
 
+import re
 import sys
 import threading
 from dataclasses import dataclass, field
@@ -62,9 +63,26 @@ def _kind(handle: wgpu.GPUAdapter) -> str:
     return _KINDS.get(handle.info["adapter_type"], "other")
 
 
-def _rank(handle: wgpu.GPUAdapter) -> tuple[int, int]:
-    apis = (*_APIS_BEST_FIRST, handle.info["backend_type"])
-    return _KINDS_BEST_FIRST.index(_kind(handle)), apis.index(handle.info["backend_type"])
+def _rank(handle: wgpu.GPUAdapter) -> tuple[bool, int, int]:
+    api = handle.info["backend_type"]
+    return (
+        _lacks_compute(api, handle.info["description"]),
+        _KINDS_BEST_FIRST.index(_kind(handle)),
+        (*_APIS_BEST_FIRST, api).index(api),
+    )
+
+
+def _lacks_compute(api: str, driver: str) -> bool:
+    """wgpu asks for OpenGL 3.3, and NVIDIA's driver, unlike Mesa, gives no more than that."""
+    return api == "OpenGL" and bool(re.match(r"[123]\.|4\.[012]", driver))
+
+
+def require_compute(adapter: Adapter) -> None:
+    if _lacks_compute(adapter.api, adapter.driver):
+        raise UnsupportedError(
+            f"{adapter} has no compute shaders: they need OpenGL 4.3, and it gives wgpu "
+            f"{adapter.driver}. {driver_remedy()}"
+        )
 
 
 def _describe(index: int, handle: wgpu.GPUAdapter) -> Adapter:

@@ -9,14 +9,14 @@ import wgpu
 from jaxwgpu.errors import OutOfMemoryError, format_bytes
 from jaxwgpu.ir.nodes import round_up
 
-STORAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
+DEVICE_ONLY = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
 UPLOAD = wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
 READBACK = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
 # With this feature, kernels can use memory that the host maps. On a discrete card that is slow.
 UNIFIED_FEATURE = "mappable-primary-buffers"
 # Memory that the host may write can be write-combined, and so very slow for it to read.
-UNIFIED_INPUT = STORAGE | wgpu.BufferUsage.MAP_WRITE
-UNIFIED_OUTPUT = STORAGE | wgpu.BufferUsage.MAP_READ
+UNIFIED_INPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_WRITE
+UNIFIED_OUTPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_READ
 
 # Half of a small laptop card. A discrete card may give more, if it has twice as much free.
 DEFAULT_MEMORY_LIMIT = 2**30

@@ -52,7 +52,7 @@ class Connection:
     def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
         """Room for the program's buffers."""
         sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
-        usages = dict.fromkeys(sizes, buffers.STORAGE)
+        usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
         if buffers.UNIFIED_FEATURE in self._features:
             crossing = dict.fromkeys(program.inputs, buffers.UNIFIED_INPUT)
             crossing |= dict.fromkeys(program.outputs, buffers.UNIFIED_OUTPUT)

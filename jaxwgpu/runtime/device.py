@@ -19,7 +19,7 @@ from jaxwgpu.errors import (
 )
 from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.runtime import buffers, interrupts, process, stopwatch
-from jaxwgpu.runtime.adapters import Adapter, choose_adapter
+from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.runtime.host import physical_memory
@@ -36,6 +36,7 @@ _PATIENCE_SECONDS = 0.05
 
 class Device:
     def __init__(self, adapter: Adapter) -> None:
+        require_compute(adapter)
         self.adapter = adapter
         useful = {feature for storage in STORAGE.values() for feature in storage.features}
         if adapter.api != "Metal":  # Its timestamps are stale in the submit that writes them.

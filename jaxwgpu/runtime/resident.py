@@ -10,7 +10,7 @@ import wgpu
 
 from jaxwgpu.errors import OutOfMemoryError
 from jaxwgpu.ir.nodes import round_up
-from jaxwgpu.runtime.buffers import STORAGE, Span, allocate, padded
+from jaxwgpu.runtime.buffers import DEVICE_ONLY, Span, allocate, padded
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.host import Strided, address, as_bytes
 
@@ -30,11 +30,11 @@ class Resident:
         """Empty once the device is lost, until a call uploads the array again."""
 
     def allocate(self, connection: Connection) -> None:
-        connection.pool.trim(STORAGE)
+        connection.pool.trim(DEVICE_ONLY)
         try:
             for start in range(0, self.nbytes, self.page_bytes):
                 nbytes = padded(min(self.page_bytes, self.nbytes - start))
-                self.pages.append(allocate(connection.gpu, nbytes, STORAGE))
+                self.pages.append(allocate(connection.gpu, nbytes, DEVICE_ONLY))
         except BaseException:
             self.destroy()
             raise

@@ -10,7 +10,7 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.ir.nodes import ceil_div
-from jaxwgpu.runtime.buffers import READBACK, STORAGE, Span, allocate
+from jaxwgpu.runtime.buffers import DEVICE_ONLY, READBACK, Span, allocate
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
@@ -63,7 +63,7 @@ def _copy_shader(device: Device, nbytes: int) -> Shader:
 def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., float]]:
     """A function that copies `data` within the GPU some `times`, and returns their seconds."""
     shader, expected = _copy_shader(device, data.nbytes), as_bytes(data)[:VECTOR_BYTES]
-    with _buffers(device, data.nbytes, STORAGE, STORAGE) as (source, target):
+    with _buffers(device, data.nbytes, DEVICE_ONLY, DEVICE_ONLY) as (source, target):
         with device.exclusive() as connection:
             connection.bus.upload(as_bytes(data), source)
 
@@ -86,7 +86,11 @@ def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], f
     Everything is made beforehand and there is one submit, so wgpu's Python API can do no better.
     """
     shader = _copy_shader(device, data.nbytes)
-    with _buffers(device, data.nbytes, STORAGE, STORAGE, READBACK) as (source, target, stage):
+    with _buffers(device, data.nbytes, DEVICE_ONLY, DEVICE_ONLY, READBACK) as (
+        source,
+        target,
+        stage,
+    ):
         with device.exclusive() as connection:
             gpu, pipeline = connection.gpu, connection.pipelines.get(shader).handle
             group = connection.pipelines.bind(

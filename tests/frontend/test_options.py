@@ -1,11 +1,13 @@
 """Options, the XLA back end and the fallback policy."""
 
 import threading
+import types
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import wgpu
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import fallback
@@ -126,6 +128,19 @@ def test_without_an_adapter_error_raises(no_adapter):
     for function in (jw.sum, jw.put):
         with pytest.raises(jw.Error, match="No WebGPU adapter"):
             function(np.ones(3, np.float32))
+
+
+def test_opengl_without_compute_shaders_comes_last_and_is_explained(monkeypatch):
+    def handle(kind, api, driver):
+        info = dict(device=api, adapter_type=kind, backend_type=api, description=driver)
+        return types.SimpleNamespace(info=info)
+
+    found = [handle("Unknown", "OpenGL", "3.3.0 NVIDIA 580"), handle("CPU", "Vulkan", "1.2")]
+    monkeypatch.setattr(adapters, "_found", None)
+    monkeypatch.setattr(wgpu.gpu, "enumerate_adapters_sync", lambda: found)
+    assert [adapter.api for adapter in jw.adapters()] == ["Vulkan", "OpenGL"]
+    with jw.options(adapter=1), pytest.raises(jw.Error, match=r"need OpenGL 4\.3.*3\.3\.0"):
+        jw.put(np.ones(3))
 
 
 def test_a_dtype_without_kernels_follows_the_policy(monkeypatch):

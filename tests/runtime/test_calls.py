@@ -56,7 +56,7 @@ def test_the_pool_is_bounded(monkeypatch):
     monkeypatch.setattr(buffers, "SPARE_BYTES", 2**16)
     for length in range(20_000, 60_000, 4000):
         jw.sum(noise(length)).block_until_ready()
-    idle = [own.size for own in connection().pool._idle if own.usage == buffers.STORAGE]
+    idle = [own.size for own in connection().pool._idle if own.usage == buffers.DEVICE_ONLY]
     assert sum(idle) <= 2**16 + 5 * 60_000
 
 
