@@ -1,6 +1,7 @@
 """The demo, the notebooks, and every example in the README, the docs and the docstrings."""
 
 import doctest
+import json
 import re
 
 import jax
@@ -18,6 +19,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+@pytest.mark.once
 def test_the_demo_is_as_accurate_as_plain_jax():
     result = python("examples/digits.py")
     assert result.returncode == 0, result.stderr
@@ -28,11 +30,21 @@ def test_the_demo_is_as_accurate_as_plain_jax():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+@pytest.mark.once
 def test_notebook_runs_and_plots(path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbclient.execute(nbformat.read(path, as_version=4), timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_notebook_is_saved_with_its_outputs(path):
+    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell["outputs"]]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not any(own["output_type"] == "error" or own.get("name") == "stderr" for own in outputs)
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)

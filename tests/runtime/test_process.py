@@ -17,6 +17,7 @@ def test_importing_opens_nothing_and_prints_nothing():
 
 
 @pytest.mark.parametrize("level", [0, 1, 2, 3])
+@pytest.mark.once
 def test_debug_levels(level):
     result = python("-c", CALL, JAXWGPU_DEBUG=str(level))
     assert result.stdout == "8.0\n"

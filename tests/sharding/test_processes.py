@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support import python
 
 
@@ -16,6 +18,7 @@ def test_four_devices():
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+@pytest.mark.once
 def test_the_example_spreads_a_job_over_two_processes():
     result = python("examples/two_processes.py", seconds=180)
     assert result.returncode == 0, result.stderr

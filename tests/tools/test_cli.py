@@ -91,6 +91,7 @@ def test_doctor_without_an_adapter(monkeypatch, capsys, platform, remedy):
     assert remedy in found["error"] and found["adapters"] == [] and not found["passed"]
 
 
+@pytest.mark.once
 def test_bench_times_us_and_a_peer(capsys):
     assert main([*QUICK, "--peers", "xla-cpu", "--json"]) == 0
     captured = capsys.readouterr()
@@ -102,12 +103,14 @@ def test_bench_times_us_and_a_peer(capsys):
         assert case["name"] in captured.err and case["name"] in report.tables(results)
 
 
+@pytest.mark.once
 def test_bench_checks_and_times_kernels_of_narrow_dtypes(capsys):
     assert main([*QUICK[:4], "sum all ", "std columns ", "--peers", "--json"]) == 0
     timed = [case["seconds"]["jaxwgpu"] for case in json.loads(capsys.readouterr().out)["cases"]]
     assert [list(figures) for figures in timed] == [["kernel"]] * 6
 
 
+@pytest.mark.once
 def test_bench_checks_and_times_fused_functions(capsys):
     only = ["--only", "logsumexp gradient (256 x 3)", "gradient in all", "large gaussian ("]
     assert main(["bench", "--size", "64KiB", *only, "--peers", "xla-cpu", "--json"]) == 0

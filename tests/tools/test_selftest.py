@@ -84,6 +84,7 @@ def families(plan):
         yield skeleton, "fitted" if tiling.whole_loads else "masked"
 
 
+@pytest.mark.once
 def test_every_function_of_the_library_is_run(sources):
     assert set(library()) - set(re.findall(r"\bfn (\w+)", "".join(sources))) == {
         f"{name}_{dtype}" for name in UNREACHABLE for dtype in ("f32", "f64")
