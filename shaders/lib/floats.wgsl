@@ -10,10 +10,6 @@ fn is_nan_{{ t }}(x: {{ t }}) -> bool {
     return magnitude_bits_{{ t }}(x) > {{ f.infinity }};
 }
 
-fn is_finite_{{ t }}(x: {{ t }}) -> bool {
-    return magnitude_bits_{{ t }}(x) < {{ f.infinity }};
-}
-
 fn both_numbers_{{ t }}(a: {{ t }}, b: {{ t }}) -> bool {
     return !(is_nan_{{ t }}(a) | is_nan_{{ t }}(b));
 }
@@ -77,6 +73,15 @@ fn min_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
 }
 
 //% endfor
+fn is_finite_f32(x: f32) -> bool {
+    return magnitude_bits_f32(x) < 0x7f800000u;
+}
+
+// The upper word is fenced, so that no driver can merge two tests into a `max` that drops NaN.
+fn is_finite_f64(x: f64) -> bool {
+    return ((u32(bitcast<u64>(x) >> 32u) ^ size.zero) & 0x7fffffffu) < 0x7ff00000u;
+}
+
 // GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
 // by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
 fn divide_f32(a: f32, b: f32) -> f32 {

@@ -109,6 +109,15 @@ def test_an_op_on_one_value_twice_is_not_folded(name):
     assert_equal(run_on_device(plan, [x])[0], interpret(plan.program, [x])[0])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_two_tests_of_finiteness_are_not_merged(dtype):
+    require(dtype)
+    x, y = (z.ravel() for z in np.meshgrid(EDGES[dtype], EDGES[dtype]))
+    both = computation_of(lambda x, y: [apply("is_finite", x) & apply("is_finite", y)], x, y)
+    (actual,) = run_on_device(schedule(both, Limits()), [x, y])
+    assert_equal(actual, np.isfinite(x) & np.isfinite(y))
+
+
 def test_exact_quotients_are_exact():
     divisors, quotients = np.meshgrid(f32(range(1, 2000)), f32([1, 2, 3, 7, 255]))
     arrays = [divisors * quotients, divisors]
