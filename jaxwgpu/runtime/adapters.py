@@ -96,11 +96,15 @@ def driver_remedy() -> str:
     return _REMEDIES.get(sys.platform, _REMEDIES["linux"])
 
 
+def none_found() -> str:
+    return f"No WebGPU adapter was found. {driver_remedy()}"
+
+
 def choose_adapter(wanted: int | str | None) -> Adapter:
     """The adapter with this index or with this in its description; by default, the best."""
     found = adapters()
     if not found:
-        raise UnsupportedError(f"No WebGPU adapter was found. {driver_remedy()}")
+        raise UnsupportedError(none_found())
     for adapter in found:
         if wanted is None or wanted == adapter.index:
             return adapter

@@ -13,20 +13,16 @@ class Adapters(list[Adapter]):
         if not self._is_table():
             return super().__repr__()
         rows = [[str(getattr(adapter, column)) for column in _COLUMNS] for adapter in self]
-        return "\n".join(table([_COLUMNS, *rows], "<<<<<")) if self else _none_found()
+        return "\n".join(table([_COLUMNS, *rows], "<<<<<")) if self else runtime.none_found()
 
     def _repr_html_(self) -> str | None:
         if not self._is_table():
             return None
-        return render("adapters.html", adapters=self, none_found=_none_found())
+        return render("adapters.html", adapters=self, none_found=runtime.none_found())
 
     def _is_table(self) -> bool:
         """It is a list, so its owner may have added anything."""
         return all(isinstance(item, Adapter) for item in self)
-
-
-def _none_found() -> str:
-    return f"No WebGPU adapter was found. {runtime.driver_remedy()}"
 
 
 def adapters() -> list[Adapter]:

@@ -18,6 +18,7 @@ import numpy as np
 
 import jaxwgpu as jw
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.runtime.host import physical_memory
 from jaxwgpu.runtime.yardsticks import buffer_bytes
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import adopted, compiled
@@ -52,11 +53,7 @@ def _linux_bytes(path: str, *names: str) -> dict[str, int]:
 
 
 def _free_bytes() -> float:
-    """Windows does not say, but it refuses an allocation that it cannot honour."""
-    if sys.platform == "win32":
-        return math.inf
-    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    bounds += _linux_bytes("/proc/meminfo", "MemAvailable").values()
+    bounds = [physical_memory(), *_linux_bytes("/proc/meminfo", "MemAvailable").values()]
     container = Path("/sys/fs/cgroup/memory.max")
     if container.exists() and (limit := container.read_text().strip()).isdecimal():
         bounds.append(int(limit))
