@@ -7,6 +7,7 @@ import logging
 import multiprocessing
 import signal
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -66,6 +67,27 @@ def out_of_memory():
     with memory_of(2**22):
         resident = jw.put(X)
     still_works(resident)
+
+
+def bad_options():
+    for keywords, choices in [
+        ({"adaptor": 0}, "adapter, backend, fallback, memory_limit"),
+        ({"backend": "wgup"}, "'wgpu' or 'xla'"),
+        ({"adapter": "no such card"}, "from: 0: "),
+    ]:
+        with pytest.raises(jw.Error, match=choices), jw.options(**keywords):
+            pass
+        still_works()
+
+
+def inputs_that_cannot_be_written():
+    """A write to these pages would end the process."""
+    with tempfile.TemporaryFile() as file:
+        X.tofile(file)
+        protected = jax.device_put(np.memmap(file, X.dtype, "r", shape=X.shape), may_alias=True)
+        for limit in (None, "4MiB"):
+            with jw.options(memory_limit=limit):
+                still_works(protected)
 
 
 def device_loss():

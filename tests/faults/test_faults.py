@@ -19,7 +19,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
             marks=posix_only,
         ),
         pytest.param("fork exit_with_work_from_a_thread", marks=posix_only),
-        "exit_under_a_daemon_thread",
+        "bad_options inputs_that_cannot_be_written exit_under_a_daemon_thread",
     ],
 )
 def test_the_process_survives(scenarios):
