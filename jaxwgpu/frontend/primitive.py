@@ -35,6 +35,7 @@ class Operation:
     Args:
         function: What it computes: an array, or a list of them. Translated, this is the kernel.
             It also gives the results' types, the XLA back end and, through JAX, each derivative.
+        differentiated_as: A plainer form for derivatives, where `function` mends its own rounding.
         in_steps: Whether the derivative is no single kernel. `function` is then differentiated
             with a `stage=` argument, which it calls for each step.
     """
@@ -44,10 +45,12 @@ class Operation:
         name: str,
         function: Callable[..., Any],
         *,
+        differentiated_as: Callable[..., Any] | None = None,
         is_linear: bool = False,
         in_steps: bool = False,
     ) -> None:
         self.name, self._function, self._in_steps = name, function, in_steps
+        self._plain = differentiated_as or function
         self._primitive = primitive = Primitive(f"jaxwgpu_{name}")
         primitive.multiple_results = True
         primitive.def_impl(functools.partial(xla.apply_primitive, primitive))
@@ -102,13 +105,13 @@ class Operation:
     def _jvp(self, primals: Any, tangents: Any, *, options: Options, **params: Any) -> Any:
         results = self._primitive.bind(*primals, options=options, **params)
         if self._in_steps:
-            function, stage = _flat(self._function, params | {"stage": fused(options)}), inline
+            function, stage = _flat(self._plain, params | {"stage": fused(options)}), inline
         else:
-            function, stage = _flat(self._function, params), fused(options)
+            function, stage = _flat(self._plain, params), fused(options)
         return results, push_forward(function, primals, tangents, results, stage)
 
     def _transpose(self, cotangents: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        return pull_back(_flat(self._function, params), operands, cotangents, fused(options))
+        return pull_back(_flat(self._plain, params), operands, cotangents, fused(options))
 
     def _batch(self, operands: Any, dims: Any, **params: Any) -> tuple[Any, list[int]]:
         # The batch stays where the largest operand has it, since moving it would copy that.

@@ -1,5 +1,6 @@
 """`describe`."""
 
+import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -12,7 +13,7 @@ from jaxwgpu.functions import arguments
 from jaxwgpu.functions.arguments import Axis, Fixed
 from jaxwgpu.functions.extremes import extreme, losing_value
 from jaxwgpu.functions.reduction import real_dtype
-from jaxwgpu.functions.sums import averaged, summed
+from jaxwgpu.functions.sums import bounded_mean, plain_mean, summed
 from jaxwgpu.functions.variance import spread
 
 
@@ -25,20 +26,25 @@ class Description(NamedTuple):
     std: jax.Array
 
 
-def _statistics(x: jax.Array, *, dtypes: tuple[np.dtype, ...], ddof: Any, **shared: Any) -> Any:
+def _statistics(
+    x: jax.Array, *, dtypes: tuple[np.dtype, ...], ddof: Any, is_plain: bool = False, **shared: Any
+) -> Any:
     """Six reductions of one array. The scheduler merges them into one loop."""
     of_sum, of_mean, of_min, of_max, of_var, of_std = dtypes
+    bounds = extreme("min", x, dtype=of_min, **shared), extreme("max", x, dtype=of_max, **shared)
+    mean = plain_mean if is_plain else functools.partial(bounded_mean, bounds=bounds)
     return Description(
         summed(x, dtype=of_sum, **shared),
-        averaged(x, dtype=of_mean, **shared),
-        extreme("min", x, dtype=of_min, **shared),
-        extreme("max", x, dtype=of_max, **shared),
+        mean(x, dtype=of_mean, **shared),
+        *bounds,
         spread(x, dtype=of_var, ddof=ddof, **shared),
         spread(x, dtype=of_std, ddof=ddof, root=True, **shared),
     )
 
 
-_DESCRIBE = Operation("describe", _statistics)
+_DESCRIBE = Operation(
+    "describe", _statistics, differentiated_as=functools.partial(_statistics, is_plain=True)
+)
 
 
 @arguments.traced_once

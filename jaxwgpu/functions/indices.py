@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-from jaxwgpu.errors import TooLargeError
 from jaxwgpu.frontend.primitive import Operation
+from jaxwgpu.frontend.rules.reductions import require_index_fits
 from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.frontend.sharding.layouts import layout_of
 from jaxwgpu.functions import arguments
@@ -57,10 +57,7 @@ def _bind(operation: Operation, a: Any, axis: int | None, keepdims: bool) -> jax
         return operation(a, like=like, axes=axes, dtype=like.dtype)
     # Indices are widened on the host, so JAX's x64 mode needs no 64-bit adapter here.
     dtype = np.dtype(np.int32) if length <= 2**31 else like.dtype
-    if length - 1 > np.iinfo(dtype).max:
-        raise TooLargeError(
-            f"An index among {length:,} elements may not fit {dtype}. Use jax.enable_x64()."
-        )
+    require_index_fits(length, dtype)
     return operation(a, like=like, axes=axes, dtype=dtype).astype(like.dtype)
 
 

@@ -21,10 +21,16 @@ def _finite_or_zero(peak: jax.Array) -> jax.Array:
 
 @runs_as(EXP_SUM)
 def exp_sum(x: jax.Array, weight: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
-    """The largest element, and the sum of `weight * exp(x - peak)` if that is finite."""
-    peak = jnp.max(jax.lax.stop_gradient(x.real), axes, keepdims=True, initial=-np.inf)
-    terms = jnp.exp(x - _finite_or_zero(peak))
-    return [peak, total(terms if weight is None else terms * weight, axes)]
+    """The largest element of any weight and, if that is finite, `sum(weight * exp(x - peak))`."""
+    counted = x if weight is None else masked(x, weight != 0, -np.inf)
+    peak = jnp.max(jax.lax.stop_gradient(counted.real), axes, keepdims=True, initial=-np.inf)
+    gaps = x - _finite_or_zero(peak)
+    if weight is None:
+        return [peak, total(jnp.exp(gaps), axes)]
+    # An element of no weight still gives that weight a derivative, but must not make 0 * inf.
+    highest = np.floor(np.log(np.finfo(x.dtype).max))
+    tamed = masked(masked(gaps, gaps < highest, highest), jnp.isfinite(x), -np.inf)
+    return [peak, total(jnp.exp(jnp.where(weight != 0, gaps, tamed)) * weight, axes)]
 
 
 def _log_sum_exp(
@@ -40,8 +46,7 @@ def _log_sum_exp(
     if b is None:
         peak, scaled = exp_sum(x, axes=axes)
     else:
-        b = masked(b.astype(x.dtype), where, 0)
-        peak, scaled = exp_sum(masked(x, b != 0, -np.inf), b, axes=axes)
+        peak, scaled = exp_sum(x, masked(b.astype(x.dtype), where, 0), axes=axes)
     result = (jnp.log(abs(scaled) if return_sign else scaled) + _finite_or_zero(peak)).astype(dtype)
     if not return_sign:
         return result

@@ -34,7 +34,12 @@ def _reducer(computation: ClosedJaxpr) -> Reducer:
         return [has_a | has_b, *(select(has_a, select(has_b, ab, x), y) for ab, x, y in fields)]
 
     return Reducer(
-        "custom", lambda state: [0] * len(state), lift, merge, lambda state, _: state[1:]
+        "custom",
+        identity=lambda state: [0] * len(state),
+        lift=lift,
+        merge=merge,
+        finish=lambda state, _: state[1:],
+        is_repeatable=True,
     )
 
 

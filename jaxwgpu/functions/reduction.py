@@ -89,5 +89,12 @@ def count(x: jax.Array, where: MaybeArray, axes: Axes, dtype: np.dtype) -> Any:
     return total(ones, axes)
 
 
+def may_overflow(source: np.dtype, wide: np.dtype) -> bool:
+    """Whether sums of these elements, or of their squares, can pass the largest `wide`."""
+    if source.kind in "biu":
+        return source.itemsize > wide.itemsize
+    return 2 * jnp.finfo(source).maxexp > jnp.finfo(wide).maxexp
+
+
 def total(x: jax.Array, axes: Axes) -> jax.Array:
     return jnp.sum(x, axes, x.dtype, keepdims=True)

@@ -1,16 +1,21 @@
 """`sum` and `mean`, and their forms that skip NaN."""
 
 import functools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike, DTypeLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.runs_as import Axes
+from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, widened
-from jaxwgpu.functions.reduction import call, count, elements, total
+from jaxwgpu.functions.reduction import MaybeArray, call, count, elements, may_overflow, total
+from jaxwgpu.ir.reducers import BOUNDS, SCALED_SUM
+from jaxwgpu.ir.reducers.arithmetic import SUM_SCALE
 
 
 def summed(
@@ -20,15 +25,72 @@ def summed(
     return (result if initial is None else result + initial).astype(dtype)
 
 
-def averaged(x: jax.Array, *, axes: Axes, dtype: np.dtype, **choice: Any) -> jax.Array:
+def plain_mean(x: jax.Array, *, axes: Axes, dtype: np.dtype, **choice: Any) -> jax.Array:
     (x, where), wide = elements(x, **choice), widened(dtype)
     return jax.lax.div(total(x.astype(wide), axes), count(x, where, axes, wide)).astype(dtype)
 
 
+@runs_as(SCALED_SUM)
+def _scaled_total(x: jax.Array, *, axes: Axes) -> list[jax.Array]:
+    return [total(x * SUM_SCALE, axes)]
+
+
+@runs_as(BOUNDS)
+def _bounds(x: jax.Array, where: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
+    limits, shared = np.finfo(x.dtype), dict(axis=axes, keepdims=True, where=where)
+    return [x.min(initial=limits.max, **shared), x.max(initial=limits.min, **shared)]
+
+
+def bounded_mean(
+    x: jax.Array,
+    *,
+    axes: Axes,
+    dtype: np.dtype,
+    bounds: Sequence[jax.Array] | None = None,
+    **choice: Any,
+) -> jax.Array:
+    """`plain_mean`, but it neither overflows on the way nor is rounded out of its data's range."""
+    if not jnp.issubdtype(dtype, jnp.inexact):
+        return plain_mean(x, axes=axes, dtype=dtype, **choice)
+    source = x.dtype if choice.get("scale") is None else choice["scale"].dtype
+    (x, where), wide = elements(x, **choice), widened(dtype)
+    # Rounding to a half hides the sum's error, and a short sum of small integers has none.
+    needs_bounds = dtype == wide and not _adds_exactly(source, x.shape, axes, wide)
+
+    def of_reals(x: jax.Array) -> jax.Array:
+        size = count(x, where, axes, x.dtype)
+        mean = checked = total(x, axes) / size
+        if may_overflow(source, x.dtype):
+            checked = _scaled_total(x, axes=axes)[0] / size
+            mean = jnp.where(jnp.isfinite(mean), mean, checked * (1 / SUM_SCALE))
+        if not needs_bounds:
+            return mean
+        given = wide.kind == "f" and bounds and [bound.astype(wide) for bound in bounds]
+        low, high = given or _bounds(x, *([] if where is None else [where]), axes=axes)
+        within = jnp.where(mean < low, low, jnp.where(mean > high, high, mean))
+        return jnp.where(jnp.isfinite(checked), within, mean)
+
+    x = x.astype(wide)
+    mean = jax.lax.complex(of_reals(x.real), of_reals(x.imag)) if wide.kind == "c" else of_reals(x)
+    return mean.astype(dtype)
+
+
+def _adds_exactly(source: np.dtype, shape: Sequence[Any], axes: Axes, wide: np.dtype) -> bool:
+    length = math.prod(shape[axis] for axis in axes)
+    if source.kind not in "biu" or jax.export.is_symbolic_dim(length):
+        return False
+    largest = 1 if source.kind == "b" else np.iinfo(source).max + 1
+    return length * largest <= 2 ** (int(np.finfo(wide).nmant) + 1)
+
+
 _SUM = Operation("sum", summed, is_linear=True)
-_MEAN = Operation("mean", averaged, is_linear=True)
+_MEAN = Operation("mean", bounded_mean, differentiated_as=plain_mean, is_linear=True)
 _NANSUM = Operation("nansum", functools.partial(summed, skip_nan=True))
-_NANMEAN = Operation("nanmean", functools.partial(averaged, skip_nan=True))
+_NANMEAN = Operation(
+    "nanmean",
+    functools.partial(bounded_mean, skip_nan=True),
+    differentiated_as=functools.partial(plain_mean, skip_nan=True),
+)
 
 
 def sum(

@@ -11,14 +11,21 @@ from jax.typing import ArrayLike, DTypeLike
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, fixed_ddof
-from jaxwgpu.functions.reduction import MaybeArray, call, count, elements, masked, real_dtype, total
-from jaxwgpu.ir.reducers import SQUARED_DEVIATIONS
+from jaxwgpu.functions.reduction import (
+    MaybeArray,
+    call,
+    count,
+    elements,
+    masked,
+    may_overflow,
+    real_dtype,
+    total,
+)
+from jaxwgpu.ir.reducers import SQUARED_DEVIATIONS, WIDE_SQUARED_DEVIATIONS
+from jaxwgpu.ir.reducers.moments import huge_unit
 
 
-@runs_as(SQUARED_DEVIATIONS)
-def _squares_about_own_mean(
-    x: jax.Array, where: MaybeArray = None, *, axes: Axes
-) -> list[jax.Array]:
+def _plain_squares(x: jax.Array, where: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
     x = x.astype(f"f{x.dtype.itemsize}")
     size = count(x, where, axes, x.dtype)
     # Far from zero a mean is rounded by more than the spread, so the rest is centred again.
@@ -26,18 +33,39 @@ def _squares_about_own_mean(
     return [total(jnp.square(masked(x - total(x, axes) / size, where, 0)), axes)]
 
 
+_narrow_squares = runs_as(SQUARED_DEVIATIONS)(_plain_squares)
+
+
+@runs_as(WIDE_SQUARED_DEVIATIONS)
+def _wide_squares(x: jax.Array, where: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
+    """Derivatives and XLA overflow where JAX's do, and spare themselves the second sum."""
+    (squares,) = _plain_squares(x, where, axes=axes)
+    return [squares, jnp.zeros_like(squares)]
+
+
+def _rounded(x: jax.Array) -> jax.Array:
+    """The same number, but no compiler regroups the products on each side of it."""
+    limits = np.finfo(x.dtype)
+    return jax.lax.reduce_precision(x, limits.nexp, limits.nmant)
+
+
 def _squares(
-    x: jax.Array, mean: MaybeArray, where: MaybeArray, axes: Axes, real: np.dtype
-) -> jax.Array:
-    """The sum of squared deviations of real numbers."""
+    x: jax.Array, mean: MaybeArray, where: MaybeArray, axes: Axes, real: np.dtype, is_wide: bool
+) -> list[jax.Array]:
+    """The sum of squared deviations of real numbers and, if `is_wide`, that in the huge unit."""
     if mean is not None:
-        return total(jnp.square(masked(x.astype(real) - mean.astype(real), where, 0)), axes)
+        pairs = [(x.astype(real), mean.astype(real))]
+        if is_wide:
+            pairs.append(tuple(_rounded(z * (1 / huge_unit(real))) for z in pairs[0]))
+        return [total(jnp.square(masked(a - b, where, 0)), axes) for a, b in pairs]
     # Integers too wide for the float stay whole, so that the kernel keeps their low bits.
     if not (jnp.issubdtype(x.dtype, jnp.integer) and x.dtype.itemsize >= real.itemsize):
         x = x.astype(real)
     operands = [x] if where is None else [x, where]
-    (squares,) = _squares_about_own_mean(*operands, axes=axes)
-    return squares.astype(real)
+    sums = (_wide_squares if is_wide else _narrow_squares)(*operands, axes=axes)
+    if is_wide and sums[1].dtype != real:
+        sums = [sums[0], sums[0] * huge_unit(real) ** -2]
+    return [squares.astype(real) for squares in sums]
 
 
 def spread(
@@ -51,17 +79,29 @@ def spread(
     **choice: Any,
 ) -> jax.Array:
     """The variance or, with `root`, the standard deviation."""
+    sources = (z for z in (x, mean, choice.get("scale")) if z is not None)
+    is_wide = any(may_overflow(z.dtype, real_dtype(dtype)) for z in sources)
     (x, where), real = elements(x, **choice), real_dtype(dtype)
     parts = (jnp.real, jnp.imag) if jnp.iscomplexobj(x) else (jnp.real,)
-    squares = [_squares(f(x), None if mean is None else f(mean), where, axes, real) for f in parts]
-    freedom = count(x, where, axes, real) - jnp.asarray(ddof, real)
-    summed, is_defined = sum(squares[1:], squares[0]), freedom > 0
+    sums = [
+        _squares(f(x), mean if mean is None else f(mean), where, axes, real, is_wide) for f in parts
+    ]
+    summed, *huge = (sum(own[1:], own[0]) for own in zip(*sums, strict=True))
+    freedom, unit = count(x, where, axes, real) - jnp.asarray(ddof, real), None
+    is_defined = freedom > 0
+    if huge:
+        is_huge = (huge[0] > 0) & ~jnp.isfinite(summed / freedom)
+        summed = jnp.where(is_huge, huge[0], summed)
+        unit = jnp.where(is_huge, np.array(huge_unit(real), real), np.ones((), real))
     # Where the result is undefined, JAX's gradient is zero if it skips NaN, and otherwise NaN.
     if choice.get("skip_nan"):
         variance = masked(summed, is_defined, np.nan) / masked(freedom, is_defined, 1)
     else:
         variance = masked(summed / freedom, is_defined, np.nan)
-    return (jnp.sqrt(variance) if root else variance).astype(dtype)
+    result = jnp.sqrt(variance) if root else variance
+    if unit is not None:
+        result = (result if root else _rounded(result * unit)) * unit
+    return result.astype(dtype)
 
 
 _VAR = Operation("var", spread)

@@ -46,7 +46,7 @@ def _function(
 
 
 def _special(name: str) -> Callable[..., np.ndarray]:
-    """SciPy comes with JAX, but is slow to import and seldom needed."""
+    """SciPy is slow to import, and seldom needed."""
     return lambda x: getattr(importlib.import_module("scipy.special"), name)(x)
 
 
@@ -80,7 +80,7 @@ OPS: dict[str, Op] = {
         np.multiply, {"fiu": "{0} * {1}", "c": "multiply_complex({0}, {1})", "b": "{0} & {1}"}
     ),
     # Integer division by zero is left to the driver; `maths` has the full rules.
-    "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}, cost=12),
+    "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}, cost=20),
     "rem": Op(np.remainder, {"u": "{0} % {1}"}, cost=20),
     "neg": Op(np.negative, {"fc": "-{0}", "iu": "{t}(0) - {0}"}),
     "abs": Op(np.abs, {"f": "abs_{t}({0})", "i": "abs({0})"}),
@@ -96,11 +96,12 @@ OPS: dict[str, Op] = {
             "round": (np.rint, 1),
             "floor": (np.floor, 1),
             "ceil": (np.ceil, 1),
-            "sqrt": (np.sqrt, 10),
-            "rsqrt": (lambda x: 1 / np.sqrt(x), 4),
+            "sqrt": (np.sqrt, 20),
+            "rsqrt": (lambda x: 1 / np.sqrt(x), 12),
             "cbrt": (np.cbrt, 40),
             "pow": (np.power, 130),
-            "exp": (np.exp, 4),
+            "exp": (np.exp, 8),
+            "decay": (np.exp, 4),
             "precise_exp": (np.exp, 30),
             "exp2": (np.exp2, 30),
             "expm1": (np.expm1, 30),
@@ -141,7 +142,10 @@ OPS: dict[str, Op] = {
         _each(lambda x: int(x).bit_count()), {"u": "countOneBits({0})"}, is_32_bit=True
     ),
     "bit_length": Op(
-        _each(lambda x: int(x).bit_length()), {"u": "firstLeadingBit({0}) + 1u"}, is_32_bit=True
+        _each(lambda x: int(x).bit_length()),
+        # Metal's `firstLeadingBit` of all ones is wrong.
+        {"u": "32u - countLeadingZeros({0})"},
+        is_32_bit=True,
     ),
     "eq": _comparison(np.equal, "==", c="equal_complex({0}, {1})"),
     "lt": _comparison(np.less, "<"),
@@ -163,4 +167,6 @@ OPS: dict[str, Op] = {
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),
+    "quick_max": Op(np.fmax, {"f": "max({0}, {1})"}),
+    "quick_min": Op(np.fmin, {"f": "min({0}, {1})"}),
 }

@@ -16,6 +16,10 @@ State = Sequence[Tensor]
 Merge = Callable[[State, State], State]
 
 
+def unfinished(state: State, _: np.dtype) -> State:
+    return state
+
+
 @dataclass(frozen=True, eq=False)
 class Reducer:
     """Each element is lifted to a state; states merge in any order; the last one is finished."""
@@ -25,10 +29,12 @@ class Reducer:
     """The state of no elements, given a lifted one for its dtypes."""
     lift: Callable[..., State]
     merge: Merge
-    finish: Callable[[State, np.dtype], State] = lambda state, _: state
+    finish: Callable[[State, np.dtype], State] = unfinished
     """The results, given the state and the dtype of the first operand."""
     kinds: str = "biufc"
     """The NumPy kinds that the first operand may have."""
+    is_repeatable: bool = False
+    """Whether reducing the results of some parts gives the result of the whole."""
 
     def monoid(self, state: State) -> Monoid:
         identity = [

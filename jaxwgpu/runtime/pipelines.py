@@ -1,6 +1,7 @@
 """Compile shaders, and remember pipelines and their bind groups."""
 
-import functools
+import weakref
+from collections import OrderedDict
 from typing import NamedTuple
 
 import wgpu
@@ -10,8 +11,9 @@ from jaxwgpu.runtime.buffers import Span
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.wgsl.emit import Shader
 
-MOST_PIPELINES = 512
-MOST_BIND_GROUPS = 512
+# Those of live programs all stay, and this many more.
+SPARE_PIPELINES = 512
+SPARE_BIND_GROUPS = 512
 
 Bound = tuple[Span, ...]
 
@@ -19,25 +21,48 @@ Bound = tuple[Span, ...]
 class Pipeline(NamedTuple):
     handle: wgpu.GPUComputePipeline
     layout: wgpu.GPUBindGroupLayout
+    users: weakref.WeakSet[Shader]
 
 
 class Pipelines:
-    """Only the holder of the device's lock may call this."""
+    """Only the holder of the device's lock may call this.
+
+    Programs do not own their pipelines, since they may die on any thread, outside that lock.
+    """
 
     def __init__(self, gpu: wgpu.GPUDevice) -> None:
         self._gpu = gpu
-        self._compiled = functools.lru_cache(MOST_PIPELINES)(self._compile)
-        self._bind_group = functools.lru_cache(MOST_BIND_GROUPS)(self._bind)
+        self._compiled: dict[str, Pipeline] = {}
+        self._bind_groups: OrderedDict[tuple[str, bytes, Bound], wgpu.GPUBindGroup] = OrderedDict()
+        self._live = weakref.WeakSet[Shader]()
 
     def get(self, shader: Shader) -> Pipeline:
-        return self._compiled(shader.source, shader.is_written)
+        if shader not in self._live:
+            if shader.source not in self._compiled:
+                self._drop_spare_pipelines()
+                self._compiled[shader.source] = self._compile(shader.source, shader.is_written)
+            self._compiled[shader.source].users.add(shader)
+            self._live.add(shader)
+        return self._compiled[shader.source]
 
     def bind(self, shader: Shader, bound: Bound) -> wgpu.GPUBindGroup:
-        return self._bind_group(self.get(shader).layout, shader.sizes, bound)
+        groups, key = self._bind_groups, (shader.source, shader.sizes, bound)
+        if key not in groups:
+            groups[key] = self._bind(self.get(shader).layout, shader.sizes, bound)
+            while len(groups) > len(self._live) + SPARE_BIND_GROUPS:
+                groups.popitem(last=False)
+        groups.move_to_end(key)
+        return groups[key]
 
     def clear(self) -> None:
-        self._bind_group.cache_clear()
-        self._compiled.cache_clear()
+        self._live.clear()
+        self._bind_groups.clear()
+        self._compiled.clear()
+
+    def _drop_spare_pipelines(self) -> None:
+        spare = [source for source, pipeline in self._compiled.items() if not pipeline.users]
+        for source in spare[:-SPARE_PIPELINES]:
+            del self._compiled[source]
 
     def _compile(self, source: str, is_written: tuple[bool, ...]) -> Pipeline:
         # An automatic layout would drop any binding that the driver finds unused.
@@ -65,7 +90,7 @@ class Pipelines:
                 f"`python -m jaxwgpu doctor`.\n{error}\n{source}"
             ) from error
         count(pipelines_compiled=1)
-        return Pipeline(handle, layout)
+        return Pipeline(handle, layout, weakref.WeakSet())
 
     def _bind(
         self, layout: wgpu.GPUBindGroupLayout, sizes: bytes, bound: Bound

@@ -141,7 +141,7 @@ class Survey:
             self._add_region(name, part, translator, options, place)
             return jaxpr_as_fun(part)
 
-        function = shard_by_shard(body, record, is_region=is_region)
+        function = shard_by_shard(body, record, options, is_region=is_region)
         if has_shards(body):  # Only tracing shows what each device does.
             jax.make_jaxpr(function)(*body.in_avals)
 

@@ -16,7 +16,7 @@ class Binding:
     """A buffer is an array of units or of vectors of them. A unit is an element, or a word
     that packs several."""
 
-    buffer: int
+    name: str
     storage: Storage
     bits: int
     width: int
@@ -25,10 +25,6 @@ class Binding:
     may_overrun: bool
     is_shifted: bool
     """Whether a row's first and last vectors may be shared with its neighbours."""
-
-    @property
-    def name(self) -> str:
-        return f"b{self.buffer}"
 
     @property
     def per_unit(self) -> int:
@@ -53,13 +49,16 @@ class Binding:
             entry = f"min({entry}, arrayLength(&{self.name}) - 1u)"
         return f"{self.name}[{entry}]"
 
+    def shift(self, at: str) -> str:
+        """The bit of its word at which element `at` starts. FXC miscompiles `at % 4u * 8u`."""
+        return f"({at}) * {self.bits}u % 32u"
+
     def read(self, at: str) -> str:
         """One element, by itself."""
         if self.per_unit == 1:
             return self.access(at)
-        shift = f"({at}) % {self.per_unit}u * {self.bits}u"
         word = f"atomicLoad(&{self.access(at)})" if self.is_atomic else self.access(at)
-        return self.storage.unpack.format(word=word, shift=shift)
+        return self.storage.unpack.format(word=word, shift=self.shift(at))
 
     def component(self, vector: str, element: int) -> str:
         """One element of a loaded vector."""
@@ -84,7 +83,10 @@ class Binding:
 
 
 def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int, Binding]:
-    """A buffer is accessed in vectors if each of its accesses can be."""
+    """A buffer is accessed in vectors if each of its accesses can be.
+
+    Names go by the order of use, so the same work on other buffers has the same source.
+    """
     width, axes = tiling.width, vector_axes(kernel, tiling)
 
     def is_vector(at: Affine, dtype: np.dtype) -> bool:
@@ -100,7 +102,7 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
         )
 
     bindings = {}
-    for buffer in sorted(kernel.buffers):
+    for number, buffer in enumerate(dict.fromkeys(access.buffer for access in kernel.accesses)):
         dtype = buffers[buffer].dtype
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
         in_vectors = (
@@ -110,7 +112,7 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             and all(is_vector(at, dtype) for at in positions)
         )
         bindings[buffer] = Binding(
-            buffer,
+            f"{'out' if buffer in kernel.writes else 'in'}{number}",
             STORAGE[dtype],
             dtype.itemsize * 8,
             width if in_vectors else 1,

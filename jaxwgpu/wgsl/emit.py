@@ -19,7 +19,7 @@ from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shader:
     """One dispatch. Binding 0 is the uniform `sizes`; `buffers` follow it in order."""
 

@@ -190,6 +190,5 @@ class Values:
             if stride != 1:
                 coordinate += f" * {self._sizes.field(f'{label}_{axis.name}', stride)}"
             terms.append(coordinate)
-        if at.offset:
-            terms.append(self._sizes.field(f"{label}_offset", at.offset))
-        return " + ".join(terms) or "0u"
+        # Even an offset of zero is a field, so that all slices of an array share a pipeline.
+        return " + ".join([*terms, self._sizes.field(f"{label}_offset", at.offset)])

@@ -14,7 +14,7 @@ fn less_octaves_{{ t }}(x: {{ t }}, k: {{ t }}) -> {{ t }} {
 
 // exp(x + extra) * 2^shift, where `extra` is small and holds bits that x has no room for.
 fn scaled_exp_{{ t }}(x: {{ t }}, extra: {{ t }}, shift: i32) -> {{ t }} {
-    let bounded = clamp(x, {{ t }}(-{{ f.exp_range }}), {{ t }}({{ f.exp_range }}));
+    let bounded = bounded_{{ t }}(x, {{ f.exp_range }});
     let k = round_{{ t }}((bounded + extra) * 1.4426950408889634);
     let r = less_octaves_{{ t }}(bounded, k) + extra;
     let result = scale_{{ t }}(1.0 + fence_{{ t }}(r + exp_curve_{{ t }}(r)), i32(k) + shift);
@@ -26,7 +26,7 @@ fn precise_exp_{{ t }}(x: {{ t }}) -> {{ t }} {
 }
 
 fn exp2_{{ t }}(x: {{ t }}) -> {{ t }} {
-    let bounded = clamp(x, {{ t }}(-{{ 1.5 * f.exp_range }}), {{ t }}({{ 1.5 * f.exp_range }}));
+    let bounded = bounded_{{ t }}(x, {{ 1.5 * f.exp_range }});
     let k = round_{{ t }}(bounded);
     let r = fence_{{ t }}(bounded - k) * 0.6931471805599453;
     let result = scale_{{ t }}(1.0 + fence_{{ t }}(r + exp_curve_{{ t }}(r)), i32(k));
@@ -35,7 +35,7 @@ fn exp2_{{ t }}(x: {{ t }}) -> {{ t }} {
 
 // 2^k (exp(r) - 1) + (2^k - 1), taken at half its size since 2^k alone may overflow.
 fn expm1_{{ t }}(x: {{ t }}) -> {{ t }} {
-    let bounded = clamp(x, {{ t }}(-50.0), {{ t }}({{ (f.bias + 1.4) * 0.6931 }}));
+    let bounded = max(bounded_{{ t }}(x, {{ (f.bias + 1.4) * 0.6931 }}), {{ t }}(-50.0));
     let k = round_{{ t }}(bounded * 1.4426950408889634);
     let r = less_octaves_{{ t }}(bounded, k);
     let power = power_of_two_{{ t }}(i32(k) - 1);
@@ -59,8 +59,19 @@ fn sinh_{{ t }}(x: {{ t }}) -> {{ t }} {
 }
 
 //% endfor
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
+}
+
+fn decay_f64(x: f64) -> f64 {
+    return precise_exp_f64(x);
+}
+
+// Infinity and NaN of either sign give themselves.
 fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
 }
 
 fn exp_f64(x: f64) -> f64 {
@@ -69,7 +80,7 @@ fn exp_f64(x: f64) -> f64 {
 
 // Whether |x| is at least 1, which NaN is not.
 fn reaches_one(x: f32) -> bool {
-    return magnitude_bits_f32(x) - 0x3f800000u <= 0x40000000u;
+    return hidden_magnitude_f32(x) - 0x3f800000u <= 0x40000000u;
 }
 
 // The polynomial is a minimax fit of (tanh(a) - a) / a^3 on [0, 1].
@@ -77,7 +88,7 @@ fn tanh_f32(x: f32) -> f32 {
     let a = abs_f32(x);
     let z = a * a;
     let small = a + a * z * {{ polynomial("z", [-0.33333296, 0.13332348, -0.05387999, 0.021487199, -0.007946894, 0.0023019298, -0.00035861123]) }};
-    let large = 1.0 - 2.0 / (exp2(min(a, 20.0) * 2.8853900817779268) + 1.0);
+    let large = 1.0 - 2.0 / (exp2(bounded_f32(a, 20.0) * 2.8853900817779268) + 1.0);
     return flip_f32(select(small, large, reaches_one(x)), x);
 }
 

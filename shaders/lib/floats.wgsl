@@ -1,4 +1,7 @@
 //# Drivers assume that floats are finite: `x != x` is false even for NaN. Bits tell the truth.
+//#
+//# Of the hardware we trust only + - * /, comparisons and conversions between floats with NaN and
+//# infinity. No built-in function decides what they give, and no `fma` need be fused.
 //% from "lib/formats.wgsl" import formats
 //% for f in formats
 //% set t = f.type
@@ -6,8 +9,17 @@ fn magnitude_bits_{{ t }}(x: {{ t }}) -> {{ f.bits }} {
     return bitcast<{{ f.bits }}>(x) & (~{{ f.bits }}(0) >> 1u);
 }
 
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_{{ t }}(x: {{ t }}) -> {{ f.bits }} {
+    return bitcast<{{ f.bits }}>(x) & ((~{{ f.bits }}(0) >> 1u) ^ {{ f.bits }}(size.zero));
+}
+
 fn is_nan_{{ t }}(x: {{ t }}) -> bool {
-    return magnitude_bits_{{ t }}(x) > {{ f.infinity }};
+    return hidden_magnitude_{{ t }}(x) > {{ f.infinity }};
+}
+
+fn is_finite_{{ t }}(x: {{ t }}) -> bool {
+    return hidden_magnitude_{{ t }}(x) < {{ f.infinity }};
 }
 
 fn both_numbers_{{ t }}(a: {{ t }}, b: {{ t }}) -> bool {
@@ -60,37 +72,36 @@ fn head_{{ t }}(x: {{ t }}) -> {{ t }} {
     return bitcast<{{ t }}>(bitcast<{{ f.bits }}>(x) & ~{{ f.bits }}({{ 2 ** (f.mantissa + 1 - f.half) - 1 }}));
 }
 
-// The sign is set apart, since the built-in may take either of two zeros.
-fn max_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
-    let bits = magnitude_bits_{{ t }}(max(a, b)) | (sign_bit_{{ t }}(a) & sign_bit_{{ t }}(b));
-    return bitcast<{{ t }}>(select({{ f.nan }} ^ {{ f.bits }}(size.zero), bits, both_numbers_{{ t }}(a, b)));
+// `x`, but no further from zero than `limit`. That takes in NaN too.
+fn bounded_{{ t }}(x: {{ t }}, limit: {{ t }}) -> {{ t }} {
+    return flip_{{ t }}(bitcast<{{ t }}>(min(hidden_magnitude_{{ t }}(x), bitcast<{{ f.bits }}>(limit))), x);
 }
 
-// The sign is set apart, since the built-in may take either of two zeros.
-fn min_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
-    let bits = bitcast<{{ f.bits }}>(min(a, b)) | sign_bit_{{ t }}(a) | sign_bit_{{ t }}(b);
+//% for name, other in [("max", "min"), ("min", "max")]
+// As signed integers, floats are in order unless both are negative.
+fn {{ name }}_{{ t }}(a: {{ t }}, b: {{ t }}) -> {{ t }} {
+    let p = bitcast<{{ f.signed }}>(a);
+    let q = bitcast<{{ f.signed }}>(b);
+    let bits = bitcast<{{ f.bits }}>(select({{ name }}(p, q), {{ other }}(p, q), (p & q) < {{ f.signed }}(0)));
     return bitcast<{{ t }}>(select({{ f.nan }} ^ {{ f.bits }}(size.zero), bits, both_numbers_{{ t }}(a, b)));
 }
 
 //% endfor
-fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
-}
-
-// The upper word is fenced, so that no driver can merge two tests into a `max` that drops NaN.
-fn is_finite_f64(x: f64) -> bool {
-    return ((u32(bitcast<u64>(x) >> 32u) ^ size.zero) & 0x7fffffffu) < 0x7ff00000u;
-}
-
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+//% endfor
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 fn divide_f64(a: f64, b: f64) -> f64 {

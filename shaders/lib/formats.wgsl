@@ -4,14 +4,14 @@
 //# `half` bits, so that its product with another such number is exact.
 //% set formats = [
     {
-        "type": "f32", "bits": "u32", "mantissa": 23, "bias": 127, "half": 12,
+        "type": "f32", "bits": "u32", "signed": "i32", "mantissa": 23, "bias": 127, "half": 12,
         "log_terms": 5, "exp_terms": 7, "sinh_terms": 5, "exp_range": 110.0,
         "infinity": "0x7f800000u", "nan": "0x7fc00000u", "root_half": "0x3f3504f3u",
         "log_two": [0.693115234375, 3.1946184945309415e-05],
         "two_over_log_two": [2.8857421875, -0.0003521057220731853],
     },
     {
-        "type": "f64", "bits": "u64", "mantissa": 52, "bias": 1023, "half": 26,
+        "type": "f64", "bits": "u64", "signed": "i64", "mantissa": 52, "bias": 1023, "half": 26,
         "log_terms": 11, "exp_terms": 13, "sinh_terms": 9, "exp_range": 750.0,
         "infinity": "0x7ff0000000000000lu", "nan": "0x7ff8000000000000lu", "root_half": "0x3fe6a09e667f3bcdlu",
         "log_two": [0.6931471824645996, -1.904654299957768e-09],

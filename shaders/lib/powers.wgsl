@@ -1,21 +1,41 @@
 //# Roots and powers. People floor and compare these, so a result that a float holds is exact.
 //% from "lib/formats.wgsl" import formats
-// The hardware's root may miss by an ulp or two. Newton's step mends that, and needs only a rough
-// 1 / (2 root), which negating the exponent gives to within 6%.
+//% for f in formats
+//% set t = f.type
+// Whether `x` is positive, finite and not subnormal.
+fn is_ordinary_{{ t }}(x: {{ t }}) -> bool {
+    let least = {{ f.bits }}(1) << {{ f.mantissa }}u;
+    return bitcast<{{ f.bits }}>(fence_{{ t }}(x)) - least < {{ f.infinity }} - least;
+}
+
+// The square root of any other number.
+fn odd_root_{{ t }}(x: {{ t }}) -> {{ t }} {
+    let sign = sign_bit_{{ t }}(x);
+    let whole = select({{ f.nan }} ^ {{ f.bits }}(size.zero), bitcast<{{ f.bits }}>(x), sign == {{ f.bits }}(0));
+    return bitcast<{{ t }}>(select(whole, sign, exponent_field_{{ t }}(x) == 0));
+}
+
+//% endfor
+// The hardware's root may miss by an ulp or two. Newton's step mends that, unless it would
+// underflow. It needs only a rough 1 / (2 root), which negating the exponent gives to within 6%.
 fn sqrt_f32(x: f32) -> f32 {
     let rough = fence_f32(sqrt(x));
     let slope = bitcast<f32>(0x7e730000u - bitcast<u32>(rough));
-    let better = fma(fma(-rough, rough, x), slope, rough);
-    return select(rough, better, bitcast<u32>(x) < 0x7f000000u);
+    let head = head_f32(rough);
+    let left_over = fence_f32(x - head * head) - fence_f32(rough - head) * (rough + head);
+    let root = select(rough, rough + fence_f32(left_over) * slope, bitcast<u32>(x) - 0x0c800000u < 0x72800000u);
+    return select(odd_root_f32(x), root, is_ordinary_f32(x));
 }
 
 fn sqrt_f64(x: f64) -> f64 {
-    return fence_f64(sqrt(x));
+    return select(odd_root_f64(x), fence_f64(sqrt(x)), is_ordinary_f64(x));
 }
 
-// The fence keeps its square from becoming 1 / x, which is no NaN for a negative x.
+// Flipping all of the exponent's bits swaps zero and infinity.
 fn rsqrt_f32(x: f32) -> f32 {
-    return fence_f32(inverseSqrt(x));
+    let root = odd_root_f32(x);
+    let odd = select(from_bits_f32(bitcast<u32>(root) ^ 0x7f800000u), root, is_nan_f32(root));
+    return select(odd, inverseSqrt(x), is_ordinary_f32(x));
 }
 
 fn rsqrt_f64(x: f64) -> f64 {
@@ -81,7 +101,7 @@ fn long_exp2_{{ t }}(high: {{ t }}, low: {{ t }}) -> {{ t }} {
 // of the result's exponent. The special cases are those of C's `pow`.
 fn pow_{{ t }}(x: {{ t }}, y: {{ t }}) -> {{ t }} {
     let logarithm = long_log2_{{ t }}(x);
-    let bounded = clamp(y, {{ t }}(-1e30), {{ t }}(1e30));
+    let bounded = bounded_{{ t }}(y, 1e30);
     let head = head_{{ t }}(bounded);
     let high = fence_{{ t }}(head * logarithm.x);
     let low = fence_{{ t }}(fence_{{ t }}(bounded - head) * logarithm.x + bounded * logarithm.y);

@@ -1,7 +1,7 @@
-//# Whole numbers and remainders. The built-in roundings are right for f32 only.
+//# Whole numbers and remainders. The built-in roundings are right for finite f32 only.
 //% for name in ["round", "floor", "ceil"]
 fn {{ name }}_f32(x: f32) -> f32 {
-    return {{ name }}(x);
+    return select(x, {{ name }}(x), is_finite_f32(x));
 }
 
 //% endfor

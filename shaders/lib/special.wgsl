@@ -6,7 +6,7 @@ fn erf_f32(x: f32) -> f32 {
     let a = abs_f32(x);
     let z = a * a;
     let small = a * {{ polynomial("z", [1.12837917, -0.37612626, 0.11283579, -0.026853347, 0.005187162, -0.0007997853, 7.806903e-05]) }};
-    let b = fence_f32(min(a, 4.0) - 1.0);
+    let b = fence_f32(bounded_f32(a, 4.0) - 1.0);
     let large = 1.0 - exp2{{ polynomial("b", [-2.6684167, -3.807215, -1.2165029, -0.059226573, 0.013058365, -0.0016714007]) }};
     return flip_f32(select(small, large, reaches_one(x)), x);
 }
@@ -14,7 +14,7 @@ fn erf_f32(x: f32) -> f32 {
 // With q = a / (a + 2), the polynomial is a minimax fit of ((1 + 2a) exp(a^2) erfc(a) - 1) / q
 // for a in [0, 10.1]. The square is taken in two parts, since `exp` would magnify its rounding.
 fn erfc_f32(x: f32) -> f32 {
-    let a = min(abs_f32(x), 10.1);
+    let a = bounded_f32(abs_f32(x), 10.1);
     let q = a / (a + 2.0);
     let p = fence_f32(q - 0.5);
     let scaled = 1.0 + q * {{ polynomial("p", [0.5539568, -1.478969, 1.6296868, -0.63451445, -0.46555412, 0.41561642, 0.2744407, -0.21365604, -0.2064641]) }};
@@ -81,6 +81,6 @@ fn digamma_f32(x: f32) -> f32 {
     let is_negative = (sign_bit_f32(x) != 0u) & (exponent_field_f32(x) != 0);
     let cosine = sine_of_turns(turns + vec2(0u, 1u));
     let pole = select(1.0, {{ pi }} * cosine, is_negative) / select(x, sine, is_negative);
-    let is_undefined = is_nan_f32(x) | (is_negative & (round(x) == x));
+    let is_undefined = is_nan_f32(x) | (is_negative & (round_f32(x) == x));
     return select(select(shifted, shifted - pole, is_low), from_bits_f32(0x7fc00000u), is_undefined);
 }

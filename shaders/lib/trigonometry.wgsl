@@ -37,7 +37,7 @@ fn many_quarter_turns(a: f32) -> vec2<u32> {
 fn quarter_turns(x: f32) -> vec2<u32> {
     let a = abs_f32(x);
     var turns = vec2(0u); // No early return: FXC may refuse a barrier after one.
-    if (magnitude_bits_f32(x) >= 0x45800000u) {
+    if (hidden_magnitude_f32(x) >= 0x45800000u) {
         turns = many_quarter_turns(a);
     } else {
         let shifted = fence_f32(a * {{ 1 / quarter }} + 8388608.0); // The count is in its last bits.
@@ -94,8 +94,8 @@ fn atan_f32(x: f32) -> f32 {
 
 // Magnitudes are ordered by their bits, so a NaN is the larger one, and reaches the ratio.
 fn atan2_f32(y: f32, x: f32) -> f32 {
-    let low = min(magnitude_bits_f32(y), magnitude_bits_f32(x));
-    let high = max(magnitude_bits_f32(y), magnitude_bits_f32(x));
+    let low = min(hidden_magnitude_f32(y), hidden_magnitude_f32(x));
+    let high = max(hidden_magnitude_f32(y), hidden_magnitude_f32(x));
     let ratio = select(divide_f32(bitcast<f32>(low), bitcast<f32>(high)), 1.0, low == high);
     let eighth = small_atan(select(ratio, 0.0, high < 0x800000u));
     let is_steep = magnitude_bits_f32(y) > magnitude_bits_f32(x);

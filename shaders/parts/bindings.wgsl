@@ -13,7 +13,7 @@ struct Sizes {
 
 // Other threads own the rest of the word, so only this element's bits may change.
 fn store_{{ b.name }}(at: u32, bits: u32) {
-    let shift = at % {{ b.per_unit }}u * {{ b.bits }}u;
+    let shift = {{ b.shift("at") }};
     atomicAnd(&{{ b.name }}[at / {{ b.per_unit }}u], ~({{ 2 ** b.bits - 1 }}u << shift));
     atomicOr(&{{ b.name }}[at / {{ b.per_unit }}u], bits << shift);
 }

@@ -79,6 +79,83 @@ def test_cancellation():
     assert_close(jw.var(x), in_float64("var", x))
 
 
+@pytest.mark.parametrize("limit", [None, "1MiB"])
+@pytest.mark.parametrize("shape", [(3, 100), (3, 100_003)])
+def test_the_mean_of_equal_values_is_that_value(shape, limit):
+    values = f32([1.7e9, np.finfo("f4").max, -1.1e-37])
+    x = np.broadcast_to(values[:, None], shape)
+    with jw.options(memory_limit=limit):
+        assert_equal(jw.mean(x, 1), values)
+        assert_equal(jw.describe(x, 1).mean, values)
+        assert_equal(jw.nanmean(np.where(np.arange(shape[1]) % 7, x, NAN), 1), values)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [np.complex64(1.7e9 - 3e38j), np.int16(32_001), np.int32(2**24 - 1), jnp.bfloat16(3e38)],
+)
+def test_the_mean_of_equal_values_of_other_dtypes(value):
+    assert jw.mean(np.full(30_011, value)) == value
+
+
+def test_a_mean_lies_within_its_data():
+    x = np.full((64, 1001), 1.7e9, np.float32) + 4096 * f32(range(64))[:, None]
+    x[:, 0] -= 128
+    mean = np.asarray(jw.mean(x, 1))
+    assert np.all((x.min(1) <= mean) & (mean <= x.max(1)))
+    assert_equal(jw.mean(f32([3e38, 3e38, -3e38, -3e38] * 25)), 0)
+    assert_equal(jw.mean(f32([3e38, 3e38, -INF])), -INF)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "complex64"])
+@pytest.mark.parametrize("repeats", [2, 50_001])
+def test_a_spread_does_not_overflow_on_the_way(dtype, repeats):
+    sizes = np.array([1e19, 3e38, 1e17, 1, 1e-17]).astype(dtype)
+    x = np.tile(np.stack([sizes, -sizes], 1), repeats)
+    sizes, rtol = sizes.real.astype("f8"), 2**-8 if dtype == "bfloat16" else 1e-5
+    squares = np.where(sizes > 1e20, INF, sizes**2)
+    for keywords in ({}, {"mean": np.zeros((5, 1), dtype)}):
+        assert_close(jw.std(x, 1, **keywords), sizes, rtol, atol=0)
+        assert_close(jw.var(x, 1, **keywords), squares, rtol, atol=0)
+
+
+@pytest.mark.parametrize("hidden", [0.25, 400, INF, NAN])
+def test_a_weight_of_zero_has_a_gradient(hidden):
+    a, b = f32([0.5, -1, 2, hidden]), f32([3, 0, 1, 0])
+    value, (by_a, by_b) = jax.value_and_grad(lambda a, b: jw.logsumexp(a, b=b), (0, 1))(a, b)
+    shares = np.exp(a[:3]) / (b[:3] @ np.exp(a[:3]))
+    assert_close(value, 2 - np.log(shares[2]))
+    assert_close(by_a, [*(b[:3] * shares), 0])
+    assert_close(by_b[:3], shares)
+    if hidden == 0.25:
+        assert_close(by_b[1::2], [0.0298, 0.1041], atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "complex64"])
+@pytest.mark.parametrize("length", [2, 4, 4096])
+def test_negative_zeros_add_up_to_a_positive_one(dtype, length):
+    x = -np.zeros((3, length), dtype)
+    totals = [
+        jw.sum(x, 1),
+        jw.mean(x, 1),
+        jw.fuse(lambda x: (x[:, None] * abs(x)).sum(-1).sum(1))(x),
+    ]
+    assert not np.signbit(np.real(totals)).any()
+
+
+@pytest.mark.parametrize("find", [jnp.argmin, jnp.argmax, jnp.nanargmin, jw.argmin])
+def test_an_index_that_would_wrap_is_refused(find):
+    with pytest.raises(jw.Error, match=r"4,356,000,000 elements.*enable_x64"):
+        jw.fuse(lambda x: find(x[:, None] + x[None]))(-np.arange(66_000, dtype="float32"))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "int16", "complex64"])
+def test_narrow_results_land_in_their_own_bytes(dtype):
+    """FXC miscompiled the shift of an odd position."""
+    x = (np.arange(100_002) % 4 == 3).astype(dtype)
+    assert_equal(jw.fuse(lambda x: x == x.real.max())(x), x == 1)
+
+
 def test_negative_axes():
     x = noise((3, 5, 2))
     for axis, shape in [(-3, (5, 2)), (-2, (3, 2)), ((-1, 0), (5,))]:

@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from tests.support import PORTABLE, assert_same_trees, counted, noise, record_plans
+from jaxwgpu.runtime import pipelines
+from tests.support import (
+    PORTABLE,
+    assert_close,
+    assert_same_trees,
+    connection,
+    counted,
+    noise,
+    record_plans,
+)
 
 X = noise((24, 40))
 
@@ -101,3 +110,18 @@ def test_a_long_chain_over_all_pairs_is_not_stored(monkeypatch):
     chain = repeat(lambda x, k: jax.lax.sin(x), 400)
     jw.fuse(lambda x: chain(x[:, None] - x).sum(1)).lower(noise(10**4))
     assert max(buffer.size for buffer in plans[0].program.buffers) < 10**4 * 100
+
+
+def test_slices_share_a_pipeline_and_a_live_program_keeps_its_own(monkeypatch):
+    monkeypatch.setattr(pipelines, "SPARE_PIPELINES", 1)
+    monkeypatch.setattr(pipelines, "SPARE_BIND_GROUPS", 1)
+    connection().pipelines.clear()
+    x = noise((40, 24))
+    of_rows = jw.fuse(lambda x: sum(x[i].max() for i in range(40)))
+    of_offsets = jw.fuse(lambda x: [x[i : i + 21].max() for i in range(0, 20, 4)])
+    assert counted(of_rows, x)[1].pipelines_compiled <= 6
+    assert counted(of_offsets, x.T.ravel()[:40])[1].pipelines_compiled == 1
+    monkeypatch.setattr(connection().pipelines, "_bind", None)
+    total, profile = counted(of_rows, x)
+    assert_close(total, x.max(1).sum())
+    assert profile.pipelines_compiled == 0

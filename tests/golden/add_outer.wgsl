@@ -18,13 +18,16 @@ struct Sizes {
     end_group: u32,
     rows: u32,
     r1: u32,
+    v0_offset: u32,
+    v1_offset: u32,
     store0_r0: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<f32>;
-@group(0) @binding(2) var<storage, read> b1: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<f32>;
+@group(0) @binding(2) var<storage, read> in1: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> out2: array<vec4<f32>>;
 
 struct Row { r0: u32, r1: u32, inside: bool }
 
@@ -51,26 +54,26 @@ fn main(
     let row1 = locate_row(first_row + 1024u);
     let row2 = locate_row(first_row + 2048u);
     let row3 = locate_row(first_row + 3072u);
-    let v0_0 = b0[row0.r0];
-    let v0_1 = b0[row1.r0];
-    let v0_2 = b0[row2.r0];
-    let v0_3 = b0[row3.r0];
-    let v1_0 = b1[(row0.r1) >> 2u];
+    let v0_0 = in0[row0.r0 + size.v0_offset];
+    let v0_1 = in0[row1.r0 + size.v0_offset];
+    let v0_2 = in0[row2.r0 + size.v0_offset];
+    let v0_3 = in0[row3.r0 + size.v0_offset];
+    let v1_0 = in1[(row0.r1 + size.v1_offset) >> 2u];
     let v1_0_0 = v1_0.x;
     let v1_0_1 = v1_0.y;
     let v1_0_2 = v1_0.z;
     let v1_0_3 = v1_0.w;
-    let v1_1 = b1[(row1.r1) >> 2u];
+    let v1_1 = in1[(row1.r1 + size.v1_offset) >> 2u];
     let v1_1_0 = v1_1.x;
     let v1_1_1 = v1_1.y;
     let v1_1_2 = v1_1.z;
     let v1_1_3 = v1_1.w;
-    let v1_2 = b1[(row2.r1) >> 2u];
+    let v1_2 = in1[(row2.r1 + size.v1_offset) >> 2u];
     let v1_2_0 = v1_2.x;
     let v1_2_1 = v1_2.y;
     let v1_2_2 = v1_2.z;
     let v1_2_3 = v1_2.w;
-    let v1_3 = b1[(row3.r1) >> 2u];
+    let v1_3 = in1[(row3.r1 + size.v1_offset) >> 2u];
     let v1_3_0 = v1_3.x;
     let v1_3_1 = v1_3.y;
     let v1_3_2 = v1_3.z;
@@ -91,8 +94,8 @@ fn main(
     let v2_3_1 = v0_3 + v1_3_1;
     let v2_3_2 = v0_3 + v1_3_2;
     let v2_3_3 = v0_3 + v1_3_3;
-    if (row0.inside) { b2[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v2_0_0, v2_0_1, v2_0_2, v2_0_3); }
-    if (row1.inside) { b2[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v2_1_0, v2_1_1, v2_1_2, v2_1_3); }
-    if (row2.inside) { b2[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v2_2_0, v2_2_1, v2_2_2, v2_2_3); }
-    if (row3.inside) { b2[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v2_3_0, v2_3_1, v2_3_2, v2_3_3); }
+    if (row0.inside) { out2[(row0.r0 * size.store0_r0 + row0.r1 + size.store0_offset) >> 2u] = vec4<f32>(v2_0_0, v2_0_1, v2_0_2, v2_0_3); }
+    if (row1.inside) { out2[(row1.r0 * size.store0_r0 + row1.r1 + size.store0_offset) >> 2u] = vec4<f32>(v2_1_0, v2_1_1, v2_1_2, v2_1_3); }
+    if (row2.inside) { out2[(row2.r0 * size.store0_r0 + row2.r1 + size.store0_offset) >> 2u] = vec4<f32>(v2_2_0, v2_2_1, v2_2_2, v2_2_3); }
+    if (row3.inside) { out2[(row3.r0 * size.store0_r0 + row3.r1 + size.store0_offset) >> 2u] = vec4<f32>(v2_3_0, v2_3_1, v2_3_2, v2_3_3); }
 }

@@ -30,11 +30,14 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
+    v11_offset: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<i32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<i32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -162,22 +165,22 @@ fn main(
     let v2 = i32(2147483647);
     let v4 = i32(0);
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_2_0 = v0_0_2.x;
     let v0_0_2_1 = v0_0_2.y;
     let v0_0_2_2 = v0_0_2.z;
     let v0_0_2_3 = v0_0_2.w;
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_3_0 = v0_0_3.x;
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
@@ -310,22 +313,22 @@ fn main(
     let v10_0_3_1 = select(v9_0_3_1, v2, v1_0_3_1);
     let v10_0_3_2 = select(v9_0_3_2, v2, v1_0_3_2);
     let v10_0_3_3 = select(v9_0_3_3, v2, v1_0_3_3);
-    let v11_0_0 = column0.c0;
-    let v11_0_1 = (column0.c0 + 1u);
-    let v11_0_2 = (column0.c0 + 2u);
-    let v11_0_3 = (column0.c0 + 3u);
-    let v11_1_0 = column1.c0;
-    let v11_1_1 = (column1.c0 + 1u);
-    let v11_1_2 = (column1.c0 + 2u);
-    let v11_1_3 = (column1.c0 + 3u);
-    let v11_2_0 = column2.c0;
-    let v11_2_1 = (column2.c0 + 1u);
-    let v11_2_2 = (column2.c0 + 2u);
-    let v11_2_3 = (column2.c0 + 3u);
-    let v11_3_0 = column3.c0;
-    let v11_3_1 = (column3.c0 + 1u);
-    let v11_3_2 = (column3.c0 + 2u);
-    let v11_3_3 = (column3.c0 + 3u);
+    let v11_0_0 = column0.c0 + size.v11_offset;
+    let v11_0_1 = (column0.c0 + 1u) + size.v11_offset;
+    let v11_0_2 = (column0.c0 + 2u) + size.v11_offset;
+    let v11_0_3 = (column0.c0 + 3u) + size.v11_offset;
+    let v11_1_0 = column1.c0 + size.v11_offset;
+    let v11_1_1 = (column1.c0 + 1u) + size.v11_offset;
+    let v11_1_2 = (column1.c0 + 2u) + size.v11_offset;
+    let v11_1_3 = (column1.c0 + 3u) + size.v11_offset;
+    let v11_2_0 = column2.c0 + size.v11_offset;
+    let v11_2_1 = (column2.c0 + 1u) + size.v11_offset;
+    let v11_2_2 = (column2.c0 + 2u) + size.v11_offset;
+    let v11_2_3 = (column2.c0 + 3u) + size.v11_offset;
+    let v11_3_0 = column3.c0 + size.v11_offset;
+    let v11_3_1 = (column3.c0 + 1u) + size.v11_offset;
+    let v11_3_2 = (column3.c0 + 2u) + size.v11_offset;
+    let v11_3_3 = (column3.c0 + 3u) + size.v11_offset;
     let v12_0_0 = bitcast<i32>(v11_0_0);
     let v12_0_1 = bitcast<i32>(v11_0_1);
     let v12_0_2 = bitcast<i32>(v11_0_2);
@@ -348,11 +351,11 @@ fn main(
     let state0_0_3_0 = merge0(merge0(State0(v10_0_3_0, v12_3_0), State0(v10_0_3_1, v12_3_1)), merge0(State0(v10_0_3_2, v12_3_2), State0(v10_0_3_3, v12_3_3)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f1; }
+    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = total0_0.f1; }
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 fn abs_f32(x: f32) -> f32 {
@@ -361,4 +364,9 @@ fn abs_f32(x: f32) -> f32 {
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }

@@ -10,63 +10,96 @@ kernel rows(r0:8192) columns(c0:4096)
   v0 = b0[c0 + 4096*r0]
   v1 = reduce sum(v0)
   v2 = v1.0
-  v3 = bitcast(v0): int32
-  v4 = int32(31)
-  v5 = shift_right(v3, v4): int32
-  v6 = int32(2147483647)
-  v7 = and(v5, v6): int32
-  v8 = xor(v3, v7): int32
-  v9 = int32(8388607)
-  v10 = add(v8, v9): int32
-  v11 = reduce min(v10)
-  v12 = v11.0
-  v13 = int32(-8388607)
-  v14 = add(v8, v13): int32
-  v15 = reduce max(v14)
-  v16 = v15.0
-  v17 = float32(1.0)
-  v18 = float32(0.25)
-  v19 = mul(v0, v18): float32
-  v20 = float32(0.0)
-  v21 = reduce squared_deviations(v17, v19, v20, v20)
-  v22 = v21.1
-  v23 = v21.2
-  v24 = v21.3
-  v25 = opaque float32(4096.0)
-  v26 = div(v2, v25): float32
-  v27 = sub(v12, v9): int32
-  v28 = shift_right(v27, v4): int32
-  v29 = and(v28, v6): int32
-  v30 = xor(v27, v29): int32
-  v31 = bitcast(v30): float32
-  v32 = sub(v16, v13): int32
-  v33 = shift_right(v32, v4): int32
-  v34 = and(v33, v6): int32
-  v35 = xor(v32, v34): int32
-  v36 = bitcast(v35): float32
-  v37 = opaque float32(0.0)
-  v38 = fence(v25): float32
-  v39 = other_fence(v37): float32
-  v40 = sub(v38, v39): float32
-  v41 = fence(v40): float32
-  v42 = lt(v37, v41): bool
-  v43 = is_finite(v22): bool
-  v44 = is_finite(v23): bool
-  v45 = and(v43, v44): bool
-  v46 = float32(16.0)
-  v47 = mul(v24, v46): float32
-  v48 = float32(nan)
-  v49 = select(v45, v47, v48): float32
-  v50 = div(v49, v41): float32
-  v51 = opaque float32(nan)
-  v52 = select(v42, v50, v51): float32
-  v53 = sqrt(v52): float32
-  b1[r0] = v2
-  b2[r0] = v26
-  b3[r0] = v31
-  b4[r0] = v36
-  b5[r0] = v52
-  b6[r0] = v53
+  v3 = float32(3.5527137e-15)
+  v4 = mul(v0, v3): float32
+  v5 = fence(v4): float32
+  v6 = reduce scaled_sum(v5)
+  v7 = v6.0
+  v8 = bitcast(v0): int32
+  v9 = int32(31)
+  v10 = shift_right(v8, v9): int32
+  v11 = int32(2147483647)
+  v12 = and(v10, v11): int32
+  v13 = xor(v8, v12): int32
+  v14 = int32(8388607)
+  v15 = add(v13, v14): int32
+  v16 = reduce min(v15)
+  v17 = v16.0
+  v18 = int32(-8388607)
+  v19 = add(v13, v18): int32
+  v20 = reduce max(v19)
+  v21 = v20.0
+  v22 = float32(1.0)
+  v23 = float32(0.25)
+  v24 = mul(v0, v23): float32
+  v25 = float32(0.0)
+  v26 = reduce wide_squared_deviations(v22, v24, v25, v25, v25)
+  v27 = v26.1
+  v28 = v26.2
+  v29 = v26.3
+  v30 = v26.4
+  v31 = opaque float32(0.0)
+  v32 = add(v2, v31): float32
+  v33 = opaque float32(4096.0)
+  v34 = div(v7, v33): float32
+  v35 = is_finite(v34): bool
+  v36 = div(v32, v33): float32
+  v37 = is_finite(v36): bool
+  v38 = opaque float32(2.8147498e+14)
+  v39 = mul(v34, v38): float32
+  v40 = select(v37, v36, v39): float32
+  v41 = sub(v17, v14): int32
+  v42 = shift_right(v41, v9): int32
+  v43 = and(v42, v11): int32
+  v44 = xor(v41, v43): int32
+  v45 = bitcast(v44): float32
+  v46 = lt(v40, v45): bool
+  v47 = sub(v21, v18): int32
+  v48 = shift_right(v47, v9): int32
+  v49 = and(v48, v11): int32
+  v50 = xor(v47, v49): int32
+  v51 = bitcast(v50): float32
+  v52 = lt(v51, v40): bool
+  v53 = select(v52, v51, v40): float32
+  v54 = select(v46, v45, v53): float32
+  v55 = select(v35, v54, v40): float32
+  v56 = fence(v33): float32
+  v57 = other_fence(v31): float32
+  v58 = sub(v56, v57): float32
+  v59 = fence(v58): float32
+  v60 = lt(v31, v59): bool
+  v61 = is_finite(v27): bool
+  v62 = is_finite(v28): bool
+  v63 = and(v61, v62): bool
+  v64 = float32(16.0)
+  v65 = mul(v30, v64): float32
+  v66 = float32(nan)
+  v67 = select(v63, v65, v66): float32
+  v68 = lt(v31, v67): bool
+  v69 = mul(v29, v64): float32
+  v70 = select(v63, v69, v66): float32
+  v71 = div(v70, v59): float32
+  v72 = is_finite(v71): bool
+  v73 = not(v72): bool
+  v74 = and(v68, v73): bool
+  v75 = select(v74, v67, v70): float32
+  v76 = div(v75, v59): float32
+  v77 = opaque float32(nan)
+  v78 = select(v60, v76, v77): float32
+  v79 = opaque float32(7.9228163e+28)
+  v80 = opaque float32(1.0)
+  v81 = select(v74, v79, v80): float32
+  v82 = mul(v78, v81): float32
+  v83 = fence(v82): float32
+  v84 = mul(v83, v81): float32
+  v85 = sqrt(v78): float32
+  v86 = mul(v85, v81): float32
+  b1[r0] = v32
+  b2[r0] = v55
+  b3[r0] = v45
+  b4[r0] = v51
+  b5[r0] = v84
+  b6[r0] = v86
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -79,20 +112,30 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
-    v25: u32,
-    v37: u32,
-    v48: u32,
-    v51: u32,
+    v0_offset: u32,
+    v31: u32,
+    v33: u32,
+    v38: u32,
+    v66: u32,
+    v77: u32,
+    v79: u32,
+    v80: u32,
+    store0_offset: u32,
+    store1_offset: u32,
+    store2_offset: u32,
+    store3_offset: u32,
+    store4_offset: u32,
+    store5_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<f32>;
-@group(0) @binding(3) var<storage, read_write> b2: array<f32>;
-@group(0) @binding(4) var<storage, read_write> b3: array<f32>;
-@group(0) @binding(5) var<storage, read_write> b4: array<f32>;
-@group(0) @binding(6) var<storage, read_write> b5: array<f32>;
-@group(0) @binding(7) var<storage, read_write> b6: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
+@group(0) @binding(3) var<storage, read_write> out2: array<f32>;
+@group(0) @binding(4) var<storage, read_write> out3: array<f32>;
+@group(0) @binding(5) var<storage, read_write> out4: array<f32>;
+@group(0) @binding(6) var<storage, read_write> out5: array<f32>;
+@group(0) @binding(7) var<storage, read_write> out6: array<f32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -120,36 +163,45 @@ const THREADS = 256u;
 const LANES = 256u;
 const LANE_STRIDE = 1u;
 
-struct State0 { f0: f32, f1: i32, f2: i32, f3: f32, f4: f32, f5: f32, f6: f32, }
+struct State0 { f0: f32, f1: f32, f2: i32, f3: i32, f4: f32, f5: f32, f6: f32, f7: f32, f8: f32, }
 
 fn identity0() -> State0 {
-    return State0(f32(0.0), i32(2147483647), i32(-2147483648), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+    return State0(f32(0.0), f32(0.0), i32(2147483647), i32(-2147483648), f32(0.0), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
     let m1_2 = a.f0 + b.f0;
-    let m11_2 = min(a.f1, b.f1);
-    let m15_2 = max(a.f2, b.f2);
-    let m21_2 = a.f3 + b.f3;
-    let m21_3 = f32(0.0);
-    let m21_4 = m21_3 < a.f3;
-    let m21_7 = select(b.f4, a.f4, m21_4);
-    let m21_9 = m21_3 < b.f3;
-    let m21_10 = b.f4 - m21_7;
-    let m21_11 = fence_f32(m21_10);
-    let m21_13 = b.f5 - a.f5;
-    let m21_14 = m21_11 + m21_13;
-    let m21_15 = select(m21_3, m21_14, m21_9);
-    let m21_16 = f32(1.0);
-    let m21_17 = select(m21_16, m21_2, m21_9);
-    let m21_18 = b.f3 / m21_17;
-    let m21_19 = m21_15 * m21_18;
-    let m21_20 = a.f5 + m21_19;
-    let m21_23 = a.f6 + b.f6;
-    let m21_24 = m21_15 * a.f3;
-    let m21_25 = m21_19 * m21_24;
-    let m21_26 = m21_23 + m21_25;
-    return State0(m1_2, m11_2, m15_2, m21_2, m21_7, m21_20, m21_26);
+    let m6_2 = a.f1 + b.f1;
+    let m16_2 = min(a.f2, b.f2);
+    let m20_2 = max(a.f3, b.f3);
+    let m26_2 = a.f4 + b.f4;
+    let m26_3 = f32(0.0);
+    let m26_4 = m26_3 < a.f4;
+    let m26_7 = select(b.f5, a.f5, m26_4);
+    let m26_9 = m26_3 < b.f4;
+    let m26_10 = b.f5 - m26_7;
+    let m26_11 = fence_f32(m26_10);
+    let m26_13 = b.f6 - a.f6;
+    let m26_14 = m26_11 + m26_13;
+    let m26_15 = select(m26_3, m26_14, m26_9);
+    let m26_16 = f32(1.0);
+    let m26_17 = select(m26_16, m26_2, m26_9);
+    let m26_18 = b.f4 / m26_17;
+    let m26_19 = m26_15 * m26_18;
+    let m26_20 = a.f6 + m26_19;
+    let m26_23 = a.f7 + b.f7;
+    let m26_24 = m26_15 * a.f4;
+    let m26_25 = m26_19 * m26_24;
+    let m26_26 = m26_23 + m26_25;
+    let m26_29 = a.f8 + b.f8;
+    let m26_30 = f32(1.262177448353619e-29);
+    let m26_31 = m26_15 * m26_30;
+    let m26_32 = fence_f32(m26_31);
+    let m26_33 = m26_32 * m26_32;
+    let m26_34 = m26_18 * a.f4;
+    let m26_35 = m26_33 * m26_34;
+    let m26_36 = m26_29 + m26_35;
+    return State0(m1_2, m6_2, m16_2, m20_2, m26_2, m26_7, m26_20, m26_26, m26_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -163,6 +215,8 @@ fn keep0(inside: bool, state: State0) -> State0 {
         select(none.f4, state.f4, inside),
         select(none.f5, state.f5, inside),
         select(none.f6, state.f6, inside),
+        select(none.f7, state.f7, inside),
+        select(none.f8, state.f8, inside),
     );
 }
 
@@ -237,202 +291,275 @@ fn main(
     let column1 = column_at(begin + lane * 4u + 1024u, true);
     let column2 = column_at(begin + lane * 4u + 2048u, true);
     let column3 = column_at(begin + lane * 4u + 3072u, true);
-    let v4 = i32(31);
-    let v6 = i32(2147483647);
-    let v9 = i32(8388607);
-    let v13 = i32(-8388607);
-    let v17 = f32(1.0);
-    let v18 = f32(0.25);
-    let v20 = f32(0.0);
+    let v3 = f32(3.552713678800501e-15);
+    let v9 = i32(31);
+    let v11 = i32(2147483647);
+    let v14 = i32(8388607);
+    let v18 = i32(-8388607);
+    let v22 = f32(1.0);
+    let v23 = f32(0.25);
+    let v25 = f32(0.0);
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_2_0 = v0_0_2.x;
     let v0_0_2_1 = v0_0_2.y;
     let v0_0_2_2 = v0_0_2.z;
     let v0_0_2_3 = v0_0_2.w;
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_3_0 = v0_0_3.x;
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
     let v0_0_3_3 = v0_0_3.w;
-    let v3_0_0_0 = bitcast<i32>(v0_0_0_0);
-    let v3_0_0_1 = bitcast<i32>(v0_0_0_1);
-    let v3_0_0_2 = bitcast<i32>(v0_0_0_2);
-    let v3_0_0_3 = bitcast<i32>(v0_0_0_3);
-    let v3_0_1_0 = bitcast<i32>(v0_0_1_0);
-    let v3_0_1_1 = bitcast<i32>(v0_0_1_1);
-    let v3_0_1_2 = bitcast<i32>(v0_0_1_2);
-    let v3_0_1_3 = bitcast<i32>(v0_0_1_3);
-    let v3_0_2_0 = bitcast<i32>(v0_0_2_0);
-    let v3_0_2_1 = bitcast<i32>(v0_0_2_1);
-    let v3_0_2_2 = bitcast<i32>(v0_0_2_2);
-    let v3_0_2_3 = bitcast<i32>(v0_0_2_3);
-    let v3_0_3_0 = bitcast<i32>(v0_0_3_0);
-    let v3_0_3_1 = bitcast<i32>(v0_0_3_1);
-    let v3_0_3_2 = bitcast<i32>(v0_0_3_2);
-    let v3_0_3_3 = bitcast<i32>(v0_0_3_3);
-    let v5_0_0_0 = v3_0_0_0 >> u32(v4);
-    let v5_0_0_1 = v3_0_0_1 >> u32(v4);
-    let v5_0_0_2 = v3_0_0_2 >> u32(v4);
-    let v5_0_0_3 = v3_0_0_3 >> u32(v4);
-    let v5_0_1_0 = v3_0_1_0 >> u32(v4);
-    let v5_0_1_1 = v3_0_1_1 >> u32(v4);
-    let v5_0_1_2 = v3_0_1_2 >> u32(v4);
-    let v5_0_1_3 = v3_0_1_3 >> u32(v4);
-    let v5_0_2_0 = v3_0_2_0 >> u32(v4);
-    let v5_0_2_1 = v3_0_2_1 >> u32(v4);
-    let v5_0_2_2 = v3_0_2_2 >> u32(v4);
-    let v5_0_2_3 = v3_0_2_3 >> u32(v4);
-    let v5_0_3_0 = v3_0_3_0 >> u32(v4);
-    let v5_0_3_1 = v3_0_3_1 >> u32(v4);
-    let v5_0_3_2 = v3_0_3_2 >> u32(v4);
-    let v5_0_3_3 = v3_0_3_3 >> u32(v4);
-    let v7_0_0_0 = v5_0_0_0 & v6;
-    let v7_0_0_1 = v5_0_0_1 & v6;
-    let v7_0_0_2 = v5_0_0_2 & v6;
-    let v7_0_0_3 = v5_0_0_3 & v6;
-    let v7_0_1_0 = v5_0_1_0 & v6;
-    let v7_0_1_1 = v5_0_1_1 & v6;
-    let v7_0_1_2 = v5_0_1_2 & v6;
-    let v7_0_1_3 = v5_0_1_3 & v6;
-    let v7_0_2_0 = v5_0_2_0 & v6;
-    let v7_0_2_1 = v5_0_2_1 & v6;
-    let v7_0_2_2 = v5_0_2_2 & v6;
-    let v7_0_2_3 = v5_0_2_3 & v6;
-    let v7_0_3_0 = v5_0_3_0 & v6;
-    let v7_0_3_1 = v5_0_3_1 & v6;
-    let v7_0_3_2 = v5_0_3_2 & v6;
-    let v7_0_3_3 = v5_0_3_3 & v6;
-    let v8_0_0_0 = v3_0_0_0 ^ v7_0_0_0;
-    let v8_0_0_1 = v3_0_0_1 ^ v7_0_0_1;
-    let v8_0_0_2 = v3_0_0_2 ^ v7_0_0_2;
-    let v8_0_0_3 = v3_0_0_3 ^ v7_0_0_3;
-    let v8_0_1_0 = v3_0_1_0 ^ v7_0_1_0;
-    let v8_0_1_1 = v3_0_1_1 ^ v7_0_1_1;
-    let v8_0_1_2 = v3_0_1_2 ^ v7_0_1_2;
-    let v8_0_1_3 = v3_0_1_3 ^ v7_0_1_3;
-    let v8_0_2_0 = v3_0_2_0 ^ v7_0_2_0;
-    let v8_0_2_1 = v3_0_2_1 ^ v7_0_2_1;
-    let v8_0_2_2 = v3_0_2_2 ^ v7_0_2_2;
-    let v8_0_2_3 = v3_0_2_3 ^ v7_0_2_3;
-    let v8_0_3_0 = v3_0_3_0 ^ v7_0_3_0;
-    let v8_0_3_1 = v3_0_3_1 ^ v7_0_3_1;
-    let v8_0_3_2 = v3_0_3_2 ^ v7_0_3_2;
-    let v8_0_3_3 = v3_0_3_3 ^ v7_0_3_3;
-    let v10_0_0_0 = v8_0_0_0 + v9;
-    let v10_0_0_1 = v8_0_0_1 + v9;
-    let v10_0_0_2 = v8_0_0_2 + v9;
-    let v10_0_0_3 = v8_0_0_3 + v9;
-    let v10_0_1_0 = v8_0_1_0 + v9;
-    let v10_0_1_1 = v8_0_1_1 + v9;
-    let v10_0_1_2 = v8_0_1_2 + v9;
-    let v10_0_1_3 = v8_0_1_3 + v9;
-    let v10_0_2_0 = v8_0_2_0 + v9;
-    let v10_0_2_1 = v8_0_2_1 + v9;
-    let v10_0_2_2 = v8_0_2_2 + v9;
-    let v10_0_2_3 = v8_0_2_3 + v9;
-    let v10_0_3_0 = v8_0_3_0 + v9;
-    let v10_0_3_1 = v8_0_3_1 + v9;
-    let v10_0_3_2 = v8_0_3_2 + v9;
-    let v10_0_3_3 = v8_0_3_3 + v9;
-    let v14_0_0_0 = v8_0_0_0 + v13;
-    let v14_0_0_1 = v8_0_0_1 + v13;
-    let v14_0_0_2 = v8_0_0_2 + v13;
-    let v14_0_0_3 = v8_0_0_3 + v13;
-    let v14_0_1_0 = v8_0_1_0 + v13;
-    let v14_0_1_1 = v8_0_1_1 + v13;
-    let v14_0_1_2 = v8_0_1_2 + v13;
-    let v14_0_1_3 = v8_0_1_3 + v13;
-    let v14_0_2_0 = v8_0_2_0 + v13;
-    let v14_0_2_1 = v8_0_2_1 + v13;
-    let v14_0_2_2 = v8_0_2_2 + v13;
-    let v14_0_2_3 = v8_0_2_3 + v13;
-    let v14_0_3_0 = v8_0_3_0 + v13;
-    let v14_0_3_1 = v8_0_3_1 + v13;
-    let v14_0_3_2 = v8_0_3_2 + v13;
-    let v14_0_3_3 = v8_0_3_3 + v13;
-    let v19_0_0_0 = v0_0_0_0 * v18;
-    let v19_0_0_1 = v0_0_0_1 * v18;
-    let v19_0_0_2 = v0_0_0_2 * v18;
-    let v19_0_0_3 = v0_0_0_3 * v18;
-    let v19_0_1_0 = v0_0_1_0 * v18;
-    let v19_0_1_1 = v0_0_1_1 * v18;
-    let v19_0_1_2 = v0_0_1_2 * v18;
-    let v19_0_1_3 = v0_0_1_3 * v18;
-    let v19_0_2_0 = v0_0_2_0 * v18;
-    let v19_0_2_1 = v0_0_2_1 * v18;
-    let v19_0_2_2 = v0_0_2_2 * v18;
-    let v19_0_2_3 = v0_0_2_3 * v18;
-    let v19_0_3_0 = v0_0_3_0 * v18;
-    let v19_0_3_1 = v0_0_3_1 * v18;
-    let v19_0_3_2 = v0_0_3_2 * v18;
-    let v19_0_3_3 = v0_0_3_3 * v18;
-    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v10_0_0_0, v14_0_0_0, v17, v19_0_0_0, v20, v20), State0(v0_0_0_1, v10_0_0_1, v14_0_0_1, v17, v19_0_0_1, v20, v20)), merge0(State0(v0_0_0_2, v10_0_0_2, v14_0_0_2, v17, v19_0_0_2, v20, v20), State0(v0_0_0_3, v10_0_0_3, v14_0_0_3, v17, v19_0_0_3, v20, v20)));
-    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v10_0_1_0, v14_0_1_0, v17, v19_0_1_0, v20, v20), State0(v0_0_1_1, v10_0_1_1, v14_0_1_1, v17, v19_0_1_1, v20, v20)), merge0(State0(v0_0_1_2, v10_0_1_2, v14_0_1_2, v17, v19_0_1_2, v20, v20), State0(v0_0_1_3, v10_0_1_3, v14_0_1_3, v17, v19_0_1_3, v20, v20)));
-    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v10_0_2_0, v14_0_2_0, v17, v19_0_2_0, v20, v20), State0(v0_0_2_1, v10_0_2_1, v14_0_2_1, v17, v19_0_2_1, v20, v20)), merge0(State0(v0_0_2_2, v10_0_2_2, v14_0_2_2, v17, v19_0_2_2, v20, v20), State0(v0_0_2_3, v10_0_2_3, v14_0_2_3, v17, v19_0_2_3, v20, v20)));
-    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v10_0_3_0, v14_0_3_0, v17, v19_0_3_0, v20, v20), State0(v0_0_3_1, v10_0_3_1, v14_0_3_1, v17, v19_0_3_1, v20, v20)), merge0(State0(v0_0_3_2, v10_0_3_2, v14_0_3_2, v17, v19_0_3_2, v20, v20), State0(v0_0_3_3, v10_0_3_3, v14_0_3_3, v17, v19_0_3_3, v20, v20)));
+    let v4_0_0_0 = v0_0_0_0 * v3;
+    let v4_0_0_1 = v0_0_0_1 * v3;
+    let v4_0_0_2 = v0_0_0_2 * v3;
+    let v4_0_0_3 = v0_0_0_3 * v3;
+    let v4_0_1_0 = v0_0_1_0 * v3;
+    let v4_0_1_1 = v0_0_1_1 * v3;
+    let v4_0_1_2 = v0_0_1_2 * v3;
+    let v4_0_1_3 = v0_0_1_3 * v3;
+    let v4_0_2_0 = v0_0_2_0 * v3;
+    let v4_0_2_1 = v0_0_2_1 * v3;
+    let v4_0_2_2 = v0_0_2_2 * v3;
+    let v4_0_2_3 = v0_0_2_3 * v3;
+    let v4_0_3_0 = v0_0_3_0 * v3;
+    let v4_0_3_1 = v0_0_3_1 * v3;
+    let v4_0_3_2 = v0_0_3_2 * v3;
+    let v4_0_3_3 = v0_0_3_3 * v3;
+    let v5_0_0_0 = fence_f32(v4_0_0_0);
+    let v5_0_0_1 = fence_f32(v4_0_0_1);
+    let v5_0_0_2 = fence_f32(v4_0_0_2);
+    let v5_0_0_3 = fence_f32(v4_0_0_3);
+    let v5_0_1_0 = fence_f32(v4_0_1_0);
+    let v5_0_1_1 = fence_f32(v4_0_1_1);
+    let v5_0_1_2 = fence_f32(v4_0_1_2);
+    let v5_0_1_3 = fence_f32(v4_0_1_3);
+    let v5_0_2_0 = fence_f32(v4_0_2_0);
+    let v5_0_2_1 = fence_f32(v4_0_2_1);
+    let v5_0_2_2 = fence_f32(v4_0_2_2);
+    let v5_0_2_3 = fence_f32(v4_0_2_3);
+    let v5_0_3_0 = fence_f32(v4_0_3_0);
+    let v5_0_3_1 = fence_f32(v4_0_3_1);
+    let v5_0_3_2 = fence_f32(v4_0_3_2);
+    let v5_0_3_3 = fence_f32(v4_0_3_3);
+    let v8_0_0_0 = bitcast<i32>(v0_0_0_0);
+    let v8_0_0_1 = bitcast<i32>(v0_0_0_1);
+    let v8_0_0_2 = bitcast<i32>(v0_0_0_2);
+    let v8_0_0_3 = bitcast<i32>(v0_0_0_3);
+    let v8_0_1_0 = bitcast<i32>(v0_0_1_0);
+    let v8_0_1_1 = bitcast<i32>(v0_0_1_1);
+    let v8_0_1_2 = bitcast<i32>(v0_0_1_2);
+    let v8_0_1_3 = bitcast<i32>(v0_0_1_3);
+    let v8_0_2_0 = bitcast<i32>(v0_0_2_0);
+    let v8_0_2_1 = bitcast<i32>(v0_0_2_1);
+    let v8_0_2_2 = bitcast<i32>(v0_0_2_2);
+    let v8_0_2_3 = bitcast<i32>(v0_0_2_3);
+    let v8_0_3_0 = bitcast<i32>(v0_0_3_0);
+    let v8_0_3_1 = bitcast<i32>(v0_0_3_1);
+    let v8_0_3_2 = bitcast<i32>(v0_0_3_2);
+    let v8_0_3_3 = bitcast<i32>(v0_0_3_3);
+    let v10_0_0_0 = v8_0_0_0 >> u32(v9);
+    let v10_0_0_1 = v8_0_0_1 >> u32(v9);
+    let v10_0_0_2 = v8_0_0_2 >> u32(v9);
+    let v10_0_0_3 = v8_0_0_3 >> u32(v9);
+    let v10_0_1_0 = v8_0_1_0 >> u32(v9);
+    let v10_0_1_1 = v8_0_1_1 >> u32(v9);
+    let v10_0_1_2 = v8_0_1_2 >> u32(v9);
+    let v10_0_1_3 = v8_0_1_3 >> u32(v9);
+    let v10_0_2_0 = v8_0_2_0 >> u32(v9);
+    let v10_0_2_1 = v8_0_2_1 >> u32(v9);
+    let v10_0_2_2 = v8_0_2_2 >> u32(v9);
+    let v10_0_2_3 = v8_0_2_3 >> u32(v9);
+    let v10_0_3_0 = v8_0_3_0 >> u32(v9);
+    let v10_0_3_1 = v8_0_3_1 >> u32(v9);
+    let v10_0_3_2 = v8_0_3_2 >> u32(v9);
+    let v10_0_3_3 = v8_0_3_3 >> u32(v9);
+    let v12_0_0_0 = v10_0_0_0 & v11;
+    let v12_0_0_1 = v10_0_0_1 & v11;
+    let v12_0_0_2 = v10_0_0_2 & v11;
+    let v12_0_0_3 = v10_0_0_3 & v11;
+    let v12_0_1_0 = v10_0_1_0 & v11;
+    let v12_0_1_1 = v10_0_1_1 & v11;
+    let v12_0_1_2 = v10_0_1_2 & v11;
+    let v12_0_1_3 = v10_0_1_3 & v11;
+    let v12_0_2_0 = v10_0_2_0 & v11;
+    let v12_0_2_1 = v10_0_2_1 & v11;
+    let v12_0_2_2 = v10_0_2_2 & v11;
+    let v12_0_2_3 = v10_0_2_3 & v11;
+    let v12_0_3_0 = v10_0_3_0 & v11;
+    let v12_0_3_1 = v10_0_3_1 & v11;
+    let v12_0_3_2 = v10_0_3_2 & v11;
+    let v12_0_3_3 = v10_0_3_3 & v11;
+    let v13_0_0_0 = v8_0_0_0 ^ v12_0_0_0;
+    let v13_0_0_1 = v8_0_0_1 ^ v12_0_0_1;
+    let v13_0_0_2 = v8_0_0_2 ^ v12_0_0_2;
+    let v13_0_0_3 = v8_0_0_3 ^ v12_0_0_3;
+    let v13_0_1_0 = v8_0_1_0 ^ v12_0_1_0;
+    let v13_0_1_1 = v8_0_1_1 ^ v12_0_1_1;
+    let v13_0_1_2 = v8_0_1_2 ^ v12_0_1_2;
+    let v13_0_1_3 = v8_0_1_3 ^ v12_0_1_3;
+    let v13_0_2_0 = v8_0_2_0 ^ v12_0_2_0;
+    let v13_0_2_1 = v8_0_2_1 ^ v12_0_2_1;
+    let v13_0_2_2 = v8_0_2_2 ^ v12_0_2_2;
+    let v13_0_2_3 = v8_0_2_3 ^ v12_0_2_3;
+    let v13_0_3_0 = v8_0_3_0 ^ v12_0_3_0;
+    let v13_0_3_1 = v8_0_3_1 ^ v12_0_3_1;
+    let v13_0_3_2 = v8_0_3_2 ^ v12_0_3_2;
+    let v13_0_3_3 = v8_0_3_3 ^ v12_0_3_3;
+    let v15_0_0_0 = v13_0_0_0 + v14;
+    let v15_0_0_1 = v13_0_0_1 + v14;
+    let v15_0_0_2 = v13_0_0_2 + v14;
+    let v15_0_0_3 = v13_0_0_3 + v14;
+    let v15_0_1_0 = v13_0_1_0 + v14;
+    let v15_0_1_1 = v13_0_1_1 + v14;
+    let v15_0_1_2 = v13_0_1_2 + v14;
+    let v15_0_1_3 = v13_0_1_3 + v14;
+    let v15_0_2_0 = v13_0_2_0 + v14;
+    let v15_0_2_1 = v13_0_2_1 + v14;
+    let v15_0_2_2 = v13_0_2_2 + v14;
+    let v15_0_2_3 = v13_0_2_3 + v14;
+    let v15_0_3_0 = v13_0_3_0 + v14;
+    let v15_0_3_1 = v13_0_3_1 + v14;
+    let v15_0_3_2 = v13_0_3_2 + v14;
+    let v15_0_3_3 = v13_0_3_3 + v14;
+    let v19_0_0_0 = v13_0_0_0 + v18;
+    let v19_0_0_1 = v13_0_0_1 + v18;
+    let v19_0_0_2 = v13_0_0_2 + v18;
+    let v19_0_0_3 = v13_0_0_3 + v18;
+    let v19_0_1_0 = v13_0_1_0 + v18;
+    let v19_0_1_1 = v13_0_1_1 + v18;
+    let v19_0_1_2 = v13_0_1_2 + v18;
+    let v19_0_1_3 = v13_0_1_3 + v18;
+    let v19_0_2_0 = v13_0_2_0 + v18;
+    let v19_0_2_1 = v13_0_2_1 + v18;
+    let v19_0_2_2 = v13_0_2_2 + v18;
+    let v19_0_2_3 = v13_0_2_3 + v18;
+    let v19_0_3_0 = v13_0_3_0 + v18;
+    let v19_0_3_1 = v13_0_3_1 + v18;
+    let v19_0_3_2 = v13_0_3_2 + v18;
+    let v19_0_3_3 = v13_0_3_3 + v18;
+    let v24_0_0_0 = v0_0_0_0 * v23;
+    let v24_0_0_1 = v0_0_0_1 * v23;
+    let v24_0_0_2 = v0_0_0_2 * v23;
+    let v24_0_0_3 = v0_0_0_3 * v23;
+    let v24_0_1_0 = v0_0_1_0 * v23;
+    let v24_0_1_1 = v0_0_1_1 * v23;
+    let v24_0_1_2 = v0_0_1_2 * v23;
+    let v24_0_1_3 = v0_0_1_3 * v23;
+    let v24_0_2_0 = v0_0_2_0 * v23;
+    let v24_0_2_1 = v0_0_2_1 * v23;
+    let v24_0_2_2 = v0_0_2_2 * v23;
+    let v24_0_2_3 = v0_0_2_3 * v23;
+    let v24_0_3_0 = v0_0_3_0 * v23;
+    let v24_0_3_1 = v0_0_3_1 * v23;
+    let v24_0_3_2 = v0_0_3_2 * v23;
+    let v24_0_3_3 = v0_0_3_3 * v23;
+    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v5_0_0_0, v15_0_0_0, v19_0_0_0, v22, v24_0_0_0, v25, v25, v25), State0(v0_0_0_1, v5_0_0_1, v15_0_0_1, v19_0_0_1, v22, v24_0_0_1, v25, v25, v25)), merge0(State0(v0_0_0_2, v5_0_0_2, v15_0_0_2, v19_0_0_2, v22, v24_0_0_2, v25, v25, v25), State0(v0_0_0_3, v5_0_0_3, v15_0_0_3, v19_0_0_3, v22, v24_0_0_3, v25, v25, v25)));
+    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v5_0_1_0, v15_0_1_0, v19_0_1_0, v22, v24_0_1_0, v25, v25, v25), State0(v0_0_1_1, v5_0_1_1, v15_0_1_1, v19_0_1_1, v22, v24_0_1_1, v25, v25, v25)), merge0(State0(v0_0_1_2, v5_0_1_2, v15_0_1_2, v19_0_1_2, v22, v24_0_1_2, v25, v25, v25), State0(v0_0_1_3, v5_0_1_3, v15_0_1_3, v19_0_1_3, v22, v24_0_1_3, v25, v25, v25)));
+    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v5_0_2_0, v15_0_2_0, v19_0_2_0, v22, v24_0_2_0, v25, v25, v25), State0(v0_0_2_1, v5_0_2_1, v15_0_2_1, v19_0_2_1, v22, v24_0_2_1, v25, v25, v25)), merge0(State0(v0_0_2_2, v5_0_2_2, v15_0_2_2, v19_0_2_2, v22, v24_0_2_2, v25, v25, v25), State0(v0_0_2_3, v5_0_2_3, v15_0_2_3, v19_0_2_3, v22, v24_0_2_3, v25, v25, v25)));
+    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v5_0_3_0, v15_0_3_0, v19_0_3_0, v22, v24_0_3_0, v25, v25, v25), State0(v0_0_3_1, v5_0_3_1, v15_0_3_1, v19_0_3_1, v22, v24_0_3_1, v25, v25, v25)), merge0(State0(v0_0_3_2, v5_0_3_2, v15_0_3_2, v19_0_3_2, v22, v24_0_3_2, v25, v25, v25), State0(v0_0_3_3, v5_0_3_3, v15_0_3_3, v19_0_3_3, v22, v24_0_3_3, v25, v25, v25)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v25 = bitcast<f32>(size.v25);
-    let v26_0 = divide_f32(total0_0.f0, v25);
-    let v27_0 = total0_0.f1 - v9;
-    let v28_0 = v27_0 >> u32(v4);
-    let v29_0 = v28_0 & v6;
-    let v30_0 = v27_0 ^ v29_0;
-    let v31_0 = bitcast<f32>(v30_0);
-    let v32_0 = total0_0.f2 - v13;
-    let v33_0 = v32_0 >> u32(v4);
-    let v34_0 = v33_0 & v6;
-    let v35_0 = v32_0 ^ v34_0;
-    let v36_0 = bitcast<f32>(v35_0);
-    let v37 = bitcast<f32>(size.v37);
-    let v38 = fence_f32(v25);
-    let v39 = other_fence_f32(v37);
-    let v40 = v38 - v39;
-    let v41 = fence_f32(v40);
-    let v42 = (v37 < v41) & both_numbers_f32(v37, v41);
-    let v43_0 = is_finite_f32(total0_0.f4);
-    let v44_0 = is_finite_f32(total0_0.f5);
-    let v45_0 = v43_0 & v44_0;
-    let v46 = f32(16.0);
-    let v47_0 = total0_0.f6 * v46;
-    let v48 = bitcast<f32>(size.v48);
-    let v49_0 = select(v48, v47_0, v45_0);
-    let v50_0 = divide_f32(v49_0, v41);
-    let v51 = bitcast<f32>(size.v51);
-    let v52_0 = select(v51, v50_0, v42);
-    let v53_0 = sqrt_f32(v52_0);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f0; }
-    if (row0.inside && lane == 0u) { b2[row0.r0] = v26_0; }
-    if (row0.inside && lane == 0u) { b3[row0.r0] = v31_0; }
-    if (row0.inside && lane == 0u) { b4[row0.r0] = v36_0; }
-    if (row0.inside && lane == 0u) { b5[row0.r0] = v52_0; }
-    if (row0.inside && lane == 0u) { b6[row0.r0] = v53_0; }
+    let v31 = bitcast<f32>(size.v31);
+    let v32_0 = total0_0.f0 + v31;
+    let v33 = bitcast<f32>(size.v33);
+    let v34_0 = divide_f32(total0_0.f1, v33);
+    let v35_0 = is_finite_f32(v34_0);
+    let v36_0 = divide_f32(v32_0, v33);
+    let v37_0 = is_finite_f32(v36_0);
+    let v38 = bitcast<f32>(size.v38);
+    let v39_0 = v34_0 * v38;
+    let v40_0 = select(v39_0, v36_0, v37_0);
+    let v41_0 = total0_0.f2 - v14;
+    let v42_0 = v41_0 >> u32(v9);
+    let v43_0 = v42_0 & v11;
+    let v44_0 = v41_0 ^ v43_0;
+    let v45_0 = bitcast<f32>(v44_0);
+    let v46_0 = (v40_0 < v45_0) & both_numbers_f32(v40_0, v45_0);
+    let v47_0 = total0_0.f3 - v18;
+    let v48_0 = v47_0 >> u32(v9);
+    let v49_0 = v48_0 & v11;
+    let v50_0 = v47_0 ^ v49_0;
+    let v51_0 = bitcast<f32>(v50_0);
+    let v52_0 = (v51_0 < v40_0) & both_numbers_f32(v51_0, v40_0);
+    let v53_0 = select(v40_0, v51_0, v52_0);
+    let v54_0 = select(v53_0, v45_0, v46_0);
+    let v55_0 = select(v40_0, v54_0, v35_0);
+    let v56 = fence_f32(v33);
+    let v57 = other_fence_f32(v31);
+    let v58 = v56 - v57;
+    let v59 = fence_f32(v58);
+    let v60 = (v31 < v59) & both_numbers_f32(v31, v59);
+    let v61_0 = is_finite_f32(total0_0.f5);
+    let v62_0 = is_finite_f32(total0_0.f6);
+    let v63_0 = v61_0 & v62_0;
+    let v64 = f32(16.0);
+    let v65_0 = total0_0.f8 * v64;
+    let v66 = bitcast<f32>(size.v66);
+    let v67_0 = select(v66, v65_0, v63_0);
+    let v68_0 = (v31 < v67_0) & both_numbers_f32(v31, v67_0);
+    let v69_0 = total0_0.f7 * v64;
+    let v70_0 = select(v66, v69_0, v63_0);
+    let v71_0 = divide_f32(v70_0, v59);
+    let v72_0 = is_finite_f32(v71_0);
+    let v73_0 = !v72_0;
+    let v74_0 = v68_0 & v73_0;
+    let v75_0 = select(v70_0, v67_0, v74_0);
+    let v76_0 = divide_f32(v75_0, v59);
+    let v77 = bitcast<f32>(size.v77);
+    let v78_0 = select(v77, v76_0, v60);
+    let v79 = bitcast<f32>(size.v79);
+    let v80 = bitcast<f32>(size.v80);
+    let v81_0 = select(v80, v79, v74_0);
+    let v82_0 = v78_0 * v81_0;
+    let v83_0 = fence_f32(v82_0);
+    let v84_0 = v83_0 * v81_0;
+    let v85_0 = sqrt_f32(v78_0);
+    let v86_0 = v85_0 * v81_0;
+    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v32_0; }
+    if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v55_0; }
+    if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v45_0; }
+    if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v51_0; }
+    if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v84_0; }
+    if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v86_0; }
 }
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 // A fence that the driver cannot tell from the other, even around the same value.
@@ -440,21 +567,42 @@ fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
-fn both_numbers_f32(a: f32, b: f32) -> bool {
-    return !(is_nan_f32(a) | is_nan_f32(b));
-}
-
-fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
-}
-
-// The hardware's root may miss by an ulp or two. Newton's step mends that, and needs only a rough
-// 1 / (2 root), which negating the exponent gives to within 6%.
+// The hardware's root may miss by an ulp or two. Newton's step mends that, unless it would
+// underflow. It needs only a rough 1 / (2 root), which negating the exponent gives to within 6%.
 fn sqrt_f32(x: f32) -> f32 {
     let rough = fence_f32(sqrt(x));
     let slope = bitcast<f32>(0x7e730000u - bitcast<u32>(rough));
-    let better = fma(fma(-rough, rough, x), slope, rough);
-    return select(rough, better, bitcast<u32>(x) < 0x7f000000u);
+    let head = head_f32(rough);
+    let left_over = fence_f32(x - head * head) - fence_f32(rough - head) * (rough + head);
+    let root = select(rough, rough + fence_f32(left_over) * slope, bitcast<u32>(x) - 0x0c800000u < 0x72800000u);
+    return select(odd_root_f32(x), root, is_ordinary_f32(x));
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+// The square root of any other number.
+fn odd_root_f32(x: f32) -> f32 {
+    let sign = sign_bit_f32(x);
+    let whole = select(0x7fc00000u ^ u32(size.zero), bitcast<u32>(x), sign == u32(0));
+    return bitcast<f32>(select(whole, sign, exponent_field_f32(x) == 0));
+}
+
+// Whether `x` is positive, finite and not subnormal.
+fn is_ordinary_f32(x: f32) -> bool {
+    let least = u32(1) << 23u;
+    return bitcast<u32>(fence_f32(x)) - least < 0x7f800000u - least;
+}
+
+fn sign_bit_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ~(~u32(0) >> 1u);
+}
+
+// The biased exponent, which is 0 for zeros and subnormal numbers.
+fn exponent_field_f32(x: f32) -> i32 {
+    return i32(magnitude_bits_f32(x) >> 23u);
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
@@ -462,7 +610,12 @@ fn magnitude_bits_f32(x: f32) -> u32 {
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

@@ -9,24 +9,25 @@ kernel rows(r0:8192) columns(c0:4096)
   v4 = reduce sum(v3)
   v5 = v4.0
   v6 = fence(v0): float32
-  v7 = opaque float32(4096.0)
-  v8 = div(v2, v7): float32
-  v9 = other_fence(v8): float32
-  v10 = sub(v6, v9): float32
-  v11 = fence(v10): float32
-  v12 = opaque float32(0.0)
-  v13 = div(v5, v7): float32
-  v14 = fence(v13): float32
-  v15 = mul(v8, v8): float32
-  v16 = other_fence(v15): float32
-  v17 = sub(v14, v16): float32
-  v18 = fence(v17): float32
-  v19 = max(v12, v18): float32
-  v20 = opaque float32(1e-05)
-  v21 = add(v19, v20): float32
-  v22 = rsqrt(v21): float32
-  v23 = mul(v11, v22): float32
-  b1[c0 + 4096*r0] = v23
+  v7 = opaque float32(0.0)
+  v8 = add(v2, v7): float32
+  v9 = opaque float32(4096.0)
+  v10 = div(v8, v9): float32
+  v11 = other_fence(v10): float32
+  v12 = sub(v6, v11): float32
+  v13 = fence(v12): float32
+  v14 = div(v5, v9): float32
+  v15 = fence(v14): float32
+  v16 = mul(v10, v10): float32
+  v17 = other_fence(v16): float32
+  v18 = sub(v15, v17): float32
+  v19 = fence(v18): float32
+  v20 = max(v7, v19): float32
+  v21 = opaque float32(1e-05)
+  v22 = add(v20, v21): float32
+  v23 = rsqrt(v22): float32
+  v24 = mul(v13, v23): float32
+  b1[c0 + 4096*r0] = v24
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -39,15 +40,17 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
     v7: u32,
-    v12: u32,
-    v20: u32,
+    v9: u32,
+    v21: u32,
     store0_r0: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -169,22 +172,22 @@ fn main(
     let column3 = column_at(begin + lane * 4u + 3072u, true);
 
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_2_0 = v0_0_2.x;
     let v0_0_2_1 = v0_0_2.y;
     let v0_0_2_2 = v0_0_2.z;
     let v0_0_2_3 = v0_0_2.w;
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_3_0 = v0_0_3.x;
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
@@ -212,19 +215,20 @@ fn main(
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
     let v7 = bitcast<f32>(size.v7);
-    let v8_0 = divide_f32(total0_0.f0, v7);
-    let v9_0 = other_fence_f32(v8_0);
-    let v12 = bitcast<f32>(size.v12);
-    let v13_0 = divide_f32(total0_0.f1, v7);
-    let v14_0 = fence_f32(v13_0);
-    let v15_0 = v8_0 * v8_0;
-    let v16_0 = other_fence_f32(v15_0);
-    let v17_0 = v14_0 - v16_0;
-    let v18_0 = fence_f32(v17_0);
-    let v19_0 = max_f32(v12, v18_0);
-    let v20 = bitcast<f32>(size.v20);
-    let v21_0 = v19_0 + v20;
-    let v22_0 = rsqrt_f32(v21_0);
+    let v8_0 = total0_0.f0 + v7;
+    let v9 = bitcast<f32>(size.v9);
+    let v10_0 = divide_f32(v8_0, v9);
+    let v11_0 = other_fence_f32(v10_0);
+    let v14_0 = divide_f32(total0_0.f1, v9);
+    let v15_0 = fence_f32(v14_0);
+    let v16_0 = v10_0 * v10_0;
+    let v17_0 = other_fence_f32(v16_0);
+    let v18_0 = v15_0 - v17_0;
+    let v19_0 = fence_f32(v18_0);
+    let v20_0 = max_f32(v7, v19_0);
+    let v21 = bitcast<f32>(size.v21);
+    let v22_0 = v20_0 + v21;
+    let v23_0 = rsqrt_f32(v22_0);
     let v6_0_0_0 = fence_f32(v0_0_0_0);
     let v6_0_0_1 = fence_f32(v0_0_0_1);
     let v6_0_0_2 = fence_f32(v0_0_0_2);
@@ -241,69 +245,74 @@ fn main(
     let v6_0_3_1 = fence_f32(v0_0_3_1);
     let v6_0_3_2 = fence_f32(v0_0_3_2);
     let v6_0_3_3 = fence_f32(v0_0_3_3);
-    let v10_0_0_0 = v6_0_0_0 - v9_0;
-    let v10_0_0_1 = v6_0_0_1 - v9_0;
-    let v10_0_0_2 = v6_0_0_2 - v9_0;
-    let v10_0_0_3 = v6_0_0_3 - v9_0;
-    let v10_0_1_0 = v6_0_1_0 - v9_0;
-    let v10_0_1_1 = v6_0_1_1 - v9_0;
-    let v10_0_1_2 = v6_0_1_2 - v9_0;
-    let v10_0_1_3 = v6_0_1_3 - v9_0;
-    let v10_0_2_0 = v6_0_2_0 - v9_0;
-    let v10_0_2_1 = v6_0_2_1 - v9_0;
-    let v10_0_2_2 = v6_0_2_2 - v9_0;
-    let v10_0_2_3 = v6_0_2_3 - v9_0;
-    let v10_0_3_0 = v6_0_3_0 - v9_0;
-    let v10_0_3_1 = v6_0_3_1 - v9_0;
-    let v10_0_3_2 = v6_0_3_2 - v9_0;
-    let v10_0_3_3 = v6_0_3_3 - v9_0;
-    let v11_0_0_0 = fence_f32(v10_0_0_0);
-    let v11_0_0_1 = fence_f32(v10_0_0_1);
-    let v11_0_0_2 = fence_f32(v10_0_0_2);
-    let v11_0_0_3 = fence_f32(v10_0_0_3);
-    let v11_0_1_0 = fence_f32(v10_0_1_0);
-    let v11_0_1_1 = fence_f32(v10_0_1_1);
-    let v11_0_1_2 = fence_f32(v10_0_1_2);
-    let v11_0_1_3 = fence_f32(v10_0_1_3);
-    let v11_0_2_0 = fence_f32(v10_0_2_0);
-    let v11_0_2_1 = fence_f32(v10_0_2_1);
-    let v11_0_2_2 = fence_f32(v10_0_2_2);
-    let v11_0_2_3 = fence_f32(v10_0_2_3);
-    let v11_0_3_0 = fence_f32(v10_0_3_0);
-    let v11_0_3_1 = fence_f32(v10_0_3_1);
-    let v11_0_3_2 = fence_f32(v10_0_3_2);
-    let v11_0_3_3 = fence_f32(v10_0_3_3);
-    let v23_0_0_0 = v11_0_0_0 * v22_0;
-    let v23_0_0_1 = v11_0_0_1 * v22_0;
-    let v23_0_0_2 = v11_0_0_2 * v22_0;
-    let v23_0_0_3 = v11_0_0_3 * v22_0;
-    let v23_0_1_0 = v11_0_1_0 * v22_0;
-    let v23_0_1_1 = v11_0_1_1 * v22_0;
-    let v23_0_1_2 = v11_0_1_2 * v22_0;
-    let v23_0_1_3 = v11_0_1_3 * v22_0;
-    let v23_0_2_0 = v11_0_2_0 * v22_0;
-    let v23_0_2_1 = v11_0_2_1 * v22_0;
-    let v23_0_2_2 = v11_0_2_2 * v22_0;
-    let v23_0_2_3 = v11_0_2_3 * v22_0;
-    let v23_0_3_0 = v11_0_3_0 * v22_0;
-    let v23_0_3_1 = v11_0_3_1 * v22_0;
-    let v23_0_3_2 = v11_0_3_2 * v22_0;
-    let v23_0_3_3 = v11_0_3_3 * v22_0;
-    if (row0.inside && column0.inside) { b1[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_0_0, v23_0_0_1, v23_0_0_2, v23_0_0_3); }
-    if (row0.inside && column1.inside) { b1[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_1_0, v23_0_1_1, v23_0_1_2, v23_0_1_3); }
-    if (row0.inside && column2.inside) { b1[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_2_0, v23_0_2_1, v23_0_2_2, v23_0_2_3); }
-    if (row0.inside && column3.inside) { b1[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_3_0, v23_0_3_1, v23_0_3_2, v23_0_3_3); }
+    let v12_0_0_0 = v6_0_0_0 - v11_0;
+    let v12_0_0_1 = v6_0_0_1 - v11_0;
+    let v12_0_0_2 = v6_0_0_2 - v11_0;
+    let v12_0_0_3 = v6_0_0_3 - v11_0;
+    let v12_0_1_0 = v6_0_1_0 - v11_0;
+    let v12_0_1_1 = v6_0_1_1 - v11_0;
+    let v12_0_1_2 = v6_0_1_2 - v11_0;
+    let v12_0_1_3 = v6_0_1_3 - v11_0;
+    let v12_0_2_0 = v6_0_2_0 - v11_0;
+    let v12_0_2_1 = v6_0_2_1 - v11_0;
+    let v12_0_2_2 = v6_0_2_2 - v11_0;
+    let v12_0_2_3 = v6_0_2_3 - v11_0;
+    let v12_0_3_0 = v6_0_3_0 - v11_0;
+    let v12_0_3_1 = v6_0_3_1 - v11_0;
+    let v12_0_3_2 = v6_0_3_2 - v11_0;
+    let v12_0_3_3 = v6_0_3_3 - v11_0;
+    let v13_0_0_0 = fence_f32(v12_0_0_0);
+    let v13_0_0_1 = fence_f32(v12_0_0_1);
+    let v13_0_0_2 = fence_f32(v12_0_0_2);
+    let v13_0_0_3 = fence_f32(v12_0_0_3);
+    let v13_0_1_0 = fence_f32(v12_0_1_0);
+    let v13_0_1_1 = fence_f32(v12_0_1_1);
+    let v13_0_1_2 = fence_f32(v12_0_1_2);
+    let v13_0_1_3 = fence_f32(v12_0_1_3);
+    let v13_0_2_0 = fence_f32(v12_0_2_0);
+    let v13_0_2_1 = fence_f32(v12_0_2_1);
+    let v13_0_2_2 = fence_f32(v12_0_2_2);
+    let v13_0_2_3 = fence_f32(v12_0_2_3);
+    let v13_0_3_0 = fence_f32(v12_0_3_0);
+    let v13_0_3_1 = fence_f32(v12_0_3_1);
+    let v13_0_3_2 = fence_f32(v12_0_3_2);
+    let v13_0_3_3 = fence_f32(v12_0_3_3);
+    let v24_0_0_0 = v13_0_0_0 * v23_0;
+    let v24_0_0_1 = v13_0_0_1 * v23_0;
+    let v24_0_0_2 = v13_0_0_2 * v23_0;
+    let v24_0_0_3 = v13_0_0_3 * v23_0;
+    let v24_0_1_0 = v13_0_1_0 * v23_0;
+    let v24_0_1_1 = v13_0_1_1 * v23_0;
+    let v24_0_1_2 = v13_0_1_2 * v23_0;
+    let v24_0_1_3 = v13_0_1_3 * v23_0;
+    let v24_0_2_0 = v13_0_2_0 * v23_0;
+    let v24_0_2_1 = v13_0_2_1 * v23_0;
+    let v24_0_2_2 = v13_0_2_2 * v23_0;
+    let v24_0_2_3 = v13_0_2_3 * v23_0;
+    let v24_0_3_0 = v13_0_3_0 * v23_0;
+    let v24_0_3_1 = v13_0_3_1 * v23_0;
+    let v24_0_3_2 = v13_0_3_2 * v23_0;
+    let v24_0_3_3 = v13_0_3_3 * v23_0;
+    if (row0.inside && column0.inside) { out1[(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v24_0_0_0, v24_0_0_1, v24_0_0_2, v24_0_0_3); }
+    if (row0.inside && column1.inside) { out1[(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v24_0_1_0, v24_0_1_1, v24_0_1_2, v24_0_1_3); }
+    if (row0.inside && column2.inside) { out1[(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v24_0_2_0, v24_0_2_1, v24_0_2_2, v24_0_2_3); }
+    if (row0.inside && column3.inside) { out1[(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v24_0_3_0, v24_0_3_1, v24_0_3_2, v24_0_3_3); }
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 // A fence that the driver cannot tell from the other, even around the same value.
@@ -315,31 +324,26 @@ fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-// The sign is set apart, since the built-in may take either of two zeros.
+// As signed integers, floats are in order unless both are negative.
 fn max_f32(a: f32, b: f32) -> f32 {
-    let bits = magnitude_bits_f32(max(a, b)) | (sign_bit_f32(a) & sign_bit_f32(b));
+    let p = bitcast<i32>(a);
+    let q = bitcast<i32>(b);
+    let bits = bitcast<u32>(select(max(p, q), min(p, q), (p & q) < i32(0)));
     return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
 }
 
-// The fence keeps its square from becoming 1 / x, which is no NaN for a negative x.
+// Flipping all of the exponent's bits swaps zero and infinity.
 fn rsqrt_f32(x: f32) -> f32 {
-    return fence_f32(inverseSqrt(x));
+    let root = odd_root_f32(x);
+    let odd = select(from_bits_f32(bitcast<u32>(root) ^ 0x7f800000u), root, is_nan_f32(root));
+    return select(odd, inverseSqrt(x), is_ordinary_f32(x));
 }
 
-fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & (~u32(0) >> 1u);
-}
-
-fn sign_bit_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & ~(~u32(0) >> 1u);
-}
-
-fn both_numbers_f32(a: f32, b: f32) -> bool {
-    return !(is_nan_f32(a) | is_nan_f32(b));
-}
-
-fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+// The square root of any other number.
+fn odd_root_f32(x: f32) -> f32 {
+    let sign = sign_bit_f32(x);
+    let whole = select(0x7fc00000u ^ u32(size.zero), bitcast<u32>(x), sign == u32(0));
+    return bitcast<f32>(select(whole, sign, exponent_field_f32(x) == 0));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -347,6 +351,43 @@ fn from_bits_f32(bits: u32) -> f32 {
     return bitcast<f32>(bits ^ u32(size.zero));
 }
 
+fn is_nan_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) > 0x7f800000u;
+}
+
+// Whether `x` is positive, finite and not subnormal.
+fn is_ordinary_f32(x: f32) -> bool {
+    let least = u32(1) << 23u;
+    return bitcast<u32>(fence_f32(x)) - least < 0x7f800000u - least;
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
+}
+
+fn sign_bit_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ~(~u32(0) >> 1u);
+}
+
+// The biased exponent, which is 0 for zeros and subnormal numbers.
+fn exponent_field_f32(x: f32) -> i32 {
+    return i32(magnitude_bits_f32(x) >> 23u);
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }

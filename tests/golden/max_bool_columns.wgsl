@@ -18,16 +18,18 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_c0: u32,
+    v0_offset: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<u32>;
-@group(0) @binding(2) var<storage, read_write> b1: array<atomic<u32>>;
+@group(0) @binding(1) var<storage, read> in0: array<u32>;
+@group(0) @binding(2) var<storage, read_write> out1: array<atomic<u32>>;
 // Other threads own the rest of the word, so only this element's bits may change.
-fn store_b1(at: u32, bits: u32) {
-    let shift = at % 4u * 8u;
-    atomicAnd(&b1[at / 4u], ~(255u << shift));
-    atomicOr(&b1[at / 4u], bits << shift);
+fn store_out1(at: u32, bits: u32) {
+    let shift = (at) * 8u % 32u;
+    atomicAnd(&out1[at / 4u], ~(255u << shift));
+    atomicOr(&out1[at / 4u], bits << shift);
 }
 
 struct Row { r0: u32, inside: bool }
@@ -112,22 +114,22 @@ fn main(
             let column13 = column_at(start + lane * 1u + 13u, true);
             let column14 = column_at(start + lane * 1u + 14u, true);
             let column15 = column_at(start + lane * 1u + 15u, true);
-            let v0_0_0 = (extractBits(b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u], (column0.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_1 = (extractBits(b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u], (column1.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_2 = (extractBits(b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u], (column2.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_3 = (extractBits(b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u], (column3.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_4 = (extractBits(b0[(column4.c0 * size.v0_c0 + row0.r0) >> 2u], (column4.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_5 = (extractBits(b0[(column5.c0 * size.v0_c0 + row0.r0) >> 2u], (column5.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_6 = (extractBits(b0[(column6.c0 * size.v0_c0 + row0.r0) >> 2u], (column6.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_7 = (extractBits(b0[(column7.c0 * size.v0_c0 + row0.r0) >> 2u], (column7.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_8 = (extractBits(b0[(column8.c0 * size.v0_c0 + row0.r0) >> 2u], (column8.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_9 = (extractBits(b0[(column9.c0 * size.v0_c0 + row0.r0) >> 2u], (column9.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_10 = (extractBits(b0[(column10.c0 * size.v0_c0 + row0.r0) >> 2u], (column10.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_11 = (extractBits(b0[(column11.c0 * size.v0_c0 + row0.r0) >> 2u], (column11.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_12 = (extractBits(b0[(column12.c0 * size.v0_c0 + row0.r0) >> 2u], (column12.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_13 = (extractBits(b0[(column13.c0 * size.v0_c0 + row0.r0) >> 2u], (column13.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_14 = (extractBits(b0[(column14.c0 * size.v0_c0 + row0.r0) >> 2u], (column14.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_15 = (extractBits(b0[(column15.c0 * size.v0_c0 + row0.r0) >> 2u], (column15.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_0 = (extractBits(in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_1 = (extractBits(in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_2 = (extractBits(in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_3 = (extractBits(in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_4 = (extractBits(in0[(column4.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column4.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_5 = (extractBits(in0[(column5.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column5.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_6 = (extractBits(in0[(column6.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column6.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_7 = (extractBits(in0[(column7.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column7.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_8 = (extractBits(in0[(column8.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column8.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_9 = (extractBits(in0[(column9.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column9.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_10 = (extractBits(in0[(column10.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column10.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_11 = (extractBits(in0[(column11.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column11.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_12 = (extractBits(in0[(column12.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column12.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_13 = (extractBits(in0[(column13.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column13.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_14 = (extractBits(in0[(column14.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column14.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_15 = (extractBits(in0[(column15.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column15.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
             let state0_0_0 = State0(v0_0_0);
             let state0_0_1 = State0(v0_0_1);
             let state0_0_2 = State0(v0_0_2);
@@ -163,22 +165,22 @@ fn main(
             let column13 = locate_column(start + lane * 1u + 13u, end);
             let column14 = locate_column(start + lane * 1u + 14u, end);
             let column15 = locate_column(start + lane * 1u + 15u, end);
-            let v0_0_0 = (extractBits(b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u], (column0.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_1 = (extractBits(b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u], (column1.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_2 = (extractBits(b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u], (column2.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_3 = (extractBits(b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u], (column3.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_4 = (extractBits(b0[(column4.c0 * size.v0_c0 + row0.r0) >> 2u], (column4.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_5 = (extractBits(b0[(column5.c0 * size.v0_c0 + row0.r0) >> 2u], (column5.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_6 = (extractBits(b0[(column6.c0 * size.v0_c0 + row0.r0) >> 2u], (column6.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_7 = (extractBits(b0[(column7.c0 * size.v0_c0 + row0.r0) >> 2u], (column7.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_8 = (extractBits(b0[(column8.c0 * size.v0_c0 + row0.r0) >> 2u], (column8.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_9 = (extractBits(b0[(column9.c0 * size.v0_c0 + row0.r0) >> 2u], (column9.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_10 = (extractBits(b0[(column10.c0 * size.v0_c0 + row0.r0) >> 2u], (column10.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_11 = (extractBits(b0[(column11.c0 * size.v0_c0 + row0.r0) >> 2u], (column11.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_12 = (extractBits(b0[(column12.c0 * size.v0_c0 + row0.r0) >> 2u], (column12.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_13 = (extractBits(b0[(column13.c0 * size.v0_c0 + row0.r0) >> 2u], (column13.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_14 = (extractBits(b0[(column14.c0 * size.v0_c0 + row0.r0) >> 2u], (column14.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
-            let v0_0_15 = (extractBits(b0[(column15.c0 * size.v0_c0 + row0.r0) >> 2u], (column15.c0 * size.v0_c0 + row0.r0) % 4u * 8u, 8u) != 0u);
+            let v0_0_0 = (extractBits(in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_1 = (extractBits(in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_2 = (extractBits(in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_3 = (extractBits(in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_4 = (extractBits(in0[(column4.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column4.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_5 = (extractBits(in0[(column5.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column5.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_6 = (extractBits(in0[(column6.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column6.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_7 = (extractBits(in0[(column7.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column7.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_8 = (extractBits(in0[(column8.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column8.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_9 = (extractBits(in0[(column9.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column9.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_10 = (extractBits(in0[(column10.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column10.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_11 = (extractBits(in0[(column11.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column11.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_12 = (extractBits(in0[(column12.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column12.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_13 = (extractBits(in0[(column13.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column13.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_14 = (extractBits(in0[(column14.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column14.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
+            let v0_0_15 = (extractBits(in0[(column15.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u], (column15.c0 * size.v0_c0 + row0.r0 + size.v0_offset) * 8u % 32u, 8u) != 0u);
             let state0_0_0 = State0(v0_0_0);
             let state0_0_1 = State0(v0_0_1);
             let state0_0_2 = State0(v0_0_2);
@@ -198,5 +200,5 @@ fn main(
             total0_0 = merge0(total0_0, merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15))))));
         }
     }
-    if (row0.inside && lane == 0u) { store_b1(row0.r0, u32(total0_0.f0)); }
+    if (row0.inside && lane == 0u) { store_out1(row0.r0 + size.store0_offset, u32(total0_0.f0)); }
 }

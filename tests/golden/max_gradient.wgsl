@@ -25,9 +25,11 @@ kernel rows(r0:8192) columns(c0:4096)
   v19 = reduce sum(v18)
   v20 = v19.0
   v21 = b1[r0]
-  v22 = div(v21, v20): float32
-  v23 = mul(v22, v18): float32
-  b2[c0 + 4096*r0] = v23
+  v22 = opaque float32(0.0)
+  v23 = add(v20, v22): float32
+  v24 = div(v21, v23): float32
+  v25 = mul(v24, v18): float32
+  b2[c0 + 4096*r0] = v25
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -40,13 +42,17 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
+    v21_offset: u32,
+    v22: u32,
     store0_r0: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read> b1: array<f32>;
-@group(0) @binding(3) var<storage, read_write> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read> in1: array<f32>;
+@group(0) @binding(3) var<storage, read_write> out2: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -239,22 +245,22 @@ fn main(
     let v4 = i32(2147483647);
     let v7 = i32(-8388607);
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_2_0 = v0_0_2.x;
     let v0_0_2_1 = v0_0_2.y;
     let v0_0_2_2 = v0_0_2.z;
     let v0_0_2_3 = v0_0_2.w;
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_3_0 = v0_0_3.x;
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
@@ -405,28 +411,30 @@ fn main(
     let state1_0_3_0 = merge1(merge1(State1(v18_0_3_0), State1(v18_0_3_1)), merge1(State1(v18_0_3_2), State1(v18_0_3_3)));
     total1_0 = merge1(merge1(keep1(column0.inside, state1_0_0_0), keep1(column1.inside, state1_0_1_0)), merge1(keep1(column2.inside, state1_0_2_0), keep1(column3.inside, state1_0_3_0)));
     total1_0 = fold1(total1_0, thread, lane);
-    let v21_0 = b1[row0.r0];
-    let v22_0 = divide_f32(v21_0, total1_0.f0);
-    let v23_0_0_0 = v22_0 * v18_0_0_0;
-    let v23_0_0_1 = v22_0 * v18_0_0_1;
-    let v23_0_0_2 = v22_0 * v18_0_0_2;
-    let v23_0_0_3 = v22_0 * v18_0_0_3;
-    let v23_0_1_0 = v22_0 * v18_0_1_0;
-    let v23_0_1_1 = v22_0 * v18_0_1_1;
-    let v23_0_1_2 = v22_0 * v18_0_1_2;
-    let v23_0_1_3 = v22_0 * v18_0_1_3;
-    let v23_0_2_0 = v22_0 * v18_0_2_0;
-    let v23_0_2_1 = v22_0 * v18_0_2_1;
-    let v23_0_2_2 = v22_0 * v18_0_2_2;
-    let v23_0_2_3 = v22_0 * v18_0_2_3;
-    let v23_0_3_0 = v22_0 * v18_0_3_0;
-    let v23_0_3_1 = v22_0 * v18_0_3_1;
-    let v23_0_3_2 = v22_0 * v18_0_3_2;
-    let v23_0_3_3 = v22_0 * v18_0_3_3;
-    if (row0.inside && column0.inside) { b2[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_0_0, v23_0_0_1, v23_0_0_2, v23_0_0_3); }
-    if (row0.inside && column1.inside) { b2[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_1_0, v23_0_1_1, v23_0_1_2, v23_0_1_3); }
-    if (row0.inside && column2.inside) { b2[(column2.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_2_0, v23_0_2_1, v23_0_2_2, v23_0_2_3); }
-    if (row0.inside && column3.inside) { b2[(column3.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v23_0_3_0, v23_0_3_1, v23_0_3_2, v23_0_3_3); }
+    let v21_0 = in1[row0.r0 + size.v21_offset];
+    let v22 = bitcast<f32>(size.v22);
+    let v23_0 = total1_0.f0 + v22;
+    let v24_0 = divide_f32(v21_0, v23_0);
+    let v25_0_0_0 = v24_0 * v18_0_0_0;
+    let v25_0_0_1 = v24_0 * v18_0_0_1;
+    let v25_0_0_2 = v24_0 * v18_0_0_2;
+    let v25_0_0_3 = v24_0 * v18_0_0_3;
+    let v25_0_1_0 = v24_0 * v18_0_1_0;
+    let v25_0_1_1 = v24_0 * v18_0_1_1;
+    let v25_0_1_2 = v24_0 * v18_0_1_2;
+    let v25_0_1_3 = v24_0 * v18_0_1_3;
+    let v25_0_2_0 = v24_0 * v18_0_2_0;
+    let v25_0_2_1 = v24_0 * v18_0_2_1;
+    let v25_0_2_2 = v24_0 * v18_0_2_2;
+    let v25_0_2_3 = v24_0 * v18_0_2_3;
+    let v25_0_3_0 = v24_0 * v18_0_3_0;
+    let v25_0_3_1 = v24_0 * v18_0_3_1;
+    let v25_0_3_2 = v24_0 * v18_0_3_2;
+    let v25_0_3_3 = v24_0 * v18_0_3_3;
+    if (row0.inside && column0.inside) { out2[(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v25_0_0_0, v25_0_0_1, v25_0_0_2, v25_0_0_3); }
+    if (row0.inside && column1.inside) { out2[(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v25_0_1_0, v25_0_1_1, v25_0_1_2, v25_0_1_3); }
+    if (row0.inside && column2.inside) { out2[(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v25_0_2_0, v25_0_2_1, v25_0_2_2, v25_0_2_3); }
+    if (row0.inside && column3.inside) { out2[(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v25_0_3_0, v25_0_3_1, v25_0_3_2, v25_0_3_3); }
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
@@ -437,23 +445,38 @@ fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -462,5 +485,5 @@ fn from_bits_f32(bits: u32) -> f32 {
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }

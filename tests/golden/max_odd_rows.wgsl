@@ -31,11 +31,13 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<f32>;
-@group(0) @binding(2) var<storage, read_write> b1: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<f32>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -159,22 +161,22 @@ fn main(
     let v4 = i32(2147483647);
     let v7 = i32(-8388607);
     var total0_0 = identity0();
-    let v0_0_0 = b0[column0.c0 + row0.r0 * size.v0_r0];
-    let v0_0_1 = b0[column1.c0 + row0.r0 * size.v0_r0];
-    let v0_0_2 = b0[column2.c0 + row0.r0 * size.v0_r0];
-    let v0_0_3 = b0[column3.c0 + row0.r0 * size.v0_r0];
-    let v0_0_4 = b0[column4.c0 + row0.r0 * size.v0_r0];
-    let v0_0_5 = b0[column5.c0 + row0.r0 * size.v0_r0];
-    let v0_0_6 = b0[column6.c0 + row0.r0 * size.v0_r0];
-    let v0_0_7 = b0[column7.c0 + row0.r0 * size.v0_r0];
-    let v0_0_8 = b0[column8.c0 + row0.r0 * size.v0_r0];
-    let v0_0_9 = b0[column9.c0 + row0.r0 * size.v0_r0];
-    let v0_0_10 = b0[column10.c0 + row0.r0 * size.v0_r0];
-    let v0_0_11 = b0[column11.c0 + row0.r0 * size.v0_r0];
-    let v0_0_12 = b0[column12.c0 + row0.r0 * size.v0_r0];
-    let v0_0_13 = b0[column13.c0 + row0.r0 * size.v0_r0];
-    let v0_0_14 = b0[column14.c0 + row0.r0 * size.v0_r0];
-    let v0_0_15 = b0[column15.c0 + row0.r0 * size.v0_r0];
+    let v0_0_0 = in0[column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_1 = in0[column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_2 = in0[column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_3 = in0[column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_4 = in0[column4.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_5 = in0[column5.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_6 = in0[column6.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_7 = in0[column7.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_8 = in0[column8.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_9 = in0[column9.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_10 = in0[column10.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_11 = in0[column11.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_12 = in0[column12.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_13 = in0[column13.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_14 = in0[column14.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0_15 = in0[column15.c0 + row0.r0 * size.v0_r0 + size.v0_offset];
     let v1_0_0 = bitcast<i32>(v0_0_0);
     let v1_0_1 = bitcast<i32>(v0_0_1);
     let v1_0_2 = bitcast<i32>(v0_0_2);
@@ -278,5 +280,5 @@ fn main(
     let v13_0 = v12_0 & v4;
     let v14_0 = v11_0 ^ v13_0;
     let v15_0 = bitcast<f32>(v14_0);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v15_0; }
+    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v15_0; }
 }

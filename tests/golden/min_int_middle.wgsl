@@ -20,12 +20,14 @@ struct Sizes {
     r1: u32,
     v0_c0: u32,
     v0_r0: u32,
+    v0_offset: u32,
     store0_r0: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<i32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<vec4<i32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<i32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<i32>>;
 
 struct Row { r0: u32, r1: u32, inside: bool }
 
@@ -125,22 +127,22 @@ fn main(
             let column1 = column_at(start + lane * 1u + 4u, true);
             let column2 = column_at(start + lane * 1u + 8u, true);
             let column3 = column_at(start + lane * 1u + 12u, true);
-            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -171,22 +173,22 @@ fn main(
             let column1 = locate_column(start + lane * 1u + 4u, end);
             let column2 = locate_column(start + lane * 1u + 8u, end);
             let column3 = locate_column(start + lane * 1u + 12u, end);
-            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 * size.v0_r0 + row0.r1 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -217,5 +219,5 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<i32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (row0.inside && lane == 0u) { out1[(row0.r0 * size.store0_r0 + row0.r1 + size.store0_offset) >> 2u] = vec4<i32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
 }

@@ -27,7 +27,9 @@ kernel rows(r0:200) columns(c0:24)
   v0 = b3[200*c0 + r0]
   v1 = reduce sum(v0)
   v2 = v1.0
-  b2[r0] = v2
+  v3 = opaque float32(0.0)
+  v4 = add(v2, v3): float32
+  b2[r0] = v4
   tiling rows: 128 threads x 1 loads x 4 wide; columns: 2 threads x 4 loads x 1 wide; rows fastest
 */
 
@@ -44,18 +46,21 @@ struct Sizes {
     run: u32,
     spread: u32,
     v2_c0: u32,
+    v2_offset: u32,
     v8_c0: u32,
     v8_offset: u32,
     v0_r0: u32,
+    v0_offset: u32,
     v6_r0: u32,
     v6_offset: u32,
     store0_part: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<f32>;
-@group(0) @binding(2) var<storage, read> b1: array<f32>;
-@group(0) @binding(3) var<storage, read_write> b3: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<f32>;
+@group(0) @binding(2) var<storage, read> in1: array<f32>;
+@group(0) @binding(3) var<storage, read_write> out2: array<f32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -120,18 +125,18 @@ fn main(
     let stretch = group % size.tiles / stretch_tiles * size.spread;
     let seat = group % stretch_tiles * 128u + thread;
     let row0 = row_at(stretch + min(seat + 0u, size.spread - 1u), is_needed && seat + 0u < size.spread);
-    let v0_0 = b0[row0.r0 * size.v0_r0];
+    let v0_0 = in0[row0.r0 * size.v0_r0 + size.v0_offset];
     let v1_0 = fence_f32(v0_0);
-    let v6_0 = b0[row0.r0 * size.v6_r0 + size.v6_offset];
+    let v6_0 = in0[row0.r0 * size.v6_r0 + size.v6_offset];
     let v7_0 = fence_f32(v6_0);
     var total0_0 = identity0();
     for (var start = begin; start < end; start += TILE) {
         workgroupBarrier(); // Everyone has finished with the last tile.
         if (thread < TILE) {
             let column0 = locate_column(start + thread, end);
-            let v2_0 = b1[column0.c0 * size.v2_c0];
+            let v2_0 = in1[column0.c0 * size.v2_c0 + size.v2_offset];
             let v3_0 = other_fence_f32(v2_0);
-            let v8_0 = b1[column0.c0 * size.v8_c0 + size.v8_offset];
+            let v8_0 = in1[column0.c0 * size.v8_c0 + size.v8_offset];
             let v9_0 = other_fence_f32(v8_0);
             shelf[thread] = Shared(vec2<f32>(v3_0, v9_0));
         }
@@ -307,9 +312,9 @@ fn main(
     }
 
     if (run >= size.parts) {
-        total0_0 = merge0(State0(b3[part * size.store0_part + row0.r0]), total0_0);
+        total0_0 = merge0(State0(out2[part * size.store0_part + row0.r0 + size.store0_offset]), total0_0);
     }
-    if (row0.inside) { b3[part * size.store0_part + row0.r0] = total0_0.f0; }
+    if (row0.inside) { out2[part * size.store0_part + row0.r0 + size.store0_offset] = total0_0.f0; }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -321,8 +326,15 @@ fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
+// Infinity and NaN of either sign give themselves.
 fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
+}
+
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -341,11 +353,14 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_c0: u32,
+    v0_offset: u32,
+    v3: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read_write> b2: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read> b3: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -438,22 +453,22 @@ fn main(
             let column1 = column_at(start + lane * 1u + 2u, true);
             let column2 = column_at(start + lane * 1u + 4u, true);
             let column3 = column_at(start + lane * 1u + 6u, true);
-            let v0_0_0 = b3[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b3[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b3[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b3[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -484,22 +499,22 @@ fn main(
             let column1 = locate_column(start + lane * 1u + 2u, end);
             let column2 = locate_column(start + lane * 1u + 4u, end);
             let column3 = locate_column(start + lane * 1u + 6u, end);
-            let v0_0_0 = b3[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b3[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b3[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b3[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -530,5 +545,10 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { b2[(row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    let v3 = bitcast<f32>(size.v3);
+    let v4_0_0 = total0_0_0.f0 + v3;
+    let v4_0_1 = total0_0_1.f0 + v3;
+    let v4_0_2 = total0_0_2.f0 + v3;
+    let v4_0_3 = total0_0_3.f0 + v3;
+    if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v4_0_0, v4_0_1, v4_0_2, v4_0_3); }
 }

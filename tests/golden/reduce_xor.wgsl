@@ -21,12 +21,15 @@ struct Sizes {
     end_group: u32,
     rows: u32,
     columns: u32,
+    v1_offset: u32,
+    v4_offset: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<i32>>;
-@group(0) @binding(2) var<storage, read> b1: array<i32>;
-@group(0) @binding(3) var<storage, read_write> b2: array<i32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<i32>>;
+@group(0) @binding(2) var<storage, read> in1: array<i32>;
+@group(0) @binding(3) var<storage, read_write> out2: array<i32>;
 
 struct Row { inside: bool }
 
@@ -150,22 +153,22 @@ fn main(
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
     let v0 = true;
     var total0 = identity0();
-    let v1_0 = b0[(column0.c0) >> 2u];
+    let v1_0 = in0[(column0.c0 + size.v1_offset) >> 2u];
     let v1_0_0 = v1_0.x;
     let v1_0_1 = v1_0.y;
     let v1_0_2 = v1_0.z;
     let v1_0_3 = v1_0.w;
-    let v1_1 = b0[(column1.c0) >> 2u];
+    let v1_1 = in0[(column1.c0 + size.v1_offset) >> 2u];
     let v1_1_0 = v1_1.x;
     let v1_1_1 = v1_1.y;
     let v1_1_2 = v1_1.z;
     let v1_1_3 = v1_1.w;
-    let v1_2 = b0[(column2.c0) >> 2u];
+    let v1_2 = in0[(column2.c0 + size.v1_offset) >> 2u];
     let v1_2_0 = v1_2.x;
     let v1_2_1 = v1_2.y;
     let v1_2_2 = v1_2.z;
     let v1_2_3 = v1_2.w;
-    let v1_3 = b0[(column3.c0) >> 2u];
+    let v1_3 = in0[(column3.c0 + size.v1_offset) >> 2u];
     let v1_3_0 = v1_3.x;
     let v1_3_1 = v1_3.y;
     let v1_3_2 = v1_3.z;
@@ -176,7 +179,7 @@ fn main(
     let state0_3_0 = merge0(merge0(State0(v0, v1_3_0), State0(v0, v1_3_1)), merge0(State0(v0, v1_3_2), State0(v0, v1_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    let v4 = b1[0u];
+    let v4 = in1[size.v4_offset];
     let v5 = v4 ^ total0.f1;
-    if (row0.inside && lane == 0u) { b2[0u] = v5; }
+    if (row0.inside && lane == 0u) { out2[size.store0_offset] = v5; }
 }

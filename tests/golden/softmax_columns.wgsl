@@ -59,14 +59,16 @@ struct Sizes {
     run: u32,
     m4_none0: u32,
     v0_c0: u32,
+    v0_offset: u32,
     store0_part: u32,
+    store0_offset: u32,
     store1_part: u32,
     store1_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -113,7 +115,7 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_13 = m4_12 - m4_3;
     let m4_14 = fence_f32(m4_13);
     let m4_15 = select(m4_14, m4_11, m4_10);
-    let m4_16 = exp_f32(m4_15);
+    let m4_16 = decay_f32(m4_15);
     let m4_17 = m4_7 * m4_16;
     let m4_18 = m4_6 + m4_17;
     return State0(m4_3, m4_18);
@@ -186,22 +188,22 @@ fn main(
             let column1 = column_at(start + lane * 1u + 8u, true);
             let column2 = column_at(start + lane * 1u + 16u, true);
             let column3 = column_at(start + lane * 1u + 24u, true);
-            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -264,22 +266,22 @@ fn main(
             let column1 = locate_column(start + lane * 1u + 8u, end);
             let column2 = locate_column(start + lane * 1u + 16u, end);
             let column3 = locate_column(start + lane * 1u + 24u, end);
-            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -342,24 +344,26 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { b2[(part * size.store0_part + row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
-    if (row0.inside && lane == 0u) { b2[(part * size.store1_part + row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
+    if (row0.inside && lane == 0u) { out1[(part * size.store0_part + row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (row0.inside && lane == 0u) { out1[(part * size.store1_part + row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
 }
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
-fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & (~u32(0) >> 1u);
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -379,14 +383,16 @@ struct Sizes {
     columns: u32,
     m2_none0: u32,
     v0_c0: u32,
+    v0_offset: u32,
     v1_c0: u32,
     v1_offset: u32,
+    store0_offset: u32,
     store1_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b2: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b3: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -433,7 +439,7 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m2_13 = m2_12 - m2_3;
     let m2_14 = fence_f32(m2_13);
     let m2_15 = select(m2_14, m2_11, m2_10);
-    let m2_16 = exp_f32(m2_15);
+    let m2_16 = decay_f32(m2_15);
     let m2_17 = m2_7 * m2_16;
     let m2_18 = m2_6 + m2_17;
     return State0(m2_3, m2_18);
@@ -504,42 +510,42 @@ fn main(
             let column1 = column_at(start + lane * 1u + 8u, true);
             let column2 = column_at(start + lane * 1u + 16u, true);
             let column3 = column_at(start + lane * 1u + 24u, true);
-            let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
             let v0_0_3_3 = v0_0_3.w;
-            let v1_0_0 = b2[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_0 = in0[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_0_0 = v1_0_0.x;
             let v1_0_0_1 = v1_0_0.y;
             let v1_0_0_2 = v1_0_0.z;
             let v1_0_0_3 = v1_0_0.w;
-            let v1_0_1 = b2[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_1 = in0[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_1_0 = v1_0_1.x;
             let v1_0_1_1 = v1_0_1.y;
             let v1_0_1_2 = v1_0_1.z;
             let v1_0_1_3 = v1_0_1.w;
-            let v1_0_2 = b2[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_2 = in0[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_2_0 = v1_0_2.x;
             let v1_0_2_1 = v1_0_2.y;
             let v1_0_2_2 = v1_0_2.z;
             let v1_0_2_3 = v1_0_2.w;
-            let v1_0_3 = b2[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_3 = in0[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_3_0 = v1_0_3.x;
             let v1_0_3_1 = v1_0_3.y;
             let v1_0_3_2 = v1_0_3.z;
@@ -570,42 +576,42 @@ fn main(
             let column1 = locate_column(start + lane * 1u + 8u, end);
             let column2 = locate_column(start + lane * 1u + 16u, end);
             let column3 = locate_column(start + lane * 1u + 24u, end);
-            let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
             let v0_0_3_3 = v0_0_3.w;
-            let v1_0_0 = b2[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_0 = in0[(column0.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_0_0 = v1_0_0.x;
             let v1_0_0_1 = v1_0_0.y;
             let v1_0_0_2 = v1_0_0.z;
             let v1_0_0_3 = v1_0_0.w;
-            let v1_0_1 = b2[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_1 = in0[(column1.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_1_0 = v1_0_1.x;
             let v1_0_1_1 = v1_0_1.y;
             let v1_0_1_2 = v1_0_1.z;
             let v1_0_1_3 = v1_0_1.w;
-            let v1_0_2 = b2[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_2 = in0[(column2.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_2_0 = v1_0_2.x;
             let v1_0_2_1 = v1_0_2.y;
             let v1_0_2_2 = v1_0_2.z;
             let v1_0_2_3 = v1_0_2.w;
-            let v1_0_3 = b2[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
+            let v1_0_3 = in0[(column3.c0 * size.v1_c0 + row0.r0 + size.v1_offset) >> 2u];
             let v1_0_3_0 = v1_0_3.x;
             let v1_0_3_1 = v1_0_3.y;
             let v1_0_3_2 = v1_0_3.z;
@@ -636,16 +642,17 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { b3[(row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
-    if (row0.inside && lane == 0u) { b3[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
+    if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
 }
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -663,17 +670,20 @@ struct Sizes {
     end_group: u32,
     rows: u32,
     r1: u32,
+    v0_offset: u32,
     v1_offset: u32,
     v2_r0: u32,
+    v2_offset: u32,
     v8: u32,
     v14: u32,
     store0_r0: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read> b3: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read> in1: array<vec4<f32>>;
+@group(0) @binding(3) var<storage, read_write> out2: array<vec4<f32>>;
 
 struct Row { r0: u32, r1: u32, inside: bool }
 
@@ -700,62 +710,62 @@ fn main(
     let row1 = locate_row(first_row + 1024u);
     let row2 = locate_row(first_row + 2048u);
     let row3 = locate_row(first_row + 3072u);
-    let v0_0 = b3[(row0.r1) >> 2u];
+    let v0_0 = in0[(row0.r1 + size.v0_offset) >> 2u];
     let v0_0_0 = v0_0.x;
     let v0_0_1 = v0_0.y;
     let v0_0_2 = v0_0.z;
     let v0_0_3 = v0_0.w;
-    let v0_1 = b3[(row1.r1) >> 2u];
+    let v0_1 = in0[(row1.r1 + size.v0_offset) >> 2u];
     let v0_1_0 = v0_1.x;
     let v0_1_1 = v0_1.y;
     let v0_1_2 = v0_1.z;
     let v0_1_3 = v0_1.w;
-    let v0_2 = b3[(row2.r1) >> 2u];
+    let v0_2 = in0[(row2.r1 + size.v0_offset) >> 2u];
     let v0_2_0 = v0_2.x;
     let v0_2_1 = v0_2.y;
     let v0_2_2 = v0_2.z;
     let v0_2_3 = v0_2.w;
-    let v0_3 = b3[(row3.r1) >> 2u];
+    let v0_3 = in0[(row3.r1 + size.v0_offset) >> 2u];
     let v0_3_0 = v0_3.x;
     let v0_3_1 = v0_3.y;
     let v0_3_2 = v0_3.z;
     let v0_3_3 = v0_3.w;
-    let v1_0 = b3[(row0.r1 + size.v1_offset) >> 2u];
+    let v1_0 = in0[(row0.r1 + size.v1_offset) >> 2u];
     let v1_0_0 = v1_0.x;
     let v1_0_1 = v1_0.y;
     let v1_0_2 = v1_0.z;
     let v1_0_3 = v1_0.w;
-    let v1_1 = b3[(row1.r1 + size.v1_offset) >> 2u];
+    let v1_1 = in0[(row1.r1 + size.v1_offset) >> 2u];
     let v1_1_0 = v1_1.x;
     let v1_1_1 = v1_1.y;
     let v1_1_2 = v1_1.z;
     let v1_1_3 = v1_1.w;
-    let v1_2 = b3[(row2.r1 + size.v1_offset) >> 2u];
+    let v1_2 = in0[(row2.r1 + size.v1_offset) >> 2u];
     let v1_2_0 = v1_2.x;
     let v1_2_1 = v1_2.y;
     let v1_2_2 = v1_2.z;
     let v1_2_3 = v1_2.w;
-    let v1_3 = b3[(row3.r1 + size.v1_offset) >> 2u];
+    let v1_3 = in0[(row3.r1 + size.v1_offset) >> 2u];
     let v1_3_0 = v1_3.x;
     let v1_3_1 = v1_3.y;
     let v1_3_2 = v1_3.z;
     let v1_3_3 = v1_3.w;
-    let v2_0 = b0[(row0.r0 * size.v2_r0 + row0.r1) >> 2u];
+    let v2_0 = in1[(row0.r0 * size.v2_r0 + row0.r1 + size.v2_offset) >> 2u];
     let v2_0_0 = v2_0.x;
     let v2_0_1 = v2_0.y;
     let v2_0_2 = v2_0.z;
     let v2_0_3 = v2_0.w;
-    let v2_1 = b0[(row1.r0 * size.v2_r0 + row1.r1) >> 2u];
+    let v2_1 = in1[(row1.r0 * size.v2_r0 + row1.r1 + size.v2_offset) >> 2u];
     let v2_1_0 = v2_1.x;
     let v2_1_1 = v2_1.y;
     let v2_1_2 = v2_1.z;
     let v2_1_3 = v2_1.w;
-    let v2_2 = b0[(row2.r0 * size.v2_r0 + row2.r1) >> 2u];
+    let v2_2 = in1[(row2.r0 * size.v2_r0 + row2.r1 + size.v2_offset) >> 2u];
     let v2_2_0 = v2_2.x;
     let v2_2_1 = v2_2.y;
     let v2_2_2 = v2_2.z;
     let v2_2_3 = v2_2.w;
-    let v2_3 = b0[(row3.r0 * size.v2_r0 + row3.r1) >> 2u];
+    let v2_3 = in1[(row3.r0 * size.v2_r0 + row3.r1 + size.v2_offset) >> 2u];
     let v2_3_0 = v2_3.x;
     let v2_3_1 = v2_3.y;
     let v2_3_2 = v2_3.z;
@@ -970,10 +980,10 @@ fn main(
     let v17_3_1 = v7_3_1 * v16_3_1;
     let v17_3_2 = v7_3_2 * v16_3_2;
     let v17_3_3 = v7_3_3 * v16_3_3;
-    if (row0.inside) { b1[(row0.r0 * size.store0_r0 + row0.r1) >> 2u] = vec4<f32>(v17_0_0, v17_0_1, v17_0_2, v17_0_3); }
-    if (row1.inside) { b1[(row1.r0 * size.store0_r0 + row1.r1) >> 2u] = vec4<f32>(v17_1_0, v17_1_1, v17_1_2, v17_1_3); }
-    if (row2.inside) { b1[(row2.r0 * size.store0_r0 + row2.r1) >> 2u] = vec4<f32>(v17_2_0, v17_2_1, v17_2_2, v17_2_3); }
-    if (row3.inside) { b1[(row3.r0 * size.store0_r0 + row3.r1) >> 2u] = vec4<f32>(v17_3_0, v17_3_1, v17_3_2, v17_3_3); }
+    if (row0.inside) { out2[(row0.r0 * size.store0_r0 + row0.r1 + size.store0_offset) >> 2u] = vec4<f32>(v17_0_0, v17_0_1, v17_0_2, v17_0_3); }
+    if (row1.inside) { out2[(row1.r0 * size.store0_r0 + row1.r1 + size.store0_offset) >> 2u] = vec4<f32>(v17_1_0, v17_1_1, v17_1_2, v17_1_3); }
+    if (row2.inside) { out2[(row2.r0 * size.store0_r0 + row2.r1 + size.store0_offset) >> 2u] = vec4<f32>(v17_2_0, v17_2_1, v17_2_2, v17_2_3); }
+    if (row3.inside) { out2[(row3.r0 * size.store0_r0 + row3.r1 + size.store0_offset) >> 2u] = vec4<f32>(v17_3_0, v17_3_1, v17_3_2, v17_3_3); }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -985,27 +995,49 @@ fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
+// Infinity and NaN of either sign give themselves.
 fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
 }
 
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
+}
+
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

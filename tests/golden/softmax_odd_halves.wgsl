@@ -38,20 +38,23 @@ struct Sizes {
     columns: u32,
     m4_none0: u32,
     v0_r0: u32,
+    v0_offset: u32,
     v12: u32,
     v18: u32,
     store0_r0: u32,
+    store0_offset: u32,
     start_r0: u32,
+    start_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<u32>;
-@group(0) @binding(2) var<storage, read_write> b1: array<atomic<u32>>;
+@group(0) @binding(1) var<storage, read> in0: array<u32>;
+@group(0) @binding(2) var<storage, read_write> out1: array<atomic<u32>>;
 // Other threads own the rest of the word, so only this element's bits may change.
-fn store_b1(at: u32, bits: u32) {
-    let shift = at % 2u * 16u;
-    atomicAnd(&b1[at / 2u], ~(65535u << shift));
-    atomicOr(&b1[at / 2u], bits << shift);
+fn store_out1(at: u32, bits: u32) {
+    let shift = (at) * 16u % 32u;
+    atomicAnd(&out1[at / 2u], ~(65535u << shift));
+    atomicOr(&out1[at / 2u], bits << shift);
 }
 
 struct Row { r0: u32, inside: bool }
@@ -99,7 +102,7 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_13 = m4_12 - m4_3;
     let m4_14 = fence_f32(m4_13);
     let m4_15 = select(m4_14, m4_11, m4_10);
-    let m4_16 = exp_f32(m4_15);
+    let m4_16 = decay_f32(m4_15);
     let m4_17 = m4_7 * m4_16;
     let m4_18 = m4_6 + m4_17;
     return State0(m4_3, m4_18);
@@ -156,7 +159,7 @@ fn main(
     let first_row = select(size.rows, tile * 32u + seat * 1u, group < size.end_group);
 
     let row0 = locate_row(first_row + 0u);
-    let shift = (row0.r0 * size.start_r0) % 2u; // The row starts this far into a word.
+    let shift = (row0.r0 * size.start_r0 + size.start_offset) % 2u; // The row starts this far into a word.
     let column0 = locate_column(begin + lane * 2u + 0u + 0u - shift, end);
     let column0_1 = locate_column(begin + lane * 2u + 0u + 1u - shift, end);
     let column1 = column_at(begin + lane * 2u + 16u + 0u - shift, true);
@@ -175,28 +178,28 @@ fn main(
     let column7_1 = locate_column(begin + lane * 2u + 112u + 1u - shift, end);
     let v2 = f32(1.0);
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_0_0 = unpack_bfloat16(v0_0_0, 0u);
     let v0_0_0_1 = unpack_bfloat16(v0_0_0, 16u);
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_1_0 = unpack_bfloat16(v0_0_1, 0u);
     let v0_0_1_1 = unpack_bfloat16(v0_0_1, 16u);
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_2_0 = unpack_bfloat16(v0_0_2, 0u);
     let v0_0_2_1 = unpack_bfloat16(v0_0_2, 16u);
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_3_0 = unpack_bfloat16(v0_0_3, 0u);
     let v0_0_3_1 = unpack_bfloat16(v0_0_3, 16u);
-    let v0_0_4 = b0[(column4.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_4 = in0[(column4.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_4_0 = unpack_bfloat16(v0_0_4, 0u);
     let v0_0_4_1 = unpack_bfloat16(v0_0_4, 16u);
-    let v0_0_5 = b0[(column5.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_5 = in0[(column5.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_5_0 = unpack_bfloat16(v0_0_5, 0u);
     let v0_0_5_1 = unpack_bfloat16(v0_0_5, 16u);
-    let v0_0_6 = b0[(column6.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_6 = in0[(column6.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_6_0 = unpack_bfloat16(v0_0_6, 0u);
     let v0_0_6_1 = unpack_bfloat16(v0_0_6, 16u);
-    let v0_0_7 = b0[(column7.c0 + row0.r0 * size.v0_r0) >> 1u];
+    let v0_0_7 = in0[(column7.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
     let v0_0_7_0 = unpack_bfloat16(v0_0_7, 0u);
     let v0_0_7_1 = unpack_bfloat16(v0_0_7, 16u);
     let v1_0_0_0 = is_nan_f32(v0_0_0_0);
@@ -339,30 +342,31 @@ fn main(
     let v21_0_6_1 = v11_0_6_1 * v20_0;
     let v21_0_7_0 = v11_0_7_0 * v20_0;
     let v21_0_7_1 = v11_0_7_1 * v20_0;
-    if (row0.inside && column0.inside && column0_1.inside) { atomicStore(&b1[(column0.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_0_0) << 0u) | (pack_bfloat16(v21_0_0_1) << 16u)); }
-    else { if (row0.inside && column0.inside) { store_b1(column0.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_0_0)); } if (row0.inside && column0_1.inside) { store_b1(column0_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_0_1)); } }
-    if (row0.inside && column1.inside && column1_1.inside) { atomicStore(&b1[(column1.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_1_0) << 0u) | (pack_bfloat16(v21_0_1_1) << 16u)); }
-    else { if (row0.inside && column1.inside) { store_b1(column1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_1_0)); } if (row0.inside && column1_1.inside) { store_b1(column1_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_1_1)); } }
-    if (row0.inside && column2.inside && column2_1.inside) { atomicStore(&b1[(column2.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_2_0) << 0u) | (pack_bfloat16(v21_0_2_1) << 16u)); }
-    else { if (row0.inside && column2.inside) { store_b1(column2.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_2_0)); } if (row0.inside && column2_1.inside) { store_b1(column2_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_2_1)); } }
-    if (row0.inside && column3.inside && column3_1.inside) { atomicStore(&b1[(column3.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_3_0) << 0u) | (pack_bfloat16(v21_0_3_1) << 16u)); }
-    else { if (row0.inside && column3.inside) { store_b1(column3.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_3_0)); } if (row0.inside && column3_1.inside) { store_b1(column3_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_3_1)); } }
-    if (row0.inside && column4.inside && column4_1.inside) { atomicStore(&b1[(column4.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_4_0) << 0u) | (pack_bfloat16(v21_0_4_1) << 16u)); }
-    else { if (row0.inside && column4.inside) { store_b1(column4.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_4_0)); } if (row0.inside && column4_1.inside) { store_b1(column4_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_4_1)); } }
-    if (row0.inside && column5.inside && column5_1.inside) { atomicStore(&b1[(column5.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_5_0) << 0u) | (pack_bfloat16(v21_0_5_1) << 16u)); }
-    else { if (row0.inside && column5.inside) { store_b1(column5.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_5_0)); } if (row0.inside && column5_1.inside) { store_b1(column5_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_5_1)); } }
-    if (row0.inside && column6.inside && column6_1.inside) { atomicStore(&b1[(column6.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_6_0) << 0u) | (pack_bfloat16(v21_0_6_1) << 16u)); }
-    else { if (row0.inside && column6.inside) { store_b1(column6.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_6_0)); } if (row0.inside && column6_1.inside) { store_b1(column6_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_6_1)); } }
-    if (row0.inside && column7.inside && column7_1.inside) { atomicStore(&b1[(column7.c0 + row0.r0 * size.store0_r0) >> 1u], (pack_bfloat16(v21_0_7_0) << 0u) | (pack_bfloat16(v21_0_7_1) << 16u)); }
-    else { if (row0.inside && column7.inside) { store_b1(column7.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_7_0)); } if (row0.inside && column7_1.inside) { store_b1(column7_1.c0 + row0.r0 * size.store0_r0, pack_bfloat16(v21_0_7_1)); } }
+    if (row0.inside && column0.inside && column0_1.inside) { atomicStore(&out1[(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_0_0) << 0u) | (pack_bfloat16(v21_0_0_1) << 16u)); }
+    else { if (row0.inside && column0.inside) { store_out1(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_0_0)); } if (row0.inside && column0_1.inside) { store_out1(column0_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_0_1)); } }
+    if (row0.inside && column1.inside && column1_1.inside) { atomicStore(&out1[(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_1_0) << 0u) | (pack_bfloat16(v21_0_1_1) << 16u)); }
+    else { if (row0.inside && column1.inside) { store_out1(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_1_0)); } if (row0.inside && column1_1.inside) { store_out1(column1_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_1_1)); } }
+    if (row0.inside && column2.inside && column2_1.inside) { atomicStore(&out1[(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_2_0) << 0u) | (pack_bfloat16(v21_0_2_1) << 16u)); }
+    else { if (row0.inside && column2.inside) { store_out1(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_2_0)); } if (row0.inside && column2_1.inside) { store_out1(column2_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_2_1)); } }
+    if (row0.inside && column3.inside && column3_1.inside) { atomicStore(&out1[(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_3_0) << 0u) | (pack_bfloat16(v21_0_3_1) << 16u)); }
+    else { if (row0.inside && column3.inside) { store_out1(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_3_0)); } if (row0.inside && column3_1.inside) { store_out1(column3_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_3_1)); } }
+    if (row0.inside && column4.inside && column4_1.inside) { atomicStore(&out1[(column4.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_4_0) << 0u) | (pack_bfloat16(v21_0_4_1) << 16u)); }
+    else { if (row0.inside && column4.inside) { store_out1(column4.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_4_0)); } if (row0.inside && column4_1.inside) { store_out1(column4_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_4_1)); } }
+    if (row0.inside && column5.inside && column5_1.inside) { atomicStore(&out1[(column5.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_5_0) << 0u) | (pack_bfloat16(v21_0_5_1) << 16u)); }
+    else { if (row0.inside && column5.inside) { store_out1(column5.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_5_0)); } if (row0.inside && column5_1.inside) { store_out1(column5_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_5_1)); } }
+    if (row0.inside && column6.inside && column6_1.inside) { atomicStore(&out1[(column6.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_6_0) << 0u) | (pack_bfloat16(v21_0_6_1) << 16u)); }
+    else { if (row0.inside && column6.inside) { store_out1(column6.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_6_0)); } if (row0.inside && column6_1.inside) { store_out1(column6_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_6_1)); } }
+    if (row0.inside && column7.inside && column7_1.inside) { atomicStore(&out1[(column7.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_7_0) << 0u) | (pack_bfloat16(v21_0_7_1) << 16u)); }
+    else { if (row0.inside && column7.inside) { store_out1(column7.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_7_0)); } if (row0.inside && column7_1.inside) { store_out1(column7_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_7_1)); } }
 }
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
 }
 
 fn unpack_bfloat16(word: u32, shift: u32) -> f32 {
@@ -370,7 +374,7 @@ fn unpack_bfloat16(word: u32, shift: u32) -> f32 {
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // A fence that the driver cannot tell from the other, even around the same value.
@@ -379,18 +383,29 @@ fn other_fence_f32(x: f32) -> f32 {
 }
 
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// Infinity and NaN of either sign give themselves.
+fn exp_f32(x: f32) -> f32 {
+    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
+}
+
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 // Rounds to nearest, ties to even.
@@ -401,6 +416,16 @@ fn pack_bfloat16(x: f32) -> u32 {
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

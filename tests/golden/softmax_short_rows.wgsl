@@ -38,14 +38,16 @@ struct Sizes {
     columns: u32,
     m4_none0: u32,
     v0_r0: u32,
+    v0_offset: u32,
     v12: u32,
     v18: u32,
     store0_r0: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -92,7 +94,7 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m4_13 = m4_12 - m4_3;
     let m4_14 = fence_f32(m4_13);
     let m4_15 = select(m4_14, m4_11, m4_10);
-    let m4_16 = exp_f32(m4_15);
+    let m4_16 = decay_f32(m4_15);
     let m4_17 = m4_7 * m4_16;
     let m4_18 = m4_6 + m4_17;
     return State0(m4_3, m4_18);
@@ -128,22 +130,22 @@ fn main(
     let v2 = f32(1.0);
     var total0_0 = identity0();
     var total0_1 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_1_0 = b0[(column0.c0 + row1.r0 * size.v0_r0) >> 2u];
+    let v0_1_0 = in0[(column0.c0 + row1.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_1_0_0 = v0_1_0.x;
     let v0_1_0_1 = v0_1_0.y;
     let v0_1_0_2 = v0_1_0.z;
     let v0_1_0_3 = v0_1_0.w;
-    let v0_1_1 = b0[(column1.c0 + row1.r0 * size.v0_r0) >> 2u];
+    let v0_1_1 = in0[(column1.c0 + row1.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_1_1_0 = v0_1_1.x;
     let v0_1_1_1 = v0_1_1.y;
     let v0_1_1_2 = v0_1_1.z;
@@ -284,22 +286,23 @@ fn main(
     let v21_1_1_1 = v11_1_1_1 * v20_1;
     let v21_1_1_2 = v11_1_1_2 * v20_1;
     let v21_1_1_3 = v11_1_1_3 * v20_1;
-    if (row0.inside && column0.inside) { b1[(column0.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v21_0_0_0, v21_0_0_1, v21_0_0_2, v21_0_0_3); }
-    if (row0.inside && column1.inside) { b1[(column1.c0 + row0.r0 * size.store0_r0) >> 2u] = vec4<f32>(v21_0_1_0, v21_0_1_1, v21_0_1_2, v21_0_1_3); }
-    if (row1.inside && column0.inside) { b1[(column0.c0 + row1.r0 * size.store0_r0) >> 2u] = vec4<f32>(v21_1_0_0, v21_1_0_1, v21_1_0_2, v21_1_0_3); }
-    if (row1.inside && column1.inside) { b1[(column1.c0 + row1.r0 * size.store0_r0) >> 2u] = vec4<f32>(v21_1_1_0, v21_1_1_1, v21_1_1_2, v21_1_1_3); }
+    if (row0.inside && column0.inside) { out1[(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v21_0_0_0, v21_0_0_1, v21_0_0_2, v21_0_0_3); }
+    if (row0.inside && column1.inside) { out1[(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v21_0_1_0, v21_0_1_1, v21_0_1_2, v21_0_1_3); }
+    if (row1.inside && column0.inside) { out1[(column0.c0 + row1.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v21_1_0_0, v21_1_0_1, v21_1_0_2, v21_1_0_3); }
+    if (row1.inside && column1.inside) { out1[(column1.c0 + row1.r0 * size.store0_r0 + size.store0_offset) >> 2u] = vec4<f32>(v21_1_1_0, v21_1_1_1, v21_1_1_2, v21_1_1_3); }
 }
 
 fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-fn exp_f32(x: f32) -> f32 {
-    return exp(x);
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+fn decay_f32(x: f32) -> f32 {
+    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // A fence that the driver cannot tell from the other, even around the same value.
@@ -308,22 +311,43 @@ fn other_fence_f32(x: f32) -> f32 {
 }
 
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// Infinity and NaN of either sign give themselves.
+fn exp_f32(x: f32) -> f32 {
+    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
+}
+
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

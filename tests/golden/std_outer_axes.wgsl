@@ -1,52 +1,67 @@
 /*
 b0: input float32[8388608]
 b1: output float32[256]
-b2: scratch float32[8192]
+b2: scratch float32[10240]
 kernel rows(r0:256) columns(c0:32, c1:1024) in 8 parts, by runs of 4096
   v0 = float32(1.0)
   v1 = b0[262144*c0 + c1 + 1024*r0]
   v2 = float32(0.25)
   v3 = mul(v1, v2): float32
   v4 = float32(0.0)
-  v5 = reduce squared_deviations(v0, v3, v4, v4)
+  v5 = reduce wide_squared_deviations(v0, v3, v4, v4, v4)
   v6 = v5.0
   v7 = v5.1
   v8 = v5.2
   v9 = v5.3
+  v10 = v5.4
   b2[part + 8*r0] = v6
   b2[part + 8*r0 + 2048] = v7
   b2[part + 8*r0 + 4096] = v8
   b2[part + 8*r0 + 6144] = v9
+  b2[part + 8*r0 + 8192] = v10
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 kernel rows(r0:256) columns(c0:8)
   v0 = b2[c0 + 8*r0]
   v1 = b2[c0 + 8*r0 + 2048]
   v2 = b2[c0 + 8*r0 + 4096]
   v3 = b2[c0 + 8*r0 + 6144]
-  v4 = reduce squared_deviations(v0, v1, v2, v3)
-  v5 = v4.1
-  v6 = v4.2
-  v7 = v4.3
-  v8 = opaque float32(0.0)
-  v9 = opaque float32(32768.0)
-  v10 = fence(v9): float32
-  v11 = opaque float32(1.0)
-  v12 = other_fence(v11): float32
-  v13 = sub(v10, v12): float32
-  v14 = fence(v13): float32
-  v15 = lt(v8, v14): bool
-  v16 = is_finite(v5): bool
-  v17 = is_finite(v6): bool
-  v18 = and(v16, v17): bool
-  v19 = float32(16.0)
-  v20 = mul(v7, v19): float32
-  v21 = float32(nan)
-  v22 = select(v18, v20, v21): float32
-  v23 = div(v22, v14): float32
-  v24 = opaque float32(nan)
-  v25 = select(v15, v23, v24): float32
-  v26 = sqrt(v25): float32
-  b1[r0] = v26
+  v4 = b2[c0 + 8*r0 + 8192]
+  v5 = reduce wide_squared_deviations(v0, v1, v2, v3, v4)
+  v6 = v5.1
+  v7 = v5.2
+  v8 = v5.3
+  v9 = v5.4
+  v10 = opaque float32(0.0)
+  v11 = opaque float32(32768.0)
+  v12 = fence(v11): float32
+  v13 = opaque float32(1.0)
+  v14 = other_fence(v13): float32
+  v15 = sub(v12, v14): float32
+  v16 = fence(v15): float32
+  v17 = lt(v10, v16): bool
+  v18 = is_finite(v6): bool
+  v19 = is_finite(v7): bool
+  v20 = and(v18, v19): bool
+  v21 = float32(16.0)
+  v22 = mul(v9, v21): float32
+  v23 = float32(nan)
+  v24 = select(v20, v22, v23): float32
+  v25 = lt(v10, v24): bool
+  v26 = mul(v8, v21): float32
+  v27 = select(v20, v26, v23): float32
+  v28 = div(v27, v16): float32
+  v29 = is_finite(v28): bool
+  v30 = not(v29): bool
+  v31 = and(v25, v30): bool
+  v32 = select(v31, v24, v27): float32
+  v33 = div(v32, v16): float32
+  v34 = opaque float32(nan)
+  v35 = select(v17, v33, v34): float32
+  v36 = sqrt(v35): float32
+  v37 = opaque float32(7.9228163e+28)
+  v38 = select(v31, v37, v13): float32
+  v39 = mul(v36, v38): float32
+  b1[r0] = v39
   tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
 */
 
@@ -64,18 +79,22 @@ struct Sizes {
     c1: u32,
     v1_c0: u32,
     v1_r0: u32,
+    v1_offset: u32,
     store0_r0: u32,
+    store0_offset: u32,
     store1_r0: u32,
     store1_offset: u32,
     store2_r0: u32,
     store2_offset: u32,
     store3_r0: u32,
     store3_offset: u32,
+    store4_r0: u32,
+    store4_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b2: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -105,10 +124,10 @@ const THREADS = 256u;
 const LANES = 256u;
 const LANE_STRIDE = 1u;
 
-struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, f4: f32, }
 
 fn identity0() -> State0 {
-    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
@@ -131,7 +150,15 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m5_24 = m5_15 * a.f0;
     let m5_25 = m5_19 * m5_24;
     let m5_26 = m5_23 + m5_25;
-    return State0(m5_2, m5_7, m5_20, m5_26);
+    let m5_29 = a.f4 + b.f4;
+    let m5_30 = f32(1.262177448353619e-29);
+    let m5_31 = m5_15 * m5_30;
+    let m5_32 = fence_f32(m5_31);
+    let m5_33 = m5_32 * m5_32;
+    let m5_34 = m5_18 * a.f0;
+    let m5_35 = m5_33 * m5_34;
+    let m5_36 = m5_29 + m5_35;
+    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -142,6 +169,7 @@ fn keep0(inside: bool, state: State0) -> State0 {
         select(none.f1, state.f1, inside),
         select(none.f2, state.f2, inside),
         select(none.f3, state.f3, inside),
+        select(none.f4, state.f4, inside),
     );
 }
 
@@ -222,22 +250,22 @@ fn main(
     let v2 = f32(0.25);
     let v4 = f32(0.0);
     var total0_0 = identity0();
-    let v1_0_0 = b0[(column0.c0 * size.v1_c0 + column0.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_0 = in0[(column0.c0 * size.v1_c0 + column0.c1 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_0_0 = v1_0_0.x;
     let v1_0_0_1 = v1_0_0.y;
     let v1_0_0_2 = v1_0_0.z;
     let v1_0_0_3 = v1_0_0.w;
-    let v1_0_1 = b0[(column1.c0 * size.v1_c0 + column1.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_1 = in0[(column1.c0 * size.v1_c0 + column1.c1 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_1_0 = v1_0_1.x;
     let v1_0_1_1 = v1_0_1.y;
     let v1_0_1_2 = v1_0_1.z;
     let v1_0_1_3 = v1_0_1.w;
-    let v1_0_2 = b0[(column2.c0 * size.v1_c0 + column2.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_2 = in0[(column2.c0 * size.v1_c0 + column2.c1 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_2_0 = v1_0_2.x;
     let v1_0_2_1 = v1_0_2.y;
     let v1_0_2_2 = v1_0_2.z;
     let v1_0_2_3 = v1_0_2.w;
-    let v1_0_3 = b0[(column3.c0 * size.v1_c0 + column3.c1 + row0.r0 * size.v1_r0) >> 2u];
+    let v1_0_3 = in0[(column3.c0 * size.v1_c0 + column3.c1 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_3_0 = v1_0_3.x;
     let v1_0_3_1 = v1_0_3.y;
     let v1_0_3_2 = v1_0_3.z;
@@ -258,16 +286,17 @@ fn main(
     let v3_0_3_1 = v1_0_3_1 * v2;
     let v3_0_3_2 = v1_0_3_2 * v2;
     let v3_0_3_3 = v1_0_3_3 * v2;
-    let state0_0_0_0 = merge0(merge0(State0(v0, v3_0_0_0, v4, v4), State0(v0, v3_0_0_1, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4), State0(v0, v3_0_0_3, v4, v4)));
-    let state0_0_1_0 = merge0(merge0(State0(v0, v3_0_1_0, v4, v4), State0(v0, v3_0_1_1, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4), State0(v0, v3_0_1_3, v4, v4)));
-    let state0_0_2_0 = merge0(merge0(State0(v0, v3_0_2_0, v4, v4), State0(v0, v3_0_2_1, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4), State0(v0, v3_0_2_3, v4, v4)));
-    let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4), State0(v0, v3_0_3_1, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4), State0(v0, v3_0_3_3, v4, v4)));
+    let state0_0_0_0 = merge0(merge0(State0(v0, v3_0_0_0, v4, v4, v4), State0(v0, v3_0_0_1, v4, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4, v4), State0(v0, v3_0_0_3, v4, v4, v4)));
+    let state0_0_1_0 = merge0(merge0(State0(v0, v3_0_1_0, v4, v4, v4), State0(v0, v3_0_1_1, v4, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4, v4), State0(v0, v3_0_1_3, v4, v4, v4)));
+    let state0_0_2_0 = merge0(merge0(State0(v0, v3_0_2_0, v4, v4, v4), State0(v0, v3_0_2_1, v4, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4, v4), State0(v0, v3_0_2_3, v4, v4, v4)));
+    let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4, v4), State0(v0, v3_0_3_1, v4, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4, v4), State0(v0, v3_0_3_3, v4, v4, v4)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store0_r0] = total0_0.f0; }
-    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store1_r0 + size.store1_offset] = total0_0.f1; }
-    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store2_r0 + size.store2_offset] = total0_0.f2; }
-    if (row0.inside && lane == 0u) { b2[part + row0.r0 * size.store3_r0 + size.store3_offset] = total0_0.f3; }
+    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store0_r0 + size.store0_offset] = total0_0.f0; }
+    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store1_r0 + size.store1_offset] = total0_0.f1; }
+    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store2_r0 + size.store2_offset] = total0_0.f2; }
+    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store3_r0 + size.store3_offset] = total0_0.f3; }
+    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store4_r0 + size.store4_offset] = total0_0.f4; }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -290,22 +319,27 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
     v1_r0: u32,
     v1_offset: u32,
     v2_r0: u32,
     v2_offset: u32,
     v3_r0: u32,
     v3_offset: u32,
-    v8: u32,
-    v9: u32,
+    v4_r0: u32,
+    v4_offset: u32,
+    v10: u32,
     v11: u32,
-    v21: u32,
-    v24: u32,
+    v13: u32,
+    v23: u32,
+    v34: u32,
+    v37: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read_write> b1: array<f32>;
-@group(0) @binding(2) var<storage, read> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -333,33 +367,41 @@ const THREADS = 256u;
 const LANES = 1u;
 const LANE_STRIDE = 1u;
 
-struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, f4: f32, }
 
 fn identity0() -> State0 {
-    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m4_2 = a.f0 + b.f0;
-    let m4_3 = f32(0.0);
-    let m4_4 = m4_3 < a.f0;
-    let m4_7 = select(b.f1, a.f1, m4_4);
-    let m4_9 = m4_3 < b.f0;
-    let m4_10 = b.f1 - m4_7;
-    let m4_11 = fence_f32(m4_10);
-    let m4_13 = b.f2 - a.f2;
-    let m4_14 = m4_11 + m4_13;
-    let m4_15 = select(m4_3, m4_14, m4_9);
-    let m4_16 = f32(1.0);
-    let m4_17 = select(m4_16, m4_2, m4_9);
-    let m4_18 = b.f0 / m4_17;
-    let m4_19 = m4_15 * m4_18;
-    let m4_20 = a.f2 + m4_19;
-    let m4_23 = a.f3 + b.f3;
-    let m4_24 = m4_15 * a.f0;
-    let m4_25 = m4_19 * m4_24;
-    let m4_26 = m4_23 + m4_25;
-    return State0(m4_2, m4_7, m4_20, m4_26);
+    let m5_2 = a.f0 + b.f0;
+    let m5_3 = f32(0.0);
+    let m5_4 = m5_3 < a.f0;
+    let m5_7 = select(b.f1, a.f1, m5_4);
+    let m5_9 = m5_3 < b.f0;
+    let m5_10 = b.f1 - m5_7;
+    let m5_11 = fence_f32(m5_10);
+    let m5_13 = b.f2 - a.f2;
+    let m5_14 = m5_11 + m5_13;
+    let m5_15 = select(m5_3, m5_14, m5_9);
+    let m5_16 = f32(1.0);
+    let m5_17 = select(m5_16, m5_2, m5_9);
+    let m5_18 = b.f0 / m5_17;
+    let m5_19 = m5_15 * m5_18;
+    let m5_20 = a.f2 + m5_19;
+    let m5_23 = a.f3 + b.f3;
+    let m5_24 = m5_15 * a.f0;
+    let m5_25 = m5_19 * m5_24;
+    let m5_26 = m5_23 + m5_25;
+    let m5_29 = a.f4 + b.f4;
+    let m5_30 = f32(1.262177448353619e-29);
+    let m5_31 = m5_15 * m5_30;
+    let m5_32 = fence_f32(m5_31);
+    let m5_33 = m5_32 * m5_32;
+    let m5_34 = m5_18 * a.f0;
+    let m5_35 = m5_33 * m5_34;
+    let m5_36 = m5_29 + m5_35;
+    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -370,6 +412,7 @@ fn keep0(inside: bool, state: State0) -> State0 {
         select(none.f1, state.f1, inside),
         select(none.f2, state.f2, inside),
         select(none.f3, state.f3, inside),
+        select(none.f4, state.f4, inside),
     );
 }
 
@@ -394,121 +437,162 @@ fn main(
 
     var total0_0 = identity0();
     var total0_1 = identity0();
-    let v0_0_0 = b2[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b2[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_1_0 = b2[(column0.c0 + row1.r0 * size.v0_r0) >> 2u];
+    let v0_1_0 = in0[(column0.c0 + row1.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_1_0_0 = v0_1_0.x;
     let v0_1_0_1 = v0_1_0.y;
     let v0_1_0_2 = v0_1_0.z;
     let v0_1_0_3 = v0_1_0.w;
-    let v0_1_1 = b2[(column1.c0 + row1.r0 * size.v0_r0) >> 2u];
+    let v0_1_1 = in0[(column1.c0 + row1.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_1_1_0 = v0_1_1.x;
     let v0_1_1_1 = v0_1_1.y;
     let v0_1_1_2 = v0_1_1.z;
     let v0_1_1_3 = v0_1_1.w;
-    let v1_0_0 = b2[(column0.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_0_0 = in0[(column0.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_0_0 = v1_0_0.x;
     let v1_0_0_1 = v1_0_0.y;
     let v1_0_0_2 = v1_0_0.z;
     let v1_0_0_3 = v1_0_0.w;
-    let v1_0_1 = b2[(column1.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_0_1 = in0[(column1.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_1_0 = v1_0_1.x;
     let v1_0_1_1 = v1_0_1.y;
     let v1_0_1_2 = v1_0_1.z;
     let v1_0_1_3 = v1_0_1.w;
-    let v1_1_0 = b2[(column0.c0 + row1.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_1_0 = in0[(column0.c0 + row1.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_1_0_0 = v1_1_0.x;
     let v1_1_0_1 = v1_1_0.y;
     let v1_1_0_2 = v1_1_0.z;
     let v1_1_0_3 = v1_1_0.w;
-    let v1_1_1 = b2[(column1.c0 + row1.r0 * size.v1_r0 + size.v1_offset) >> 2u];
+    let v1_1_1 = in0[(column1.c0 + row1.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_1_1_0 = v1_1_1.x;
     let v1_1_1_1 = v1_1_1.y;
     let v1_1_1_2 = v1_1_1.z;
     let v1_1_1_3 = v1_1_1.w;
-    let v2_0_0 = b2[(column0.c0 + row0.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_0_0 = in0[(column0.c0 + row0.r0 * size.v2_r0 + size.v2_offset) >> 2u];
     let v2_0_0_0 = v2_0_0.x;
     let v2_0_0_1 = v2_0_0.y;
     let v2_0_0_2 = v2_0_0.z;
     let v2_0_0_3 = v2_0_0.w;
-    let v2_0_1 = b2[(column1.c0 + row0.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_0_1 = in0[(column1.c0 + row0.r0 * size.v2_r0 + size.v2_offset) >> 2u];
     let v2_0_1_0 = v2_0_1.x;
     let v2_0_1_1 = v2_0_1.y;
     let v2_0_1_2 = v2_0_1.z;
     let v2_0_1_3 = v2_0_1.w;
-    let v2_1_0 = b2[(column0.c0 + row1.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_1_0 = in0[(column0.c0 + row1.r0 * size.v2_r0 + size.v2_offset) >> 2u];
     let v2_1_0_0 = v2_1_0.x;
     let v2_1_0_1 = v2_1_0.y;
     let v2_1_0_2 = v2_1_0.z;
     let v2_1_0_3 = v2_1_0.w;
-    let v2_1_1 = b2[(column1.c0 + row1.r0 * size.v2_r0 + size.v2_offset) >> 2u];
+    let v2_1_1 = in0[(column1.c0 + row1.r0 * size.v2_r0 + size.v2_offset) >> 2u];
     let v2_1_1_0 = v2_1_1.x;
     let v2_1_1_1 = v2_1_1.y;
     let v2_1_1_2 = v2_1_1.z;
     let v2_1_1_3 = v2_1_1.w;
-    let v3_0_0 = b2[(column0.c0 + row0.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_0_0 = in0[(column0.c0 + row0.r0 * size.v3_r0 + size.v3_offset) >> 2u];
     let v3_0_0_0 = v3_0_0.x;
     let v3_0_0_1 = v3_0_0.y;
     let v3_0_0_2 = v3_0_0.z;
     let v3_0_0_3 = v3_0_0.w;
-    let v3_0_1 = b2[(column1.c0 + row0.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_0_1 = in0[(column1.c0 + row0.r0 * size.v3_r0 + size.v3_offset) >> 2u];
     let v3_0_1_0 = v3_0_1.x;
     let v3_0_1_1 = v3_0_1.y;
     let v3_0_1_2 = v3_0_1.z;
     let v3_0_1_3 = v3_0_1.w;
-    let v3_1_0 = b2[(column0.c0 + row1.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_1_0 = in0[(column0.c0 + row1.r0 * size.v3_r0 + size.v3_offset) >> 2u];
     let v3_1_0_0 = v3_1_0.x;
     let v3_1_0_1 = v3_1_0.y;
     let v3_1_0_2 = v3_1_0.z;
     let v3_1_0_3 = v3_1_0.w;
-    let v3_1_1 = b2[(column1.c0 + row1.r0 * size.v3_r0 + size.v3_offset) >> 2u];
+    let v3_1_1 = in0[(column1.c0 + row1.r0 * size.v3_r0 + size.v3_offset) >> 2u];
     let v3_1_1_0 = v3_1_1.x;
     let v3_1_1_1 = v3_1_1.y;
     let v3_1_1_2 = v3_1_1.z;
     let v3_1_1_3 = v3_1_1.w;
-    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v1_0_0_0, v2_0_0_0, v3_0_0_0), State0(v0_0_0_1, v1_0_0_1, v2_0_0_1, v3_0_0_1)), merge0(State0(v0_0_0_2, v1_0_0_2, v2_0_0_2, v3_0_0_2), State0(v0_0_0_3, v1_0_0_3, v2_0_0_3, v3_0_0_3)));
-    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v1_0_1_0, v2_0_1_0, v3_0_1_0), State0(v0_0_1_1, v1_0_1_1, v2_0_1_1, v3_0_1_1)), merge0(State0(v0_0_1_2, v1_0_1_2, v2_0_1_2, v3_0_1_2), State0(v0_0_1_3, v1_0_1_3, v2_0_1_3, v3_0_1_3)));
-    let state0_1_0_0 = merge0(merge0(State0(v0_1_0_0, v1_1_0_0, v2_1_0_0, v3_1_0_0), State0(v0_1_0_1, v1_1_0_1, v2_1_0_1, v3_1_0_1)), merge0(State0(v0_1_0_2, v1_1_0_2, v2_1_0_2, v3_1_0_2), State0(v0_1_0_3, v1_1_0_3, v2_1_0_3, v3_1_0_3)));
-    let state0_1_1_0 = merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3)));
+    let v4_0_0 = in0[(column0.c0 + row0.r0 * size.v4_r0 + size.v4_offset) >> 2u];
+    let v4_0_0_0 = v4_0_0.x;
+    let v4_0_0_1 = v4_0_0.y;
+    let v4_0_0_2 = v4_0_0.z;
+    let v4_0_0_3 = v4_0_0.w;
+    let v4_0_1 = in0[(column1.c0 + row0.r0 * size.v4_r0 + size.v4_offset) >> 2u];
+    let v4_0_1_0 = v4_0_1.x;
+    let v4_0_1_1 = v4_0_1.y;
+    let v4_0_1_2 = v4_0_1.z;
+    let v4_0_1_3 = v4_0_1.w;
+    let v4_1_0 = in0[(column0.c0 + row1.r0 * size.v4_r0 + size.v4_offset) >> 2u];
+    let v4_1_0_0 = v4_1_0.x;
+    let v4_1_0_1 = v4_1_0.y;
+    let v4_1_0_2 = v4_1_0.z;
+    let v4_1_0_3 = v4_1_0.w;
+    let v4_1_1 = in0[(column1.c0 + row1.r0 * size.v4_r0 + size.v4_offset) >> 2u];
+    let v4_1_1_0 = v4_1_1.x;
+    let v4_1_1_1 = v4_1_1.y;
+    let v4_1_1_2 = v4_1_1.z;
+    let v4_1_1_3 = v4_1_1.w;
+    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v1_0_0_0, v2_0_0_0, v3_0_0_0, v4_0_0_0), State0(v0_0_0_1, v1_0_0_1, v2_0_0_1, v3_0_0_1, v4_0_0_1)), merge0(State0(v0_0_0_2, v1_0_0_2, v2_0_0_2, v3_0_0_2, v4_0_0_2), State0(v0_0_0_3, v1_0_0_3, v2_0_0_3, v3_0_0_3, v4_0_0_3)));
+    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v1_0_1_0, v2_0_1_0, v3_0_1_0, v4_0_1_0), State0(v0_0_1_1, v1_0_1_1, v2_0_1_1, v3_0_1_1, v4_0_1_1)), merge0(State0(v0_0_1_2, v1_0_1_2, v2_0_1_2, v3_0_1_2, v4_0_1_2), State0(v0_0_1_3, v1_0_1_3, v2_0_1_3, v3_0_1_3, v4_0_1_3)));
+    let state0_1_0_0 = merge0(merge0(State0(v0_1_0_0, v1_1_0_0, v2_1_0_0, v3_1_0_0, v4_1_0_0), State0(v0_1_0_1, v1_1_0_1, v2_1_0_1, v3_1_0_1, v4_1_0_1)), merge0(State0(v0_1_0_2, v1_1_0_2, v2_1_0_2, v3_1_0_2, v4_1_0_2), State0(v0_1_0_3, v1_1_0_3, v2_1_0_3, v3_1_0_3, v4_1_0_3)));
+    let state0_1_1_0 = merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0, v4_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1, v4_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2, v4_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3, v4_1_1_3)));
     total0_0 = merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0));
     total0_1 = merge0(keep0(column0.inside, state0_1_0_0), keep0(column1.inside, state0_1_1_0));
-    let v8 = bitcast<f32>(size.v8);
-    let v9 = bitcast<f32>(size.v9);
-    let v10 = fence_f32(v9);
+    let v10 = bitcast<f32>(size.v10);
     let v11 = bitcast<f32>(size.v11);
-    let v12 = other_fence_f32(v11);
-    let v13 = v10 - v12;
-    let v14 = fence_f32(v13);
-    let v15 = (v8 < v14) & both_numbers_f32(v8, v14);
-    let v16_0 = is_finite_f32(total0_0.f1);
-    let v16_1 = is_finite_f32(total0_1.f1);
-    let v17_0 = is_finite_f32(total0_0.f2);
-    let v17_1 = is_finite_f32(total0_1.f2);
-    let v18_0 = v16_0 & v17_0;
-    let v18_1 = v16_1 & v17_1;
-    let v19 = f32(16.0);
-    let v20_0 = total0_0.f3 * v19;
-    let v20_1 = total0_1.f3 * v19;
-    let v21 = bitcast<f32>(size.v21);
-    let v22_0 = select(v21, v20_0, v18_0);
-    let v22_1 = select(v21, v20_1, v18_1);
-    let v23_0 = divide_f32(v22_0, v14);
-    let v23_1 = divide_f32(v22_1, v14);
-    let v24 = bitcast<f32>(size.v24);
-    let v25_0 = select(v24, v23_0, v15);
-    let v25_1 = select(v24, v23_1, v15);
-    let v26_0 = sqrt_f32(v25_0);
-    let v26_1 = sqrt_f32(v25_1);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = v26_0; }
-    if (row1.inside && lane == 0u) { b1[row1.r0] = v26_1; }
+    let v12 = fence_f32(v11);
+    let v13 = bitcast<f32>(size.v13);
+    let v14 = other_fence_f32(v13);
+    let v15 = v12 - v14;
+    let v16 = fence_f32(v15);
+    let v17 = (v10 < v16) & both_numbers_f32(v10, v16);
+    let v18_0 = is_finite_f32(total0_0.f1);
+    let v18_1 = is_finite_f32(total0_1.f1);
+    let v19_0 = is_finite_f32(total0_0.f2);
+    let v19_1 = is_finite_f32(total0_1.f2);
+    let v20_0 = v18_0 & v19_0;
+    let v20_1 = v18_1 & v19_1;
+    let v21 = f32(16.0);
+    let v22_0 = total0_0.f4 * v21;
+    let v22_1 = total0_1.f4 * v21;
+    let v23 = bitcast<f32>(size.v23);
+    let v24_0 = select(v23, v22_0, v20_0);
+    let v24_1 = select(v23, v22_1, v20_1);
+    let v25_0 = (v10 < v24_0) & both_numbers_f32(v10, v24_0);
+    let v25_1 = (v10 < v24_1) & both_numbers_f32(v10, v24_1);
+    let v26_0 = total0_0.f3 * v21;
+    let v26_1 = total0_1.f3 * v21;
+    let v27_0 = select(v23, v26_0, v20_0);
+    let v27_1 = select(v23, v26_1, v20_1);
+    let v28_0 = divide_f32(v27_0, v16);
+    let v28_1 = divide_f32(v27_1, v16);
+    let v29_0 = is_finite_f32(v28_0);
+    let v29_1 = is_finite_f32(v28_1);
+    let v30_0 = !v29_0;
+    let v30_1 = !v29_1;
+    let v31_0 = v25_0 & v30_0;
+    let v31_1 = v25_1 & v30_1;
+    let v32_0 = select(v27_0, v24_0, v31_0);
+    let v32_1 = select(v27_1, v24_1, v31_1);
+    let v33_0 = divide_f32(v32_0, v16);
+    let v33_1 = divide_f32(v32_1, v16);
+    let v34 = bitcast<f32>(size.v34);
+    let v35_0 = select(v34, v33_0, v17);
+    let v35_1 = select(v34, v33_1, v17);
+    let v36_0 = sqrt_f32(v35_0);
+    let v36_1 = sqrt_f32(v35_1);
+    let v37 = bitcast<f32>(size.v37);
+    let v38_0 = select(v13, v37, v31_0);
+    let v38_1 = select(v13, v37, v31_1);
+    let v39_0 = v36_0 * v38_0;
+    let v39_1 = v36_1 * v38_1;
+    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v39_0; }
+    if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v39_1; }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -525,35 +609,74 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 }
 
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
-// The hardware's root may miss by an ulp or two. Newton's step mends that, and needs only a rough
-// 1 / (2 root), which negating the exponent gives to within 6%.
+// The hardware's root may miss by an ulp or two. Newton's step mends that, unless it would
+// underflow. It needs only a rough 1 / (2 root), which negating the exponent gives to within 6%.
 fn sqrt_f32(x: f32) -> f32 {
     let rough = fence_f32(sqrt(x));
     let slope = bitcast<f32>(0x7e730000u - bitcast<u32>(rough));
-    let better = fma(fma(-rough, rough, x), slope, rough);
-    return select(rough, better, bitcast<u32>(x) < 0x7f000000u);
+    let head = head_f32(rough);
+    let left_over = fence_f32(x - head * head) - fence_f32(rough - head) * (rough + head);
+    let root = select(rough, rough + fence_f32(left_over) * slope, bitcast<u32>(x) - 0x0c800000u < 0x72800000u);
+    return select(odd_root_f32(x), root, is_ordinary_f32(x));
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+// The square root of any other number.
+fn odd_root_f32(x: f32) -> f32 {
+    let sign = sign_bit_f32(x);
+    let whole = select(0x7fc00000u ^ u32(size.zero), bitcast<u32>(x), sign == u32(0));
+    return bitcast<f32>(select(whole, sign, exponent_field_f32(x) == 0));
+}
+
+// Whether `x` is positive, finite and not subnormal.
+fn is_ordinary_f32(x: f32) -> bool {
+    let least = u32(1) << 23u;
+    return bitcast<u32>(fence_f32(x)) - least < 0x7f800000u - least;
+}
+
+fn sign_bit_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ~(~u32(0) >> 1u);
+}
+
+// The biased exponent, which is 0 for zeros and subnormal numbers.
+fn exponent_field_f32(x: f32) -> i32 {
+    return i32(magnitude_bits_f32(x) >> 23u);
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
+}
+
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

@@ -12,7 +12,9 @@ kernel rows() columns(c0:4096)
   v0 = b2[c0]
   v1 = reduce sum(v0)
   v2 = v1.0
-  b1[0] = v2
+  v3 = opaque float32(0.0)
+  v4 = add(v2, v3): float32
+  b1[0] = v4
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -27,11 +29,13 @@ struct Sizes {
     tiles: u32,
     parts: u32,
     run: u32,
+    v0_offset: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b2: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { inside: bool }
 
@@ -154,22 +158,22 @@ fn main(
         let column1 = locate_column(start + lane * 4u + 1024u, end);
         let column2 = locate_column(start + lane * 4u + 2048u, end);
         let column3 = locate_column(start + lane * 4u + 3072u, end);
-        let v0_0 = b0[(column0.c0) >> 2u];
+        let v0_0 = in0[(column0.c0 + size.v0_offset) >> 2u];
         let v0_0_0 = v0_0.x;
         let v0_0_1 = v0_0.y;
         let v0_0_2 = v0_0.z;
         let v0_0_3 = v0_0.w;
-        let v0_1 = b0[(column1.c0) >> 2u];
+        let v0_1 = in0[(column1.c0 + size.v0_offset) >> 2u];
         let v0_1_0 = v0_1.x;
         let v0_1_1 = v0_1.y;
         let v0_1_2 = v0_1.z;
         let v0_1_3 = v0_1.w;
-        let v0_2 = b0[(column2.c0) >> 2u];
+        let v0_2 = in0[(column2.c0 + size.v0_offset) >> 2u];
         let v0_2_0 = v0_2.x;
         let v0_2_1 = v0_2.y;
         let v0_2_2 = v0_2.z;
         let v0_2_3 = v0_2.w;
-        let v0_3 = b0[(column3.c0) >> 2u];
+        let v0_3 = in0[(column3.c0 + size.v0_offset) >> 2u];
         let v0_3_0 = v0_3.x;
         let v0_3_1 = v0_3.y;
         let v0_3_2 = v0_3.z;
@@ -181,7 +185,7 @@ fn main(
         total0 = merge0(total0, merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0))));
     }
     total0 = fold0(total0, thread, lane);
-    if (row0.inside && lane == 0u) { b2[part] = total0.f0; }
+    if (row0.inside && lane == 0u) { out1[part + size.store0_offset] = total0.f0; }
 }
 
 // ---- next kernel ----
@@ -194,11 +198,14 @@ struct Sizes {
     end_group: u32,
     rows: u32,
     columns: u32,
+    v0_offset: u32,
+    v3: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read_write> b1: array<f32>;
-@group(0) @binding(2) var<storage, read> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { inside: bool }
 
@@ -318,22 +325,22 @@ fn main(
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
 
     var total0 = identity0();
-    let v0_0 = b2[(column0.c0) >> 2u];
+    let v0_0 = in0[(column0.c0 + size.v0_offset) >> 2u];
     let v0_0_0 = v0_0.x;
     let v0_0_1 = v0_0.y;
     let v0_0_2 = v0_0.z;
     let v0_0_3 = v0_0.w;
-    let v0_1 = b2[(column1.c0) >> 2u];
+    let v0_1 = in0[(column1.c0 + size.v0_offset) >> 2u];
     let v0_1_0 = v0_1.x;
     let v0_1_1 = v0_1.y;
     let v0_1_2 = v0_1.z;
     let v0_1_3 = v0_1.w;
-    let v0_2 = b2[(column2.c0) >> 2u];
+    let v0_2 = in0[(column2.c0 + size.v0_offset) >> 2u];
     let v0_2_0 = v0_2.x;
     let v0_2_1 = v0_2.y;
     let v0_2_2 = v0_2.z;
     let v0_2_3 = v0_2.w;
-    let v0_3 = b2[(column3.c0) >> 2u];
+    let v0_3 = in0[(column3.c0 + size.v0_offset) >> 2u];
     let v0_3_0 = v0_3.x;
     let v0_3_1 = v0_3.y;
     let v0_3_2 = v0_3.z;
@@ -344,5 +351,7 @@ fn main(
     let state0_3_0 = merge0(merge0(State0(v0_3_0), State0(v0_3_1)), merge0(State0(v0_3_2), State0(v0_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    if (row0.inside && lane == 0u) { b1[0u] = total0.f0; }
+    let v3 = bitcast<f32>(size.v3);
+    let v4 = total0.f0 + v3;
+    if (row0.inside && lane == 0u) { out1[size.store0_offset] = v4; }
 }

@@ -9,7 +9,8 @@ kernel rows(r0:8192) columns(c0:512)
   v3 = select(v0, v1, v2): float32
   v4 = reduce sum(v3)
   v5 = v4.0
-  b2[r0] = v5
+  v6 = add(v5, v2): float32
+  b2[r0] = v6
   tiling rows: 16 threads x 1 loads x 1 wide; columns: 16 threads x 4 loads x 8 wide; columns fastest
 */
 
@@ -21,19 +22,22 @@ struct Sizes {
     end_group: u32,
     rows: u32,
     columns: u32,
+    v0_offset: u32,
     v1_r0: u32,
+    v1_offset: u32,
     v2: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<u32>>;
-@group(0) @binding(2) var<storage, read> b1: array<vec2<u32>>;
-@group(0) @binding(3) var<storage, read_write> b2: array<atomic<u32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec2<u32>>;
+@group(0) @binding(2) var<storage, read> in1: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read_write> out2: array<atomic<u32>>;
 // Other threads own the rest of the word, so only this element's bits may change.
-fn store_b2(at: u32, bits: u32) {
-    let shift = at % 2u * 16u;
-    atomicAnd(&b2[at / 2u], ~(65535u << shift));
-    atomicOr(&b2[at / 2u], bits << shift);
+fn store_out2(at: u32, bits: u32) {
+    let shift = (at) * 16u % 32u;
+    atomicAnd(&out2[at / 2u], ~(65535u << shift));
+    atomicOr(&out2[at / 2u], bits << shift);
 }
 
 struct Row { r0: u32, inside: bool }
@@ -134,7 +138,7 @@ fn main(
     let column3 = column_at(begin + lane * 8u + 384u, true);
     let v2 = bitcast<f32>(size.v2);
     var total0_0 = identity0();
-    let v0_0 = b1[(column0.c0) >> 3u];
+    let v0_0 = in0[(column0.c0 + size.v0_offset) >> 3u];
     let v0_0_0 = (extractBits(v0_0.x, 0u, 8u) != 0u);
     let v0_0_1 = (extractBits(v0_0.x, 8u, 8u) != 0u);
     let v0_0_2 = (extractBits(v0_0.x, 16u, 8u) != 0u);
@@ -143,7 +147,7 @@ fn main(
     let v0_0_5 = (extractBits(v0_0.y, 8u, 8u) != 0u);
     let v0_0_6 = (extractBits(v0_0.y, 16u, 8u) != 0u);
     let v0_0_7 = (extractBits(v0_0.y, 24u, 8u) != 0u);
-    let v0_1 = b1[(column1.c0) >> 3u];
+    let v0_1 = in0[(column1.c0 + size.v0_offset) >> 3u];
     let v0_1_0 = (extractBits(v0_1.x, 0u, 8u) != 0u);
     let v0_1_1 = (extractBits(v0_1.x, 8u, 8u) != 0u);
     let v0_1_2 = (extractBits(v0_1.x, 16u, 8u) != 0u);
@@ -152,7 +156,7 @@ fn main(
     let v0_1_5 = (extractBits(v0_1.y, 8u, 8u) != 0u);
     let v0_1_6 = (extractBits(v0_1.y, 16u, 8u) != 0u);
     let v0_1_7 = (extractBits(v0_1.y, 24u, 8u) != 0u);
-    let v0_2 = b1[(column2.c0) >> 3u];
+    let v0_2 = in0[(column2.c0 + size.v0_offset) >> 3u];
     let v0_2_0 = (extractBits(v0_2.x, 0u, 8u) != 0u);
     let v0_2_1 = (extractBits(v0_2.x, 8u, 8u) != 0u);
     let v0_2_2 = (extractBits(v0_2.x, 16u, 8u) != 0u);
@@ -161,7 +165,7 @@ fn main(
     let v0_2_5 = (extractBits(v0_2.y, 8u, 8u) != 0u);
     let v0_2_6 = (extractBits(v0_2.y, 16u, 8u) != 0u);
     let v0_2_7 = (extractBits(v0_2.y, 24u, 8u) != 0u);
-    let v0_3 = b1[(column3.c0) >> 3u];
+    let v0_3 = in0[(column3.c0 + size.v0_offset) >> 3u];
     let v0_3_0 = (extractBits(v0_3.x, 0u, 8u) != 0u);
     let v0_3_1 = (extractBits(v0_3.x, 8u, 8u) != 0u);
     let v0_3_2 = (extractBits(v0_3.x, 16u, 8u) != 0u);
@@ -170,7 +174,7 @@ fn main(
     let v0_3_5 = (extractBits(v0_3.y, 8u, 8u) != 0u);
     let v0_3_6 = (extractBits(v0_3.y, 16u, 8u) != 0u);
     let v0_3_7 = (extractBits(v0_3.y, 24u, 8u) != 0u);
-    let v1_0_0 = b0[(column0.c0 + row0.r0 * size.v1_r0) >> 3u];
+    let v1_0_0 = in1[(column0.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 3u];
     let v1_0_0_0 = unpack_bfloat16(v1_0_0.x, 0u);
     let v1_0_0_1 = unpack_bfloat16(v1_0_0.x, 16u);
     let v1_0_0_2 = unpack_bfloat16(v1_0_0.y, 0u);
@@ -179,7 +183,7 @@ fn main(
     let v1_0_0_5 = unpack_bfloat16(v1_0_0.z, 16u);
     let v1_0_0_6 = unpack_bfloat16(v1_0_0.w, 0u);
     let v1_0_0_7 = unpack_bfloat16(v1_0_0.w, 16u);
-    let v1_0_1 = b0[(column1.c0 + row0.r0 * size.v1_r0) >> 3u];
+    let v1_0_1 = in1[(column1.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 3u];
     let v1_0_1_0 = unpack_bfloat16(v1_0_1.x, 0u);
     let v1_0_1_1 = unpack_bfloat16(v1_0_1.x, 16u);
     let v1_0_1_2 = unpack_bfloat16(v1_0_1.y, 0u);
@@ -188,7 +192,7 @@ fn main(
     let v1_0_1_5 = unpack_bfloat16(v1_0_1.z, 16u);
     let v1_0_1_6 = unpack_bfloat16(v1_0_1.w, 0u);
     let v1_0_1_7 = unpack_bfloat16(v1_0_1.w, 16u);
-    let v1_0_2 = b0[(column2.c0 + row0.r0 * size.v1_r0) >> 3u];
+    let v1_0_2 = in1[(column2.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 3u];
     let v1_0_2_0 = unpack_bfloat16(v1_0_2.x, 0u);
     let v1_0_2_1 = unpack_bfloat16(v1_0_2.x, 16u);
     let v1_0_2_2 = unpack_bfloat16(v1_0_2.y, 0u);
@@ -197,7 +201,7 @@ fn main(
     let v1_0_2_5 = unpack_bfloat16(v1_0_2.z, 16u);
     let v1_0_2_6 = unpack_bfloat16(v1_0_2.w, 0u);
     let v1_0_2_7 = unpack_bfloat16(v1_0_2.w, 16u);
-    let v1_0_3 = b0[(column3.c0 + row0.r0 * size.v1_r0) >> 3u];
+    let v1_0_3 = in1[(column3.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 3u];
     let v1_0_3_0 = unpack_bfloat16(v1_0_3.x, 0u);
     let v1_0_3_1 = unpack_bfloat16(v1_0_3.x, 16u);
     let v1_0_3_2 = unpack_bfloat16(v1_0_3.y, 0u);
@@ -244,7 +248,8 @@ fn main(
     let state0_0_3_0 = merge0(merge0(merge0(State0(v3_0_3_0), State0(v3_0_3_1)), merge0(State0(v3_0_3_2), State0(v3_0_3_3))), merge0(merge0(State0(v3_0_3_4), State0(v3_0_3_5)), merge0(State0(v3_0_3_6), State0(v3_0_3_7))));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { store_b2(row0.r0, pack_bfloat16(total0_0.f0)); }
+    let v6_0 = total0_0.f0 + v2;
+    if (row0.inside && lane == 0u) { store_out2(row0.r0 + size.store0_offset, pack_bfloat16(v6_0)); }
 }
 
 fn unpack_bfloat16(word: u32, shift: u32) -> f32 {
@@ -258,9 +263,10 @@ fn pack_bfloat16(x: f32) -> u32 {
 }
 
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
-fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & (~u32(0) >> 1u);
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }

@@ -19,11 +19,13 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<u32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<i32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<u32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<i32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -123,7 +125,7 @@ fn main(
     let column3 = column_at(begin + lane * 16u + 768u, true);
 
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 4u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 4u];
     let v0_0_0_0 = (extractBits(v0_0_0.x, 0u, 8u) != 0u);
     let v0_0_0_1 = (extractBits(v0_0_0.x, 8u, 8u) != 0u);
     let v0_0_0_2 = (extractBits(v0_0_0.x, 16u, 8u) != 0u);
@@ -140,7 +142,7 @@ fn main(
     let v0_0_0_13 = (extractBits(v0_0_0.w, 8u, 8u) != 0u);
     let v0_0_0_14 = (extractBits(v0_0_0.w, 16u, 8u) != 0u);
     let v0_0_0_15 = (extractBits(v0_0_0.w, 24u, 8u) != 0u);
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 4u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 4u];
     let v0_0_1_0 = (extractBits(v0_0_1.x, 0u, 8u) != 0u);
     let v0_0_1_1 = (extractBits(v0_0_1.x, 8u, 8u) != 0u);
     let v0_0_1_2 = (extractBits(v0_0_1.x, 16u, 8u) != 0u);
@@ -157,7 +159,7 @@ fn main(
     let v0_0_1_13 = (extractBits(v0_0_1.w, 8u, 8u) != 0u);
     let v0_0_1_14 = (extractBits(v0_0_1.w, 16u, 8u) != 0u);
     let v0_0_1_15 = (extractBits(v0_0_1.w, 24u, 8u) != 0u);
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 4u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 4u];
     let v0_0_2_0 = (extractBits(v0_0_2.x, 0u, 8u) != 0u);
     let v0_0_2_1 = (extractBits(v0_0_2.x, 8u, 8u) != 0u);
     let v0_0_2_2 = (extractBits(v0_0_2.x, 16u, 8u) != 0u);
@@ -174,7 +176,7 @@ fn main(
     let v0_0_2_13 = (extractBits(v0_0_2.w, 8u, 8u) != 0u);
     let v0_0_2_14 = (extractBits(v0_0_2.w, 16u, 8u) != 0u);
     let v0_0_2_15 = (extractBits(v0_0_2.w, 24u, 8u) != 0u);
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 4u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 4u];
     let v0_0_3_0 = (extractBits(v0_0_3.x, 0u, 8u) != 0u);
     let v0_0_3_1 = (extractBits(v0_0_3.x, 8u, 8u) != 0u);
     let v0_0_3_2 = (extractBits(v0_0_3.x, 16u, 8u) != 0u);
@@ -261,5 +263,5 @@ fn main(
     let state0_0_3_0 = merge0(merge0(merge0(merge0(State0(v1_0_3_0), State0(v1_0_3_1)), merge0(State0(v1_0_3_2), State0(v1_0_3_3))), merge0(merge0(State0(v1_0_3_4), State0(v1_0_3_5)), merge0(State0(v1_0_3_6), State0(v1_0_3_7)))), merge0(merge0(merge0(State0(v1_0_3_8), State0(v1_0_3_9)), merge0(State0(v1_0_3_10), State0(v1_0_3_11))), merge0(merge0(State0(v1_0_3_12), State0(v1_0_3_13)), merge0(State0(v1_0_3_14), State0(v1_0_3_15)))));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f0; }
+    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = total0_0.f0; }
 }

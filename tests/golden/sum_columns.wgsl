@@ -12,7 +12,9 @@ kernel rows(r0:4096) columns(c0:128)
   v0 = b2[4096*c0 + r0]
   v1 = reduce sum(v0)
   v2 = v1.0
-  b1[r0] = v2
+  v3 = opaque float32(0.0)
+  v4 = add(v2, v3): float32
+  b1[r0] = v4
   tiling rows: 32 threads x 1 loads x 4 wide; columns: 8 threads x 4 loads x 1 wide; rows fastest
 */
 
@@ -28,12 +30,14 @@ struct Sizes {
     parts: u32,
     run: u32,
     v0_c0: u32,
+    v0_offset: u32,
     store0_part: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -138,22 +142,22 @@ fn main(
             let column1 = column_at(start + lane * 1u + 8u, true);
             let column2 = column_at(start + lane * 1u + 16u, true);
             let column3 = column_at(start + lane * 1u + 24u, true);
-            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -184,22 +188,22 @@ fn main(
             let column1 = locate_column(start + lane * 1u + 8u, end);
             let column2 = locate_column(start + lane * 1u + 16u, end);
             let column3 = locate_column(start + lane * 1u + 24u, end);
-            let v0_0_0 = b0[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b0[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b0[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b0[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -230,7 +234,7 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { b2[(part * size.store0_part + row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (row0.inside && lane == 0u) { out1[(part * size.store0_part + row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
 }
 
 // ---- next kernel ----
@@ -244,11 +248,14 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_c0: u32,
+    v0_offset: u32,
+    v3: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read_write> b1: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -351,22 +358,22 @@ fn main(
             let column1 = column_at(start + lane * 1u + 8u, true);
             let column2 = column_at(start + lane * 1u + 16u, true);
             let column3 = column_at(start + lane * 1u + 24u, true);
-            let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -397,22 +404,22 @@ fn main(
             let column1 = locate_column(start + lane * 1u + 8u, end);
             let column2 = locate_column(start + lane * 1u + 16u, end);
             let column3 = locate_column(start + lane * 1u + 24u, end);
-            let v0_0_0 = b2[(column0.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_0 = in0[(column0.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_0_0 = v0_0_0.x;
             let v0_0_0_1 = v0_0_0.y;
             let v0_0_0_2 = v0_0_0.z;
             let v0_0_0_3 = v0_0_0.w;
-            let v0_0_1 = b2[(column1.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_1 = in0[(column1.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_1_0 = v0_0_1.x;
             let v0_0_1_1 = v0_0_1.y;
             let v0_0_1_2 = v0_0_1.z;
             let v0_0_1_3 = v0_0_1.w;
-            let v0_0_2 = b2[(column2.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_2 = in0[(column2.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_2_0 = v0_0_2.x;
             let v0_0_2_1 = v0_0_2.y;
             let v0_0_2_2 = v0_0_2.z;
             let v0_0_2_3 = v0_0_2.w;
-            let v0_0_3 = b2[(column3.c0 * size.v0_c0 + row0.r0) >> 2u];
+            let v0_0_3 = in0[(column3.c0 * size.v0_c0 + row0.r0 + size.v0_offset) >> 2u];
             let v0_0_3_0 = v0_0_3.x;
             let v0_0_3_1 = v0_0_3.y;
             let v0_0_3_2 = v0_0_3.z;
@@ -443,5 +450,10 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { b1[(row0.r0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    let v3 = bitcast<f32>(size.v3);
+    let v4_0_0 = total0_0_0.f0 + v3;
+    let v4_0_1 = total0_0_1.f0 + v3;
+    let v4_0_2 = total0_0_2.f0 + v3;
+    let v4_0_3 = total0_0_3.f0 + v3;
+    if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v4_0_0, v4_0_1, v4_0_2, v4_0_3); }
 }

@@ -5,7 +5,9 @@ kernel rows(r0:8192) columns(c0:4096)
   v0 = b0[c0 + 4096*r0]
   v1 = reduce sum(v0)
   v2 = v1.0
-  b1[r0] = v2
+  v3 = opaque float32(0.0)
+  v4 = add(v2, v3): float32
+  b1[r0] = v4
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -18,11 +20,14 @@ struct Sizes {
     rows: u32,
     columns: u32,
     v0_r0: u32,
+    v0_offset: u32,
+    v3: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b1: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -142,22 +147,22 @@ fn main(
     let column3 = column_at(begin + lane * 4u + 3072u, true);
 
     var total0_0 = identity0();
-    let v0_0_0 = b0[(column0.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
     let v0_0_0_1 = v0_0_0.y;
     let v0_0_0_2 = v0_0_0.z;
     let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = b0[(column1.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_1_0 = v0_0_1.x;
     let v0_0_1_1 = v0_0_1.y;
     let v0_0_1_2 = v0_0_1.z;
     let v0_0_1_3 = v0_0_1.w;
-    let v0_0_2 = b0[(column2.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_2_0 = v0_0_2.x;
     let v0_0_2_1 = v0_0_2.y;
     let v0_0_2_2 = v0_0_2.z;
     let v0_0_2_3 = v0_0_2.w;
-    let v0_0_3 = b0[(column3.c0 + row0.r0 * size.v0_r0) >> 2u];
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_3_0 = v0_0_3.x;
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
@@ -168,5 +173,7 @@ fn main(
     let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0), State0(v0_0_3_1)), merge0(State0(v0_0_3_2), State0(v0_0_3_3)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { b1[row0.r0] = total0_0.f0; }
+    let v3 = bitcast<f32>(size.v3);
+    let v4_0 = total0_0.f0 + v3;
+    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v4_0; }
 }

@@ -1,50 +1,68 @@
 /*
 b0: input float32[33554432]
 b1: output float32[1]
-b2: scratch float32[16384]
+b2: scratch float32[20480]
 kernel rows() columns(c0:33554432) in 4096 parts, by runs of 8192
   v0 = float32(1.0)
   v1 = b0[c0]
   v2 = float32(0.25)
   v3 = mul(v1, v2): float32
   v4 = float32(0.0)
-  v5 = reduce squared_deviations(v0, v3, v4, v4)
+  v5 = reduce wide_squared_deviations(v0, v3, v4, v4, v4)
   v6 = v5.0
   v7 = v5.1
   v8 = v5.2
   v9 = v5.3
+  v10 = v5.4
   b2[part] = v6
   b2[part + 4096] = v7
   b2[part + 8192] = v8
   b2[part + 12288] = v9
+  b2[part + 16384] = v10
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 kernel rows() columns(c0:4096)
   v0 = b2[c0]
   v1 = b2[c0 + 4096]
   v2 = b2[c0 + 8192]
   v3 = b2[c0 + 12288]
-  v4 = reduce squared_deviations(v0, v1, v2, v3)
-  v5 = v4.1
-  v6 = v4.2
-  v7 = v4.3
-  v8 = opaque float32(0.0)
-  v9 = opaque float32(3.3554432e+07)
-  v10 = fence(v9): float32
-  v11 = other_fence(v8): float32
-  v12 = sub(v10, v11): float32
-  v13 = fence(v12): float32
-  v14 = lt(v8, v13): bool
-  v15 = is_finite(v5): bool
-  v16 = is_finite(v6): bool
-  v17 = and(v15, v16): bool
-  v18 = float32(16.0)
-  v19 = mul(v7, v18): float32
-  v20 = float32(nan)
-  v21 = select(v17, v19, v20): float32
-  v22 = div(v21, v13): float32
-  v23 = opaque float32(nan)
-  v24 = select(v14, v22, v23): float32
-  b1[0] = v24
+  v4 = b2[c0 + 16384]
+  v5 = reduce wide_squared_deviations(v0, v1, v2, v3, v4)
+  v6 = v5.1
+  v7 = v5.2
+  v8 = v5.3
+  v9 = v5.4
+  v10 = opaque float32(0.0)
+  v11 = opaque float32(3.3554432e+07)
+  v12 = fence(v11): float32
+  v13 = other_fence(v10): float32
+  v14 = sub(v12, v13): float32
+  v15 = fence(v14): float32
+  v16 = lt(v10, v15): bool
+  v17 = is_finite(v6): bool
+  v18 = is_finite(v7): bool
+  v19 = and(v17, v18): bool
+  v20 = float32(16.0)
+  v21 = mul(v9, v20): float32
+  v22 = float32(nan)
+  v23 = select(v19, v21, v22): float32
+  v24 = lt(v10, v23): bool
+  v25 = mul(v8, v20): float32
+  v26 = select(v19, v25, v22): float32
+  v27 = div(v26, v15): float32
+  v28 = is_finite(v27): bool
+  v29 = not(v28): bool
+  v30 = and(v24, v29): bool
+  v31 = select(v30, v23, v26): float32
+  v32 = div(v31, v15): float32
+  v33 = opaque float32(nan)
+  v34 = select(v16, v32, v33): float32
+  v35 = opaque float32(7.9228163e+28)
+  v36 = opaque float32(1.0)
+  v37 = select(v30, v35, v36): float32
+  v38 = mul(v34, v37): float32
+  v39 = fence(v38): float32
+  v40 = mul(v39, v37): float32
+  b1[0] = v40
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -59,14 +77,17 @@ struct Sizes {
     tiles: u32,
     parts: u32,
     run: u32,
+    v1_offset: u32,
+    store0_offset: u32,
     store1_offset: u32,
     store2_offset: u32,
     store3_offset: u32,
+    store4_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> b0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> b2: array<f32>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { inside: bool }
 
@@ -94,10 +115,10 @@ const THREADS = 256u;
 const LANES = 256u;
 const LANE_STRIDE = 1u;
 
-struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, f4: f32, }
 
 fn identity0() -> State0 {
-    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
@@ -120,7 +141,15 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m5_24 = m5_15 * a.f0;
     let m5_25 = m5_19 * m5_24;
     let m5_26 = m5_23 + m5_25;
-    return State0(m5_2, m5_7, m5_20, m5_26);
+    let m5_29 = a.f4 + b.f4;
+    let m5_30 = f32(1.262177448353619e-29);
+    let m5_31 = m5_15 * m5_30;
+    let m5_32 = fence_f32(m5_31);
+    let m5_33 = m5_32 * m5_32;
+    let m5_34 = m5_18 * a.f0;
+    let m5_35 = m5_33 * m5_34;
+    let m5_36 = m5_29 + m5_35;
+    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -131,6 +160,7 @@ fn keep0(inside: bool, state: State0) -> State0 {
         select(none.f1, state.f1, inside),
         select(none.f2, state.f2, inside),
         select(none.f3, state.f3, inside),
+        select(none.f4, state.f4, inside),
     );
 }
 
@@ -212,22 +242,22 @@ fn main(
         let column1 = locate_column(start + lane * 4u + 1024u, end);
         let column2 = locate_column(start + lane * 4u + 2048u, end);
         let column3 = locate_column(start + lane * 4u + 3072u, end);
-        let v1_0 = b0[(column0.c0) >> 2u];
+        let v1_0 = in0[(column0.c0 + size.v1_offset) >> 2u];
         let v1_0_0 = v1_0.x;
         let v1_0_1 = v1_0.y;
         let v1_0_2 = v1_0.z;
         let v1_0_3 = v1_0.w;
-        let v1_1 = b0[(column1.c0) >> 2u];
+        let v1_1 = in0[(column1.c0 + size.v1_offset) >> 2u];
         let v1_1_0 = v1_1.x;
         let v1_1_1 = v1_1.y;
         let v1_1_2 = v1_1.z;
         let v1_1_3 = v1_1.w;
-        let v1_2 = b0[(column2.c0) >> 2u];
+        let v1_2 = in0[(column2.c0 + size.v1_offset) >> 2u];
         let v1_2_0 = v1_2.x;
         let v1_2_1 = v1_2.y;
         let v1_2_2 = v1_2.z;
         let v1_2_3 = v1_2.w;
-        let v1_3 = b0[(column3.c0) >> 2u];
+        let v1_3 = in0[(column3.c0 + size.v1_offset) >> 2u];
         let v1_3_0 = v1_3.x;
         let v1_3_1 = v1_3.y;
         let v1_3_2 = v1_3.z;
@@ -248,17 +278,18 @@ fn main(
         let v3_3_1 = v1_3_1 * v2;
         let v3_3_2 = v1_3_2 * v2;
         let v3_3_3 = v1_3_3 * v2;
-        let state0_0_0 = merge0(merge0(State0(v0, v3_0_0, v4, v4), State0(v0, v3_0_1, v4, v4)), merge0(State0(v0, v3_0_2, v4, v4), State0(v0, v3_0_3, v4, v4)));
-        let state0_1_0 = merge0(merge0(State0(v0, v3_1_0, v4, v4), State0(v0, v3_1_1, v4, v4)), merge0(State0(v0, v3_1_2, v4, v4), State0(v0, v3_1_3, v4, v4)));
-        let state0_2_0 = merge0(merge0(State0(v0, v3_2_0, v4, v4), State0(v0, v3_2_1, v4, v4)), merge0(State0(v0, v3_2_2, v4, v4), State0(v0, v3_2_3, v4, v4)));
-        let state0_3_0 = merge0(merge0(State0(v0, v3_3_0, v4, v4), State0(v0, v3_3_1, v4, v4)), merge0(State0(v0, v3_3_2, v4, v4), State0(v0, v3_3_3, v4, v4)));
+        let state0_0_0 = merge0(merge0(State0(v0, v3_0_0, v4, v4, v4), State0(v0, v3_0_1, v4, v4, v4)), merge0(State0(v0, v3_0_2, v4, v4, v4), State0(v0, v3_0_3, v4, v4, v4)));
+        let state0_1_0 = merge0(merge0(State0(v0, v3_1_0, v4, v4, v4), State0(v0, v3_1_1, v4, v4, v4)), merge0(State0(v0, v3_1_2, v4, v4, v4), State0(v0, v3_1_3, v4, v4, v4)));
+        let state0_2_0 = merge0(merge0(State0(v0, v3_2_0, v4, v4, v4), State0(v0, v3_2_1, v4, v4, v4)), merge0(State0(v0, v3_2_2, v4, v4, v4), State0(v0, v3_2_3, v4, v4, v4)));
+        let state0_3_0 = merge0(merge0(State0(v0, v3_3_0, v4, v4, v4), State0(v0, v3_3_1, v4, v4, v4)), merge0(State0(v0, v3_3_2, v4, v4, v4), State0(v0, v3_3_3, v4, v4, v4)));
         total0 = merge0(total0, merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0))));
     }
     total0 = fold0(total0, thread, lane);
-    if (row0.inside && lane == 0u) { b2[part] = total0.f0; }
-    if (row0.inside && lane == 0u) { b2[part + size.store1_offset] = total0.f1; }
-    if (row0.inside && lane == 0u) { b2[part + size.store2_offset] = total0.f2; }
-    if (row0.inside && lane == 0u) { b2[part + size.store3_offset] = total0.f3; }
+    if (row0.inside && lane == 0u) { out1[part + size.store0_offset] = total0.f0; }
+    if (row0.inside && lane == 0u) { out1[part + size.store1_offset] = total0.f1; }
+    if (row0.inside && lane == 0u) { out1[part + size.store2_offset] = total0.f2; }
+    if (row0.inside && lane == 0u) { out1[part + size.store3_offset] = total0.f3; }
+    if (row0.inside && lane == 0u) { out1[part + size.store4_offset] = total0.f4; }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -280,18 +311,23 @@ struct Sizes {
     end_group: u32,
     rows: u32,
     columns: u32,
+    v0_offset: u32,
     v1_offset: u32,
     v2_offset: u32,
     v3_offset: u32,
-    v8: u32,
-    v9: u32,
-    v20: u32,
-    v23: u32,
+    v4_offset: u32,
+    v10: u32,
+    v11: u32,
+    v22: u32,
+    v33: u32,
+    v35: u32,
+    v36: u32,
+    store0_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read_write> b1: array<f32>;
-@group(0) @binding(2) var<storage, read> b2: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> out1: array<f32>;
 
 struct Row { inside: bool }
 
@@ -319,33 +355,41 @@ const THREADS = 256u;
 const LANES = 256u;
 const LANE_STRIDE = 1u;
 
-struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, }
+struct State0 { f0: f32, f1: f32, f2: f32, f3: f32, f4: f32, }
 
 fn identity0() -> State0 {
-    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0));
+    return State0(f32(0.0), f32(0.0), f32(0.0), f32(0.0), f32(0.0));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m4_2 = a.f0 + b.f0;
-    let m4_3 = f32(0.0);
-    let m4_4 = m4_3 < a.f0;
-    let m4_7 = select(b.f1, a.f1, m4_4);
-    let m4_9 = m4_3 < b.f0;
-    let m4_10 = b.f1 - m4_7;
-    let m4_11 = fence_f32(m4_10);
-    let m4_13 = b.f2 - a.f2;
-    let m4_14 = m4_11 + m4_13;
-    let m4_15 = select(m4_3, m4_14, m4_9);
-    let m4_16 = f32(1.0);
-    let m4_17 = select(m4_16, m4_2, m4_9);
-    let m4_18 = b.f0 / m4_17;
-    let m4_19 = m4_15 * m4_18;
-    let m4_20 = a.f2 + m4_19;
-    let m4_23 = a.f3 + b.f3;
-    let m4_24 = m4_15 * a.f0;
-    let m4_25 = m4_19 * m4_24;
-    let m4_26 = m4_23 + m4_25;
-    return State0(m4_2, m4_7, m4_20, m4_26);
+    let m5_2 = a.f0 + b.f0;
+    let m5_3 = f32(0.0);
+    let m5_4 = m5_3 < a.f0;
+    let m5_7 = select(b.f1, a.f1, m5_4);
+    let m5_9 = m5_3 < b.f0;
+    let m5_10 = b.f1 - m5_7;
+    let m5_11 = fence_f32(m5_10);
+    let m5_13 = b.f2 - a.f2;
+    let m5_14 = m5_11 + m5_13;
+    let m5_15 = select(m5_3, m5_14, m5_9);
+    let m5_16 = f32(1.0);
+    let m5_17 = select(m5_16, m5_2, m5_9);
+    let m5_18 = b.f0 / m5_17;
+    let m5_19 = m5_15 * m5_18;
+    let m5_20 = a.f2 + m5_19;
+    let m5_23 = a.f3 + b.f3;
+    let m5_24 = m5_15 * a.f0;
+    let m5_25 = m5_19 * m5_24;
+    let m5_26 = m5_23 + m5_25;
+    let m5_29 = a.f4 + b.f4;
+    let m5_30 = f32(1.262177448353619e-29);
+    let m5_31 = m5_15 * m5_30;
+    let m5_32 = fence_f32(m5_31);
+    let m5_33 = m5_32 * m5_32;
+    let m5_34 = m5_18 * a.f0;
+    let m5_35 = m5_33 * m5_34;
+    let m5_36 = m5_29 + m5_35;
+    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -356,6 +400,7 @@ fn keep0(inside: bool, state: State0) -> State0 {
         select(none.f1, state.f1, inside),
         select(none.f2, state.f2, inside),
         select(none.f3, state.f3, inside),
+        select(none.f4, state.f4, inside),
     );
 }
 
@@ -432,110 +477,144 @@ fn main(
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
 
     var total0 = identity0();
-    let v0_0 = b2[(column0.c0) >> 2u];
+    let v0_0 = in0[(column0.c0 + size.v0_offset) >> 2u];
     let v0_0_0 = v0_0.x;
     let v0_0_1 = v0_0.y;
     let v0_0_2 = v0_0.z;
     let v0_0_3 = v0_0.w;
-    let v0_1 = b2[(column1.c0) >> 2u];
+    let v0_1 = in0[(column1.c0 + size.v0_offset) >> 2u];
     let v0_1_0 = v0_1.x;
     let v0_1_1 = v0_1.y;
     let v0_1_2 = v0_1.z;
     let v0_1_3 = v0_1.w;
-    let v0_2 = b2[(column2.c0) >> 2u];
+    let v0_2 = in0[(column2.c0 + size.v0_offset) >> 2u];
     let v0_2_0 = v0_2.x;
     let v0_2_1 = v0_2.y;
     let v0_2_2 = v0_2.z;
     let v0_2_3 = v0_2.w;
-    let v0_3 = b2[(column3.c0) >> 2u];
+    let v0_3 = in0[(column3.c0 + size.v0_offset) >> 2u];
     let v0_3_0 = v0_3.x;
     let v0_3_1 = v0_3.y;
     let v0_3_2 = v0_3.z;
     let v0_3_3 = v0_3.w;
-    let v1_0 = b2[(column0.c0 + size.v1_offset) >> 2u];
+    let v1_0 = in0[(column0.c0 + size.v1_offset) >> 2u];
     let v1_0_0 = v1_0.x;
     let v1_0_1 = v1_0.y;
     let v1_0_2 = v1_0.z;
     let v1_0_3 = v1_0.w;
-    let v1_1 = b2[(column1.c0 + size.v1_offset) >> 2u];
+    let v1_1 = in0[(column1.c0 + size.v1_offset) >> 2u];
     let v1_1_0 = v1_1.x;
     let v1_1_1 = v1_1.y;
     let v1_1_2 = v1_1.z;
     let v1_1_3 = v1_1.w;
-    let v1_2 = b2[(column2.c0 + size.v1_offset) >> 2u];
+    let v1_2 = in0[(column2.c0 + size.v1_offset) >> 2u];
     let v1_2_0 = v1_2.x;
     let v1_2_1 = v1_2.y;
     let v1_2_2 = v1_2.z;
     let v1_2_3 = v1_2.w;
-    let v1_3 = b2[(column3.c0 + size.v1_offset) >> 2u];
+    let v1_3 = in0[(column3.c0 + size.v1_offset) >> 2u];
     let v1_3_0 = v1_3.x;
     let v1_3_1 = v1_3.y;
     let v1_3_2 = v1_3.z;
     let v1_3_3 = v1_3.w;
-    let v2_0 = b2[(column0.c0 + size.v2_offset) >> 2u];
+    let v2_0 = in0[(column0.c0 + size.v2_offset) >> 2u];
     let v2_0_0 = v2_0.x;
     let v2_0_1 = v2_0.y;
     let v2_0_2 = v2_0.z;
     let v2_0_3 = v2_0.w;
-    let v2_1 = b2[(column1.c0 + size.v2_offset) >> 2u];
+    let v2_1 = in0[(column1.c0 + size.v2_offset) >> 2u];
     let v2_1_0 = v2_1.x;
     let v2_1_1 = v2_1.y;
     let v2_1_2 = v2_1.z;
     let v2_1_3 = v2_1.w;
-    let v2_2 = b2[(column2.c0 + size.v2_offset) >> 2u];
+    let v2_2 = in0[(column2.c0 + size.v2_offset) >> 2u];
     let v2_2_0 = v2_2.x;
     let v2_2_1 = v2_2.y;
     let v2_2_2 = v2_2.z;
     let v2_2_3 = v2_2.w;
-    let v2_3 = b2[(column3.c0 + size.v2_offset) >> 2u];
+    let v2_3 = in0[(column3.c0 + size.v2_offset) >> 2u];
     let v2_3_0 = v2_3.x;
     let v2_3_1 = v2_3.y;
     let v2_3_2 = v2_3.z;
     let v2_3_3 = v2_3.w;
-    let v3_0 = b2[(column0.c0 + size.v3_offset) >> 2u];
+    let v3_0 = in0[(column0.c0 + size.v3_offset) >> 2u];
     let v3_0_0 = v3_0.x;
     let v3_0_1 = v3_0.y;
     let v3_0_2 = v3_0.z;
     let v3_0_3 = v3_0.w;
-    let v3_1 = b2[(column1.c0 + size.v3_offset) >> 2u];
+    let v3_1 = in0[(column1.c0 + size.v3_offset) >> 2u];
     let v3_1_0 = v3_1.x;
     let v3_1_1 = v3_1.y;
     let v3_1_2 = v3_1.z;
     let v3_1_3 = v3_1.w;
-    let v3_2 = b2[(column2.c0 + size.v3_offset) >> 2u];
+    let v3_2 = in0[(column2.c0 + size.v3_offset) >> 2u];
     let v3_2_0 = v3_2.x;
     let v3_2_1 = v3_2.y;
     let v3_2_2 = v3_2.z;
     let v3_2_3 = v3_2.w;
-    let v3_3 = b2[(column3.c0 + size.v3_offset) >> 2u];
+    let v3_3 = in0[(column3.c0 + size.v3_offset) >> 2u];
     let v3_3_0 = v3_3.x;
     let v3_3_1 = v3_3.y;
     let v3_3_2 = v3_3.z;
     let v3_3_3 = v3_3.w;
-    let state0_0_0 = merge0(merge0(State0(v0_0_0, v1_0_0, v2_0_0, v3_0_0), State0(v0_0_1, v1_0_1, v2_0_1, v3_0_1)), merge0(State0(v0_0_2, v1_0_2, v2_0_2, v3_0_2), State0(v0_0_3, v1_0_3, v2_0_3, v3_0_3)));
-    let state0_1_0 = merge0(merge0(State0(v0_1_0, v1_1_0, v2_1_0, v3_1_0), State0(v0_1_1, v1_1_1, v2_1_1, v3_1_1)), merge0(State0(v0_1_2, v1_1_2, v2_1_2, v3_1_2), State0(v0_1_3, v1_1_3, v2_1_3, v3_1_3)));
-    let state0_2_0 = merge0(merge0(State0(v0_2_0, v1_2_0, v2_2_0, v3_2_0), State0(v0_2_1, v1_2_1, v2_2_1, v3_2_1)), merge0(State0(v0_2_2, v1_2_2, v2_2_2, v3_2_2), State0(v0_2_3, v1_2_3, v2_2_3, v3_2_3)));
-    let state0_3_0 = merge0(merge0(State0(v0_3_0, v1_3_0, v2_3_0, v3_3_0), State0(v0_3_1, v1_3_1, v2_3_1, v3_3_1)), merge0(State0(v0_3_2, v1_3_2, v2_3_2, v3_3_2), State0(v0_3_3, v1_3_3, v2_3_3, v3_3_3)));
+    let v4_0 = in0[(column0.c0 + size.v4_offset) >> 2u];
+    let v4_0_0 = v4_0.x;
+    let v4_0_1 = v4_0.y;
+    let v4_0_2 = v4_0.z;
+    let v4_0_3 = v4_0.w;
+    let v4_1 = in0[(column1.c0 + size.v4_offset) >> 2u];
+    let v4_1_0 = v4_1.x;
+    let v4_1_1 = v4_1.y;
+    let v4_1_2 = v4_1.z;
+    let v4_1_3 = v4_1.w;
+    let v4_2 = in0[(column2.c0 + size.v4_offset) >> 2u];
+    let v4_2_0 = v4_2.x;
+    let v4_2_1 = v4_2.y;
+    let v4_2_2 = v4_2.z;
+    let v4_2_3 = v4_2.w;
+    let v4_3 = in0[(column3.c0 + size.v4_offset) >> 2u];
+    let v4_3_0 = v4_3.x;
+    let v4_3_1 = v4_3.y;
+    let v4_3_2 = v4_3.z;
+    let v4_3_3 = v4_3.w;
+    let state0_0_0 = merge0(merge0(State0(v0_0_0, v1_0_0, v2_0_0, v3_0_0, v4_0_0), State0(v0_0_1, v1_0_1, v2_0_1, v3_0_1, v4_0_1)), merge0(State0(v0_0_2, v1_0_2, v2_0_2, v3_0_2, v4_0_2), State0(v0_0_3, v1_0_3, v2_0_3, v3_0_3, v4_0_3)));
+    let state0_1_0 = merge0(merge0(State0(v0_1_0, v1_1_0, v2_1_0, v3_1_0, v4_1_0), State0(v0_1_1, v1_1_1, v2_1_1, v3_1_1, v4_1_1)), merge0(State0(v0_1_2, v1_1_2, v2_1_2, v3_1_2, v4_1_2), State0(v0_1_3, v1_1_3, v2_1_3, v3_1_3, v4_1_3)));
+    let state0_2_0 = merge0(merge0(State0(v0_2_0, v1_2_0, v2_2_0, v3_2_0, v4_2_0), State0(v0_2_1, v1_2_1, v2_2_1, v3_2_1, v4_2_1)), merge0(State0(v0_2_2, v1_2_2, v2_2_2, v3_2_2, v4_2_2), State0(v0_2_3, v1_2_3, v2_2_3, v3_2_3, v4_2_3)));
+    let state0_3_0 = merge0(merge0(State0(v0_3_0, v1_3_0, v2_3_0, v3_3_0, v4_3_0), State0(v0_3_1, v1_3_1, v2_3_1, v3_3_1, v4_3_1)), merge0(State0(v0_3_2, v1_3_2, v2_3_2, v3_3_2, v4_3_2), State0(v0_3_3, v1_3_3, v2_3_3, v3_3_3, v4_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    let v8 = bitcast<f32>(size.v8);
-    let v9 = bitcast<f32>(size.v9);
-    let v10 = fence_f32(v9);
-    let v11 = other_fence_f32(v8);
-    let v12 = v10 - v11;
-    let v13 = fence_f32(v12);
-    let v14 = (v8 < v13) & both_numbers_f32(v8, v13);
-    let v15 = is_finite_f32(total0.f1);
-    let v16 = is_finite_f32(total0.f2);
-    let v17 = v15 & v16;
-    let v18 = f32(16.0);
-    let v19 = total0.f3 * v18;
-    let v20 = bitcast<f32>(size.v20);
-    let v21 = select(v20, v19, v17);
-    let v22 = divide_f32(v21, v13);
-    let v23 = bitcast<f32>(size.v23);
-    let v24 = select(v23, v22, v14);
-    if (row0.inside && lane == 0u) { b1[0u] = v24; }
+    let v10 = bitcast<f32>(size.v10);
+    let v11 = bitcast<f32>(size.v11);
+    let v12 = fence_f32(v11);
+    let v13 = other_fence_f32(v10);
+    let v14 = v12 - v13;
+    let v15 = fence_f32(v14);
+    let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
+    let v17 = is_finite_f32(total0.f1);
+    let v18 = is_finite_f32(total0.f2);
+    let v19 = v17 & v18;
+    let v20 = f32(16.0);
+    let v21 = total0.f4 * v20;
+    let v22 = bitcast<f32>(size.v22);
+    let v23 = select(v22, v21, v19);
+    let v24 = (v10 < v23) & both_numbers_f32(v10, v23);
+    let v25 = total0.f3 * v20;
+    let v26 = select(v22, v25, v19);
+    let v27 = divide_f32(v26, v15);
+    let v28 = is_finite_f32(v27);
+    let v29 = !v28;
+    let v30 = v24 & v29;
+    let v31 = select(v26, v23, v30);
+    let v32 = divide_f32(v31, v15);
+    let v33 = bitcast<f32>(size.v33);
+    let v34 = select(v33, v32, v16);
+    let v35 = bitcast<f32>(size.v35);
+    let v36 = bitcast<f32>(size.v36);
+    let v37 = select(v36, v35, v30);
+    let v38 = v34 * v37;
+    let v39 = fence_f32(v38);
+    let v40 = v39 * v37;
+    if (row0.inside && lane == 0u) { out1[size.store0_offset] = v40; }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -552,26 +631,41 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 }
 
 fn is_finite_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) < 0x7f800000u;
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
-// GPUs divide by multiplying with a reciprocal. That makes the mean of equal numbers miss them
-// by an ulp, and underflows for the largest divisors. Scaling and one correction mend both.
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
     let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
     let bottom = b * scale;
-    let rough = top / bottom;
-    let better = fma(fma(-rough, bottom, top), 1.0 / bottom, rough);
-    return select(rough, better, is_finite_f32(better) & (magnitude_bits_f32(rough) != 0u));
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
+}
+
 fn is_nan_f32(x: f32) -> bool {
-    return magnitude_bits_f32(x) > 0x7f800000u;
+    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

@@ -16,6 +16,10 @@ from jax.sharding import PartitionSpec as P
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import fallback, lowering
+from jaxwgpu.frontend.primitive import Operation
+from jaxwgpu.frontend.runs_as import runs_as
+from jaxwgpu.ir.reducer import Reducer
+from jaxwgpu.ir.tensors import apply
 from tests.support import (
     INF,
     NAN,
@@ -138,6 +142,39 @@ def test_a_product_does_not_overflow_within_a_shard(interpreted):
     result, gathered = run(lambda x: jw.prod(x, 0), cut(x, "i"))
     assert_equal(result, [4, 0])
     assert set(gathered) == {"4,1,2"} and len(interpreted) == 4
+
+
+def test_means_and_spreads_stay_in_range_across_shards(interpreted):
+    x = f32([[1.7e9, 2.0**126, 1e19, 3e38, -0.0], [1.7e9, 2.0**126, -1e19, -3e38, -0.0]]).repeat(
+        50, 0
+    )
+    stats, _ = run(lambda x: jw.describe(x, 0), cut(x, "i"))
+    means, _ = run(lambda x: [jw.mean(x, 0), jw.nanmean(x, 0)], cut(x, "i"))
+    for mean in (stats.mean, *means):
+        assert_equal(mean[:2], x[0, :2])
+    assert_close(stats.std, [0, 0, 1e19, 3e38, 0])
+    assert_close(stats.var, [0, 0, 1e38, INF, 0])
+    assert not np.signbit(run(jw.sum, cut(x[:4, 4], "i"))[0]) and interpreted
+
+
+def test_a_new_reducer_is_merged_by_its_own_rule_or_refused(interpreted, monkeypatch):
+    def function_of(plain, **finish):
+        reducer = Reducer(
+            "new", lambda _: [0], lambda x: [x * x], lambda a, b: [a[0] + b[0]], **finish
+        )
+        operation = Operation(
+            "new", runs_as(reducer)(lambda x, axes: [plain((x * x).sum(axes, keepdims=True))])
+        )
+        return lambda x: operation(x, like=jax.typeof(x.sum(0)), axes=(0,))
+
+    assert_close(run(function_of(jnp.positive), cut(X, "i"))[0], (X * X).sum(0))
+    assert len(interpreted) == 4
+    root = function_of(jnp.log, finish=lambda state, _: [apply("log", state[0])])
+    with pytest.raises(jw.Error, match="cannot merge `new` across shards"):
+        run(root, cut(X, "i"))
+    monkeypatch.setattr(fallback, "_warned", set())
+    with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning):
+        assert_close(run(root, cut(X, "i"))[0], np.log((X * X).sum(0)))
 
 
 def soft_sum(x, axis):

@@ -105,9 +105,9 @@ def test_every_dtype_is_stored_and_each_packed_one_in_shared_words(plans):
     stored, shared = set(), set()
     for plan in plans["hardware"]:
         for shader in emit_plan(plan, Limits()):
-            for k in itertools.compress(shader.buffers, shader.is_written):
+            for number, k in itertools.compress(enumerate(shader.buffers), shader.is_written):
                 stored.add(plan.program.buffers[k].dtype)
-                if f"fn store_b{k}(" in shader.source:
+                if f"fn store_out{number}(" in shader.source:
                     shared.add(plan.program.buffers[k].dtype)
     assert stored == set(STORAGE)
     assert shared == {dtype for dtype, storage in STORAGE.items() if storage.pack}

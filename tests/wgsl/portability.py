@@ -22,10 +22,12 @@ DEFAULT_LIMITS = {
 _FORBIDDEN = {
     "needs a feature": r"(?<![\w.])(?:enable|[fiu]64|f16|subgroup\w*|quad[A-Z]\w*|vec\dh)\b(?!:)"
     r"|\b(?:0x[\da-f]+|\d[\d.e+-]*)(?:h|l[iuf])\b",
-    "calls an unreliable built-in": r"\b(?:a?(?:sin|cos|tan)h?|atan2|pow|log|pack2x16float)\(",
+    "calls an unreliable built-in": r"\b(?:a?(?:sin|cos|tan)h?|atan2|pow|log|pack2x16float|fma"
+    r"|firstLeadingBit)\(",
     # Unless the bits are tested too. With fast-math, the answer never depends on the value.
     "compares a value with itself": r"(?<![\w.])(?<![-+*/%] )([a-z][\w.]*) [=!<>]=? \1(?![\w.(\[])"
     r"(?! [-+*/%]|\) & both_numbers)",
+    "has a shift that FXC miscompiles": r"[%&] \d+u\)? \* (?:8|16)u",
     # FXC unrolls each loop that indexes one, or refuses to compile it.
     "has a private array": r"var<private>|\b(?:var|let|const) [^;]*\barray\b",
 }

@@ -44,6 +44,8 @@ def operands(name, dtype):
     values = EDGES[dtype]
     if name.startswith("quick"):
         values = values[np.abs(values) < 1e30]
+    if name == "decay":
+        values = values[values <= 0]
     if name == "lgamma":
         values = values[values != -INF]  # SciPy's answer there is not XLA's.
     if name in ("div", "rem") and values.dtype.kind == "u":
@@ -72,7 +74,7 @@ def test_op_matches_numpy(name, dtype):
     (actual,), (expected,) = run_on_device(plan, arrays), interpret(plan.program, arrays)
     if expected.dtype.kind in "fc":
         limits = np.finfo(expected.dtype)
-        ulps = 80 if (name, dtype) == ("exp", "float32") else EPSILONS.get(name, 2.5)
+        ulps = 80 if name in ("exp", "decay") and dtype == "float32" else EPSILONS.get(name, 2.5)
         # GPUs may flush subnormal numbers to zero.
         assert_close(actual, expected, rtol=ulps * limits.eps, atol=limits.tiny)
     else:

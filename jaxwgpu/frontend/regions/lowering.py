@@ -49,7 +49,7 @@ def lower_region(
     flat, steps = final_steps(body, options, stage)
     compiler = to_callbacks(ctx, f"a region of {_jitted_name(ctx)}", options)
     functions = [
-        _keeping_types(step.body, shard_by_shard(step.body, compiler, is_region=True))
+        _keeping_types(step.body, shard_by_shard(step.body, compiler, options, is_region=True))
         if step.is_region
         else jaxpr_as_fun(step.body)
         for step in steps

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from jax.extend.core import JaxprEqn
 
+from jaxwgpu.errors import TooLargeError
 from jaxwgpu.frontend.rules.common import Rule, dtype_of, shape_of, wrapping
 from jaxwgpu.frontend.rules.movement import coordinate
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR
-from jaxwgpu.ir.tensors import Tensor
+from jaxwgpu.ir.tensors import Elementwise, Tensor, constant
 
 
 def _reduce(eqn: JaxprEqn, reducer: Reducer, operands: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -30,22 +31,43 @@ def _by(reducer: Reducer) -> Rule:
     return lambda eqn, x: _lax_reduction(eqn, reducer, x)
 
 
+def _sum(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    """As in XLA, it starts from +0, so negative zeros do not add up to one."""
+    total = _lax_reduction(eqn, SUM, x)
+    is_square = isinstance(x, Elementwise) and x.op == "mul" and x.args[0] is x.args[1]
+    is_single = all(shape_of(eqn.invars[0])[axis] == 1 for axis in eqn.params["axes"])
+    if is_single or x.dtype.kind not in "fc" or (is_square and x.dtype.kind == "f"):
+        return total
+    return total + constant(0, x.dtype, opaque=True)
+
+
 def _product(eqn: JaxprEqn, x: Tensor) -> Tensor:
     return _lax_reduction(eqn, FLOAT_PRODUCT if x.dtype.kind == "f" else PRODUCT, x)
 
 
 def _index_by(reducer: Reducer) -> Rule:
     def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
-        index = _lax_reduction(
-            eqn, reducer, x, coordinate(shape_of(eqn.invars[0]), *eqn.params["axes"])
+        (axis,), shape, dtype = (
+            eqn.params["axes"],
+            shape_of(eqn.invars[0]),
+            dtype_of(eqn.outvars[0]),
         )
-        return cast(index, dtype_of(eqn.outvars[0]))
+        if dtype.itemsize >= 4:  # Whoever asks for fewer bits knows that they wrap.
+            require_index_fits(shape[axis], dtype)
+        return cast(_lax_reduction(eqn, reducer, x, coordinate(shape, axis)), dtype)
 
     return rule
 
 
+def require_index_fits(length: int, dtype: np.dtype) -> None:
+    if length - 1 > np.iinfo(dtype).max:
+        raise TooLargeError(
+            f"An index among {length:,} elements may not fit {dtype}. Use jax.enable_x64()."
+        )
+
+
 REDUCTIONS: dict[str, Rule] = {
-    "reduce_sum": wrapping(_by(SUM)),
+    "reduce_sum": wrapping(_sum),
     "reduce_prod": wrapping(_product),
     "reduce_max": _by(MAX),
     "reduce_min": _by(MIN),

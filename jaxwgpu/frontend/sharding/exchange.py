@@ -1,5 +1,8 @@
 """A reduction across shards. Each reduces its own to a state, and collectives merge the states.
 
+A reducer's own merge says which collectives those are, if it takes each field by itself. A few
+others have their exchange written here. Any other is refused.
+
 The merges are jitted, which is what keeps them out of kernels.
 """
 
@@ -14,34 +17,76 @@ import numpy as np
 from jax import lax
 from jax.extend.core import JaxprEqn
 
+from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.runs_as import Axes, reducer_p, runs_as
 from jaxwgpu.frontend.sharding.layouts import Names
-from jaxwgpu.ir.reducers import EXP_SUM, MOMENTS, SPLIT_PRODUCT, SQUARED_DEVIATIONS
+from jaxwgpu.ir import reducers
+from jaxwgpu.ir.nodes import Apply, Argument
+from jaxwgpu.ir.reducer import Reducer, unfinished
 from jaxwgpu.ir.reducers.arithmetic import MOST_EXPONENT
-from jaxwgpu.ir.reducers.moments import SHRINK
+from jaxwgpu.ir.reducers.moments import SHRINK, huge_unit
+from jaxwgpu.ir.tensors import argument
 
 Arrays = Sequence[jax.Array]
+
+# The equations of JAX that these reducers stand for.
+_KINDS = {
+    reducers.FLOAT_PRODUCT: "prod",
+    reducers.MAX: "max",
+    reducers.MIN: "min",
+    reducers.ARGMAX: "argmax",
+    reducers.ARGMIN: "argmin",
+}
+_VARIANCES = (reducers.SQUARED_DEVIATIONS, reducers.WIDE_SQUARED_DEVIATIONS)
+_COLLECTIVES = {"add": "sum", "max": "max", "min": "min", "quick_max": "max", "quick_min": "min"}
+
+
+def require_exchange(eqn: JaxprEqn) -> None:
+    """Raise `UnsupportedError` unless `reduce_across` can merge the equation's results."""
+    reducer: Reducer | None = eqn.params.get("reducer")
+    if reducer is None or reducer in (*_KINDS, *_VARIANCES, reducers.EXP_SUM):
+        return
+    if not (reducer.is_repeatable or _collectives(reducer, eqn)):
+        raise UnsupportedError(
+            f"jaxwgpu cannot merge `{reducer.name}` across shards. Reduce an axis that is whole."
+        )
+
+
+def _collectives(reducer: Reducer, eqn: JaxprEqn) -> tuple[str, ...] | None:
+    """One for each result, if the results are the state and merge by one op each."""
+    if reducer.finish is not unfinished:
+        return None
+    operands = (argument(k, (), dtype_of(atom)) for k, atom in enumerate(eqn.invars))
+    monoid, found = reducer.monoid(reducer.lift(*operands)), []
+    for k, (result, dtype) in enumerate(zip(monoid.results, monoid.dtypes, strict=True)):
+        node, own = monoid.nodes[result], {Argument(k + n, dtype) for n in (0, len(monoid.dtypes))}
+        if not isinstance(node, Apply) or {monoid.nodes[arg] for arg in node.args} != own:
+            return None
+        found.append(_COLLECTIVES.get(node.op))
+    return tuple(found) if all(found) else None
 
 
 def reduce_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
     """The results of a reduction whose operands the mesh axes `names` cut along what it reduces."""
     x, axes, reducer = shards[0], eqn.params["axes"], eqn.params.get("reducer")
-    kind = reducer.name if reducer else eqn.primitive.name.removeprefix("reduce_")
+    kind = _KINDS.get(reducer) if reducer else eqn.primitive.name.removeprefix("reduce_")
     is_float = jnp.issubdtype(x.dtype, jnp.floating)
     if is_float and x.dtype.itemsize < 4:  # A state in halves would be rounded twice.
         shards = [x := lax.convert_element_type(x, np.float32), *shards[1:]]
     bind = functools.partial(eqn.primitive.bind, **unplaced(eqn.params))
 
-    if reducer is SQUARED_DEVIATIONS:
-        results = _merge_moments(*_moments(*shards, axes=axes), names=names)
-    elif reducer is EXP_SUM:
+    if reducer in _VARIANCES:
+        results = _merge_moments(*_moments(*shards, axes=axes), names=names)[: len(eqn.outvars)]
+    elif reducer is reducers.EXP_SUM:
         results = _merge_exp_sums(*bind(*shards), names=names)
+    elif reducer and (ops := _collectives(reducer, eqn)):
+        results = _merge_fields(*bind(*shards), ops=ops, names=names)
     elif kind == "sum":
-        results = _merge_sums(bind(x), names=names)
-    elif kind in ("prod", "float_product") and is_float:
+        results = _merge_fields(bind(x), ops=("sum",), names=names)
+    elif kind == "prod" and is_float:
         results = _merge_products(*_split_product(x, axes=axes), names=names)
-    elif kind in ("max", "min", "argmax", "argmin") and not jnp.iscomplexobj(x):
+    elif kind and kind.endswith(("max", "min")) and not jnp.iscomplexobj(x):
         op = kind.removeprefix("arg")
         state = [getattr(lax, f"reduce_{op}")(x, axes)]
         if kind == op:
@@ -80,8 +125,14 @@ def _merge(function: Callable[..., Arrays]) -> Callable[..., Arrays]:
 
 
 @_merge
-def _merge_sums(total: jax.Array, *, names: Names) -> Arrays:
-    return [lax.psum(total, names)]
+def _merge_fields(*fields: jax.Array, ops: Sequence[str], names: Names) -> Arrays:
+    def merged(x: jax.Array, op: str) -> jax.Array:
+        if op != "sum":
+            return _merge_extremes(x, op=op, names=names)[0]
+        total = lax.psum(x, names)
+        return jnp.where(total == 0, jnp.zeros_like(total), total)  # Never -0.
+
+    return list(map(merged, fields, ops))
 
 
 def _flip_negatives(bits: jax.Array) -> jax.Array:
@@ -121,29 +172,33 @@ def _merge_exp_sums(peak: jax.Array, total: jax.Array, *, names: Names) -> Array
     return [highest, lax.psum(rescaled, names)]
 
 
-@runs_as(MOMENTS)
+@runs_as(reducers.MOMENTS)
 def _moments(x: jax.Array, where: Any = True, *, axes: Axes) -> Arrays:
     x = x.astype(f"f{x.dtype.itemsize}") * SHRINK
     total = functools.partial(jnp.sum, axis=axes, keepdims=True, where=where)
     count = total(jnp.ones_like(x))
     pivot = total(x) / jnp.maximum(count, 1)
     offset = total(x - pivot) / jnp.maximum(count, 1)
-    return [count, pivot, offset, total(jnp.square(x - pivot - offset)) / SHRINK**2]
+    squares = total(jnp.square(x - pivot - offset)) / SHRINK**2
+    return [count, pivot, offset, squares, jnp.zeros_like(squares)]
 
 
 @_merge
 def _merge_moments(
-    count: jax.Array, pivot: jax.Array, offset: jax.Array, squares: jax.Array, *, names: Names
+    count: jax.Array, pivot: jax.Array, offset: jax.Array, *sums: jax.Array, names: Names
 ) -> Arrays:
     """Means are measured from one shard's pivot, so they keep their digits far from zero."""
     origin = lax.pmax(jnp.where(count > 0, pivot, -np.inf), names)
     mean = jnp.where(count > 0, (pivot - origin) + offset, 0)
     share = count / jnp.maximum(lax.psum(count, names), 1)
-    gap = jnp.where(count > 0, mean - lax.psum(share * mean, names), 0) / SHRINK
-    return [lax.psum(squares + count * gap * gap, names)]
+    gap = jnp.where(count > 0, mean - lax.psum(share * mean, names), 0)
+    gaps = (
+        lax.optimization_barrier(gap * (1 / SHRINK / unit)) for unit in (1, huge_unit(gap.dtype))
+    )
+    return [lax.psum(own + count * g * g, names) for own, g in zip(sums, gaps, strict=True)]
 
 
-@runs_as(SPLIT_PRODUCT)
+@runs_as(reducers.SPLIT_PRODUCT)
 def _split_product(x: jax.Array, *, axes: Axes) -> Arrays:
     mantissa, exponent = jnp.frexp(jnp.prod(x, axes, keepdims=True))
     return [mantissa, exponent.astype(f"i{x.dtype.itemsize}")]

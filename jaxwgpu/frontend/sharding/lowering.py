@@ -8,8 +8,10 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 from jax.interpreters import mlir
 
+from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import called_body
 from jaxwgpu.frontend.derivatives import ArrayFunction
+from jaxwgpu.frontend.fallback import permit_fallback
 from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, variables
 from jaxwgpu.frontend.lowering import Translator, as_callback, lower
 from jaxwgpu.frontend.options import Options
@@ -18,7 +20,8 @@ from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.sharding.evaluate import evaluate_shards
-from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded
+from jaxwgpu.frontend.sharding.exchange import require_exchange
+from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, reduced_layout
 from jaxwgpu.frontend.translate import RULES, translate
 
 Compiler = Callable[[ClosedJaxpr, Translator], ArrayFunction]
@@ -39,7 +42,7 @@ def lower_on_shards(
     """As `lower`, for a body of our own whose arrays may be sharded."""
     if options.backend == "xla" or not has_shards(body):
         return lower(ctx, operands, name, body, options)
-    function = shard_by_shard(body, to_callbacks(ctx, name, options), is_region=False)
+    function = shard_by_shard(body, to_callbacks(ctx, name, options), options, is_region=False)
     return mlir.lower_fun(function, multiple_results=True)(ctx, *operands)
 
 
@@ -47,11 +50,19 @@ def has_shards(body: ClosedJaxpr) -> bool:
     return any(map(is_sharded, avals_within(body.jaxpr.eqns)))
 
 
-def shard_by_shard(body: ClosedJaxpr, compiler: Compiler, *, is_region: bool) -> ArrayFunction:
+def shard_by_shard(
+    body: ClosedJaxpr, compiler: Compiler, options: Options, *, is_region: bool
+) -> ArrayFunction:
     """The function that runs `body`. With nothing sharded, that is one callback."""
     if not has_shards(body):
         return compiler(body, translate_region if is_region else translate)
     jaxpr, consts = flatten(body, _open_every_call)
+    try:
+        for eqn in filter(reduced_layout, jaxpr.eqns):
+            require_exchange(eqn)
+    except UnsupportedError as cause:
+        permit_fallback(cause, options)
+        return jaxpr_as_fun(body)
     mesh = next(filter(is_sharded, avals_within(body.jaxpr.eqns))).sharding.mesh
 
     def on_each_device(*shards: Any) -> list[Any]:

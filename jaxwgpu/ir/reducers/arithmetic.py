@@ -5,11 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from jaxwgpu.ir.dtypes import same_width
-from jaxwgpu.ir.reducer import Reducer, State
+from jaxwgpu.ir.reducer import Reducer, State, unfinished
 from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 SUM = Reducer("sum", lambda _: [0], lambda x: [x], lambda a, b: [a[0] + b[0]])
-PRODUCT = Reducer("product", lambda _: [1], lambda x: [x], lambda a, b: [a[0] * b[0]])
+PRODUCT = Reducer(
+    "product", lambda _: [1], lambda x: [x], lambda a, b: [a[0] * b[0]], is_repeatable=True
+)
+
+# No kernel adds up more elements than the inverse of this, so their scaled sum cannot overflow.
+SUM_SCALE = 2.0**-48
+# Without the fence, drivers take the factor out of the sum.
+SCALED_SUM = replace(SUM, name="scaled_sum", lift=lambda x: [fence(x * SUM_SCALE)], kinds="f")
 
 # Far beyond any float's range, yet two of them add up without wrapping.
 MOST_EXPONENT = 2**29
@@ -53,4 +60,4 @@ FLOAT_PRODUCT = Reducer(
     "float_product", lambda _: [1, 0], _split_exponent, _multiply_split, _join_exponent, kinds="f"
 )
 # For shards to merge: the mantissa and the exponent.
-SPLIT_PRODUCT = replace(FLOAT_PRODUCT, name="split_product", finish=lambda state, _: state)
+SPLIT_PRODUCT = replace(FLOAT_PRODUCT, name="split_product", finish=unfinished)

@@ -1,7 +1,7 @@
 """A weighted sum of exponentials in one pass, kept as `exp(peak) * total` so it cannot overflow.
 
-The results are the largest element and that total. Where the peak is not finite, the total is
-the plain sum of exponentials: zero, infinite or NaN.
+The results are the largest element of any weight, and that total. Where the peak is not finite,
+the total is the plain sum of exponentials: zero, infinite or NaN.
 """
 
 import math
@@ -17,6 +17,7 @@ def _lift(x: Tensor, weight: Tensor | None = None) -> State:
     # Drivers turn a choice of the larger into `max`, which drops NaN, so the total carries it.
     if weight is None:
         return [x, select(apply("is_nan", x), x, 1)]
+    x = select(apply("eq", weight, 0), -math.inf, x)
     # Infinite terms of opposite signs must make NaN, not cancel.
     return [x, select(x < math.inf, weight, x * weight)]
 
@@ -29,7 +30,7 @@ def _merge(a: State, b: State) -> State:
     bits = same_width("u", high.dtype)
     gap = select(apply("eq", peak_a.bitcast(bits), peak_b.bitcast(bits)), 0, fence(low - high))
     leading, trailing = select(b_leads, total_b, total_a), select(b_leads, total_a, total_b)
-    return [high, leading + trailing * apply("exp", gap)]
+    return [high, leading + trailing * apply("decay", gap)]
 
 
 def _finish(state: State, _: np.dtype) -> State:

@@ -79,5 +79,18 @@ def _first_extreme(op: str) -> Reducer:
     )
 
 
+def _lift_bounds(x: Tensor, counts: Tensor | None = None) -> State:
+    most = float(np.finfo(x.dtype).max)
+    return [x, x] if counts is None else [select(counts, x, most), select(counts, x, -most)]
+
+
+# The least and the greatest, at a fraction of the cost, but only if every element is finite.
+BOUNDS = Reducer(
+    "bounds",
+    identity=lambda state: [np.finfo(state[0].dtype).max, np.finfo(state[0].dtype).min],
+    lift=_lift_bounds,
+    merge=lambda a, b: [apply("quick_min", a[0], b[0]), apply("quick_max", a[1], b[1])],
+    kinds="f",
+)
 MAX, MIN = _extreme("max"), _extreme("min")
 ARGMAX, ARGMIN = _first_extreme("max"), _first_extreme("min")

@@ -2,6 +2,8 @@
 
 The mean is kept as `pivot + offset`, where the pivot is one of the elements. Differences of
 means are then accurate to the data's spread, however far from zero the data lie.
+
+Squares span twice a float's range. Where they may overflow, a second sum has them in a huge unit.
 """
 
 import math
@@ -19,6 +21,11 @@ from jaxwgpu.ir.tensors import Tensor, apply, constant, fence, select
 SHRINK = 0.25
 
 
+def huge_unit(dtype: np.dtype) -> float:
+    """Counted in this, the squares of 2**48 of the largest deviations add up to a finite number."""
+    return 2.0 ** (int(np.finfo(dtype).maxexp) * 3 // 4)
+
+
 def _lift(x: Tensor, counts: Tensor | None = None) -> State:
     """`counts` says which elements count. The others must be zero."""
     dtype = same_width("f", x.dtype)
@@ -34,27 +41,39 @@ def _lift(x: Tensor, counts: Tensor | None = None) -> State:
 
 
 def _merge(a: State, b: State) -> State:
-    (count_a, pivot_a, offset_a, squares_a), (count_b, pivot_b, offset_b, squares_b) = a, b
+    (count_a, pivot_a, offset_a, squares_a), (count_b, pivot_b, offset_b, squares_b) = a[:4], b[:4]
     has_a, has_b = apply("quick_lt", 0, count_a), apply("quick_lt", 0, count_b)
     count = count_a + count_b
     pivot = select(has_a, pivot_a, pivot_b)
     gap = select(has_b, fence(pivot_b - pivot) + (offset_b - offset_a), 0)
-    shift = gap * apply("quick_div", count_b, select(has_b, count, 1))
-    return [count, pivot, offset_a + shift, squares_a + squares_b + shift * (gap * count_a)]
+    share = apply("quick_div", count_b, select(has_b, count, 1))
+    shift = gap * share
+    state = [count, pivot, offset_a + shift, squares_a + squares_b + shift * (gap * count_a)]
+    if a[4:]:
+        small_gap = fence(gap * (1 / huge_unit(gap.dtype)))
+        state.append(a[4] + b[4] + small_gap * small_gap * (share * count_a))
+    return state
 
 
 def _finish(state: State, _dtype: np.dtype) -> State:
-    _, pivot, offset, squares = state
+    _, pivot, offset, *sums = state
     is_finite = apply("is_finite", pivot) & apply("is_finite", offset)
-    return [select(is_finite, squares * SHRINK**-2, math.nan)]
+    return [select(is_finite, squares * SHRINK**-2, math.nan) for squares in sums]
 
 
 SQUARED_DEVIATIONS = Reducer(
     "squared_deviations", lambda _: [0, 0, 0, 0], _lift, _merge, _finish, kinds="iuf"
 )
-# For shards to merge: the count, the pivot and offset as shrunk, and the finished squares.
-MOMENTS = replace(
+# It gives the sum as it is, and then in the huge unit.
+WIDE_SQUARED_DEVIATIONS = replace(
     SQUARED_DEVIATIONS,
+    name="wide_squared_deviations",
+    identity=lambda _: [0] * 5,
+    lift=lambda x, *counts: [*_lift(x, *counts), constant(0, same_width("f", x.dtype))],
+)
+# For shards to merge: the count, the pivot and offset as shrunk, and the finished sums.
+MOMENTS = replace(
+    WIDE_SQUARED_DEVIATIONS,
     name="moments",
     finish=lambda state, dtype: [*state[:3], *_finish(state, dtype)],
 )

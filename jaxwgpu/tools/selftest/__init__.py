@@ -33,6 +33,7 @@ _CHECKS: dict[str, Check] = {
         for dtype, storage in STORAGE.items()
         if storage.pack
     },
+    "arrays of mixed widths": reductions.mixed_widths,
     "broadcasts": reductions.broadcasts,
     "a long axis": layout((3_000_001,), None, "sum", "argmax"),
     "short rows": layout((5000, 8), 1, "sum", "softmax"),

@@ -89,7 +89,7 @@ def trigonometry() -> Iterator[Comparison]:
 
 
 def special_functions() -> Iterator[Comparison]:
-    special = importlib.import_module("scipy.special")  # It comes with JAX, but is slow to import.
+    special = importlib.import_module("scipy.special")  # It is slow to import.
     functions = {
         "erf": Function(lax.erf, special.erf, 3),
         "erfc": Function(lax.erfc, special.erfc, 8),

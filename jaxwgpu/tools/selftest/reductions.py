@@ -59,6 +59,9 @@ def non_finite_across_threads() -> Iterator[Comparison]:
 def extreme_ranges() -> Iterator[Comparison]:
     yield from together(noise(4099) + 2**20, None, "var")
     yield from _each_row(np.array([[1e30, 1e30, 1e-30], [1e-30, 1e-30, 1e30]], "f4"), "prod")
+    huge = [[1e19, -1e19, 1e19], [3e38, 3e38, -3e38], [3e38] * 3]
+    yield from _each_row(np.array(huge, "f4"), "mean", "var", "std")
+    yield from together(whole_numbers((300,), np.int32) + 2**29, None, "var")
 
 
 def integers(dtype: type) -> Iterator[Comparison]:
@@ -95,6 +98,18 @@ def packed(dtype: Any) -> Iterator[Comparison]:
     results = jw.fuse(lambda x: marked(x, jnp.where))(x)
     for actual, expected in zip(results, marked(x, np.where), strict=True):
         yield Comparison(f"{x.dtype}{list(expected.shape)}", actual, expected)
+
+
+def mixed_widths() -> Iterator[Comparison]:
+    """A thread takes two or four elements, and a narrower array's lie in parts of a word."""
+    flags = np.arange(1002) % 4 == 3
+    for dtype in (np.float16, np.int16, np.complex64):
+        x = flags.astype(dtype)
+        found, kept = jw.fuse(lambda x, y: (x == x.real.max(), jnp.where(y, x.sum(), 0)))(x, flags)
+        yield Comparison(f"{x.dtype} == its maximum", found, flags)
+        yield Comparison(f"{x.dtype} chosen by bools", kept, flags * flags.sum())
+    x = np.tile(flags[:1000], 101)[:100_002].astype(np.float16)
+    yield Comparison("a long float16 == its maximum", jw.fuse(lambda x: x == x.max())(x), x == 1)
 
 
 def broadcasts() -> Iterator[Comparison]:
