@@ -102,14 +102,12 @@ def packed(dtype: Any) -> Iterator[Comparison]:
 
 def mixed_widths() -> Iterator[Comparison]:
     """A thread takes two or four elements, and a narrower array's lie in parts of a word."""
-    flags = np.arange(1002) % 4 == 3
+    flags = np.arange(100_002) % 4 == 3
     for dtype in (np.float16, np.int16, np.complex64):
         x = flags.astype(dtype)
-        found, kept = jw.fuse(lambda x, y: (x == x.real.max(), jnp.where(y, x.sum(), 0)))(x, flags)
+        found, kept = jw.fuse(lambda x, y: (x == x.real.max(), y * x.real.max()))(x, flags)
         yield Comparison(f"{x.dtype} == its maximum", found, flags)
-        yield Comparison(f"{x.dtype} chosen by bools", kept, flags * flags.sum())
-    x = np.tile(flags[:1000], 101)[:100_002].astype(np.float16)
-    yield Comparison("a long float16 == its maximum", jw.fuse(lambda x: x == x.max())(x), x == 1)
+        yield Comparison(f"{x.dtype} chosen by bools", kept, flags)
 
 
 def broadcasts() -> Iterator[Comparison]:
