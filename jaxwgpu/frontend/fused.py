@@ -156,7 +156,9 @@ def _fused_transpose(cotangents: Any, *operands: Any, body: ClosedJaxpr, **how: 
     return pull_back(as_function(body), operands, cotangents, fused(**how))
 
 
-def _fused_batch(operands: Any, dims: Any, *, body: ClosedJaxpr, **how: Any) -> tuple[Any, Any]:
+def _fused_batch(_: Any, operands: Any, dims: Any, *, body: ClosedJaxpr, **how: Any) -> Any:
+    if all(dim is None for dim in dims):
+        return fused_p.bind(*operands, body=body, **how), [None] * len(body.out_avals)
     results = fused(**how)(_batched(body, tuple(dims)), operands)
     return results, [0] * len(results)
 
@@ -176,7 +178,7 @@ fused_p.def_abstract_eval(_fused_abstract_eval)
 mlir.register_lowering(fused_p, _fused_lowering)
 ad.primitive_jvps[fused_p] = _fused_jvp
 ad.primitive_transposes[fused_p] = _fused_transpose
-batching.primitive_batchers[fused_p] = _fused_batch
+batching.fancy_primitive_batchers[fused_p] = _fused_batch
 partial_eval.custom_partial_eval_rules[fused_p] = _fused_partial_eval
 partial_eval.dce_rules[fused_p] = _fused_dce
 OUR_BODIES[fused_p] = lambda _, body, **__: body

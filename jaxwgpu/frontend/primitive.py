@@ -54,7 +54,7 @@ class Operation:
         primitive.def_abstract_eval(self._abstract_eval)
         mlir.register_lowering(primitive, self._lowering)
         ad.primitive_jvps[primitive] = self._jvp
-        batching.primitive_batchers[primitive] = self._batch
+        batching.fancy_primitive_batchers[primitive] = self._batch
         OUR_BODIES[primitive] = self._body
         if is_linear:
             ad.primitive_transposes[primitive] = self._transpose
@@ -110,7 +110,10 @@ class Operation:
     def _transpose(self, cotangents: Any, *operands: Any, options: Options, **params: Any) -> Any:
         return pull_back(_flat(self._function, params), operands, cotangents, fused(options))
 
-    def _batch(self, operands: Any, dims: Any, **params: Any) -> tuple[Any, list[int]]:
+    def _batch(self, _: Any, operands: Any, dims: Any, **params: Any) -> Any:
+        if all(dim is None for dim in dims):
+            results = self._primitive.bind(*operands, **params)
+            return results, [None] * len(results)
         # The batch stays where the largest operand has it, since moving it would copy that.
         pairs = list(zip(operands, dims, strict=True))
         _, at, size = max((x.size, dim, x.shape[dim]) for x, dim in pairs if dim is not None)

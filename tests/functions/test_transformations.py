@@ -143,6 +143,13 @@ def test_integer_results_have_no_tangent():
     assert_equal(jax.grad(loss)(f32([1, -1, 2])), [2, 2, 2])
 
 
+@pytest.mark.parametrize("function", [jw.sum, jw.fuse(lambda x: (x * x).sum() / 2)])
+def test_vmap_over_something_else(function):
+    scaled = jax.vmap(lambda k: k * function(jnp.full(3, 2.0)), axis_name="i")
+    with jax.disable_jit():  # A `jit` with no batched operand would hide the primitive.
+        assert scaled(jnp.arange(2.0)).tolist() == [0, 6]
+
+
 def test_gradients_of_empty_arrays():
     for name in ("sum", "mean", "var", "softmax"):
         assert jax.grad(scalar(pair(name)[0]))(jnp.zeros((0, 3))).shape == (0, 3)
