@@ -1,5 +1,7 @@
 """Arrays whose copy stays on the GPU."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -50,7 +52,13 @@ def put(x: ArrayLike) -> jax.Array:
         # Naming a device commits the array to it, so do that only where it is not the default.
         cpu = None if jax.default_backend() == "cpu" else jax.local_devices(backend="cpu")[0]
         # If JAX makes a copy after all, ours dies here, and calls upload as usual.
-        return jax.device_put(host, cpu, may_alias=True)
+        result = jax.device_put(host, cpu, may_alias=True)
+    return _weakly_typed(result) if aval.weak_type else result
+
+
+def _weakly_typed(x: Any) -> jax.Array:
+    """The same memory. Each of JAX's functions that can give a weak type makes a copy."""
+    return type(x)(jax.typeof(x).update(weak_type=True), x.sharding, [x], committed=x.committed)
 
 
 def _device() -> Device | None:

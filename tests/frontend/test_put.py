@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from tests.support import assert_close, assert_equal, device, noise
+from tests.support import assert_close, assert_equal, assert_same_trees, counted, device, noise
 
 
 @pytest.mark.parametrize(
@@ -23,9 +23,8 @@ from tests.support import assert_close, assert_equal, device, noise
 def test_a_put_array_is_not_uploaded_again(function):
     host = noise((40, 50))
     x = jw.put(host)
-    with jw.profile() as counted:
-        result = np.asarray(function(x))
-    assert counted.bytes_uploaded <= 4, "at most a scalar cotangent"
+    result, profile = counted(function, x)
+    assert profile.bytes_uploaded <= 4, "at most a scalar cotangent"
     assert_equal(result, function(host))
 
 
@@ -45,6 +44,25 @@ def test_scalars_empty_arrays_and_odd_sizes(value):
     assert jw.sum(jw.put(value)) == np.sum(value)
 
 
+@pytest.mark.parametrize("x64", [False, True])
+@pytest.mark.parametrize("backend", ["wgpu", "xla"])
+@pytest.mark.parametrize("number", [2.0, 2, 2j, True, np.float32(2)], ids=repr)
+def test_weak_types_are_kept(number, backend, x64):
+    with jw.options(backend=backend), jax.enable_x64(x64):
+        for x in (number, jnp.full(3, number), jnp.full(0, number)):
+            assert jax.typeof(jw.put(x)) == jax.typeof(x)
+            for narrow in (jnp.ones((), "bfloat16"), jnp.ones((), "int8")):
+                assert_same_trees(jw.put(x) * narrow, x * narrow)
+
+
+@pytest.mark.parametrize("value", [2.0, jnp.full(5000, 2.0)], ids=["scalar", "array"])
+@pytest.mark.parametrize("function", [jw.var, jax.jit(lambda x: jw.add(x, x)), jw.fuse(jw.std)])
+def test_a_weak_array_is_resident(function, value):
+    result, profile = counted(function, jw.put(value))
+    assert (profile.callbacks, profile.bytes_uploaded) == (1, 0)
+    assert_same_trees(result, function(value))
+
+
 def test_the_gpu_copy_dies_with_the_array_and_is_never_stale():
     def residents():
         gc.collect()
@@ -60,9 +78,10 @@ def test_the_gpu_copy_dies_with_the_array_and_is_never_stale():
     assert residents() <= before
 
 
-def test_donation_does_not_leave_a_stale_copy():
+@pytest.mark.parametrize("zero", [np.float32(0), 0.0], ids=["strong", "weak"])
+def test_donation_does_not_leave_a_stale_copy(zero):
     step = jax.jit(lambda x: x + 1, donate_argnums=0)
-    x = jw.put(np.zeros(5000, np.float32))
+    x = jw.put(jnp.full(5000, zero))
     for count in (1, 2, 3):
         x = step(x)
         assert_close(jw.mean(x), count)
