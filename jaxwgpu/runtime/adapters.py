@@ -1,5 +1,6 @@
 """Find the GPUs, and choose one."""
 
+import functools
 import re
 import sys
 import threading
@@ -7,12 +8,15 @@ from dataclasses import dataclass, field
 
 import wgpu
 
-from jaxwgpu.errors import OptionError, UnsupportedError
+from jaxwgpu.errors import Error, OptionError, UnsupportedError
 from jaxwgpu.runtime import process
 
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
 _KINDS_BEST_FIRST = ("discrete", "integrated", "other", "software")
 _APIS_BEST_FIRST = ("Vulkan", "Metal", "D3D12")
+
+# On Direct3D these need shader model 6, which is beyond FXC.
+_DXC_FEATURES = {"shader-f16", "shader-int64", "subgroup"}
 
 _REMEDIES = {
     "win32": "Install or update your graphics driver, which must offer Direct3D 12 or Vulkan.",
@@ -36,10 +40,16 @@ class Adapter:
     api: str
     """`"Vulkan"`, `"Metal"`, `"D3D12"` or `"OpenGL"`."""
     driver: str
-    _handle: wgpu.GPUAdapter = field(repr=False, compare=False)
+    _kept: wgpu.GPUAdapter | None = field(repr=False, compare=False)
 
     def __str__(self) -> str:
         return f"{self.name} ({self.kind}, {self.api})"
+
+    @functools.cached_property
+    def _handle(self) -> wgpu.GPUAdapter:
+        handle = self._kept or _find_again(self)
+        process.never_free(handle)
+        return handle
 
 
 _lock = threading.Lock()
@@ -53,10 +63,20 @@ def adapters() -> list[Adapter]:
     with _lock:
         if _found is None:
             process.claim_gpu()
-            handles = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
-            _found = [_describe(index, handle) for index, handle in enumerate(handles)]
-            process.never_free(handles)
+            _found = list(_enumerate())
+            process.never_free(_found)
         return list(_found)
+
+
+def _enumerate() -> dict[Adapter, wgpu.GPUAdapter]:
+    handles = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
+    return {_describe(index, handle): handle for index, handle in enumerate(handles)}
+
+
+def _find_again(adapter: Adapter) -> wgpu.GPUAdapter:
+    if handle := _enumerate().get(adapter):
+        return handle
+    raise Error(f"The adapters have changed since {adapter} was listed. Restart Python.")
 
 
 def _kind(handle: wgpu.GPUAdapter) -> str:
@@ -86,10 +106,17 @@ def require_compute(adapter: Adapter) -> None:
 
 
 def _describe(index: int, handle: wgpu.GPUAdapter) -> Adapter:
-    info = handle.info
-    return Adapter(
-        index, info["device"], _kind(handle), info["backend_type"], info["description"], handle
-    )
+    info, api = handle.info, handle.info["backend_type"]
+    # On Direct3D a handle is an open device, which holds memory and keeps a laptop's card awake.
+    kept = None if api == "D3D12" else handle
+    return Adapter(index, info["device"], _kind(handle), api, info["description"], kept)
+
+
+def shader_compiler(adapter: Adapter) -> str | None:
+    """Only Direct3D has a choice: wgpu takes DXC if it finds that library, and does not say so."""
+    if adapter.api != "D3D12":
+        return None
+    return "DXC" if adapter._handle.features & _DXC_FEATURES else "FXC"
 
 
 def driver_remedy() -> str:
