@@ -29,7 +29,11 @@ class OutOfMemoryError(TooLargeError):
     """The GPU has no room for a buffer just now."""
 
 
-class DeviceLostError(Error):
+class DriverError(Error):
+    """The driver failed at something that it should be able to do, such as compiling a kernel."""
+
+
+class DeviceLostError(DriverError):
     """The driver took the device away. The next call makes a new one."""
 
 

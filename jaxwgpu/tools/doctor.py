@@ -13,16 +13,26 @@ from typing import Any
 from jaxwgpu.errors import Error
 from jaxwgpu.frontend.options import current_options, options
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter, driver_remedy
+from jaxwgpu.runtime.adapters import (
+    Adapter,
+    adapters,
+    choose_adapter,
+    driver_remedy,
+    shader_compiler,
+)
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.tools.selftest import checks_for
-from jaxwgpu.tools.selftest.compare import Check, faults
+from jaxwgpu.tools.selftest.compare import Check, described, faults
 
 Report = dict[str, Any]
 
 _SETTING_PREFIXES = ("JAXWGPU_", "WGPU_", "JAX_PLATFORMS", "JAX_ENABLE_X64")
 # A driver's refusal comes with the kernel's whole source, which only the JSON keeps.
 _SHOWN_CHARACTERS = 600
+_NOT_THE_ADAPTER = (
+    "That is a fault of jaxwgpu or of its installation, and says nothing about the adapter. "
+    "Try installing jaxwgpu into a new environment."
+)
 
 
 def versions() -> dict[str, str]:
@@ -55,9 +65,11 @@ def doctor(adapter: str | None, *, as_json: bool) -> int:
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         try:
             _examine(adapter, report)
-        except Exception as error:  # Whatever a broken driver raises belongs in the report.
+        except Exception as error:  # Whatever went wrong belongs in the report.
             report["error"] = str(error) if isinstance(error, Error) else repr(error)
             print(f"error: {report['error']}", file=sys.stderr)
+            if not isinstance(error, Error):
+                print(_NOT_THE_ADAPTER, file=sys.stderr)
     if as_json:
         print(json.dumps(report, indent=2))
     return 0 if report["passed"] else 1
@@ -71,9 +83,14 @@ def _examine(wanted: str | None, report: Report) -> None:
     _print_adapters(chosen)
     report["chosen"] = _describe(chosen)
     device = open_device(chosen.index)
+    compiler = shader_compiler(chosen)
     report["chosen"].update(
-        features=sorted(device.features), limits=dataclasses.asdict(device.limits)
+        compiler=compiler,
+        features=sorted(device.features),
+        limits=dataclasses.asdict(device.limits),
     )
+    if compiler:
+        print(f"Shader compiler: {compiler}")
     for dtype in (I64, F64):
         lacking = " and ".join(sorted(STORAGE[dtype].features - device.features))
         print(
@@ -85,9 +102,8 @@ def _examine(wanted: str | None, report: Report) -> None:
     with options(adapter=chosen, backend="wgpu", fallback="error", memory_limit="1GiB"):
         for name, check in checks_for(device.features).items():
             report["checks"].append(_run(name, check))
-    failures = sum(not check["passed"] for check in report["checks"])
-    report["passed"] = not failures
-    _print_verdict(failures, len(report["checks"]))
+    report["passed"] = all(check["passed"] for check in report["checks"])
+    _print_verdict([check["blame"] for check in report["checks"]])
 
 
 def _describe(adapter: Adapter) -> Report:
@@ -97,7 +113,8 @@ def _describe(adapter: Adapter) -> Report:
 def _print_adapters(chosen: Adapter) -> None:
     print("\nAdapters:")
     for adapter in adapters():
-        print(f"  {'*' if adapter == chosen else ' '} {adapter.index}: {adapter}, {adapter.driver}")
+        driver = f", {adapter.driver}" if adapter.driver else ""
+        print(f"  {'*' if adapter == chosen else ' '} {adapter.index}: {adapter}{driver}")
     print(f"\nChosen: {chosen}")
     if chosen.kind == "software":
         print("This is a software adapter: it runs on the CPU. Answers are right, but slow.")
@@ -106,19 +123,26 @@ def _print_adapters(chosen: Adapter) -> None:
 
 
 def _run(name: str, check: Check) -> Report:
-    found = faults(check)
+    try:
+        found = faults(check)
+        status, blame = ("FAIL", "adapter") if found else ("ok", None)
+    except Exception as error:  # The other checks may still run.
+        found, status, blame = [described(error)], "ERROR", "jaxwgpu"
     details = [textwrap.indent(fault[:_SHOWN_CHARACTERS], " " * 8) for fault in found]
-    print(f"  {'FAIL' if found else 'ok':6}{name}", *details, sep="\n", flush=True)
-    return {"name": name, "passed": not found, "message": "\n".join(found)}
+    print(f"  {status:6}{name}", *details, sep="\n", flush=True)
+    return {"name": name, "passed": not found, "blame": blame, "message": "\n".join(found)}
 
 
-def _print_verdict(failures: int, count: int) -> None:
-    if failures:
+def _print_verdict(blames: list[str | None]) -> None:
+    if failures := blames.count("adapter"):
         print(
-            f"\n{failures} of {count} checks failed, so do not trust this adapter. "
+            f"\n{failures} of {len(blames)} checks failed, so do not trust this adapter. "
             f"{driver_remedy()}\nOr choose another adapter with JAXWGPU_ADAPTER, or compute with "
-            "XLA by setting JAXWGPU_BACKEND=xla.\nTo report this, send the output of "
-            "`python -m jaxwgpu doctor --json`."
+            "XLA by setting JAXWGPU_BACKEND=xla."
         )
+    if errors := blames.count("jaxwgpu"):
+        print(f"\n{errors} of {len(blames)} checks could not run. {_NOT_THE_ADAPTER}")
+    if any(blames):
+        print("To report this, send the output of `python -m jaxwgpu doctor --json`.")
     else:
-        print(f"\nAll {count} checks passed.")
+        print(f"\nAll {len(blames)} checks passed.")

@@ -1,9 +1,13 @@
 import json
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from jaxwgpu.errors import DeviceLostError, DriverError, Error
 from jaxwgpu.runtime import adapters
+from jaxwgpu.runtime.call import Call
 from jaxwgpu.tools import doctor
 from jaxwgpu.tools.bench import cases, report, timing
 from jaxwgpu.tools.cli import main
@@ -30,7 +34,8 @@ def test_doctor_passes_and_reports_the_adapter():
     found, adapter = json.loads(result.stdout), device().adapter
     assert found["passed"] and found["error"] is None
     assert found["checks"] == [
-        {"name": name, "passed": True, "message": ""} for name in checks_for(device().features)
+        {"name": name, "passed": True, "blame": None, "message": ""}
+        for name in checks_for(device().features)
     ]
     assert found["settings"]["JAXWGPU_MEMORY_LIMIT"] == "1KiB"
     assert found["adapters"][adapter.index].items() <= found["chosen"].items()
@@ -59,6 +64,53 @@ def test_doctor_names_the_function_that_a_driver_gets_wrong(monkeypatch, capsys)
     assert not found["passed"] and not check["passed"]
     assert check["message"].startswith("tanh(") and "\n" not in check["message"]
     assert "FAIL  exponentials" in captured.err and adapters.driver_remedy() in captured.err
+    assert check["blame"] == "adapter" and "do not trust" in captured.err
+
+
+def assert_doctor_blames(blame, cause, capsys):
+    assert main(["doctor", "--json"]) == 1
+    captured = capsys.readouterr()
+    (check,) = json.loads(captured.out)["checks"]
+    assert check["blame"] == blame and cause in check["message"] and cause in captured.err
+    assert ("do not trust" in captured.err) == (blame == "adapter")
+    assert ("its installation" in captured.err) == (blame == "jaxwgpu")
+
+
+def test_doctor_does_not_blame_the_adapter_for_a_missing_package(monkeypatch, capsys):
+    only_check(monkeypatch, "error and gamma functions")
+    monkeypatch.setitem(sys.modules, "scipy.special", None)
+    assert_doctor_blames("jaxwgpu", "scipy", capsys)
+
+
+@pytest.mark.parametrize(
+    ("error", "blame"),
+    [
+        (DriverError, "adapter"),
+        (DeviceLostError, "adapter"),
+        (Error, "jaxwgpu"),
+        (KeyError, "jaxwgpu"),
+    ],
+)
+def test_doctor_tells_whose_fault_an_exception_in_a_callback_is(monkeypatch, capsys, error, blame):
+    def fail(*_):
+        raise error("the cause")
+
+    only_check(monkeypatch, "many operands")
+    monkeypatch.setattr(Call, "__call__", fail)
+    assert_doctor_blames(blame, "the cause", capsys)
+
+
+@pytest.mark.parametrize(("features", "compiler"), [(set(), "FXC"), ({"shader-f16"}, "DXC")])
+def test_doctor_names_the_compiler_on_direct3d(monkeypatch, capsys, features, compiler):
+    card = adapters.Adapter(0, "Card", "discrete", "D3D12", "", SimpleNamespace(features=features))
+    opened = device()
+    monkeypatch.setattr(doctor, "open_device", lambda _: opened)
+    monkeypatch.setattr(doctor, "checks_for", lambda _: {})
+    monkeypatch.setattr(adapters, "_found", [card])
+    assert main(["doctor", "--json", "--adapter", "Card"]) == 0
+    captured = capsys.readouterr()
+    assert json.loads(captured.out)["chosen"]["compiler"] == compiler
+    assert f"compiler: {compiler}\n" in captured.err and f"* 0: {card}\n" in captured.err
 
 
 @pytest.mark.parametrize(

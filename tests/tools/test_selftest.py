@@ -160,5 +160,10 @@ def test_a_wrong_value_is_named(actual, expected):
     assert fault.startswith(f"f(8.0) is {actual[1]!s}, not ") and "1 of 2 values" in fault
 
 
-def test_a_check_that_raises_has_failed():
-    assert faults(lambda: [1 / 0]) == ["ZeroDivisionError: division by zero"]
+def test_an_exception_hides_no_wrong_value():
+    def check():
+        yield Comparison("f", 1, 2)
+        yield 1 / 0
+
+    wrong, raised = faults(check)
+    assert wrong.startswith("f is 1, not 2") and raised == "ZeroDivisionError: division by zero"

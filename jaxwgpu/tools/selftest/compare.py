@@ -1,5 +1,6 @@
 """What a check is made of: results from the adapter, beside those from NumPy."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
+from jaxwgpu.errors import DeviceLostError, DriverError
+
 Axes = int | tuple[int, ...] | None
+
+_DRIVER_ERRORS = (DriverError, DeviceLostError)
 
 
 @dataclass(frozen=True)
@@ -53,16 +58,25 @@ Check = Callable[[], Iterable[Comparison]]
 
 
 def faults(check: Check) -> list[str]:
-    """Run the check. It has passed if there are none."""
+    """Run the check, and list what the adapter did wrong. Raises if only something else failed."""
     found = []
     try:
         with np.errstate(all="ignore"):
             for comparison in check():
                 if fault := comparison.fault():
                     found.append(fault)
-    except Exception as error:  # A driver that refuses one kernel may still run the others.
-        found.append(f"{type(error).__name__}: {error}".strip())
+    except Exception as error:
+        text = described(error)
+        # XLA wraps what a callback raises, and keeps only its text.
+        if not found and not any(f"{own.__name__}: " in text for own in _DRIVER_ERRORS):
+            raise
+        found.append(text)
     return found
+
+
+def described(error: Exception) -> str:
+    """Without the frames that XLA lists before a callback's message, which would bury it."""
+    return re.sub(r"Traceback .*\n(  File .*\n)*", "", f"{type(error).__name__}: {error}").strip()
 
 
 def noise(*shape: int, seed: int = 0) -> np.ndarray:
