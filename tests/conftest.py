@@ -1,6 +1,7 @@
 import os
 
 import jax
+import pytest
 from hypothesis import HealthCheck, settings
 
 # A test must never pass because XLA stood in for a kernel.
@@ -18,6 +19,20 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# These run no kernel, so a second adapter would show nothing new.
+_WITHOUT_A_DEVICE = (
+    "tests/fuse/test_pairs.py",
+    "tests/ir/",
+    "tests/schedule/",
+    "tests/test_golden.py",
+    "tests/tools/test_selftest.py",
+)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(_WITHOUT_A_DEVICE):
+        item.add_marker(pytest.mark.once)
 
 
 def pytest_addoption(parser):

@@ -1,6 +1,7 @@
 """JAX fixes its devices when it starts, so all that needs several runs in other processes."""
 
 import re
+import sys
 
 import pytest
 
@@ -19,6 +20,7 @@ def test_four_devices():
 
 
 @pytest.mark.once
+@pytest.mark.skipif(sys.platform == "win32", reason="jaxlib has no Gloo on Windows")
 def test_the_example_spreads_a_job_over_two_processes():
     result = python("examples/two_processes.py", seconds=180)
     assert result.returncode == 0, result.stderr
