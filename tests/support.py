@@ -130,8 +130,7 @@ def device():
 
 
 def connection():
-    with device().exclusive() as held:
-        return held
+    return device().run(lambda held: held)
 
 
 def require(*dtypes):
@@ -145,9 +144,9 @@ def run_on_device(plan, arrays):
     program = plan.program
     outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
     run = Executable("test", plan, device())
-    with device().exclusive() as held:
-        inputs = [as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs]
-        run(held, inputs, list(map(as_bytes, outputs)), {}, Tally(is_timed=False))
+    inputs = [as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs]
+    results, tally = list(map(as_bytes, outputs)), Tally(is_timed=False)
+    device().run(lambda held: run(held, inputs, results, {}, tally))
     return outputs
 
 

@@ -15,7 +15,7 @@ from jax.interpreters import mlir
 from jax.profiler import TraceAnnotation
 
 from jaxwgpu.errors import Error, UnsupportedError
-from jaxwgpu.runtime import interrupts, process
+from jaxwgpu.runtime import process
 from jaxwgpu.runtime.call import Call
 
 Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
@@ -70,8 +70,9 @@ def _copying_callback(
 def _run(
     label: str, call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
 ) -> None:
+    thread = threading.get_ident()
     try:
-        _running.add(threading.get_ident())
+        _running.add(thread)
         if _is_too_late.is_set():
             raise Error("The interpreter is exiting.")
         if TraceAnnotation.is_enabled():  # Even an idle annotation costs a microsecond or two.
@@ -79,13 +80,11 @@ def _run(
                 call(inputs, outputs)
         else:
             call(inputs, outputs)
-    except BaseException as error:
+    except BaseException:
         _has_failed.set()
-        if not isinstance(error, Exception):
-            interrupts.raise_in_caller(error)
         raise
     finally:
-        _running.discard(threading.get_ident())
+        _running.discard(thread)
         if process.is_abandoned():
             threading.Event().wait()  # Killing it in XLA, and not here, would abort the process.
 

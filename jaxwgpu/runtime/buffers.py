@@ -57,11 +57,10 @@ class Pool:
         self._largest = gpu.limits["max-buffer-size"] // 16 * 16
         self._idle: list[wgpu.GPUBuffer] = []
         """The most recently used first."""
-        self._leased_bytes = 0
         self.begin_call(None)
 
     def begin_call(self, memory_limit: int | None) -> None:
-        self._memory_limit, self._peak_bytes = memory_limit, 0
+        self._memory_limit, self._leased_bytes, self._peak_bytes = memory_limit, 0, 0
         self._used: set[wgpu.GPUBuffer] = set()
 
     @property

@@ -10,6 +10,7 @@ from jaxwgpu.errors import OutOfMemoryError, TooLargeError, UnsupportedError, fo
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
+from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally, count, is_profiling, record
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import Executable
@@ -80,7 +81,8 @@ class Call:
         memory_limit: int | None,
     ) -> None:
         runner = self._runner(memory_limit, frozenset(residents))
-        with self._device.exclusive(memory_limit) as connection:
+
+        def work(connection: Connection) -> None:
             if tally.is_timed:
                 tally.began, tally.first_submit = time.perf_counter(), 0.0
             for k, resident in residents.items():
@@ -97,6 +99,8 @@ class Call:
             if tally.is_timed:
                 tally.ended, tally.device_seconds = time.perf_counter(), connection.seconds(tally)
 
+        self._device.run(work, memory_limit)
+
     def _run_in_less_memory(
         self,
         run: Callable[[Mapping[int, Resident], int | None], None],
@@ -106,8 +110,7 @@ class Call:
         """Try again with the pool empty, and then in ever smaller pieces."""
         limit = self._memory_limit
         while True:
-            with self._device.exclusive() as connection:
-                connection.free_memory()
+            self._device.run(Connection.free_memory)
             try:
                 return run({k: own for k, own in residents.items() if own.pages}, limit)
             except OutOfMemoryError as error:

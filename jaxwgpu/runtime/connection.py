@@ -20,7 +20,7 @@ from jaxwgpu.wgsl.emit import Shader
 
 
 class Connection:
-    """`Device.exclusive` lends it to one thread at a time."""
+    """`Device.run` lends it to one thread at a time."""
 
     def __init__(self, adapter: Adapter, features: set[str], limits: Limits) -> None:
         try:

@@ -3,9 +3,10 @@
 import functools
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 
@@ -30,8 +31,8 @@ from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
 # Metal has 31 slots for buffers, which our uniform and wgpu's table of lengths share.
 _METAL_BINDINGS = 29
-# How often a thread that waits for the device looks for Ctrl-C.
-_PATIENCE_SECONDS = 0.05
+
+T = TypeVar("T")
 
 
 class Device:
@@ -59,8 +60,8 @@ class Device:
         )
         self.residents = Residents()
         process.never_free(self)
-        self._lock = threading.Lock()
-        self._holder: int | None = None
+        self._lock = threading.RLock()
+        self._is_busy = False
         # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
         self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
         self._connection: Connection | None = self._connect()
@@ -71,32 +72,33 @@ class Device:
             connect = self._opener.submit(connect).result
         return connect()
 
-    @contextmanager
-    def exclusive(self, memory_limit: int | None = None) -> Iterator[Connection]:
-        """Hold the device. On OpenGL, two threads in it at once can abort the process."""
+    def run(self, work: Callable[[Connection], T], memory_limit: int | None = None) -> T:
+        """Lend `work` the device. On OpenGL, two threads in it at once can abort the process.
+
+        A signal's handler may raise anywhere in here. In a context manager written in Python,
+        that could leave the lock held.
+        """
         process.refuse_if_forked()
-        if self._holder == threading.get_ident():
-            raise Error(
-                "A signal handler called jaxwgpu in the middle of a long call. "
-                "Let the handler set a flag or raise, and call jaxwgpu afterwards."
-            )
-        with interrupts.guard() as signals:
-            while not self._lock.acquire(timeout=_PATIENCE_SECONDS):
-                signals.check()
+        watch = interrupts.Watch()
+        with self._lock:
+            if self._is_busy:
+                raise Error(
+                    "A signal handler called jaxwgpu in the middle of a call. "
+                    "Let the handler set a flag or raise, and call jaxwgpu afterwards."
+                )
             try:
-                self._holder = threading.get_ident()
+                self._is_busy = True
                 connection = self._connection = self._connection or self._connect()
-                connection.timeline.check = signals.check
+                connection.timeline.check = watch.check
                 connection.pool.begin_call(memory_limit)
                 self.residents.destroy_orphans()
-                yield connection
+                return work(connection)
             except BaseException as error:
                 _release_frames(error)
                 self._drop_if_lost(error)
                 raise
             finally:
-                self._holder = None
-                self._lock.release()
+                self._is_busy = False
 
     def _drop_if_lost(self, error: BaseException) -> None:
         if self._connection and self._connection.timeline.is_lost():
@@ -125,22 +127,28 @@ class Device:
 
     def has_room(self, nbytes: int) -> bool:
         """WebGPU tells this only by trial."""
+
+        def allocate(connection: Connection) -> None:
+            with self._new_resident(nbytes).new_pages(connection):
+                pass
+
         try:
-            trial = self._new_resident(nbytes)
-            with self.exclusive() as connection:
-                trial.allocate(connection)
-                trial.destroy()
+            self.run(allocate)
         except OutOfMemoryError:
             return False
         return True
 
     def keep(self, nbytes: int, make_host: Callable[[], np.ndarray]) -> np.ndarray:
         """Upload an array, made once there is room, and use that copy while its memory lives."""
-        try:
+
+        def upload(connection: Connection) -> np.ndarray:
             resident = self._new_resident(nbytes)
-            with self.exclusive() as connection:
-                host = resident.fill(connection, make_host)
-                self.residents.add(host, resident)
+            host = resident.fill(connection, make_host)
+            self.residents.add(host, resident)
+            return host
+
+        try:
+            host = self.run(upload)
         except OutOfMemoryError:
             raise TooLargeError(
                 f"{self.adapter} has no room for {format_bytes(nbytes)}. Drop other arrays made by "

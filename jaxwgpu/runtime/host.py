@@ -6,16 +6,18 @@ import math
 import mmap
 import os
 import sys
+import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from jaxwgpu.ir.nodes import ceil_div
+from jaxwgpu.runtime.overlap import Job
 
 # One core copies a few GB/s; about a dozen saturate the memory controller.
 COPY_THREADS = min(12, os.cpu_count() or 1)
@@ -44,8 +46,18 @@ def physical_memory() -> float:
 
 
 @functools.cache
-def _workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(COPY_THREADS, thread_name_prefix="jaxwgpu-copy")
+def _helpers() -> SimpleQueue[Callable[[], None]]:
+    """Threads that run what is put here. Ctrl-C can leave an executor's locks held for good."""
+    tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            tasks.get()()
+
+    with suppress(RuntimeError):  # The interpreter is exiting, so callers copy alone.
+        for _ in range(COPY_THREADS):
+            threading.Thread(target=serve, name="jaxwgpu-copy", daemon=True).start()
+    return tasks
 
 
 class Strided(NamedTuple):
@@ -90,33 +102,46 @@ class Strided(NamedTuple):
             yield from edge._pairs(dense[k])
 
 
-@contextmanager
-def copying(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[None]:
-    """Copy each (target, source) in the background, and finish when the block ends.
+def copy_in_background(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Job:
+    """The first step starts to copy each (target, source), and the second finishes.
 
     The caller then takes what shares are left, so it never waits for a thread to wake.
     """
     shares = deque(share for pair in pairs for share in _shares(*pair))
+    wished = sum(target.nbytes for target, _ in shares) // HELPER_BYTES
+    at_work = [threading.Lock() for _ in range(min(wished, len(shares), COPY_THREADS))]
+    failures: list[Exception] = []
 
     def take_shares() -> None:
         with suppress(IndexError):
             while True:
                 np.copyto(*shares.popleft())
 
-    helpers: list[Future[None]] = []
+    def assist(lock: threading.Lock) -> None:
+        with lock:
+            try:
+                take_shares()
+            except Exception as error:
+                failures.append(error)
+
+    def dismiss_helpers() -> None:
+        shares.clear()
+        while at_work:
+            with at_work[-1]:
+                at_work.pop()
+
     try:
-        wished = sum(target.nbytes for target, _ in shares) // HELPER_BYTES
-        with suppress(RuntimeError):  # The interpreter is exiting, and the workers have stopped.
-            for _ in range(min(wished, len(shares), COPY_THREADS)):
-                helpers.append(_workers().submit(take_shares))
+        for lock in at_work:
+            _helpers().put(functools.partial(assist, lock))
         yield
         take_shares()
+        dismiss_helpers()
     finally:
-        shares.clear()
-        helpers = [helper for helper in helpers if not helper.cancel()]
-        wait(helpers)  # The caller is about to unmap or destroy the memory that they use.
-    for helper in helpers:
-        helper.result()
+        while at_work:  # The caller is about to free their memory, so a further Ctrl-C must wait.
+            with suppress(KeyboardInterrupt):
+                dismiss_helpers()
+    if failures:
+        raise failures[0]
 
 
 def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:

@@ -1,124 +1,82 @@
-"""Ctrl-C and other signals. A call stops only between two operations on the device, so that it
-can clean up. XLA may run it on the main thread, where a handler could raise anywhere, or on a
-thread of its own, while the main thread waits and handles nothing.
+"""Hear of Ctrl-C on any thread.
+
+Python raises `KeyboardInterrupt` only on the main one, and not while that waits for XLA. But it
+writes the signal's number to a socket at once, which a call on another thread can read.
 """
 
+import math
+import os
 import signal
-import sys
+import socket
 import threading
 import time
-import traceback
 from contextlib import suppress
-from types import FrameType
-from typing import Any, Self
 
 from jaxwgpu.errors import Error
 from jaxwgpu.runtime import process
-from jaxwgpu.runtime.listener import Listener
 
-# A call that ends this soon after a signal is left to, since its result may be someone's progress.
-GRACE_SECONDS = 0.2
-# For this long, Ctrl-C also stops the later callbacks of a loop that the main thread waits for.
-ECHO_SECONDS = 1.0
-
-# Those whose handlers commonly raise.
-_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, n)]
-_listener = Listener()
+# A call that ends this soon after Ctrl-C is left to, since its result may be someone's progress.
+MAX_GRACE_SECONDS = 0.2
+# A second Ctrl-C this soon gives no grace, which is what stops a loop of short callbacks.
+MAX_SECONDS_BETWEEN_PRESSES = 5.0
 
 
-def _on_main_thread() -> bool:
-    return threading.get_ident() == threading.main_thread().ident
+class _Listener:
+    def __init__(self) -> None:
+        self._sockets: tuple[socket.socket, socket.socket] | None = None
+        self._latest = -math.inf
+
+    def start(self) -> None:
+        with suppress(ValueError, OSError):  # A program that embeds Python may keep its signals.
+            if self._sockets is None:
+                sockets = socket.socketpair()
+                for end in sockets:
+                    end.setblocking(False)
+                self._sockets = sockets
+                process.never_free(self)
+                if hasattr(os, "register_at_fork"):
+                    os.register_at_fork(after_in_child=lambda: self._send_to(-1))
+            self._send_to(self._sockets[1].fileno())
+
+    def _send_to(self, descriptor: int) -> None:
+        """A process has one such socket, so an event loop's is left in place."""
+        found = signal.set_wakeup_fd(descriptor, warn_on_full_buffer=False)
+        if self._sockets and found not in (-1, self._sockets[1].fileno()):
+            signal.set_wakeup_fd(found, warn_on_full_buffer=False)
+
+    def latest(self) -> float:
+        """When the latest Ctrl-C was first seen, by `time.monotonic`."""
+        with suppress(OSError):
+            while self._sockets and (numbers := self._sockets[0].recv(4096)):
+                if signal.SIGINT in numbers:
+                    self._latest = time.monotonic()
+        return self._latest
+
+
+_listener = _Listener()
 
 
 def listen() -> None:
-    if _on_main_thread():
+    if threading.get_ident() == threading.main_thread().ident:
         _listener.start()
 
 
-def guard() -> "_Deferring | _Watching":
-    """A block in which signals take effect only in its `check`, or at its end."""
-    return _Deferring() if _on_main_thread() else _Watching()
+class Watch:
+    """One call's. Only a Ctrl-C that comes after this is made can stop the call."""
 
-
-class _Deferring:
-    def __enter__(self) -> Self:
-        _listener.start()  # An event loop that has ended leaves no socket.
-        self._handlers: dict[int, Any] = {}
-        self._due: dict[int, float] = {}
-        self._defer()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._deliver()
+    def __init__(self) -> None:
+        self._earlier, self._started = _listener.latest(), time.monotonic()
+        is_second = self._started - self._earlier < MAX_SECONDS_BETWEEN_PRESSES
+        self._grace = 0.0 if is_second else MAX_GRACE_SECONDS
 
     def check(self) -> None:
         """Raise if the call should stop."""
-        if self._due and time.monotonic() >= min(self._due.values()):
-            try:
-                self._deliver()
-            finally:
-                self._defer()
-
-    def _defer(self) -> None:
-        with suppress(ValueError):  # A program that embeds Python may keep its signals.
-            for number in _SIGNALS:
-                if callable(signal.getsignal(number)):
-                    self._handlers[number] = signal.signal(number, self._note)
-
-    def _note(self, number: int, _: object) -> None:
-        # A program's own handler may call jaxwgpu, which it can do once a short call has ended.
-        is_own = self._handlers.get(number) is not signal.default_int_handler
-        self._due.setdefault(number, time.monotonic() + GRACE_SECONDS * is_own)
-
-    def _deliver(self) -> None:
-        handlers, self._handlers = self._handlers, {}
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        while self._due:
-            number, _ = self._due.popitem()
-            handlers[number](number, sys._getframe())
-
-
-class _Watching:
-    def __enter__(self) -> Self:
-        self._heard = _listener.latest()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        # A signal from before the block may have been handled long ago.
-        if _listener.latest() != self._heard and process.is_on_xla_thread():
-            _listener.await_handling()
-
-    def check(self) -> None:
         if process.is_abandoned():
             raise SystemExit  # Which ends a thread quietly.
+        if time.monotonic() - self._started < self._grace:
+            return
         latest = _listener.latest()
-        age = time.monotonic() - latest
-        echoes = _listener.is_unhandled and age < ECHO_SECONDS and process.is_on_xla_thread()
+        is_due = latest != self._earlier and time.monotonic() - latest >= self._grace
         # A program with a handler of its own decides for itself what Ctrl-C means.
-        is_due = age > GRACE_SECONDS and (latest != self._heard or echoes)
         if is_due and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             raise Error("Ctrl-C stopped this call (KeyboardInterrupt).")
-
-
-def raise_in_caller(interrupt: BaseException) -> None:
-    """Call this as `interrupt` leaves a callback, to raise it again in the code that called XLA.
-
-    XLA would turn it into a `ValueError`, which `except KeyboardInterrupt` misses and
-    `except Exception` swallows. Only a trace function can replace an exception in flight.
-    """
-    if not _on_main_thread() or sys.gettrace():
-        return
-    frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(2))]
-
-    def on_event(frame: FrameType, event: str, details: Any) -> None:
-        if event == "exception" and details[1] is interrupt:
-            frame.f_trace = None  # This frame is JAX's wrapper, still inside the callback.
-            return
-        for outer in frames:
-            outer.f_trace = None
-        raise interrupt  # Which also ends the tracing.
-
-    for frame in frames:
-        frame.f_trace = on_event
-    sys.settrace(lambda *_: None)

@@ -40,11 +40,11 @@ def begin_exit() -> None:
     _is_exiting = True
 
 
-def is_on_xla_thread() -> bool:
+def _is_on_xla_thread() -> bool:
     """Python names so the threads that it did not start."""
     return threading.current_thread().name.startswith("Dummy-")
 
 
 def is_abandoned() -> bool:
     """Whether this is a daemon thread, which the exiting interpreter is about to kill."""
-    return _is_exiting and threading.current_thread().daemon and not is_on_xla_thread()
+    return _is_exiting and threading.current_thread().daemon and not _is_on_xla_thread()

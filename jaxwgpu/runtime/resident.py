@@ -3,7 +3,9 @@
 import operator
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import wgpu
@@ -27,17 +29,21 @@ class Resident:
         fits = nbytes <= binding_bytes
         self.page_bytes = binding_bytes if fits else 1 << (binding_bytes.bit_length() - 1)
         self.pages: list[wgpu.GPUBuffer] = []
-        """Empty once the device is lost, until a call uploads the array again."""
+        """Set only when they hold the whole array. A call uploads it again if they are gone."""
 
-    def allocate(self, connection: Connection) -> None:
+    @contextmanager
+    def new_pages(self, connection: Connection) -> Iterator[list[wgpu.GPUBuffer]]:
+        """Room for the array, which is freed unless the block makes it `pages`."""
         connection.pool.trim(DEVICE_ONLY)
+        pages: list[wgpu.GPUBuffer] = []
         try:
             for start in range(0, self.nbytes, self.page_bytes):
                 nbytes = padded(min(self.page_bytes, self.nbytes - start))
-                self.pages.append(allocate(connection.gpu, nbytes, DEVICE_ONLY))
-        except BaseException:
-            self.destroy()
-            raise
+                pages.append(allocate(connection.gpu, nbytes, DEVICE_ONLY))
+            yield pages
+        finally:
+            while pages and pages is not self.pages:
+                pages.pop().destroy()
 
     def fill(self, connection: Connection, make_host: Callable[[], np.ndarray]) -> np.ndarray:
         """Make room, and only then make the array, upload it and return it."""
@@ -48,20 +54,18 @@ class Resident:
         return self._fill(connection, make_host)
 
     def _fill(self, connection: Connection, make_host: Callable[[], np.ndarray]) -> np.ndarray:
-        self.allocate(connection)
-        try:
+        with self.new_pages(connection) as pages:
             host = make_host()
-            for number, page in enumerate(self.pages):
+            for number, page in enumerate(pages):
                 start = number * self.page_bytes
                 connection.bus.upload(as_bytes(host)[start : start + self.page_bytes], page)
-        except BaseException:
-            self.destroy()
-            raise
+            self.pages = pages
         return host
 
     def destroy(self) -> None:
-        while self.pages:
-            self.pages.pop().destroy()
+        pages, self.pages = self.pages, []
+        while pages:
+            pages.pop().destroy()
 
     def span(self, part: Strided) -> Span | None:
         """Where a shader can read `part` in place."""
@@ -94,6 +98,8 @@ class Resident:
 class Residents:
     def __init__(self) -> None:
         self._copies: dict[tuple[int, int], Resident] = {}
+        # Ctrl-C can cut `_forget` short, and another array then be given the same address.
+        self._owners = weakref.WeakValueDictionary[tuple[int, int], Any]()
         self._orphans: deque[Resident] = deque()
 
     def __len__(self) -> int:
@@ -107,11 +113,13 @@ class Residents:
         """Remember `resident` while the memory of `host` lives. That memory must never change."""
         key = address(host), host.nbytes
         self._copies[key] = resident
-        owner = host if host.base is None else host.base
+        self._owners[key] = owner = host if host.base is None else host.base
         weakref.finalize(owner, self._forget, key).atexit = False
 
     def find(self, host: np.ndarray) -> Resident | None:
-        return self._copies.get((address(host), host.nbytes)) if self._copies else None
+        if self._copies and (key := (address(host), host.nbytes)) in self._owners:
+            return self._copies.get(key)
+        return None
 
     def has_one_of(self, nbytes: int) -> bool:
         return any(own == nbytes for _, own in self._copies.copy())

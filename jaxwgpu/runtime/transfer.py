@@ -12,7 +12,7 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
-from jaxwgpu.runtime.host import Strided, advise_huge_pages, copying
+from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background
 from jaxwgpu.runtime.native import Timeline
 from jaxwgpu.runtime.overlap import Job, overlap
 
@@ -73,8 +73,7 @@ class Bus:
         nbytes = padded(source.nbytes)
         with self._staged(UPLOAD, target, nbytes) as stage:
             view = self._timeline.view(self._timeline.request(stage, nbytes, for_writing=True))
-            with copying(source.beside(view)):
-                yield
+            yield from copy_in_background(source.beside(view))
             self._timeline.unmap(stage)
             self._copy(stage, 0, target, at, nbytes)
             yield  # The GPU is still reading the stage, so nobody else should wait for it yet.
@@ -86,8 +85,8 @@ class Bus:
             self._copy(source, at, stage, 0, nbytes)
             mapping = self._timeline.request(stage, nbytes)
             yield
-            with copying((host, own) for own, host in target.beside(self._timeline.view(mapping))):
-                yield
+            view = self._timeline.view(mapping)
+            yield from copy_in_background((host, own) for own, host in target.beside(view))
             self._timeline.unmap(stage)
 
     @contextmanager

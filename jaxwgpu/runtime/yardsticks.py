@@ -23,14 +23,19 @@ from jaxwgpu.wgsl.templates import render
 @contextmanager
 def _buffers(device: Device, nbytes: int, *usages: int) -> Iterator[list[wgpu.GPUBuffer]]:
     buffers: list[wgpu.GPUBuffer] = []
+
+    def create(connection: Connection) -> None:
+        buffers.extend(allocate(connection.gpu, nbytes, usage) for usage in usages)
+
+    def destroy(_: Connection) -> None:
+        while buffers:
+            buffers.pop().destroy()
+
     try:
-        with device.exclusive() as connection:
-            buffers.extend(allocate(connection.gpu, nbytes, usage) for usage in usages)
+        device.run(create)
         yield buffers
     finally:
-        with device.exclusive():
-            while buffers:
-                buffers.pop().destroy()
+        device.run(destroy)
 
 
 def buffer_bytes() -> int:
@@ -64,19 +69,17 @@ def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., floa
     """A function that copies `data` within the GPU some `times`, and returns their seconds."""
     shader, expected = _copy_shader(device, data.nbytes), as_bytes(data)[:VECTOR_BYTES]
     with _buffers(device, data.nbytes, DEVICE_ONLY, DEVICE_ONLY) as (source, target):
-        with device.exclusive() as connection:
-            connection.bus.upload(as_bytes(data), source)
+        device.run(lambda connection: connection.bus.upload(as_bytes(data), source))
 
-        def copy(times: int = 1) -> float:
+        def copy(connection: Connection, times: int) -> float:
             spans = {0: Span(source, data.nbytes), 1: Span(target, data.nbytes)}
             head, tally = np.empty_like(expected), Tally(is_timed=True)
-            with device.exclusive() as connection:
-                encoder = connection.gpu.create_command_encoder()
-                connection.dispatch(encoder, [shader] * times, spans, tally, [(target, head)])
+            encoder = connection.gpu.create_command_encoder()
+            connection.dispatch(encoder, [shader] * times, spans, tally, [(target, head)])
             assert np.array_equal(head, expected), "the copy kernel did not copy"
             return connection.seconds(tally)
 
-        yield copy
+        yield lambda times=1: device.run(lambda connection: copy(connection, times))
 
 
 @contextmanager
@@ -86,33 +89,27 @@ def bare_round_trip(device: Device, data: np.ndarray) -> Iterator[Callable[[], f
     Everything is made beforehand and there is one submit, so wgpu's Python API can do no better.
     """
     shader = _copy_shader(device, data.nbytes)
-    with _buffers(device, data.nbytes, DEVICE_ONLY, DEVICE_ONLY, READBACK) as (
-        source,
-        target,
-        stage,
-    ):
-        with device.exclusive() as connection:
+    with _buffers(device, data.nbytes, DEVICE_ONLY, DEVICE_ONLY, READBACK) as buffers:
+        source, target, stage = buffers
+        bound = Span(source, data.nbytes), Span(target, data.nbytes)
+
+        def round_trip(connection: Connection) -> float:
             gpu, pipeline = connection.gpu, connection.pipelines.get(shader).handle
-            group = connection.pipelines.bind(
-                shader, (Span(source, data.nbytes), Span(target, data.nbytes))
-            )
+            group = connection.pipelines.bind(shader, bound)
+            started = time.perf_counter()
+            gpu.queue.write_buffer(source, 0, data)
+            encoder = gpu.create_command_encoder()
+            compute = encoder.begin_compute_pass()
+            compute.set_pipeline(pipeline)
+            compute.set_bind_group(0, group)
+            compute.dispatch_workgroups(*shader.grid)
+            compute.end()
+            encoder.copy_buffer_to_buffer(target, 0, stage, 0, VECTOR_BYTES)
+            gpu.queue.submit([encoder.finish()])
+            # Plain "READ" would submit an empty command buffer first.
+            stage.map_sync("READ_NOSYNC", 0, VECTOR_BYTES)
+            stage.read_mapped(0, VECTOR_BYTES)
+            stage.unmap()
+            return time.perf_counter() - started
 
-        def round_trip() -> float:
-            with device.exclusive():
-                started = time.perf_counter()
-                gpu.queue.write_buffer(source, 0, data)
-                encoder = gpu.create_command_encoder()
-                compute = encoder.begin_compute_pass()
-                compute.set_pipeline(pipeline)
-                compute.set_bind_group(0, group)
-                compute.dispatch_workgroups(*shader.grid)
-                compute.end()
-                encoder.copy_buffer_to_buffer(target, 0, stage, 0, VECTOR_BYTES)
-                gpu.queue.submit([encoder.finish()])
-                # Plain "READ" would submit an empty command buffer first.
-                stage.map_sync("READ_NOSYNC", 0, VECTOR_BYTES)
-                stage.read_mapped(0, VECTOR_BYTES)
-                stage.unmap()
-                return time.perf_counter() - started
-
-        yield round_trip
+        yield lambda: device.run(round_trip)

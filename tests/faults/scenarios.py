@@ -5,6 +5,7 @@ import contextlib
 import functools
 import logging
 import multiprocessing
+import random
 import signal
 import sys
 import tempfile
@@ -21,10 +22,12 @@ import pytest
 import wgpu
 
 import jaxwgpu as jw
-from jaxwgpu.runtime import native
+from jaxwgpu.runtime import interrupts, native
+from tests.faults.routes import direct, routes, small_chunks
 from tests.support import assert_close, connection, counted, in_float64, noise
 
 X = noise((1024, 512))
+ONES = np.ones(1000, np.float32)
 
 
 def still_works(x=X):
@@ -121,34 +124,56 @@ def device_loss_at_each_step():
                 still_works()
 
 
-def long_call(before=lambda x: x):
+def long_call():
     """Compiled, and minutes of work for any GPU."""
 
     def pairs(x):
         return jnp.exp(-((x[:, None] - x[None]) ** 2)).sum(1)
 
     x = jnp.asarray(noise(2**20 if jw.adapters()[0].kind == "software" else 2**24))
-    compiled = jax.jit(lambda x: jw.fuse(pairs)(before(x))).lower(x).compile()
-    return lambda: compiled(x).block_until_ready()
+    compiled = jax.jit(jw.fuse(pairs)).lower(x).compile()
+    return lambda before=lambda x: x: compiled(before(x)).block_until_ready()
 
 
-def interrupted(call, expected=KeyboardInterrupt):
-    """Press Ctrl-C once the GPU is at work, and see that the call then submits next to nothing."""
+def press_ctrl_c():
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
+def await_ctrl_c():
+    for _ in range(6000):  # One long sleep would miss a signal that came just before it.
+        time.sleep(0.01)
+
+
+def interrupted(call, presses=(3,)):
+    """Press Ctrl-C after these submits, and see that the call then submits next to nothing."""
     submit, submits, pressed = native.Timeline.submit, [], []
 
     def press(*args):
         submit(*args)
         submits.append(time.monotonic())
-        if len(submits) == 3:
+        if len(submits) in presses:
+            assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
             pressed.append(submits[-1])
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            press_ctrl_c()
 
-    with mock.patch.object(native.Timeline, "submit", press), pytest.raises(expected):
-        call()
-    print(f"control returned after {time.monotonic() - pressed[0]:.2f} s")
-    assert len([when for when in submits if when > pressed[0] + 1]) <= 2
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler and not sys.gettrace()
+    forget_presses()
+    with mock.patch.object(native.Timeline, "submit", press):
+        with pytest.raises((KeyboardInterrupt, ValueError, RuntimeError)) as caught:
+            call()
+        assert "KeyboardInterrupt" in repr(caught.value) and not sys.gettrace()
+        assert jw.sum(ONES) == ONES.size  # At once, so XLA may queue it behind the stopped call.
+    assert len([when for when in submits[:-1] if when > pressed[-1] + 1]) <= 2
     still_works()
+
+
+def forget_presses():
+    interrupts._listener.latest()
+    interrupts._listener._latest = -np.inf
+
+
+def on_xlas_thread(x):
+    """JAX returns before this is ready, so a call that needs it is queued."""
+    return x + 0 * jnp.sort(jnp.asarray(noise(2**19)))[0]
 
 
 def ctrl_c():
@@ -158,55 +183,112 @@ def ctrl_c():
 
 
 def ctrl_c_while_xla_runs_the_callback_elsewhere():
-    call = long_call(jnp.sin)
+    call = long_call()
+    assert jw.sum(ONES) == ONES.size
 
     def wait(call):
         try:
             call()
-        except Exception:  # XLA's error comes first, if the callback was on one of its threads.
+        except Exception:  # XLA's error may come first, if the callback was on one of its threads.
             time.sleep(1)
+            raise
 
-    def step(total, _):
-        return jw.sum(X + total) * 1e-9, None
-
-    interrupted(lambda: wait(call))
-    interrupted(lambda: wait(lambda: jax.lax.scan(step, 0.0, length=10**7)[0].item()))
+    def loop(start):
+        return jax.lax.fori_loop(0, 10**7, lambda _, total: jw.sum(X + total) * 1e-9, start)
 
     def in_a_worker():
         with ThreadPoolExecutor(1) as worker:
             futures.append(worker.submit(call))
-            time.sleep(100)
+            await_ctrl_c()
 
+    looping = jax.jit(loop).lower(on_xlas_thread(np.float32(0))).compile()
+    interrupted(lambda: wait(lambda: call(on_xlas_thread)))
+    interrupted(lambda: wait(lambda: np.asarray(looping(on_xlas_thread(np.float32(0))))), (3, 30))
     futures = []
     interrupted(in_a_worker)
     assert "Ctrl-C" in str(futures[0].exception())
 
 
+def a_short_call_elsewhere_outlives_ctrl_c():
+    submit, total = native.Timeline.submit, direct(jnp.sum, ONES)
+
+    def press(*args):
+        press_ctrl_c()
+        submit(*args)
+
+    forget_presses()
+    with (
+        mock.patch.object(interrupts, "MAX_GRACE_SECONDS", 60),
+        mock.patch.object(native.Timeline, "submit", press),
+        ThreadPoolExecutor(1) as worker,
+    ):
+        ready = threading.Lock()
+        ready.acquire()
+        worker.submit(ready.acquire)
+        future = worker.submit(total, ONES)
+        with pytest.raises(KeyboardInterrupt):
+            ready.release()
+            await_ctrl_c()
+    assert future.result() == ONES.size
+
+
 def handlers_of_the_programs_own():
-    heard, submit, call = [], native.Timeline.submit, long_call()
+    heard, submit, total = [], native.Timeline.submit, direct(jnp.sum, ONES)
 
     def pressing(number):
         def press(*args):
-            if not heard:
-                heard.append(None)
-                signal.raise_signal(number)
+            signal.raise_signal(number)
             submit(*args)
 
-        heard.clear()
         return mock.patch.object(native.Timeline, "submit", press)
 
     signal.signal(signal.SIGINT, lambda *_: heard.append(jw.adapters()))
-    with pressing(signal.SIGINT):
-        still_works()
-    assert heard[1] == jw.adapters()
+    with pressing(signal.SIGINT), mock.patch.object(interrupts, "MAX_GRACE_SECONDS", 0):
+        assert total(ONES) == ONES.size
+    assert heard == [jw.adapters()]
     signal.signal(signal.SIGINT, lambda *_: jw.put(X))
-    with pressing(signal.SIGINT), pytest.raises(Exception, match="A signal handler called"):
-        call()
+    with pressing(signal.SIGINT), pytest.raises(jw.Error, match="A signal handler called"):
+        total(ONES)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with pressing(signal.SIGTERM), pytest.raises(SystemExit):
-        call()
+        total(ONES)
     still_works()
+
+
+def raising_at(moment, call):
+    """Raise where a signal's handler could: as a function starts, or as one in C returns.
+
+    Return the exception, or if there were too few such moments, their number.
+    """
+    passed = 0
+
+    def count(_frame, event, _):
+        nonlocal passed
+        passed += event in ("call", "c_return")
+        if passed == moment:
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(count)
+        call()
+        sys.setprofile(None)
+    except KeyboardInterrupt as error:
+        return error
+    return passed
+
+
+def an_exception_at_any_moment(tries=60):
+    sys.unraisablehook = lambda _: None  # Some land in destructors.
+    with small_chunks(), ThreadPoolExecutor(1) as worker:
+        for name, check in routes().items():
+            check()
+            moments = range(1, raising_at(-1, check))
+            for moment in random.Random(0).sample(moments, min(tries, len(moments))):
+                kept = raising_at(moment, check)  # As a notebook keeps it, with its frames.
+                sys.setprofile(None)
+                assert worker.submit(check).exception(60) is None, (name, moment, kept)
+    sys.unraisablehook = sys.__unraisablehook__
 
 
 def in_a_child(compiled):

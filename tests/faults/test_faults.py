@@ -15,9 +15,11 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
         "out_of_memory exit_with_results_kept exit_with_work_from_an_exit_handler",
         "device_loss device_loss_at_each_step exit_with_results_dropped",
         pytest.param(
-            "handlers_of_the_programs_own ctrl_c_while_xla_runs_the_callback_elsewhere ctrl_c",
+            "handlers_of_the_programs_own ctrl_c_while_xla_runs_the_callback_elsewhere ctrl_c "
+            "a_short_call_elsewhere_outlives_ctrl_c",
             marks=posix_only,
         ),
+        "an_exception_at_any_moment",
         pytest.param("fork exit_with_work_from_a_thread", marks=posix_only),
         "bad_options inputs_that_cannot_be_written exit_under_a_daemon_thread",
     ],

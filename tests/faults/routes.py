@@ -1,0 +1,78 @@
+"""One call for each way in which work reaches the GPU, on new data each time."""
+
+import contextlib
+import itertools
+from dataclasses import replace
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxwgpu.frontend.lowering import to_computation
+from jaxwgpu.frontend.translate import translate
+from jaxwgpu.runtime import buffers, host, transfer
+from jaxwgpu.runtime.call import Call
+from tests.support import connection, device
+
+
+def direct(function, x, memory_limit=None):
+    """A call on the caller's thread, whose exceptions keep their type."""
+    computation, _ = to_computation(jax.make_jaxpr(function)(x), translate)
+    call, result = Call("test", computation, device(), memory_limit), jax.eval_shape(function, x)
+
+    def run(x):
+        output = np.empty(result.shape, result.dtype)
+        call([x], [output])
+        return output
+
+    return run
+
+
+@contextlib.contextmanager
+def small_chunks():
+    """Make kilobytes move as megabytes do: in several chunks, which helper threads copy."""
+    chunks = dict.fromkeys(("LEAST_CHUNK_BYTES", "MOST_CHUNK_BYTES"), 2**15)
+    try:
+        with (
+            mock.patch.multiple(transfer, SMALL_BYTES=4096, **chunks),
+            mock.patch.multiple(host, HELPER_BYTES=2**13, LEAST_SHARE_BYTES=2**12),
+        ):
+            yield
+    finally:  # Routes change these.
+        held = connection()
+        held._features, held._submit_work = device().features, device().limits.submit_work
+
+
+def routes():
+    """Functions that each check one call. Use them under `small_chunks`."""
+    numbers, small, large = itertools.count(1), (4, 64), (257, 64)
+
+    def route(shape, *, keeps=False, is_staged=False, memory_limit=None, submit_work=2**29):
+        with mock.patch.object(
+            device(), "limits", replace(device().limits, submit_work=submit_work)
+        ):
+            call = direct(lambda x: x + jnp.max(x, 1, keepdims=True), new(shape), memory_limit)
+        features = device().features - ({buffers.UNIFIED_FEATURE} if is_staged else set())
+
+        def check():
+            held, x = connection(), new(shape)
+            held._features, held._submit_work = features, submit_work
+            own = device().keep(x.nbytes, x.copy) if keeps else x
+            assert (call(own) == x + x.max(1, keepdims=True)).all()
+
+        return check
+
+    def new(shape):
+        return np.arange(np.prod(shape), dtype=np.int32).reshape(shape) + next(numbers)
+
+    return {
+        "small": route(small),
+        "small put": route(small, keeps=True),
+        "large put": route(large, keeps=True),
+        "mapped": route(large),
+        "staged": route(large, is_staged=True),
+        "sliced": route(large, submit_work=2**17),
+        "streamed": route(large, is_staged=True, memory_limit=2**19),
+        "streamed and mapped": route(large, memory_limit=2**19),
+    }
