@@ -12,7 +12,7 @@ from jaxwgpu.runtime import buffers, process, stopwatch, transfer
 from jaxwgpu.runtime.adapters import Adapter
 from jaxwgpu.runtime.buffers import Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
-from jaxwgpu.runtime.native import Timeline
+from jaxwgpu.runtime.native import Dispatch, Timeline
 from jaxwgpu.runtime.pipelines import Pipelines
 from jaxwgpu.runtime.transfer import Bus, Wanted
 from jaxwgpu.schedule.limits import Limits
@@ -31,7 +31,7 @@ class Connection:
                 f"driver was reset, restart Python. Or choose another adapter.\n{error}"
             ) from error
         self._features, self._submit_work = features, limits.submit_work
-        self.timeline = Timeline(gpu, spins=not limits.software)
+        self.timeline = Timeline(gpu, is_software=limits.software)
         self.pipelines = Pipelines(gpu)
         self.pool = Pool(gpu)
         self.bus = Bus(gpu, self.timeline, self.pool)
@@ -76,7 +76,7 @@ class Connection:
         """
         started, clock = time.perf_counter(), self._stopwatch if tally.is_timed else None
         tally.first_submit, tally.last_submit = tally.first_submit or started, started
-        batches = self._batches(shaders)
+        batches = self._batches([*shaders] * tally.repeats)
         for batch in batches:
             if batch is not batches[0]:
                 self.bus.submit(encoder)
@@ -85,19 +85,18 @@ class Connection:
             if tally.progress:
                 tally.progress.begin(sum(shader.work for shader in batch))
             ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
-            compute = encoder.begin_compute_pass(timestamp_writes=clock and clock.stamps(**ends))
-            for shader in batch:
-                bound = tuple(spans[k] for k in shader.buffers)
-                compute.set_pipeline(self.pipelines.get(shader).handle)
-                compute.set_bind_group(0, self.pipelines.bind(shader, bound))
-                compute.dispatch_workgroups(*shader.grid)
-            compute.end()
+            dispatches = (self._bound(shader, spans) for shader in batch)
+            self.timeline.compute(encoder, dispatches, clock and clock.stamps(**ends))
         readings = [clock.resolve(encoder)] if clock else []
         self.bus.submit(encoder, [] if wanted is None else [*wanted, *readings])
-        tally.dispatches += len(shaders)
+        tally.dispatches += len(shaders) * tally.repeats
         tally.stamps += [stamps for _, stamps in readings]
         tally.host_seconds += time.perf_counter() - started
         return readings
+
+    def _bound(self, shader: Shader, spans: Mapping[int, Span]) -> Dispatch:
+        group = self.pipelines.bind(shader, tuple(spans[k] for k in shader.buffers))
+        return self.pipelines.get(shader).handle, group, shader.grid
 
     def seconds(self, tally: Tally) -> float:
         """The time in kernels, or an upper bound on it if the GPU has no clock."""

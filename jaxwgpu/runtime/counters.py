@@ -33,6 +33,8 @@ class Tally:
     """What one call has done so far."""
 
     is_timed: bool
+    repeats: int = 1
+    """How many times over its kernels run, for the benchmark."""
     dispatches: int = 0
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0

@@ -59,6 +59,8 @@ class Device:
             software=adapter.kind == "software",
         )
         self.residents = Residents()
+        self.repeats = 1
+        """How many times over each call runs its kernels, for the benchmark."""
         process.never_free(self)
         self._lock = threading.RLock()
         self._is_busy = False
@@ -89,10 +91,12 @@ class Device:
             try:
                 self._is_busy = True
                 connection = self._connection = self._connection or self._connect()
-                connection.timeline.check = watch.check
+                connection.timeline.begin_call(watch.check)
                 connection.pool.begin_call(memory_limit)
                 self.residents.destroy_orphans()
-                return work(connection)
+                result = work(connection)
+                connection.timeline.end_call()
+                return result
             except BaseException as error:
                 _release_frames(error)
                 self._drop_if_lost(error)
@@ -106,10 +110,12 @@ class Device:
             self._connection.close()
             self._connection = None
             if isinstance(error, Exception):
+                guess = "its driver reset it, or it ran out of memory"
                 raise DeviceLostError(
-                    f"The device on {self.adapter} was lost: its driver reset it, or it ran out of "
-                    "memory. Call again, which opens a new one; `put` arrays still work. If this "
-                    "keeps happening, set a lower memory_limit."
+                    f"The device on {self.adapter} was lost: "
+                    f"{error if isinstance(error, DeviceLostError) else guess}. Call again, which "
+                    "opens a new one; `put` arrays still work. If this keeps happening, set a "
+                    "lower memory_limit."
                 ) from error
 
     def require_dtypes(self, dtypes: Iterable[np.dtype]) -> None:

@@ -4,16 +4,29 @@ import functools
 import importlib
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import wgpu
 
-from jaxwgpu.errors import Error
+from jaxwgpu.errors import DeviceLostError, Error
+from jaxwgpu.wgsl.templates import render
 
 # Waking a sleeping thread adds a third of a millisecond, so short waits keep the core.
-SPIN_SECONDS = 0.01
+MAX_SPIN_SECONDS = 0.01
+# A sleep is this small a part of the wait so far, which it therefore hardly lengthens.
+MAX_SLEEP_SHARE = 1 / 128
+MIN_SLEEP_SECONDS, MAX_SLEEP_SECONDS = 1e-5, 2e-3
+# Submits take under a second, but a software adapter compiles inside them.
+MAX_WAIT_SECONDS, MAX_SOFTWARE_WAIT_SECONDS = 30.0, 600.0
+
+# The count starts at a multiple of this, so that nothing left in a buffer is likely to equal it.
+_COUNT_JUMP = 0x9E3779B9
+COUNT_BYTES = 16
+
+Dispatch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int]]
+"""A pipeline, what it binds, and its grid."""
 
 
 @functools.cache
@@ -28,85 +41,161 @@ class Mapping(NamedTuple):
     buffer: wgpu.GPUBuffer
     nbytes: int
     ticket: int
-    submission: int
 
 
 class Timeline:
-    """Submits work and waits for it, on the calling thread.
+    """Submits work, waits for it on the calling thread, and proves that it ran.
+
+    macOS may kill a submit, and wgpu does not tell. So the pass of each ends by stepping a count
+    on the device, which must match the host's before any result is believed.
 
     wgpu's own `map_sync` waits on a second thread, and for all work, however late it was submitted.
     On OpenGL that thread can abort the process. Only the holder of the device's lock may call this.
     """
 
-    def __init__(self, gpu: wgpu.GPUDevice, *, spins: bool) -> None:
+    def __init__(self, gpu: wgpu.GPUDevice, *, is_software: bool) -> None:
         api = _api()
-        self._gpu, self._spin_seconds = gpu, SPIN_SECONDS if spins else 0
-        self._tickets, self._previous, self._submission = itertools.count(1), 0, 0
+        self._gpu, self._is_software = gpu, is_software
+        self._tickets, self._paced = itertools.count(1), 0
         self._statuses: dict[int, int] = {}
-        self._probe = gpu.create_buffer(size=4, usage=wgpu.BufferUsage.COPY_DST)
         self._no_bytes = api.ffi.new("uint8_t[4]")
-        self.check: Callable[[], object] = lambda: None
-        """Called before each submit and each wait. It may raise, to stop the call."""
-        # A signal's handler may raise in the callback, which cannot pass that on.
+        self._check: Callable[[], object] = lambda: None
+        # A signal's handler may raise in a callback, which cannot pass that on.
         self._caught: list[BaseException] = []
-        self._callback = api.ffi.callback(
-            "WGPUBufferMapCallback",
-            self._on_mapped,
-            onerror=lambda _, error, __: self._caught.append(error),
+        self._on_mapped, self._on_done = (
+            api.ffi.callback(
+                kind, self._note_status, onerror=lambda _, error, __: self._caught.append(error)
+            )
+            for kind in ("WGPUBufferMapCallback", "WGPUQueueWorkDoneCallback")
         )
+        usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
+        self._counter = gpu.create_buffer(size=COUNT_BYTES, usage=usage)
+        self._step = _stepping(gpu, self._counter)
+        self._count = self._proven = 0
+        self._has_failed = False
+        self._restart()
 
-    def _on_mapped(self, status: int, _message: object, ticket: object, _: object) -> None:
+    def _note_status(self, status: int, _message: object, ticket: object, _: object) -> None:
         self._statuses[int(_api().ffi.cast("uintptr_t", ticket))] = status
+
+    def begin_call(self, check: Callable[[], object]) -> None:
+        """`check` is called before each submit and in each wait. It may raise, to stop the call."""
+        self._check = check
+        if not self._has_ended:
+            self._restart()
+        self._has_ended = False
+
+    def end_call(self) -> None:
+        self.prove()
+        self._has_ended = True
+
+    def _restart(self) -> None:
+        """A call that was cut short may leave the counts apart, and the receipt mapped."""
+        self._count = self._proven = (self._count + _COUNT_JUMP) % 2**32
+        self._gpu.queue.write_buffer(self._counter, 0, np.array([self._count], np.uint32))
+        usage = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
+        self._receipt = self._gpu.create_buffer(size=COUNT_BYTES, usage=usage)
+        self._statuses.clear()
+        self._caught.clear()
+        self._paced, self._has_ended = 0, True
 
     def is_lost(self) -> bool:
         """An empty write fails only then. Most other questions would abort the process."""
-        queue, probe = self._gpu.queue._internal, self._probe._internal
+        queue, probe = self._gpu.queue._internal, self._counter._internal
         try:
             _api().libf.wgpuQueueWriteBuffer(queue, probe, 0, self._no_bytes, 0)
         except wgpu.GPUError:
             return True
-        return False
+        return self._has_failed
 
-    def submit(self, encoder: wgpu.GPUCommandEncoder) -> None:
-        self.check()
-        commands = encoder.finish()  # On a lost device this raises, where submitting would abort.
-        self._previous = self._submission
-        self._submission = _api().libf.wgpuQueueSubmitForIndex(
-            self._gpu.queue._internal, 1, [commands._internal]
+    def compute(
+        self,
+        encoder: wgpu.GPUCommandEncoder,
+        dispatches: Iterable[Dispatch] = (),
+        timestamp_writes: Any = None,
+    ) -> None:
+        """Encode the one pass that each submit must have.
+
+        On Metal it is a command buffer of its own, so no copy could vouch for it.
+        """
+        api = _api()
+        lib, null = api.lib, api.ffi.NULL
+        # wgpu's own wrapper takes longer to make than the pass does to encode.
+        timed = timestamp_writes and encoder.begin_compute_pass(timestamp_writes=timestamp_writes)
+        compute = (
+            timed._internal
+            if timed
+            else lib.wgpuCommandEncoderBeginComputePass(encoder._internal, null)
         )
+        try:
+            for pipeline, group, grid in itertools.chain(dispatches, [self._step]):
+                lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)
+                lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group._internal, 0, null)
+                lib.wgpuComputePassEncoderDispatchWorkgroups(compute, *grid, 1)
+            api.libf.wgpuComputePassEncoderEnd(compute)
+        finally:
+            if not timed:
+                lib.wgpuComputePassEncoderRelease(compute)
+
+    def submit(self, encoder: wgpu.GPUCommandEncoder, stage: wgpu.GPUBuffer | None = None) -> None:
+        """With `stage`, the count goes to its start, and the caller gives that to `compare`."""
+        self._stop_if_told()
+        receipt = stage or self._receipt
+        _api().lib.wgpuCommandEncoderCopyBufferToBuffer(
+            encoder._internal, self._counter._internal, 0, receipt._internal, 0, COUNT_BYTES
+        )
+        commands = encoder.finish()  # On a lost device this raises, where submitting would abort.
+        self._count = (self._count + 1) % 2**32
+        _api().libf.wgpuQueueSubmit(self._gpu.queue._internal, 1, [commands._internal])
+
+    def prove(self) -> None:
+        """Wait for every submit so far, and raise unless they all ran."""
+        if self._proven != self._count:
+            self.compare(self.view(self.request(self._receipt, COUNT_BYTES)))
+            self.unmap(self._receipt)
+
+    def compare(self, receipt: np.ndarray) -> None:
+        if int.from_bytes(receipt.data[:4], "little") != self._count:
+            self._fail("it did not run all the work that it was given")
+        self._proven = self._count
 
     def pace(self) -> None:
-        """Wait for all but the latest submit, so that a call that is stopped leaves little work."""
-        self._poll(self._previous, blocks=True)
+        """Wait for what preceded the last `pace`, so that a stopped call leaves little work."""
+        earlier, self._paced = self._paced, self._mark()
+        if earlier:
+            self._wait(earlier)
 
     def drain(self) -> None:
         """Wait for all work, after which destroyed buffers are really free."""
-        self._poll(self._submission, blocks=True)
+        self._wait(self._mark())
+        self._poll()  # With no work left, the wait need not have polled.
 
-    def request(self, buffer: wgpu.GPUBuffer, nbytes: int, *, for_writing: bool = False) -> Mapping:
+    def _mark(self) -> int:
+        """A ticket that is answered when the work submitted so far is done."""
+        ticket, info = self._ticket("WGPUQueueWorkDoneCallbackInfo *", self._on_done)
+        _api().libf.wgpuQueueOnSubmittedWorkDone(self._gpu.queue._internal, info[0])
+        return ticket
+
+    def _ticket(self, kind: str, callback: object) -> tuple[int, Any]:
         api, ticket = _api(), next(self._tickets)
-        mode = api.lib.WGPUMapMode_Write if for_writing else api.lib.WGPUMapMode_Read
         reply = {
             "mode": api.lib.WGPUCallbackMode_AllowProcessEvents,
-            "callback": self._callback,
+            "callback": callback,
             "userdata1": api.ffi.cast("void *", ticket),
         }
-        info = api.ffi.new("WGPUBufferMapCallbackInfo *", reply)
+        return ticket, api.ffi.new(kind, reply)
+
+    def request(self, buffer: wgpu.GPUBuffer, nbytes: int, *, for_writing: bool = False) -> Mapping:
+        api = _api()
+        mode = api.lib.WGPUMapMode_Write if for_writing else api.lib.WGPUMapMode_Read
+        ticket, info = self._ticket("WGPUBufferMapCallbackInfo *", self._on_mapped)
         api.libf.wgpuBufferMapAsync(buffer._internal, mode, 0, nbytes, info[0])
-        return Mapping(buffer, nbytes, ticket, self._submission)
+        return Mapping(buffer, nbytes, ticket)
 
     def view(self, mapping: Mapping) -> np.ndarray:
         """Wait for the memory. It must not be touched after `unmap`."""
-        api, deadline = _api(), time.perf_counter() + self._spin_seconds
-        self.check()
-        blocks = False
-        while mapping.ticket not in self._statuses:
-            self._poll(mapping.submission, blocks=blocks)
-            blocks = time.perf_counter() > deadline
-        if (
-            self._statuses.pop(mapping.ticket) != api.lib.WGPUMapAsyncStatus_Success
-            or self.is_lost()
-        ):
+        api = _api()
+        if self._wait(mapping.ticket) != api.lib.WGPUMapAsyncStatus_Success or self.is_lost():
             raise Error("The GPU did not give access to a buffer.")
         start = api.libf.wgpuBufferGetMappedRange(mapping.buffer._internal, 0, mapping.nbytes)
         return np.frombuffer(api.ffi.buffer(start, mapping.nbytes), np.uint8)
@@ -114,15 +203,45 @@ class Timeline:
     def unmap(self, buffer: wgpu.GPUBuffer) -> None:
         _api().libf.wgpuBufferUnmap(buffer._internal)
 
-    def _poll(self, submission: int, *, blocks: bool) -> None:
+    def _wait(self, ticket: int) -> int:
+        """Its status. A poll that blocks would be deaf to Ctrl-C, and might never return."""
+        spin_until = time.perf_counter() + (0 if self._is_software else MAX_SPIN_SECONDS)
+        deadline = MAX_SOFTWARE_WAIT_SECONDS if self._is_software else MAX_WAIT_SECONDS
+        slept = 0.0  # A clock would also count the time for which the process was suspended.
+        self._stop_if_told()
+        while ticket not in self._statuses:
+            self._poll()
+            if ticket not in self._statuses and time.perf_counter() > spin_until:
+                if slept >= deadline:
+                    self._fail(f"it did not answer for {deadline:g} s")
+                pause = min(max(slept * MAX_SLEEP_SHARE, MIN_SLEEP_SECONDS), MAX_SLEEP_SECONDS)
+                time.sleep(pause)
+                slept += pause
+                self._stop_if_told()
+        return self._statuses.pop(ticket)
+
+    def _poll(self) -> None:
         # Polling a lost device frees the mapped memory that other threads are still copying.
         if self.is_lost():
             raise Error("The GPU was lost.")
-        api = _api()
-        until = api.ffi.new("uint64_t *", submission) if submission else api.ffi.NULL
-        api.libf.wgpuDevicePoll(self._gpu._internal, blocks, until)
+        _api().libf.wgpuDevicePoll(self._gpu._internal, False, _api().ffi.NULL)
+
+    def _stop_if_told(self) -> None:
         if self._caught:
             raise self._caught.pop()
+        self._check()
+
+    def _fail(self, reason: str) -> None:
+        self._has_failed = True
+        raise DeviceLostError(reason)
+
+
+def _stepping(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Dispatch:
+    module = gpu.create_shader_module(code=render("count.wgsl"))
+    pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
+    entries = [{"binding": 0, "resource": {"buffer": counter}}]
+    group = gpu.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
+    return pipeline, group, (1, 1)
 
 
 def seconds_per_tick(device: wgpu.GPUDevice) -> float:

@@ -59,6 +59,7 @@ class Resident:
             for number, page in enumerate(pages):
                 start = number * self.page_bytes
                 connection.bus.upload(as_bytes(host)[start : start + self.page_bytes], page)
+            connection.bus.flush()
             self.pages = pages
         return host
 

@@ -13,7 +13,7 @@ import wgpu
 
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
 from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background
-from jaxwgpu.runtime.native import Timeline
+from jaxwgpu.runtime.native import COUNT_BYTES, Timeline
 from jaxwgpu.runtime.overlap import Job, overlap
 
 # Up to this size, sharing the call's one submit beats a mapped buffer's extra ones.
@@ -57,7 +57,7 @@ class Bus:
             overlap(self.send(*chunk) for chunk in _chunks(source, target))
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted = ()) -> None:
-        """Run what `encoder` holds and fetch the results, the small ones in the same submit."""
+        """Run `encoder`, which has its pass, and fetch the results, the small ones in the same submit."""
         small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
         if small:
             self._submit_with_readback(encoder, small)
@@ -67,6 +67,13 @@ class Bus:
             if target.size > SMALL_BYTES:
                 advise_huge_pages(target)
                 overlap(self.fetch(*chunk) for chunk in _chunks(target, source))
+
+    def flush(self) -> None:
+        """Raise unless every upload so far has arrived. Small ones wait for a submit."""
+        encoder = self._gpu.create_command_encoder()
+        self._timeline.compute(encoder)
+        self._timeline.submit(encoder)
+        self._timeline.prove()
 
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
         """After two steps, later submits see `source` in `target`, from byte `at`."""
@@ -95,14 +102,15 @@ class Bus:
             yield leased[0] if leased else buffer
 
     def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
-        total = sum(padded(target.size) for _, target in wanted)
+        total = COUNT_BYTES + sum(padded(target.size) for _, target in wanted)
         with self._pool.lease([(READBACK, total)]) as (stage,):
-            starts = [0]
+            starts = [COUNT_BYTES]
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
                 starts.append(starts[-1] + padded(target.size))
-            self._timeline.submit(encoder)
+            self._timeline.submit(encoder, stage)
             view = self._timeline.view(self._timeline.request(stage, total))
+            self._timeline.compare(view)
             for start, (_, target) in zip(starts, wanted, strict=False):
                 target[:] = view[start : start + target.size]
             self._timeline.unmap(stage)
@@ -112,5 +120,6 @@ class Bus:
     ) -> None:
         if source is not target:
             encoder = self._gpu.create_command_encoder()
+            self._timeline.compute(encoder)
             encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
             self._timeline.submit(encoder)

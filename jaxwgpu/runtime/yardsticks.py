@@ -1,10 +1,9 @@
 """What the hardware and wgpu can do with no jaxwgpu in the way, for the benchmark."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import wgpu
@@ -45,17 +44,13 @@ def buffer_bytes() -> int:
 
 
 @contextmanager
-def repeating(times: int) -> Iterator[None]:
+def repeating(device: Device, times: int) -> Iterator[None]:
     """Make every call run its kernels several times back to back, as a peer's queue does."""
-    dispatch = Connection.dispatch
-
-    def repeated(
-        self: Connection, encoder: wgpu.GPUCommandEncoder, shaders: Sequence[Shader], *rest: Any
-    ) -> Any:
-        return dispatch(self, encoder, [*shaders] * times, *rest)
-
-    with mock.patch.object(Connection, "dispatch", repeated):
+    try:
+        device.repeats = times
         yield
+    finally:
+        device.repeats = 1
 
 
 def _copy_shader(device: Device, nbytes: int) -> Shader:

@@ -72,7 +72,7 @@ def routes():
         "large put": route(large, keeps=True),
         "mapped": route(large),
         "staged": route(large, is_staged=True),
-        "sliced": route(large, submit_work=2**17),
-        "streamed": route(large, is_staged=True, memory_limit=2**19),
-        "streamed and mapped": route(large, memory_limit=2**19),
+        "sliced": route(large, submit_work=2**15),
+        "streamed": route(large, is_staged=True, memory_limit=2**17),
+        "streamed and mapped": route(large, memory_limit=2**17),
     }

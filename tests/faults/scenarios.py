@@ -22,6 +22,7 @@ import pytest
 import wgpu
 
 import jaxwgpu as jw
+from jaxwgpu.errors import DeviceLostError
 from jaxwgpu.runtime import interrupts, native
 from tests.faults.routes import direct, routes, small_chunks
 from tests.support import assert_close, connection, counted, in_float64, noise
@@ -38,7 +39,7 @@ def still_works(x=X):
 def memory_of(nbytes):
     """A card that has room for this much, of which the pool's idle buffers take their share."""
     gpu, live = connection().gpu, set(connection().pool._idle)
-    create, destroy = gpu.create_buffer, type(connection().timeline._probe).destroy
+    create, destroy = gpu.create_buffer, type(connection().timeline._counter).destroy
 
     def create_buffer(*, size, **how):
         if sum(buffer.size for buffer in live) + size > nbytes:
@@ -49,7 +50,7 @@ def memory_of(nbytes):
     with (
         mock.patch.object(gpu, "create_buffer", create_buffer),
         mock.patch.object(
-            type(connection().timeline._probe), "destroy", lambda b: live.discard(b) or destroy(b)
+            type(connection().timeline._counter), "destroy", lambda b: live.discard(b) or destroy(b)
         ),
     ):
         yield
@@ -122,6 +123,59 @@ def device_loss_at_each_step():
                 with losing, pytest.raises(Exception, match="was lost"):
                     counted(jw.softmax, X)
                 still_works()
+
+
+@contextlib.contextmanager
+def dropping(due):
+    """Let one submit vanish, as macOS does. Yield a list that has an item for each."""
+    library, submits = native._api().libf, []
+    submit = library.wgpuQueueSubmit
+
+    def drop(queue, count, commands):
+        submits.append(None)
+        submit(queue, 0 if len(submits) == due else count, commands)
+
+    with mock.patch.object(library, "wgpuQueueSubmit", drop):
+        yield submits
+
+
+def a_submit_that_never_runs():
+    counts = {}
+    with small_chunks():
+        for name, check in routes().items():
+            with dropping(None) as submits:
+                check()
+            counts[name] = len(submits)
+            for due in range(1, counts[name] + 1):
+                with dropping(due), pytest.raises(DeviceLostError, match="did not run"):
+                    check()
+                check()
+    assert counts["small"] == 1, counts
+    assert all(counts[name] > 2 for name in counts if name.startswith(("st", "sliced"))), counts
+    resident = jw.put(X)
+    with dropping(1), pytest.raises(Exception, match=r"did not run.*Call again"):
+        counted(jw.sum, ONES)
+    assert counted(still_works, resident)[1].bytes_uploaded == X.nbytes
+    with dropping(1), pytest.raises(DeviceLostError):
+        jw.put(ONES)
+
+
+def a_gpu_that_never_answers():
+    limits = dict.fromkeys(("MAX_WAIT_SECONDS", "MAX_SOFTWARE_WAIT_SECONDS"), 0.001)
+    with small_chunks():
+        for check in routes().values():
+            with (
+                mock.patch.multiple(native, **limits),
+                mock.patch.object(connection().timeline, "_statuses", Forgetful()),
+                pytest.raises(DeviceLostError, match="did not answer"),
+            ):
+                check()
+            check()
+
+
+class Forgetful(dict):
+    def __setitem__(self, *_):
+        pass
 
 
 def long_call():
@@ -344,6 +398,7 @@ def exit_under_a_daemon_thread():
 
 
 if __name__ == "__main__":
-    logging.getLogger("wgpu").setLevel(logging.CRITICAL if "device_loss" in sys.argv else "WARNING")
+    loses = {"device_loss", "a_submit_that_never_runs", "a_gpu_that_never_answers"} & {*sys.argv}
+    logging.getLogger("wgpu").setLevel(logging.CRITICAL if loses else "WARNING")
     for scenario in sys.argv[1:]:
         globals()[scenario]()

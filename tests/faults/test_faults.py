@@ -19,6 +19,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
             "a_short_call_elsewhere_outlives_ctrl_c",
             marks=posix_only,
         ),
+        "a_submit_that_never_runs a_gpu_that_never_answers",
         "an_exception_at_any_moment",
         pytest.param("fork exit_with_work_from_a_thread", marks=posix_only),
         "bad_options inputs_that_cannot_be_written exit_under_a_daemon_thread",

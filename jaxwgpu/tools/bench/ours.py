@@ -51,7 +51,7 @@ def library(busy: Callable[[], object]) -> Library:
 
 def _kernel_seconds(call: Call, device: Device) -> float:
     def kernel(times: int) -> float:
-        with repeating(times), jw.profile() as counted:
+        with repeating(device, times), jw.profile() as counted:
             jax.block_until_ready(call())
         return counted.device_seconds / times
 
