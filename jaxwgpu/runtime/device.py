@@ -1,6 +1,7 @@
 """An open adapter: its limits, the arrays kept on it, and the lock that guards its connection."""
 
 import functools
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable
@@ -23,7 +24,7 @@ from jaxwgpu.runtime import buffers, interrupts, process, stopwatch
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.host import physical_memory
+from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.runtime.resident import Resident, Residents
 from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 
@@ -126,16 +127,34 @@ class Device:
                     f"{' and '.join(sorted(lacking))}. Use a 32-bit dtype, or a Vulkan adapter."
                 )
 
+    @property
+    def has_own_memory(self) -> bool:
+        """Whether buffers take none of the host's, and one is refused when there is no room.
+
+        Windows, macOS and OpenGL drivers page a card's memory to the host instead.
+        """
+        adapter = self.adapter
+        return adapter.kind == "discrete" and adapter.api == "Vulkan" and sys.platform == "linux"
+
     def can_spare(self, nbytes: int) -> bool:
-        """Whether this is a discrete card with twice as much free. OpenGL promises any amount."""
-        is_truthful = self.adapter.kind == "discrete" and self.adapter.api != "OpenGL"
-        return is_truthful and self.has_room(2 * nbytes)
+        """Whether the card is known to have twice as much free."""
+        return self.has_own_memory and self._can_allocate(2 * nbytes)
 
     def has_room(self, nbytes: int) -> bool:
+        """Whether `keep` would take this much."""
+        return self._host_has_room(nbytes) and (
+            not self.has_own_memory or self._can_allocate(nbytes)
+        )
+
+    def _host_has_room(self, nbytes: int) -> bool:
+        copies = 1 if self.has_own_memory else 2
+        return copies * nbytes <= spare_memory(held=copies * self.residents.nbytes)
+
+    def _can_allocate(self, nbytes: int) -> bool:
         """WebGPU tells this only by trial."""
 
         def allocate(connection: Connection) -> None:
-            with self._new_resident(nbytes).new_pages(connection):
+            with Resident(nbytes, self.limits.binding_bytes).new_pages(connection):
                 pass
 
         try:
@@ -148,7 +167,8 @@ class Device:
         """Upload an array, made once there is room, and use that copy while its memory lives."""
 
         def upload(connection: Connection) -> np.ndarray:
-            resident = self._new_resident(nbytes)
+            self._require_host_room(connection, nbytes)
+            resident = Resident(nbytes, self.limits.binding_bytes)
             host = resident.fill(connection, make_host)
             self.residents.add(host, resident)
             return host
@@ -163,11 +183,17 @@ class Device:
         count(self.adapter, bytes_uploaded=nbytes)
         return host
 
-    def _new_resident(self, nbytes: int) -> Resident:
-        # An adapter that uses the host's memory is promised more of it than there is.
-        if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():
-            raise OutOfMemoryError
-        return Resident(nbytes, self.limits.binding_bytes)
+    def _require_host_room(self, connection: Connection, nbytes: int) -> None:
+        if self._host_has_room(nbytes):
+            return
+        connection.free_memory()
+        if not self._host_has_room(nbytes):
+            also = "" if self.has_own_memory else ", where the GPU's copy may take as much again"
+            raise TooLargeError(
+                f"The host has no room for {format_bytes(nbytes)}. jaxwgpu.put keeps a copy "
+                f"there{also}, and its arrays already hold {format_bytes(self.residents.nbytes)}. "
+                "Drop some, or pass this one without `put`: calls then stream it."
+            )
 
 
 def _release_frames(error: BaseException | None) -> None:

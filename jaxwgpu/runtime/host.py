@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 from numpy.lib.stride_tricks import as_strided
 
 from jaxwgpu.ir.nodes import ceil_div
@@ -27,6 +28,8 @@ HELPER_BYTES = 4 * 2**20
 LEAST_SHARE_BYTES = 2**20
 MOST_SHARE_BYTES = 8 * 2**20
 SHARES = 4
+# Of the host's memory, this share is left available, and arrays made by `put` hold at most this.
+MIN_AVAILABLE_SHARE, MAX_HELD_SHARE = 1 / 20, 3 / 4
 _HUGE_PAGE = 2 * 2**20
 
 
@@ -38,11 +41,14 @@ def address(array: np.ndarray) -> int:
     return array.ctypes.data
 
 
-def physical_memory() -> float:
-    """In bytes. Windows does not say, but neither does it promise more than it has."""
-    if sys.platform == "win32":
-        return math.inf
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+def spare_memory(held: int = 0) -> int:
+    """How many more bytes we may take, beside those `held`.
+
+    What is held may have been compressed or swapped out, and its memory be called available.
+    """
+    memory = psutil.virtual_memory()
+    available = memory.available - MIN_AVAILABLE_SHARE * memory.total
+    return max(0, int(min(available, MAX_HELD_SHARE * memory.total - held)))
 
 
 @functools.cache

@@ -57,7 +57,7 @@ class Bus:
             overlap(self.send(*chunk) for chunk in _chunks(source, target))
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted = ()) -> None:
-        """Run `encoder`, which has its pass, and fetch the results, the small ones in the same submit."""
+        """Run `encoder`, which has its pass, and fetch results, the small ones in that submit."""
         small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
         if small:
             self._submit_with_readback(encoder, small)

@@ -18,7 +18,7 @@ import numpy as np
 
 import jaxwgpu as jw
 from jaxwgpu.errors import format_bytes
-from jaxwgpu.runtime.host import physical_memory
+from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.runtime.yardsticks import buffer_bytes
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import adopted, compiled
@@ -45,15 +45,8 @@ def time_alone(case: Case, adapter: int) -> dict[str, Any]:
     return {"name": case.name} | (figures if is_right else {"error": "wrong answer"})
 
 
-def _linux_bytes(path: str, *names: str) -> dict[str, int]:
-    if sys.platform != "linux":
-        return {}
-    rows = [line.split() for line in Path(path).read_text().splitlines() if line.startswith(names)]
-    return {name.rstrip(":"): int(kibibytes) * 1024 for name, kibibytes, _ in rows}
-
-
-def _free_bytes() -> float:
-    bounds = [physical_memory(), *_linux_bytes("/proc/meminfo", "MemAvailable").values()]
+def _free_bytes() -> int:
+    bounds = [spare_memory()]
     container = Path("/sys/fs/cgroup/memory.max")
     if container.exists() and (limit := container.read_text().strip()).isdecimal():
         bounds.append(int(limit))
@@ -62,7 +55,11 @@ def _free_bytes() -> float:
 
 def _resident_bytes() -> dict[str, int]:
     """Linux's counts for this process. `getrusage` would inherit the parent's peak."""
-    return _linux_bytes("/proc/self/status", "VmRSS", "VmHWM")
+    if sys.platform != "linux":
+        return {}
+    lines = Path("/proc/self/status").read_text().splitlines()
+    rows = [line.split() for line in lines if line.startswith(("VmRSS", "VmHWM"))]
+    return {name.rstrip(":"): int(kibibytes) * 1024 for name, kibibytes, _ in rows}
 
 
 def _peak_buffer_bytes(call: Callable[[], object]) -> int:

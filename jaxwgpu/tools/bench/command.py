@@ -20,6 +20,8 @@ from jaxwgpu.tools.bench.stages import ARRAYS_IN_A_BATCH, Run, save
 from jaxwgpu.tools.bench.summary import STAGES, has_failed
 
 _BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
+# Where a card's free memory cannot be measured, all the arrays together suit a card of 2 GiB.
+MAX_UNMEASURED_BYTES = 2**27
 
 # Beside a batch's resident inputs, `add` holds two uploaded ones and a result, and the copy two.
 _ARRAYS_AT_ONCE = ARRAYS_IN_A_BATCH + 5
@@ -87,6 +89,8 @@ def _show(results: dict[str, Any], json_path: str | None, plots: str | None) -> 
 
 def _fitting_size(device: Device) -> int:
     nbytes = min(_BYTES_BY_KIND[device.adapter.kind], device.limits.binding_bytes)
+    if device.adapter.kind == "discrete" and not device.has_own_memory:
+        nbytes = min(nbytes, MAX_UNMEASURED_BYTES)
     while nbytes > 2**20 and not device.has_room(nbytes * _ARRAYS_AT_ONCE):
         nbytes //= 2
     return nbytes
