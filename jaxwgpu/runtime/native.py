@@ -5,6 +5,7 @@ import importlib
 import itertools
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,6 +71,8 @@ class Timeline:
         )
         usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
         self._counter = gpu.create_buffer(size=COUNT_BYTES, usage=usage)
+        usage = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
+        self._receipt = gpu.create_buffer(size=COUNT_BYTES, usage=usage)
         self._step = _stepping(gpu, self._counter)
         self._count = self._proven = 0
         self._has_failed = False
@@ -93,8 +96,8 @@ class Timeline:
         """A call that was cut short may leave the counts apart, and the receipt mapped."""
         self._count = self._proven = (self._count + _COUNT_JUMP) % 2**32
         self._gpu.queue.write_buffer(self._counter, 0, np.array([self._count], np.uint32))
-        usage = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
-        self._receipt = self._gpu.create_buffer(size=COUNT_BYTES, usage=usage)
+        with suppress(wgpu.GPUError):  # It was not mapped.
+            self.unmap(self._receipt)
         self._statuses.clear()
         self._caught.clear()
         self._paced, self._has_ended = 0, True
