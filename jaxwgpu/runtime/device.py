@@ -1,11 +1,13 @@
 """An open adapter: its limits, the arrays kept on it, and the lock that guards its connection."""
 
 import functools
+import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +24,7 @@ from jaxwgpu.runtime import buffers, interrupts, process, stopwatch
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.host import physical_memory
+from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.runtime.resident import Resident, Residents
 from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 
@@ -30,8 +32,8 @@ from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
 # Metal has 31 slots for buffers, which our uniform and wgpu's table of lengths share.
 _METAL_BINDINGS = 29
-# How often a thread that waits for the device looks for Ctrl-C.
-_PATIENCE_SECONDS = 0.05
+
+T = TypeVar("T")
 
 
 class Device:
@@ -58,9 +60,11 @@ class Device:
             software=adapter.kind == "software",
         )
         self.residents = Residents()
+        self.repeats = 1
+        """How many times over each call runs its kernels, for the benchmark."""
         process.never_free(self)
-        self._lock = threading.Lock()
-        self._holder: int | None = None
+        self._lock = threading.RLock()
+        self._is_busy = False
         # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
         self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
         self._connection: Connection | None = self._connect()
@@ -71,32 +75,35 @@ class Device:
             connect = self._opener.submit(connect).result
         return connect()
 
-    @contextmanager
-    def exclusive(self, memory_limit: int | None = None) -> Iterator[Connection]:
-        """Hold the device. On OpenGL, two threads in it at once can abort the process."""
+    def run(self, work: Callable[[Connection], T], memory_limit: int | None = None) -> T:
+        """Lend `work` the device. On OpenGL, two threads in it at once can abort the process.
+
+        A signal's handler may raise anywhere in here. In a context manager written in Python,
+        that could leave the lock held.
+        """
         process.refuse_if_forked()
-        if self._holder == threading.get_ident():
-            raise Error(
-                "A signal handler called jaxwgpu in the middle of a long call. "
-                "Let the handler set a flag or raise, and call jaxwgpu afterwards."
-            )
-        with interrupts.guard() as signals:
-            while not self._lock.acquire(timeout=_PATIENCE_SECONDS):
-                signals.check()
+        watch = interrupts.Watch()
+        with self._lock:
+            if self._is_busy:
+                raise Error(
+                    "A signal handler called jaxwgpu in the middle of a call. "
+                    "Let the handler set a flag or raise, and call jaxwgpu afterwards."
+                )
             try:
-                self._holder = threading.get_ident()
+                self._is_busy = True
                 connection = self._connection = self._connection or self._connect()
-                connection.timeline.check = signals.check
+                connection.timeline.begin_call(watch.check)
                 connection.pool.begin_call(memory_limit)
                 self.residents.destroy_orphans()
-                yield connection
+                result = work(connection)
+                connection.timeline.end_call()
+                return result
             except BaseException as error:
                 _release_frames(error)
                 self._drop_if_lost(error)
                 raise
             finally:
-                self._holder = None
-                self._lock.release()
+                self._is_busy = False
 
     def _drop_if_lost(self, error: BaseException) -> None:
         if self._connection and self._connection.timeline.is_lost():
@@ -104,10 +111,12 @@ class Device:
             self._connection.close()
             self._connection = None
             if isinstance(error, Exception):
+                guess = "its driver reset it, or it ran out of memory"
                 raise DeviceLostError(
-                    f"The device on {self.adapter} was lost: its driver reset it, or it ran out of "
-                    "memory. Call again, which opens a new one; `put` arrays still work. If this "
-                    "keeps happening, set a lower memory_limit."
+                    f"The device on {self.adapter} was lost: "
+                    f"{error if isinstance(error, DeviceLostError) else guess}. Call again, which "
+                    "opens a new one; `put` arrays still work. If this keeps happening, set a "
+                    "lower memory_limit."
                 ) from error
 
     def require_dtypes(self, dtypes: Iterable[np.dtype]) -> None:
@@ -118,29 +127,54 @@ class Device:
                     f"{' and '.join(sorted(lacking))}. Use a 32-bit dtype, or a Vulkan adapter."
                 )
 
+    @property
+    def has_own_memory(self) -> bool:
+        """Whether buffers take none of the host's, and one is refused when there is no room.
+
+        Windows, macOS and OpenGL drivers page a card's memory to the host instead.
+        """
+        adapter = self.adapter
+        return adapter.kind == "discrete" and adapter.api == "Vulkan" and sys.platform == "linux"
+
     def can_spare(self, nbytes: int) -> bool:
-        """Whether this is a discrete card with twice as much free. OpenGL promises any amount."""
-        is_truthful = self.adapter.kind == "discrete" and self.adapter.api != "OpenGL"
-        return is_truthful and self.has_room(2 * nbytes)
+        """Whether the card is known to have twice as much free."""
+        return self.has_own_memory and self._can_allocate(2 * nbytes)
 
     def has_room(self, nbytes: int) -> bool:
+        """Whether `keep` would take this much."""
+        return self._host_has_room(nbytes) and (
+            not self.has_own_memory or self._can_allocate(nbytes)
+        )
+
+    def _host_has_room(self, nbytes: int) -> bool:
+        copies = 1 if self.has_own_memory else 2
+        return copies * nbytes <= spare_memory(held=copies * self.residents.nbytes)
+
+    def _can_allocate(self, nbytes: int) -> bool:
         """WebGPU tells this only by trial."""
+
+        def allocate(connection: Connection) -> None:
+            with Resident(nbytes, self.limits.binding_bytes).new_pages(connection):
+                pass
+
         try:
-            trial = self._new_resident(nbytes)
-            with self.exclusive() as connection:
-                trial.allocate(connection)
-                trial.destroy()
+            self.run(allocate)
         except OutOfMemoryError:
             return False
         return True
 
     def keep(self, nbytes: int, make_host: Callable[[], np.ndarray]) -> np.ndarray:
         """Upload an array, made once there is room, and use that copy while its memory lives."""
+
+        def upload(connection: Connection) -> np.ndarray:
+            self._require_host_room(connection, nbytes)
+            resident = Resident(nbytes, self.limits.binding_bytes)
+            host = resident.fill(connection, make_host)
+            self.residents.add(host, resident)
+            return host
+
         try:
-            resident = self._new_resident(nbytes)
-            with self.exclusive() as connection:
-                host = resident.fill(connection, make_host)
-                self.residents.add(host, resident)
+            host = self.run(upload)
         except OutOfMemoryError:
             raise TooLargeError(
                 f"{self.adapter} has no room for {format_bytes(nbytes)}. Drop other arrays made by "
@@ -149,11 +183,17 @@ class Device:
         count(self.adapter, bytes_uploaded=nbytes)
         return host
 
-    def _new_resident(self, nbytes: int) -> Resident:
-        # An adapter that uses the host's memory is promised more of it than there is.
-        if self.adapter.kind != "discrete" and 2 * nbytes > physical_memory():
-            raise OutOfMemoryError
-        return Resident(nbytes, self.limits.binding_bytes)
+    def _require_host_room(self, connection: Connection, nbytes: int) -> None:
+        if self._host_has_room(nbytes):
+            return
+        connection.free_memory()
+        if not self._host_has_room(nbytes):
+            also = "" if self.has_own_memory else ", where the GPU's copy may take as much again"
+            raise TooLargeError(
+                f"The host has no room for {format_bytes(nbytes)}. jaxwgpu.put keeps a copy "
+                f"there{also}, and its arrays already hold {format_bytes(self.residents.nbytes)}. "
+                "Drop some, or pass this one without `put`: calls then stream it."
+            )
 
 
 def _release_frames(error: BaseException | None) -> None:

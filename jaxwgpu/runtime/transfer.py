@@ -12,8 +12,8 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
-from jaxwgpu.runtime.host import Strided, advise_huge_pages, copying
-from jaxwgpu.runtime.native import Timeline
+from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background
+from jaxwgpu.runtime.native import COUNT_BYTES, Timeline
 from jaxwgpu.runtime.overlap import Job, overlap
 
 # Up to this size, sharing the call's one submit beats a mapped buffer's extra ones.
@@ -57,7 +57,7 @@ class Bus:
             overlap(self.send(*chunk) for chunk in _chunks(source, target))
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted = ()) -> None:
-        """Run what `encoder` holds and fetch the results, the small ones in the same submit."""
+        """Run `encoder`, which has its pass, and fetch results, the small ones in that submit."""
         small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
         if small:
             self._submit_with_readback(encoder, small)
@@ -68,13 +68,19 @@ class Bus:
                 advise_huge_pages(target)
                 overlap(self.fetch(*chunk) for chunk in _chunks(target, source))
 
+    def flush(self) -> None:
+        """Raise unless every upload so far has arrived. Small ones wait for a submit."""
+        encoder = self._gpu.create_command_encoder()
+        self._timeline.compute(encoder)
+        self._timeline.submit(encoder)
+        self._timeline.prove()
+
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
         """After two steps, later submits see `source` in `target`, from byte `at`."""
         nbytes = padded(source.nbytes)
         with self._staged(UPLOAD, target, nbytes) as stage:
             view = self._timeline.view(self._timeline.request(stage, nbytes, for_writing=True))
-            with copying(source.beside(view)):
-                yield
+            yield from copy_in_background(source.beside(view))
             self._timeline.unmap(stage)
             self._copy(stage, 0, target, at, nbytes)
             yield  # The GPU is still reading the stage, so nobody else should wait for it yet.
@@ -86,8 +92,8 @@ class Bus:
             self._copy(source, at, stage, 0, nbytes)
             mapping = self._timeline.request(stage, nbytes)
             yield
-            with copying((host, own) for own, host in target.beside(self._timeline.view(mapping))):
-                yield
+            view = self._timeline.view(mapping)
+            yield from copy_in_background((host, own) for own, host in target.beside(view))
             self._timeline.unmap(stage)
 
     @contextmanager
@@ -96,14 +102,15 @@ class Bus:
             yield leased[0] if leased else buffer
 
     def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
-        total = sum(padded(target.size) for _, target in wanted)
+        total = COUNT_BYTES + sum(padded(target.size) for _, target in wanted)
         with self._pool.lease([(READBACK, total)]) as (stage,):
-            starts = [0]
+            starts = [COUNT_BYTES]
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
                 starts.append(starts[-1] + padded(target.size))
-            self._timeline.submit(encoder)
+            self._timeline.submit(encoder, stage)
             view = self._timeline.view(self._timeline.request(stage, total))
+            self._timeline.compare(view)
             for start, (_, target) in zip(starts, wanted, strict=False):
                 target[:] = view[start : start + target.size]
             self._timeline.unmap(stage)
@@ -113,5 +120,6 @@ class Bus:
     ) -> None:
         if source is not target:
             encoder = self._gpu.create_command_encoder()
+            self._timeline.compute(encoder)
             encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
             self._timeline.submit(encoder)
