@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import wgpu
 
-from jaxwgpu.errors import Error
+from jaxwgpu.errors import DriverError
 from jaxwgpu.runtime.buffers import Span
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.wgsl.emit import Shader
@@ -85,7 +85,7 @@ class Pipelines:
                 },
             )
         except wgpu.GPUError as error:
-            raise Error(
+            raise DriverError(
                 "The driver refused a kernel. Please report this, with the output of "
                 f"`python -m jaxwgpu doctor`.\n{error}\n{source}"
             ) from error
