@@ -107,8 +107,12 @@ fn main(
     //% endfor
     //% endfor
 
-    {{ per_row | lines(4) }}
     //% if per_column
+    {{ per_row | lines(4) }}
     {{ over_columns(per_column) | lines(4) }}
+    //% else
+    if (lane == 0u) {
+        {{ per_row | lines(8) }}
+    }
     //% endif
 }

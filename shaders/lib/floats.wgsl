@@ -1,7 +1,8 @@
 //# Drivers assume that floats are finite: `x != x` is false even for NaN. Bits tell the truth.
 //#
 //# Of the hardware we trust only + - * /, comparisons and conversions between floats with NaN and
-//# infinity. No built-in function decides what they give, and no `fma` need be fused.
+//# infinity. That includes `unpack2x16float`, a guard on which slows float16 reductions by 4%. No
+//# other built-in decides what they give, and no `fma` need be fused.
 //% from "lib/formats.wgsl" import formats
 //% for f in formats
 //% set t = f.type

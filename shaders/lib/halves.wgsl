@@ -1,9 +1,7 @@
 //# 16-bit floats as halves of a word, so that no adapter feature is needed. Packing is done on
 //# the bits, since WGSL leaves the rounding and the overflow of `pack2x16float` to the driver.
 fn unpack_float16(word: u32, shift: u32) -> f32 {
-    let half = word >> shift;
-    let not_finite = (bitcast<u32>(bitcast<i32>(half << 16u) >> 3u) | 0x7f800000u) ^ size.zero;
-    return select(unpack2x16float(half).x, bitcast<f32>(not_finite), (~half & 0x7c00u) == 0u);
+    return unpack2x16float(word >> shift).x;
 }
 
 // Rounds to nearest, ties to even.

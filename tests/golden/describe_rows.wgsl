@@ -32,74 +32,75 @@ kernel rows(r0:8192) columns(c0:4096)
   v22 = float32(1.0)
   v23 = float32(0.25)
   v24 = mul(v0, v23): float32
-  v25 = float32(0.0)
-  v26 = reduce wide_squared_deviations(v22, v24, v25, v25, v25)
-  v27 = v26.1
-  v28 = v26.2
-  v29 = v26.3
-  v30 = v26.4
-  v31 = opaque float32(0.0)
-  v32 = add(v2, v31): float32
-  v33 = opaque float32(4096.0)
-  v34 = div(v7, v33): float32
-  v35 = is_finite(v34): bool
-  v36 = div(v32, v33): float32
-  v37 = is_finite(v36): bool
-  v38 = opaque float32(2.8147498e+14)
-  v39 = mul(v34, v38): float32
-  v40 = select(v37, v36, v39): float32
-  v41 = sub(v17, v14): int32
-  v42 = shift_right(v41, v9): int32
-  v43 = and(v42, v11): int32
-  v44 = xor(v41, v43): int32
-  v45 = bitcast(v44): float32
-  v46 = lt(v40, v45): bool
-  v47 = sub(v21, v18): int32
-  v48 = shift_right(v47, v9): int32
-  v49 = and(v48, v11): int32
-  v50 = xor(v47, v49): int32
-  v51 = bitcast(v50): float32
-  v52 = lt(v51, v40): bool
-  v53 = select(v52, v51, v40): float32
-  v54 = select(v46, v45, v53): float32
-  v55 = select(v35, v54, v40): float32
-  v56 = fence(v33): float32
-  v57 = other_fence(v31): float32
-  v58 = sub(v56, v57): float32
-  v59 = fence(v58): float32
-  v60 = lt(v31, v59): bool
-  v61 = is_finite(v27): bool
+  v25 = fence(v24): float32
+  v26 = float32(0.0)
+  v27 = reduce wide_squared_deviations(v22, v25, v26, v26, v26)
+  v28 = v27.1
+  v29 = v27.2
+  v30 = v27.3
+  v31 = v27.4
+  v32 = opaque float32(0.0)
+  v33 = add(v2, v32): float32
+  v34 = opaque float32(4096.0)
+  v35 = div(v7, v34): float32
+  v36 = is_finite(v35): bool
+  v37 = div(v33, v34): float32
+  v38 = is_finite(v37): bool
+  v39 = opaque float32(2.8147498e+14)
+  v40 = mul(v35, v39): float32
+  v41 = select(v38, v37, v40): float32
+  v42 = sub(v17, v14): int32
+  v43 = shift_right(v42, v9): int32
+  v44 = and(v43, v11): int32
+  v45 = xor(v42, v44): int32
+  v46 = bitcast(v45): float32
+  v47 = lt(v41, v46): bool
+  v48 = sub(v21, v18): int32
+  v49 = shift_right(v48, v9): int32
+  v50 = and(v49, v11): int32
+  v51 = xor(v48, v50): int32
+  v52 = bitcast(v51): float32
+  v53 = lt(v52, v41): bool
+  v54 = select(v53, v52, v41): float32
+  v55 = select(v47, v46, v54): float32
+  v56 = select(v36, v55, v41): float32
+  v57 = fence(v34): float32
+  v58 = other_fence(v32): float32
+  v59 = sub(v57, v58): float32
+  v60 = fence(v59): float32
+  v61 = lt(v32, v60): bool
   v62 = is_finite(v28): bool
-  v63 = and(v61, v62): bool
-  v64 = float32(16.0)
-  v65 = mul(v30, v64): float32
-  v66 = float32(nan)
-  v67 = select(v63, v65, v66): float32
-  v68 = lt(v31, v67): bool
-  v69 = mul(v29, v64): float32
-  v70 = select(v63, v69, v66): float32
-  v71 = div(v70, v59): float32
-  v72 = is_finite(v71): bool
-  v73 = not(v72): bool
-  v74 = and(v68, v73): bool
-  v75 = select(v74, v67, v70): float32
-  v76 = div(v75, v59): float32
-  v77 = opaque float32(nan)
-  v78 = select(v60, v76, v77): float32
-  v79 = opaque float32(7.9228163e+28)
-  v80 = opaque float32(1.0)
-  v81 = select(v74, v79, v80): float32
-  v82 = mul(v78, v81): float32
-  v83 = fence(v82): float32
-  v84 = mul(v83, v81): float32
-  v85 = sqrt(v78): float32
-  v86 = mul(v85, v81): float32
-  b1[r0] = v32
-  b2[r0] = v55
-  b3[r0] = v45
-  b4[r0] = v51
-  b5[r0] = v84
-  b6[r0] = v86
+  v63 = is_finite(v29): bool
+  v64 = and(v62, v63): bool
+  v65 = float32(16.0)
+  v66 = mul(v31, v65): float32
+  v67 = float32(nan)
+  v68 = select(v64, v66, v67): float32
+  v69 = lt(v32, v68): bool
+  v70 = mul(v30, v65): float32
+  v71 = select(v64, v70, v67): float32
+  v72 = div(v71, v60): float32
+  v73 = is_finite(v72): bool
+  v74 = not(v73): bool
+  v75 = and(v69, v74): bool
+  v76 = select(v75, v68, v71): float32
+  v77 = div(v76, v60): float32
+  v78 = opaque float32(nan)
+  v79 = select(v61, v77, v78): float32
+  v80 = opaque float32(7.9228163e+28)
+  v81 = opaque float32(1.0)
+  v82 = select(v75, v80, v81): float32
+  v83 = mul(v79, v82): float32
+  v84 = fence(v83): float32
+  v85 = mul(v84, v82): float32
+  v86 = sqrt(v79): float32
+  v87 = mul(v86, v82): float32
+  b1[r0] = v33
+  b2[r0] = v56
+  b3[r0] = v46
+  b4[r0] = v52
+  b5[r0] = v85
+  b6[r0] = v87
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -113,13 +114,13 @@ struct Sizes {
     columns: u32,
     v0_r0: u32,
     v0_offset: u32,
-    v31: u32,
-    v33: u32,
-    v38: u32,
-    v66: u32,
-    v77: u32,
-    v79: u32,
+    v32: u32,
+    v34: u32,
+    v39: u32,
+    v67: u32,
+    v78: u32,
     v80: u32,
+    v81: u32,
     store0_offset: u32,
     store1_offset: u32,
     store2_offset: u32,
@@ -174,34 +175,34 @@ fn merge0(a: State0, b: State0) -> State0 {
     let m6_2 = a.f1 + b.f1;
     let m16_2 = min(a.f2, b.f2);
     let m20_2 = max(a.f3, b.f3);
-    let m26_2 = a.f4 + b.f4;
-    let m26_3 = f32(0.0);
-    let m26_4 = m26_3 < a.f4;
-    let m26_7 = select(b.f5, a.f5, m26_4);
-    let m26_9 = m26_3 < b.f4;
-    let m26_10 = b.f5 - m26_7;
-    let m26_11 = fence_f32(m26_10);
-    let m26_13 = b.f6 - a.f6;
-    let m26_14 = m26_11 + m26_13;
-    let m26_15 = select(m26_3, m26_14, m26_9);
-    let m26_16 = f32(1.0);
-    let m26_17 = select(m26_16, m26_2, m26_9);
-    let m26_18 = b.f4 / m26_17;
-    let m26_19 = m26_15 * m26_18;
-    let m26_20 = a.f6 + m26_19;
-    let m26_23 = a.f7 + b.f7;
-    let m26_24 = m26_15 * a.f4;
-    let m26_25 = m26_19 * m26_24;
-    let m26_26 = m26_23 + m26_25;
-    let m26_29 = a.f8 + b.f8;
-    let m26_30 = f32(1.262177448353619e-29);
-    let m26_31 = m26_15 * m26_30;
-    let m26_32 = fence_f32(m26_31);
-    let m26_33 = m26_32 * m26_32;
-    let m26_34 = m26_18 * a.f4;
-    let m26_35 = m26_33 * m26_34;
-    let m26_36 = m26_29 + m26_35;
-    return State0(m1_2, m6_2, m16_2, m20_2, m26_2, m26_7, m26_20, m26_26, m26_36);
+    let m27_2 = a.f4 + b.f4;
+    let m27_3 = f32(0.0);
+    let m27_4 = m27_3 < a.f4;
+    let m27_7 = select(b.f5, a.f5, m27_4);
+    let m27_9 = m27_3 < b.f4;
+    let m27_10 = b.f5 - m27_7;
+    let m27_11 = fence_f32(m27_10);
+    let m27_13 = b.f6 - a.f6;
+    let m27_14 = m27_11 + m27_13;
+    let m27_15 = select(m27_3, m27_14, m27_9);
+    let m27_16 = f32(1.0);
+    let m27_17 = select(m27_16, m27_2, m27_9);
+    let m27_18 = b.f4 / m27_17;
+    let m27_19 = m27_15 * m27_18;
+    let m27_20 = a.f6 + m27_19;
+    let m27_23 = a.f7 + b.f7;
+    let m27_24 = m27_15 * a.f4;
+    let m27_25 = m27_19 * m27_24;
+    let m27_26 = m27_23 + m27_25;
+    let m27_29 = a.f8 + b.f8;
+    let m27_30 = f32(1.262177448353619e-29);
+    let m27_31 = m27_15 * m27_30;
+    let m27_32 = fence_f32(m27_31);
+    let m27_33 = m27_32 * m27_32;
+    let m27_34 = m27_18 * a.f4;
+    let m27_35 = m27_33 * m27_34;
+    let m27_36 = m27_29 + m27_35;
+    return State0(m1_2, m6_2, m16_2, m20_2, m27_2, m27_7, m27_20, m27_26, m27_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -298,7 +299,7 @@ fn main(
     let v18 = i32(-8388607);
     let v22 = f32(1.0);
     let v23 = f32(0.25);
-    let v25 = f32(0.0);
+    let v26 = f32(0.0);
     var total0_0 = identity0();
     let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
@@ -464,74 +465,92 @@ fn main(
     let v24_0_3_1 = v0_0_3_1 * v23;
     let v24_0_3_2 = v0_0_3_2 * v23;
     let v24_0_3_3 = v0_0_3_3 * v23;
-    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v5_0_0_0, v15_0_0_0, v19_0_0_0, v22, v24_0_0_0, v25, v25, v25), State0(v0_0_0_1, v5_0_0_1, v15_0_0_1, v19_0_0_1, v22, v24_0_0_1, v25, v25, v25)), merge0(State0(v0_0_0_2, v5_0_0_2, v15_0_0_2, v19_0_0_2, v22, v24_0_0_2, v25, v25, v25), State0(v0_0_0_3, v5_0_0_3, v15_0_0_3, v19_0_0_3, v22, v24_0_0_3, v25, v25, v25)));
-    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v5_0_1_0, v15_0_1_0, v19_0_1_0, v22, v24_0_1_0, v25, v25, v25), State0(v0_0_1_1, v5_0_1_1, v15_0_1_1, v19_0_1_1, v22, v24_0_1_1, v25, v25, v25)), merge0(State0(v0_0_1_2, v5_0_1_2, v15_0_1_2, v19_0_1_2, v22, v24_0_1_2, v25, v25, v25), State0(v0_0_1_3, v5_0_1_3, v15_0_1_3, v19_0_1_3, v22, v24_0_1_3, v25, v25, v25)));
-    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v5_0_2_0, v15_0_2_0, v19_0_2_0, v22, v24_0_2_0, v25, v25, v25), State0(v0_0_2_1, v5_0_2_1, v15_0_2_1, v19_0_2_1, v22, v24_0_2_1, v25, v25, v25)), merge0(State0(v0_0_2_2, v5_0_2_2, v15_0_2_2, v19_0_2_2, v22, v24_0_2_2, v25, v25, v25), State0(v0_0_2_3, v5_0_2_3, v15_0_2_3, v19_0_2_3, v22, v24_0_2_3, v25, v25, v25)));
-    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v5_0_3_0, v15_0_3_0, v19_0_3_0, v22, v24_0_3_0, v25, v25, v25), State0(v0_0_3_1, v5_0_3_1, v15_0_3_1, v19_0_3_1, v22, v24_0_3_1, v25, v25, v25)), merge0(State0(v0_0_3_2, v5_0_3_2, v15_0_3_2, v19_0_3_2, v22, v24_0_3_2, v25, v25, v25), State0(v0_0_3_3, v5_0_3_3, v15_0_3_3, v19_0_3_3, v22, v24_0_3_3, v25, v25, v25)));
+    let v25_0_0_0 = fence_f32(v24_0_0_0);
+    let v25_0_0_1 = fence_f32(v24_0_0_1);
+    let v25_0_0_2 = fence_f32(v24_0_0_2);
+    let v25_0_0_3 = fence_f32(v24_0_0_3);
+    let v25_0_1_0 = fence_f32(v24_0_1_0);
+    let v25_0_1_1 = fence_f32(v24_0_1_1);
+    let v25_0_1_2 = fence_f32(v24_0_1_2);
+    let v25_0_1_3 = fence_f32(v24_0_1_3);
+    let v25_0_2_0 = fence_f32(v24_0_2_0);
+    let v25_0_2_1 = fence_f32(v24_0_2_1);
+    let v25_0_2_2 = fence_f32(v24_0_2_2);
+    let v25_0_2_3 = fence_f32(v24_0_2_3);
+    let v25_0_3_0 = fence_f32(v24_0_3_0);
+    let v25_0_3_1 = fence_f32(v24_0_3_1);
+    let v25_0_3_2 = fence_f32(v24_0_3_2);
+    let v25_0_3_3 = fence_f32(v24_0_3_3);
+    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v5_0_0_0, v15_0_0_0, v19_0_0_0, v22, v25_0_0_0, v26, v26, v26), State0(v0_0_0_1, v5_0_0_1, v15_0_0_1, v19_0_0_1, v22, v25_0_0_1, v26, v26, v26)), merge0(State0(v0_0_0_2, v5_0_0_2, v15_0_0_2, v19_0_0_2, v22, v25_0_0_2, v26, v26, v26), State0(v0_0_0_3, v5_0_0_3, v15_0_0_3, v19_0_0_3, v22, v25_0_0_3, v26, v26, v26)));
+    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v5_0_1_0, v15_0_1_0, v19_0_1_0, v22, v25_0_1_0, v26, v26, v26), State0(v0_0_1_1, v5_0_1_1, v15_0_1_1, v19_0_1_1, v22, v25_0_1_1, v26, v26, v26)), merge0(State0(v0_0_1_2, v5_0_1_2, v15_0_1_2, v19_0_1_2, v22, v25_0_1_2, v26, v26, v26), State0(v0_0_1_3, v5_0_1_3, v15_0_1_3, v19_0_1_3, v22, v25_0_1_3, v26, v26, v26)));
+    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v5_0_2_0, v15_0_2_0, v19_0_2_0, v22, v25_0_2_0, v26, v26, v26), State0(v0_0_2_1, v5_0_2_1, v15_0_2_1, v19_0_2_1, v22, v25_0_2_1, v26, v26, v26)), merge0(State0(v0_0_2_2, v5_0_2_2, v15_0_2_2, v19_0_2_2, v22, v25_0_2_2, v26, v26, v26), State0(v0_0_2_3, v5_0_2_3, v15_0_2_3, v19_0_2_3, v22, v25_0_2_3, v26, v26, v26)));
+    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v5_0_3_0, v15_0_3_0, v19_0_3_0, v22, v25_0_3_0, v26, v26, v26), State0(v0_0_3_1, v5_0_3_1, v15_0_3_1, v19_0_3_1, v22, v25_0_3_1, v26, v26, v26)), merge0(State0(v0_0_3_2, v5_0_3_2, v15_0_3_2, v19_0_3_2, v22, v25_0_3_2, v26, v26, v26), State0(v0_0_3_3, v5_0_3_3, v15_0_3_3, v19_0_3_3, v22, v25_0_3_3, v26, v26, v26)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v31 = bitcast<f32>(size.v31);
-    let v32_0 = total0_0.f0 + v31;
-    let v33 = bitcast<f32>(size.v33);
-    let v34_0 = divide_f32(total0_0.f1, v33);
-    let v35_0 = is_finite_f32(v34_0);
-    let v36_0 = divide_f32(v32_0, v33);
-    let v37_0 = is_finite_f32(v36_0);
-    let v38 = bitcast<f32>(size.v38);
-    let v39_0 = v34_0 * v38;
-    let v40_0 = select(v39_0, v36_0, v37_0);
-    let v41_0 = total0_0.f2 - v14;
-    let v42_0 = v41_0 >> u32(v9);
-    let v43_0 = v42_0 & v11;
-    let v44_0 = v41_0 ^ v43_0;
-    let v45_0 = bitcast<f32>(v44_0);
-    let v46_0 = (v40_0 < v45_0) & both_numbers_f32(v40_0, v45_0);
-    let v47_0 = total0_0.f3 - v18;
-    let v48_0 = v47_0 >> u32(v9);
-    let v49_0 = v48_0 & v11;
-    let v50_0 = v47_0 ^ v49_0;
-    let v51_0 = bitcast<f32>(v50_0);
-    let v52_0 = (v51_0 < v40_0) & both_numbers_f32(v51_0, v40_0);
-    let v53_0 = select(v40_0, v51_0, v52_0);
-    let v54_0 = select(v53_0, v45_0, v46_0);
-    let v55_0 = select(v40_0, v54_0, v35_0);
-    let v56 = fence_f32(v33);
-    let v57 = other_fence_f32(v31);
-    let v58 = v56 - v57;
-    let v59 = fence_f32(v58);
-    let v60 = (v31 < v59) & both_numbers_f32(v31, v59);
-    let v61_0 = is_finite_f32(total0_0.f5);
-    let v62_0 = is_finite_f32(total0_0.f6);
-    let v63_0 = v61_0 & v62_0;
-    let v64 = f32(16.0);
-    let v65_0 = total0_0.f8 * v64;
-    let v66 = bitcast<f32>(size.v66);
-    let v67_0 = select(v66, v65_0, v63_0);
-    let v68_0 = (v31 < v67_0) & both_numbers_f32(v31, v67_0);
-    let v69_0 = total0_0.f7 * v64;
-    let v70_0 = select(v66, v69_0, v63_0);
-    let v71_0 = divide_f32(v70_0, v59);
-    let v72_0 = is_finite_f32(v71_0);
-    let v73_0 = !v72_0;
-    let v74_0 = v68_0 & v73_0;
-    let v75_0 = select(v70_0, v67_0, v74_0);
-    let v76_0 = divide_f32(v75_0, v59);
-    let v77 = bitcast<f32>(size.v77);
-    let v78_0 = select(v77, v76_0, v60);
-    let v79 = bitcast<f32>(size.v79);
-    let v80 = bitcast<f32>(size.v80);
-    let v81_0 = select(v80, v79, v74_0);
-    let v82_0 = v78_0 * v81_0;
-    let v83_0 = fence_f32(v82_0);
-    let v84_0 = v83_0 * v81_0;
-    let v85_0 = sqrt_f32(v78_0);
-    let v86_0 = v85_0 * v81_0;
-    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v32_0; }
-    if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v55_0; }
-    if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v45_0; }
-    if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v51_0; }
-    if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v84_0; }
-    if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v86_0; }
+    if (lane == 0u) {
+        let v32 = bitcast<f32>(size.v32);
+        let v33_0 = total0_0.f0 + v32;
+        let v34 = bitcast<f32>(size.v34);
+        let v35_0 = divide_f32(total0_0.f1, v34);
+        let v36_0 = is_finite_f32(v35_0);
+        let v37_0 = divide_f32(v33_0, v34);
+        let v38_0 = is_finite_f32(v37_0);
+        let v39 = bitcast<f32>(size.v39);
+        let v40_0 = v35_0 * v39;
+        let v41_0 = select(v40_0, v37_0, v38_0);
+        let v42_0 = total0_0.f2 - v14;
+        let v43_0 = v42_0 >> u32(v9);
+        let v44_0 = v43_0 & v11;
+        let v45_0 = v42_0 ^ v44_0;
+        let v46_0 = bitcast<f32>(v45_0);
+        let v47_0 = (v41_0 < v46_0) & both_numbers_f32(v41_0, v46_0);
+        let v48_0 = total0_0.f3 - v18;
+        let v49_0 = v48_0 >> u32(v9);
+        let v50_0 = v49_0 & v11;
+        let v51_0 = v48_0 ^ v50_0;
+        let v52_0 = bitcast<f32>(v51_0);
+        let v53_0 = (v52_0 < v41_0) & both_numbers_f32(v52_0, v41_0);
+        let v54_0 = select(v41_0, v52_0, v53_0);
+        let v55_0 = select(v54_0, v46_0, v47_0);
+        let v56_0 = select(v41_0, v55_0, v36_0);
+        let v57 = fence_f32(v34);
+        let v58 = other_fence_f32(v32);
+        let v59 = v57 - v58;
+        let v60 = fence_f32(v59);
+        let v61 = (v32 < v60) & both_numbers_f32(v32, v60);
+        let v62_0 = is_finite_f32(total0_0.f5);
+        let v63_0 = is_finite_f32(total0_0.f6);
+        let v64_0 = v62_0 & v63_0;
+        let v65 = f32(16.0);
+        let v66_0 = total0_0.f8 * v65;
+        let v67 = bitcast<f32>(size.v67);
+        let v68_0 = select(v67, v66_0, v64_0);
+        let v69_0 = (v32 < v68_0) & both_numbers_f32(v32, v68_0);
+        let v70_0 = total0_0.f7 * v65;
+        let v71_0 = select(v67, v70_0, v64_0);
+        let v72_0 = divide_f32(v71_0, v60);
+        let v73_0 = is_finite_f32(v72_0);
+        let v74_0 = !v73_0;
+        let v75_0 = v69_0 & v74_0;
+        let v76_0 = select(v71_0, v68_0, v75_0);
+        let v77_0 = divide_f32(v76_0, v60);
+        let v78 = bitcast<f32>(size.v78);
+        let v79_0 = select(v78, v77_0, v61);
+        let v80 = bitcast<f32>(size.v80);
+        let v81 = bitcast<f32>(size.v81);
+        let v82_0 = select(v81, v80, v75_0);
+        let v83_0 = v79_0 * v82_0;
+        let v84_0 = fence_f32(v83_0);
+        let v85_0 = v84_0 * v82_0;
+        let v86_0 = sqrt_f32(v79_0);
+        let v87_0 = v86_0 * v82_0;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v33_0; }
+        if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v56_0; }
+        if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v46_0; }
+        if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v52_0; }
+        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v85_0; }
+        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v87_0; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {

@@ -273,10 +273,12 @@ fn main(
     let state0_0_15 = State0(v3_0_15, v0_0_15, v0_0_15, v0_0_15);
     total0_0 = merge0(merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))), merge0(merge0(merge0(keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9)), merge0(keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11))), merge0(merge0(keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13)), merge0(keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15)))));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { out1[part * size.store0_part + row0.r0 + size.store0_offset] = total0_0.f0; }
-    if (row0.inside && lane == 0u) { out1[part * size.store1_part + row0.r0 + size.store1_offset] = total0_0.f1; }
-    if (row0.inside && lane == 0u) { out1[part * size.store2_part + row0.r0 + size.store2_offset] = total0_0.f2; }
-    if (row0.inside && lane == 0u) { out1[part * size.store3_part + row0.r0 + size.store3_offset] = total0_0.f3; }
+    if (lane == 0u) {
+        if (row0.inside && lane == 0u) { out1[part * size.store0_part + row0.r0 + size.store0_offset] = total0_0.f0; }
+        if (row0.inside && lane == 0u) { out1[part * size.store1_part + row0.r0 + size.store1_offset] = total0_0.f1; }
+        if (row0.inside && lane == 0u) { out1[part * size.store2_part + row0.r0 + size.store2_offset] = total0_0.f2; }
+        if (row0.inside && lane == 0u) { out1[part * size.store3_part + row0.r0 + size.store3_offset] = total0_0.f3; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -626,22 +628,24 @@ fn main(
         }
     }
     total0_0 = fold0(total0_0, thread, lane);
-    let v11 = bitcast<f32>(size.v11);
-    let v12_0 = divide_f32(total0_0.f0, v11);
-    let v13_0 = is_finite_f32(v12_0);
-    let v14 = bitcast<f32>(size.v14);
-    let v15_0 = total0_0.f1 + v14;
-    let v16_0 = divide_f32(v15_0, v11);
-    let v17_0 = is_finite_f32(v16_0);
-    let v18 = bitcast<f32>(size.v18);
-    let v19_0 = v12_0 * v18;
-    let v20_0 = select(v19_0, v16_0, v17_0);
-    let v21_0 = (v20_0 < total0_0.f2) & both_numbers_f32(v20_0, total0_0.f2);
-    let v22_0 = (total0_0.f3 < v20_0) & both_numbers_f32(total0_0.f3, v20_0);
-    let v23_0 = select(v20_0, total0_0.f3, v22_0);
-    let v24_0 = select(v23_0, total0_0.f2, v21_0);
-    let v25_0 = select(v20_0, v24_0, v13_0);
-    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v25_0; }
+    if (lane == 0u) {
+        let v11 = bitcast<f32>(size.v11);
+        let v12_0 = divide_f32(total0_0.f0, v11);
+        let v13_0 = is_finite_f32(v12_0);
+        let v14 = bitcast<f32>(size.v14);
+        let v15_0 = total0_0.f1 + v14;
+        let v16_0 = divide_f32(v15_0, v11);
+        let v17_0 = is_finite_f32(v16_0);
+        let v18 = bitcast<f32>(size.v18);
+        let v19_0 = v12_0 * v18;
+        let v20_0 = select(v19_0, v16_0, v17_0);
+        let v21_0 = (v20_0 < total0_0.f2) & both_numbers_f32(v20_0, total0_0.f2);
+        let v22_0 = (total0_0.f3 < v20_0) & both_numbers_f32(total0_0.f3, v20_0);
+        let v23_0 = select(v20_0, total0_0.f3, v22_0);
+        let v24_0 = select(v23_0, total0_0.f2, v21_0);
+        let v25_0 = select(v20_0, v24_0, v13_0);
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v25_0; }
+    }
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and

@@ -198,74 +198,76 @@ fn main(
     total0_2 = merge0(keep0(column0.inside, state0_2_0), merge0(keep0(column1.inside, state0_2_1), keep0(column2.inside, state0_2_2)));
     total0_3 = merge0(keep0(column0.inside, state0_3_0), merge0(keep0(column1.inside, state0_3_1), keep0(column2.inside, state0_3_2)));
     total0_4 = merge0(keep0(column0.inside, state0_4_0), merge0(keep0(column1.inside, state0_4_1), keep0(column2.inside, state0_4_2)));
-    let v11 = bitcast<f32>(size.v11);
-    let v12_0 = divide_f32(total0_0.f0, v11);
-    let v12_1 = divide_f32(total0_1.f0, v11);
-    let v12_2 = divide_f32(total0_2.f0, v11);
-    let v12_3 = divide_f32(total0_3.f0, v11);
-    let v12_4 = divide_f32(total0_4.f0, v11);
-    let v13_0 = is_finite_f32(v12_0);
-    let v13_1 = is_finite_f32(v12_1);
-    let v13_2 = is_finite_f32(v12_2);
-    let v13_3 = is_finite_f32(v12_3);
-    let v13_4 = is_finite_f32(v12_4);
-    let v14 = bitcast<f32>(size.v14);
-    let v15_0 = total0_0.f1 + v14;
-    let v15_1 = total0_1.f1 + v14;
-    let v15_2 = total0_2.f1 + v14;
-    let v15_3 = total0_3.f1 + v14;
-    let v15_4 = total0_4.f1 + v14;
-    let v16_0 = divide_f32(v15_0, v11);
-    let v16_1 = divide_f32(v15_1, v11);
-    let v16_2 = divide_f32(v15_2, v11);
-    let v16_3 = divide_f32(v15_3, v11);
-    let v16_4 = divide_f32(v15_4, v11);
-    let v17_0 = is_finite_f32(v16_0);
-    let v17_1 = is_finite_f32(v16_1);
-    let v17_2 = is_finite_f32(v16_2);
-    let v17_3 = is_finite_f32(v16_3);
-    let v17_4 = is_finite_f32(v16_4);
-    let v18 = bitcast<f32>(size.v18);
-    let v19_0 = v12_0 * v18;
-    let v19_1 = v12_1 * v18;
-    let v19_2 = v12_2 * v18;
-    let v19_3 = v12_3 * v18;
-    let v19_4 = v12_4 * v18;
-    let v20_0 = select(v19_0, v16_0, v17_0);
-    let v20_1 = select(v19_1, v16_1, v17_1);
-    let v20_2 = select(v19_2, v16_2, v17_2);
-    let v20_3 = select(v19_3, v16_3, v17_3);
-    let v20_4 = select(v19_4, v16_4, v17_4);
-    let v21_0 = (v20_0 < total0_0.f2) & both_numbers_f32(v20_0, total0_0.f2);
-    let v21_1 = (v20_1 < total0_1.f2) & both_numbers_f32(v20_1, total0_1.f2);
-    let v21_2 = (v20_2 < total0_2.f2) & both_numbers_f32(v20_2, total0_2.f2);
-    let v21_3 = (v20_3 < total0_3.f2) & both_numbers_f32(v20_3, total0_3.f2);
-    let v21_4 = (v20_4 < total0_4.f2) & both_numbers_f32(v20_4, total0_4.f2);
-    let v22_0 = (total0_0.f3 < v20_0) & both_numbers_f32(total0_0.f3, v20_0);
-    let v22_1 = (total0_1.f3 < v20_1) & both_numbers_f32(total0_1.f3, v20_1);
-    let v22_2 = (total0_2.f3 < v20_2) & both_numbers_f32(total0_2.f3, v20_2);
-    let v22_3 = (total0_3.f3 < v20_3) & both_numbers_f32(total0_3.f3, v20_3);
-    let v22_4 = (total0_4.f3 < v20_4) & both_numbers_f32(total0_4.f3, v20_4);
-    let v23_0 = select(v20_0, total0_0.f3, v22_0);
-    let v23_1 = select(v20_1, total0_1.f3, v22_1);
-    let v23_2 = select(v20_2, total0_2.f3, v22_2);
-    let v23_3 = select(v20_3, total0_3.f3, v22_3);
-    let v23_4 = select(v20_4, total0_4.f3, v22_4);
-    let v24_0 = select(v23_0, total0_0.f2, v21_0);
-    let v24_1 = select(v23_1, total0_1.f2, v21_1);
-    let v24_2 = select(v23_2, total0_2.f2, v21_2);
-    let v24_3 = select(v23_3, total0_3.f2, v21_3);
-    let v24_4 = select(v23_4, total0_4.f2, v21_4);
-    let v25_0 = select(v20_0, v24_0, v13_0);
-    let v25_1 = select(v20_1, v24_1, v13_1);
-    let v25_2 = select(v20_2, v24_2, v13_2);
-    let v25_3 = select(v20_3, v24_3, v13_3);
-    let v25_4 = select(v20_4, v24_4, v13_4);
-    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v25_0; }
-    if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v25_1; }
-    if (row2.inside && lane == 0u) { out1[row2.r0 + size.store0_offset] = v25_2; }
-    if (row3.inside && lane == 0u) { out1[row3.r0 + size.store0_offset] = v25_3; }
-    if (row4.inside && lane == 0u) { out1[row4.r0 + size.store0_offset] = v25_4; }
+    if (lane == 0u) {
+        let v11 = bitcast<f32>(size.v11);
+        let v12_0 = divide_f32(total0_0.f0, v11);
+        let v12_1 = divide_f32(total0_1.f0, v11);
+        let v12_2 = divide_f32(total0_2.f0, v11);
+        let v12_3 = divide_f32(total0_3.f0, v11);
+        let v12_4 = divide_f32(total0_4.f0, v11);
+        let v13_0 = is_finite_f32(v12_0);
+        let v13_1 = is_finite_f32(v12_1);
+        let v13_2 = is_finite_f32(v12_2);
+        let v13_3 = is_finite_f32(v12_3);
+        let v13_4 = is_finite_f32(v12_4);
+        let v14 = bitcast<f32>(size.v14);
+        let v15_0 = total0_0.f1 + v14;
+        let v15_1 = total0_1.f1 + v14;
+        let v15_2 = total0_2.f1 + v14;
+        let v15_3 = total0_3.f1 + v14;
+        let v15_4 = total0_4.f1 + v14;
+        let v16_0 = divide_f32(v15_0, v11);
+        let v16_1 = divide_f32(v15_1, v11);
+        let v16_2 = divide_f32(v15_2, v11);
+        let v16_3 = divide_f32(v15_3, v11);
+        let v16_4 = divide_f32(v15_4, v11);
+        let v17_0 = is_finite_f32(v16_0);
+        let v17_1 = is_finite_f32(v16_1);
+        let v17_2 = is_finite_f32(v16_2);
+        let v17_3 = is_finite_f32(v16_3);
+        let v17_4 = is_finite_f32(v16_4);
+        let v18 = bitcast<f32>(size.v18);
+        let v19_0 = v12_0 * v18;
+        let v19_1 = v12_1 * v18;
+        let v19_2 = v12_2 * v18;
+        let v19_3 = v12_3 * v18;
+        let v19_4 = v12_4 * v18;
+        let v20_0 = select(v19_0, v16_0, v17_0);
+        let v20_1 = select(v19_1, v16_1, v17_1);
+        let v20_2 = select(v19_2, v16_2, v17_2);
+        let v20_3 = select(v19_3, v16_3, v17_3);
+        let v20_4 = select(v19_4, v16_4, v17_4);
+        let v21_0 = (v20_0 < total0_0.f2) & both_numbers_f32(v20_0, total0_0.f2);
+        let v21_1 = (v20_1 < total0_1.f2) & both_numbers_f32(v20_1, total0_1.f2);
+        let v21_2 = (v20_2 < total0_2.f2) & both_numbers_f32(v20_2, total0_2.f2);
+        let v21_3 = (v20_3 < total0_3.f2) & both_numbers_f32(v20_3, total0_3.f2);
+        let v21_4 = (v20_4 < total0_4.f2) & both_numbers_f32(v20_4, total0_4.f2);
+        let v22_0 = (total0_0.f3 < v20_0) & both_numbers_f32(total0_0.f3, v20_0);
+        let v22_1 = (total0_1.f3 < v20_1) & both_numbers_f32(total0_1.f3, v20_1);
+        let v22_2 = (total0_2.f3 < v20_2) & both_numbers_f32(total0_2.f3, v20_2);
+        let v22_3 = (total0_3.f3 < v20_3) & both_numbers_f32(total0_3.f3, v20_3);
+        let v22_4 = (total0_4.f3 < v20_4) & both_numbers_f32(total0_4.f3, v20_4);
+        let v23_0 = select(v20_0, total0_0.f3, v22_0);
+        let v23_1 = select(v20_1, total0_1.f3, v22_1);
+        let v23_2 = select(v20_2, total0_2.f3, v22_2);
+        let v23_3 = select(v20_3, total0_3.f3, v22_3);
+        let v23_4 = select(v20_4, total0_4.f3, v22_4);
+        let v24_0 = select(v23_0, total0_0.f2, v21_0);
+        let v24_1 = select(v23_1, total0_1.f2, v21_1);
+        let v24_2 = select(v23_2, total0_2.f2, v21_2);
+        let v24_3 = select(v23_3, total0_3.f2, v21_3);
+        let v24_4 = select(v23_4, total0_4.f2, v21_4);
+        let v25_0 = select(v20_0, v24_0, v13_0);
+        let v25_1 = select(v20_1, v24_1, v13_1);
+        let v25_2 = select(v20_2, v24_2, v13_2);
+        let v25_3 = select(v20_3, v24_3, v13_3);
+        let v25_4 = select(v20_4, v24_4, v13_4);
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v25_0; }
+        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v25_1; }
+        if (row2.inside && lane == 0u) { out1[row2.r0 + size.store0_offset] = v25_2; }
+        if (row3.inside && lane == 0u) { out1[row3.r0 + size.store0_offset] = v25_3; }
+        if (row4.inside && lane == 0u) { out1[row4.r0 + size.store0_offset] = v25_4; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {

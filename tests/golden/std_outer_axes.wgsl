@@ -7,18 +7,19 @@ kernel rows(r0:256) columns(c0:32, c1:1024) in 8 parts, by runs of 4096
   v1 = b0[262144*c0 + c1 + 1024*r0]
   v2 = float32(0.25)
   v3 = mul(v1, v2): float32
-  v4 = float32(0.0)
-  v5 = reduce wide_squared_deviations(v0, v3, v4, v4, v4)
-  v6 = v5.0
-  v7 = v5.1
-  v8 = v5.2
-  v9 = v5.3
-  v10 = v5.4
-  b2[part + 8*r0] = v6
-  b2[part + 8*r0 + 2048] = v7
-  b2[part + 8*r0 + 4096] = v8
-  b2[part + 8*r0 + 6144] = v9
-  b2[part + 8*r0 + 8192] = v10
+  v4 = fence(v3): float32
+  v5 = float32(0.0)
+  v6 = reduce wide_squared_deviations(v0, v4, v5, v5, v5)
+  v7 = v6.0
+  v8 = v6.1
+  v9 = v6.2
+  v10 = v6.3
+  v11 = v6.4
+  b2[part + 8*r0] = v7
+  b2[part + 8*r0 + 2048] = v8
+  b2[part + 8*r0 + 4096] = v9
+  b2[part + 8*r0 + 6144] = v10
+  b2[part + 8*r0 + 8192] = v11
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 kernel rows(r0:256) columns(c0:8)
   v0 = b2[c0 + 8*r0]
@@ -131,34 +132,34 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m5_2 = a.f0 + b.f0;
-    let m5_3 = f32(0.0);
-    let m5_4 = m5_3 < a.f0;
-    let m5_7 = select(b.f1, a.f1, m5_4);
-    let m5_9 = m5_3 < b.f0;
-    let m5_10 = b.f1 - m5_7;
-    let m5_11 = fence_f32(m5_10);
-    let m5_13 = b.f2 - a.f2;
-    let m5_14 = m5_11 + m5_13;
-    let m5_15 = select(m5_3, m5_14, m5_9);
-    let m5_16 = f32(1.0);
-    let m5_17 = select(m5_16, m5_2, m5_9);
-    let m5_18 = b.f0 / m5_17;
-    let m5_19 = m5_15 * m5_18;
-    let m5_20 = a.f2 + m5_19;
-    let m5_23 = a.f3 + b.f3;
-    let m5_24 = m5_15 * a.f0;
-    let m5_25 = m5_19 * m5_24;
-    let m5_26 = m5_23 + m5_25;
-    let m5_29 = a.f4 + b.f4;
-    let m5_30 = f32(1.262177448353619e-29);
-    let m5_31 = m5_15 * m5_30;
-    let m5_32 = fence_f32(m5_31);
-    let m5_33 = m5_32 * m5_32;
-    let m5_34 = m5_18 * a.f0;
-    let m5_35 = m5_33 * m5_34;
-    let m5_36 = m5_29 + m5_35;
-    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
+    let m6_2 = a.f0 + b.f0;
+    let m6_3 = f32(0.0);
+    let m6_4 = m6_3 < a.f0;
+    let m6_7 = select(b.f1, a.f1, m6_4);
+    let m6_9 = m6_3 < b.f0;
+    let m6_10 = b.f1 - m6_7;
+    let m6_11 = fence_f32(m6_10);
+    let m6_13 = b.f2 - a.f2;
+    let m6_14 = m6_11 + m6_13;
+    let m6_15 = select(m6_3, m6_14, m6_9);
+    let m6_16 = f32(1.0);
+    let m6_17 = select(m6_16, m6_2, m6_9);
+    let m6_18 = b.f0 / m6_17;
+    let m6_19 = m6_15 * m6_18;
+    let m6_20 = a.f2 + m6_19;
+    let m6_23 = a.f3 + b.f3;
+    let m6_24 = m6_15 * a.f0;
+    let m6_25 = m6_19 * m6_24;
+    let m6_26 = m6_23 + m6_25;
+    let m6_29 = a.f4 + b.f4;
+    let m6_30 = f32(1.262177448353619e-29);
+    let m6_31 = m6_15 * m6_30;
+    let m6_32 = fence_f32(m6_31);
+    let m6_33 = m6_32 * m6_32;
+    let m6_34 = m6_18 * a.f0;
+    let m6_35 = m6_33 * m6_34;
+    let m6_36 = m6_29 + m6_35;
+    return State0(m6_2, m6_7, m6_20, m6_26, m6_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -248,7 +249,7 @@ fn main(
     let column3 = locate_column(begin + lane * 4u + 3072u, end);
     let v0 = f32(1.0);
     let v2 = f32(0.25);
-    let v4 = f32(0.0);
+    let v5 = f32(0.0);
     var total0_0 = identity0();
     let v1_0_0 = in0[(column0.c0 * size.v1_c0 + column0.c1 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_0_0 = v1_0_0.x;
@@ -286,17 +287,35 @@ fn main(
     let v3_0_3_1 = v1_0_3_1 * v2;
     let v3_0_3_2 = v1_0_3_2 * v2;
     let v3_0_3_3 = v1_0_3_3 * v2;
-    let state0_0_0_0 = merge0(merge0(State0(v0, v3_0_0_0, v4, v4, v4), State0(v0, v3_0_0_1, v4, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4, v4), State0(v0, v3_0_0_3, v4, v4, v4)));
-    let state0_0_1_0 = merge0(merge0(State0(v0, v3_0_1_0, v4, v4, v4), State0(v0, v3_0_1_1, v4, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4, v4), State0(v0, v3_0_1_3, v4, v4, v4)));
-    let state0_0_2_0 = merge0(merge0(State0(v0, v3_0_2_0, v4, v4, v4), State0(v0, v3_0_2_1, v4, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4, v4), State0(v0, v3_0_2_3, v4, v4, v4)));
-    let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4, v4), State0(v0, v3_0_3_1, v4, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4, v4), State0(v0, v3_0_3_3, v4, v4, v4)));
+    let v4_0_0_0 = fence_f32(v3_0_0_0);
+    let v4_0_0_1 = fence_f32(v3_0_0_1);
+    let v4_0_0_2 = fence_f32(v3_0_0_2);
+    let v4_0_0_3 = fence_f32(v3_0_0_3);
+    let v4_0_1_0 = fence_f32(v3_0_1_0);
+    let v4_0_1_1 = fence_f32(v3_0_1_1);
+    let v4_0_1_2 = fence_f32(v3_0_1_2);
+    let v4_0_1_3 = fence_f32(v3_0_1_3);
+    let v4_0_2_0 = fence_f32(v3_0_2_0);
+    let v4_0_2_1 = fence_f32(v3_0_2_1);
+    let v4_0_2_2 = fence_f32(v3_0_2_2);
+    let v4_0_2_3 = fence_f32(v3_0_2_3);
+    let v4_0_3_0 = fence_f32(v3_0_3_0);
+    let v4_0_3_1 = fence_f32(v3_0_3_1);
+    let v4_0_3_2 = fence_f32(v3_0_3_2);
+    let v4_0_3_3 = fence_f32(v3_0_3_3);
+    let state0_0_0_0 = merge0(merge0(State0(v0, v4_0_0_0, v5, v5, v5), State0(v0, v4_0_0_1, v5, v5, v5)), merge0(State0(v0, v4_0_0_2, v5, v5, v5), State0(v0, v4_0_0_3, v5, v5, v5)));
+    let state0_0_1_0 = merge0(merge0(State0(v0, v4_0_1_0, v5, v5, v5), State0(v0, v4_0_1_1, v5, v5, v5)), merge0(State0(v0, v4_0_1_2, v5, v5, v5), State0(v0, v4_0_1_3, v5, v5, v5)));
+    let state0_0_2_0 = merge0(merge0(State0(v0, v4_0_2_0, v5, v5, v5), State0(v0, v4_0_2_1, v5, v5, v5)), merge0(State0(v0, v4_0_2_2, v5, v5, v5), State0(v0, v4_0_2_3, v5, v5, v5)));
+    let state0_0_3_0 = merge0(merge0(State0(v0, v4_0_3_0, v5, v5, v5), State0(v0, v4_0_3_1, v5, v5, v5)), merge0(State0(v0, v4_0_3_2, v5, v5, v5), State0(v0, v4_0_3_3, v5, v5, v5)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store0_r0 + size.store0_offset] = total0_0.f0; }
-    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store1_r0 + size.store1_offset] = total0_0.f1; }
-    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store2_r0 + size.store2_offset] = total0_0.f2; }
-    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store3_r0 + size.store3_offset] = total0_0.f3; }
-    if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store4_r0 + size.store4_offset] = total0_0.f4; }
+    if (lane == 0u) {
+        if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store0_r0 + size.store0_offset] = total0_0.f0; }
+        if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store1_r0 + size.store1_offset] = total0_0.f1; }
+        if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store2_r0 + size.store2_offset] = total0_0.f2; }
+        if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store3_r0 + size.store3_offset] = total0_0.f3; }
+        if (row0.inside && lane == 0u) { out1[part + row0.r0 * size.store4_r0 + size.store4_offset] = total0_0.f4; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -543,56 +562,58 @@ fn main(
     let state0_1_1_0 = merge0(merge0(State0(v0_1_1_0, v1_1_1_0, v2_1_1_0, v3_1_1_0, v4_1_1_0), State0(v0_1_1_1, v1_1_1_1, v2_1_1_1, v3_1_1_1, v4_1_1_1)), merge0(State0(v0_1_1_2, v1_1_1_2, v2_1_1_2, v3_1_1_2, v4_1_1_2), State0(v0_1_1_3, v1_1_1_3, v2_1_1_3, v3_1_1_3, v4_1_1_3)));
     total0_0 = merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0));
     total0_1 = merge0(keep0(column0.inside, state0_1_0_0), keep0(column1.inside, state0_1_1_0));
-    let v10 = bitcast<f32>(size.v10);
-    let v11 = bitcast<f32>(size.v11);
-    let v12 = fence_f32(v11);
-    let v13 = bitcast<f32>(size.v13);
-    let v14 = other_fence_f32(v13);
-    let v15 = v12 - v14;
-    let v16 = fence_f32(v15);
-    let v17 = (v10 < v16) & both_numbers_f32(v10, v16);
-    let v18_0 = is_finite_f32(total0_0.f1);
-    let v18_1 = is_finite_f32(total0_1.f1);
-    let v19_0 = is_finite_f32(total0_0.f2);
-    let v19_1 = is_finite_f32(total0_1.f2);
-    let v20_0 = v18_0 & v19_0;
-    let v20_1 = v18_1 & v19_1;
-    let v21 = f32(16.0);
-    let v22_0 = total0_0.f4 * v21;
-    let v22_1 = total0_1.f4 * v21;
-    let v23 = bitcast<f32>(size.v23);
-    let v24_0 = select(v23, v22_0, v20_0);
-    let v24_1 = select(v23, v22_1, v20_1);
-    let v25_0 = (v10 < v24_0) & both_numbers_f32(v10, v24_0);
-    let v25_1 = (v10 < v24_1) & both_numbers_f32(v10, v24_1);
-    let v26_0 = total0_0.f3 * v21;
-    let v26_1 = total0_1.f3 * v21;
-    let v27_0 = select(v23, v26_0, v20_0);
-    let v27_1 = select(v23, v26_1, v20_1);
-    let v28_0 = divide_f32(v27_0, v16);
-    let v28_1 = divide_f32(v27_1, v16);
-    let v29_0 = is_finite_f32(v28_0);
-    let v29_1 = is_finite_f32(v28_1);
-    let v30_0 = !v29_0;
-    let v30_1 = !v29_1;
-    let v31_0 = v25_0 & v30_0;
-    let v31_1 = v25_1 & v30_1;
-    let v32_0 = select(v27_0, v24_0, v31_0);
-    let v32_1 = select(v27_1, v24_1, v31_1);
-    let v33_0 = divide_f32(v32_0, v16);
-    let v33_1 = divide_f32(v32_1, v16);
-    let v34 = bitcast<f32>(size.v34);
-    let v35_0 = select(v34, v33_0, v17);
-    let v35_1 = select(v34, v33_1, v17);
-    let v36_0 = sqrt_f32(v35_0);
-    let v36_1 = sqrt_f32(v35_1);
-    let v37 = bitcast<f32>(size.v37);
-    let v38_0 = select(v13, v37, v31_0);
-    let v38_1 = select(v13, v37, v31_1);
-    let v39_0 = v36_0 * v38_0;
-    let v39_1 = v36_1 * v38_1;
-    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v39_0; }
-    if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v39_1; }
+    if (lane == 0u) {
+        let v10 = bitcast<f32>(size.v10);
+        let v11 = bitcast<f32>(size.v11);
+        let v12 = fence_f32(v11);
+        let v13 = bitcast<f32>(size.v13);
+        let v14 = other_fence_f32(v13);
+        let v15 = v12 - v14;
+        let v16 = fence_f32(v15);
+        let v17 = (v10 < v16) & both_numbers_f32(v10, v16);
+        let v18_0 = is_finite_f32(total0_0.f1);
+        let v18_1 = is_finite_f32(total0_1.f1);
+        let v19_0 = is_finite_f32(total0_0.f2);
+        let v19_1 = is_finite_f32(total0_1.f2);
+        let v20_0 = v18_0 & v19_0;
+        let v20_1 = v18_1 & v19_1;
+        let v21 = f32(16.0);
+        let v22_0 = total0_0.f4 * v21;
+        let v22_1 = total0_1.f4 * v21;
+        let v23 = bitcast<f32>(size.v23);
+        let v24_0 = select(v23, v22_0, v20_0);
+        let v24_1 = select(v23, v22_1, v20_1);
+        let v25_0 = (v10 < v24_0) & both_numbers_f32(v10, v24_0);
+        let v25_1 = (v10 < v24_1) & both_numbers_f32(v10, v24_1);
+        let v26_0 = total0_0.f3 * v21;
+        let v26_1 = total0_1.f3 * v21;
+        let v27_0 = select(v23, v26_0, v20_0);
+        let v27_1 = select(v23, v26_1, v20_1);
+        let v28_0 = divide_f32(v27_0, v16);
+        let v28_1 = divide_f32(v27_1, v16);
+        let v29_0 = is_finite_f32(v28_0);
+        let v29_1 = is_finite_f32(v28_1);
+        let v30_0 = !v29_0;
+        let v30_1 = !v29_1;
+        let v31_0 = v25_0 & v30_0;
+        let v31_1 = v25_1 & v30_1;
+        let v32_0 = select(v27_0, v24_0, v31_0);
+        let v32_1 = select(v27_1, v24_1, v31_1);
+        let v33_0 = divide_f32(v32_0, v16);
+        let v33_1 = divide_f32(v32_1, v16);
+        let v34 = bitcast<f32>(size.v34);
+        let v35_0 = select(v34, v33_0, v17);
+        let v35_1 = select(v34, v33_1, v17);
+        let v36_0 = sqrt_f32(v35_0);
+        let v36_1 = sqrt_f32(v35_1);
+        let v37 = bitcast<f32>(size.v37);
+        let v38_0 = select(v13, v37, v31_0);
+        let v38_1 = select(v13, v37, v31_1);
+        let v39_0 = v36_0 * v38_0;
+        let v39_1 = v36_1 * v38_1;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v39_0; }
+        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v39_1; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {

@@ -185,7 +185,9 @@ fn main(
         total0 = merge0(total0, merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0))));
     }
     total0 = fold0(total0, thread, lane);
-    if (row0.inside && lane == 0u) { out1[part + size.store0_offset] = total0.f0; }
+    if (lane == 0u) {
+        if (row0.inside && lane == 0u) { out1[part + size.store0_offset] = total0.f0; }
+    }
 }
 
 // ---- next kernel ----
@@ -351,7 +353,9 @@ fn main(
     let state0_3_0 = merge0(merge0(State0(v0_3_0), State0(v0_3_1)), merge0(State0(v0_3_2), State0(v0_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    let v3 = bitcast<f32>(size.v3);
-    let v4 = total0.f0 + v3;
-    if (row0.inside && lane == 0u) { out1[size.store0_offset] = v4; }
+    if (lane == 0u) {
+        let v3 = bitcast<f32>(size.v3);
+        let v4 = total0.f0 + v3;
+        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v4; }
+    }
 }

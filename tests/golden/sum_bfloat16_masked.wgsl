@@ -248,8 +248,10 @@ fn main(
     let state0_0_3_0 = merge0(merge0(merge0(State0(v3_0_3_0), State0(v3_0_3_1)), merge0(State0(v3_0_3_2), State0(v3_0_3_3))), merge0(merge0(State0(v3_0_3_4), State0(v3_0_3_5)), merge0(State0(v3_0_3_6), State0(v3_0_3_7))));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v6_0 = total0_0.f0 + v2;
-    if (row0.inside && lane == 0u) { store_out2(row0.r0 + size.store0_offset, pack_bfloat16(v6_0)); }
+    if (lane == 0u) {
+        let v6_0 = total0_0.f0 + v2;
+        if (row0.inside && lane == 0u) { store_out2(row0.r0 + size.store0_offset, pack_bfloat16(v6_0)); }
+    }
 }
 
 fn unpack_bfloat16(word: u32, shift: u32) -> f32 {

@@ -263,5 +263,7 @@ fn main(
     let state0_0_3_0 = merge0(merge0(merge0(merge0(State0(v1_0_3_0), State0(v1_0_3_1)), merge0(State0(v1_0_3_2), State0(v1_0_3_3))), merge0(merge0(State0(v1_0_3_4), State0(v1_0_3_5)), merge0(State0(v1_0_3_6), State0(v1_0_3_7)))), merge0(merge0(merge0(State0(v1_0_3_8), State0(v1_0_3_9)), merge0(State0(v1_0_3_10), State0(v1_0_3_11))), merge0(merge0(State0(v1_0_3_12), State0(v1_0_3_13)), merge0(State0(v1_0_3_14), State0(v1_0_3_15)))));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = total0_0.f0; }
+    if (lane == 0u) {
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = total0_0.f0; }
+    }
 }

@@ -234,7 +234,9 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    if (row0.inside && lane == 0u) { out1[(part * size.store0_part + row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    if (lane == 0u) {
+        if (row0.inside && lane == 0u) { out1[(part * size.store0_part + row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+    }
 }
 
 // ---- next kernel ----
@@ -450,10 +452,12 @@ fn main(
     total0_0_1 = fold0(total0_0_1, thread, lane);
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
-    let v3 = bitcast<f32>(size.v3);
-    let v4_0_0 = total0_0_0.f0 + v3;
-    let v4_0_1 = total0_0_1.f0 + v3;
-    let v4_0_2 = total0_0_2.f0 + v3;
-    let v4_0_3 = total0_0_3.f0 + v3;
-    if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v4_0_0, v4_0_1, v4_0_2, v4_0_3); }
+    if (lane == 0u) {
+        let v3 = bitcast<f32>(size.v3);
+        let v4_0_0 = total0_0_0.f0 + v3;
+        let v4_0_1 = total0_0_1.f0 + v3;
+        let v4_0_2 = total0_0_2.f0 + v3;
+        let v4_0_3 = total0_0_3.f0 + v3;
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v4_0_0, v4_0_1, v4_0_2, v4_0_3); }
+    }
 }

@@ -7,18 +7,19 @@ kernel rows() columns(c0:33554432) in 4096 parts, by runs of 8192
   v1 = b0[c0]
   v2 = float32(0.25)
   v3 = mul(v1, v2): float32
-  v4 = float32(0.0)
-  v5 = reduce wide_squared_deviations(v0, v3, v4, v4, v4)
-  v6 = v5.0
-  v7 = v5.1
-  v8 = v5.2
-  v9 = v5.3
-  v10 = v5.4
-  b2[part] = v6
-  b2[part + 4096] = v7
-  b2[part + 8192] = v8
-  b2[part + 12288] = v9
-  b2[part + 16384] = v10
+  v4 = fence(v3): float32
+  v5 = float32(0.0)
+  v6 = reduce wide_squared_deviations(v0, v4, v5, v5, v5)
+  v7 = v6.0
+  v8 = v6.1
+  v9 = v6.2
+  v10 = v6.3
+  v11 = v6.4
+  b2[part] = v7
+  b2[part + 4096] = v8
+  b2[part + 8192] = v9
+  b2[part + 12288] = v10
+  b2[part + 16384] = v11
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 kernel rows() columns(c0:4096)
   v0 = b2[c0]
@@ -122,34 +123,34 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m5_2 = a.f0 + b.f0;
-    let m5_3 = f32(0.0);
-    let m5_4 = m5_3 < a.f0;
-    let m5_7 = select(b.f1, a.f1, m5_4);
-    let m5_9 = m5_3 < b.f0;
-    let m5_10 = b.f1 - m5_7;
-    let m5_11 = fence_f32(m5_10);
-    let m5_13 = b.f2 - a.f2;
-    let m5_14 = m5_11 + m5_13;
-    let m5_15 = select(m5_3, m5_14, m5_9);
-    let m5_16 = f32(1.0);
-    let m5_17 = select(m5_16, m5_2, m5_9);
-    let m5_18 = b.f0 / m5_17;
-    let m5_19 = m5_15 * m5_18;
-    let m5_20 = a.f2 + m5_19;
-    let m5_23 = a.f3 + b.f3;
-    let m5_24 = m5_15 * a.f0;
-    let m5_25 = m5_19 * m5_24;
-    let m5_26 = m5_23 + m5_25;
-    let m5_29 = a.f4 + b.f4;
-    let m5_30 = f32(1.262177448353619e-29);
-    let m5_31 = m5_15 * m5_30;
-    let m5_32 = fence_f32(m5_31);
-    let m5_33 = m5_32 * m5_32;
-    let m5_34 = m5_18 * a.f0;
-    let m5_35 = m5_33 * m5_34;
-    let m5_36 = m5_29 + m5_35;
-    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
+    let m6_2 = a.f0 + b.f0;
+    let m6_3 = f32(0.0);
+    let m6_4 = m6_3 < a.f0;
+    let m6_7 = select(b.f1, a.f1, m6_4);
+    let m6_9 = m6_3 < b.f0;
+    let m6_10 = b.f1 - m6_7;
+    let m6_11 = fence_f32(m6_10);
+    let m6_13 = b.f2 - a.f2;
+    let m6_14 = m6_11 + m6_13;
+    let m6_15 = select(m6_3, m6_14, m6_9);
+    let m6_16 = f32(1.0);
+    let m6_17 = select(m6_16, m6_2, m6_9);
+    let m6_18 = b.f0 / m6_17;
+    let m6_19 = m6_15 * m6_18;
+    let m6_20 = a.f2 + m6_19;
+    let m6_23 = a.f3 + b.f3;
+    let m6_24 = m6_15 * a.f0;
+    let m6_25 = m6_19 * m6_24;
+    let m6_26 = m6_23 + m6_25;
+    let m6_29 = a.f4 + b.f4;
+    let m6_30 = f32(1.262177448353619e-29);
+    let m6_31 = m6_15 * m6_30;
+    let m6_32 = fence_f32(m6_31);
+    let m6_33 = m6_32 * m6_32;
+    let m6_34 = m6_18 * a.f0;
+    let m6_35 = m6_33 * m6_34;
+    let m6_36 = m6_29 + m6_35;
+    return State0(m6_2, m6_7, m6_20, m6_26, m6_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -235,7 +236,7 @@ fn main(
     let row0 = locate_row(first_row + 0u);
     let v0 = f32(1.0);
     let v2 = f32(0.25);
-    let v4 = f32(0.0);
+    let v5 = f32(0.0);
     var total0 = identity0();
     for (var start = begin; start < end; start += 4096u) {
         let column0 = locate_column(start + lane * 4u + 0u, end);
@@ -278,18 +279,36 @@ fn main(
         let v3_3_1 = v1_3_1 * v2;
         let v3_3_2 = v1_3_2 * v2;
         let v3_3_3 = v1_3_3 * v2;
-        let state0_0_0 = merge0(merge0(State0(v0, v3_0_0, v4, v4, v4), State0(v0, v3_0_1, v4, v4, v4)), merge0(State0(v0, v3_0_2, v4, v4, v4), State0(v0, v3_0_3, v4, v4, v4)));
-        let state0_1_0 = merge0(merge0(State0(v0, v3_1_0, v4, v4, v4), State0(v0, v3_1_1, v4, v4, v4)), merge0(State0(v0, v3_1_2, v4, v4, v4), State0(v0, v3_1_3, v4, v4, v4)));
-        let state0_2_0 = merge0(merge0(State0(v0, v3_2_0, v4, v4, v4), State0(v0, v3_2_1, v4, v4, v4)), merge0(State0(v0, v3_2_2, v4, v4, v4), State0(v0, v3_2_3, v4, v4, v4)));
-        let state0_3_0 = merge0(merge0(State0(v0, v3_3_0, v4, v4, v4), State0(v0, v3_3_1, v4, v4, v4)), merge0(State0(v0, v3_3_2, v4, v4, v4), State0(v0, v3_3_3, v4, v4, v4)));
+        let v4_0_0 = fence_f32(v3_0_0);
+        let v4_0_1 = fence_f32(v3_0_1);
+        let v4_0_2 = fence_f32(v3_0_2);
+        let v4_0_3 = fence_f32(v3_0_3);
+        let v4_1_0 = fence_f32(v3_1_0);
+        let v4_1_1 = fence_f32(v3_1_1);
+        let v4_1_2 = fence_f32(v3_1_2);
+        let v4_1_3 = fence_f32(v3_1_3);
+        let v4_2_0 = fence_f32(v3_2_0);
+        let v4_2_1 = fence_f32(v3_2_1);
+        let v4_2_2 = fence_f32(v3_2_2);
+        let v4_2_3 = fence_f32(v3_2_3);
+        let v4_3_0 = fence_f32(v3_3_0);
+        let v4_3_1 = fence_f32(v3_3_1);
+        let v4_3_2 = fence_f32(v3_3_2);
+        let v4_3_3 = fence_f32(v3_3_3);
+        let state0_0_0 = merge0(merge0(State0(v0, v4_0_0, v5, v5, v5), State0(v0, v4_0_1, v5, v5, v5)), merge0(State0(v0, v4_0_2, v5, v5, v5), State0(v0, v4_0_3, v5, v5, v5)));
+        let state0_1_0 = merge0(merge0(State0(v0, v4_1_0, v5, v5, v5), State0(v0, v4_1_1, v5, v5, v5)), merge0(State0(v0, v4_1_2, v5, v5, v5), State0(v0, v4_1_3, v5, v5, v5)));
+        let state0_2_0 = merge0(merge0(State0(v0, v4_2_0, v5, v5, v5), State0(v0, v4_2_1, v5, v5, v5)), merge0(State0(v0, v4_2_2, v5, v5, v5), State0(v0, v4_2_3, v5, v5, v5)));
+        let state0_3_0 = merge0(merge0(State0(v0, v4_3_0, v5, v5, v5), State0(v0, v4_3_1, v5, v5, v5)), merge0(State0(v0, v4_3_2, v5, v5, v5), State0(v0, v4_3_3, v5, v5, v5)));
         total0 = merge0(total0, merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0))));
     }
     total0 = fold0(total0, thread, lane);
-    if (row0.inside && lane == 0u) { out1[part + size.store0_offset] = total0.f0; }
-    if (row0.inside && lane == 0u) { out1[part + size.store1_offset] = total0.f1; }
-    if (row0.inside && lane == 0u) { out1[part + size.store2_offset] = total0.f2; }
-    if (row0.inside && lane == 0u) { out1[part + size.store3_offset] = total0.f3; }
-    if (row0.inside && lane == 0u) { out1[part + size.store4_offset] = total0.f4; }
+    if (lane == 0u) {
+        if (row0.inside && lane == 0u) { out1[part + size.store0_offset] = total0.f0; }
+        if (row0.inside && lane == 0u) { out1[part + size.store1_offset] = total0.f1; }
+        if (row0.inside && lane == 0u) { out1[part + size.store2_offset] = total0.f2; }
+        if (row0.inside && lane == 0u) { out1[part + size.store3_offset] = total0.f3; }
+        if (row0.inside && lane == 0u) { out1[part + size.store4_offset] = total0.f4; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {
@@ -583,38 +602,40 @@ fn main(
     let state0_3_0 = merge0(merge0(State0(v0_3_0, v1_3_0, v2_3_0, v3_3_0, v4_3_0), State0(v0_3_1, v1_3_1, v2_3_1, v3_3_1, v4_3_1)), merge0(State0(v0_3_2, v1_3_2, v2_3_2, v3_3_2, v4_3_2), State0(v0_3_3, v1_3_3, v2_3_3, v3_3_3, v4_3_3)));
     total0 = merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_1_0)), merge0(keep0(column2.inside, state0_2_0), keep0(column3.inside, state0_3_0)));
     total0 = fold0(total0, thread, lane);
-    let v10 = bitcast<f32>(size.v10);
-    let v11 = bitcast<f32>(size.v11);
-    let v12 = fence_f32(v11);
-    let v13 = other_fence_f32(v10);
-    let v14 = v12 - v13;
-    let v15 = fence_f32(v14);
-    let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
-    let v17 = is_finite_f32(total0.f1);
-    let v18 = is_finite_f32(total0.f2);
-    let v19 = v17 & v18;
-    let v20 = f32(16.0);
-    let v21 = total0.f4 * v20;
-    let v22 = bitcast<f32>(size.v22);
-    let v23 = select(v22, v21, v19);
-    let v24 = (v10 < v23) & both_numbers_f32(v10, v23);
-    let v25 = total0.f3 * v20;
-    let v26 = select(v22, v25, v19);
-    let v27 = divide_f32(v26, v15);
-    let v28 = is_finite_f32(v27);
-    let v29 = !v28;
-    let v30 = v24 & v29;
-    let v31 = select(v26, v23, v30);
-    let v32 = divide_f32(v31, v15);
-    let v33 = bitcast<f32>(size.v33);
-    let v34 = select(v33, v32, v16);
-    let v35 = bitcast<f32>(size.v35);
-    let v36 = bitcast<f32>(size.v36);
-    let v37 = select(v36, v35, v30);
-    let v38 = v34 * v37;
-    let v39 = fence_f32(v38);
-    let v40 = v39 * v37;
-    if (row0.inside && lane == 0u) { out1[size.store0_offset] = v40; }
+    if (lane == 0u) {
+        let v10 = bitcast<f32>(size.v10);
+        let v11 = bitcast<f32>(size.v11);
+        let v12 = fence_f32(v11);
+        let v13 = other_fence_f32(v10);
+        let v14 = v12 - v13;
+        let v15 = fence_f32(v14);
+        let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
+        let v17 = is_finite_f32(total0.f1);
+        let v18 = is_finite_f32(total0.f2);
+        let v19 = v17 & v18;
+        let v20 = f32(16.0);
+        let v21 = total0.f4 * v20;
+        let v22 = bitcast<f32>(size.v22);
+        let v23 = select(v22, v21, v19);
+        let v24 = (v10 < v23) & both_numbers_f32(v10, v23);
+        let v25 = total0.f3 * v20;
+        let v26 = select(v22, v25, v19);
+        let v27 = divide_f32(v26, v15);
+        let v28 = is_finite_f32(v27);
+        let v29 = !v28;
+        let v30 = v24 & v29;
+        let v31 = select(v26, v23, v30);
+        let v32 = divide_f32(v31, v15);
+        let v33 = bitcast<f32>(size.v33);
+        let v34 = select(v33, v32, v16);
+        let v35 = bitcast<f32>(size.v35);
+        let v36 = bitcast<f32>(size.v36);
+        let v37 = select(v36, v35, v30);
+        let v38 = v34 * v37;
+        let v39 = fence_f32(v38);
+        let v40 = v39 * v37;
+        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v40; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {

@@ -6,44 +6,45 @@ kernel rows(r0:8192) columns(c0:4096)
   v1 = b0[c0 + 4096*r0]
   v2 = float32(0.25)
   v3 = mul(v1, v2): float32
-  v4 = float32(0.0)
-  v5 = reduce wide_squared_deviations(v0, v3, v4, v4, v4)
-  v6 = v5.1
-  v7 = v5.2
-  v8 = v5.3
-  v9 = v5.4
-  v10 = opaque float32(0.0)
-  v11 = opaque float32(4096.0)
-  v12 = fence(v11): float32
-  v13 = other_fence(v10): float32
-  v14 = sub(v12, v13): float32
-  v15 = fence(v14): float32
-  v16 = lt(v10, v15): bool
-  v17 = is_finite(v6): bool
+  v4 = fence(v3): float32
+  v5 = float32(0.0)
+  v6 = reduce wide_squared_deviations(v0, v4, v5, v5, v5)
+  v7 = v6.1
+  v8 = v6.2
+  v9 = v6.3
+  v10 = v6.4
+  v11 = opaque float32(0.0)
+  v12 = opaque float32(4096.0)
+  v13 = fence(v12): float32
+  v14 = other_fence(v11): float32
+  v15 = sub(v13, v14): float32
+  v16 = fence(v15): float32
+  v17 = lt(v11, v16): bool
   v18 = is_finite(v7): bool
-  v19 = and(v17, v18): bool
-  v20 = float32(16.0)
-  v21 = mul(v9, v20): float32
-  v22 = float32(nan)
-  v23 = select(v19, v21, v22): float32
-  v24 = lt(v10, v23): bool
-  v25 = mul(v8, v20): float32
-  v26 = select(v19, v25, v22): float32
-  v27 = div(v26, v15): float32
-  v28 = is_finite(v27): bool
-  v29 = not(v28): bool
-  v30 = and(v24, v29): bool
-  v31 = select(v30, v23, v26): float32
-  v32 = div(v31, v15): float32
-  v33 = opaque float32(nan)
-  v34 = select(v16, v32, v33): float32
-  v35 = opaque float32(7.9228163e+28)
-  v36 = opaque float32(1.0)
-  v37 = select(v30, v35, v36): float32
-  v38 = mul(v34, v37): float32
-  v39 = fence(v38): float32
-  v40 = mul(v39, v37): float32
-  b1[r0] = v40
+  v19 = is_finite(v8): bool
+  v20 = and(v18, v19): bool
+  v21 = float32(16.0)
+  v22 = mul(v10, v21): float32
+  v23 = float32(nan)
+  v24 = select(v20, v22, v23): float32
+  v25 = lt(v11, v24): bool
+  v26 = mul(v9, v21): float32
+  v27 = select(v20, v26, v23): float32
+  v28 = div(v27, v16): float32
+  v29 = is_finite(v28): bool
+  v30 = not(v29): bool
+  v31 = and(v25, v30): bool
+  v32 = select(v31, v24, v27): float32
+  v33 = div(v32, v16): float32
+  v34 = opaque float32(nan)
+  v35 = select(v17, v33, v34): float32
+  v36 = opaque float32(7.9228163e+28)
+  v37 = opaque float32(1.0)
+  v38 = select(v31, v36, v37): float32
+  v39 = mul(v35, v38): float32
+  v40 = fence(v39): float32
+  v41 = mul(v40, v38): float32
+  b1[r0] = v41
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -57,12 +58,12 @@ struct Sizes {
     columns: u32,
     v1_r0: u32,
     v1_offset: u32,
-    v10: u32,
     v11: u32,
-    v22: u32,
-    v33: u32,
-    v35: u32,
+    v12: u32,
+    v23: u32,
+    v34: u32,
     v36: u32,
+    v37: u32,
     store0_offset: u32,
 }
 
@@ -103,34 +104,34 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m5_2 = a.f0 + b.f0;
-    let m5_3 = f32(0.0);
-    let m5_4 = m5_3 < a.f0;
-    let m5_7 = select(b.f1, a.f1, m5_4);
-    let m5_9 = m5_3 < b.f0;
-    let m5_10 = b.f1 - m5_7;
-    let m5_11 = fence_f32(m5_10);
-    let m5_13 = b.f2 - a.f2;
-    let m5_14 = m5_11 + m5_13;
-    let m5_15 = select(m5_3, m5_14, m5_9);
-    let m5_16 = f32(1.0);
-    let m5_17 = select(m5_16, m5_2, m5_9);
-    let m5_18 = b.f0 / m5_17;
-    let m5_19 = m5_15 * m5_18;
-    let m5_20 = a.f2 + m5_19;
-    let m5_23 = a.f3 + b.f3;
-    let m5_24 = m5_15 * a.f0;
-    let m5_25 = m5_19 * m5_24;
-    let m5_26 = m5_23 + m5_25;
-    let m5_29 = a.f4 + b.f4;
-    let m5_30 = f32(1.262177448353619e-29);
-    let m5_31 = m5_15 * m5_30;
-    let m5_32 = fence_f32(m5_31);
-    let m5_33 = m5_32 * m5_32;
-    let m5_34 = m5_18 * a.f0;
-    let m5_35 = m5_33 * m5_34;
-    let m5_36 = m5_29 + m5_35;
-    return State0(m5_2, m5_7, m5_20, m5_26, m5_36);
+    let m6_2 = a.f0 + b.f0;
+    let m6_3 = f32(0.0);
+    let m6_4 = m6_3 < a.f0;
+    let m6_7 = select(b.f1, a.f1, m6_4);
+    let m6_9 = m6_3 < b.f0;
+    let m6_10 = b.f1 - m6_7;
+    let m6_11 = fence_f32(m6_10);
+    let m6_13 = b.f2 - a.f2;
+    let m6_14 = m6_11 + m6_13;
+    let m6_15 = select(m6_3, m6_14, m6_9);
+    let m6_16 = f32(1.0);
+    let m6_17 = select(m6_16, m6_2, m6_9);
+    let m6_18 = b.f0 / m6_17;
+    let m6_19 = m6_15 * m6_18;
+    let m6_20 = a.f2 + m6_19;
+    let m6_23 = a.f3 + b.f3;
+    let m6_24 = m6_15 * a.f0;
+    let m6_25 = m6_19 * m6_24;
+    let m6_26 = m6_23 + m6_25;
+    let m6_29 = a.f4 + b.f4;
+    let m6_30 = f32(1.262177448353619e-29);
+    let m6_31 = m6_15 * m6_30;
+    let m6_32 = fence_f32(m6_31);
+    let m6_33 = m6_32 * m6_32;
+    let m6_34 = m6_18 * a.f0;
+    let m6_35 = m6_33 * m6_34;
+    let m6_36 = m6_29 + m6_35;
+    return State0(m6_2, m6_7, m6_20, m6_26, m6_36);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -218,7 +219,7 @@ fn main(
     let column3 = column_at(begin + lane * 4u + 3072u, true);
     let v0 = f32(1.0);
     let v2 = f32(0.25);
-    let v4 = f32(0.0);
+    let v5 = f32(0.0);
     var total0_0 = identity0();
     let v1_0_0 = in0[(column0.c0 + row0.r0 * size.v1_r0 + size.v1_offset) >> 2u];
     let v1_0_0_0 = v1_0_0.x;
@@ -256,44 +257,62 @@ fn main(
     let v3_0_3_1 = v1_0_3_1 * v2;
     let v3_0_3_2 = v1_0_3_2 * v2;
     let v3_0_3_3 = v1_0_3_3 * v2;
-    let state0_0_0_0 = merge0(merge0(State0(v0, v3_0_0_0, v4, v4, v4), State0(v0, v3_0_0_1, v4, v4, v4)), merge0(State0(v0, v3_0_0_2, v4, v4, v4), State0(v0, v3_0_0_3, v4, v4, v4)));
-    let state0_0_1_0 = merge0(merge0(State0(v0, v3_0_1_0, v4, v4, v4), State0(v0, v3_0_1_1, v4, v4, v4)), merge0(State0(v0, v3_0_1_2, v4, v4, v4), State0(v0, v3_0_1_3, v4, v4, v4)));
-    let state0_0_2_0 = merge0(merge0(State0(v0, v3_0_2_0, v4, v4, v4), State0(v0, v3_0_2_1, v4, v4, v4)), merge0(State0(v0, v3_0_2_2, v4, v4, v4), State0(v0, v3_0_2_3, v4, v4, v4)));
-    let state0_0_3_0 = merge0(merge0(State0(v0, v3_0_3_0, v4, v4, v4), State0(v0, v3_0_3_1, v4, v4, v4)), merge0(State0(v0, v3_0_3_2, v4, v4, v4), State0(v0, v3_0_3_3, v4, v4, v4)));
+    let v4_0_0_0 = fence_f32(v3_0_0_0);
+    let v4_0_0_1 = fence_f32(v3_0_0_1);
+    let v4_0_0_2 = fence_f32(v3_0_0_2);
+    let v4_0_0_3 = fence_f32(v3_0_0_3);
+    let v4_0_1_0 = fence_f32(v3_0_1_0);
+    let v4_0_1_1 = fence_f32(v3_0_1_1);
+    let v4_0_1_2 = fence_f32(v3_0_1_2);
+    let v4_0_1_3 = fence_f32(v3_0_1_3);
+    let v4_0_2_0 = fence_f32(v3_0_2_0);
+    let v4_0_2_1 = fence_f32(v3_0_2_1);
+    let v4_0_2_2 = fence_f32(v3_0_2_2);
+    let v4_0_2_3 = fence_f32(v3_0_2_3);
+    let v4_0_3_0 = fence_f32(v3_0_3_0);
+    let v4_0_3_1 = fence_f32(v3_0_3_1);
+    let v4_0_3_2 = fence_f32(v3_0_3_2);
+    let v4_0_3_3 = fence_f32(v3_0_3_3);
+    let state0_0_0_0 = merge0(merge0(State0(v0, v4_0_0_0, v5, v5, v5), State0(v0, v4_0_0_1, v5, v5, v5)), merge0(State0(v0, v4_0_0_2, v5, v5, v5), State0(v0, v4_0_0_3, v5, v5, v5)));
+    let state0_0_1_0 = merge0(merge0(State0(v0, v4_0_1_0, v5, v5, v5), State0(v0, v4_0_1_1, v5, v5, v5)), merge0(State0(v0, v4_0_1_2, v5, v5, v5), State0(v0, v4_0_1_3, v5, v5, v5)));
+    let state0_0_2_0 = merge0(merge0(State0(v0, v4_0_2_0, v5, v5, v5), State0(v0, v4_0_2_1, v5, v5, v5)), merge0(State0(v0, v4_0_2_2, v5, v5, v5), State0(v0, v4_0_2_3, v5, v5, v5)));
+    let state0_0_3_0 = merge0(merge0(State0(v0, v4_0_3_0, v5, v5, v5), State0(v0, v4_0_3_1, v5, v5, v5)), merge0(State0(v0, v4_0_3_2, v5, v5, v5), State0(v0, v4_0_3_3, v5, v5, v5)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
-    let v10 = bitcast<f32>(size.v10);
-    let v11 = bitcast<f32>(size.v11);
-    let v12 = fence_f32(v11);
-    let v13 = other_fence_f32(v10);
-    let v14 = v12 - v13;
-    let v15 = fence_f32(v14);
-    let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
-    let v17_0 = is_finite_f32(total0_0.f1);
-    let v18_0 = is_finite_f32(total0_0.f2);
-    let v19_0 = v17_0 & v18_0;
-    let v20 = f32(16.0);
-    let v21_0 = total0_0.f4 * v20;
-    let v22 = bitcast<f32>(size.v22);
-    let v23_0 = select(v22, v21_0, v19_0);
-    let v24_0 = (v10 < v23_0) & both_numbers_f32(v10, v23_0);
-    let v25_0 = total0_0.f3 * v20;
-    let v26_0 = select(v22, v25_0, v19_0);
-    let v27_0 = divide_f32(v26_0, v15);
-    let v28_0 = is_finite_f32(v27_0);
-    let v29_0 = !v28_0;
-    let v30_0 = v24_0 & v29_0;
-    let v31_0 = select(v26_0, v23_0, v30_0);
-    let v32_0 = divide_f32(v31_0, v15);
-    let v33 = bitcast<f32>(size.v33);
-    let v34_0 = select(v33, v32_0, v16);
-    let v35 = bitcast<f32>(size.v35);
-    let v36 = bitcast<f32>(size.v36);
-    let v37_0 = select(v36, v35, v30_0);
-    let v38_0 = v34_0 * v37_0;
-    let v39_0 = fence_f32(v38_0);
-    let v40_0 = v39_0 * v37_0;
-    if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v40_0; }
+    if (lane == 0u) {
+        let v11 = bitcast<f32>(size.v11);
+        let v12 = bitcast<f32>(size.v12);
+        let v13 = fence_f32(v12);
+        let v14 = other_fence_f32(v11);
+        let v15 = v13 - v14;
+        let v16 = fence_f32(v15);
+        let v17 = (v11 < v16) & both_numbers_f32(v11, v16);
+        let v18_0 = is_finite_f32(total0_0.f1);
+        let v19_0 = is_finite_f32(total0_0.f2);
+        let v20_0 = v18_0 & v19_0;
+        let v21 = f32(16.0);
+        let v22_0 = total0_0.f4 * v21;
+        let v23 = bitcast<f32>(size.v23);
+        let v24_0 = select(v23, v22_0, v20_0);
+        let v25_0 = (v11 < v24_0) & both_numbers_f32(v11, v24_0);
+        let v26_0 = total0_0.f3 * v21;
+        let v27_0 = select(v23, v26_0, v20_0);
+        let v28_0 = divide_f32(v27_0, v16);
+        let v29_0 = is_finite_f32(v28_0);
+        let v30_0 = !v29_0;
+        let v31_0 = v25_0 & v30_0;
+        let v32_0 = select(v27_0, v24_0, v31_0);
+        let v33_0 = divide_f32(v32_0, v16);
+        let v34 = bitcast<f32>(size.v34);
+        let v35_0 = select(v34, v33_0, v17);
+        let v36 = bitcast<f32>(size.v36);
+        let v37 = bitcast<f32>(size.v37);
+        let v38_0 = select(v37, v36, v31_0);
+        let v39_0 = v35_0 * v38_0;
+        let v40_0 = fence_f32(v39_0);
+        let v41_0 = v40_0 * v38_0;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v41_0; }
+    }
 }
 
 fn fence_f32(x: f32) -> f32 {

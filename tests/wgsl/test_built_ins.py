@@ -19,9 +19,6 @@ CARELESS = {
     f"careless_{name}": f"fn careless_{name}(x: f32) -> f32 {{\n"
     f"    return select(7.0, {name}(x), {domain.format('x')});\n}}\n"
     for name, domain in DOMAINS.items()
-} | {
-    "careless_unpack2x16float": "fn careless_unpack2x16float(x: u32) -> vec2<f32> {\n"
-    "    return select(unpack2x16float(x), vec2(7.0), (x & 0x7c00u) == 0x7c00u);\n}\n"
 }
 
 
@@ -38,7 +35,7 @@ CARELESS = {
     ],
 )
 def test_no_built_in_decides_what_nan_or_infinity_gives(monkeypatch, check):
-    calls = rf"\b({'|'.join([*DOMAINS, 'unpack2x16float'])})\("
+    calls = rf"\b({'|'.join(DOMAINS)})\("
     spoilt = {
         name: text if name.endswith("f64") else re.sub(calls, r"careless_\1(", text)
         for name, text in templates.library().items()

@@ -40,6 +40,12 @@ def _lift(x: Tensor, counts: Tensor | None = None) -> State:
     return [one if counts is None else select(counts, one, zero), pivot * SHRINK, offset, zero]
 
 
+def _lift_wide(x: Tensor, counts: Tensor | None = None) -> State:
+    count, pivot, offset, zero = _lift(x, counts)
+    # Without the fence, drivers take a difference first and shrink it afterwards.
+    return [count, fence(pivot), offset, zero, zero]
+
+
 def _merge(a: State, b: State) -> State:
     (count_a, pivot_a, offset_a, squares_a), (count_b, pivot_b, offset_b, squares_b) = a[:4], b[:4]
     has_a, has_b = apply("quick_lt", 0, count_a), apply("quick_lt", 0, count_b)
@@ -69,7 +75,7 @@ WIDE_SQUARED_DEVIATIONS = replace(
     SQUARED_DEVIATIONS,
     name="wide_squared_deviations",
     identity=lambda _: [0] * 5,
-    lift=lambda x, *counts: [*_lift(x, *counts), constant(0, same_width("f", x.dtype))],
+    lift=_lift_wide,
 )
 # For shards to merge: the count, the pivot and offset as shrunk, and the finished sums.
 MOMENTS = replace(
