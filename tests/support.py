@@ -25,7 +25,7 @@ from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.schedule.scheduler import schedule
 from tests.oracle import widest
 
 ROOT = Path(__file__).parent.parent
@@ -109,11 +109,11 @@ def interpret_plans(monkeypatch, limits=PORTABLE):
 
         def run(inputs, outputs):
             ran.append(plan)
-            for output, values in zip(outputs, interpret(plan.program, inputs), strict=True):
+            for output, values in zip(outputs, interpret(plan, inputs), strict=True):
                 output[...] = values.reshape(output.shape)
 
         types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
-        return lambda operands: callback(run, types, [operands[k] for k in plan.program.inputs])
+        return lambda operands: callback(run, types, [operands[k] for k in plan.inputs])
 
     monkeypatch.setattr(lowering, "_compile", compile_for_numpy)
     return ran
@@ -141,7 +141,7 @@ def require(*dtypes):
 
 
 def run_on_device(plan, arrays):
-    program = plan.program
+    program = plan
     outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
     run = Executable("test", plan, device())
     inputs = [as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs]

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.ir.text import plan_text
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.wgsl.emit import emit_plan
 from tests.support import ROOT, record_plans
@@ -70,7 +71,7 @@ def test_golden(name, monkeypatch, request):
     (plan,) = plans_of(monkeypatch, *CALLS[name])
     sources = [shader.source for shader in emit_plan(plan, Limits())]
     text = "\n// ---- next kernel ----\n\n".join(sources)
-    text = f"/*\n{plan}\n*/\n\n{text}"
+    text = f"/*\n{plan_text(plan)}\n*/\n\n{text}"
     path = ROOT / "tests" / "golden" / f"{name}.wgsl"
     if request.config.getoption("--update-golden"):
         path.write_text(text, newline="\n")

@@ -37,8 +37,8 @@ def _scaled_total(x: jax.Array, *, axes: Axes) -> list[jax.Array]:
 
 @runs_as(BOUNDS)
 def _bounds(x: jax.Array, where: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
-    limits, shared = np.finfo(x.dtype), dict(axis=axes, keepdims=True, where=where)
-    return [x.min(initial=limits.max, **shared), x.max(initial=limits.min, **shared)]
+    most = np.finfo(x.dtype).max
+    return [x.min(axes, None, True, most, where), x.max(axes, None, True, -most, where)]
 
 
 def bounded_mean(

@@ -54,9 +54,9 @@ def _squares(
 ) -> list[jax.Array]:
     """The sum of squared deviations of real numbers and, if `is_wide`, that in the huge unit."""
     if mean is not None:
-        pairs = [(x.astype(real), mean.astype(real))]
+        pairs = [[x.astype(real), mean.astype(real)]]
         if is_wide:
-            pairs.append(tuple(_rounded(z * (1 / huge_unit(real))) for z in pairs[0]))
+            pairs.append([_rounded(z * (1 / huge_unit(real))) for z in pairs[0]])
         return [total(jnp.square(masked(a - b, where, 0)), axes) for a, b in pairs]
     # Integers too wide for the float stay whole, so that the kernel keeps their low bits.
     if not (jnp.issubdtype(x.dtype, jnp.integer) and x.dtype.itemsize >= real.itemsize):
@@ -86,7 +86,7 @@ def spread(
     sums = [
         _squares(f(x), mean if mean is None else f(mean), where, axes, real, is_wide) for f in parts
     ]
-    summed, *huge = (sum(own[1:], own[0]) for own in zip(*sums, strict=True))
+    summed, *huge = (functools.reduce(jnp.add, own) for own in zip(*sums, strict=True))
     freedom, unit = count(x, where, axes, real) - jnp.asarray(ddof, real), None
     is_defined = freedom > 0
     if huge:

@@ -1,11 +1,11 @@
 """A NumPy interpreter that defines what a program means. It is an oracle, never a fallback."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from jaxwgpu.ir.dtypes import from_bits
-from jaxwgpu.ir.graph import free_axes, needed
+from jaxwgpu.ir.graph import free_axes, needed, substitute
 from jaxwgpu.ir.nodes import (
     Affine,
     Apply,
@@ -24,19 +24,25 @@ from jaxwgpu.ir.nodes import (
     round_up,
 )
 from jaxwgpu.ir.ops import OPS
+from jaxwgpu.ir.plan import Plan, unrolled
 
 Arrays = Sequence[np.ndarray]
 
 
-def interpret(program: Program, inputs: Arrays) -> list[np.ndarray]:
+def interpret(program: Program | Plan, inputs: Arrays) -> list[np.ndarray]:
     """The program's outputs, flat."""
     buffers = [np.zeros(buffer.size, buffer.dtype) for buffer in program.buffers]
     for buffer, array in zip(program.inputs, inputs, strict=True):
         buffers[buffer] = array.reshape(-1)
     with np.errstate(all="ignore"):
-        for kernel in program.kernels:
+        for kernel in program.kernels if isinstance(program, Program) else _in_order(program):
             _run(kernel, buffers)
     return [buffers[buffer] for buffer in program.outputs]
+
+
+def _in_order(plan: Plan) -> Iterator[Kernel]:
+    for dispatch, counts in unrolled(plan.steps):
+        yield substitute(dispatch.kernel, {axis: Affine((), k) for axis, k in counts.items()})
 
 
 def merge_states(monoid: Monoid, left: Arrays, right: Arrays) -> list[np.ndarray]:

@@ -18,6 +18,8 @@ import numpy as np
 class Axis:
     name: str
     size: int
+    is_counter: bool = False
+    """Whether a plan's `Repeat` runs over it. To one dispatch it is then only an offset."""
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -57,7 +59,8 @@ class Affine:
 
     @property
     def axes(self) -> frozenset[Axis]:
-        return frozenset(axis for axis, _ in self.terms)
+        """Those along which it changes within one dispatch."""
+        return frozenset(axis for axis, _ in self.terms if not axis.is_counter)
 
     @property
     def bounds(self) -> tuple[int, int]:
@@ -78,9 +81,8 @@ class Affine:
     def __add__(self, other: Affine | int) -> Affine:
         if isinstance(other, int):
             return Affine(self.terms, self.offset + other)
-        strides = (
-            (axis, self.stride(axis) + other.stride(axis)) for axis in self.axes | other.axes
-        )
+        axes = {axis for axis, _ in self.terms + other.terms}
+        strides = ((axis, self.stride(axis) + other.stride(axis)) for axis in axes)
         return Affine(
             tuple(sorted(term for term in strides if term[1])), self.offset + other.offset
         )
@@ -247,8 +249,9 @@ class Buffer:
         return self.size * self.dtype.itemsize
 
 
-@dataclass(frozen=True)
-class Program:
+class UsesBuffers:
+    """What a program and its plan have in common."""
+
     buffers: tuple[Buffer, ...]
     kernels: tuple[Kernel, ...]
     inputs: tuple[int, ...]
@@ -269,3 +272,13 @@ class Program:
         monoids = [node.monoid for node in nodes if isinstance(node, Reduce | Loop)]
         nodes += [node for monoid in monoids for node in monoid.nodes]
         return frozenset(node.dtype for node in nodes if not isinstance(node, Reduce | Loop))
+
+
+@dataclass(frozen=True)
+class Program(UsesBuffers):
+    """Kernels in order, of any size and with no tilings yet."""
+
+    buffers: tuple[Buffer, ...]
+    kernels: tuple[Kernel, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]

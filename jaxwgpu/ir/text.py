@@ -1,4 +1,6 @@
-"""Programs as text, for `JAXWGPU_DEBUG` and the golden tests."""
+"""Plans as text, for `JAXWGPU_DEBUG` and the golden tests."""
+
+import textwrap
 
 from jaxwgpu.ir.dtypes import from_bits
 from jaxwgpu.ir.nodes import (
@@ -13,9 +15,9 @@ from jaxwgpu.ir.nodes import (
     Load,
     Loop,
     Node,
-    Program,
     Reduce,
 )
+from jaxwgpu.ir.plan import Dispatch, Plan, Step
 
 
 def _affine(at: Affine) -> str:
@@ -56,9 +58,17 @@ def kernel_text(kernel: Kernel) -> str:
     return "\n".join([head, *nodes, *stores])
 
 
-def buffers_text(program: Program) -> str:
-    roles = dict.fromkeys(program.inputs, "input") | dict.fromkeys(program.outputs, "output")
-    return "\n".join(
+def _step(step: Step) -> str:
+    if isinstance(step, Dispatch):
+        return f"{kernel_text(step.kernel)}\n  tiling {step.tiling}"
+    body = textwrap.indent("\n".join(map(_step, step.steps)), "  ")
+    return f"repeat({_axes((step.counter,))})\n{body}"
+
+
+def plan_text(plan: Plan) -> str:
+    roles = dict.fromkeys(plan.inputs, "input") | dict.fromkeys(plan.outputs, "output")
+    buffers = [
         f"b{k}: {roles.get(k, 'scratch')} {buffer.dtype}[{buffer.size}]"
-        for k, buffer in enumerate(program.buffers)
-    )
+        for k, buffer in enumerate(plan.buffers)
+    ]
+    return "\n".join([*buffers, *map(_step, plan.steps)])

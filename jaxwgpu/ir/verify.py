@@ -2,12 +2,12 @@
 
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
-from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Load, Loop, Program, Reduce
+from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Load, Loop, Reduce, UsesBuffers
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.text import kernel_text
 
 
-def verify(program: Program) -> None:
+def verify(program: UsesBuffers) -> None:
     """Raise `AssertionError` unless the program is well formed."""
     ready = set(program.inputs)
     for kernel in program.kernels:
@@ -26,7 +26,7 @@ def _require(holds: bool, fault: str, kernel: Kernel) -> None:
         raise AssertionError(f"a jaxwgpu kernel {fault}:\n{kernel_text(kernel)}")
 
 
-def _verify_accesses(kernel: Kernel, program: Program) -> None:
+def _verify_accesses(kernel: Kernel, program: UsesBuffers) -> None:
     per_row = {*kernel.rows, *(Affine.of(kernel.parts.axis).axes if kernel.parts else [])}
     per_column = per_row | set(kernel.columns)
     for access in kernel.accesses:
@@ -49,7 +49,7 @@ def _verify_accesses(kernel: Kernel, program: Program) -> None:
         _require(is_partial, "uses a part's result as if it were the row's", kernel)
 
 
-def _verify_nodes(kernel: Kernel, program: Program) -> None:
+def _verify_nodes(kernel: Kernel, program: UsesBuffers) -> None:
     dtypes = [None if isinstance(node, Reduce | Loop) else node.dtype for node in kernel.nodes]
     for position, node in enumerate(kernel.nodes):
         _require(all(arg < position for arg in operands(node)), "is out of order", kernel)

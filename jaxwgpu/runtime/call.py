@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from jaxwgpu.errors import OutOfMemoryError, TooLargeError, UnsupportedError, format_bytes
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
@@ -20,10 +21,9 @@ from jaxwgpu.runtime.progress import Progress
 from jaxwgpu.runtime.resident import Resident
 from jaxwgpu.runtime.route import WORTH_OVERLAPPING, Router
 from jaxwgpu.runtime.stream import Streamer
-from jaxwgpu.schedule.plan import Plan
 
 # Pieces that need less than this take longer to dispatch than the whole call is worth.
-LEAST_MEMORY_LIMIT = 2**16
+MIN_MEMORY_LIMIT = 2**16
 
 
 class Call:
@@ -118,7 +118,7 @@ class Call:
             except (TooLargeError, UnsupportedError):  # It cannot be cut so small.
                 break
             limit = min(limit or DEFAULT_MEMORY_LIMIT, 2 * self._program.nbytes) // 4
-            if limit < LEAST_MEMORY_LIMIT:
+            if limit < MIN_MEMORY_LIMIT:
                 break
         given = format_bytes(self._memory_limit or DEFAULT_MEMORY_LIMIT)
         raise TooLargeError(

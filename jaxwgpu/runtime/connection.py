@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import wgpu
 
 from jaxwgpu.errors import Error
-from jaxwgpu.ir.nodes import Program
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime import buffers, process, stopwatch, transfer
 from jaxwgpu.runtime.adapters import Adapter
 from jaxwgpu.runtime.buffers import Pool, Span, padded
@@ -49,13 +49,13 @@ class Connection:
         self.timeline.drain()
 
     @contextmanager
-    def lease(self, program: Program, without: Container[int]) -> Iterator[dict[int, Span]]:
-        """Room for the program's buffers."""
-        sizes = {k: padded(program.buffers[k].nbytes) for k in program.used if k not in without}
+    def lease(self, plan: Plan, without: Container[int]) -> Iterator[dict[int, Span]]:
+        """Room for the plan's buffers."""
+        sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used if k not in without}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
         if buffers.UNIFIED_FEATURE in self._features:
-            crossing = dict.fromkeys(program.inputs, buffers.UNIFIED_INPUT)
-            crossing |= dict.fromkeys(program.outputs, buffers.UNIFIED_OUTPUT)
+            crossing = dict.fromkeys(plan.inputs, buffers.UNIFIED_INPUT)
+            crossing |= dict.fromkeys(plan.outputs, buffers.UNIFIED_OUTPUT)
             usages |= {
                 k: own for k, own in crossing.items() if sizes.get(k, 0) > transfer.SMALL_BYTES
             }

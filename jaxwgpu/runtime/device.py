@@ -26,7 +26,7 @@ from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.runtime.resident import Resident, Residents
-from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
+from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
@@ -50,9 +50,9 @@ class Device:
         binding_bytes = min(
             offered["max-storage-buffer-binding-size"],
             offered["max-buffer-size"],
-            MOST_POSITIONS,
+            MAX_POSITIONS,
         )
-        most_bindings = _METAL_BINDINGS if adapter.api == "Metal" else MOST_POSITIONS
+        most_bindings = _METAL_BINDINGS if adapter.api == "Metal" else MAX_POSITIONS
         self.limits = Limits(
             binding_bytes=binding_bytes // 16 * 16,
             bindings=min(offered["max-storage-buffers-per-shader-stage"], most_bindings),

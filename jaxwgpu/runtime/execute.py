@@ -4,20 +4,21 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from jaxwgpu.ir.plan import Plan
+from jaxwgpu.ir.text import plan_text
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import Span, padded
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.resident import Resident
-from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.wgsl.emit import Shader, emit_plan
 
 
 def compile_shaders(name: str, plan: Plan, device: Device) -> list[Shader]:
     shaders = emit_plan(plan, device.limits)
     if debug.level() >= debug.PROGRAMS:
-        debug.log(f"program for {name} on {device.adapter}\n{plan}")
+        debug.log(f"program for {name} on {device.adapter}\n{plan_text(plan)}")
     if debug.level() >= debug.WGSL:
         for number, source in enumerate(dict.fromkeys(shader.source for shader in shaders)):
             debug.log(f"WGSL of kernel {number} of {name}\n{source}")
@@ -34,7 +35,7 @@ class Executable:
     """A plan whose shaders are compiled."""
 
     def __init__(self, name: str, plan: Plan, device: Device) -> None:
-        self._program = plan.program
+        self._plan = plan
         self._shaders = compile_shaders(name, plan, device)
         self.work = sum(shader.work for shader in self._shaders)
 
@@ -47,15 +48,15 @@ class Executable:
         tally: Tally,
     ) -> None:
         """Arrays are given as bytes."""
-        program = self._program
+        plan = self._plan
         kept = {k: Span(own.pages[0], padded(own.nbytes)) for k, own in residents.items()}
-        with connection.lease(program, without=kept) as spans:
-            for k, host in zip(program.inputs, inputs, strict=True):
+        with connection.lease(plan, without=kept) as spans:
+            for k, host in zip(plan.inputs, inputs, strict=True):
                 if k not in kept:
                     connection.bus.upload(host, spans[k].buffer)
                     tally.bytes_uploaded += host.size
             wanted = [
-                (spans[k].buffer, host) for k, host in zip(program.outputs, outputs, strict=True)
+                (spans[k].buffer, host) for k, host in zip(plan.outputs, outputs, strict=True)
             ]
             encoder = connection.gpu.create_command_encoder()
             connection.dispatch(encoder, self._shaders, spans | kept, tally, wanted)

@@ -9,9 +9,9 @@ import numpy as np
 
 from jaxwgpu.runtime.host import as_bytes
 
-MOST_STEPS = 48
-MOST_NAMES = 256
-MOST_ARRAYS = 512
+MAX_STEPS = 48
+MAX_NAMES = 256
+MAX_ARRAYS = 512
 # A call that moves less than this, and has less than this in kernels, is mostly a fixed cost.
 TINY_BYTES, TINY_SECONDS = 2**16, 1e-3
 _SAMPLES = 1024
@@ -101,7 +101,7 @@ class History:
 
     def add(self, call: Step, crossed: Sequence[Crossing]) -> None:
         self._add_step(call)
-        name = call.name if call.name in self.by_name or len(self.by_name) < MOST_NAMES else VARIOUS
+        name = call.name if call.name in self.by_name or len(self.by_name) < MAX_NAMES else VARIOUS
         self.by_name[name] = self.by_name[name].plus(call) if name in self.by_name else call
         moved = call.bytes_uploaded + call.bytes_downloaded
         self.tiny_calls += moved < TINY_BYTES and call.device_seconds < TINY_SECONDS
@@ -113,13 +113,13 @@ class History:
         if steps and steps[-1].calls < self.calls_per_step:
             steps[-1] = steps[-1].plus(call)
             return
-        if len(steps) == MOST_STEPS:
+        if len(steps) == MAX_STEPS:
             steps[:] = map(Step.plus, steps[::2], steps[1::2])
             self.calls_per_step *= 2
         steps.append(call)
 
     def _add_crossing(self, crossing: Crossing, *, is_streamed: bool) -> None:
-        if len(self.arrays) >= MOST_ARRAYS:  # Keep those repeated most, and then the newest.
+        if len(self.arrays) >= MAX_ARRAYS:  # Keep those repeated most, and then the newest.
             ranked = sorted(self.arrays.items(), key=lambda item: item[1].repeated_bytes)
             self.arrays = dict(ranked[len(ranked) // 2 :])
         traffic = self.arrays.setdefault(crossing.fingerprint, Traffic(crossing))

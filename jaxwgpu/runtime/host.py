@@ -25,8 +25,8 @@ COPY_THREADS = min(12, os.cpu_count() or 1)
 # Waking a thread takes about as long as copying this much.
 HELPER_BYTES = 4 * 2**20
 # Each share takes the GIL, which threads queue for, so shares are few and large.
-LEAST_SHARE_BYTES = 2**20
-MOST_SHARE_BYTES = 8 * 2**20
+MIN_SHARE_BYTES = 2**20
+MAX_SHARE_BYTES = 8 * 2**20
 SHARES = 4
 # Of the host's memory, this share is left available, and arrays made by `put` hold at most this.
 MIN_AVAILABLE_SHARE, MAX_HELD_SHARE = 1 / 20, 3 / 4
@@ -152,7 +152,7 @@ def copy_in_background(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Job:
 
 def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
     count = max(
-        min(SHARES, target.nbytes // LEAST_SHARE_BYTES), ceil_div(target.nbytes, MOST_SHARE_BYTES)
+        min(SHARES, target.nbytes // MIN_SHARE_BYTES), ceil_div(target.nbytes, MAX_SHARE_BYTES)
     )
     axis = next((dim for dim, size in enumerate(target.shape) if size >= 4 * count), -1)
     target, source = target.swapaxes(0, axis), source.swapaxes(0, axis)

@@ -6,14 +6,15 @@ import math
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.ir.dtypes import U32
-from jaxwgpu.ir.nodes import Index, Program, extent
+from jaxwgpu.ir.nodes import Index, UsesBuffers, extent
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.device import Device
-from jaxwgpu.runtime.transfer import LEAST_CHUNK_BYTES, chunk_bytes, staging_bytes
+from jaxwgpu.runtime.transfer import MIN_CHUNK_BYTES, chunk_bytes, staging_bytes
 from jaxwgpu.schedule.chunk import Stream, chunk
-from jaxwgpu.schedule.limits import MOST_POSITIONS
-from jaxwgpu.schedule.plan import Plan, form_kernels, tile
+from jaxwgpu.schedule.limits import MAX_POSITIONS
+from jaxwgpu.schedule.scheduler import form_kernels, tile
 
 PIECES_UNDER_WAY = 4
 # A stream holds those, buffers to map for them each way, and a few idle ones.
@@ -21,9 +22,9 @@ PIECES_IN_MEMORY = 3 * PIECES_UNDER_WAY
 # A piece costs the host as long as a fast card takes to read this much of what it already holds.
 RESIDENT_PIECE_BYTES = 2**30
 # With this much going each way, a stream gains by overlapping the two.
-WORTH_OVERLAPPING = 4 * LEAST_CHUNK_BYTES
+WORTH_OVERLAPPING = 4 * MIN_CHUNK_BYTES
 # Those of one kernel, broadcasts included. This many take the fastest GPU several minutes.
-MOST_ELEMENTS = 2**48
+MAX_ELEMENTS = 2**48
 
 
 class Router:
@@ -35,13 +36,13 @@ class Router:
         self._name, self._device, self._limit = name, device, memory_limit
         self.program = form_kernels(computation, device.limits)
         device.require_dtypes(self.program.register_dtypes)
-        if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MOST_ELEMENTS:
+        if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MAX_ELEMENTS:
             raise TooLargeError(
-                f"{name} broadcasts to {most:,} elements, and the limit is {MOST_ELEMENTS:,}. "
+                f"{name} broadcasts to {most:,} elements, and the limit is {MAX_ELEMENTS:,}. "
                 "Work on a part of one operand at a time."
             )
         self._whole = tile(self.program, device.limits) if self._binds(self.program) else None
-        if self._whole and not self._binds(self._whole.program):
+        if self._whole and not self._binds(self._whole):
             self._whole = None
         if self._whole:
             self._require_runnable(self._whole)
@@ -64,15 +65,15 @@ class Router:
         return self._stream if is_large and not self._device.can_spare(needed) else self._whole
 
     def _needed(self, plan: Plan, resident: frozenset[int] = frozenset()) -> int:
-        held = sum(plan.program.buffers[k].nbytes for k in resident)
-        return plan.program.nbytes - held + sum(map(staging_bytes, plan.traffic(resident)))
+        held = sum(plan.buffers[k].nbytes for k in resident)
+        return plan.nbytes - held + sum(map(staging_bytes, plan.traffic(resident)))
 
-    def _binds(self, program: Program) -> bool:
+    def _binds(self, program: UsesBuffers) -> bool:
         """Whether every array fits a binding, and every axis and index 32 bits."""
         return all(
             max(program.buffers[k].nbytes for k in kernel.buffers)
             <= self._device.limits.binding_bytes
-            and all(axis.size <= MOST_POSITIONS for axis in kernel.rows + kernel.columns)
+            and all(axis.size <= MAX_POSITIONS for axis in kernel.rows + kernel.columns)
             and all(node.dtype == U32 for node in kernel.nodes if isinstance(node, Index))
             for kernel in program.kernels
         )
@@ -102,9 +103,9 @@ class Router:
         stream = chunk(self.program, self._device.limits, most)
         for plan, _ in stream.plans:
             self._require_runnable(plan)
-            if not self._binds(plan.program):
+            if not self._binds(plan):
                 raise TooLargeError(f"Even a piece of {self._name} is too large for a binding.")
-            if (least := plan.program.nbytes * PIECES_IN_MEMORY) > limit:
+            if (least := plan.nbytes * PIECES_IN_MEMORY) > limit:
                 raise TooLargeError(
                     f"{self._name} needs {least:,} bytes of GPU memory even in its smallest "
                     f"pieces, and memory_limit is {limit:,}. Raise the limit."
@@ -112,15 +113,15 @@ class Router:
         return stream
 
     def _require_runnable(self, plan: Plan) -> None:
-        device, kernels = self._device, plan.program.kernels
+        device, kernels = self._device, plan.kernels
         if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.limits.bindings:
             raise UnsupportedError(
                 f"{self._name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
                 f"{device.limits.bindings}. Use operands of fewer dtypes."
             )
         # Several small operands can broadcast to more than a 32-bit counter holds.
-        if (longest := max(extent(kernel.columns) for kernel in kernels)) > MOST_POSITIONS:
+        if (longest := max(extent(kernel.columns) for kernel in kernels)) > MAX_POSITIONS:
             raise TooLargeError(
                 f"{self._name} reduces {longest:,} elements to one, and the limit is "
-                f"{MOST_POSITIONS:,}. Reduce one axis at a time."
+                f"{MAX_POSITIONS:,}. Reduce one axis at a time."
             )

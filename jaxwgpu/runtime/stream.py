@@ -65,13 +65,13 @@ class Streamer:
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> Job:
-        program = piece.plan.program
+        plan = piece.plan
         parts = [host_part(window, corner, hosts) for window in piece.windows]
         kept = {k: residents[own] for k, own in piece.on_device(residents).items()}
         spans = {k: span for k, resident in kept.items() if (span := resident.span(parts[k]))}
         with ExitStack() as stack:
-            to_fill = [k for k in program.inputs if k not in spans and parts[k].touches_array]
-            spans |= stack.enter_context(connection.lease(program, without=spans))
+            to_fill = [k for k in plan.inputs if k not in spans and parts[k].touches_array]
+            spans |= stack.enter_context(connection.lease(plan, without=spans))
             encoder, sends = connection.gpu.create_command_encoder(), []
             for k in to_fill:
                 if k in kept:
@@ -85,7 +85,7 @@ class Streamer:
             yield
             advance(sends)
             ticks = connection.dispatch(encoder, self._shaders[piece], spans, tally, None)
-            wanted = [(parts[k], spans[k].buffer) for k in program.outputs]
+            wanted = [(parts[k], spans[k].buffer) for k in plan.outputs]
             tally.bytes_downloaded += sum(part.nbytes for part, _ in wanted)
             wanted += [(Strided(host, 0, host.shape, (1,)), buffer) for buffer, host in ticks]
             fetches = [stack.enter_context(closing(connection.bus.fetch(*pair))) for pair in wanted]

@@ -19,15 +19,15 @@ from jaxwgpu.runtime.overlap import Job, overlap
 # Up to this size, sharing the call's one submit beats a mapped buffer's extra ones.
 SMALL_BYTES = 2**20
 # Large enough to hide the cost of a map and a submit, small enough to start overlapping soon.
-MOST_CHUNK_BYTES = 64 * 2**20
-LEAST_CHUNK_BYTES = 8 * 2**20
+MAX_CHUNK_BYTES = 64 * 2**20
+MIN_CHUNK_BYTES = 8 * 2**20
 
 Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 """Device buffers, each with the host bytes that should receive its start."""
 
 
 def chunk_bytes(nbytes: int) -> int:
-    return min(max(1 << (nbytes // 8).bit_length(), LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES)
+    return min(max(1 << (nbytes // 8).bit_length(), MIN_CHUNK_BYTES), MAX_CHUNK_BYTES)
 
 
 def staging_bytes(nbytes: int) -> int:

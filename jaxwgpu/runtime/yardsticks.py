@@ -9,12 +9,12 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.ir.nodes import ceil_div
+from jaxwgpu.ir.tiling import VECTOR_BYTES
 from jaxwgpu.runtime.buffers import DEVICE_ONLY, READBACK, Span, allocate
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.schedule.tiling import VECTOR_BYTES
 from jaxwgpu.wgsl.emit import Shader, grid_for
 from jaxwgpu.wgsl.templates import render
 

@@ -14,9 +14,10 @@ from functools import cached_property
 
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, Program, ceil_div, extent
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.schedule.layout import coalesce
-from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
-from jaxwgpu.schedule.plan import Plan, tile
+from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
+from jaxwgpu.schedule.scheduler import tile
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import accumulating, in_two_stages
 from jaxwgpu.schedule.windows import Box, Window, find_windows, index_reach, restrict
@@ -24,7 +25,7 @@ from jaxwgpu.schedule.windows import Box, Window, find_windows, index_reach, res
 # Rows are cut sooner than leave fewer columns than this, since each chunk stores a state per row.
 ENOUGH_COLUMNS = 256
 # With fewer, merging the chunks' states would make no headway.
-LEAST_COLUMNS = 2
+MIN_COLUMNS = 2
 
 Corner = Mapping[Axis, int]
 
@@ -98,7 +99,7 @@ class Stream:
         """The bytes uploaded, and those downloaded."""
         up = down = 0
         for piece, count in (pair for one in self.passes for pair in one.counts):
-            read, written = piece.plan.program.inputs, piece.plan.program.outputs
+            read, written = piece.plan.inputs, piece.plan.outputs
             sent = set(read) - set(piece.on_device(resident))
             up += count * sum(piece.windows[k].nbytes for k in sent)
             down += count * sum(piece.windows[k].nbytes for k in written)
@@ -124,7 +125,7 @@ def _fitting_pass(
     *boxes, smallest = _boxes(kernel, buffers, limits.binding_bytes)
     for box in boxes:
         one, rest = _pass(kernel, box, grown := Buffers(buffers), limits)
-        if all(piece.plan.program.nbytes <= limits.binding_bytes for piece in one.pieces.values()):
+        if all(piece.plan.nbytes <= limits.binding_bytes for piece in one.pieces.values()):
             return one, rest, grown
     return *_pass(kernel, smallest, buffers, limits), buffers
 
@@ -167,7 +168,7 @@ def _boxes(kernel: Kernel, buffers: Buffers, most_bytes: int) -> Iterator[Box]:
 def _uncountable(kernel: Kernel, box: Box) -> Axis | None:
     """An axis along which a position or an index would pass 32 bits."""
     indices = [node for node in kernel.nodes if isinstance(node, Index)]
-    axes = [a for a in kernel.rows + kernel.columns if box.get(a, a.size) > MOST_POSITIONS]
+    axes = [a for a in kernel.rows + kernel.columns if box.get(a, a.size) > MAX_POSITIONS]
     for index in indices:
         if index_reach(index, box) >= 2**32:
             terms = sorted(index.at.terms, key=lambda term: -abs(term[1]))
@@ -186,7 +187,7 @@ def _next_cut(kernel: Kernel, box: Box, windows: list[Window]) -> Axis | None:
     ]
     # A window much smaller than the largest is not worth cutting first.
     large = {a for w in windows if 2 * w.nbytes >= largest_first[0].nbytes for a in w.start.axes}
-    for least, among in ((ENOUGH_COLUMNS, large), (LEAST_COLUMNS, set(axes))):
+    for least, among in ((ENOUGH_COLUMNS, large), (MIN_COLUMNS, set(axes))):
         for axis in axes:
             if axis in among and (axis in kernel.rows or columns >= 2 * least):
                 return axis

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jaxwgpu.ir.graph import substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent
-from jaxwgpu.schedule.limits import MOST_POSITIONS
+from jaxwgpu.schedule.limits import MAX_POSITIONS
 
 
 def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
@@ -51,6 +51,6 @@ def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
 
 
 def _joins(kernel: Kernel, run: Sequence[Axis], inner: Axis) -> bool:
-    return extent(run) * inner.size <= MOST_POSITIONS and all(
+    return extent(run) * inner.size <= MAX_POSITIONS and all(
         at.stride(run[-1]) == at.stride(inner) * inner.size for at in kernel.positions
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # Positions are 32-bit, and a kernel may compute one a little past the end.
-MOST_POSITIONS = 2**31
+MAX_POSITIONS = 2**31
 # Mesa's software adapters silently stop a thread's loops after this many iterations in all.
 SOFTWARE_ITERATIONS = 65_535
 

@@ -17,9 +17,9 @@ from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scratch import Buffers
 
 # Past these, a kernel's registers, workgroup memory and compile time cost more than a pass saves.
-MOST_NODES = 1024
-MOST_STATES = 64
-MOST_SWEEPS = 4
+MAX_NODES = 1024
+MAX_STATES = 64
+MAX_SWEEPS = 4
 
 Renaming = dict[Axis, Axis]
 
@@ -87,9 +87,9 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -
     late_dtypes = {*state_dtypes(kernel), *(buffers[load.buffer].dtype for load in per_row)}
     return (
         writes + max(len(kernel.reads), len(late_dtypes)) <= limits.bindings
-        and len(kernel.nodes) <= MOST_NODES
-        and len(state_dtypes(kernel)) <= MOST_STATES
-        and len(sweeps(kernel)) <= MOST_SWEEPS
+        and len(kernel.nodes) <= MAX_NODES
+        and len(state_dtypes(kernel)) <= MAX_STATES
+        and len(sweeps(kernel)) <= MAX_SWEEPS
         and finishes_its_loops(kernel, limits)
     )
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
 from jaxwgpu.schedule.cost import node_costs
-from jaxwgpu.schedule.limits import MOST_POSITIONS
-from jaxwgpu.schedule.merge import MOST_STATES
+from jaxwgpu.schedule.limits import MAX_POSITIONS
+from jaxwgpu.schedule.merge import MAX_STATES
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.tuning import WAVE
@@ -28,7 +28,7 @@ def rearrange(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None:
         return None
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)
-    most = MOST_STATES // len(state_dtypes(kernel))
+    most = MAX_STATES // len(state_dtypes(kernel))
     if most > 1 and (axis := _feature_axis(kernel)):
         return _unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
     return None
@@ -41,7 +41,7 @@ def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]
     """
     longest, *others = sorted(kernel.columns, key=lambda axis: -axis.size)
     room = max(longest.size, *(buffers[k].size for k in kernel.buffers))
-    if extent(kernel.rows) >= WAVE and extent(kernel.columns) <= MOST_POSITIONS:
+    if extent(kernel.rows) >= WAVE and extent(kernel.columns) <= MAX_POSITIONS:
         room //= extent(kernel.rows)
     chosen: list[Axis] = []
     for axis in others:

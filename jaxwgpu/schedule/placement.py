@@ -24,17 +24,17 @@ from jaxwgpu.ir.tensors import (
 from jaxwgpu.schedule.limits import Limits
 
 # A thread holds an unrolled reduction's operands in registers, of which it has about 250.
-MOST_UNROLLED = 128
+MAX_UNROLLED = 128
 # A thread's own loop is one serial sum, and must leave room in a software adapter's budget.
-MOST_LOOPED = 2**14
+MAX_LOOPED = 2**14
 # A longer chain is cut, since drivers take quadratic time over one kernel.
-MOST_CHAINED = 256
+MAX_CHAINED = 256
 # Each of this many reductions, one needing another, may compute a step again. Then it is stored.
-MOST_REPEATS = 6
+MAX_REPEATS = 6
 # A tensor that is wide by no more than this, as a stack is, may be stored to cut a chain.
 SLIGHTLY_WIDE = 4
 # Stencils upon stencils ask for a wide tensor at exponentially many places, unless it is stored.
-MOST_SITES = 32
+MAX_SITES = 32
 # Slices along a dimension this short, such as a point's components, cannot make many places.
 FEW_COMPONENTS = 16
 
@@ -80,7 +80,7 @@ def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
 
     for item in order:
         is_shifted = isinstance(item, Slice) and _goes_far(item)
-        if is_shifted and len(recipes[sources(item)[0]].sites) > MOST_SITES:
+        if is_shifted and len(recipes[sources(item)[0]].sites) > MAX_SITES:
             store(sources(item)[0])
         recipe = _combined([recipes[source] for source in sources(item)] or [_Recipe(_size(item))])
         if isinstance(item, Input):
@@ -160,20 +160,20 @@ def _fits(recipe: _Recipe, tensor: Tensor, limits: Limits) -> bool:
     """Operands much smaller than `tensor` are cheap to pack, in one binding for each dtype."""
     bindings = {key if size * 8 > tensor.size else str(dtype) for key, size, dtype in recipe.arrays}
     return (
-        len(recipe.steps) <= MOST_CHAINED
+        len(recipe.steps) <= MAX_CHAINED
         and len(bindings) < limits.bindings
-        and recipe.generation - recipe.eldest <= MOST_REPEATS
+        and recipe.generation - recipe.eldest <= MAX_REPEATS
     )
 
 
 def _inline(reduction: Reduction, recipe: _Recipe, placement: Placement) -> _Recipe | None:
     """Loops within loops would repeat without bound, so the outer one's result is stored."""
     length = _length(reduction)
-    if length * recipe.copies <= MOST_UNROLLED and length * recipe.iterations <= MOST_LOOPED:
+    if length * recipe.copies <= MAX_UNROLLED and length * recipe.iterations <= MAX_LOOPED:
         placement.unrolled.add(reduction)
         iterations = recipe.iterations * length if recipe.iterations > 1 else 1
         return replace(recipe, copies=recipe.copies * length, iterations=iterations)
-    if recipe.iterations == 1 and length <= MOST_LOOPED:
+    if recipe.iterations == 1 and length <= MAX_LOOPED:
         placement.looped.add(reduction)
         return replace(recipe, iterations=length)
     return None

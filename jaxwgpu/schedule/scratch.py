@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from jaxwgpu.ir.graph import relocate
-from jaxwgpu.ir.nodes import Buffer, Program, round_up
+from jaxwgpu.ir.nodes import Buffer, round_up
+from jaxwgpu.ir.plan import Dispatch, Plan, Repeat, Step, dispatches
 
 # Arrays start on a multiple of the widest vector, so that each can be read in vectors.
 _ALIGNMENT = 16
@@ -30,15 +31,16 @@ class Buffers(list[Buffer]):
         return self.new_shared([Buffer(size, dtype) for dtype in dtypes])
 
 
-def reuse_scratch(program: Program) -> Program:
+def reuse_scratch(plan: Plan) -> Plan:
     """Drop the scratch buffers that no kernel uses, and let those that never meet be one."""
-    buffers = Buffers(program.buffers[: max(program.inputs + program.outputs) + 1])
+    buffers = Buffers(plan.buffers[: max(plan.inputs + plan.outputs) + 1])
     first_scratch = len(buffers)
-    last_use = {k: step for step, kernel in enumerate(program.kernels) for k in kernel.buffers}
+    uses = [{k for own in dispatches([step]) for k in own.kernel.buffers} for step in plan.steps]
+    last_use = {k: step for step, used in enumerate(uses) for k in used}
     idle: dict[Buffer, list[int]] = {}
     places: dict[int, tuple[int, int]] = {}
-    for step, kernel in enumerate(program.kernels):
-        scratch = {k: program.buffers[k] for k in sorted(kernel.buffers) if k >= first_scratch}
+    for step, used in enumerate(uses):
+        scratch = {k: plan.buffers[k] for k in sorted(used) if k >= first_scratch}
         for k, buffer in scratch.items():
             if k not in places:
                 spare = idle.get(buffer)
@@ -46,5 +48,10 @@ def reuse_scratch(program: Program) -> Program:
         for k, buffer in scratch.items():
             if last_use[k] == step:
                 idle.setdefault(buffer, []).append(places[k][0])
-    kernels = tuple(relocate(kernel, places) for kernel in program.kernels)
-    return replace(program, buffers=tuple(buffers), kernels=kernels)
+
+    def moved(step: Step) -> Step:
+        if isinstance(step, Dispatch):
+            return replace(step, kernel=relocate(step.kernel, places))
+        return Repeat(step.counter, tuple(map(moved, step.steps)))
+
+    return replace(plan, buffers=tuple(buffers), steps=tuple(map(moved, plan.steps)))

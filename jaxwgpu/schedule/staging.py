@@ -6,27 +6,27 @@ from dataclasses import replace
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import free_axes, needed, operands, sweeps
 from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div, extent
+from jaxwgpu.ir.tiling import Spread, Staging, Tiling, power_of_two
 from jaxwgpu.schedule.cost import loop_iterations
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.pairs import reuse
-from jaxwgpu.schedule.tiling import Spread, Staging, Tiling, power_of_two
 from jaxwgpu.schedule.tuning import BUSY_GROUPS, WAVE
 
 # Small workgroups wait less at barriers, and several fit on a core even with many registers.
 THREADS = 128
 # A thread takes this many rows, so that each value from workgroup memory serves them all...
-MOST_ROWS = 4
+MAX_ROWS = 4
 # ...as long as their operands and states need no more registers than this.
 ROW_REGISTERS = 32
 # Columns in one step: enough to hide the loop's own cost, within this many statements.
-MOST_COLUMNS = 8
+MAX_COLUMNS = 8
 STEP_STATEMENTS = 1024
 # A thread's own loop reads its rows with a stride, so it takes one row, and many columns for it.
 LOOPED_COLUMNS = 32
 # The length of a serial sum, which bounds its error. Longer runs store their states less often.
-MOST_STEPS = 256
+MAX_STEPS = 256
 # Runs take turns at merging into this many parts, if those fit in `PARTS_BYTES`.
-LEAST_PARTS = 16
+MIN_PARTS = 16
 PARTS_BYTES = 32 * 2**20
 
 
@@ -61,7 +61,7 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     registers = len(states) + sum(not isinstance(kernel.nodes[p], Const) for p in held)
 
     threads = power_of_two(extent(spread), min(THREADS, limits.threads))
-    most_rows, most_columns = (1, LOOPED_COLUMNS) if kernel.loops else (MOST_ROWS, MOST_COLUMNS)
+    most_rows, most_columns = (1, LOOPED_COLUMNS) if kernel.loops else (MAX_ROWS, MAX_COLUMNS)
     rows = power_of_two(extent(spread) // threads, min(most_rows, ROW_REGISTERS // registers))
     # Shared values are packed in vectors of four, of up to two words each.
     staged = [kernel.nodes[p] for p in staged_nodes(kernel, len(spread))]
@@ -98,10 +98,10 @@ def _spread_axes(kernel: Kernel) -> Sequence[Axis]:
 def _parts(kernel: Kernel, tiling: Tiling, state_bytes: int, limits: Limits) -> Parts:
     tiles, step = count_tiles(kernel, tiling), tiling.columns.span
     busy = 1 if limits.software else BUSY_GROUPS
-    most = min(MOST_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
+    most = min(MAX_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
     fewest = 1 if kernel.loops or not tiling.staging else tiling.staging.columns // step
     steps = ceil_div(extent(kernel.columns), step) * tiles // busy
     length = power_of_two(max(steps, fewest), most) * step
     room = min(PARTS_BYTES, limits.binding_bytes // 2) // (extent(kernel.rows) * state_bytes)
-    count = min(ceil_div(extent(kernel.columns), length), max(LEAST_PARTS, busy // tiles), room)
+    count = min(ceil_div(extent(kernel.columns), length), max(MIN_PARTS, busy // tiles), room)
     return Parts(Axis("part", max(1, count)), length)

@@ -10,10 +10,10 @@ from dataclasses import replace
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import column_stores, count_sweeps, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
+from jaxwgpu.ir.tiling import VECTOR_BYTES, Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.tiling import VECTOR_BYTES, Spread, Tiling, power_of_two
 
 # What a thread loads before it uses any. Less leaves memory idle while requests travel.
 BYTES_IN_FLIGHT = 64
@@ -28,7 +28,7 @@ WAVE = 32
 ROW_VECTOR = 4
 # A serial sum loses up to half an ulp a step, so this bounds its error. It also keeps far
 # below the 65,535 iterations after which Mesa's software adapters silently leave a loop.
-MOST_STEPS = 16
+MAX_STEPS = 16
 # Workgroups that fill a large GPU several times over, so that its last round is a small part.
 BUSY_GROUPS = 4096
 # Fewer than this leave much of a large GPU without work.
@@ -38,13 +38,13 @@ LARGE_ELEMENTS = 2**22
 # Lanes that store side by side. Fewer write parts of memory's sectors, at half the speed or less.
 STORING_LANES = 16
 # A lane keeps this many elements even so, or folding costs more than the stores gain.
-LEAST_ELEMENTS = 5
+MIN_ELEMENTS = 5
 # Each element of a flat vector reads its broadcast operands by itself, so wider ones gain nothing.
 FLAT_VECTOR = 4
 # The instructions for one element, times their unrolled copies. More only compile slowly, since
 # the arithmetic then hides the loads. A reduction also spreads its fold over the copies.
-MOST_MAPPING_INSTRUCTIONS = 1024
-MOST_REDUCING_INSTRUCTIONS = 8192
+MAX_MAPPING_INSTRUCTIONS = 1024
+MAX_REDUCING_INSTRUCTIONS = 8192
 # A second dispatch costs about as much as this many steps, so shorter loops are not split.
 STEPS_WORTH_SPLITTING = 4
 
@@ -89,7 +89,7 @@ def _shifted(kernel: Kernel, threads: int, buffers: Sequence[Buffer]) -> Tiling 
     lanes = power_of_two(ceil_div(words * width, LOADS_IN_FLIGHT * 5 // 4), threads)
     if column_stores(kernel):
         most = min(STORING_LANES // 2, threads)
-        lanes = max(lanes, power_of_two(ceil_div(length, LEAST_ELEMENTS), most))
+        lanes = max(lanes, power_of_two(ceil_div(length, MIN_ELEMENTS), most))
     columns = Spread(lanes, ceil_div(words, lanes), width)
     if columns.unroll * width > min(RESIDENT_ELEMENTS, _most_copies(kernel)):
         return None
@@ -130,7 +130,7 @@ def stores_badly(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> b
 
 
 def _most_copies(kernel: Kernel) -> int:
-    most = MOST_REDUCING_INSTRUCTIONS if kernel.columns else MOST_MAPPING_INSTRUCTIONS
+    most = MAX_REDUCING_INSTRUCTIONS if kernel.columns else MAX_MAPPING_INSTRUCTIONS
     return most // element_cost(kernel)
 
 
@@ -162,7 +162,7 @@ def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling
     lanes = power_of_two(ceil_div(vectors, most), threads)
     if is_large and vector == 1 and column_stores(kernel):
         lanes = max(
-            lanes, power_of_two(ceil_div(vectors, LEAST_ELEMENTS), min(STORING_LANES, threads))
+            lanes, power_of_two(ceil_div(vectors, MIN_ELEMENTS), min(STORING_LANES, threads))
         )
     unroll = ceil_div(vectors, lanes)
     unroll = unroll if is_large else power_of_two(unroll, vectors * 2)
@@ -195,7 +195,7 @@ def choose_parts(kernel: Kernel, tiling: Tiling, limits: Limits) -> Parts | None
     idle, busy = (0, 1) if limits.software else (IDLE_GROUPS, BUSY_GROUPS)
     # Splitting a kernel of several sweeps makes each read memory anew, so it must gain more.
     is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
-    if steps <= MOST_STEPS and not is_idle:
+    if steps <= MAX_STEPS and not is_idle:
         return None
-    length = power_of_two(steps * groups // busy, MOST_STEPS) * tiling.columns.span
+    length = power_of_two(steps * groups // busy, MAX_STEPS) * tiling.columns.span
     return Parts(Axis("part", ceil_div(extent(kernel.columns), length)), length)

@@ -14,7 +14,7 @@ from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Index, Kernel, Load, P
 # Loads this close together share a window, as the features of one point do.
 NEAR = 16
 # Within the device, each run of a window is a command of its own, and must start on a word.
-MOST_RUNS = 4096
+MAX_RUNS = 4096
 
 Group = Sequence[Load | Store]
 Box = Mapping[Axis, int]
@@ -47,7 +47,7 @@ class Window:
         moves = [box[axis] * stride for axis, stride in self.start.terms if axis in box]
         moves += [self.start.offset, *self.strides[:-1], length if counts else 0]
         is_in_words = all(move * self.dtype.itemsize % 4 == 0 for move in moves)
-        return is_in_words and math.prod(counts) <= MOST_RUNS
+        return is_in_words and math.prod(counts) <= MAX_RUNS
 
 
 def _inside(at: Affine, box: Box) -> Affine:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jaxwgpu.errors import format_bytes
 from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import Axis, Kernel
-from jaxwgpu.schedule.plan import Plan
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.tools.display.html import render
 from jaxwgpu.tools.display.text import counted
 from jaxwgpu.wgsl.emit import Shader
@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
     @property
     def kernels(self) -> list[KernelNote]:
-        found = zip(self.plan.program.kernels, self.plan.tilings, self.dispatches, strict=True)
+        found = zip(self.plan.kernels, self.plan.tilings, self.dispatches, strict=True)
         return [
             KernelNote(_summary(kernel) + _in_slices(shaders), str(tiling), shaders[0].source)
             for kernel, tiling, shaders in found
@@ -57,7 +57,7 @@ class Region:
     def heading(self, run: Run) -> str:
         is_whole = [own.pieces for own in self.runs] == [1]
         how = "whole," if is_whole else f"streamed, {counted(run.pieces, 'piece')}"
-        return f"{how} in {format_bytes(run.plan.program.nbytes)} of GPU memory"
+        return f"{how} in {format_bytes(run.plan.nbytes)} of GPU memory"
 
     @property
     def advice(self) -> str | None:

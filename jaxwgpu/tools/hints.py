@@ -6,17 +6,17 @@ from jaxwgpu.errors import format_bytes
 from jaxwgpu.runtime.history import TINY_BYTES, History, Traffic
 from jaxwgpu.tools.display.text import array_type, counted
 
-_LEAST_UPLOADS = 3
-_LEAST_TINY_CALLS = 20
-_MOST_ARRAYS = 3
+_MIN_UPLOADS = 3
+_MIN_TINY_CALLS = 20
+_MAX_ARRAYS = 3
 
 
 def hints(history: History, pipelines_compiled: int) -> Iterator[str]:
-    repeated = [own for own in history.arrays.values() if own.uploads >= _LEAST_UPLOADS]
+    repeated = [own for own in history.arrays.values() if own.uploads >= _MIN_UPLOADS]
     repeated.sort(key=lambda own: -own.repeated_bytes)
-    yield from dict.fromkeys(map(_repeated_upload, repeated[:_MOST_ARRAYS]))
+    yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
     calls = sum(step.calls for step in history.steps)
-    if history.tiny_calls >= max(_LEAST_TINY_CALLS, calls / 2):
+    if history.tiny_calls >= max(_MIN_TINY_CALLS, calls / 2):
         yield (
             f"{history.tiny_calls:,} callbacks each moved under {format_bytes(TINY_BYTES)} and did "
             "little work, and each has a fixed cost. Make fewer: `fuse` joins neighbouring calls, "

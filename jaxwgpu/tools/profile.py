@@ -14,7 +14,7 @@ from jaxwgpu.tools.display.timeline import Timeline
 from jaxwgpu.tools.hints import hints
 
 _HEADINGS = ("function", "calls", "time", "in kernels", "uploaded", "downloaded")
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 _NO_CALLS = (
     "No call reached the GPU. JAX runs calls in the background, so wait for results inside the "
     "block, as with `jax.block_until_ready`."
@@ -62,9 +62,9 @@ class Profile(Counters):
 def _rows(history: History) -> list[Sequence[str]]:
     """By function, the slowest first."""
     totals = sorted(history.by_name.items(), key=lambda item: -item[1].seconds)
-    if len(totals) > _MOST_ROWS:
-        rest = [step for _, step in totals[_MOST_ROWS - 1 :]]
-        totals[_MOST_ROWS - 1 :] = [(f"{len(rest)} others", functools.reduce(Step.plus, rest))]
+    if len(totals) > _MAX_ROWS:
+        rest = [step for _, step in totals[_MAX_ROWS - 1 :]]
+        totals[_MAX_ROWS - 1 :] = [(f"{len(rest)} others", functools.reduce(Step.plus, rest))]
     return [
         (
             name,

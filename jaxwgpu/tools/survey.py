@@ -28,9 +28,9 @@ from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.sharding.lowering import has_shards, shard_by_shard
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.route import Router
-from jaxwgpu.schedule.plan import Plan
 from jaxwgpu.tools.display.text import array_type, counted
 from jaxwgpu.tools.explanation import Leftover, Region, Run
 from jaxwgpu.wgsl.emit import emit_kernels

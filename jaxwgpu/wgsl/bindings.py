@@ -7,8 +7,8 @@ import numpy as np
 
 from jaxwgpu.ir.dtypes import STORAGE, WGSL_TYPES, WORD_BYTES, Storage
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel
+from jaxwgpu.ir.tiling import VECTOR_BYTES, Tiling
 from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
-from jaxwgpu.schedule.tiling import VECTOR_BYTES, Tiling
 
 
 @dataclass(frozen=True)

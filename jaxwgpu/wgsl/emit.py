@@ -1,17 +1,17 @@
 """Put a kernel's expressions and numbers into its skeleton."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
+from jaxwgpu.ir.plan import Counts, Dispatch, Plan, unrolled
+from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import main_access
-from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
-from jaxwgpu.schedule.plan import Plan
+from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.staging import count_tiles
-from jaxwgpu.schedule.tiling import Tiling
 from jaxwgpu.wgsl.shelf import emit_shelf
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.sweep import emit_sweep
@@ -33,16 +33,30 @@ class Shader:
 
 
 def emit_plan(plan: Plan, limits: Limits) -> list[Shader]:
-    return [shader for own in emit_kernels(plan, limits) for shader in own]
+    """All that runs, in order."""
+    return [shader for _, shaders in _emit_steps(plan, limits) for shader in shaders]
 
 
 def emit_kernels(plan: Plan, limits: Limits) -> list[list[Shader]]:
-    kernels = zip(plan.program.kernels, plan.tilings, strict=True)
-    return [emit(kernel, tiling, plan.program.buffers, limits) for kernel, tiling in kernels]
+    """For each of the plan's dispatches, all that runs."""
+    found: dict[int, list[Shader]] = {id(dispatch): [] for dispatch in plan.dispatches}
+    for dispatch, shaders in _emit_steps(plan, limits):
+        found[id(dispatch)] += shaders
+    return list(found.values())
 
 
-def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limits) -> list[Shader]:
-    """The kernel's dispatches. They share one source, and each fits a submit."""
+def _emit_steps(plan: Plan, limits: Limits) -> Iterator[tuple[Dispatch, list[Shader]]]:
+    emitters = {
+        id(own): _emit(own.kernel, own.tiling, plan.buffers, limits) for own in plan.dispatches
+    }
+    for dispatch, counts in unrolled(plan.steps):
+        yield dispatch, emitters[id(dispatch)](counts)
+
+
+def _emit(
+    kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limits
+) -> Callable[[Counts], list[Shader]]:
+    """The kernel's shaders, given its counters. They share one source, and each fits a submit."""
     sizes = _geometry(kernel, tiling)
     values = Values(kernel, tiling, buffers, sizes)
     source = _source(kernel, tiling, buffers, sizes, values)
@@ -55,20 +69,21 @@ def emit(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limi
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)
     groups = tiles * kernel.runs
-    if groups > MOST_POSITIONS:
+    if groups > MAX_POSITIONS:
         raise TooLargeError(
-            f"A kernel needs {groups:,} workgroups, and the limit is {MOST_POSITIONS:,}. "
+            f"A kernel needs {groups:,} workgroups, and the limit is {MAX_POSITIONS:,}. "
             "Work on a part of one operand at a time."
         )
     step = ceil_div(groups, ceil_div(groups, max(1, most)))
-    shaders = []
-    for first in range(0, groups, step):
+    bound = tuple(values.bindings)
+
+    def shader(first: int, counts: Counts) -> Shader:
         count = min(step, groups - first)
         grid = grid_for(count, limits)
         sizes.update(grid_width=grid[0], first_group=first, end_group=first + count)
-        bound = tuple(values.bindings)
-        shaders.append(Shader(source, sizes.pack(), grid, bound, is_written, work * count))
-    return shaders
+        return Shader(source, sizes.pack(counts), grid, bound, is_written, work * count)
+
+    return lambda counts: [shader(first, counts) for first in range(0, groups, step)]
 
 
 def _source(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.nodes import Buffer, Kernel, Loop, Reduce
+from jaxwgpu.ir.tiling import Spread, Tiling
 from jaxwgpu.schedule.staging import staged_nodes
-from jaxwgpu.schedule.tiling import Spread, Tiling
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.values import Slot, Values
 

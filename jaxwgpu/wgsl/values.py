@@ -18,7 +18,7 @@ from jaxwgpu.ir.nodes import (
     Loop,
     Store,
 )
-from jaxwgpu.schedule.tiling import Tiling
+from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.wgsl.bindings import bind, vector_axes
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import State, expression
@@ -178,7 +178,7 @@ class Values:
 
     def _position(self, label: str, at: Affine, slot: Slot) -> str:
         terms, is_apart = [], self._tiling.is_flat or self._tiling.is_shifted
-        for axis, stride in at.terms:
+        for axis, stride in (term for term in at.terms if not term[0].is_counter):
             if axis in self._kernel.rows:
                 coordinate = f"{self._row(slot)}.{axis.name}"
             elif axis in self._kernel.columns:
@@ -191,4 +191,4 @@ class Values:
                 coordinate += f" * {self._sizes.field(f'{label}_{axis.name}', stride)}"
             terms.append(coordinate)
         # Even an offset of zero is a field, so that all slices of an array share a pipeline.
-        return " + ".join([*terms, self._sizes.field(f"{label}_offset", at.offset)])
+        return " + ".join([*terms, self._sizes.offset(f"{label}_offset", at)])

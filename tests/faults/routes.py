@@ -32,11 +32,11 @@ def direct(function, x, memory_limit=None):
 @contextlib.contextmanager
 def small_chunks():
     """Make kilobytes move as megabytes do: in several chunks, which helper threads copy."""
-    chunks = dict.fromkeys(("LEAST_CHUNK_BYTES", "MOST_CHUNK_BYTES"), 2**15)
+    chunks = dict.fromkeys(("MIN_CHUNK_BYTES", "MAX_CHUNK_BYTES"), 2**15)
     try:
         with (
             mock.patch.multiple(transfer, SMALL_BYTES=4096, **chunks),
-            mock.patch.multiple(host, HELPER_BYTES=2**13, LEAST_SHARE_BYTES=2**12),
+            mock.patch.multiple(host, HELPER_BYTES=2**13, MIN_SHARE_BYTES=2**12),
         ):
             yield
     finally:  # Routes change these.

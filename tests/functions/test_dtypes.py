@@ -14,7 +14,7 @@ from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.schedule.scheduler import schedule
 from tests.oracle import widest
 from tests.support import (
     INF,
@@ -175,7 +175,7 @@ def how_it_runs(monkeypatch, name, dtype):
             return "XLA"
     except TypeError:
         return "refused"
-    used = [dtype for plan in plans for dtype in plan.program.register_dtypes]
+    used = [dtype for plan in plans for dtype in plan.register_dtypes]
     features = set().union(*(STORAGE[dtype].features for dtype in used))
     return "f64" if "shader-f64" in features else "int64" if features else "yes"
 

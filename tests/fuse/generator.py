@@ -15,7 +15,7 @@ from jax import lax
 import jaxwgpu as jw
 from tests.support import noise
 
-MOST_ELEMENTS = 60_000
+MAX_ELEMENTS = 60_000
 SIZES = [1, 2, 3, 4, 5, 6, 8, 12, 33, 40, 64, 130]
 DTYPES = ["float32"] * 6 + ["float16", "bfloat16", "int32", "int8", "uint16", "bool"]
 UNARY = [jnp.tanh, jnp.sin, jnp.negative, jax.nn.sigmoid, jax.nn.softplus, jax.nn.gelu]
@@ -82,7 +82,7 @@ class Program(random.Random):
             rank += not is_shared
         x, y = (z.reshape(z.shape + (1,) * (rank - z.ndim)) for z in (x, y))
         y = jnp.moveaxis(y, range(len(places)), places)
-        if rank > 5 or math.prod(np.broadcast_shapes(x.shape, y.shape)) > MOST_ELEMENTS:
+        if rank > 5 or math.prod(np.broadcast_shapes(x.shape, y.shape)) > MAX_ELEMENTS:
             return [x.squeeze(), y.mean()]
         return [x, y]
 
@@ -92,7 +92,7 @@ class Program(random.Random):
         y = self.choice(
             [z for z in (*self.pool, x) if z.shape[-1:] == (features,) and z.dtype == x.dtype]
         )
-        most = math.isqrt(MOST_ELEMENTS // features)
+        most = math.isqrt(MAX_ELEMENTS // features)
         x, y = (z.reshape(-1, features)[:most] for z in (x, y))
         if len(y) < 32:
             y = y.mean(0) + noise((min(most, 45), features))
@@ -140,11 +140,11 @@ class Program(random.Random):
             lambda: self.choice([jnp.tile(x, 2), jnp.repeat(x, 2, axis), lax.broadcast(x, [3])]),
             lambda: jnp.tril(jnp.atleast_2d(x)),
         ]
-        return self.choice(moves[: 5 if x.size * 4 > MOST_ELEMENTS or x.ndim > 4 else None])()
+        return self.choice(moves[: 5 if x.size * 4 > MAX_ELEMENTS or x.ndim > 4 else None])()
 
     def join(self):
         x, y = jnp.broadcast_arrays(*self.aligned(self.real(), self.real()))
-        if x.size * 3 > MOST_ELEMENTS or not 0 < x.ndim < 5:
+        if x.size * 3 > MAX_ELEMENTS or not 0 < x.ndim < 5:
             return x - y
         return self.choice([jnp.stack, jnp.concatenate])([x, y, x * y], self.randrange(x.ndim))
 

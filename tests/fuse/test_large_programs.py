@@ -30,7 +30,7 @@ def repeat(step, count):
 
 
 def count_nodes(plans):
-    sizes = [len(kernel.nodes) for plan in plans for kernel in plan.program.kernels]
+    sizes = [len(kernel.nodes) for plan in plans for kernel in plan.kernels]
     return max(sizes), sum(sizes)
 
 
@@ -53,7 +53,7 @@ def test_two_hundred_leaves(ran):
     leaves = [noise((2 + k % 3, 5), seed=k) for k in range(200)]
     assert_same_trees(jw.fuse(clip)(leaves), clip(leaves))
     (plan,) = ran
-    assert max(len(kernel.buffers) for kernel in plan.program.kernels) <= PORTABLE.bindings
+    assert max(len(kernel.buffers) for kernel in plan.kernels) <= PORTABLE.bindings
 
 
 def test_siblings_read_their_input_once(ran):
@@ -62,7 +62,7 @@ def test_siblings_read_their_input_once(ran):
         return [(y**k).sum(1) + 1 for k in range(1, 4)], y.max(1) - y.min(1), y.var(1)
 
     assert_same_trees(jw.fuse(function)(X), function(X))
-    ((kernel,),) = [plan.program.kernels for plan in ran]
+    ((kernel,),) = [plan.kernels for plan in ran]
     assert len(kernel.loads) == 1
 
 
@@ -109,7 +109,7 @@ def test_a_long_chain_over_all_pairs_is_not_stored(monkeypatch):
     plans = record_plans(monkeypatch)
     chain = repeat(lambda x, k: jax.lax.sin(x), 400)
     jw.fuse(lambda x: chain(x[:, None] - x).sum(1)).lower(noise(10**4))
-    assert max(buffer.size for buffer in plans[0].program.buffers) < 10**4 * 100
+    assert max(buffer.size for buffer in plans[0].buffers) < 10**4 * 100
 
 
 def test_slices_share_a_pipeline_and_a_live_program_keeps_its_own(monkeypatch):

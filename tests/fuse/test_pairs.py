@@ -11,7 +11,7 @@ import jaxwgpu as jw
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import ceil_div, extent
 from jaxwgpu.schedule.cost import loop_iterations
-from jaxwgpu.schedule.limits import MOST_POSITIONS, SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.limits import MAX_POSITIONS, SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.wgsl.emit import emit_plan
 from tests.fuse.problems import PAIRS, gaussian, log_density, sinkhorn
 from tests.support import record_plans
@@ -36,9 +36,9 @@ def assert_linear(monkeypatch, function, x, y):
     sizes = [math.prod(map(int, shape.split("x")[:-1])) for shape in shapes]
     assert plans
     for plan in plans:
-        sizes += [buffer.size for buffer in plan.program.buffers]
-        for kernel in plan.program.kernels:
-            assert max(extent(kernel.rows), extent(kernel.columns)) <= MOST_POSITIONS
+        sizes += [buffer.size for buffer in plan.buffers]
+        for kernel in plan.kernels:
+            assert max(extent(kernel.rows), extent(kernel.columns)) <= MAX_POSITIONS
     assert max(sizes) <= 32 * max(x.size, y.size)
 
 
@@ -81,7 +81,7 @@ def test_submits_and_loops_are_short(monkeypatch, software, count, features):
     (plan,) = plans
     works = [shader.work for shader in emit_plan(plan, limits)]
     assert max(works) <= limits.submit_work < count**2 * features <= sum(works)
-    for kernel, tiling in zip(plan.program.kernels, plan.tilings, strict=True):
+    for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
         steps = ceil_div(kernel.run_length, tiling.columns.span)
         assert steps * (1 + loop_iterations(kernel)) < SOFTWARE_ITERATIONS // 2
 
@@ -94,7 +94,7 @@ def test_loops_that_a_software_adapter_would_cut_short(monkeypatch):
     x = points(20_000, 16_000)
     plans = record_plans(monkeypatch, Limits(software=True))
     jw.fuse(lambda x, y: [d.min(1) for d in powers(x, y)]).lower(x, x)
-    assert 0 < max(map(loop_iterations, plans[0].program.kernels)) < SOFTWARE_ITERATIONS
+    assert 0 < max(map(loop_iterations, plans[0].kernels)) < SOFTWARE_ITERATIONS
     with pytest.raises(TooLargeError, match=r"80,000 steps.*Use a GPU"):
         jw.fuse(lambda x, y: sum(powers(x, y)).min(1)).lower(x, x)
 

@@ -22,15 +22,15 @@ from tests.support import assert_close, counted, interpret_plans, noise
 PROGRAMS = int(os.environ.get("RANDOM_PROGRAMS", "12"))
 # With these, a small program takes the paths that are meant for large ones.
 LOW_THRESHOLDS = [
-    (partition, "MOST_REPEATED", 2),
-    (placement, "MOST_UNROLLED", 2),
-    (placement, "MOST_CHAINED", 5),
-    (placement, "MOST_REPEATS", 1),
-    (placement, "MOST_SITES", 1),
-    (merge, "MOST_NODES", 30),
+    (partition, "MAX_REPEATED", 2),
+    (placement, "MAX_UNROLLED", 2),
+    (placement, "MAX_CHAINED", 5),
+    (placement, "MAX_REPEATS", 1),
+    (placement, "MAX_SITES", 1),
+    (merge, "MAX_NODES", 30),
     (staging, "WAVE", 2),
-    (staging, "LEAST_PARTS", 2),
-    (staging, "MOST_STEPS", 2),
+    (staging, "MIN_PARTS", 2),
+    (staging, "MAX_STEPS", 2),
     (staging, "LOOPED_COLUMNS", 2),
 ]
 

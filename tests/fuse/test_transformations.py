@@ -225,6 +225,6 @@ def test_sharded_arrays():
         assert ran
         """,
         JAX_NUM_CPU_DEVICES="2",
-        JAX_DISABLE_MOST_OPTIMIZATIONS="1",
+        JAX_DISABLE_MAX_OPTIMIZATIONS="1",
     )
     assert result.returncode == 0, result.stderr

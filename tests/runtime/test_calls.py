@@ -46,7 +46,7 @@ def test_a_repeated_small_call_is_one_submit_and_allocates_nothing(monkeypatch):
 
 @pytest.mark.parametrize("nbytes", [4097, 8192, 8193, 12_287, 50_001])
 def test_the_staging_ring_moves_every_byte(monkeypatch, nbytes):
-    for name in ("SMALL_BYTES", "LEAST_CHUNK_BYTES", "MOST_CHUNK_BYTES"):
+    for name in ("SMALL_BYTES", "MIN_CHUNK_BYTES", "MAX_CHUNK_BYTES"):
         monkeypatch.setattr(transfer, name, 4096)
     x, y = noise(nbytes, bool), noise(nbytes, bool, seed=1)
     assert_equal(jw.add(x, y), x | y)

@@ -99,8 +99,8 @@ def test_memory_stays_within_the_limit_and_a_memmap_is_not_copied(tmp_path):
 
 def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
     monkeypatch.setattr(route, "WORTH_OVERLAPPING", 2**16)
-    monkeypatch.setattr(transfer, "LEAST_CHUNK_BYTES", 2**16)
-    monkeypatch.setattr(transfer, "MOST_CHUNK_BYTES", 2**16)
+    monkeypatch.setattr(transfer, "MIN_CHUNK_BYTES", 2**16)
+    monkeypatch.setattr(transfer, "MAX_CHUNK_BYTES", 2**16)
     is_write, request = [], native.Timeline.request
 
     def spy(*args, for_writing=False):

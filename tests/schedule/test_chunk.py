@@ -15,8 +15,8 @@ from jaxwgpu.ir.tensors import Iota, select
 from jaxwgpu.runtime.host import Strided, as_bytes
 from jaxwgpu.runtime.stream import host_part
 from jaxwgpu.schedule import chunk as chunking
-from jaxwgpu.schedule.limits import MOST_POSITIONS, Limits
-from jaxwgpu.schedule.plan import form_kernels
+from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
+from jaxwgpu.schedule.scheduler import form_kernels
 from tests import programs
 from tests.support import assert_close, assert_equal, computation_of, noise
 
@@ -25,7 +25,7 @@ def interpret_stream(stream, arrays):
     hosts = {k: np.full(b.nbytes, 0xFF, np.uint8) for k, b in enumerate(stream.buffers)}
     hosts.update((k, as_bytes(arrays[k])) for k in stream.inputs)
     for piece, corner in (box for one in stream.passes for boxes in one.rounds() for box in boxes):
-        program, inputs = piece.plan.program, []
+        program, inputs = piece.plan, []
         parts = [host_part(window, corner, hosts) for window in piece.windows]
         for k in program.inputs:
             inputs.append(np.zeros(program.buffers[k].size, program.buffers[k].dtype))
@@ -43,7 +43,7 @@ def assert_agrees(function, shape, dims, piece_bytes, enough_columns):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(chunking, "ENOUGH_COLUMNS", enough_columns)
         stream = chunking.chunk(program, Limits(software=True), piece_bytes)
-    assert all(plan.program.nbytes <= piece_bytes for plan, _ in stream.plans)
+    assert all(plan.nbytes <= piece_bytes for plan, _ in stream.plans)
     whole = interpret(program, [x] * len(program.inputs))
     for actual, expected in zip(interpret_stream(stream, [x]), whole, strict=True):
         assert_close(actual, expected, rtol=1e-5 * (expected.dtype.kind == "f"), atol=1e-4)
@@ -112,10 +112,8 @@ def test_pieces_of_an_array_past_32_bits_fit_and_cover_it(shape):
     x = np.broadcast_to(np.float32(0), shape)
     stream = chunking.chunk(form_kernels(computation_of(function, x), Limits()), Limits(), 2**26)
     for plan, _ in stream.plans:
-        assert plan.program.nbytes <= 2**26
-        assert all(
-            at.bounds[1] < MOST_POSITIONS for k in plan.program.kernels for at in k.positions
-        )
+        assert plan.nbytes <= 2**26
+        assert all(at.bounds[1] < MAX_POSITIONS for k in plan.kernels for at in k.positions)
     assert x.nbytes <= stream.traffic()[0] < 2.05 * x.nbytes
 
 

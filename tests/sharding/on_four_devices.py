@@ -222,7 +222,7 @@ def test_fuse_stores_no_pairs_and_gathers_nothing(interpreted):
         ours, gathered = run(gradient(jw.fuse(density)), cut(x, "i"), y)
     assert_alike(ours, jax.jit(gradient(density))(x, y))
     assert gathered == [] and interpreted
-    results = (p.program.buffers[k] for p in interpreted for k in p.program.outputs)
+    results = (p.buffers[k] for p in interpreted for k in p.outputs)
     assert max(buffer.size for buffer in results) < 4 * 16
 
 

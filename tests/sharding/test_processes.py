@@ -14,7 +14,7 @@ def test_four_devices():
         *("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/sharding/on_four_devices.py"),
         JAX_NUM_CPU_DEVICES="4",
         JAX_PLATFORMS="cpu",
-        JAX_DISABLE_MOST_OPTIMIZATIONS="1",
+        JAX_DISABLE_MAX_OPTIMIZATIONS="1",
     )
     assert result.returncode == 0, result.stdout + result.stderr
 

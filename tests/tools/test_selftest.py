@@ -13,7 +13,7 @@ from jaxwgpu.ir.dtypes import F64, STORAGE
 from jaxwgpu.ir.nodes import Apply, Loop, Reduce
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.schedule.scheduler import schedule
 from jaxwgpu.tools.selftest import checks_for
 from jaxwgpu.tools.selftest.compare import Comparison, faults
 from jaxwgpu.wgsl.emit import emit_plan
@@ -57,12 +57,12 @@ def sources(plans):
 
 
 def nodes_of(plans):
-    return [node for plan in plans for kernel in plan.program.kernels for node in kernel.nodes]
+    return [node for plan in plans for kernel in plan.kernels for node in kernel.nodes]
 
 
 def families(plan):
     """Each is a set of branches in the skeletons that only occur together."""
-    for kernel, tiling in zip(plan.program.kernels, plan.tilings, strict=True):
+    for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
         if tiling.staging:
             yield "pairs", "own loop" if kernel.loops else "unrolled"
             yield "pairs", "turns" if kernel.runs > kernel.parts.axis.size else "one run a part"
@@ -106,9 +106,9 @@ def test_every_dtype_is_stored_and_each_packed_one_in_shared_words(plans):
     for plan in plans["hardware"]:
         for shader in emit_plan(plan, Limits()):
             for number, k in itertools.compress(enumerate(shader.buffers), shader.is_written):
-                stored.add(plan.program.buffers[k].dtype)
+                stored.add(plan.buffers[k].dtype)
                 if f"fn store_out{number}(" in shader.source:
-                    shared.add(plan.program.buffers[k].dtype)
+                    shared.add(plan.buffers[k].dtype)
     assert stored == set(STORAGE)
     assert shared == {dtype for dtype, storage in STORAGE.items() if storage.pack}
 
@@ -135,9 +135,7 @@ def test_every_family_of_tilings_is_run(plans, adapter):
 
 def test_its_32_bit_shaders_are_portable(plans):
     narrow = [
-        p
-        for p in plans["hardware"]
-        if not any(STORAGE[d].features for d in p.program.register_dtypes)
+        p for p in plans["hardware"] if not any(STORAGE[d].features for d in p.register_dtypes)
     ]
     sources = {shader.source for plan in narrow for shader in emit_plan(plan, Limits())}
     assert len(sources) > 50

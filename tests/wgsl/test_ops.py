@@ -7,7 +7,7 @@ from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import apply
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.schedule.scheduler import schedule
 from tests.support import (
     INF,
     NAN,
@@ -71,7 +71,7 @@ def test_op_matches_numpy(name, dtype):
     require(dtype)
     arrays = operands(name, dtype)
     plan = schedule(computation_of(lambda *args: [apply(name, *args)], *arrays), Limits())
-    (actual,), (expected,) = run_on_device(plan, arrays), interpret(plan.program, arrays)
+    (actual,), (expected,) = run_on_device(plan, arrays), interpret(plan, arrays)
     if expected.dtype.kind in "fc":
         limits = np.finfo(expected.dtype)
         ulps = 80 if name in ("exp", "decay") and dtype == "float32" else EPSILONS.get(name, 2.5)
@@ -108,7 +108,7 @@ def test_log2_of_a_power_of_two_is_exact(dtype):
 def test_an_op_on_one_value_twice_is_not_folded(name):
     x = EDGES["float32"]
     plan = schedule(computation_of(lambda x: [apply(name, x, x)], x), Limits())
-    assert_equal(run_on_device(plan, [x])[0], interpret(plan.program, [x])[0])
+    assert_equal(run_on_device(plan, [x])[0], interpret(plan, [x])[0])
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

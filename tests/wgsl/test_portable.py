@@ -8,7 +8,7 @@ import pytest
 from wgpu.backends.wgpu_native import GPUDevice
 
 import jaxwgpu as jw
-from jaxwgpu.schedule.plan import schedule
+from jaxwgpu.schedule.scheduler import schedule
 from jaxwgpu.wgsl.emit import emit_plan
 from jaxwgpu.wgsl.templates import fill, library
 from tests import programs

@@ -10,9 +10,9 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
-from jaxwgpu.schedule import plan as planning
+from jaxwgpu.ir.tiling import Spread, Tiling
+from jaxwgpu.schedule import scheduler as planning
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.tiling import Spread, Tiling
 from jaxwgpu.schedule.tuning import choose_tiling
 from tests import programs
 from tests.support import (
@@ -75,10 +75,8 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
     force(monkeypatch, tiling, is_split)
     plan = planning.schedule(computation_of(lambda x: function(x, dims), x), Limits())
     assert plan.tilings[0] is tiling
-    assert (plan.program.kernels[0].parts is not None) == is_split
-    for actual, expected in zip(
-        run_on_device(plan, [x]), interpret(plan.program, [x]), strict=True
-    ):
+    assert (plan.kernels[0].parts is not None) == is_split
+    for actual, expected in zip(run_on_device(plan, [x]), interpret(plan, [x]), strict=True):
         assert_close(actual, expected, atol=1e-5)
 
 

@@ -18,7 +18,7 @@ from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 
 # A later region repeats this many equations in a row, at most, to keep a value off the bus.
-MOST_REPEATED = 32
+MAX_REPEATED = 32
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var]) -> None:
         depth = 1 + max((depth for _, depth in own), default=0)
         is_cheap = 2 * sum(map(size_of, leaves)) <= 3 * min(map(size_of, node.eqn.outvars))
         node.is_repeatable = not wide.isdisjoint(node.eqn.outvars) or (
-            is_cheap and depth <= MOST_REPEATED and not holds_reduction(node.eqn)
+            is_cheap and depth <= MAX_REPEATED and not holds_reduction(node.eqn)
         )
         if node.is_repeatable:
             origins.update(dict.fromkeys(node.eqn.outvars, (leaves, depth)))

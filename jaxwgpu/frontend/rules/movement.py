@@ -11,7 +11,7 @@ from jaxwgpu.ir.dtypes import U32, U64
 from jaxwgpu.ir.tensors import Iota, Shape, Tensor, select
 
 # Each element of a concatenation computes every piece, and keeps one.
-MOST_PIECES = 16
+MAX_PIECES = 16
 
 
 def coordinate(shape: Shape, along: int) -> Tensor:
@@ -68,7 +68,7 @@ def _unstack(eqn: JaxprEqn, x: Tensor) -> Sequence[Tensor]:
 
 
 def _joined(eqn: JaxprEqn, along: int, pieces: Sequence[Tensor], sizes: Sequence[int]) -> Tensor:
-    if len(pieces) > MOST_PIECES:
+    if len(pieces) > MAX_PIECES:
         return refuse(eqn)
     shape, result = shape_of(eqn.outvars[0]), None
     for piece, start in zip(pieces, itertools.accumulate(sizes, initial=0), strict=False):

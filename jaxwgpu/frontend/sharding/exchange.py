@@ -24,7 +24,7 @@ from jaxwgpu.frontend.sharding.layouts import Names
 from jaxwgpu.ir import reducers
 from jaxwgpu.ir.nodes import Apply, Argument
 from jaxwgpu.ir.reducer import Reducer, unfinished
-from jaxwgpu.ir.reducers.arithmetic import MOST_EXPONENT
+from jaxwgpu.ir.reducers.arithmetic import MAX_EXPONENT
 from jaxwgpu.ir.reducers.moments import SHRINK, huge_unit
 from jaxwgpu.ir.tensors import argument
 
@@ -209,7 +209,7 @@ def _merge_products(mantissa: jax.Array, exponent: jax.Array, *, names: Names) -
     def multiply(a: Arrays, b: Arrays) -> tuple[Arrays, None]:
         product, carry = jnp.frexp(a[0] * b[0])
         power = a[1] + b[1] + carry.astype(exponent.dtype)
-        return [product, jnp.clip(power, -MOST_EXPONENT, MOST_EXPONENT)], None
+        return [product, jnp.clip(power, -MAX_EXPONENT, MAX_EXPONENT)], None
 
     one = [jnp.ones_like(mantissa), jnp.zeros_like(exponent)]
     state, _ = lax.scan(multiply, one, lax.all_gather([mantissa, exponent], names))

@@ -19,7 +19,7 @@ SUM_SCALE = 2.0**-48
 SCALED_SUM = replace(SUM, name="scaled_sum", lift=lambda x: [fence(x * SUM_SCALE)], kinds="f")
 
 # Far beyond any float's range, yet two of them add up without wrapping.
-MOST_EXPONENT = 2**29
+MAX_EXPONENT = 2**29
 
 
 def _format(dtype: np.dtype) -> tuple[int, int]:
@@ -42,7 +42,7 @@ def _split_exponent(x: Tensor) -> State:
 
 def _multiply_split(a: State, b: State) -> State:
     mantissa, carry = _split_exponent(a[0] * b[0])
-    return [mantissa, _clamp(a[1] + b[1] + carry, MOST_EXPONENT)]
+    return [mantissa, _clamp(a[1] + b[1] + carry, MAX_EXPONENT)]
 
 
 def _join_exponent(state: State, dtype: np.dtype) -> State:

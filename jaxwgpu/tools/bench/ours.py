@@ -19,8 +19,8 @@ from jaxwgpu.tools.bench.timing import median, stopwatch
 
 OURS = "jaxwgpu"
 SMALL_CALL_ELEMENTS = 1000
-_LEAST_QUEUE_SECONDS = 0.01
-_MOST_QUEUED = 200
+_MIN_QUEUE_SECONDS = 0.01
+_MAX_QUEUED = 200
 
 
 def library(busy: Callable[[], object]) -> Library:
@@ -57,8 +57,8 @@ def _kernel_seconds(call: Call, device: Device) -> float:
 
     # A large download idles the GPU's cores, so their work is made as long, to keep the clock up.
     started, once = time.perf_counter(), kernel(1)
-    seconds = max(time.perf_counter() - started, _LEAST_QUEUE_SECONDS)
-    times = min(math.ceil(seconds / max(once, 1e-9)), 2 if device.limits.software else _MOST_QUEUED)
+    seconds = max(time.perf_counter() - started, _MIN_QUEUE_SECONDS)
+    times = min(math.ceil(seconds / max(once, 1e-9)), 2 if device.limits.software else _MAX_QUEUED)
     return median(lambda: kernel(times))
 
 

@@ -11,8 +11,8 @@ from jaxwgpu.tools.bench import data
 from jaxwgpu.tools.bench.cases import ROW_LENGTH, Case
 
 _OPS = ("sum", "var", "softmax")
-_LEAST_BYTES = 1024
-_LEAST_ROWS = 4
+_MIN_BYTES = 1024
+_MIN_ROWS = 4
 
 
 class SizeCase(Case):
@@ -26,12 +26,12 @@ class SizeCase(Case):
 
 def size_cases(nbytes: int) -> list[Case]:
     """From 1 KiB to four times `nbytes`, in steps of four."""
-    sizes = [_LEAST_BYTES]
+    sizes = [_MIN_BYTES]
     while sizes[-1] < 4 * nbytes:
         sizes.append(4 * min(sizes[-1], nbytes))
     found: list[Case] = []
     for size in sizes:
-        length = min(ROW_LENGTH, size // (4 * _LEAST_ROWS))
+        length = min(ROW_LENGTH, size // (4 * _MIN_ROWS))
         shape = size // (4 * length), length
         found += [
             SizeCase(f"size {format_bytes(size)} {op} of rows", op, (shape,), 1) for op in _OPS

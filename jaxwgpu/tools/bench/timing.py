@@ -11,7 +11,7 @@ SLOW_SECONDS = 0.4
 CLOCK_SECONDS = 1.0
 
 # With its head start, a queue stays under the 32 calls at which XLA makes the host wait.
-_MOST_QUEUED = 24
+_MAX_QUEUED = 24
 _QUEUE_SECONDS = 0.03
 
 
@@ -55,7 +55,7 @@ def queued_seconds(run: Callable[[int], object]) -> float:
     each = (stopwatch(lambda: run(3))() - short()) / 2
     if each > _QUEUE_SECONDS:
         return each
-    extra = max(1, round(_QUEUE_SECONDS / max(each, _QUEUE_SECONDS / _MOST_QUEUED)))
+    extra = max(1, round(_QUEUE_SECONDS / max(each, _QUEUE_SECONDS / _MAX_QUEUED)))
     long = stopwatch(lambda: run(1 + extra))
     added = median(lambda: long() - short())
     # Only noise around very short kernels can make the longer queue the quicker.

@@ -11,7 +11,7 @@ from jaxwgpu.errors import format_bytes
 from jaxwgpu.tools.display.text import counted, format_seconds, plural
 
 # Colouring takes a while and triples the size, so a page of many kernels colours only its first.
-_MOST_COLOURED = 24
+_MAX_COLOURED = 24
 # By the start of Pygments' name for a kind of token. `style.css` has the colours.
 _CLASSES = {
     "Token.Comment": "jw-c",
@@ -27,7 +27,7 @@ def render(template: str, **values: object) -> str:
 
     def highlight(source: str) -> str:
         coloured.append(source)
-        return _highlight(source) if len(coloured) <= _MOST_COLOURED else source
+        return _highlight(source) if len(coloured) <= _MAX_COLOURED else source
 
     return _environment().get_template(template).render(highlight=highlight, **values)
 

@@ -1,12 +1,13 @@
-"""The scheduler's entry point: from a computation to a program with a tiling for each kernel."""
+"""The scheduler's entry point: from a computation to a plan."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import Kernel, Parts, Program
+from jaxwgpu.ir.plan import Dispatch, Plan, Step
 from jaxwgpu.ir.tensors import Computation
-from jaxwgpu.ir.text import buffers_text, kernel_text
+from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.ir.verify import verify
 from jaxwgpu.schedule.cost import finishes_its_loops, loop_iterations
 from jaxwgpu.schedule.cut import cut
@@ -18,25 +19,7 @@ from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
 from jaxwgpu.schedule.split import detach, split
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
-from jaxwgpu.schedule.tiling import Tiling
 from jaxwgpu.schedule.tuning import choose_parts, choose_tiling, stores_badly
-
-
-@dataclass(frozen=True)
-class Plan:
-    program: Program
-    tilings: tuple[Tiling, ...]
-
-    def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
-        """The bytes uploaded, and those downloaded."""
-        buffers, sent = self.program.buffers, set(self.program.inputs) - resident
-        up, down = (sum(buffers[k].nbytes for k in own) for own in (sent, self.program.outputs))
-        return up, down
-
-    def __str__(self) -> str:
-        kernels = zip(self.program.kernels, self.tilings, strict=True)
-        blocks = [f"{kernel_text(kernel)}\n  tiling {tiling}" for kernel, tiling in kernels]
-        return "\n".join([buffers_text(self.program), *blocks])
 
 
 def schedule(computation: Computation, limits: Limits) -> Plan:
@@ -52,15 +35,15 @@ def form_kernels(computation: Computation, limits: Limits) -> Program:
 
 def tile(program: Program, limits: Limits) -> Plan:
     buffers = Buffers(program.buffers)
-    tiled = [pair for kernel in program.kernels for pair in _tile(kernel, buffers, limits)]
-    program = replace(program, buffers=tuple(buffers), kernels=tuple(kernel for kernel, _ in tiled))
-    verify(program)
-    _require_short_loops(program, limits)
-    return Plan(reuse_scratch(program), tuple(tiling for _, tiling in tiled))
+    steps = tuple(step for kernel in program.kernels for step in _tile(kernel, buffers, limits))
+    plan = Plan(tuple(buffers), steps, program.inputs, program.outputs)
+    verify(plan)
+    _require_short_loops(plan, limits)
+    return reuse_scratch(plan)
 
 
-def _require_short_loops(program: Program, limits: Limits) -> None:
-    for kernel in program.kernels:
+def _require_short_loops(plan: Plan, limits: Limits) -> None:
+    for kernel in plan.kernels:
         if not finishes_its_loops(kernel, limits):
             raise TooLargeError(
                 f"The reductions inside one pair of elements take {loop_iterations(kernel):,} "
@@ -69,7 +52,7 @@ def _require_short_loops(program: Program, limits: Limits) -> None:
             )
 
 
-def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[tuple[Kernel, Tiling]]:
+def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
     kernel = coalesce(kernel, buffers)
     pieces = rearrange(kernel, buffers)
     if pieces is None and wants_staging(kernel):
@@ -88,7 +71,7 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[tuple[Ke
 
 def _run_as(
     kernel: Kernel, tiling: Tiling, parts: Parts | None, buffers: Buffers, limits: Limits
-) -> Iterator[tuple[Kernel, Tiling]]:
+) -> Iterator[Step]:
     """The kernel, after the copies that it needs and before the kernels that finish its work."""
     rest: list[Kernel] = []
     if parts:
@@ -96,6 +79,6 @@ def _run_as(
     copies, kernel = pack_operands(kernel, buffers, limits)
     for copy in copies:
         yield from _tile(copy, buffers, limits)
-    yield kernel, tiling
+    yield Dispatch(kernel, tiling)
     for later in rest:
         yield from _tile(later, buffers, limits)
