@@ -15,6 +15,7 @@ PLAIN_CALLS = {"jit": "jaxpr", "closed_call": "call_jaxpr"}
 # ...but these must stay whole until nothing can differentiate them any more.
 RULED_CALLS = {"custom_jvp_call": "call_jaxpr", "custom_vjp_call": "call_jaxpr", "remat2": "jaxpr"}
 CONTROL_FLOW = ("scan", "while", "cond")
+_REDUCING = {*REDUCTIONS, "dot_general"}
 
 
 def closed(jaxpr: Any) -> ClosedJaxpr:
@@ -39,4 +40,4 @@ def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
 
 def holds_reduction(eqn: JaxprEqn) -> bool:
     """Our own primitives count as reductions, since their user chose the GPU."""
-    return any(e.primitive.name in REDUCTIONS or e.primitive in OUR_BODIES for e in within(eqn))
+    return any(e.primitive.name in _REDUCING or e.primitive in OUR_BODIES for e in within(eqn))

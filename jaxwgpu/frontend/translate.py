@@ -16,11 +16,12 @@ from jaxwgpu.frontend.bodies import called_body
 from jaxwgpu.frontend.rules.common import dtype_of, refuse, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.rules.products import dot_general
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, constant
 
-RULES = ELEMENTWISE | MOVEMENT | REDUCTIONS
+RULES = ELEMENTWISE | MOVEMENT | REDUCTIONS | {"dot_general": dot_general}
 
 
 def translate_equation(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:

@@ -20,7 +20,7 @@ from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
 
 _KINDS = {
-    "a matrix product": ("dot_general", "conv_general_dilated"),
+    "a convolution": ("conv_general_dilated",),
     "a gather or scatter": ("gather", "scatter", "dynamic_slice", "dynamic_update_slice"),
     "random numbers": ("random_", "threefry"),
     "a sort or cumulative operation": ("sort", "top_k", "cum"),

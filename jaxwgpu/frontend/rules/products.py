@@ -1,0 +1,57 @@
+"""The rule for `dot_general`: a sum over a product of tensors.
+
+Expanding it in the jaxpr would meet what is meant for a user's own multiplications: a mask would
+hide `NaN * 0`, and halves would be rounded after each term.
+"""
+
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.ir.casts import cast
+from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.reducers import SUM
+from jaxwgpu.ir.tensors import Tensor
+
+# Other algorithms name the formats that terms are rounded to, or summed in.
+_OUR_ALGORITHMS = (jax.lax.DotAlgorithmPreset.DEFAULT, jax.lax.DotAlgorithmPreset.F32_F32_F32)
+
+
+def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
+    precision, dtype = eqn.params["precision"], dtype_of(eqn.outvars[0])
+    if not (precision is None or isinstance(precision, tuple)) and precision not in _OUR_ALGORITHMS:
+        raise UnsupportedError(f"jaxwgpu has no kernel for a product by the algorithm {precision}.")
+    (x_summed, y_summed), (x_batch, y_batch) = eqn.params["dimension_numbers"]
+    x_own, y_own = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
+    working = _working_dtype(eqn)
+    left = _aligned(cast(x, working), x_batch, x_summed, after=y_own)
+    right = _aligned(cast(y, working), y_batch, y_summed, before=x_own)
+    terms, rank = left * right, len(shape_of(eqn.outvars[0]))
+    lengths = tuple(shape_of(eqn.invars[0])[dim] for dim in x_summed)
+    kept = terms.shape[:rank]
+    (total,) = SUM(terms.broadcast_to(kept + lengths), dims=range(rank, len(terms.shape)))
+    # As in any sum, a half is rounded only by whoever stores or uses it.
+    return cast(total.reshape(kept), dtype if total.dtype.kind in "biu" else register_dtype(dtype))
+
+
+def _working_dtype(eqn: JaxprEqn) -> np.dtype:
+    """As in XLA, operands of two dtypes first take the result's, and floats lose nothing."""
+    (left, right), result = map(dtype_of, eqn.invars), dtype_of(eqn.outvars[0])
+    own, wanted = register_dtype(left), register_dtype(result)
+    if left != right:
+        return result
+    return own if own.kind == wanted.kind == "f" and own.itemsize > wanted.itemsize else wanted
+
+
+def _aligned(
+    x: Tensor, batch: Sequence[int], summed: Sequence[int], before: int = 0, after: int = 0
+) -> Tensor:
+    """As (batch, own, summed), with ones on one side of its own for the other operand's."""
+    own = [dim for dim in range(len(x.shape)) if dim not in (*batch, *summed)]
+    sizes = [[x.shape[dim] for dim in dims] for dims in (batch, own, summed)]
+    shape = (*sizes[0], *[1] * before, *sizes[1], *[1] * after, *sizes[2])
+    return x.transpose([*batch, *own, *summed]).reshape(shape)
