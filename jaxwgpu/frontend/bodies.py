@@ -41,3 +41,7 @@ def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
 def holds_reduction(eqn: JaxprEqn) -> bool:
     """Our own primitives count as reductions, since their user chose the GPU."""
     return any(e.primitive.name in _REDUCING or e.primitive in OUR_BODIES for e in within(eqn))
+
+
+def holds_control_flow(eqn: JaxprEqn) -> bool:
+    return any(inner.primitive.name in (*CONTROL_FLOW, "shard_map") for inner in within(eqn))

@@ -13,7 +13,7 @@ from typing import Any
 import jax
 from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
-from jax.interpreters import ad, batching, mlir, partial_eval, xla
+from jax.interpreters import ad, batching, partial_eval, xla
 
 from jaxwgpu.frontend.bodies import OUR_BODIES, closed
 from jaxwgpu.frontend.derivatives import (
@@ -29,13 +29,11 @@ from jaxwgpu.frontend.derivatives import (
     with_tangents,
 )
 from jaxwgpu.frontend.flatten import dependent_results, flatten
+from jaxwgpu.frontend.lowering import expand, expand_region, lower_by
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.regions.lowering import lower_region
-from jaxwgpu.frontend.regions.obstacles import obstacle
-from jaxwgpu.frontend.regions.partition import run_steps
-from jaxwgpu.frontend.regions.steps import find_steps, open_call
+from jaxwgpu.frontend.regions.find import find_parts, obstacle, open_call
+from jaxwgpu.frontend.regions.partition import run_parts
 from jaxwgpu.frontend.rules.common import Aval
-from jaxwgpu.frontend.sharding.lowering import lower_on_shards
 
 fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
@@ -67,18 +65,15 @@ def fused(options: Options, is_region: bool = False) -> Stage:
 def fusing(options: Options) -> Stage:
     """Calls any function, with each of its regions in a `fused_p`."""
 
+    def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
+        return fused_p.bind(*operands, body=body, options=options, is_region=True)
+
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
         traced = jax.make_jaxpr(function)(*operands)
-        flat, steps = find_steps(
+        flat, parts = find_parts(
             traced, options, lambda eqn: not obstacle(eqn, options), stage, is_final=False
         )
-        functions = [
-            functools.partial(fused_p.bind, body=step.body, options=options, is_region=True)
-            if step.is_region
-            else jaxpr_as_fun(step.body)
-            for step in steps
-        ]
-        return run_steps(flat, steps, functions, operands)
+        return run_parts(flat, parts, bind, operands)
 
     return stage
 
@@ -98,12 +93,10 @@ def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
     return body.out_avals
 
 
-def _fused_lowering(
-    ctx: Any, *operands: Any, body: ClosedJaxpr, options: Options, is_region: bool
-) -> Any:
-    if not is_region:
-        return lower_on_shards(ctx, operands, "derivative", body, options)
-    return lower_region(ctx, operands, body, options, fusing(options))
+def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, is_region: bool) -> Any:
+    if is_region:
+        return expand_region(body, operands, options, fusing(options))
+    return expand("derivative", body, operands, options)
 
 
 def _fused_jvp(
@@ -175,7 +168,7 @@ def _fused_dce(wanted: list[bool], *rest: Any) -> tuple[list[bool], JaxprEqn | N
 
 fused_p.def_impl(functools.partial(xla.apply_primitive, fused_p))
 fused_p.def_abstract_eval(_fused_abstract_eval)
-mlir.register_lowering(fused_p, _fused_lowering)
+lower_by(fused_p, _fused_expansion)
 ad.primitive_jvps[fused_p] = _fused_jvp
 ad.primitive_transposes[fused_p] = _fused_transpose
 batching.fancy_primitive_batchers[fused_p] = _fused_batch

@@ -1,19 +1,35 @@
-"""Lower an equation to one host callback that runs WGSL, or to XLA where the options say so."""
+"""Say what becomes of an equation of ours, in the one place that XLA and `explain` both read.
 
+It expands to ordinary JAX code in which two more primitives stand, each for a body:
+
+    jaxwgpu_fused[exp, reduce_sum, sort, reduce_max]  ->  jaxwgpu_callback[exp, reduce_sum]
+                                                          sort
+                                                          jaxwgpu_callback[reduce_max]
+
+A `callback_p` runs its body in WGSL. A `fallback_p` leaves it to XLA, and says why. Nothing
+transforms an expansion, so neither needs any rule but its lowering.
+"""
+
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import mlir
 
 from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.bodies import closed, holds_reduction
 from jaxwgpu.frontend.callbacks import Callback, callback_for
-from jaxwgpu.frontend.derivatives import ArrayFunction
-from jaxwgpu.frontend.fallback import permit_fallback
-from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
+from jaxwgpu.frontend.flatten import Flat, assemble, variables
+from jaxwgpu.frontend.options import Options, permit_fallback
+from jaxwgpu.frontend.regions.find import find_parts, obstacle, register_dtypes
+from jaxwgpu.frontend.regions.partition import Part, run_parts
+from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.sharding.shards import has_shards, shard_by_shard
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.ir.casts import before_store
 from jaxwgpu.ir.nodes import Buffer
@@ -24,31 +40,116 @@ from jaxwgpu.runtime.device import open_device
 Translator = Callable[..., Sequence[Tensor]]
 """Takes a jaxpr, then its arguments."""
 
+REGION = "region"
+"""The name of a user's code. Any other body is a formula of our own."""
+XLA_BACKEND = 'the backend is "xla"'
+EXPANSIONS: dict[Primitive, ArrayFunction] = {}
+"""Each takes an equation's operands and parameters, and is traced."""
 
-def lower(
-    ctx: mlir.LoweringRuleContext,
-    operands: Sequence[Any],
-    name: str,
-    body: ClosedJaxpr,
-    options: Options,
+callback_p, fallback_p = Primitive("jaxwgpu_callback"), Primitive("jaxwgpu_fallback")
+
+
+def lower_by(primitive: Primitive, expansion: ArrayFunction) -> None:
+    EXPANSIONS[primitive] = expansion
+    mlir.register_lowering(primitive, mlir.lower_fun(expansion, multiple_results=True))
+
+
+def expand_region(
+    body: ClosedJaxpr, operands: Sequence[Any], options: Options, stage: Stage
+) -> Sequence[Any]:
+    """Partition a user's code again, for the adapter. `stage` fuses the bodies of control flow."""
+    try:
+        open_device(options.adapter)
+    except UnsupportedError as cause:
+        return fallback_p.bind(*operands, name=REGION, body=body, options=options, cause=str(cause))
+
+    def fuses(eqn: JaxprEqn) -> bool:
+        return not (obstacle(eqn, options) or lacking_dtype(eqn, options))
+
+    flat, parts = find_parts(body, options, fuses, stage, is_final=True)
+    parts = [part if part.is_region else _with_fallbacks(part.body, options) for part in parts]
+    return run_parts(flat, parts, functools.partial(expand, REGION, options=options), operands)
+
+
+def lacking_dtype(eqn: JaxprEqn, options: Options) -> str | None:
+    """Why this adapter cannot run an equation that has a kernel, if it cannot."""
+    try:
+        open_device(options.adapter).require_dtypes(register_dtypes(eqn))
+    except UnsupportedError as cause:
+        return str(cause)
+    return None
+
+
+def _with_fallbacks(body: ClosedJaxpr, options: Options) -> Part:
+    """XLA's part, in which a reduction that only the adapter keeps there follows the policy."""
+
+    def marked(eqn: JaxprEqn) -> JaxprEqn:
+        has_kernel = holds_reduction(eqn) and not obstacle(eqn, options)
+        if not (cause := has_kernel and lacking_dtype(eqn, options)):
+            return eqn
+        invars = list(dict.fromkeys(variables(eqn.invars)))
+        own = closed(assemble(body.jaxpr, invars, [eqn], eqn.outvars))
+        params = dict(name=eqn.primitive.name, body=own, options=options, cause=cause)
+        return eqn.replace(primitive=fallback_p, invars=invars, params=params)
+
+    return Part(closed(body.jaxpr.replace(eqns=list(map(marked, body.jaxpr.eqns)))), False)
+
+
+def expand(
+    name: str, body: ClosedJaxpr, operands: Sequence[Any], options: Options
+) -> Sequence[Any]:
+    """One callback or, with sharded arrays, each device's callbacks between collectives."""
+    how: dict[str, Any] = dict(name=name, options=options)
+
+    def callback(body: ClosedJaxpr, operands: Sequence[Any], **whole: Any) -> Sequence[Any]:
+        translator = functools.partial(translate_region, **whole) if name == REGION else translate
+        return callback_p.bind(*operands, body=body, translator=translator, **how)
+
+    def on_each_device(flat: Flat, parts: list[Part], shards: Sequence[Any]) -> list[Any]:
+        # Callbacks that recompute a value must agree on how they round it.
+        return run_parts(flat, parts, functools.partial(callback, whole=flat.jaxpr), shards)
+
+    if options.backend == "xla":
+        return fallback_p.bind(*operands, body=body, cause=XLA_BACKEND, **how)
+    if not has_shards(body):
+        return callback(body, operands)
+    try:
+        mapped = shard_by_shard(body, on_each_device)
+    except UnsupportedError as cause:
+        return fallback_p.bind(*operands, body=body, cause=str(cause), **how)
+    return mapped(*operands)
+
+
+def _lower_fallback(
+    ctx: Any, *operands: Any, name: str, body: ClosedJaxpr, options: Options, cause: str
 ) -> Any:
-    function = as_callback(name, body, translate, ctx, options)
+    if cause != XLA_BACKEND:
+        permit_fallback(UnsupportedError(cause), options)
+    return mlir.lower_fun(jaxpr_as_fun(body), multiple_results=True)(ctx, *operands)
+
+
+def _lower_callback(
+    ctx: Any, *operands: Any, name: str, body: ClosedJaxpr, options: Options, translator: Translator
+) -> Any:
+    name = f"a region of {_jitted_name(ctx)}" if name == REGION else name
+    try:
+        function = _through_wgsl(name, body, translator, ctx, options)
+    except UnsupportedError as cause:
+        permit_fallback(cause, options)
+        function = jaxpr_as_fun(body)
     return mlir.lower_fun(function, multiple_results=True)(ctx, *operands)
 
 
-def as_callback(
-    name: str,
-    body: ClosedJaxpr,
-    translator: Translator,
-    ctx: mlir.LoweringRuleContext,
-    options: Options,
-) -> ArrayFunction:
-    if options.backend == "wgpu":
-        try:
-            return _through_wgsl(name, body, translator, ctx, options)
-        except UnsupportedError as cause:
-            permit_fallback(cause, options)
-    return jaxpr_as_fun(body)
+for _primitive, _lowering in [(callback_p, _lower_callback), (fallback_p, _lower_fallback)]:
+    _primitive.multiple_results = True
+    _primitive.def_abstract_eval(lambda *_, body, **__: body.out_avals)
+    mlir.register_lowering(_primitive, _lowering)
+
+
+def _jitted_name(ctx: Any) -> str:
+    """That of the outermost jitted function, as XLA spells it."""
+    name = ctx.module_context.module.operation.attributes["sym_name"].value.removeprefix("jit_")
+    return "<lambda>" if name.rstrip("_") == "_lambda" else name
 
 
 def to_computation(

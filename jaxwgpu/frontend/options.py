@@ -1,9 +1,13 @@
-"""Settings, from `options` blocks and from the environment. They are read while tracing."""
+"""Settings, from `options` blocks and from the environment. They are read while tracing.
+
+One of them, `fallback`, says what happens when WGSL cannot run a call.
+"""
 
 import functools
 import operator
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields, replace
@@ -12,7 +16,7 @@ from typing import Any, Literal, Never
 
 import jax
 
-from jaxwgpu.errors import OptionError, UnknownOptionError
+from jaxwgpu.errors import FallbackWarning, OptionError, UnknownOptionError, UnsupportedError
 from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter
 from jaxwgpu.runtime.process import refuse_if_forked
 
@@ -142,3 +146,22 @@ def _overriding(**given: Any) -> Iterator[None]:
         choose_adapter(parsed["adapter"])
     with _overrides(tuple(sorted((dict(_overrides.value) | parsed).items()))):
         yield
+
+
+_warned: set[str] = set()
+
+
+def permit_fallback(cause: UnsupportedError, options: Options) -> None:
+    """Return if XLA may compute the call, having warned if the cause is new. Otherwise raise."""
+    if options.fallback == "error":
+        raise UnsupportedError(
+            f'{cause} With fallback="warn", XLA would compute this call instead.'
+        ) from None
+    if str(cause) not in _warned:
+        warnings.warn(
+            f"{cause} XLA computes such calls instead. To choose that without a warning, use "
+            'jaxwgpu.options(backend="xla").',
+            FallbackWarning,
+            stacklevel=2,
+        )
+        _warned.add(str(cause))

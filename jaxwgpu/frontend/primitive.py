@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Primitive
-from jax.interpreters import ad, batching, mlir, xla
+from jax.interpreters import ad, batching, xla
 
 from jaxwgpu.frontend.bodies import OUR_BODIES
 from jaxwgpu.frontend.derivatives import (
@@ -22,11 +22,11 @@ from jaxwgpu.frontend.derivatives import (
     same_function,
 )
 from jaxwgpu.frontend.fused import fused
+from jaxwgpu.frontend.lowering import expand, lower_by
 from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.rules.common import Aval
 from jaxwgpu.frontend.runs_as import standard_promotion
 from jaxwgpu.frontend.sharding.layouts import is_sharded, sharded_as, vary_along, varying_axes
-from jaxwgpu.frontend.sharding.lowering import lower_on_shards
 
 
 class Operation:
@@ -55,7 +55,7 @@ class Operation:
         primitive.multiple_results = True
         primitive.def_impl(functools.partial(xla.apply_primitive, primitive))
         primitive.def_abstract_eval(self._abstract_eval)
-        mlir.register_lowering(primitive, self._lowering)
+        lower_by(primitive, self._expansion)
         ad.primitive_jvps[primitive] = self._jvp
         batching.fancy_primitive_batchers[primitive] = self._batch
         OUR_BODIES[primitive] = self._body
@@ -89,10 +89,10 @@ class Operation:
         weak_types = params.get("weak_types", [False] * len(results))
         return [aval.update(weak_type=weak) for aval, weak in zip(results, weak_types, strict=True)]
 
-    def _lowering(self, ctx: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        types = [aval.update(weak_type=False) for aval in ctx.avals_in]
+    def _expansion(self, *operands: Any, options: Options, **params: Any) -> Any:
+        types = [jax.typeof(x).update(weak_type=False) for x in operands]
         body = jax.make_jaxpr(_flat(self._function, params))(*types)
-        return lower_on_shards(ctx, operands, self.name, body, options)
+        return expand(self.name, body, operands, options)
 
     def _body(self, avals: Sequence[Aval], *, options: Options, **params: Any) -> ClosedJaxpr:
         """Without varying axes, since it may be asked for outside their `shard_map`."""

@@ -9,8 +9,7 @@ from jax.core import Tracer
 from jax.typing import ArrayLike
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
-from jaxwgpu.frontend.fallback import permit_fallback
-from jaxwgpu.frontend.options import current_options
+from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import address
 

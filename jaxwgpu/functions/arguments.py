@@ -11,8 +11,7 @@ import numpy as np
 from jax.extend.core import concrete_or_error
 
 from jaxwgpu.errors import ArgumentError, UnsupportedError
-from jaxwgpu.frontend.fallback import permit_fallback
-from jaxwgpu.frontend.options import current_options
+from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.frontend.sharding.layouts import awaits_sum
 
 Axis = int | Sequence[int] | None

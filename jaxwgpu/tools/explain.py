@@ -1,20 +1,44 @@
-"""`explain`: trace a function and survey it, but compile and run nothing."""
+"""`explain`: trace a function and follow it as XLA would, but compile and run nothing."""
 
-from collections.abc import Callable
-from typing import Any
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax.core import Tracer
+from jax.extend.core import Jaxpr, JaxprEqn, jaxpr_as_fun, jaxprs_in_params
 from jax.interpreters import partial_eval
 
-from jaxwgpu.errors import ArgumentError, UnsupportedError
+from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, holds_reduction, within
+from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.fused import fusing
+from jaxwgpu.frontend.lowering import (
+    EXPANSIONS,
+    REGION,
+    XLA_BACKEND,
+    callback_p,
+    fallback_p,
+    lacking_dtype,
+    to_computation,
+)
 from jaxwgpu.frontend.options import Options, current_options
+from jaxwgpu.frontend.regions.control import shard_map_as
+from jaxwgpu.frontend.regions.find import obstacle
+from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import avals_within
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.tools.explanation import Explanation
-from jaxwgpu.tools.survey import Place, Survey, holds_ours
+from jaxwgpu.runtime.route import Router
+from jaxwgpu.tools.display.text import array_type, counted
+from jaxwgpu.tools.explanation import Explanation, Leftover, Region, Run
+from jaxwgpu.wgsl.emit import emit_kernels
+
+_RESHAPES = ("reshape", "squeeze", "broadcast_in_dim")
 
 
 def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., Explanation]:
@@ -28,11 +52,11 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
     Args:
         wgsl: Show each kernel's source too.
 
-    >>> found = jw.explain(lambda x: jnp.exp(x @ x).sum(1))(jnp.ones((10, 10)))
+    >>> found = jw.explain(lambda x: jnp.exp(jnp.cumsum(x, 0) @ x).sum(1))(jnp.ones((10, 10)))
     >>> found.callbacks, found.bytes_uploaded, found.bytes_downloaded
-    (1, 400, 40)
+    (1, 800, 40)
     >>> print(str(found).splitlines()[-1].strip())
-    dot_general: a matrix product
+    cumsum: a sort or cumulative operation
     """
     if not callable(fun):
         raise ArgumentError(
@@ -51,18 +75,18 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
 
         options, name = current_options(), getattr(fun, "__name__", type(fun).__name__)
         traced = jax.make_jaxpr(flat)(*arrays.values())
-        if options.backend == "wgpu" and not any(map(holds_ours, traced.jaxpr.eqns)):
+        if options.backend == "wgpu" and not any(map(_holds_ours, traced.jaxpr.eqns)):
             traced = jax.make_jaxpr(lambda *x: fusing(options)(flat, x))(*arrays.values())
             name = f"fuse({name})"
         jaxpr, _ = partial_eval.dce_jaxpr(traced.jaxpr, [True] * len(traced.out_avals), True)
-        survey = Survey(options)
+        walker = _Walker(options)
         inputs = zip(jaxpr.invars[len(jaxpr.invars) - len(arrays) :], arrays.values(), strict=True)
         where = "XLA" if options.backend == "xla" else "XLA, for lack of an adapter"
         if device := _device(options):
-            survey.resident.update(var for var, x in inputs if _is_resident(x, device))
+            walker.resident.update(var for var, x in inputs if _is_resident(x, device))
             where = device.adapter
-        survey.visit(jaxpr, Place())
-        return Explanation(str(name), str(where), survey.regions, survey.leftovers, wgsl)
+        walker.visit(jaxpr, _Scope())
+        return Explanation(str(name), str(where), walker.regions, walker.leftovers, wgsl)
 
     return explained
 
@@ -80,3 +104,135 @@ def _is_resident(x: Any, device: Device) -> bool:
         return False
     is_on_host = [own.platform for own in x.devices()] == ["cpu"]
     return is_on_host and device.residents.find(as_bytes(np.asarray(x))) is not None
+
+
+def _holds_ours(eqn: JaxprEqn) -> bool:
+    return any(own.primitive in (*EXPANSIONS, callback_p, fallback_p) for own in within(eqn))
+
+
+def _bodies_that_run(eqn: JaxprEqn) -> Iterable[Jaxpr]:
+    if (body := called_body(eqn)) is not None:
+        return [body.jaxpr]
+    if eqn.primitive.name == "custom_linear_solve":  # Its other three serve only derivatives.
+        return [eqn.params["jaxprs"].solve.jaxpr]
+    return jaxprs_in_params(eqn.params) if _holds_ours(eqn) else []
+
+
+def _count_devices(eqn: JaxprEqn) -> int:
+    """Each device of a mesh makes its own callback, on a shard or on the whole array."""
+    return max(aval.sharding.mesh.size for aval in avals_within([eqn]) if hasattr(aval, "sharding"))
+
+
+class _Scope(NamedTuple):
+    """The loops and meshes around an equation, and how many times they run it."""
+
+    inside: str = ""
+    repeats: int = 1
+    devices: int = 0
+    """Those that run the equation of ours that this came from, if there is one."""
+
+    def nested(self, where: str, times: int) -> "_Scope":
+        return self._replace(inside=f"{self.inside}, {where}", repeats=self.repeats * times)
+
+
+class _Walker:
+    """Notes each callback of a jaxpr, and what stays in XLA."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.regions: list[Region] = []
+        self.leftovers = Counter[Leftover]()
+        self.resident: set[Atom] = set()
+
+    def visit(self, jaxpr: Jaxpr, scope: _Scope) -> None:
+        for eqn in jaxpr.eqns:
+            if eqn.primitive in EXPANSIONS:
+                self._visit_expansion(eqn, scope)
+            elif eqn.primitive is fallback_p:
+                self.leftovers[Leftover(eqn.params["cause"], eqn.params["name"])] += 1
+            elif eqn.primitive is callback_p:
+                try:
+                    self._visit_callback(eqn, scope)
+                except UnsupportedError as cause:
+                    self.leftovers[Leftover(str(cause), eqn.params["name"])] += 1
+            else:
+                self._visit_xla(eqn, scope)
+
+    def _visit_expansion(self, eqn: JaxprEqn, scope: _Scope) -> None:
+        expansion = functools.partial(EXPANSIONS[eqn.primitive], **eqn.params)
+        with eqn.ctx.manager:
+            jaxpr = jax.make_jaxpr(expansion)(*(atom.aval for atom in eqn.invars)).jaxpr
+        self._pass_on(eqn.invars, jaxpr.invars)
+        self.visit(jaxpr, scope._replace(devices=max(scope.devices, _count_devices(eqn))))
+
+    def _visit_xla(self, eqn: JaxprEqn, scope: _Scope) -> None:
+        name = eqn.primitive.name
+        if called_body(eqn) is None:
+            self.leftovers[Leftover(self._reason(eqn, scope), name)] += 1
+        if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
+            self._pass_on(eqn.invars[:1], eqn.outvars)
+        if name in CONTROL_FLOW:
+            length = eqn.params.get("length", 1)
+            steps = "" if length == 1 else f" ({length:,} steps)"
+            for body in jaxprs_in_params(eqn.params):
+                self.visit(body, scope.nested(f"inside {name}{steps}", length))
+        elif name == "shard_map":
+            self._visit_shard_map(eqn, eqn.params["jaxpr"], scope)
+        else:
+            for body in _bodies_that_run(eqn):
+                self._pass_on(eqn.invars, body.invars)
+                self.visit(body, scope)
+
+    def _visit_shard_map(self, eqn: JaxprEqn, body: Jaxpr, scope: _Scope) -> None:
+        """Following a body traces parts of it again, which needs the mesh's axes to be bound."""
+
+        def visiting(*shards: Any) -> Sequence[Any]:
+            self.visit(body, scope)
+            return jaxpr_as_fun(closed(body))(*shards)
+
+        with eqn.ctx.manager:
+            jax.make_jaxpr(lambda *x: shard_map_as(eqn, x, visiting))(*(x.aval for x in eqn.invars))
+
+    def _pass_on(self, operands: Sequence[Atom], names: Sequence[Atom]) -> None:
+        """Some arrays get new names. A body that is called twice may have had these before."""
+        pairs = zip(reversed(operands), reversed(names), strict=False)
+        kept = [new for old, new in pairs if not self.resident.isdisjoint(variables([old]))]
+        self.resident = self.resident - set(names) | set(kept)
+
+    def _reason(self, eqn: JaxprEqn, scope: _Scope) -> str:
+        if self._options.backend == "xla":
+            return XLA_BACKEND
+        if reason := obstacle(eqn, self._options) or lacking_dtype(eqn, self._options):
+            return reason
+        is_outside = holds_reduction(eqn) and not scope.devices
+        return "outside `fuse`" if is_outside else "no region gains from it"
+
+    def _visit_callback(self, eqn: JaxprEqn, scope: _Scope) -> None:
+        name, body, options = (eqn.params[key] for key in ("name", "body", "options"))
+        computation, _ = to_computation(body, eqn.params["translator"])
+        if not computation.outputs:
+            return
+        if scope.devices > 1:
+            scope = scope.nested(f"on each of {scope.devices} devices", scope.devices)
+        title = counted(len(body.jaxpr.eqns), "equation") if name == REGION else name
+        device, invars = open_device(options.adapter), body.jaxpr.invars
+        self._pass_on(eqn.invars, invars)
+        resident = frozenset(k for k, var in enumerate(invars) if var in self.resident)
+        region = Region(title + scope.inside, scope.repeats)
+        region.results += [array_type(x.shape, dtype) for x, dtype in computation.outputs]
+        try:
+            router = Router("It", computation, device, options.memory_limit)
+        except TooLargeError as cause:
+            region.refusal = str(cause)
+        else:
+            inputs = router.program.inputs
+            types = (array_type(shape_of(invars[k]), dtype_of(invars[k])) for k in inputs)
+            region.operands += [
+                t + " on the GPU" * (k in resident) for t, k in zip(types, inputs, strict=True)
+            ]
+            resident &= set(inputs)
+            route = router.choose(resident)
+            region.bytes_uploaded, region.bytes_downloaded = route.traffic(resident)
+            for plan, count in [(route, 1)] if isinstance(route, Plan) else route.plans:
+                region.runs.append(Run(plan, emit_kernels(plan, device.limits), count))
+        self.regions.append(region)

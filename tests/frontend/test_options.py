@@ -10,7 +10,6 @@ import pytest
 import wgpu
 
 import jaxwgpu as jw
-from jaxwgpu.frontend import fallback
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime import adapters
 from tests.support import NAN, WITH_AXIS, assert_close, device, f32, in_float64, noise
@@ -19,7 +18,7 @@ from tests.support import NAN, WITH_AXIS, assert_close, device, f32, in_float64,
 @pytest.fixture
 def no_adapter(monkeypatch):
     monkeypatch.setattr(adapters, "_found", [])
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     jax.clear_caches()
     yield
     jax.clear_caches()
@@ -144,7 +143,7 @@ def test_opengl_without_compute_shaders_comes_last_and_is_explained(monkeypatch)
 
 
 def test_a_dtype_without_kernels_follows_the_policy(monkeypatch):
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     x = jnp.ones(3, jnp.float8_e4m3fn)
     with pytest.raises(jw.Error, match="float8_e4m3fn"):
         jw.max(x)
@@ -153,7 +152,7 @@ def test_a_dtype_without_kernels_follows_the_policy(monkeypatch):
 
 
 def test_a_dtype_that_the_adapter_lacks_is_never_narrowed(monkeypatch):
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     monkeypatch.setattr(device(), "features", set())
     x = np.array([1, 2.0**-40, 0, 0, 0, 0, 0])
     with jax.enable_x64():
@@ -179,7 +178,7 @@ def test_a_dtype_that_the_adapter_lacks_is_never_narrowed(monkeypatch):
     ],
 )
 def test_calls_that_only_jax_has_follow_the_policy(monkeypatch, call, cause, expected):
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     with pytest.raises(jw.Error, match=cause):
         jax.vmap(call, axis_name="i")(jnp.ones(2))
     with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match=cause):

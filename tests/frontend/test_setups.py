@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend import callbacks, fallback
+from jaxwgpu.frontend import callbacks
 from tests.support import (
     NAN,
     assert_close,
@@ -44,7 +44,7 @@ def test_the_callback_of_a_gpu_platform(monkeypatch):
 def test_export_needs_the_xla_back_end_and_then_takes_any_shape(monkeypatch):
     with pytest.raises(jw.Error, match=r"jax\.export cannot"):
         jax.export.export(jax.jit(lambda x: mixture(x)))(X)
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match='backend="xla"'):
         exported = jax.export.export(jax.jit(lambda x: mixture(x)))(X)
     assert_close(exported.call(X), plain_mixture(X), atol=1e-5)

@@ -11,7 +11,6 @@ from jax.experimental import io_callback
 
 import jaxwgpu as jw
 from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
-from jaxwgpu.frontend import fallback
 from tests.support import assert_close, assert_equal, assert_same_trees, counted, device, noise
 
 X, W = noise((5, 6)), noise(6, seed=1)
@@ -164,7 +163,7 @@ def test_x64_mode_needs_no_wide_adapter_for_float32():
 
 
 def test_float64_runs_where_it_can_and_else_follows_the_fallback_policy(monkeypatch):
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     x = 1 + noise((5, 6), "float64") * 1e-9
     with jax.enable_x64():
         if "shader-f64" in device().features:

@@ -15,7 +15,7 @@ from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 import jaxwgpu as jw
-from jaxwgpu.frontend import fallback, lowering
+from jaxwgpu.frontend import lowering
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.runs_as import runs_as
 from jaxwgpu.ir.reducer import Reducer
@@ -172,7 +172,7 @@ def test_a_new_reducer_is_merged_by_its_own_rule_or_refused(interpreted, monkeyp
     root = function_of(jnp.log, finish=lambda state, _: [apply("log", state[0])])
     with pytest.raises(jw.Error, match="cannot merge `new` across shards"):
         run(root, cut(X, "i"))
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning):
         assert_close(run(root, cut(X, "i"))[0], np.log((X * X).sum(0)))
 
@@ -265,7 +265,7 @@ def test_xla_merges_the_same_states_when_it_stands_in(monkeypatch):
         return jw.var(x + 1000, 0, where=MASK), jw.prod(x, 0), jw.argmax(x), jw.logsumexp(x)
 
     monkeypatch.setattr(lowering, "_compile", refuse)
-    monkeypatch.setattr(fallback, "_warned", set())
+    monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning):
         ours, _ = run(calls, cut(X, "i", "j", mesh=SQUARE))
     with jw.options(backend="xla"):

@@ -15,11 +15,17 @@ def log_density(x, y, h):
 
 
 def two_layers(x):
-    return jax.nn.softmax(jax.nn.standardize(x) @ x.T), x.max()
+    return jax.nn.softmax(jnp.sort(jax.nn.standardize(x)) @ x.T), x.max()
 
 
 def in_a_loop(x):
     return jax.lax.scan(lambda x, _: (x - x.mean(0), x.max()), x, length=3)
+
+
+def one_step_of_cg(x):
+    """`explain` counts a `while` once."""
+    product = jw.fuse(lambda v: jnp.exp(-((x[:, None] - x) ** 2).sum(-1)) @ v + v)
+    return jax.scipy.sparse.linalg.cg(product, x[:, 0], maxiter=1)[0]
 
 
 CALLS = {
@@ -42,6 +48,16 @@ def test_it_runs_nothing_and_foretells_the_profile(name, place):
         jax.block_until_ready(jax.jit(CALLS[name])(x))
     assert found.callbacks == counted.callbacks > 0
     assert found.bytes_downloaded == counted.bytes_downloaded
+    assert found.bytes_uploaded == counted.bytes_uploaded
+
+
+@pytest.mark.parametrize("wrap", [jax.jit, jw.fuse])
+def test_it_counts_only_what_a_solver_runs(wrap):
+    x = noise((40, 3))
+    found = jw.explain(wrap(one_step_of_cg))(x)
+    with jw.profile() as counted:
+        jax.block_until_ready(wrap(one_step_of_cg)(x))
+    assert found.callbacks == counted.callbacks == 2
     assert found.bytes_uploaded == counted.bytes_uploaded
 
 
@@ -73,11 +89,11 @@ def test_static_arguments_and_keywords():
 def test_what_stays_in_xla_has_a_reason():
     def mixed(x, key):
         jax.debug.print("{}", x[0, 0])
-        y = jnp.sort(x @ x) + jax.random.normal(key, x.shape)
+        y = jnp.sort(jnp.convolve(x[0], x[1], "same") * x) + jax.random.normal(key, x.shape)
         return jax.scipy.special.i0e(y.sum(0))[jnp.array([1, 0])], x + 1
 
     text = str(jw.explain(mixed)(array(4, 4), jax.random.key(0)))
-    for reason in ("an effect", "a matrix product", "a sort", "random numbers", "a gather"):
+    for reason in ("an effect", "a convolution", "a sort", "random numbers", "a gather"):
         assert reason in text
     assert "no kernel for `bessel_i0e`" in text
     assert "reduce_max: outside `fuse`" in str(

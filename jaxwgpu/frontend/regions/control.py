@@ -10,10 +10,9 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import closed, holds_reduction
+from jaxwgpu.frontend.bodies import closed, holds_control_flow, holds_reduction
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Atom, Opener, assemble, flatten, variables
-from jaxwgpu.frontend.regions.obstacles import holds_control_flow
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 
 Bodies = list[tuple[ClosedJaxpr, range]]

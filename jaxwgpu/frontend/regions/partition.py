@@ -1,18 +1,22 @@
 """Partition a flat jaxpr into regions for the GPU, and the stretches of XLA between them.
 
 An equation's level counts the times that a reduction's result must reach XLA before it can run.
-Each level has at most one region, so a function takes as few callbacks as it can. Steps alternate:
-step `2 * level` is XLA's, and the next is the level's region.
+Each level has at most one region, so a function takes as few callbacks as it can. Parts alternate:
+part `2 * level` is XLA's, and the next is the level's region.
+
+    a = exp(x).sum(1)          region:  a = exp(x).sum(1); c = x.max()
+    b = sort(a)           ->   XLA:     b = sort(a)
+    c = x.max()                region:  d = (b * c).sum()
+    d = (b * c).sum()
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import closed, holds_reduction
-from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, assemble, variables
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.movement import MOVEMENT
@@ -20,20 +24,24 @@ from jaxwgpu.frontend.rules.movement import MOVEMENT
 # A later region repeats this many equations in a row, at most, to keep a value off the bus.
 MAX_REPEATED = 32
 
+Runner = Callable[[ClosedJaxpr, Sequence[Any]], Sequence[Any]]
+"""Runs a body on its operands."""
+
 
 @dataclass(frozen=True)
-class Step:
+class Part:
     body: ClosedJaxpr
     is_region: bool
 
 
-def run_steps(
-    flat: Flat, steps: Sequence[Step], functions: Sequence[ArrayFunction], operands: Sequence[Any]
+def run_parts(
+    flat: Flat, parts: Sequence[Part], run_region: Runner, operands: Sequence[Any]
 ) -> list[Any]:
     values = dict(zip(flat.jaxpr.invars, [*flat.consts, *operands], strict=True))
-    for step, function in zip(steps, functions, strict=True):
-        results = function(*(values[var] for var in step.body.jaxpr.invars))
-        values.update(zip(step.body.jaxpr.outvars, results, strict=True))
+    for part in parts:
+        own = [values[var] for var in part.body.jaxpr.invars]
+        results = run_region(part.body, own) if part.is_region else jaxpr_as_fun(part.body)(*own)
+        values.update(zip(part.body.jaxpr.outvars, results, strict=True))
     return [atom.val if isinstance(atom, Literal) else values[atom] for atom in flat.jaxpr.outvars]
 
 
@@ -66,7 +74,7 @@ def partition(
     jaxpr: Jaxpr,
     fuses: Callable[[JaxprEqn], bool],
     seeds: Callable[[JaxprEqn], bool] = holds_reduction,
-) -> list[Step]:
+) -> list[Part]:
     """Regions grow from the equations that `seeds` chooses."""
     nodes: list[_Node] = []
     makers: dict[Var, _Node] = {}
@@ -82,7 +90,7 @@ def partition(
         nodes.append(node)
     _grow_regions(nodes)
     _mark_repeatable(nodes, set(variables(jaxpr.outvars)))
-    return _steps(jaxpr, nodes, makers)
+    return _parts(jaxpr, nodes, makers)
 
 
 def _grow_regions(nodes: Sequence[_Node]) -> None:
@@ -122,13 +130,13 @@ def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var]) -> None:
             node.is_repeatable = False
 
 
-def _steps(jaxpr: Jaxpr, nodes: Sequence[_Node], makers: dict[Var, _Node]) -> list[Step]:
-    """From the last step to the first, each takes the equations for what later ones want of it."""
+def _parts(jaxpr: Jaxpr, nodes: Sequence[_Node], makers: dict[Var, _Node]) -> list[Part]:
+    """From the last part to the first, each takes the equations for what later ones want of it."""
     order = {node: position for position, node in enumerate(nodes)}
     owned: dict[int, list[_Node]] = {}
     for node in nodes:
         owned.setdefault(2 * node.level + node.in_region, []).append(node)
-    wanted, steps = set(variables(jaxpr.outvars)), []
+    wanted, parts = set(variables(jaxpr.outvars)), []
     for number in sorted(owned, reverse=True):
         own, is_region = set(owned[number]), number % 2 == 1
         results = [var for node in owned[number] for var in node.eqn.outvars if var in wanted]
@@ -145,5 +153,5 @@ def _steps(jaxpr: Jaxpr, nodes: Sequence[_Node], makers: dict[Var, _Node]) -> li
         operands = [var for var in used if makers.get(var) not in taken]
         wanted.update(operands)
         if eqns:
-            steps.append(Step(closed(assemble(jaxpr, operands, eqns, results)), is_region))
-    return steps[::-1]
+            parts.append(Part(closed(assemble(jaxpr, operands, eqns, results)), is_region))
+    return parts[::-1]

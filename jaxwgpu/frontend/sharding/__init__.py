@@ -1,1 +1,1 @@
-"""Run a body on sharded arrays, each device on its own shards. `lowering.py` is the way in."""
+"""Run a body on sharded arrays, each device on its own shards. `shards.py` is the way in."""

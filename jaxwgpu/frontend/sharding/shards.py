@@ -1,29 +1,105 @@
-"""Rewrite a jaxpr over sharded arrays as what each device does with its own shards."""
+"""Rewrite a body over sharded arrays as what each device does: callbacks between collectives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 from jax import lax
-from jax.extend.core import Jaxpr, JaxprEqn, Literal
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
-from jaxwgpu.frontend.flatten import Atom
+from jaxwgpu.frontend.bodies import called_body
+from jaxwgpu.frontend.derivatives import ArrayFunction
+from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, variables
+from jaxwgpu.frontend.regions.partition import Part, partition
+from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import shape_of
-from jaxwgpu.frontend.sharding.exchange import reduce_across, unplaced
+from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.sharding.exchange import reduce_across, require_exchange, unplaced
 from jaxwgpu.frontend.sharding.layouts import (
     Layout,
     Names,
+    avals_within,
     count_shards,
+    is_sharded,
     layout_of,
     operand_layouts,
     reduced_layout,
     shard_shape,
     working_layout,
 )
+from jaxwgpu.frontend.translate import RULES
 
 
-def evaluate_shards(jaxpr: Jaxpr, mesh: Any, shards: Sequence[Any]) -> list[Any]:
+def has_shards(body: ClosedJaxpr) -> bool:
+    return any(map(is_sharded, avals_within(body.jaxpr.eqns)))
+
+
+def shard_by_shard(
+    body: ClosedJaxpr, run: Callable[[Flat, list[Part], Sequence[Any]], list[Any]]
+) -> ArrayFunction:
+    """Each device gives `run` its own work, in parts, and its shards.
+
+    Raises `UnsupportedError` if some reduction cannot be merged across shards.
+    """
+    jaxpr, consts = flatten(body, _open_every_call)
+    for eqn in filter(reduced_layout, jaxpr.eqns):
+        require_exchange(eqn)
+    mesh = next(filter(is_sharded, avals_within(body.jaxpr.eqns))).sharding.mesh
+
+    def on_each_device(*shards: Any) -> list[Any]:
+        with jax.disable_jit(False):  # What is jitted there is left to XLA.
+            local = jax.make_jaxpr(lambda *x: _evaluate(jaxpr, mesh, x))(*shards)
+        flat = _in_any_order(flatten(local, lambda _: None))
+        return run(flat, partition(flat.jaxpr, _has_kernel, _gpu_work(flat.jaxpr)), shards)
+
+    mapped = jax.shard_map(
+        on_each_device,
+        mesh=mesh,
+        in_specs=tuple(map(_spec, jaxpr.invars)),
+        out_specs=list(map(_spec, jaxpr.outvars)),
+        axis_names=set(mesh.axis_names) - set(mesh.manual_axes),
+        check_vma=False,
+    )
+    return lambda *operands: mapped(*consts, *operands)
+
+
+def _spec(atom: Atom) -> jax.sharding.PartitionSpec:
+    return atom.aval.sharding.spec
+
+
+def _open_every_call(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    body = called_body(eqn)
+    return None if body is None else (body, eqn.invars)
+
+
+def _in_any_order(flat: Flat) -> Flat:
+    """JAX counts naming a mesh axis as an effect, which would make collectives wait in line."""
+    jaxpr = flat.jaxpr
+    eqns = [eqn.replace(effects=frozenset()) for eqn in jaxpr.eqns]
+    return Flat(assemble(jaxpr, jaxpr.invars, eqns, jaxpr.outvars), flat.consts)
+
+
+def _has_kernel(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name in RULES
+
+
+def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
+    """All arithmetic is for the GPU, but to finish merged states is not worth another callback."""
+    states: dict[Var, int] = {}  # The size of the largest merged state that each comes from.
+    chosen: set[int] = set()
+    for eqn in jaxpr.eqns:
+        state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
+        size = max(map(size_of, (*eqn.invars, *eqn.outvars)))
+        if eqn.primitive.name == "jit" and eqn.invars:
+            state = max(state, size)
+        elif size > state and eqn.primitive.name not in MOVEMENT:
+            chosen.add(id(eqn))
+        states.update(dict.fromkeys(eqn.outvars, state))
+    return lambda eqn: id(eqn) in chosen
+
+
+def _evaluate(jaxpr: Jaxpr, mesh: Any, shards: Sequence[Any]) -> list[Any]:
     """Call it under `shard_map`. The jaxpr is flat, and its types say how each array is cut."""
     held: dict[Atom, dict[Layout, Any]] = {
         var: {layout_of(var.aval): shard} for var, shard in zip(jaxpr.invars, shards, strict=True)

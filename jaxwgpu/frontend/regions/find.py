@@ -1,0 +1,178 @@
+"""From a jaxpr to its parts: open its calls, fuse inside its control flow, and partition it.
+
+This happens twice. While `fuse` traces, each region becomes a `fused_p`, and JAX itself transforms
+whatever lies between them. When a `fused_p` is lowered, its body may be a derivative, and the
+adapter is known, so it is partitioned again.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.bodies import (
+    CONTROL_FLOW,
+    OUR_BODIES,
+    PLAIN_CALLS,
+    RULED_CALLS,
+    called_body,
+    closed,
+    holds_control_flow,
+    holds_reduction,
+)
+from jaxwgpu.frontend.derivatives import Stage
+from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten, variables
+from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.regions.control import Rebuilder
+from jaxwgpu.frontend.regions.partition import Part, partition
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import is_sharded, moves_shards, sharded_as
+from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
+from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.tensors import Tensor, argument, in_order
+
+_KINDS = {
+    "a convolution": ("conv_general_dilated",),
+    "a gather or scatter": ("gather", "scatter", "dynamic_slice", "dynamic_update_slice"),
+    "random numbers": ("random_", "threefry"),
+    "a sort or cumulative operation": ("sort", "top_k", "cum"),
+    "control flow, inside which regions are found": CONTROL_FLOW,
+    "a map over shards, inside which regions are found": ("shard_map",),
+    "a collective": ("psum", "pmax", "pmin", "ppermute", "all_", "reduce_scatter", "axis_index"),
+}
+
+
+def find_parts(
+    jaxpr: ClosedJaxpr,
+    options: Options,
+    fuses: Callable[[JaxprEqn], bool],
+    stage: Stage,
+    *,
+    is_final: bool,
+) -> tuple[Flat, list[Part]]:
+    """`stage` fuses the bodies of control flow. `is_final` once nothing can differentiate."""
+    opener = functools.partial(open_call, options=options, is_final=is_final)
+    flat = flatten(jaxpr, opener)
+    if (masker := _Masker(flat.jaxpr)).targets:
+        flat = _rewritten(flat, lambda eqn: masker(eqn) or opener(eqn))
+    if (rebuilder := Rebuilder(flat.jaxpr, opener, fuses, stage)).targets:
+        flat = _rewritten(flat, rebuilder)
+    return flat, partition(flat.jaxpr, fuses)
+
+
+def _rewritten(flat: Flat, opener: Opener) -> Flat:
+    jaxpr, consts = flatten(closed(flat.jaxpr), opener)
+    return Flat(jaxpr, consts + flat.consts)
+
+
+def open_call(
+    eqn: JaxprEqn, *, options: Options, is_final: bool
+) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    name = eqn.primitive.name
+    if name in ("argmax", "argmin"):
+        return _with_narrow_indices(eqn)
+    if eqn.primitive in OUR_BODIES:
+        opens = eqn.params.get("is_region") and eqn.params["options"] == options
+    else:
+        opens = (name in PLAIN_CALLS and not _places_arrays(eqn)) or (
+            name in RULED_CALLS and is_final
+        )
+    body = called_body(eqn) if opens else None
+    return None if body is None else (body, eqn.invars)
+
+
+def _places_arrays(eqn: JaxprEqn) -> bool:
+    shardings = (*eqn.params.get("in_shardings", ()), *eqn.params.get("out_shardings", ()))
+    return any(isinstance(sharding, jax.sharding.Sharding) for sharding in shardings)
+
+
+def _with_narrow_indices(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    """Indices are widened afterwards, so JAX's x64 mode needs no 64-bit adapter for them."""
+    aval: Any = eqn.invars[0].aval
+    (axis,), dtype = eqn.params["axes"], eqn.params["index_dtype"]
+    if np.dtype(dtype).itemsize <= 4 or aval.shape[axis] > np.iinfo(np.int32).max:
+        return None
+    find = getattr(jax.lax, eqn.primitive.name)
+    return jax.make_jaxpr(lambda x: find(x, axis, np.int32).astype(dtype))(aval), eqn.invars
+
+
+class _Masker:
+    """An `Opener` that turns one flat jaxpr's products with a mask into choices, as XLA does.
+
+    In plain JAX, `loss * mask` is 0 wherever a boolean mask of the product's own shape is false,
+    even if the loss is NaN or infinite there. Much code relies on that without knowing.
+    """
+
+    def __init__(self, jaxpr: Jaxpr) -> None:
+        flags = {
+            eqn.outvars[0]: eqn.invars[0]
+            for eqn in jaxpr.eqns
+            if eqn.primitive.name == "convert_element_type" and dtype_of(eqn.invars[0]) == "bool"
+        }
+        self.targets: dict[int, list[Atom]] = {}
+        for eqn in filter(_is_inexact_product, jaxpr.eqns):
+            for mask in variables(eqn.invars):
+                if mask in flags and shape_of(mask) == shape_of(eqn.outvars[0]):
+                    left, right = eqn.invars
+                    self.targets[id(eqn)] = [flags[mask], right if left is mask else left]
+
+    def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+        if (operands := self.targets.get(id(eqn))) is None:
+            return None
+        result: Any = eqn.outvars[0].aval
+
+        def choose(flag: jax.Array, x: jax.Array) -> jax.Array:
+            x = x if result.weak_type else x.astype(result.dtype)
+            if is_sharded(result):  # A product's operands may be sharded apart; a choice's may not.
+                flag, x = (sharded_as(jnp.broadcast_to(y, result.shape), result) for y in (flag, x))
+            return jnp.where(flag, x, jnp.zeros_like(x))
+
+        return jax.make_jaxpr(choose)(*(atom.aval for atom in operands)), operands
+
+
+def _is_inexact_product(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name == "mul" and jnp.issubdtype(dtype_of(eqn.outvars[0]), jnp.inexact)
+
+
+def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
+    """Why the equation cannot join a region on any adapter, if it cannot."""
+    name = eqn.primitive.name
+    kind = next((kind for kind, names in _KINDS.items() if name.startswith(names)), None)
+    if eqn.effects:
+        return kind if kind == "a collective" else "an effect"
+    if eqn.primitive in OUR_BODIES:
+        if eqn.params["options"] != options:
+            return "traced under other options"
+    elif name in RULED_CALLS and holds_reduction(eqn):
+        # Lowering opens it, and finds the regions inside.
+        return "a checkpoint of a loop" if name == "remat2" and holds_control_flow(eqn) else None
+    elif name not in RULES and called_body(eqn) is None:
+        return kind or f"jaxwgpu has no kernel for `{name}`."
+    elif any(0 in getattr(atom.aval, "shape", ()) for atom in (*eqn.invars, *eqn.outvars)):
+        return "an empty array"
+    try:
+        register_dtypes(eqn)
+    except UnsupportedError as cause:
+        return str(cause)
+    return "a change of sharding" if name in RULES and moves_shards(eqn) else None
+
+
+def register_dtypes(eqn: JaxprEqn) -> set[np.dtype]:
+    """Those that the equation computes in. Raises `UnsupportedError` if it has no kernel."""
+    if not all(hasattr(atom.aval, "dtype") for atom in (*eqn.invars, *eqn.outvars)):
+        raise UnsupportedError(f"jaxwgpu has no kernel for `{eqn.primitive}` of what is no array.")
+    operands = {
+        atom: argument(k, shape_of(atom), dtype_of(atom))
+        for k, atom in enumerate(eqn.invars)
+        if not isinstance(atom, Literal)
+    }
+    args = [scalar(a, a.val) if isinstance(a, Literal) else operands[a] for a in eqn.invars]
+    results = translate_equation(eqn, *args)
+    if [x.dtype for x in results] != [register_dtype(dtype_of(var)) for var in eqn.outvars]:
+        raise UnsupportedError(f"jaxwgpu has no kernel for `{eqn.primitive}` of these dtypes.")
+    return {item.dtype for item in in_order(results) if isinstance(item, Tensor)}
