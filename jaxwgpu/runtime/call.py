@@ -17,9 +17,9 @@ from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.history import crossings
 from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.planner import WORTH_OVERLAPPING, Planner
 from jaxwgpu.runtime.progress import Progress
 from jaxwgpu.runtime.resident import Resident
-from jaxwgpu.runtime.route import WORTH_OVERLAPPING, Router
 from jaxwgpu.runtime.stream import Streamer
 
 # Pieces that need less than this take longer to dispatch than the whole call is worth.
@@ -33,10 +33,10 @@ class Call:
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
         self._name, self._device, self._memory_limit = name, device, memory_limit
-        self._router = functools.cache(functools.partial(Router, name, computation, device))
+        self._planner = functools.cache(functools.partial(Planner, name, computation, device))
         self._runners: dict[tuple[int | None, frozenset[int]], Executable | Streamer] = {}
         self._logs_timings = debug.level() >= debug.TIMINGS
-        self._program = self._router(memory_limit).program
+        self._program = self._planner(memory_limit).program
         self.inputs = self._program.inputs
         """The positions of the operands that it needs."""
         if self._program.nbytes < WORTH_OVERLAPPING:
@@ -44,11 +44,11 @@ class Call:
 
     def _runner(self, memory_limit: int | None, resident: frozenset[int]) -> Executable | Streamer:
         if (key := (memory_limit, resident)) not in self._runners:
-            route = self._router(memory_limit).choose(resident)
+            chosen = self._planner(memory_limit).choose(resident)
             self._runners[key] = (
-                Executable(self._name, route, self._device)
-                if isinstance(route, Plan)
-                else Streamer(self._name, route, self._device)
+                Executable(self._name, chosen, self._device)
+                if isinstance(chosen, Plan)
+                else Streamer(self._name, chosen, self._device)
             )
         return self._runners[key]
 
@@ -69,7 +69,8 @@ class Call:
         if tally.is_timed and is_profiling():
             sent = [x for k, x in zip(self.inputs, inputs, strict=True) if k not in residents]
             record(
-                tally.step(self._name), crossings(sent, outputs, self._device.residents.has_one_of)
+                tally.as_record(self._name),
+                crossings(sent, outputs, self._device.residents.has_one_of),
             )
 
     def _run(

@@ -3,20 +3,24 @@
 import time
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
+import numpy as np
 import wgpu
 
 from jaxwgpu.errors import Error
 from jaxwgpu.ir.plan import Plan
-from jaxwgpu.runtime import buffers, process, stopwatch, transfer
+from jaxwgpu.runtime import buffers, native, process, transfer
 from jaxwgpu.runtime.adapters import Adapter
 from jaxwgpu.runtime.buffers import Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
-from jaxwgpu.runtime.native import Dispatch, Timeline
+from jaxwgpu.runtime.native import Launch, Queue
 from jaxwgpu.runtime.pipelines import Pipelines
 from jaxwgpu.runtime.transfer import Bus, Wanted
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.wgsl.emit import Shader
+
+CLOCK_FEATURE = "timestamp-query"
 
 
 class Connection:
@@ -31,11 +35,11 @@ class Connection:
                 f"driver was reset, restart Python. Or choose another adapter.\n{error}"
             ) from error
         self._features, self._submit_work = features, limits.submit_work
-        self.timeline = Timeline(gpu, is_software=limits.software)
+        self.queue = Queue(gpu, is_software=limits.software)
         self.pipelines = Pipelines(gpu)
         self.pool = Pool(gpu)
-        self.bus = Bus(gpu, self.timeline, self.pool)
-        self._stopwatch = stopwatch.Stopwatch(gpu) if stopwatch.FEATURE in features else None
+        self.bus = Bus(gpu, self.queue, self.pool)
+        self._stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None
         process.never_free(self)
 
     def close(self) -> None:
@@ -46,7 +50,7 @@ class Connection:
 
     def free_memory(self) -> None:
         self.pool.clear()
-        self.timeline.drain()
+        self.queue.drain()
 
     @contextmanager
     def lease(self, plan: Plan, without: Container[int]) -> Iterator[dict[int, Span]]:
@@ -80,13 +84,13 @@ class Connection:
         for batch in batches:
             if batch is not batches[0]:
                 self.bus.submit(encoder)
-                self.timeline.pace()
+                self.queue.pace()
                 encoder = self.gpu.create_command_encoder()
             if tally.progress:
                 tally.progress.begin(sum(shader.work for shader in batch))
             ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
             dispatches = (self._bound(shader, spans) for shader in batch)
-            self.timeline.compute(encoder, dispatches, clock and clock.stamps(**ends))
+            self.queue.compute(encoder, dispatches, clock and clock.stamps(**ends))
         readings = [clock.resolve(encoder)] if clock else []
         self.bus.submit(encoder, [] if wanted is None else [*wanted, *readings])
         tally.dispatches += len(shaders) * tally.repeats
@@ -94,7 +98,7 @@ class Connection:
         tally.host_seconds += time.perf_counter() - started
         return readings
 
-    def _bound(self, shader: Shader, spans: Mapping[int, Span]) -> Dispatch:
+    def _bound(self, shader: Shader, spans: Mapping[int, Span]) -> Launch:
         group = self.pipelines.bind(shader, tuple(spans[k] for k in shader.buffers))
         return self.pipelines.get(shader).handle, group, shader.grid
 
@@ -114,3 +118,28 @@ class Connection:
             batches[-1].append(shader)
             work += shader.work
         return batches
+
+
+class _Stopwatch:
+    """Times compute passes by the GPU's own clock."""
+
+    def __init__(self, gpu: wgpu.GPUDevice) -> None:
+        self._queries = gpu.create_query_set(type="timestamp", count=2)
+        usage = wgpu.BufferUsage.QUERY_RESOLVE | wgpu.BufferUsage.COPY_SRC
+        self._resolved = gpu.create_buffer(size=16, usage=usage)
+        self._seconds_per_tick = native.seconds_per_tick(gpu)
+
+    def stamps(self, *, starts: bool, stops: bool) -> Any:
+        """The `timestamp_writes` of a pass that starts the clock, stops it, or does both."""
+        indices = {"beginning_of_pass_write_index": 0} if starts else {}
+        indices |= {"end_of_pass_write_index": 1} if stops else {}
+        return {"query_set": self._queries, **indices} if indices else None
+
+    def resolve(self, encoder: wgpu.GPUCommandEncoder) -> tuple[wgpu.GPUBuffer, np.ndarray]:
+        """What to download, and then give to `seconds`."""
+        encoder.resolve_query_set(self._queries, 0, 2, self._resolved, 0)
+        return self._resolved, np.zeros(16, np.uint8)
+
+    def seconds(self, stamps: np.ndarray) -> float:
+        started, stopped = stamps.view(np.int64)
+        return max(0, int(stopped - started)) * self._seconds_per_tick

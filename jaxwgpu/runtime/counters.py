@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jaxwgpu.runtime.adapters import Adapter
-from jaxwgpu.runtime.history import Crossing, History, Stage, Step
+from jaxwgpu.runtime.history import Crossing, History, Phase, Record
 from jaxwgpu.runtime.progress import Progress
 
 
@@ -51,17 +51,17 @@ class Tally:
     is_streamed: bool = False
     progress: Progress | None = None
 
-    def step(self, name: str) -> Step:
+    def as_record(self, name: str) -> Record:
         """The host sees when work is submitted, and the GPU's clock says how long kernels took."""
         seconds, before = self.ended - self.began, self.first_submit - self.began
         after = seconds - before
         if self.is_streamed:
-            sending, kernels = self.last_submit - self.began, Stage(before, after)
+            sending, kernels = self.last_submit - self.began, Phase(before, after)
             download = kernels
         else:
-            sending, kernels = before, Stage(before, min(self.device_seconds, after))
-            download = Stage(before + kernels.seconds, after - kernels.seconds)
-        return Step(
+            sending, kernels = before, Phase(before, min(self.device_seconds, after))
+            download = Phase(before + kernels.seconds, after - kernels.seconds)
+        return Record(
             name,
             calls=1,
             streamed=int(self.is_streamed),
@@ -69,7 +69,7 @@ class Tally:
             device_seconds=self.device_seconds,
             bytes_uploaded=self.bytes_uploaded,
             bytes_downloaded=self.bytes_downloaded,
-            stages=(Stage(0, sending if self.bytes_uploaded else 0), kernels, download),
+            phases=(Phase(0, sending if self.bytes_uploaded else 0), kernels, download),
         )
 
 
@@ -106,7 +106,7 @@ def count(adapter: Adapter | None = None, **amounts: float) -> None:
                 setattr(counters, name, getattr(counters, name) + amount)
 
 
-def record(step: Step, crossings: Sequence[Crossing]) -> None:
+def record(call: Record, crossings: Sequence[Crossing]) -> None:
     with _lock:
         for _, history in _open:
-            history.add(step, crossings)
+            history.add(call, crossings)

@@ -20,9 +20,9 @@ from jaxwgpu.errors import (
     format_bytes,
 )
 from jaxwgpu.ir.dtypes import STORAGE
-from jaxwgpu.runtime import buffers, interrupts, process, stopwatch
+from jaxwgpu.runtime import buffers, interrupts, process
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
-from jaxwgpu.runtime.connection import Connection
+from jaxwgpu.runtime.connection import CLOCK_FEATURE, Connection
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.runtime.resident import Resident, Residents
@@ -42,7 +42,7 @@ class Device:
         self.adapter = adapter
         useful = {feature for storage in STORAGE.values() for feature in storage.features}
         if adapter.api != "Metal":  # Its timestamps are stale in the submit that writes them.
-            useful.add(stopwatch.FEATURE)
+            useful.add(CLOCK_FEATURE)
         if adapter.kind in ("integrated", "software"):
             useful.add(buffers.UNIFIED_FEATURE)
         self.features = adapter._handle.features & useful
@@ -92,11 +92,11 @@ class Device:
             try:
                 self._is_busy = True
                 connection = self._connection = self._connection or self._connect()
-                connection.timeline.begin_call(watch.check)
+                connection.queue.begin_call(watch.check)
                 connection.pool.begin_call(memory_limit)
                 self.residents.destroy_orphans()
                 result = work(connection)
-                connection.timeline.end_call()
+                connection.queue.end_call()
                 return result
             except BaseException as error:
                 _release_frames(error)
@@ -106,7 +106,7 @@ class Device:
                 self._is_busy = False
 
     def _drop_if_lost(self, error: BaseException) -> None:
-        if self._connection and self._connection.timeline.is_lost():
+        if self._connection and self._connection.queue.is_lost():
             self.residents.destroy_all()
             self._connection.close()
             self._connection = None

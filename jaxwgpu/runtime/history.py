@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxwgpu.runtime.host import as_bytes
 
-MAX_STEPS = 48
+MAX_RECORDS = 48
 MAX_NAMES = 256
 MAX_ARRAYS = 512
 # A call that moves less than this, and has less than this in kernels, is mostly a fixed cost.
@@ -18,31 +18,31 @@ _SAMPLES = 1024
 VARIOUS = "various"
 
 
-class Stage(NamedTuple):
+class Phase(NamedTuple):
     start: float
-    """In seconds from the start of its step."""
+    """In seconds from the start of its record."""
     seconds: float
 
 
-class Step(NamedTuple):
+class Record(NamedTuple):
     """One call, or the sum of several."""
 
     name: str
     calls: int
     streamed: int
-    """How many of the calls were. Their stages overlap, and each lasts from its first piece."""
+    """How many of the calls were. Their phases overlap, and each lasts from its first piece."""
     seconds: float
     device_seconds: float
     bytes_uploaded: int
     bytes_downloaded: int
-    stages: tuple[Stage, ...]
+    phases: tuple[Phase, ...]
     """Upload, kernels and download."""
 
-    def plus(self, other: "Step") -> "Step":
+    def plus(self, other: "Record") -> "Record":
         name = self.name if self.name == other.name else VARIOUS
-        pairs = zip(self.stages, other.stages, strict=True)
-        stages = tuple(Stage(a.start + b.start, a.seconds + b.seconds) for a, b in pairs)
-        return Step._make([name, *map(operator.add, self[1:-1], other[1:-1]), stages])
+        pairs = zip(self.phases, other.phases, strict=True)
+        phases = tuple(Phase(a.start + b.start, a.seconds + b.seconds) for a, b in pairs)
+        return Record._make([name, *map(operator.add, self[1:-1], other[1:-1]), phases])
 
 
 class Crossing(NamedTuple):
@@ -92,15 +92,15 @@ class Traffic:
 
 @dataclass(eq=False)
 class History:
-    steps: list[Step] = field(default_factory=list)
-    """In order. Each but the last is the sum of `calls_per_step` calls."""
-    calls_per_step: int = 1
-    by_name: dict[str, Step] = field(default_factory=dict)
+    records: list[Record] = field(default_factory=list)
+    """In order. Each but the last is the sum of `calls_per_record` calls."""
+    calls_per_record: int = 1
+    by_name: dict[str, Record] = field(default_factory=dict)
     tiny_calls: int = 0
     arrays: dict[int, Traffic] = field(default_factory=dict)
 
-    def add(self, call: Step, crossed: Sequence[Crossing]) -> None:
-        self._add_step(call)
+    def add(self, call: Record, crossed: Sequence[Crossing]) -> None:
+        self._add_record(call)
         name = call.name if call.name in self.by_name or len(self.by_name) < MAX_NAMES else VARIOUS
         self.by_name[name] = self.by_name[name].plus(call) if name in self.by_name else call
         moved = call.bytes_uploaded + call.bytes_downloaded
@@ -108,15 +108,15 @@ class History:
         for crossing in crossed:
             self._add_crossing(crossing, is_streamed=bool(call.streamed))
 
-    def _add_step(self, call: Step) -> None:
-        steps = self.steps
-        if steps and steps[-1].calls < self.calls_per_step:
-            steps[-1] = steps[-1].plus(call)
+    def _add_record(self, call: Record) -> None:
+        records = self.records
+        if records and records[-1].calls < self.calls_per_record:
+            records[-1] = records[-1].plus(call)
             return
-        if len(steps) == MAX_STEPS:
-            steps[:] = map(Step.plus, steps[::2], steps[1::2])
-            self.calls_per_step *= 2
-        steps.append(call)
+        if len(records) == MAX_RECORDS:
+            records[:] = map(Record.plus, records[::2], records[1::2])
+            self.calls_per_record *= 2
+        records.append(call)
 
     def _add_crossing(self, crossing: Crossing, *, is_streamed: bool) -> None:
         if len(self.arrays) >= MAX_ARRAYS:  # Keep those repeated most, and then the newest.

@@ -26,7 +26,7 @@ MAX_WAIT_SECONDS, MAX_SOFTWARE_WAIT_SECONDS = 30.0, 600.0
 _COUNT_JUMP = 0x9E3779B9
 COUNT_BYTES = 16
 
-Dispatch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int]]
+Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int]]
 """A pipeline, what it binds, and its grid."""
 
 
@@ -44,7 +44,7 @@ class Mapping(NamedTuple):
     ticket: int
 
 
-class Timeline:
+class Queue:
     """Submits work, waits for it on the calling thread, and proves that it ran.
 
     macOS may kill a submit, and wgpu does not tell. So the pass of each ends by stepping a count
@@ -114,7 +114,7 @@ class Timeline:
     def compute(
         self,
         encoder: wgpu.GPUCommandEncoder,
-        dispatches: Iterable[Dispatch] = (),
+        dispatches: Iterable[Launch] = (),
         timestamp_writes: Any = None,
     ) -> None:
         """Encode the one pass that each submit must have.
@@ -239,7 +239,7 @@ class Timeline:
         raise DeviceLostError(reason)
 
 
-def _stepping(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Dispatch:
+def _stepping(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Launch:
     module = gpu.create_shader_module(code=render("count.wgsl"))
     pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
     entries = [{"binding": 0, "resource": {"buffer": counter}}]

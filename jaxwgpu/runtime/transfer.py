@@ -13,7 +13,7 @@ import wgpu
 
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
 from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background
-from jaxwgpu.runtime.native import COUNT_BYTES, Timeline
+from jaxwgpu.runtime.native import COUNT_BYTES, Queue
 from jaxwgpu.runtime.overlap import Job, overlap
 
 # Up to this size, sharing the call's one submit beats a mapped buffer's extra ones.
@@ -46,8 +46,8 @@ def _chunks(
 class Bus:
     """Owns every submit. Only the holder of the device's lock may call this."""
 
-    def __init__(self, gpu: wgpu.GPUDevice, timeline: Timeline, pool: Pool) -> None:
-        self._gpu, self._timeline, self._pool = gpu, timeline, pool
+    def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, pool: Pool) -> None:
+        self._gpu, self._queue, self._pool = gpu, queue, pool
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
         if source.size <= SMALL_BYTES:
@@ -62,7 +62,7 @@ class Bus:
         if small:
             self._submit_with_readback(encoder, small)
         else:
-            self._timeline.submit(encoder)
+            self._queue.submit(encoder)
         for source, target in wanted:
             if target.size > SMALL_BYTES:
                 advise_huge_pages(target)
@@ -71,17 +71,17 @@ class Bus:
     def flush(self) -> None:
         """Raise unless every upload so far has arrived. Small ones wait for a submit."""
         encoder = self._gpu.create_command_encoder()
-        self._timeline.compute(encoder)
-        self._timeline.submit(encoder)
-        self._timeline.prove()
+        self._queue.compute(encoder)
+        self._queue.submit(encoder)
+        self._queue.prove()
 
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
         """After two steps, later submits see `source` in `target`, from byte `at`."""
         nbytes = padded(source.nbytes)
         with self._staged(UPLOAD, target, nbytes) as stage:
-            view = self._timeline.view(self._timeline.request(stage, nbytes, for_writing=True))
+            view = self._queue.view(self._queue.request(stage, nbytes, for_writing=True))
             yield from copy_in_background(source.beside(view))
-            self._timeline.unmap(stage)
+            self._queue.unmap(stage)
             self._copy(stage, 0, target, at, nbytes)
             yield  # The GPU is still reading the stage, so nobody else should wait for it yet.
 
@@ -90,11 +90,11 @@ class Bus:
         nbytes = padded(target.nbytes)
         with self._staged(READBACK, source, nbytes) as stage:
             self._copy(source, at, stage, 0, nbytes)
-            mapping = self._timeline.request(stage, nbytes)
+            mapping = self._queue.request(stage, nbytes)
             yield
-            view = self._timeline.view(mapping)
+            view = self._queue.view(mapping)
             yield from copy_in_background((host, own) for own, host in target.beside(view))
-            self._timeline.unmap(stage)
+            self._queue.unmap(stage)
 
     @contextmanager
     def _staged(self, usage: int, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
@@ -108,18 +108,18 @@ class Bus:
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
                 starts.append(starts[-1] + padded(target.size))
-            self._timeline.submit(encoder, stage)
-            view = self._timeline.view(self._timeline.request(stage, total))
-            self._timeline.compare(view)
+            self._queue.submit(encoder, stage)
+            view = self._queue.view(self._queue.request(stage, total))
+            self._queue.compare(view)
             for start, (_, target) in zip(starts, wanted, strict=False):
                 target[:] = view[start : start + target.size]
-            self._timeline.unmap(stage)
+            self._queue.unmap(stage)
 
     def _copy(
         self, source: wgpu.GPUBuffer, start: int, target: wgpu.GPUBuffer, at: int, nbytes: int
     ) -> None:
         if source is not target:
             encoder = self._gpu.create_command_encoder()
-            self._timeline.compute(encoder)
+            self._queue.compute(encoder)
             encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
-            self._timeline.submit(encoder)
+            self._queue.submit(encoder)

@@ -33,7 +33,7 @@ from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.runtime.route import Router
+from jaxwgpu.runtime.planner import Planner
 from jaxwgpu.tools.display.text import array_type, counted
 from jaxwgpu.tools.explanation import Explanation, Leftover, Region, Run
 from jaxwgpu.wgsl.emit import emit_kernels
@@ -221,18 +221,18 @@ class _Walker:
         region = Region(title + scope.inside, scope.repeats)
         region.results += [array_type(x.shape, dtype) for x, dtype in computation.outputs]
         try:
-            router = Router("It", computation, device, options.memory_limit)
+            planner = Planner("It", computation, device, options.memory_limit)
         except TooLargeError as cause:
             region.refusal = str(cause)
         else:
-            inputs = router.program.inputs
+            inputs = planner.program.inputs
             types = (array_type(shape_of(invars[k]), dtype_of(invars[k])) for k in inputs)
             region.operands += [
                 t + " on the GPU" * (k in resident) for t, k in zip(types, inputs, strict=True)
             ]
             resident &= set(inputs)
-            route = router.choose(resident)
-            region.bytes_uploaded, region.bytes_downloaded = route.traffic(resident)
-            for plan, count in [(route, 1)] if isinstance(route, Plan) else route.plans:
+            chosen = planner.choose(resident)
+            region.bytes_uploaded, region.bytes_downloaded = chosen.traffic(resident)
+            for plan, count in [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans:
                 region.runs.append(Run(plan, emit_kernels(plan, device.limits), count))
         self.regions.append(region)

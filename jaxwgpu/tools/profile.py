@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from jaxwgpu.errors import format_bytes
 from jaxwgpu.runtime.counters import Counters, recording, snapshot
-from jaxwgpu.runtime.history import History, Step
+from jaxwgpu.runtime.history import TINY_BYTES, History, Record, Traffic
 from jaxwgpu.tools.display.html import render
-from jaxwgpu.tools.display.text import counted, format_seconds, paragraph, table
+from jaxwgpu.tools.display.text import array_type, counted, format_seconds, paragraph, table
 from jaxwgpu.tools.display.timeline import Timeline
-from jaxwgpu.tools.hints import hints
 
 _HEADINGS = ("function", "calls", "time", "in kernels", "uploaded", "downloaded")
 _MAX_ROWS = 12
+_MIN_UPLOADS = 3
+_MIN_TINY_CALLS = 20
+_MAX_ARRAYS = 3
 _NO_CALLS = (
     "No call reached the GPU. JAX runs calls in the background, so wait for results inside the "
     "block, as with `jax.block_until_ready`."
@@ -37,7 +39,7 @@ class Profile(Counters):
             f"{counted(self.pipelines_compiled, 'kernel')} compiled",
             f"{format_bytes(self.bytes_uploaded)} up, {format_bytes(self.bytes_downloaded)} down",
         ]
-        if history.steps:
+        if history.records:
             lines += ["", *Timeline(history).lines()]
             lines += ["", *table([_HEADINGS, *_rows(history)], "<>>>>>")]
         for note in self._notes(history):
@@ -49,30 +51,30 @@ class Profile(Counters):
         return render(
             "profile.html",
             counters=self,
-            timeline=Timeline(history) if history.steps else None,
+            timeline=Timeline(history) if history.records else None,
             headings=_HEADINGS,
             rows=_rows(history),
             notes=self._notes(history),
         )
 
     def _notes(self, history: History) -> list[str]:
-        return [_NO_CALLS] * (not self.callbacks) + list(hints(history, self.pipelines_compiled))
+        return [_NO_CALLS] * (not self.callbacks) + list(_hints(history, self.pipelines_compiled))
 
 
 def _rows(history: History) -> list[Sequence[str]]:
     """By function, the slowest first."""
     totals = sorted(history.by_name.items(), key=lambda item: -item[1].seconds)
     if len(totals) > _MAX_ROWS:
-        rest = [step for _, step in totals[_MAX_ROWS - 1 :]]
-        totals[_MAX_ROWS - 1 :] = [(f"{len(rest)} others", functools.reduce(Step.plus, rest))]
+        rest = [record for _, record in totals[_MAX_ROWS - 1 :]]
+        totals[_MAX_ROWS - 1 :] = [(f"{len(rest)} others", functools.reduce(Record.plus, rest))]
     return [
         (
             name,
-            f"{step.calls:,}",
-            *map(format_seconds, (step.seconds, step.device_seconds)),
-            *map(format_bytes, (step.bytes_uploaded, step.bytes_downloaded)),
+            f"{record.calls:,}",
+            *map(format_seconds, (record.seconds, record.device_seconds)),
+            *map(format_bytes, (record.bytes_uploaded, record.bytes_downloaded)),
         )
-        for name, step in totals
+        for name, record in totals
     ]
 
 
@@ -91,3 +93,42 @@ def profile() -> Iterator[Profile]:
     counters = Profile()
     with recording(counters, counters._history):
         yield counters
+
+
+def _hints(history: History, pipelines_compiled: int) -> Iterator[str]:
+    """Each states what was seen, and assumes no more."""
+    repeated = [own for own in history.arrays.values() if own.uploads >= _MIN_UPLOADS]
+    repeated.sort(key=lambda own: -own.repeated_bytes)
+    yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
+    calls = sum(record.calls for record in history.records)
+    if history.tiny_calls >= max(_MIN_TINY_CALLS, calls / 2):
+        yield (
+            f"{history.tiny_calls:,} callbacks each moved under {format_bytes(TINY_BYTES)} and did "
+            "little work, and each has a fixed cost. Make fewer: `fuse` joins neighbouring calls, "
+            "and `vmap` joins independent ones. At this size XLA is probably faster."
+        )
+    if pipelines_compiled:
+        yield (
+            f"The block compiled {counted(pipelines_compiled, 'kernel')}, and first calls are "
+            "slow. For steady times, run the code once before the block."
+        )
+
+
+def _repeated_upload(traffic: Traffic) -> str:
+    array = traffic.latest
+    seen = (
+        f"`{array_type(array.shape, array.dtype)}` was uploaded {traffic.uploads:,} times "
+        f"({format_bytes(traffic.uploads * array.nbytes)}) with the same sampled values."
+    )
+    if 2 * traffic.downloads > traffic.uploads:
+        return (
+            f"{seen} It looks like an earlier call's result: `fuse` the function that makes both "
+            "calls, to keep it on the GPU."
+        )
+    if array.resembles_put:
+        return (
+            f"{seen} An array of this size is already `put`. If this one is the same data, pass "
+            "that in as an argument, and `fuse` any arithmetic on it. If not, `put` this one too."
+        )
+    fits = " and fits on the GPU" * traffic.is_streamed
+    return f"{seen} If it does not change{fits}, `put` it once and pass that in."

@@ -39,7 +39,7 @@ def still_works(x=X):
 def memory_of(nbytes):
     """A card that has room for this much, of which the pool's idle buffers take their share."""
     gpu, live = connection().gpu, set(connection().pool._idle)
-    create, destroy = gpu.create_buffer, type(connection().timeline._counter).destroy
+    create, destroy = gpu.create_buffer, type(connection().queue._counter).destroy
 
     def create_buffer(*, size, **how):
         if sum(buffer.size for buffer in live) + size > nbytes:
@@ -50,7 +50,7 @@ def memory_of(nbytes):
     with (
         mock.patch.object(gpu, "create_buffer", create_buffer),
         mock.patch.object(
-            type(connection().timeline._counter), "destroy", lambda b: live.discard(b) or destroy(b)
+            type(connection().queue._counter), "destroy", lambda b: live.discard(b) or destroy(b)
         ),
     ):
         yield
@@ -110,16 +110,16 @@ def device_loss():
 def device_loss_at_each_step():
     for name in ("request", "view", "submit", "unmap"):
         for due in (1, 6):
-            original, calls = getattr(native.Timeline, name), []
+            original, calls = getattr(native.Queue, name), []
 
-            def lose(timeline, *args, original=original, calls=calls, due=due, **keywords):
+            def lose(queue, *args, original=original, calls=calls, due=due, **keywords):
                 if len(calls) == due:
-                    timeline._gpu.destroy()
+                    queue._gpu.destroy()
                 calls.append(None)
-                return original(timeline, *args, **keywords)
+                return original(queue, *args, **keywords)
 
             with jw.options(memory_limit="4MiB"):
-                losing = mock.patch.object(native.Timeline, name, lose)
+                losing = mock.patch.object(native.Queue, name, lose)
                 with losing, pytest.raises(Exception, match="was lost"):
                     counted(jw.softmax, X)
                 still_works()
@@ -166,7 +166,7 @@ def a_gpu_that_never_answers():
         for check in routes().values():
             with (
                 mock.patch.multiple(native, **limits),
-                mock.patch.object(connection().timeline, "_statuses", Forgetful()),
+                mock.patch.object(connection().queue, "_statuses", Forgetful()),
                 pytest.raises(DeviceLostError, match="did not answer"),
             ):
                 check()
@@ -200,7 +200,7 @@ def await_ctrl_c():
 
 def interrupted(call, presses=(3,)):
     """Press Ctrl-C after these submits, and see that the call then submits next to nothing."""
-    submit, submits, pressed = native.Timeline.submit, [], []
+    submit, submits, pressed = native.Queue.submit, [], []
 
     def press(*args):
         submit(*args)
@@ -211,7 +211,7 @@ def interrupted(call, presses=(3,)):
             press_ctrl_c()
 
     forget_presses()
-    with mock.patch.object(native.Timeline, "submit", press):
+    with mock.patch.object(native.Queue, "submit", press):
         with pytest.raises((KeyboardInterrupt, ValueError, RuntimeError)) as caught:
             call()
         assert "KeyboardInterrupt" in repr(caught.value) and not sys.gettrace()
@@ -264,7 +264,7 @@ def ctrl_c_while_xla_runs_the_callback_elsewhere():
 
 
 def a_short_call_elsewhere_outlives_ctrl_c():
-    submit, total = native.Timeline.submit, direct(jnp.sum, ONES)
+    submit, total = native.Queue.submit, direct(jnp.sum, ONES)
 
     def press(*args):
         press_ctrl_c()
@@ -273,7 +273,7 @@ def a_short_call_elsewhere_outlives_ctrl_c():
     forget_presses()
     with (
         mock.patch.object(interrupts, "MAX_GRACE_SECONDS", 60),
-        mock.patch.object(native.Timeline, "submit", press),
+        mock.patch.object(native.Queue, "submit", press),
         ThreadPoolExecutor(1) as worker,
     ):
         ready = threading.Lock()
@@ -287,14 +287,14 @@ def a_short_call_elsewhere_outlives_ctrl_c():
 
 
 def handlers_of_the_programs_own():
-    heard, submit, total = [], native.Timeline.submit, direct(jnp.sum, ONES)
+    heard, submit, total = [], native.Queue.submit, direct(jnp.sum, ONES)
 
     def pressing(number):
         def press(*args):
             signal.raise_signal(number)
             submit(*args)
 
-        return mock.patch.object(native.Timeline, "submit", press)
+        return mock.patch.object(native.Queue, "submit", press)
 
     signal.signal(signal.SIGINT, lambda *_: heard.append(jw.adapters()))
     with pressing(signal.SIGINT), mock.patch.object(interrupts, "MAX_GRACE_SECONDS", 0):

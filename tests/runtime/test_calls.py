@@ -37,7 +37,7 @@ def test_sixty_row_lengths_share_twelve_pipelines(rows):
 def test_a_repeated_small_call_is_one_submit_and_allocates_nothing(monkeypatch):
     x = noise(1000)
     jw.var(x).block_until_ready()
-    submits = spy(monkeypatch, native.Timeline, "submit")
+    submits = spy(monkeypatch, native.Queue, "submit")
     created = spy(monkeypatch, connection().gpu, "_create_buffer")
     with jw.profile() as counted:
         jw.var(x).block_until_ready()
@@ -76,7 +76,7 @@ def test_a_failed_call_leaves_the_device_usable(monkeypatch):
 
     x = np.ones(2**19, np.float32)
     with monkeypatch.context() as patch:
-        patch.setattr(native.Timeline, "view", fail)
+        patch.setattr(native.Queue, "view", fail)
         with pytest.raises(Exception, match="injected"):
             jw.sum(x).block_until_ready()
     assert jw.sum(x) == x.size

@@ -11,7 +11,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import native, route, transfer
-from jaxwgpu.runtime.yardsticks import buffer_bytes
+from jaxwgpu.runtime.baselines import buffer_bytes
 from jaxwgpu.schedule.chunk import Pass
 from tests.support import assert_close, assert_equal, counted, device, in_float64, noise, require
 
@@ -101,20 +101,20 @@ def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
     monkeypatch.setattr(route, "WORTH_OVERLAPPING", 2**16)
     monkeypatch.setattr(transfer, "MIN_CHUNK_BYTES", 2**16)
     monkeypatch.setattr(transfer, "MAX_CHUNK_BYTES", 2**16)
-    is_write, request = [], native.Timeline.request
+    is_write, request = [], native.Queue.request
 
     def spy(*args, for_writing=False):
         is_write.append(for_writing)
         return request(*args, for_writing=for_writing)
 
-    monkeypatch.setattr(native.Timeline, "request", spy)
+    monkeypatch.setattr(native.Queue, "request", spy)
     x = noise((1025, 256))
     assert_close(jw.softmax(x), in_float64("softmax", x, 1))
     assert is_write.index(False) <= 3 and sum(is_write) > 4
 
 
 def test_a_failure_in_mid_stream_leaves_the_device_usable(monkeypatch):
-    x, view, calls = noise((512, 128)), native.Timeline.view, []
+    x, view, calls = noise((512, 128)), native.Queue.view, []
 
     def fail_later(*args):
         calls.append(None)
@@ -122,7 +122,7 @@ def test_a_failure_in_mid_stream_leaves_the_device_usable(monkeypatch):
             raise RuntimeError("injected")
         return view(*args)
 
-    monkeypatch.setattr(native.Timeline, "view", fail_later)
+    monkeypatch.setattr(native.Queue, "view", fail_later)
     with jw.options(memory_limit="256KiB"):
         with pytest.raises(Exception, match="injected"):
             jw.softmax(x).block_until_ready()

@@ -61,7 +61,7 @@ def words(shown):
 
 def a_call(name):
     tally = Tally(True, bytes_uploaded=8, device_seconds=2, began=10, first_submit=11, ended=16)
-    return tally.step(name)
+    return tally.as_record(name)
 
 
 def test_explain_draws_what_it_prints():
@@ -151,11 +151,11 @@ def test_an_empty_profile_says_why_it_may_be():
     assert "wait for results" in words(counted) and "wait for results" in Page(counted).text
 
 
-def test_stages_follow_each_other_unless_streamed():
-    assert a_call("sum").stages == ((0, 1), (1, 2), (3, 3))
+def test_phases_follow_each_other_unless_streamed():
+    assert a_call("sum").phases == ((0, 1), (1, 2), (3, 3))
     with jw.options(memory_limit="96KiB"):
         counted = profiled(jw.sum, [noise(SHAPE)])
-    upload, kernels, _ = counted._history.steps[0].stages
+    upload, kernels, _ = counted._history.records[0].phases
     assert kernels.start < upload.start + upload.seconds
     assert "the stages overlap" in words(counted) and Page(counted).count("jw-streamed") == 3
 
@@ -167,9 +167,9 @@ def test_a_long_profile_stays_small_and_loses_no_call():
             record(a_call(f"f{k}"), [crossing])
     kept = counted._history
     assert len(pickle.dumps(kept)) < 100_000 and len(counted._repr_html_()) < 60_000
-    for steps in (kept.steps, kept.by_name.values()):
-        assert sum(step.calls for step in steps) == 5000
-        assert sum(step.seconds for step in steps) == 6 * 5000
+    for records in (kept.records, kept.by_name.values()):
+        assert sum(record.calls for record in records) == 5000
+        assert sum(record.seconds for record in records) == 6 * 5000
     assert "Each bar adds up 128 calls" in words(counted)
     assert "uploaded 500 times" in words(counted)
 

@@ -18,8 +18,8 @@ import numpy as np
 
 import jaxwgpu as jw
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.runtime.baselines import buffer_bytes
 from jaxwgpu.runtime.host import spare_memory
-from jaxwgpu.runtime.yardsticks import buffer_bytes
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import adopted, compiled
 from jaxwgpu.tools.bench.sizes import StreamedCase

@@ -12,8 +12,8 @@ import numpy as np
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.options import current_options
+from jaxwgpu.runtime.baselines import bare_round_trip, repeating
 from jaxwgpu.runtime.device import Device, open_device
-from jaxwgpu.runtime.yardsticks import bare_round_trip, repeating
 from jaxwgpu.tools.bench.measure import Call, Library, adopted, compiled
 from jaxwgpu.tools.bench.timing import median, stopwatch
 

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from jaxwgpu.runtime.baselines import device_copy
 from jaxwgpu.runtime.device import Device
-from jaxwgpu.runtime.yardsticks import device_copy
 from jaxwgpu.tools.bench import data, ours
 from jaxwgpu.tools.bench.alone import time_alone
 from jaxwgpu.tools.bench.cases import Case, cases

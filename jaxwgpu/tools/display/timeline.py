@@ -1,13 +1,13 @@
-"""Lay a profile's calls end to end, with a lane for each stage."""
+"""Lay a profile's calls end to end, with a lane for each phase."""
 
 import itertools
 import math
 from typing import NamedTuple
 
-from jaxwgpu.runtime.history import History, Stage, Step
+from jaxwgpu.runtime.history import History, Phase, Record
 from jaxwgpu.tools.display.text import counted, format_seconds, paragraph
 
-_STAGES = ("upload", "kernels", "download")
+_PHASES = ("upload", "kernels", "download")
 _COLUMNS = 60
 
 
@@ -22,44 +22,44 @@ class Bar(NamedTuple):
 
 class Timeline:
     def __init__(self, history: History) -> None:
-        self._steps, self._calls_per_step = history.steps, history.calls_per_step
+        self._records, self._calls_per_record = history.records, history.calls_per_record
         *self._starts, self.seconds = itertools.accumulate(
-            (step.seconds for step in history.steps), initial=0.0
+            (record.seconds for record in history.records), initial=0.0
         )
 
     @property
     def calls(self) -> list[Bar]:
         return [
-            self._bar(start, step, Stage(0, step.seconds), "in all")
-            for start, step in zip(self._starts, self._steps, strict=True)
+            self._bar(start, record, Phase(0, record.seconds), "in all")
+            for start, record in zip(self._starts, self._records, strict=True)
         ]
 
     @property
     def lanes(self) -> dict[str, list[Bar]]:
         return {
-            stage: [
-                self._bar(start, step, step.stages[k], stage)
-                for start, step in zip(self._starts, self._steps, strict=True)
-                if step.stages[k].seconds > 0
+            phase: [
+                self._bar(start, record, record.phases[k], phase)
+                for start, record in zip(self._starts, self._records, strict=True)
+                if record.phases[k].seconds > 0
             ]
-            for k, stage in enumerate(_STAGES)
+            for k, phase in enumerate(_PHASES)
         }
 
     @property
     def totals(self) -> dict[str, float]:
-        """Each stage's seconds. Those of streams overlap, so they have no sum."""
-        if any(step.streamed for step in self._steps):
+        """Each phase's seconds. Those of streams overlap, so they have no sum."""
+        if any(record.streamed for record in self._records):
             return {}
         return {
-            stage: self.seconds * sum(bar.width for bar in bars)
-            for stage, bars in self.lanes.items()
+            phase: self.seconds * sum(bar.width for bar in bars)
+            for phase, bars in self.lanes.items()
         }
 
     def caption(self, streamed_look: str) -> str:
         text = "Calls are laid end to end. Download includes submitting and waiting."
-        if self._calls_per_step > 1:
-            text += f" Each bar adds up {self._calls_per_step:,} calls."
-        if any(step.streamed for step in self._steps):
+        if self._calls_per_record > 1:
+            text += f" Each bar adds up {self._calls_per_record:,} calls."
+        if any(record.streamed for record in self._records):
             text += (
                 f" {streamed_look} bars hold streams: the stages overlap, and a bar shows when "
                 "one was under way, not how busy it was."
@@ -67,25 +67,25 @@ class Timeline:
         return text
 
     def lines(self) -> list[str]:
-        totals = {stage: f" {format_seconds(own)}" for stage, own in self.totals.items()}
+        totals = {phase: f" {format_seconds(own)}" for phase, own in self.totals.items()}
         lanes = [
-            f"{stage:<9}|{_drawn(bars)}|{totals.get(stage, '')}"
-            for stage, bars in self.lanes.items()
+            f"{phase:<9}|{_drawn(bars)}|{totals.get(phase, '')}"
+            for phase, bars in self.lanes.items()
         ]
         axis = f"{'':<9}0{format_seconds(self.seconds):>{_COLUMNS + 1}}"
         return [*lanes, axis, paragraph(self.caption("Wavy"))]
 
-    def _bar(self, start: float, step: Step, stage: Stage, what: str) -> Bar:
-        calls = f", {counted(step.calls, 'call')}" * (step.calls > 1)
-        spread = "spread over " * (step.streamed > 0 and what in _STAGES)
-        tooltip = f"{step.name}{calls}: {what} {spread}{format_seconds(stage.seconds)}"
+    def _bar(self, start: float, record: Record, phase: Phase, what: str) -> Bar:
+        calls = f", {counted(record.calls, 'call')}" * (record.calls > 1)
+        spread = "spread over " * (record.streamed > 0 and what in _PHASES)
+        tooltip = f"{record.name}{calls}: {what} {spread}{format_seconds(phase.seconds)}"
         scale = 1 / self.seconds if self.seconds else 0
         return Bar(
-            (start + stage.start) * scale,
-            stage.seconds * scale,
-            step.name,
+            (start + phase.start) * scale,
+            phase.seconds * scale,
+            record.name,
             tooltip,
-            step.streamed > 0,
+            record.streamed > 0,
         )
 
 

@@ -27,7 +27,7 @@ WORTH_OVERLAPPING = 4 * MIN_CHUNK_BYTES
 MAX_ELEMENTS = 2**48
 
 
-class Router:
+class Planner:
     """Making this refuses all that will be refused: a callback's exceptions lose their type."""
 
     def __init__(
