@@ -51,7 +51,12 @@ callback_p, fallback_p = Primitive("jaxwgpu_callback"), Primitive("jaxwgpu_fallb
 
 def lower_by(primitive: Primitive, expansion: ArrayFunction) -> None:
     EXPANSIONS[primitive] = expansion
-    mlir.register_lowering(primitive, mlir.lower_fun(expansion, multiple_results=True))
+    _register(primitive, mlir.lower_fun(expansion, multiple_results=True))
+
+
+def _register(primitive: Primitive, lowering: Any) -> None:
+    mlir.register_lowering(primitive, lowering)
+    primitive.is_high = lambda *_, **__: False  # We open the `HIGH_CALL`s in its body ourselves.
 
 
 def expand_region(
@@ -90,7 +95,7 @@ def _with_fallbacks(body: ClosedJaxpr, options: Options) -> Part:
         invars = list(dict.fromkeys(variables(eqn.invars)))
         own = closed(assemble(body.jaxpr, invars, [eqn], eqn.outvars))
         params = dict(name=eqn.primitive.name, body=own, options=options, cause=cause)
-        return eqn.replace(primitive=fallback_p, invars=invars, params=params)
+        return eqn.replace(primitive=fallback_p, invars=[*invars], params=params)
 
     return Part(closed(body.jaxpr.replace(eqns=list(map(marked, body.jaxpr.eqns)))), False)
 
@@ -143,7 +148,7 @@ def _lower_callback(
 for _primitive, _lowering in [(callback_p, _lower_callback), (fallback_p, _lower_fallback)]:
     _primitive.multiple_results = True
     _primitive.def_abstract_eval(lambda *_, body, **__: body.out_avals)
-    mlir.register_lowering(_primitive, _lowering)
+    _register(_primitive, _lowering)
 
 
 def _jitted_name(ctx: Any) -> str:

@@ -68,10 +68,8 @@ class Call:
             self._report(tally, time.perf_counter() - started)
         if tally.is_timed and is_profiling():
             sent = [x for k, x in zip(self.inputs, inputs, strict=True) if k not in residents]
-            record(
-                tally.as_record(self._name),
-                crossings(sent, outputs, self._device.residents.has_one_of),
-            )
+            crossed = crossings(sent, outputs, self._device.residents.has_one_of)
+            record(tally.as_record(self._name), crossed)
 
     def _run(
         self,

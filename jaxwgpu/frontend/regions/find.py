@@ -17,6 +17,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import (
     CONTROL_FLOW,
+    HIGH_CALL,
     OUR_BODIES,
     PLAIN_CALLS,
     RULED_CALLS,
@@ -24,17 +25,23 @@ from jaxwgpu.frontend.bodies import (
     closed,
     holds_control_flow,
     holds_reduction,
+    within,
 )
 from jaxwgpu.frontend.derivatives import Stage
 from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten, variables
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import Rebuilder
 from jaxwgpu.frontend.regions.partition import Part, partition
+from jaxwgpu.frontend.regions.wide import wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.sharding.layouts import is_sharded, moves_shards, sharded_as
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
+
+# In a kernel, each element of a join computes every piece. XLA copies more than this faster.
+MAX_PIECES = 16
+_JOINS = ("concatenate", "stack")
 
 _KINDS = {
     "a convolution": ("conv_general_dilated",),
@@ -43,6 +50,7 @@ _KINDS = {
     "a sort or cumulative operation": ("sort", "top_k", "cum"),
     "control flow, inside which regions are found": CONTROL_FLOW,
     "a map over shards, inside which regions are found": ("shard_map",),
+    "a call that says where XLA runs it": ("compute_on", "fused_call"),
     "a collective": ("psum", "pmax", "pmin", "ppermute", "all_", "reduce_scatter", "axis_index"),
 }
 
@@ -62,7 +70,15 @@ def find_parts(
         flat = _rewritten(flat, lambda eqn: masker(eqn) or opener(eqn))
     if (rebuilder := Rebuilder(flat.jaxpr, opener, fuses, stage)).targets:
         flat = _rewritten(flat, rebuilder)
-    return flat, partition(flat.jaxpr, fuses)
+    long = _long_joins(flat.jaxpr, fuses)
+    return flat, partition(flat.jaxpr, lambda eqn: id(eqn) not in long and fuses(eqn))
+
+
+def _long_joins(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> set[int]:
+    """The ids of those that XLA should make. It could only store a piece that is wide."""
+    joins = [e for e in jaxpr.eqns if e.primitive.name in _JOINS and len(e.invars) > MAX_PIECES]
+    wide = wide_variables(filter(fuses, jaxpr.eqns)) if joins else set()
+    return {id(eqn) for eqn in joins if wide.isdisjoint(variables(eqn.invars))}
 
 
 def _rewritten(flat: Flat, opener: Opener) -> Flat:
@@ -76,6 +92,8 @@ def open_call(
     name = eqn.primitive.name
     if name in ("argmax", "argmin"):
         return _with_narrow_indices(eqn)
+    if not is_final and _rules_beside_jvp(eqn) == {"vjp_fwd"} and "jvp" not in _own_rules(eqn):
+        return _as_custom_vjp(eqn)
     if eqn.primitive in OUR_BODIES:
         opens = eqn.params.get("is_region") and eqn.params["options"] == options
     else:
@@ -84,6 +102,37 @@ def open_call(
         )
     body = called_body(eqn) if opens else None
     return None if body is None else (body, eqn.invars)
+
+
+def _own_rules(eqn: JaxprEqn) -> dict[str, Any]:
+    """The rules for derivatives that a `HIGH_CALL`'s class defines."""
+    if eqn.primitive.name != HIGH_CALL:
+        return {}
+    own = eqn.params["_prim"]
+    kind = type(getattr(own, "prim", own))  # Some releases of JAX wrap it under `vmap`.
+    base = next(each for each in reversed(kind.__mro__) if "expand" in vars(each))
+    rules = {name: getattr(kind, name) for name in ("jvp", "lin", "vjp_fwd")}
+    return {name: rule for name, rule in rules.items() if rule is not getattr(base, name)}
+
+
+def _rules_beside_jvp(eqn: JaxprEqn) -> set[str]:
+    """A region is differentiated by `jvp`, so it would lose these. JAX's own agree with that."""
+    rules = _own_rules(eqn)
+    agreeing = {name for name, rule in rules.items() if rule.__module__.startswith("jax.")}
+    return set(rules) - ({"jvp", *agreeing} if "jvp" in rules else set())
+
+
+def _as_custom_vjp(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    """That brings a rule for reverse mode alone through `jvp`."""
+    if eqn.effects or called_body(eqn) is None:
+        return None
+
+    def call(*operands: Any) -> Sequence[Any]:
+        return eqn.primitive.bind(*operands, **eqn.params)
+
+    ruled = jax.custom_vjp(call)
+    ruled.defvjp(functools.partial(jax.vjp, call), lambda pull_back, changes: pull_back(changes))
+    return jax.make_jaxpr(ruled)(*(atom.aval for atom in eqn.invars)), eqn.invars
 
 
 def _places_arrays(eqn: JaxprEqn) -> bool:
@@ -148,6 +197,8 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     if eqn.primitive in OUR_BODIES:
         if eqn.params["options"] != options:
             return "traced under other options"
+    elif any(map(_rules_beside_jvp, within(eqn) if name == "remat2" else [eqn])):
+        return "a primitive with a rule of its own for reverse mode"
     elif name in RULED_CALLS and holds_reduction(eqn):
         # Lowering opens it, and finds the regions inside.
         return "a checkpoint of a loop" if name == "remat2" and holds_control_flow(eqn) else None

@@ -10,8 +10,7 @@ from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import U32, U64
 from jaxwgpu.ir.tensors import Iota, Shape, Tensor, select
 
-# Each element of a concatenation computes every piece, and keeps one.
-MAX_PIECES = 16
+IDENTITIES = ("copy", "stop_gradient", "pvary", "reshard", "stage", "xla_metadata_value")
 
 
 def coordinate(shape: Shape, along: int) -> Tensor:
@@ -68,8 +67,7 @@ def _unstack(eqn: JaxprEqn, x: Tensor) -> Sequence[Tensor]:
 
 
 def _joined(eqn: JaxprEqn, along: int, pieces: Sequence[Tensor], sizes: Sequence[int]) -> Tensor:
-    if len(pieces) > MAX_PIECES:
-        return refuse(eqn)
+    """Each element computes every piece, and keeps one."""
     shape, result = shape_of(eqn.outvars[0]), None
     for piece, start in zip(pieces, itertools.accumulate(sizes, initial=0), strict=False):
         moved = _shifted(piece, shape, along, -start)
@@ -112,7 +110,7 @@ def _tile(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 
 MOVEMENT: dict[str, Rule] = {
-    **dict.fromkeys(("copy", "stop_gradient", "pvary", "reshard"), lambda _, x: x),
+    **dict.fromkeys(IDENTITIES, lambda _, x: x),
     "iota": _iota,
     "broadcast_in_dim": _broadcast_in_dim,
     "reshape": _reshape,

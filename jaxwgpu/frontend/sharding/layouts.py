@@ -10,6 +10,7 @@ from jax.extend.core import JaxprEqn
 from jaxwgpu.frontend.bodies import within
 from jaxwgpu.frontend.rules.common import Aval, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.rules.movement import IDENTITIES
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.ir.tensors import Shape
 
@@ -17,7 +18,7 @@ Names = tuple[str, ...]
 Layout = tuple[Names, ...]
 """For each dimension, the mesh axes that cut it, outermost first."""
 
-_POINTWISE = {*ELEMENTWISE, "copy", "stop_gradient", "pvary", "reshard"}
+_POINTWISE = {*ELEMENTWISE, *IDENTITIES}
 
 
 def layout_of(aval: Aval) -> Layout:
