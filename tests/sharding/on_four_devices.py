@@ -5,6 +5,8 @@ Tests that take `interpreted` check how calls are cut up, so NumPy interprets th
 
 import functools
 import inspect
+import os
+import random
 import re
 
 import jax
@@ -257,6 +259,82 @@ def test_fuse_leaves_moving_shards_to_xla(interpreted):
     assert types(ours) == types(theirs) and interpreted
 
 
+def random_spec(rng, rank):
+    axes = [[] for _ in range(rank + 1)]
+    for name in rng.sample(SQUARE.axis_names, 2):
+        rng.choice(axes).append(name)
+    return [tuple(own) or None for own in axes[:rank]]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SHARDED_PRODUCTS", "8"))))
+def test_products_however_they_are_cut(interpreted, seed):
+    rng = random.Random(seed)
+    sizes = dict(zip("bmnkl", rng.choices([4, 8, 12], k=5), strict=True))
+    x_dims, y_dims, dims = rng.choice(["mk kn mn", "kbm nkb bmn", "lmk kl m", "m n mn"]).split()
+    x, y = (noise([sizes[dim] for dim in own], seed=seed) for own in (x_dims, y_dims[::-1]))
+    numbers = [
+        [
+            [own.index(d) for d in x_dims if d in y_dims and (d in dims) == is_batch]
+            for own in (x_dims, y_dims)
+        ]
+        for is_batch in (False, True)
+    ]
+
+    def function(x, y, spec=None):
+        return jnp.tanh(jax.lax.dot_general(jnp.sin(x), y, numbers, out_sharding=spec) / 4)
+
+    sharded = functools.partial(function, spec=P(*random_spec(rng, len(dims))))
+    with jax.set_mesh(SQUARE):
+        cuts = [cut(z, *random_spec(rng, z.ndim), mesh=SQUARE) for z in (x, y.T)]
+        ours = jax.jit(lambda *z: (jw.fuse(sharded)(*z), gradient(jw.fuse(sharded))(*z)))
+        assert "dot_general" not in ours.lower(*cuts).as_text()
+        results = jax.block_until_ready(ours(*cuts))
+        assert types(results) == types((jax.jit(sharded)(*cuts), cuts))
+    assert_alike(results, jax.jit(lambda *z: (function(*z), gradient(function)(*z)))(x, y.T))
+    assert interpreted
+
+
+@pytest.mark.parametrize("spec", [(), ("i",)], ids=["whole", "sharded"])
+@pytest.mark.parametrize("rows", [(), ("i",)], ids=["whole rows", "sharded rows"])
+def test_a_product_of_all_pairs_stores_none(interpreted, rows, spec):
+    def function(x, v, y):
+        return jnp.exp(x @ y.T / 4) @ v
+
+    x, v, y = noise((64, 2)), noise(48, seed=1), noise((48, 2), seed=2)
+    with jax.set_mesh(LINE):
+        ours, gathered = run(gradient(jw.fuse(function)), cut(x, *rows), cut(v, *spec), y)
+    assert_alike(ours, jax.jit(gradient(function))(x, v, y))
+    assert set(gathered) <= ({"48"} if spec else set())
+    assert max(p.buffers[k].size for p in interpreted for k in p.outputs) <= x.size
+
+
+@pytest.mark.parametrize(
+    ("dtype", "column", "expected"),
+    [
+        ("float16", [6e4, 6e4, 1, 0, 0, 0, -6e4, -6e4], 1),
+        ("int8", [100] * 8, 32),
+        ("bool", [1] * 8, 1),
+    ],
+)
+def test_terms_are_summed_across_shards_as_on_one_device(interpreted, dtype, column, expected):
+    with jax.set_mesh(LINE):
+        x, ones = (cut(np.array(own, dtype), "i") for own in (column, [1] * 8))
+        result, gathered = run(jw.fuse(functools.partial(jnp.dot, out_sharding=P())), x, ones)
+    assert_equal(result, np.array(expected, dtype))
+    assert (result.dtype, gathered, len(interpreted)) == (dtype, [], 4)
+
+
+def test_a_product_that_is_left_unreduced_stays_in_xla():
+    def function(x):
+        return jax.sharding.reshard(jnp.dot(x.T, x, out_sharding=P(unreduced={"i"})), P())
+
+    with jax.set_mesh(LINE):
+        assert_alike(jw.fuse(function)(cut(X, "i")), X.T @ X)
+        assert re.search(
+            "dot_general.*: a change of sharding", str(jw.explain(function)(cut(X, "i")))
+        )
+
+
 def test_xla_merges_the_same_states_when_it_stands_in(monkeypatch):
     def refuse(*_):
         raise jw.errors.UnsupportedError("There is no adapter.")
@@ -289,6 +367,7 @@ def mapped(function):
         mapped(lambda x, w: soft_sum(x, 0)),
         mapped(jw.fuse(lambda x, w: (x * w).sum())),
         jw.fuse(mapped(lambda x, w: (x * w).sum())),
+        mapped(jw.fuse(lambda x, w: x @ w)),
     ],
 )
 def test_a_missing_psum_is_refused(function):
@@ -323,6 +402,22 @@ def test_fuse_runs_regions_between_collectives(interpreted, function):
         gradients, _ = run(gradient(function), cut(X, "i"), W)
     assert_close(result, 16 * in_float64("var", X * W, 0))
     assert_alike(gradients, jax.jit(gradient(lambda x, w: 16 * jnp.var(x * w, 0)))(X, W))
+
+
+@pytest.mark.parametrize("is_inside", [True, False])
+def test_products_under_shard_map(interpreted, is_inside):
+    """One mesh axis is manual, and the other is still explicit."""
+
+    def local(x, w):
+        return jax.lax.psum(jnp.tanh(jnp.dot(x, w, out_sharding=P())) @ x, "i")
+
+    over_rows = jax.shard_map(in_specs=(P("i"), P()), out_specs=P(), axis_names={"i"})
+    function = over_rows(jw.fuse(local)) if is_inside else jw.fuse(over_rows(local))
+    with jax.set_mesh(SQUARE):
+        operands = cut(X, "i", "j", mesh=SQUARE), cut(W, "j", mesh=SQUARE)
+        ours, _ = run(gradient(function), *operands)
+    assert_alike(ours, jax.jit(gradient(lambda x, w: jnp.tanh(x @ w) @ x))(X, W))
+    assert interpreted
 
 
 def test_explicit_axes_inside_a_map_over_others(interpreted):

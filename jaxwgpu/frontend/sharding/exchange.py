@@ -114,6 +114,17 @@ def reduce_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
     ]
 
 
+def contract_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
+    """The result of a product whose operands the mesh axes `names` cut along what it sums."""
+    params, dtype = unplaced(eqn.params), dtype_of(eqn.outvars[0])
+    if jnp.issubdtype(dtype, jnp.floating) and dtype.itemsize < 4:  # As for any state in halves.
+        if shards[0].dtype != shards[1].dtype:
+            shards = [lax.convert_element_type(x, dtype) for x in shards]
+        params["preferred_element_type"] = np.dtype(np.float32)
+    (total,) = _merge_fields(eqn.primitive.bind(*shards, **params), ops=("sum",), names=names)
+    return [lax.convert_element_type(total, dtype)]
+
+
 def unplaced(params: dict[str, Any]) -> dict[str, Any]:
     """An equation's parameters, for use inside a shard."""
     return {k: None if k in ("sharding", "out_sharding") else v for k, v in params.items()}

@@ -1,5 +1,6 @@
 """How a mesh's explicit axes cut arrays into shards, and how one equation carries that along."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -54,11 +55,14 @@ def awaits_sum(aval: Aval) -> bool:
 
 
 def moves_shards(eqn: JaxprEqn) -> bool:
-    """Whether XLA should do it, since it sends shards between devices or changes the mesh."""
+    """Whether XLA should do it, since it sends shards between devices or changes the mesh.
+
+    A product may move its smaller arrays, since XLA would store a wide one.
+    """
     avals: list[Aval] = [atom.aval for atom in (*eqn.invars, *eqn.outvars)]
     if len({aval.sharding.mesh for aval in avals if not aval.sharding.mesh.empty}) > 1:
         return True
-    if not any(map(is_sharded, avals)):
+    if not any(map(is_sharded, avals)) or _is_product(eqn):
         return any(map(awaits_sum, avals))
     own, mesh = layout_of(avals[-1]), next(filter(is_sharded, avals)).sharding.mesh
     needed = operand_layouts(eqn, working_layout(eqn, own, mesh))
@@ -86,9 +90,10 @@ def working_layout(eqn: JaxprEqn, wanted: Layout, mesh: Any) -> Layout:
     """
     (result, *_), atoms = eqn.outvars, (*eqn.invars, *eqn.outvars)
     used = {name for atom in atoms for names in layout_of(atom.aval) for name in names}
-    pairs = zip(layout_of(result.aval), wanted, strict=True)
+    given = _product_layout(eqn)[: len(wanted)] if _is_product(eqn) else layout_of(result.aval)
+    pairs = zip(given, wanted, strict=True)
     layout = [own or (names if used.isdisjoint(names) else ()) for own, names in pairs]
-    if eqn.primitive.name in {*_POINTWISE, "broadcast_in_dim", "iota"}:
+    if eqn.primitive.name in {*_POINTWISE, "broadcast_in_dim", "iota", "dot_general"}:
         return tuple(layout)
 
     def is_carried(dim: int, operand: Any) -> bool:
@@ -104,6 +109,9 @@ def working_layout(eqn: JaxprEqn, wanted: Layout, mesh: Any) -> Layout:
 
 def operand_layouts(eqn: JaxprEqn, layout: Layout) -> list[Layout]:
     """Those from which each device can compute its shard of the results, or its part of that."""
+    if _is_product(eqn):
+        cuts = layout + _product_layout(eqn)[len(layout) :]
+        return [tuple(cuts[dim] for dim in dims) for dims in _product_dimensions(eqn)[:2]]
     reduced = reduced_layout(eqn)
 
     def along(dim: int, size: int, to: int | None) -> Names:
@@ -120,6 +128,48 @@ def reduced_layout(eqn: JaxprEqn) -> dict[int, Names]:
     axes = eqn.params["axes"] if eqn.primitive.name in REDUCTIONS else ()
     layouts = [layout_of(atom.aval) for atom in eqn.invars]
     return {dim: layout[dim] for dim in axes for layout in layouts if layout[dim]}
+
+
+def contracted_axes(eqn: JaxprEqn) -> Names:
+    """The mesh axes over which each device makes only some terms of a product."""
+    return (
+        sum(_product_layout(eqn)[len(shape_of(eqn.outvars[0])) :], ()) if _is_product(eqn) else ()
+    )
+
+
+def _is_product(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name == "dot_general"
+
+
+def _product_dimensions(eqn: JaxprEqn) -> list[list[int]]:
+    """Those of the operands and the result, numbered as the result's and then the contracted."""
+    rank, (summed, batch) = len(shape_of(eqn.outvars[0])), eqn.params["dimension_numbers"]
+    free, found = itertools.count(len(batch[0])), []
+    for atom, own_summed, own_batch in zip(eqn.invars, summed, batch, strict=True):
+        shared = dict(zip(own_batch, itertools.count())) | dict(
+            zip(own_summed, itertools.count(rank))
+        )
+        found.append([shared[d] if d in shared else next(free) for d in range(len(shape_of(atom)))])
+    return [*found, list(range(rank))]
+
+
+def _product_layout(eqn: JaxprEqn) -> Layout:
+    """What cuts each of those. A mesh axis can cut only one, so larger arrays choose first.
+
+    In `k[n@i, m] @ v[m@i]`, `v` is gathered. In `u[n@i] @ k[n@i, m]`, nothing is.
+    """
+    avals: list[Aval] = [atom.aval for atom in (*eqn.invars, *eqn.outvars)]
+    pairs = zip(_product_dimensions(eqn), avals, strict=True)
+    own = [dict(zip(dims, layout_of(aval), strict=True)) for dims, aval in pairs]
+    layout: list[Names] = [()] * len(own[0] | own[1])
+    for k in sorted(range(3), key=lambda k: -avals[k].size):
+        for dim, names in own[k].items():
+            is_common = dim not in own[2] and own[0][dim] == own[1][dim]
+            is_free = not layout[dim] and set(names).isdisjoint(sum(layout, ()))
+            # It is cheaper to gather a small operand than the result.
+            if is_free and (is_common or avals[k].size >= avals[2].size):
+                layout[dim] = names
+    return tuple(layout)
 
 
 def _destinations(eqn: JaxprEqn, operand: Any) -> Sequence[int | None]:

@@ -15,11 +15,17 @@ from jaxwgpu.frontend.regions.partition import Part, partition
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import shape_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
-from jaxwgpu.frontend.sharding.exchange import reduce_across, require_exchange, unplaced
+from jaxwgpu.frontend.sharding.exchange import (
+    contract_across,
+    reduce_across,
+    require_exchange,
+    unplaced,
+)
 from jaxwgpu.frontend.sharding.layouts import (
     Layout,
     Names,
     avals_within,
+    contracted_axes,
     count_shards,
     is_sharded,
     layout_of,
@@ -90,10 +96,10 @@ def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
     chosen: set[int] = set()
     for eqn in jaxpr.eqns:
         state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
-        size = max(map(size_of, (*eqn.invars, *eqn.outvars)))
-        if eqn.primitive.name == "jit" and eqn.invars:
+        name, size = eqn.primitive.name, max(map(size_of, (*eqn.invars, *eqn.outvars)))
+        if name == "jit" and eqn.invars:
             state = max(state, size)
-        elif size > state and eqn.primitive.name not in MOVEMENT:
+        elif name == "dot_general" or (size > state and name not in MOVEMENT):
             chosen.add(id(eqn))
         states.update(dict.fromkeys(eqn.outvars, state))
     return lambda eqn: id(eqn) in chosen
@@ -142,6 +148,8 @@ def _work(jaxpr: Jaxpr, mesh: Any) -> list[tuple[JaxprEqn, Layout]]:
 def _apply(eqn: JaxprEqn, operands: Sequence[Any], layout: Layout, mesh: Any) -> Sequence[Any]:
     if reduced := reduced_layout(eqn):
         return reduce_across(eqn, operands, sum(reduced.values(), ()))
+    if contracted := contracted_axes(eqn):
+        return contract_across(eqn, operands, contracted)
     params, shape = unplaced(eqn.params), shard_shape(shape_of(eqn.outvars[0]), layout, mesh)
     match eqn.primitive.name:
         case "pvary" | "reshard":
