@@ -117,28 +117,20 @@ class Timeline:
         dispatches: Iterable[Dispatch] = (),
         timestamp_writes: Any = None,
     ) -> None:
-        """Encode the one pass that each submit must have.
+        """Encode the pass that each submit must have, once.
 
         On Metal it is a command buffer of its own, so no copy could vouch for it.
         """
+        if timestamp_writes:  # The step is kept off the clock, which is never used on Metal.
+            timed = encoder.begin_compute_pass(timestamp_writes=timestamp_writes)
+            _fill_pass(timed._internal, dispatches)
+            dispatches = ()
         api = _api()
-        lib, null = api.lib, api.ffi.NULL
-        # wgpu's own wrapper takes longer to make than the pass does to encode.
-        timed = timestamp_writes and encoder.begin_compute_pass(timestamp_writes=timestamp_writes)
-        compute = (
-            timed._internal
-            if timed
-            else lib.wgpuCommandEncoderBeginComputePass(encoder._internal, null)
-        )
+        compute = api.lib.wgpuCommandEncoderBeginComputePass(encoder._internal, api.ffi.NULL)
         try:
-            for pipeline, group, grid in itertools.chain(dispatches, [self._step]):
-                lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)
-                lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group._internal, 0, null)
-                lib.wgpuComputePassEncoderDispatchWorkgroups(compute, *grid, 1)
-            api.libf.wgpuComputePassEncoderEnd(compute)
+            _fill_pass(compute, itertools.chain(dispatches, [self._step]))
         finally:
-            if not timed:
-                lib.wgpuComputePassEncoderRelease(compute)
+            api.lib.wgpuComputePassEncoderRelease(compute)
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, stage: wgpu.GPUBuffer | None = None) -> None:
         """With `stage`, the count goes to its start, and the caller gives that to `compare`."""
@@ -237,6 +229,16 @@ class Timeline:
     def _fail(self, reason: str) -> None:
         self._has_failed = True
         raise DeviceLostError(reason)
+
+
+def _fill_pass(compute: object, dispatches: Iterable[Dispatch]) -> None:
+    """wgpu's Python wrappers take longer than these calls do. Errors surface at the end."""
+    api = _api()
+    for pipeline, group, grid in dispatches:
+        api.lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)
+        api.lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group._internal, 0, api.ffi.NULL)
+        api.lib.wgpuComputePassEncoderDispatchWorkgroups(compute, *grid, 1)
+    api.libf.wgpuComputePassEncoderEnd(compute)
 
 
 def _stepping(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Dispatch:
