@@ -12,7 +12,7 @@ let shared{{ c }} = shelf[at + {{ c }}u];
 //% endfor
 {{ sweep.per_column | lines(0) }}
 //% for total in sweep.totals
-{{ total }} = merge0({{ total }}, {{ states[loop.index0] }});
+{{ total }} = gather0({{ total }}, {{ states[loop.index0] | join(", ") }});
 //% endfor
 //% endmacro
 //% include "parts/bindings.wgsl"
@@ -68,11 +68,11 @@ fn main(
         let count = min(TILE, end - start);
         var at = 0u;
         for (; at + {{ columns.unroll }}u <= count; at += {{ columns.unroll }}u) {
-            {{ step(sweep.whole_step) | lines(12) }}
+            {{ step(sweep.whole_states) | lines(12) }}
         }
         //% if columns.unroll > 1
         if (at < count) {
-            {{ step(sweep.masked_step) | lines(12) }}
+            {{ step(sweep.masked_states) | lines(12) }}
         }
         //% endif
     }

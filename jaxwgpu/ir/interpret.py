@@ -82,25 +82,22 @@ def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
             case Reduce(monoid, args):
                 states[position] = _reduce(kernel, monoid, [values[arg] for arg in args])
             case Loop():
-                states[position] = run_loop(node)
+                states[position] = run_loop(node, point)
             case Field(of, field):
                 values[position] = states[of][field]
             case _:
                 assert not isinstance(node, Argument)
                 values[position] = _compute(node, values)
 
-    def run_loop(loop: Loop) -> list[np.ndarray]:
-        body = [
-            position
-            for position in needed(kernel.nodes, loop.args)
-            if free[position] & set(loop.axes)
-        ]
+    def run_loop(loop: Loop, outer: Mapping[Axis, Affine]) -> list[np.ndarray]:
+        unbound = inner - {*outer, *loop.axes}
+        used = needed(kernel.nodes, loop.args)
+        body = [k for k in used if free[k] & inner and not free[k] & unbound]
         state = [from_bits(const.bits, const.dtype) for const in loop.monoid.identity]
         for point in np.ndindex(*(axis.size for axis in loop.axes)):
+            here = {**outer, **{a: Affine((), k) for a, k in zip(loop.axes, point, strict=True)}}
             for position in body:
-                evaluate(
-                    position, {a: Affine((), k) for a, k in zip(loop.axes, point, strict=True)}
-                )
+                evaluate(position, here)
             both = np.broadcast_arrays(*state, *(values[arg] for arg in loop.args))
             state = merge_states(loop.monoid, both[: len(state)], both[len(state) :])
         return state

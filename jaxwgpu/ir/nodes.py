@@ -7,7 +7,7 @@ with shared parts takes exponential time.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -140,6 +140,8 @@ class Monoid:
     identity: tuple[Const, ...]
     nodes: tuple[Node, ...]
     results: tuple[int, ...]
+    of_many: Callable[[int], Monoid] | None = field(default=None, compare=False)
+    """A cheaper way to merge that many states at once, whose fields are then its arguments."""
 
     @property
     def dtypes(self) -> tuple[np.dtype, ...]:

@@ -19,7 +19,7 @@ def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
     for item in in_order(results, known=set(operands)):
         parts = tuple(new.get(source, source) for source in sources(item))
         if isinstance(item, Reduction):
-            new[item] = replace(item, monoid=_fenced(item.monoid), args=parts)
+            new[item] = replace(item, monoid=_fenced(item.monoid), args=parts, is_pinned=True)
         elif isinstance(item, Elementwise):
             new[item] = _pinned(item, parts)
         elif isinstance(item, Reduced):
@@ -43,4 +43,4 @@ def _fenced(monoid: Monoid) -> Monoid:
         if dtype.kind == "f":
             nodes.append(Apply("fence", (results[k],), dtype))
             results[k] = len(nodes) - 1
-    return replace(monoid, nodes=tuple(nodes), results=tuple(results))
+    return replace(monoid, nodes=tuple(nodes), results=tuple(results), of_many=None)

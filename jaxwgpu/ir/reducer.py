@@ -1,7 +1,8 @@
 """What a reducer is made of, and how it becomes a reduction of tensors."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -35,13 +36,16 @@ class Reducer:
     """The NumPy kinds that the first operand may have."""
     is_repeatable: bool = False
     """Whether reducing the results of some parts gives the result of the whole."""
+    merge_many: Callable[..., State] | None = None
+    """Takes any number of states, where that costs less than merging them two at a time."""
 
     def monoid(self, state: State) -> Monoid:
         identity = [
             Const(to_bits(value, field.dtype), field.dtype)
             for value, field in zip(self.identity(state), state, strict=True)
         ]
-        return trace_monoid(self.name, identity, self.merge)
+        of_many = self.merge_many and partial(trace_monoid, self.name, identity, self.merge_many)
+        return replace(trace_monoid(self.name, identity, self.merge), of_many=of_many)
 
     def __call__(self, *operands: Tensor, dims: Sequence[int]) -> State:
         dtype = operands[0].dtype
@@ -54,9 +58,11 @@ class Reducer:
         return self.name
 
 
-def trace_monoid(name: str, identity: Sequence[Const], merge: Merge) -> Monoid:
+def trace_monoid(
+    name: str, identity: Sequence[Const], merge: Callable[..., State], count: int = 2
+) -> Monoid:
     """Run `merge` on scalar placeholders and record what it does."""
-    fields = [Input((), const.dtype, k) for k, const in enumerate([*identity, *identity])]
+    fields = [Input((), const.dtype, k) for k, const in enumerate([*identity] * count)]
     graph = Graph()
     positions: dict[Tensor, int] = {}
 
@@ -73,5 +79,6 @@ def trace_monoid(name: str, identity: Sequence[Const], merge: Merge) -> Monoid:
             positions[tensor] = graph.add(node)
         return positions[tensor]
 
-    results = tuple(map(record, merge(fields[: len(identity)], fields[len(identity) :])))
+    states = (fields[k : k + len(identity)] for k in range(0, len(fields), len(identity)))
+    results = tuple(map(record, merge(*states)))
     return Monoid(name, tuple(identity), graph.nodes, results)

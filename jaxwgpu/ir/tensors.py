@@ -148,6 +148,8 @@ class Reduction:
     monoid: Monoid
     dims: tuple[int, ...]
     args: tuple[Tensor, ...]
+    is_pinned: bool = False
+    """Whether it must merge in the same order wherever it is computed again."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

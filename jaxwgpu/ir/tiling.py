@@ -35,6 +35,29 @@ class Staging:
 
 
 @dataclass(frozen=True)
+class Block:
+    """How a workgroup runs its block of a product. The kernel's axes are the batch, the block's
+    rows and then its columns, and those are what the tiling spreads its threads over."""
+
+    batch_axes: int
+    row_axes: int
+    depth: int
+    """How many steps of both operands are in workgroup memory at once..."""
+    unroll: int
+    """...and how many of those are written out."""
+    is_deep: tuple[bool, bool]
+    """For each operand, whether neighbouring threads fetch along the depth."""
+    turn: int
+    """For how many of a thread's rows the work after the product is written out."""
+    serial: int = 0
+    """If not 0, a thread's sums join a second set after this many steps, and start again."""
+
+    @property
+    def is_nested(self) -> bool:
+        return self.serial > 0
+
+
+@dataclass(frozen=True)
 class Tiling:
     rows: Spread
     columns: Spread
@@ -42,6 +65,7 @@ class Tiling:
     rows_fastest: bool
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
     staging: Staging | None = None
+    block: Block | None = None
     is_flat: bool = False
     """Whether vectors of rows run across the ends of axes. The last may reach into padding."""
     is_shifted: bool = False
@@ -57,6 +81,7 @@ class Tiling:
     def __str__(self) -> str:
         fastest = "rows" if self.rows_fastest else "columns"
         order = f"{self.staging.columns} columns staged" if self.staging else f"{fastest} fastest"
+        order = f"a product, {self.block.depth} deep" if self.block else order
         rows, columns = "flat " * self.is_flat + "rows", "shifted " * self.is_shifted + "columns"
         return f"{rows}: {self.rows}; {columns}: {self.columns}; {order}"
 

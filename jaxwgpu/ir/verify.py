@@ -12,7 +12,9 @@ def verify(program: UsesBuffers) -> None:
     ready = set(program.inputs)
     for kernel in program.kernels:
         _require(kernel.reads <= ready, "reads a buffer that nothing wrote", kernel)
-        _require(not kernel.reads & kernel.writes, "reads a buffer that it writes", kernel)
+        own = {(store.buffer, store.at) for store in kernel.stores}
+        updated = {(load.buffer, load.at) for load in kernel.loads if load.buffer in kernel.writes}
+        _require(updated <= own, "reads what another of its rows writes", kernel)
         _require(not kernel.writes & set(program.inputs), "writes an input", kernel)
         _verify_accesses(kernel, program)
         _verify_nodes(kernel, program)

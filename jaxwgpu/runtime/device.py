@@ -30,6 +30,10 @@ from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
+# A slab this large fills the largest card, and is a quarter of the default memory limit.
+_SCRATCH_BYTES = {"discrete": 2**28}
+# Every GPU has this much, and a workgroup that took more would leave a core to itself.
+_MAX_WORKGROUP_BYTES = 32 * 2**10
 # Metal has 31 slots for buffers, which our uniform and wgpu's table of lengths share.
 _METAL_BINDINGS = 29
 
@@ -58,6 +62,10 @@ class Device:
             bindings=min(offered["max-storage-buffers-per-shader-stage"], most_bindings),
             submit_work=_SUBMIT_WORK.get(adapter.kind, Limits.submit_work),
             software=adapter.kind == "software",
+            workgroup_bytes=min(
+                offered["max-compute-workgroup-storage-size"], _MAX_WORKGROUP_BYTES
+            ),
+            scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Limits.scratch_bytes),
         )
         self.residents = Residents()
         self.repeats = 1

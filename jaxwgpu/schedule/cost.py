@@ -12,9 +12,9 @@ from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 _FLOAT64_FACTOR = 32
 
 
-def _cost(node: Node) -> int:
+def node_cost(node: Node) -> int:
     if isinstance(node, Reduce | Loop):
-        return sum(map(_cost, node.monoid.nodes))
+        return sum(map(node_cost, node.monoid.nodes))
     if isinstance(node, Apply):
         return OPS[node.op].cost * (_FLOAT64_FACTOR if node.dtype == "float64" else 1)
     return isinstance(node, Load | Index)
@@ -24,7 +24,7 @@ def node_costs(kernel: Kernel) -> Sequence[int]:
     """For each node, the cost of its value at one row and column, in all of a loop's turns."""
     own = {*kernel.rows, *kernel.columns, *([kernel.parts.axis] if kernel.parts else [])}
     return [
-        _cost(node) * extent(node.axes if isinstance(node, Loop) else axes - own)
+        node_cost(node) * extent(node.axes if isinstance(node, Loop) else axes - own)
         for node, axes in zip(kernel.nodes, free_axes(kernel), strict=True)
     ]
 

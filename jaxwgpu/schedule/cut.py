@@ -4,6 +4,7 @@ A tensor is lowered by asking for its element at a symbolic index, so views cost
 """
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -177,11 +178,16 @@ class _Builder:
             return state
 
         if reduction in self._placement.looped:
-            axes = [self._factors.axes(f"k{k}", size) for k, size in enumerate(sizes)]
+            # A loop's axes are named apart from those of any loop within it.
+            name = "k" * self._placement.looped[reduction]
+            axes = [self._factors.axes(f"{name}{k}", size) for k, size in enumerate(sizes)]
             state = yield from state_at([Affine.dense(own) for own in axes])
             loop = Loop(reduction.monoid, tuple(state), tuple(axis for own in axes for axis in own))
             return self._graph.fields(loop)[tensor.position]
         total: list[int] = []
+        if [dtype.kind for dtype in reduction.monoid.dtypes] == ["f"]:
+            # Every term then has a sum to be fused into, which leaves the driver no choice of one.
+            total = [self._graph.add(replace(reduction.monoid.identity[0], opaque=True))]
         for point in np.ndindex(*sizes):
             state = yield from state_at([Affine((), k) for k in point])
             total = self._graph.merge(reduction.monoid, total, state) if total else state

@@ -22,3 +22,9 @@ class Limits:
     of a second for this many, and Windows resets a GPU that takes two seconds."""
     software: bool = False
     """Whether a CPU runs the kernels, which makes barriers dear and parallelism scarce."""
+    scratch_bytes: int = 32 * 2**20
+    """What a call may spend on storing arrays over pairs, so as not to compute them again."""
+
+    @property
+    def scratch_budget(self) -> int:
+        return min(self.scratch_bytes, self.binding_bytes // 4)

@@ -11,7 +11,7 @@ def pack_operands(kernel: Kernel, buffers: Buffers, limits: Limits) -> tuple[lis
     """The copies to run first, and the kernel that reads them."""
     excess = len(kernel.buffers) - limits.bindings
     packed: list[int] = []
-    for buffer in sorted(kernel.reads, key=lambda k: (buffers[k].nbytes, k)):
+    for buffer in sorted(kernel.reads - kernel.writes, key=lambda k: (buffers[k].nbytes, k)):
         if len(packed) - len({buffers[k].dtype for k in packed}) < excess:
             packed.append(buffer)
     places = dict(zip(packed, buffers.new_shared([buffers[k] for k in packed]), strict=True))

@@ -5,11 +5,15 @@ from dataclasses import replace
 from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
 from jaxwgpu.schedule.cost import node_costs
-from jaxwgpu.schedule.limits import MAX_POSITIONS
+from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.merge import MAX_STATES
+from jaxwgpu.schedule.product import QUAD, find_product
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.tuning import WAVE
+
+# Up to this many features stay in a thread's registers. More are a side of a product.
+MAX_FEATURES = 16
 
 
 def reuse(kernel: Kernel) -> float:
@@ -22,14 +26,19 @@ def reuse(kernel: Kernel) -> float:
     return extent(own) / max(*spans, *(axis.size for at in indices for axis in at.axes & own), 1)
 
 
-def rearrange(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None:
+def rearrange(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel] | None:
     """Kernels that do the same work in a better shape, if there is one."""
     if reuse(kernel) <= 1:
         return None
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)
     most = MAX_STATES // len(state_dtypes(kernel))
-    if most > 1 and (axis := _feature_axis(kernel)):
+    axis = _feature_axis(kernel) if most > 1 else None
+    if axis and kernel.loops:
+        axis = axis if axis.size <= QUAD else None
+    elif axis and axis.size > MAX_FEATURES and find_product(kernel, limits):
+        axis = None
+    if axis:
         return _unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
     return None
 
@@ -53,7 +62,10 @@ def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]
 
 
 def _feature_axis(kernel: Kernel) -> Axis | None:
-    """A row axis along which most of the work for a pair, such as its distance, is the same."""
+    """A row axis along which most of the work for a pair, such as its distance, is the same.
+
+    One that is too short to be a side of a product need only share the largest load.
+    """
     rows, columns = set(kernel.rows), set(kernel.columns)
     costs = zip(kernel.nodes, free_axes(kernel), node_costs(kernel), strict=True)
     per_pair = [
@@ -61,9 +73,11 @@ def _feature_axis(kernel: Kernel) -> Axis | None:
         for node, axes, cost in costs
         if isinstance(node, Reduce) or (axes & rows and axes & columns)
     ]
+    largest = max((load.at.axes for load in kernel.loads), key=extent, default=rows)
     for axis in sorted(kernel.rows, key=lambda axis: axis.size)[:-1]:
         shared = sum(cost for axes, cost in per_pair if axis not in axes)
-        if 2 * shared >= sum(cost for _, cost in per_pair):
+        is_thin = axis.size <= QUAD and axis not in largest and largest >= columns
+        if is_thin or 2 * shared >= sum(cost for _, cost in per_pair):
             return axis
     return None
 

@@ -1,20 +1,29 @@
-"""Decide which tensors are stored, and how each reduction that is not stored runs.
+"""Store or recompute: decide which tensors are stored, and how each other reduction runs.
 
 A tensor is *wide* if it is larger than every array that it is computed from, as the distances
-between all pairs of points are. Wide tensors are recomputed wherever they are needed, which is
-what keeps memory linear.
+between all pairs of points are, and as a hidden layer may be. A wide tensor is stored only if
+computing it again costs more than writing and reading it, and the budget has room. So of
+
+    distances = ((x[:, None] - y) ** 2).sum(-1)    # 3 features
+    hidden = x @ w                                 # 784 features
+
+each with several users, the first is recomputed and the second stored. What is dear and does not
+fit stays a loop, which `slabs.py` may store a part at a time. Memory is linear, plus the budget.
 """
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import (
     Elementwise,
     Input,
     Reduction,
+    Reshape,
     Slice,
     Tensor,
     View,
@@ -23,8 +32,20 @@ from jaxwgpu.ir.tensors import (
 )
 from jaxwgpu.schedule.limits import Limits
 
-# A thread holds an unrolled reduction's operands in registers, of which it has about 250.
-MAX_UNROLLED = 128
+# A GPU does about this many instructions in the time that it takes to read or write a byte...
+BYTE_COST = 10
+# ...and this many in the time that one more dispatch takes.
+DISPATCH_COST = 10**8
+# A product computes each operand again for every this many steps along its other side.
+BLOCK_SIDE = 128
+# A longer reduction is a loop, so that code does not grow with the number of features.
+MAX_UNROLLED = 16
+# Nor are unrolled reductions within each other copied more often than this.
+MAX_COPIES = 128
+# One that goes straight to a result loads both operands for each term, so it must be shorter.
+MAX_UNROLLED_RESULT = 4
+# Each kernel computes again all the loops within its own, so a deeper one is stored.
+MAX_NESTED = 3
 # A thread's own loop is one serial sum, and must leave room in a software adapter's budget.
 MAX_LOOPED = 2**14
 # A longer chain is cut, since drivers take quadratic time over one kernel.
@@ -45,8 +66,8 @@ Item = Tensor | Reduction
 class Placement:
     stored: list[Item] = field(default_factory=list)
     """Each comes after those that it needs."""
-    unrolled: set[Reduction] = field(default_factory=set)
-    looped: set[Reduction] = field(default_factory=set)
+    looped: dict[Reduction, int] = field(default_factory=dict)
+    """Each with how deep its loops are nested. A reduction that is neither of these is unrolled."""
 
 
 @dataclass(frozen=True)
@@ -65,32 +86,102 @@ class _Recipe:
     """The generation of its first step."""
     copies: int = 1
     """How many times unrolling repeats its innermost step."""
-    iterations: int = 1
+    nesting: int = 0
+    work: frozenset[Item] = frozenset()
+    """All the arithmetic in it, wide or not."""
+
+    @property
+    def cost(self) -> int:
+        """The instructions for all the elements."""
+        return sum(
+            OPS[item.op].cost * item.size
+            if isinstance(item, Elementwise)
+            else _size(item) * _length(item)
+            for item in self.work
+        )
+
+
+class _Uses:
+    """Which kernels want each tensor: the reductions and the results nearest after it."""
+
+    def __init__(self, order: Sequence[Item], outputs: Sequence[Tensor]) -> None:
+        self.direct = Counter(source for item in order for source in set(sources(item)))
+        self.direct.update(set(outputs))
+        self.kernels: dict[Item, set[tuple[object, ...]]] = defaultdict(set)
+        for output in outputs:
+            self.kernels[output].add((output.shape,))
+        for item in reversed(order):
+            # Reductions of one shape over the same axes will share a kernel.
+            is_kernel = isinstance(item, Reduction)
+            own = {(item.args[0].shape, item.dims)} if is_kernel else self.kernels[item]
+            for source in sources(item):
+                self.kernels[source] |= own
+
+    def is_reduced(self, item: Item) -> bool:
+        return any(len(kernel) > 1 for kernel in self.kernels[item])
+
+    def fills_a_result(self, item: Item) -> bool:
+        """Whether an array of its size is written in any case."""
+        results = (math.prod(shape) for shape, *dims in self.kernels[item] if not dims)
+        return _size(item) <= max(results, default=0)
 
 
 def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
-    placement, order = Placement(), in_order(outputs)
-    recipes: dict[Item, _Recipe] = {}
-    stored: set[Item] = set()
-
-    def store(item: Item) -> None:
-        stored.add(item)
-        generation = recipes[item].generation + isinstance(item, Reduction)
-        recipes[item] = replace(_from_array(item, item), generation=generation)
-
+    order = in_order(outputs)
+    placer = _Placer(_Uses(order, outputs), limits)
     for item in order:
-        is_shifted = isinstance(item, Slice) and _goes_far(item)
-        if is_shifted and len(recipes[sources(item)[0]].sites) > MAX_SITES:
-            store(sources(item)[0])
-        recipe = _combined([recipes[source] for source in sources(item)] or [_Recipe(_size(item))])
+        if isinstance(item, Reduction):
+            placer.add_reduction(item)
+        else:
+            placer.add_tensor(item)
+    return Placement([item for item in order if item in placer.stored], placer.looped)
+
+
+class _Placer:
+    def __init__(self, uses: _Uses, limits: Limits) -> None:
+        self._uses, self._limits, self._budget = uses, limits, limits.scratch_budget
+        self._recipes: dict[Item, _Recipe] = {}
+        self.stored: set[Item] = set()
+        self.looped: dict[Reduction, int] = {}
+
+    def add_reduction(self, item: Reduction) -> None:
+        recipe, length = self._from_sources(item), _length(item)
+        recipe = self._recipes[item] = replace(recipe, work=recipe.work | {item})
+        is_short = item.is_pinned or self._uses.is_reduced(item) or length <= MAX_UNROLLED_RESULT
+        if _size(item) <= recipe.reach:
+            self._store(item)
+        elif (
+            is_short
+            and length <= MAX_UNROLLED
+            and length * recipe.copies <= MAX_COPIES
+            and not recipe.nesting
+        ):
+            self._recipes[item] = replace(recipe, copies=recipe.copies * length)
+        elif length > MAX_LOOPED or recipe.nesting == MAX_NESTED:
+            self._store(item)
+        # Stored, it would be summed in blocks, and so differ from a loop in another callback.
+        elif not item.is_pinned and (
+            self._uses.fills_a_result(item)
+            or ((recipe.nesting or self._is_dear(item)) and self._spend(item))
+        ):
+            self._store(item)
+        else:
+            self.looped[item] = recipe.nesting + 1
+            self._recipes[item] = replace(recipe, nesting=recipe.nesting + 1)
+
+    def add_tensor(self, item: Tensor) -> None:
+        recipes = self._recipes
+        if (
+            isinstance(item, Slice)
+            and _goes_far(item)
+            and len(recipes[item.source].sites) > MAX_SITES
+        ):
+            self._store(item.source)
+        if isinstance(item, Elementwise) and all(arg.size < item.size for arg in item.args):
+            self._store_dear_operands(item)
+        recipe = self._from_sources(item)
         if isinstance(item, Input):
             recipe = _from_array(item.position, item)
-        elif isinstance(item, Reduction):
-            inlined = _inline(item, recipe, placement) if _size(item) > recipe.reach else None
-            recipes[item] = inlined or recipe
-            if not inlined:
-                store(item)
-            continue
         elif isinstance(item, Slice):
             recipe = _sliced(item, recipe)
         elif item.size > SLIGHTLY_WIDE * recipe.reach:
@@ -100,14 +191,52 @@ def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
             recipe = replace(recipe, steps=_moved(item, recipe.steps))
         elif isinstance(item, Elementwise):
             for arg in sorted(item.args, key=lambda arg: -len(recipes[arg].steps)):
-                if recipes[arg].steps and not _fits(recipe, item, limits):
-                    store(arg)
-                    recipe = _combined([recipes[arg] for arg in item.args])
+                if recipes[arg].steps and not _fits(recipe, item, self._limits):
+                    self._store(arg)
+                    recipe = self._from_sources(item)
             eldest = min(recipe.eldest, recipe.generation)
             recipe = replace(recipe, steps=recipe.steps | {item}, eldest=eldest)
-        recipes[item] = recipe
-    placement.stored = [item for item in order if item in stored]
-    return placement
+        is_arithmetic = isinstance(item, Elementwise)
+        recipes[item] = replace(recipe, work=recipe.work | {item}) if is_arithmetic else recipe
+        is_shared = self._uses.direct[item] > 1 and (item.size > recipe.reach or recipe.nesting)
+        if is_shared and self._is_dear(item) and self._spend(item):
+            self._store(item)
+
+    def _from_sources(self, item: Item) -> _Recipe:
+        return _combined([self._recipes[own] for own in sources(item)] or [_Recipe(_size(item))])
+
+    def _store_dear_operands(self, item: Elementwise) -> None:
+        """Where two tensors meet as all pairs, each block of the result computes both again."""
+        for arg in item.args:
+            while isinstance(arg, View | Reshape) and arg.source.size == arg.size:
+                arg = arg.source
+            repeats = item.size // max(1, arg.size) // BLOCK_SIDE - 1
+            saved = repeats > 0 and self._recipes[arg].cost * repeats
+            if saved > 2 * BYTE_COST * _nbytes(arg) + DISPATCH_COST and self._spend(arg):
+                self._store(arg)
+
+    def _is_dear(self, item: Item) -> bool:
+        """Whether its users would spend more on computing it than on a write and their reads."""
+        uses = len(self._uses.kernels[item])
+        traffic = BYTE_COST * _nbytes(item) * (uses + 1)
+        return uses > 1 and self._recipes[item].cost * (uses - 1) > traffic
+
+    def _spend(self, item: Item) -> bool:
+        """Take room for it, if there is any. What is hardly wide takes only linear memory."""
+        nbytes = _nbytes(item) if _size(item) > SLIGHTLY_WIDE * self._recipes[item].reach else 0
+        has_room = nbytes <= self._budget
+        self._budget -= nbytes * has_room
+        return has_room
+
+    def _store(self, item: Item) -> None:
+        self.stored.add(item)
+        generation = self._recipes[item].generation + isinstance(item, Reduction)
+        self._recipes[item] = replace(_from_array(item, item), generation=generation)
+
+
+def _nbytes(item: Item) -> int:
+    dtypes = item.monoid.dtypes if isinstance(item, Reduction) else [item.dtype]
+    return _size(item) * sum(dtype.itemsize for dtype in dtypes)
 
 
 def _size(item: Item) -> int:
@@ -132,7 +261,8 @@ def _combined(recipes: Sequence[_Recipe]) -> _Recipe:
         max(recipe.generation for recipe in recipes),
         min(recipe.eldest for recipe in recipes),
         max(recipe.copies for recipe in recipes),
-        max(recipe.iterations for recipe in recipes),
+        max(recipe.nesting for recipe in recipes),
+        frozenset().union(*(recipe.work for recipe in recipes)),
     )
 
 
@@ -164,16 +294,3 @@ def _fits(recipe: _Recipe, tensor: Tensor, limits: Limits) -> bool:
         and len(bindings) < limits.bindings
         and recipe.generation - recipe.eldest <= MAX_REPEATS
     )
-
-
-def _inline(reduction: Reduction, recipe: _Recipe, placement: Placement) -> _Recipe | None:
-    """Loops within loops would repeat without bound, so the outer one's result is stored."""
-    length = _length(reduction)
-    if length * recipe.copies <= MAX_UNROLLED and length * recipe.iterations <= MAX_LOOPED:
-        placement.unrolled.add(reduction)
-        iterations = recipe.iterations * length if recipe.iterations > 1 else 1
-        return replace(recipe, copies=recipe.copies * length, iterations=iterations)
-    if recipe.iterations == 1 and length <= MAX_LOOPED:
-        placement.looped.add(reduction)
-        return replace(recipe, iterations=length)
-    return None

@@ -1,11 +1,11 @@
 """The scheduler's entry point: from a computation to a plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import Kernel, Parts, Program
-from jaxwgpu.ir.plan import Dispatch, Plan, Step
+from jaxwgpu.ir.plan import Dispatch, Plan, Repeat, Step
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.ir.verify import verify
@@ -16,7 +16,9 @@ from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
+from jaxwgpu.schedule.product import choose_product, find_product
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
+from jaxwgpu.schedule.slabs import Repeated, hoist
 from jaxwgpu.schedule.split import detach, split
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
 from jaxwgpu.schedule.tuning import choose_parts, choose_tiling, stores_badly
@@ -35,7 +37,7 @@ def form_kernels(computation: Computation, limits: Limits) -> Program:
 
 def tile(program: Program, limits: Limits) -> Plan:
     buffers = Buffers(program.buffers)
-    steps = tuple(step for kernel in program.kernels for step in _tile(kernel, buffers, limits))
+    steps = tuple(_tile_each(program.kernels, buffers, limits))
     plan = Plan(tuple(buffers), steps, program.inputs, program.outputs)
     verify(plan)
     _require_short_loops(plan, limits)
@@ -43,8 +45,8 @@ def tile(program: Program, limits: Limits) -> Plan:
 
 
 def _require_short_loops(plan: Plan, limits: Limits) -> None:
-    for kernel in plan.kernels:
-        if not finishes_its_loops(kernel, limits):
+    for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
+        if not tiling.block and not finishes_its_loops(kernel, limits):
             raise TooLargeError(
                 f"The reductions inside one pair of elements take {loop_iterations(kernel):,} "
                 "steps, and a software adapter silently stops a thread after about "
@@ -54,19 +56,26 @@ def _require_short_loops(plan: Plan, limits: Limits) -> None:
 
 def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
     kernel = coalesce(kernel, buffers)
-    pieces = rearrange(kernel, buffers)
-    if pieces is None and wants_staging(kernel):
+    if pieces := rearrange(kernel, buffers, limits) or hoist(kernel, buffers, limits):
+        yield from _tile_each(pieces, buffers, limits)
+    elif product := find_product(kernel, limits):
+        yield from _run_as(*choose_product(kernel, product, limits), buffers, limits)
+    elif wants_staging(kernel):
         yield from _run_as(*choose_staging(kernel, limits), buffers, limits)
-    elif pieces is None:
-        tiling = choose_tiling(kernel, buffers, limits)
-        if stores_badly(kernel, tiling, buffers):
-            pieces = detach(kernel, buffers)
+    elif stores_badly(kernel, tiling := choose_tiling(kernel, buffers, limits), buffers):
+        yield from _tile_each(detach(kernel, buffers), buffers, limits)
+    else:
+        yield from _run_as(kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits)
+
+
+def _tile_each(
+    pieces: Iterable[Kernel | Repeated], buffers: Buffers, limits: Limits
+) -> Iterator[Step]:
+    for piece in pieces:
+        if isinstance(piece, Kernel):
+            yield from _tile(piece, buffers, limits)
         else:
-            yield from _run_as(
-                kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits
-            )
-    for piece in pieces or []:
-        yield from _tile(piece, buffers, limits)
+            yield Repeat(piece.counter, tuple(_tile(piece.kernel, buffers, limits)))
 
 
 def _run_as(
@@ -77,8 +86,6 @@ def _run_as(
     if parts:
         kernel, rest = split(kernel, parts, buffers, rows_fastest=tiling.rows_fastest)
     copies, kernel = pack_operands(kernel, buffers, limits)
-    for copy in copies:
-        yield from _tile(copy, buffers, limits)
+    yield from _tile_each(copies, buffers, limits)
     yield Dispatch(kernel, tiling)
-    for later in rest:
-        yield from _tile(later, buffers, limits)
+    yield from _tile_each(rest, buffers, limits)

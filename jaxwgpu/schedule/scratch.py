@@ -31,23 +31,33 @@ class Buffers(list[Buffer]):
         return self.new_shared([Buffer(size, dtype) for dtype in dtypes])
 
 
+def _take(wanted: Buffer, idle: list[int], buffers: Buffers) -> int:
+    """The idle buffer that is nearest in size, grown if need be. A much larger one is kept back."""
+    fitting = [k for k in idle if buffers[k].dtype == wanted.dtype]
+    fitting = [
+        k for k in reversed(fitting) if wanted.size / 4 <= buffers[k].size <= wanted.size * 4
+    ]
+    if not fitting:
+        return buffers.new(wanted.size, wanted.dtype)
+    idle.remove(nearest := min(fitting, key=lambda k: abs(buffers[k].size - wanted.size)))
+    buffers[nearest] = Buffer(max(buffers[nearest].size, wanted.size), wanted.dtype)
+    return nearest
+
+
 def reuse_scratch(plan: Plan) -> Plan:
     """Drop the scratch buffers that no kernel uses, and let those that never meet be one."""
     buffers = Buffers(plan.buffers[: max(plan.inputs + plan.outputs) + 1])
     first_scratch = len(buffers)
     uses = [{k for own in dispatches([step]) for k in own.kernel.buffers} for step in plan.steps]
     last_use = {k: step for step, used in enumerate(uses) for k in used}
-    idle: dict[Buffer, list[int]] = {}
+    idle: list[int] = []
     places: dict[int, tuple[int, int]] = {}
     for step, used in enumerate(uses):
         scratch = {k: plan.buffers[k] for k in sorted(used) if k >= first_scratch}
         for k, buffer in scratch.items():
             if k not in places:
-                spare = idle.get(buffer)
-                places[k] = spare.pop() if spare else buffers.new(buffer.size, buffer.dtype), 0
-        for k, buffer in scratch.items():
-            if last_use[k] == step:
-                idle.setdefault(buffer, []).append(places[k][0])
+                places[k] = _take(buffer, idle, buffers), 0
+        idle += [places[k][0] for k in scratch if last_use[k] == step]
 
     def moved(step: Step) -> Step:
         if isinstance(step, Dispatch):

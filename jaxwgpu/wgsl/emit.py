@@ -11,7 +11,10 @@ from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import main_access
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
+from jaxwgpu.schedule.product import count_groups
 from jaxwgpu.schedule.staging import count_tiles
+from jaxwgpu.wgsl.bindings import bind
+from jaxwgpu.wgsl.product import product_source
 from jaxwgpu.wgsl.shelf import emit_shelf
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.sweep import emit_sweep
@@ -58,14 +61,13 @@ def _emit(
 ) -> Callable[[Counts], list[Shader]]:
     """The kernel's shaders, given its counters. They share one source, and each fits a submit."""
     sizes = _geometry(kernel, tiling)
-    values = Values(kernel, tiling, buffers, sizes)
-    source = _source(kernel, tiling, buffers, sizes, values)
-    is_written = tuple(binding.is_written for binding in values.bindings.values())
-
-    tiles = count_tiles(kernel, tiling)
-    rows = ceil_div(extent(kernel.rows), tiles)
-    columns = min(kernel.run_length, extent(kernel.columns))
-    work = rows * columns * element_cost(kernel)
+    if tiling.block:
+        source = product_source(kernel, tiling, buffers, sizes)
+        tiles, work = count_groups(kernel, tiling)
+    else:
+        source, tiles = _source(kernel, tiling, buffers, sizes), count_tiles(kernel, tiling)
+        columns = min(kernel.run_length, extent(kernel.columns))
+        work = ceil_div(extent(kernel.rows), tiles) * columns * element_cost(kernel)
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)
     groups = tiles * kernel.runs
@@ -75,7 +77,8 @@ def _emit(
             "Work on a part of one operand at a time."
         )
     step = ceil_div(groups, ceil_div(groups, max(1, most)))
-    bound = tuple(values.bindings)
+    bindings = bind(kernel, tiling, buffers)
+    bound, is_written = tuple(bindings), tuple(own.is_written for own in bindings.values())
 
     def shader(first: int, counts: Counts) -> Shader:
         count = min(step, groups - first)
@@ -86,13 +89,12 @@ def _emit(
     return lambda counts: [shader(first, counts) for first in range(0, groups, step)]
 
 
-def _source(
-    kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes, values: Values
-) -> str:
+def _source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
+    values = Values(kernel, tiling, buffers, sizes)
     shelf = emit_shelf(kernel, tiling, buffers, sizes, values) if tiling.staging else None
     looped = kernel.run_length > tiling.columns.span
     passes = [
-        emit_sweep(number, reduces, kernel, values, sizes, looped=looped)
+        emit_sweep(number, reduces, kernel, values, sizes, looped=looped, gathers=bool(shelf))
         for number, reduces in enumerate(sweeps(kernel))
     ]
     per_row, per_column = values.compute(store.value for store in kernel.stores)
@@ -116,18 +118,10 @@ def _source(
         loops=values.loops.values(),
         shelf=shelf,
         sweeps=passes,
-        stored_states=_stored_states(kernel, values) if shelf else None,
+        stored_states=shelf and [values.stored(slot) for slot in values.slots(kernel.rows)],
         per_row=per_row,
         per_column=per_column,
     )
-
-
-def _stored_states(kernel: Kernel, values: Values) -> list[list[str]]:
-    """For each of a thread's rows, the fields that earlier runs left in its part."""
-    return [
-        [values.bindings[store.buffer].read(values.place(store, slot)) for store in kernel.stores]
-        for slot in values.slots(kernel.rows)
-    ]
 
 
 def _geometry(kernel: Kernel, tiling: Tiling) -> Sizes:

@@ -1,8 +1,12 @@
 """The WGSL for an op, and for the state of some monoids side by side."""
 
+import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
+from jaxwgpu.ir.graph import Graph
 from jaxwgpu.ir.nodes import Apply, Argument, Const, Loop, Monoid, Node, Reduce
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.wgsl.sizes import Sizes
@@ -16,37 +20,67 @@ def expression(node: Apply, nodes: Sequence[Node], args: Sequence[str]) -> str:
     return template.format(*args, t=WGSL_TYPES[last.dtype], to=WGSL_TYPES[node.dtype])
 
 
-class State:
-    """What `parts/state.wgsl` fills in, for monoids by the positions of their reductions."""
+@dataclass
+class Merge:
+    """A function that merges some states."""
 
-    def __init__(self, name: str, monoids: Mapping[int, Monoid], sizes: Sizes) -> None:
-        self.id = name
-        self.types: list[str] = []
-        self.identity: list[str] = []
-        self.merge: list[str] = []
-        self.merged: list[str] = []
-        self.first_fields: dict[int, int] = {}
-        for position, monoid in monoids.items():
-            self.first_fields[position] = len(self.types)
-            self._add(monoid, f"m{position}", sizes)
+    name: str
+    parameters: list[str]
+    statements: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
 
-    def _add(self, monoid: Monoid, label: str, sizes: Sizes) -> None:
-        first = len(self.types)
-        self.types += [WGSL_TYPES[dtype] for dtype in monoid.dtypes]
-        self.identity += [
-            sizes.constant(f"{label}_none{k}", c) for k, c in enumerate(monoid.identity)
-        ]
+    def add(self, monoid: Monoid, label: str, first_field: int, sizes: Sizes) -> None:
         names: list[str] = []
         for position, node in enumerate(monoid.nodes):
             name = f"{label}_{position}"
             if isinstance(node, Argument):
                 side, k = divmod(node.position, len(monoid.identity))
-                name = f"{'ab'[side]}.f{first + k}"
+                name = f"{self.parameters[side]}.f{first_field + k}"
             elif isinstance(node, Const):
-                self.merge.append(f"let {name} = {sizes.constant(name, node)};")
+                self.statements.append(f"let {name} = {sizes.constant(name, node)};")
             else:
                 assert isinstance(node, Apply)
                 value = expression(node, monoid.nodes, [names[arg] for arg in node.args])
-                self.merge.append(f"let {name} = {value};")
+                self.statements.append(f"let {name} = {value};")
             names.append(name)
-        self.merged += [names[result] for result in monoid.results]
+        self.results += [names[result] for result in monoid.results]
+
+
+class State:
+    """What `parts/state.wgsl` fills in, for monoids by the positions of their reductions.
+
+    With `gathered`, there is also a function that merges that many states into a total.
+    """
+
+    def __init__(
+        self, name: str, monoids: Mapping[int, Monoid], sizes: Sizes, gathered: int = 0
+    ) -> None:
+        self.id = name
+        self.types: list[str] = []
+        self.identity: list[str] = []
+        self.first_fields: dict[int, int] = {}
+        merge = Merge("merge", ["a", "b"])
+        gather = Merge("gather", ["total", *(f"s{k}" for k in range(gathered))])
+        self.merges = [merge, gather] if gathered else [merge]
+        for position, monoid in monoids.items():
+            first = self.first_fields[position] = len(self.types)
+            self.types += [WGSL_TYPES[dtype] for dtype in monoid.dtypes]
+            self.identity += [
+                sizes.constant(f"m{position}_none{k}", c) for k, c in enumerate(monoid.identity)
+            ]
+            merge.add(monoid, f"m{position}", first, sizes)
+            if gathered:
+                gather.add(_of_many(monoid, 1 + gathered), f"g{position}", first, sizes)
+
+
+def _of_many(monoid: Monoid, count: int) -> Monoid:
+    """By default in a chain, into which products fuse, and which the total joins last."""
+    if monoid.of_many:
+        return monoid.of_many(count)
+    graph, dtypes = Graph(), monoid.dtypes
+    total, *states = (
+        [graph.add(Argument(k * len(dtypes) + n, dtype)) for n, dtype in enumerate(dtypes)]
+        for k in range(count)
+    )
+    results = graph.merge(monoid, total, functools.reduce(partial(graph.merge, monoid), states))
+    return replace(monoid, nodes=graph.nodes, results=tuple(results))

@@ -19,10 +19,18 @@ class Sweep:
     totals: list[str] = field(default_factory=list)
     per_row: list[str] = field(default_factory=list)
     per_column: list[str] = field(default_factory=list)
-    whole_step: list[str] = field(default_factory=list)
-    """For each total, the merge of what a thread loaded for it in one step."""
-    masked_step: list[str] = field(default_factory=list)
+    whole_states: list[list[str]] = field(default_factory=list)
+    """For each total, what a thread loaded for it in one step."""
+    masked_states: list[list[str]] = field(default_factory=list)
     """The same, without the columns that lie past the end."""
+
+    @property
+    def whole_step(self) -> list[str]:
+        return [_tree(self, states) for states in self.whole_states]
+
+    @property
+    def masked_step(self) -> list[str]:
+        return [_tree(self, states) for states in self.masked_states]
 
 
 def emit_sweep(
@@ -33,8 +41,11 @@ def emit_sweep(
     sizes: Sizes,
     *,
     looped: bool,
+    gathers: bool,
 ) -> Sweep:
-    state = State(str(number), {at: reduce.monoid for at, reduce in reduces.items()}, sizes)
+    """If the skeleton `gathers`, it merges a whole step's states by one function."""
+    monoids = {at: reduce.monoid for at, reduce in reduces.items()}
+    state = State(str(number), monoids, sizes, gathers * len(values.slots(kernel.columns)))
     sweep = Sweep(number, state)
     args = [arg for reduce in reduces.values() for arg in reduce.args]
     sweep.per_row, sweep.per_column = values.compute(args)
@@ -65,8 +76,8 @@ def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values)
         whole.append(f"state{sweep.id}{elements[0].suffix}")
         masked.append(f"keep{sweep.id}({column}.inside, {whole[-1]})")
         sweep.per_column.append(f"let {whole[-1]} = {tree};")
-    sweep.whole_step.append(_tree(sweep, whole))
-    sweep.masked_step.append(_tree(sweep, masked))
+    sweep.whole_states.append(whole)
+    sweep.masked_states.append(masked)
 
 
 def _tree(sweep: Sweep, states: list[str]) -> str:

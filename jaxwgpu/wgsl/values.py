@@ -99,6 +99,10 @@ class Values:
                 (per_row if is_per_row else per_column).extend(self._statements(position))
         return per_row, per_column
 
+    def statements(self, roots: Iterable[int]) -> list[str]:
+        """For all that `roots` still lack, in one list."""
+        return [line for position in self._lacking(roots) for line in self._statements(position)]
+
     def _lacking(self, roots: Iterable[int]) -> list[int]:
         known = {position for position, _ in self._names}
         return [k for k in needed(self._kernel.nodes, roots, known) if k not in known]
@@ -117,7 +121,7 @@ class Values:
     def _loop(self, position: int, loop: Loop) -> list[str]:
         """One loop serves all of a thread's rows and columns, which so share their loads."""
         outside = dict(self._names)
-        body = [line for inner in self._lacking(loop.args) for line in self._statements(inner)]
+        body = self.statements(loop.args)
         slots = {f"v{position}{slot.suffix}": slot for slot in self.slots_of(position)}
         totals = {name: [self.name(arg, slot) for arg in loop.args] for name, slot in slots.items()}
         self._names = outside | {(position, slot): name for name, slot in slots.items()}
@@ -132,6 +136,10 @@ class Values:
 
     def place(self, store: Store, slot: Slot) -> str:
         return self._position(f"store{self._kernel.stores.index(store)}", store.at, slot)
+
+    def stored(self, slot: Slot) -> list[str]:
+        """The fields that earlier runs left where the kernel stores its states."""
+        return [self.bindings[s.buffer].read(self.place(s, slot)) for s in self._kernel.stores]
 
     def store(self, store: Store) -> list[str]:
         binding = self.bindings[store.buffer]

@@ -17,7 +17,7 @@ fn fold{{ sweep.id }}(own: {{ State }}, thread: u32, lane: u32) -> {{ State }} {
     workgroupBarrier();
     //% endfor
     state = {{ shelf }}[thread - lane * LANE_STRIDE];
-    //% if sweep.totals | length > 1
+    //% if sweep.totals | length > 1 or block is defined
     workgroupBarrier(); // The next row's fold overwrites the shelf.
     //% endif
     return state;

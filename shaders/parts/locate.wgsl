@@ -1,17 +1,6 @@
 //# Positions past the end are moved back onto the last vector. Every load is then in bounds
 //# without a branch, and `inside` masks what was loaded.
-//% macro coordinates(name, axes)
-struct {{ name }} { {% for axis in axes %}{{ axis }}: u32, {% endfor %}inside: bool }
-
-fn {{ name | lower }}_at(flat: u32, inside: bool) -> {{ name }} {
-    var rest = flat;
-    //% for axis in axes[1:] | reverse
-    let {{ axis }} = rest % size.{{ axis }};
-    rest /= size.{{ axis }};
-    //% endfor
-    return {{ name }}({% for axis in axes %}{{ "rest" if loop.first else axis }}, {% endfor %}inside);
-}
-//% endmacro
+//% from "parts/coordinates.wgsl" import coordinates
 
 {{ coordinates("Row", row_axes) }}
 fn locate_row(flat: u32) -> Row {

@@ -7,11 +7,13 @@ fn identity{{ state.id }}() -> {{ State }} {
     return {{ State }}({{ state.identity | join(", ") }});
 }
 
-fn merge{{ state.id }}(a: {{ State }}, b: {{ State }}) -> {{ State }} {
-    {{ state.merge | lines(4) }}
-    return {{ State }}({{ state.merged | join(", ") }});
+//% for merge in state.merges
+fn {{ merge.name }}{{ state.id }}({{ merge.parameters | join(": " ~ State ~ ", ") }}: {{ State }}) -> {{ State }} {
+    {{ merge.statements | lines(4) }}
+    return {{ State }}({{ merge.results | join(", ") }});
 }
 
+//% endfor
 // Masking by `select`, since multiplying by zero would keep a NaN.
 fn keep{{ state.id }}(inside: bool, state: {{ State }}) -> {{ State }} {
     let none = identity{{ state.id }}();

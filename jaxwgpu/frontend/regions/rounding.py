@@ -3,6 +3,9 @@
 Our own formulas keep halves in float32. A user's equations round them, one by one. And whatever
 is compared must have the same bits in every kernel that computes it, or `x == x.max()` could be
 false everywhere.
+
+The scores of a softmax need less. They are fenced from the sum that makes each onwards, but that
+sum is left as the serial chain that it is, since a fence in it would cost as much as the chain.
 """
 
 from collections.abc import Sequence
@@ -10,11 +13,12 @@ from collections.abc import Sequence
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import called_body, holds_reduction
-from jaxwgpu.frontend.flatten import variables
+from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.regions.one_pass import OnePass, find_exp_sums
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
-from jaxwgpu.frontend.translate import translate, translate_equation
+from jaxwgpu.frontend.translate import scalar, translate, translate_equation
 from jaxwgpu.ir.casts import before_store, narrow
 from jaxwgpu.ir.pinning import pin
 from jaxwgpu.ir.tensors import Tensor, apply, fence, unfenced
@@ -25,6 +29,7 @@ _ABRUPT = {
     *("sign", "floor", "ceil", "round", "rem"),
     *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
 }
+_CHAINS = ("reduce_sum", "dot_general")
 _EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
 
 
@@ -33,22 +38,35 @@ def translate_region(
 ) -> list[Tensor]:
     """Give the `whole` that `body` was cut from, if its other parts compute the same values."""
     eqns = (whole or body.jaxpr).eqns
-    wide, shifts = wide_variables(eqns), _exponent_shifts(eqns)
-    abrupt = list(filter(_is_abrupt, eqns))
-    pinned = _leading_to(abrupt, eqns, wide)
-    inexact = wide - _leading_to([eqn for eqn in abrupt if id(eqn) not in shifts], eqns, wide)
+    wide, shifts, sums = wide_variables(eqns), _exponent_shifts(eqns), find_exp_sums(body.jaxpr)
+    compared = [eqn for eqn in eqns if _is_abrupt(eqn) and id(eqn) not in shifts]
+    pinned, scores = _leading_to(compared, eqns, wide), set[Var]()
+    once = {id(own.peak) for own in sums if own.is_alone and not own.is_weighted}
+    for peak in (eqn for eqn in eqns if id(eqn) in shifts - once):
+        size = size_of(peak.invars[0])
+        scores.update(var for var in _leading_to([peak], eqns, wide) if size_of(var) <= size)
+    one_pass, seen = OnePass(sums), dict[Var, Tensor]()
+
+    def read(atom: Atom) -> Tensor:
+        return seen[atom] if isinstance(atom, Var) else scalar(atom, atom.val)
 
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
-        is_pinned = not pinned.isdisjoint(eqn.outvars)
+        seen.update(pair for pair in zip(eqn.invars, args, strict=True) if isinstance(pair[0], Var))
+        result = eqn.outvars[0]
         if _squares_a_difference(eqn, args):
             args = tuple(map(unfenced, args))
-        if eqn.outvars[0] in inexact and _divides_by_fewer(eqn, args):
+        if (found := one_pass(eqn, read)) is not None:
+            results = [found]
+        elif result in wide and result not in pinned and _divides_by_fewer(eqn, args):
             results = [args[0] * fence(apply("div", 1, args[1]))]
         else:
             results = translate_equation(eqn, *args)
         if eqn.primitive.name in _EXACT:
             return results
-        results = pin(results, args) if is_pinned else results
+        if result in scores and result not in pinned and eqn.primitive.name in _CHAINS:
+            results = list(map(fence, results))
+        elif not (pinned.isdisjoint(eqn.outvars) and scores.isdisjoint(eqn.outvars)):
+            results = pin(results, list(seen.values()) if found is not None else args)
         return [_rounded(x, var) for x, var in zip(results, eqn.outvars, strict=True)]
 
     return translate(body, *arguments, each=each)

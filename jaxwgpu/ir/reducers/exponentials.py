@@ -4,7 +4,9 @@ The results are the largest element of any weight, and that total. Where the pea
 the total is the plain sum of exponentials: zero, infinite or NaN.
 """
 
+import functools
 import math
+import operator
 
 import numpy as np
 
@@ -33,9 +35,20 @@ def _merge(a: State, b: State) -> State:
     return [high, leading + trailing * apply("decay", gap)]
 
 
+def _merge_many(*states: State) -> State:
+    """Each total is rescaled once, with no choice between two."""
+    peaks, totals = zip(*states, strict=True)
+    peak = functools.reduce(lambda a, b: select(apply("quick_lt", a, b), b, a), peaks)
+    base = select(apply("is_finite", peak), peak, float(np.finfo(peak.dtype).max))
+    terms = (own * apply("decay", fence(x - base)) for x, own in zip(peaks, totals, strict=True))
+    return [peak, functools.reduce(operator.add, terms)]
+
+
 def _finish(state: State, _: np.dtype) -> State:
     peak, total = state
     return [peak, select(apply("is_finite", peak), total, total * fence(apply("exp", peak)))]
 
 
-EXP_SUM = Reducer("exp_sum", lambda _: [-math.inf, 0], _lift, _merge, _finish, kinds="f")
+EXP_SUM = Reducer(
+    "exp_sum", lambda _: [-math.inf, 0], _lift, _merge, _finish, kinds="f", merge_many=_merge_many
+)

@@ -1,5 +1,8 @@
 """Maxima, minima and where they are. WGSL's float `max` drops NaN, so integer keys stand in."""
 
+import functools
+from functools import partial
+
 import numpy as np
 
 from jaxwgpu.ir.dtypes import same_width
@@ -54,10 +57,13 @@ def _tying_key(op: str, x: Tensor) -> Tensor:
     """A key under which the two zeros are equal, and so are all NaNs."""
     if x.dtype.kind != "f":
         return x
-    magnitude = apply("abs", x).bitcast(same_width("i", x.dtype))
-    signed = select(x.bitcast(magnitude.dtype) < 0, apply("neg", magnitude), magnitude)
-    winning = _losing_key("min" if op == "max" else "max", magnitude.dtype)
-    return select(apply("is_nan", x), winning, signed)
+    bits, nans = x.bitcast(same_width("i", x.dtype)), _nan_rotation(op, x.dtype)
+    limits = np.iinfo(bits.dtype)
+    # Negative keys move up by one, onto +0. All NaNs are then rotated to the winning end, and cut off.
+    key = _flip_negatives(bits) - (bits >> (limits.bits - 1)) + (nans - (op == "max"))
+    if op == "max":
+        return apply("min", key, limits.max + 2 * nans)
+    return apply("max", key, limits.min + 2 * nans)
 
 
 def _first_extreme(op: str) -> Reducer:
@@ -69,11 +75,18 @@ def _first_extreme(op: str) -> Reducer:
         b_wins = is_beyond | (apply("eq", key_a, key_b) & (index_b < index_a))
         return [select(b_wins, key_b, key_a), select(b_wins, index_b, index_a)]
 
+    def merge_many(*states: State) -> State:
+        keys, indices = zip(*states, strict=True)
+        best, never = functools.reduce(partial(apply, op), keys), np.iinfo(indices[0].dtype).max
+        tied = (select(apply("eq", key, best), index, never) for key, index in states)
+        return [best, functools.reduce(partial(apply, "min"), tied)]
+
     return Reducer(
         f"arg{op}",
         identity=lambda state: [_losing_key(op, state[0].dtype), np.iinfo(state[1].dtype).max],
         lift=lambda x, index: [_tying_key(op, x), index],
         merge=merge,
+        merge_many=merge_many,
         finish=lambda state, _: state[1:],
         kinds=_ORDERED_KINDS,
     )

@@ -1,0 +1,168 @@
+"""Give a kernel's inner products kernels of their own, a slab of their results at a time.
+
+In attention, `out[i, e] = sum(weight(i, j) * v[j, e])`, each weight is a `Loop` that every `e`
+would repeat. It becomes
+
+    repeat over slabs of i:
+        slab[i, j] = weight(i, j)
+        out[i, e] = sum(slab[i, j] * v[j, e])
+
+so both are plain products, and memory stays within the budget.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxwgpu.ir.graph import (
+    Graph,
+    free_axes,
+    needed,
+    operands,
+    prune,
+    substitute,
+    sweeps,
+)
+from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Loop, Reduce, Store, ceil_div, extent
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.product import QUAD, find_product
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import accumulating, in_two_stages
+
+# Columns are cut sooner than leave fewer rows than this, which would not fill a product's blocks.
+MIN_ROWS = 512
+
+
+class Repeated(NamedTuple):
+    counter: Axis
+    kernel: Kernel
+
+
+@dataclass(frozen=True)
+class _Slab:
+    """Some values that are computed from loops, and all change along the same axes."""
+
+    axes: tuple[Axis, ...]
+    values: dict[int, np.dtype]
+
+    @property
+    def nbytes(self) -> int:
+        return extent(self.axes) * sum(dtype.itemsize for dtype in self.values.values())
+
+    def producer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
+        at, pairs = Affine.dense(self.axes), zip(self.values, places, strict=True)
+        stores = tuple(Store(buffer, at + offset, value) for value, (buffer, offset) in pairs)
+        return prune(Kernel(self.axes, (), kernel.nodes, stores))
+
+
+def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Repeated] | None:
+    """What should run in the kernel's place, if any of its loops is better stored."""
+    slabs = _slabs(kernel, limits) if kernel.loops else []
+    if not slabs:
+        return None
+    excess = sum(slab.nbytes for slab in slabs) / limits.scratch_budget
+    if excess > 1 and (cut := _choose_cut(kernel, slabs, excess)):
+        return _in_slabs(kernel, *cut, buffers)
+    slab = slabs[0]
+    places = buffers.new_fields(extent(slab.axes), list(slab.values.values()))
+    producer, nodes = slab.producer(kernel, places), list(kernel.nodes)
+    for (value, dtype), store in zip(slab.values.items(), producer.stores, strict=True):
+        nodes[value] = Load(store.buffer, store.at, dtype)
+    return [producer, prune(replace(kernel, nodes=tuple(nodes)))]
+
+
+def _slabs(kernel: Kernel, limits: Limits) -> list[_Slab]:
+    """A loop is stored if it lies within another, is repeated along other axes, or would run as a
+    product by itself but does not here."""
+    free, own = free_axes(kernel), kernel.rows + kernel.columns
+    groups: dict[tuple[frozenset[Axis], tuple[Axis, ...]], list[int]] = {}
+    for position, node in enumerate(kernel.nodes):
+        if isinstance(node, Loop):
+            groups.setdefault((free[position], node.axes), []).append(position)
+    inner = {k for loop in kernel.loops for k in needed(kernel.nodes, loop.args)}
+    is_product, found = find_product(kernel, limits) is not None, []
+    # The outermost come last. Whatever lies within one of those is its producer's to store.
+    covered: set[int] = set()
+    for (axes, _), loops in reversed(groups.items()):
+        if covered.issuperset(loops):
+            continue
+        slab = _slab(kernel, loops, (*(a for a in own if a in axes), *sorted(axes - set(own))))
+        repeats = extent(axis for axis in own if axis not in axes)
+        is_whole = not kernel.columns and len(groups) == 1 and repeats == 1
+        producer = slab.producer(kernel, [(0, 0)] * len(slab.values))
+        gains = not (is_product or is_whole) and find_product(producer, limits) is not None
+        if gains or repeats > QUAD or not inner.isdisjoint(loops):
+            found.append(slab)
+            covered.update(needed(kernel.nodes, loops))
+    return found
+
+
+def _slab(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> _Slab:
+    """It takes in all that follows from the loops and has no other axes, and so no more elements."""
+    free, taken = free_axes(kernel), set(loops)
+    is_other: list[bool] = []  # Whether a value follows from another reduction.
+    for position, node in enumerate(kernel.nodes):
+        is_reduction = isinstance(node, Loop | Reduce)
+        follows = is_reduction or any(is_other[arg] for arg in operands(node))
+        is_other.append(follows and position not in loops)
+        if not follows and free[position] <= set(axes) and not taken.isdisjoint(operands(node)):
+            taken.add(position)
+    users = (node for position, node in enumerate(kernel.nodes) if position not in taken)
+    used = {arg for node in users for arg in operands(node)} | {s.value for s in kernel.stores}
+    nodes = ((position, kernel.nodes[position]) for position in sorted(taken & used))
+    return _Slab(axes, {k: node.dtype for k, node in nodes if not isinstance(node, Loop | Reduce)})
+
+
+def _choose_cut(kernel: Kernel, slabs: list[_Slab], excess: float) -> tuple[Axis, int] | None:
+    """An axis, and a length along it. One that every loop has makes none of them run twice."""
+    free, largest = free_axes(kernel), max(slabs, key=lambda slab: slab.nbytes).axes
+    loops = [free[k] for k, node in enumerate(kernel.nodes) if isinstance(node, Loop)]
+    rows = extent(axis for axis in kernel.rows if axis in largest)
+
+    def cuts(axis: Axis) -> list[tuple[tuple[int, int], Axis, int]]:
+        lacking, fitting = sum(axis not in axes for axes in loops), int(axis.size / excess)
+        fitting = 1 << (max(fitting, 1).bit_length() - 1)
+        if axis in kernel.columns:
+            return [((lacking, 1), axis, max(fitting, 2))]
+        enough = max(fitting, ceil_div(MIN_ROWS * axis.size, rows))
+        return [((lacking, 0), axis, enough), ((lacking, 2), axis, fitting)]
+
+    found = [cut for axis in kernel.rows + kernel.columns if axis in largest for cut in cuts(axis)]
+    best = min((cut for cut in found if cut[2] < cut[1].size), key=lambda c: c[0], default=None)
+    return best and best[1:]
+
+
+def _in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[Kernel | Repeated]:
+    """Slabs of columns each merge their states into those of the slabs before."""
+    before, after = [], []
+    if axis in kernel.columns:
+        first, after = in_two_stages(kernel, (), kernel.rows, buffers)
+        before, kernel = [_storing_identities(first)], accumulating(first)
+    count, left_over = divmod(axis.size, length)
+    outer = {own for at in kernel.positions for own, _ in at.terms if own.is_counter}
+    counter = Axis(f"slab{len(buffers)}_{len(outer)}", count, is_counter=True)
+    slabs = [Repeated(counter, _part(kernel, axis, Affine.of(counter) * length, length))]
+    last = [_part(kernel, axis, Affine((), count * length), left_over)] if left_over else []
+    return [*before, *slabs, *last, *after]
+
+
+def _part(kernel: Kernel, axis: Axis, start: Affine, length: int) -> Kernel:
+    short = Axis(axis.name, length)
+    rows, columns = (
+        tuple(short if own == axis else own for own in side)
+        for side in (kernel.rows, kernel.columns)
+    )
+    return replace(
+        substitute(kernel, {axis: start + Affine.of(short)}),
+        rows=tuple(own for own in rows if own.size > 1),
+        columns=tuple(own for own in columns if own.size > 1) or columns[:1],
+    )
+
+
+def _storing_identities(first: Kernel) -> Kernel:
+    graph = Graph()
+    consts = [const for reduce in sweeps(first)[0].values() for const in reduce.monoid.identity]
+    pairs = zip(first.stores, consts, strict=True)
+    stores = tuple(replace(store, value=graph.add(const)) for store, const in pairs)
+    return Kernel(first.rows, (), graph.nodes, stores)

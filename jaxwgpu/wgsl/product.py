@@ -1,0 +1,160 @@
+"""The expressions that `product.wgsl` fills in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from jaxwgpu.ir.dtypes import WGSL_TYPES
+from jaxwgpu.ir.graph import needed, sweeps
+from jaxwgpu.ir.nodes import Buffer, Field, Kernel, ceil_div, extent
+from jaxwgpu.ir.tiling import Spread, Tiling
+from jaxwgpu.schedule.product import QUAD, Product
+from jaxwgpu.wgsl.sizes import Sizes
+from jaxwgpu.wgsl.state import State
+from jaxwgpu.wgsl.sweep import emit_sweep
+from jaxwgpu.wgsl.templates import render
+from jaxwgpu.wgsl.values import Slot, Values
+
+
+@dataclass(frozen=True)
+class Side:
+    """The operands that the rows share, or the columns, and their way through workgroup memory."""
+
+    name: str
+    lane: str
+    spread: Spread
+    is_deep: bool
+    items: int
+    """How many quads each thread fetches in a turn."""
+    scalars: list[str]
+    statements: list[str]
+    results: list[str]
+
+    @property
+    def quads(self) -> int:
+        return self.spread.span // QUAD
+
+    @property
+    def pitch(self) -> int:
+        """Threads that write down the depth would otherwise meet in one bank."""
+        return self.quads + self.is_deep
+
+    @property
+    def types(self) -> list[str]:
+        return ["mat4x2<f32>" if "vec" in own else f"vec4<{own}>" for own in self.scalars]
+
+
+def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
+    assert (block := tiling.block)
+    product = Product.tiled(kernel, block)
+    grid, rows, columns = product.grid, tiling.rows, tiling.columns
+    _add_geometry(sizes, kernel, product, tiling)
+    state = State("_product", {k: loop.monoid for k, loop in product.loops.items()}, sizes)
+
+    inner = Values(grid, tiling, buffers, sizes)
+    sides = [_side(k, product, tiling, buffers, sizes, inner) for k in range(2)]
+    held, terms = inner.statements(product.held), inner.statements(product.args)
+    slots = inner.slots(grid.rows + grid.columns)
+    for slot in slots:
+        term = f"State_product({', '.join(inner.name(arg, slot) for arg in product.args)})"
+        terms.append(f"sum{slot.suffix} = merge_product(sum{slot.suffix}, {term});")
+
+    after = Values(grid, replace(tiling, rows=replace(rows, unroll=block.turn)), buffers, sizes)
+    total = "outer" if block.is_nested else "sum"
+    for_columns = after.statements(_for_columns(product))
+    for position, node in enumerate(grid.nodes):
+        if isinstance(node, Field) and node.of in product.loops:
+            for slot in after.slots_of(position):
+                own = f"{total}_{slot.row or 0}_{slot.column or 0}"
+                after.define(
+                    position, slot, f"{own}.f{state.first_fields[node.of] + node.position}"
+                )
+    sweep = None
+    if product.is_reduced:
+        sweep = emit_sweep(0, sweeps(grid)[0], grid, after, sizes, looped=True, gathers=True)
+    stores = after.statements(store.value for store in grid.stores)
+    stores += [line for store in grid.stores for line in after.store(store)]
+    stored_states = {}
+    if kernel.parts and kernel.runs > kernel.parts.axis.size:
+        name, axes = ("total0", grid.rows) if sweep else (total, grid.rows + grid.columns)
+        stored_states = {name + slot.suffix: after.stored(slot) for slot in after.slots(axes)}
+    return render(
+        "product.wgsl",
+        sizes=sizes,
+        bindings=after.bindings.values(),
+        batch_axes=[axis.name for axis in product.batch],
+        row_axes=[axis.name for axis in grid.rows],
+        column_axes=[axis.name for axis in grid.columns],
+        depth_axes=[axis.name for axis in product.depth],
+        rows=rows,
+        columns=columns,
+        block=block,
+        is_flat=False,
+        row_start=False,
+        is_ragged=extent(product.depth) % block.unroll > 0,
+        product=state,
+        sides=sides,
+        held=held,
+        terms=terms,
+        accumulators=[slot.suffix for slot in slots],
+        results=[f"{total}_%d_{column}" for column in range(columns.unroll)],
+        for_columns=for_columns,
+        sweep=sweep,
+        stored_states=stored_states,
+        stores=stores,
+    )
+
+
+def _add_geometry(sizes: Sizes, kernel: Kernel, product: Product, tiling: Tiling) -> None:
+    down, across = product.count_blocks(tiling)
+    sizes.update(
+        rows=extent(product.rows),
+        columns=extent(product.columns),
+        depth=extent(product.depth),
+        down=down,
+        across=across,
+        tiles=extent(product.batch) * down * across,
+        parts=kernel.parts.axis.size if kernel.parts else 1,
+        run=kernel.parts.length if kernel.parts else extent(product.depth),
+    )
+    for axes in (product.batch, product.rows, product.columns, product.depth):
+        sizes.update({axis.name: axis.size for axis in axes[1:]})
+
+
+def _side(
+    number: int,
+    product: Product,
+    tiling: Tiling,
+    buffers: Sequence[Buffer],
+    sizes: Sizes,
+    inner: Values,
+) -> Side:
+    """Also tells `inner` where in a thread's quads each value lies."""
+    assert (block := tiling.block)
+    name, lane, spread = [("lhs", "seat", tiling.rows), ("rhs", "lane", tiling.columns)][number]
+    staged, quads = product.staged[number], spread.unroll // QUAD
+    for member, position in enumerate(staged):
+        for slot in inner.slots_of(position):
+            part, quad = divmod(slot[number] or 0, quads)
+            inner.define(position, slot, f"{name}{member}_{quad}[{part}]")
+    own = Values(product.grid, Tiling(Spread(), Spread(), rows_fastest=True), buffers, sizes)
+    return Side(
+        name,
+        lane,
+        spread,
+        block.is_deep[number],
+        ceil_div(spread.span // QUAD * block.depth, tiling.rows.threads * tiling.columns.threads),
+        [WGSL_TYPES[product.dtype(position)] for position in staged],
+        own.statements(staged),
+        [own.name(position, Slot(0, 0, None)) for position in staged],
+    )
+
+
+def _for_columns(product: Product) -> list[int]:
+    """What follows the product and is the same for every row, so that no turn computes it again."""
+    grid, common = product.grid, {*product.batch, *product.columns}
+    later: set[int] = set()
+    for position in range(len(grid.nodes)):
+        if position in product.loops or not later.isdisjoint(product.operands(position)):
+            later.add(position)
+    live = needed(grid.nodes, (store.value for store in grid.stores), product.loops)
+    return [k for k in live if k not in later and product.free[k] <= common]
