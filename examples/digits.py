@@ -1,11 +1,10 @@
-"""Train a classifier of handwritten digits through jaxwgpu, and the same one in plain JAX.
+"""Train a classifier of handwritten digits under `jw.fuse`, and the same one under `jax.jit`.
 
 The data are the UCI optical digits (E. Alpaydin and C. Kaynak), as scikit-learn ships them.
 """
 
-import functools
 import time
-from types import SimpleNamespace
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -16,31 +15,25 @@ from sklearn.datasets import load_digits
 import jaxwgpu as jw
 
 HIDDEN, CLASSES, STEPS, RATE = 64, 10, 150, 0.5
-PLAIN_JAX = SimpleNamespace(
-    add=jnp.add, mean=jnp.mean, std=jnp.std, sum=jnp.sum, softmax=jax.nn.softmax
-)
 Parameters = dict[str, jax.Array]
 
 
-def predict(ops: Any, parameters: Parameters, images: jax.Array) -> jax.Array:
-    """One hidden layer with layer normalisation. `ops` is jaxwgpu or plain JAX."""
-    hidden = ops.add(images @ parameters["w1"], parameters["b1"])
-    mean, std = ops.mean(hidden, -1, keepdims=True), ops.std(hidden, -1, keepdims=True)
-    hidden = jnp.tanh((hidden - mean) / (std + 1e-5))
-    return ops.softmax(ops.add(hidden @ parameters["w2"], parameters["b2"]))
+def predict(parameters: Parameters, images: jax.Array) -> jax.Array:
+    """One hidden layer with layer normalisation, in plain JAX. It gives log-probabilities."""
+    hidden = jnp.tanh(jax.nn.standardize(images @ parameters["w1"] + parameters["b1"]))
+    return jax.nn.log_softmax(hidden @ parameters["w2"] + parameters["b2"])
 
 
-def loss(ops: Any, parameters: Parameters, images: jax.Array, labels: jax.Array) -> jax.Array:
-    right = ops.sum(predict(ops, parameters, images) * jax.nn.one_hot(labels, CLASSES), -1)
-    return -ops.mean(jnp.log(right))
+def loss(parameters: Parameters, images: jax.Array, labels: jax.Array) -> jax.Array:
+    return -(predict(parameters, images) * jax.nn.one_hot(labels, CLASSES)).sum(-1).mean()
 
 
-def train(ops: Any, images: jax.Array, labels: jax.Array) -> Parameters:
-    @jax.jit
-    def step(parameters: Parameters, images: jax.Array, labels: jax.Array) -> Parameters:
-        slopes = jax.grad(functools.partial(loss, ops))(parameters, images, labels)
-        return jax.tree.map(lambda value, slope: value - RATE * slope, parameters, slopes)
+def step(parameters: Parameters, images: jax.Array, labels: jax.Array) -> Parameters:
+    slopes = jax.grad(loss)(parameters, images, labels)
+    return jax.tree.map(lambda value, slope: value - RATE * slope, parameters, slopes)
 
+
+def train(compiler: Callable[..., Any], images: jax.Array, labels: jax.Array) -> Parameters:
     first, second = jax.random.split(jax.random.key(0))
     parameters = {
         "w1": jax.random.normal(first, (images.shape[1], HIDDEN)) / 8,
@@ -48,8 +41,9 @@ def train(ops: Any, images: jax.Array, labels: jax.Array) -> Parameters:
         "w2": jax.random.normal(second, (HIDDEN, CLASSES)) / 8,
         "b2": jnp.zeros(CLASSES),
     }
+    compiled = compiler(step)
     for _ in range(STEPS):
-        parameters = step(parameters, images, labels)
+        parameters = compiled(parameters, images, labels)
     return jax.block_until_ready(parameters)
 
 
@@ -62,18 +56,18 @@ def main() -> None:
     print(f"Training on {len(labels) - held_out} digits for {STEPS} steps...", flush=True)
     started = time.perf_counter()
     with jw.options(fallback="error"), jw.profile() as counted:
-        ours = predict(jw, train(jw, images[held_out:], labels[held_out:]), images[:held_out])
-        ours.block_until_ready()
+        trained = train(jw.fuse, jw.put(images[held_out:]), jw.put(labels[held_out:]))
+        ours = np.exp(jw.fuse(predict)(trained, images[:held_out]))
     seconds = time.perf_counter() - started
-    plain = predict(
-        PLAIN_JAX, train(PLAIN_JAX, images[held_out:], labels[held_out:]), images[:held_out]
-    )
+    plain = np.exp(predict(train(jax.jit, images[held_out:], labels[held_out:]), images[:held_out]))
 
     accuracy, plain_accuracy = (np.mean(p.argmax(-1) == labels[:held_out]) for p in (ours, plain))
     print(f"Adapter: {counted.adapter}")
     print(f"Held-out accuracy: {accuracy:.2%} (plain JAX: {plain_accuracy:.2%})")
     print(f"Largest difference from plain JAX's probabilities: {abs(ours - plain).max():.1e}")
-    print(f"GPU dispatches: {counted.dispatches} in {seconds:.1f} s")
+    print(
+        f"GPU dispatches: {counted.dispatches}, from {counted.callbacks} calls, in {seconds:.1f} s"
+    )
 
 
 if __name__ == "__main__":

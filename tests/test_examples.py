@@ -26,6 +26,7 @@ def test_the_demo_is_as_accurate_as_plain_jax():
     ours, plain = map(float, re.findall(r"([\d.]+)%", result.stdout))
     assert ours == plain > 95
     assert int(re.search(r"dispatches: (\d+)", result.stdout)[1]) > 1000
+    assert "from 151 calls" in result.stdout  # A product in XLA would split a step in two.
 
 
 @pytest.mark.filterwarnings("ignore")

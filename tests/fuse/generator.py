@@ -45,7 +45,7 @@ class Program(random.Random):
     def run(self, count):
         steps = [self.unary] * 2 + [self.binary] * 6 + [self.reduce] * 4 + [self.move] * 4
         steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
-        steps += [self.pairs] * 2
+        steps += [self.pairs] * 2 + [self.product] * 3
         for _ in range(count):
             is_nested = self.depth < 2 and self.random() < 0.07
             self.pool.append((self.control if is_nested else self.choice(steps))())
@@ -86,7 +86,8 @@ class Program(random.Random):
             return [x.squeeze(), y.mean()]
         return [x, y]
 
-    def pairs(self):
+    def point_sets(self):
+        """Two, with the same features."""
         x = self.real()
         features = x.shape[-1]
         y = self.choice(
@@ -96,8 +97,39 @@ class Program(random.Random):
         x, y = (z.reshape(-1, features)[:most] for z in (x, y))
         if len(y) < 32:
             y = y.mean(0) + noise((min(most, 45), features))
+        return x, y
+
+    def pairs(self):
+        x, y = self.point_sets()
         self.pool.append(x[:, None] - y)
         return self.choice(REDUCING)(self.choice(BINARY)(x[:, None], y[None]), -1)
+
+    def product(self):
+        x, y = map(jnp.asarray, self.point_sets())
+        scale, apart = 1 / math.sqrt(x.shape[1]), x[:, None] - y
+        metric = noise((x.shape[1], min(x.shape[1], 5))) * scale
+
+        def over_any_axes():
+            a, b = self.aligned(self.real(), self.real())
+            shape = np.broadcast_shapes(a.shape, b.shape)
+            summed = self.axes(np.broadcast_to(0, shape))
+            labels = [[k for k, n in enumerate(z.shape) if n > 1] for z in (a, b)]
+            kept = [k for k, n in enumerate(shape) if n > 1 and k not in summed]
+            total = jnp.einsum(a.squeeze(), labels[0], b.squeeze(), labels[1], kept)
+            return total / math.prod(shape[k] for k in summed)
+
+        products = [
+            lambda: x @ y.T * scale,
+            lambda: x.T @ jnp.sin(x) / len(x),
+            lambda: self.choice([x @ y[0], y[0] @ x.T, x[0] @ y[0]]) * scale,
+            lambda: jax.vmap(jnp.dot)(x, jnp.cos(x)) * scale,
+            lambda: jnp.cos(apart).mT @ apart[..., :3] / len(y),
+            lambda: jnp.exp(-jnp.einsum("ijk,kl,ml,ijm->ij", apart, metric, metric, apart) / 5),
+            lambda: jnp.exp(-(apart**2).mean(-1)) @ y / len(y),
+            lambda: jax.nn.softmax(x @ y.T * scale) @ y,
+            *[over_any_axes] * 3,
+        ]
+        return self.choice(products)()
 
     def reduce(self):
         x = self.real()
@@ -152,7 +184,7 @@ class Program(random.Random):
         x = self.real()
         size, key = x.shape[-1], jax.random.key(self.randrange(9))
         others = [
-            lambda: x @ noise((size, 3)) / math.sqrt(size),
+            lambda: jnp.convolve(x.ravel(), noise(3) / 2, "same")[: x.size].reshape(x.shape),
             lambda: x[..., np.arange(size) ** 2 % size],
             lambda: x.at[..., 0].set(x.mean()),
             lambda: jnp.sort(x + noise(size)),

@@ -112,7 +112,7 @@ def test_effects_run_once_and_in_order(ran, transform, in_loop, call):
 
     def step(x, _=None):
         y = jnp.sin(centre(x))
-        for value in (y.max(), 1.0, (y @ W).sum(), x.sum(), 2.0):
+        for value in (y.max(), 1.0, jnp.sort(y * W)[:, 0].sum(), x.sum(), 2.0):
             call(lambda v: log.append(float(v)), jax.lax.stop_gradient(value), ordered=True)
         return y, None
 
@@ -220,6 +220,7 @@ def test_halves_are_rounded_after_each_operation(dtype):
         lambda x, mask: (jnp.log(x) * mask[0]).sum(1),
         lambda x, mask: (jnp.log(x * mask) * jax.nn.one_hot(x.argmax(1), 6)).sum(1),
         lambda x, mask: (jnp.log(x) * mask).sum() + (mask.astype(float) @ W).sum(),
+        lambda x, mask: (jnp.log(x) * mask).sum() + jnp.sort(mask.astype(float)).sum(),
         lambda x, mask: jnp.sqrt(x * mask).sum() + (mask * 2.0).max(),
     ],
 )

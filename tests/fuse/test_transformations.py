@@ -10,6 +10,7 @@ import jaxwgpu as jw
 from tests.support import INF, assert_same_trees, f32, noise, python
 
 X, W = noise((3, 4)), noise((4, 4), seed=1)
+ORDER = np.array([2, 0, 0, 3])
 
 
 def spread(x):
@@ -85,12 +86,13 @@ def test_a_closure_over_tracers(ran):
     ("function", "callbacks"),
     [
         (lambda x: jax.jit(spread)(jw.fuse(spread)(jax.checkpoint(spread)(jw.softmax(x)))), 1),
-        (lambda x: spread(spread(x) @ W) + spread(x @ W), 2),
+        (lambda x: spread(jnp.sort(spread(x))) + spread(jnp.sort(x)), 2),
+        (lambda x: spread(spread(x) @ W) + spread(x @ W), 1),
         (repeated(spread), 4),
         (lambda x: lax.fori_loop(0, 2, lambda _, x: repeated(spread)(x), x), 8),
         (lambda x: lax.switch(x[0, 0].astype(int), [spread, jnp.sin], x), 1),
         (lambda x: lax.map(spread, x), 3),
-        (lambda x: jnp.sin(x @ W) + 1, 0),
+        (lambda x: jnp.sin(jnp.sort(x)) + 1, 0),
     ],
 )
 def test_regions_are_as_large_as_can_be(ran, function, callbacks):
@@ -119,12 +121,15 @@ RULED = {
     "jvp": with_jvp(spread, lambda x, t: t * x.sum(0)),
     "elementwise jvp": with_jvp(jnp.floor, lambda x, t: t * x),
     "jvp by matmul": with_jvp(spread, lambda x, t: (t * x) @ W),
+    "jvp by a gather": with_jvp(spread, lambda x, t: (t * x)[:, ORDER]),
     "jvp by einsum": with_jvp(jnp.sin, lambda x, t: jnp.einsum("ij,ik,kj->ij", t, x, W)),
     "jvp by a loop": with_jvp(jnp.sin, lambda x, t: t * repeated(jax.nn.softmax)(x)),
     "jvp around a matmul": with_jvp(lambda x: spread(x @ W), lambda x, t: t * x),
+    "jvp around a sort": with_jvp(lambda x: spread(jnp.sort(x)), lambda x, t: t * x),
     "jvp around a loop": with_jvp(repeated(lambda x: x - x.mean()), lambda x, t: t * x),
     "vjp": with_vjp(spread, lambda kept, ct: ct * kept.sum(0)),
     "elementwise vjp": with_vjp(lambda x: x, lambda kept, ct: jnp.clip(ct * kept, -0.1, 0.1)),
+    "vjp by a gather": with_vjp(spread, lambda kept, ct: (ct * kept)[:, ORDER]),
     "vjp by einsum": with_vjp(spread, lambda kept, ct: jnp.einsum("ij,jk->ik", ct * kept, W)),
 }
 
@@ -150,7 +155,7 @@ def test_an_effect_in_a_derivative_rule_runs_once(ran, kind):
         return change * 2
 
     custom = (with_jvp if kind == "jvp" else with_vjp)(jnp.sin, rule)
-    loss = total(lambda x: spread(spread(custom(spread(x))) @ W))
+    loss = total(lambda x: spread(spread(custom(spread(x)))[:, ORDER]))
     expected = jax.jit(jax.value_and_grad(loss))(X)
     jax.effects_barrier()
     assert_same_trees(jax.jit(jax.value_and_grad(jw.fuse(loss)))(X), expected)

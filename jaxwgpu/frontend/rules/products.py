@@ -23,7 +23,8 @@ _OUR_ALGORITHMS = (jax.lax.DotAlgorithmPreset.DEFAULT, jax.lax.DotAlgorithmPrese
 
 def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
     precision, dtype = eqn.params["precision"], dtype_of(eqn.outvars[0])
-    if not (precision is None or isinstance(precision, tuple)) and precision not in _OUR_ALGORITHMS:
+    is_algorithm = isinstance(precision, jax.lax.DotAlgorithm | jax.lax.DotAlgorithmPreset)
+    if is_algorithm and precision not in _OUR_ALGORITHMS:
         raise UnsupportedError(f"jaxwgpu has no kernel for a product by the algorithm {precision}.")
     (x_summed, y_summed), (x_batch, y_batch) = eqn.params["dimension_numbers"]
     x_own, y_own = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
