@@ -29,7 +29,8 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         default=[],
         metavar="TEXT",
-        help="only cases with one of these in their name",
+        help="only cases with one of these in their name, such as sweep, products, keops, "
+        "programs, kernel_product or large",
     )
     time.add_argument(
         "--peers", nargs="*", choices=list(PEERS), help="only these peers (default: all installed)"
@@ -39,7 +40,8 @@ def _parser() -> argparse.ArgumentParser:
         type=float,
         default=300,
         metavar="S",
-        help="each peer's time limit in each stage (default: 300)",
+        help="the time limit of each peer in each stage, and of each program and large case "
+        "of ours (default: 300)",
     )
     time.add_argument(
         "--json",

@@ -7,9 +7,11 @@ import jax
 import numpy as np
 import pytest
 
-from jaxwgpu.tools.bench import alone, data, report, summary, timing, worker
+from jaxwgpu.tools.bench import alone, data, report, summary, timing, whole, worker
 from jaxwgpu.tools.bench.cases import cases
+from jaxwgpu.tools.bench.fused import keops_cases, large_cases
 from jaxwgpu.tools.bench.measure import adopted
+from jaxwgpu.tools.bench.products import product_cases
 from jaxwgpu.tools.bench.shapes import sweep_cases
 from jaxwgpu.tools.bench.sizes import size_cases, streamed_cases
 from jaxwgpu.tools.cli import main
@@ -58,6 +60,74 @@ def test_the_sweep_tells_right_from_wrong_on_data_that_repeat(monkeypatch, name)
     assert not case.is_right(case.sample([y * 1.01]), case.expected_sample())
 
 
+@pytest.mark.once
+def test_products_pairs_and_attention_have_the_promised_sizes():
+    square, *awkward = product_cases(GIB)
+    assert square.facts["flops"] == 2 * 4096**3 and len(awkward) >= 30
+    for nbytes in (GIB, GIB // 4, GIB // 128):
+        assert max(4 * math.prod(s) for c in product_cases(nbytes) for s in c.shapes) <= 2 * nbytes
+    assert [case.shapes[0] for case in keops_cases(GIB)] == [(131072, 3)] * 5 + [(32768, 64)] * 5
+    assert large_cases(GIB)[-1].shapes == ((4, 131072, 64),) * 3
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    "case",
+    [*product_cases(2**20)[3::4], keops_cases(2**14)[4], large_cases(2**18)[-1]],
+    ids=lambda case: case.op,
+)
+def test_products_argmin_and_attention_tell_right_from_wrong(case):
+    results = list(map(np.asarray, jax.tree.leaves(jax.jit(case.in_jax())(*case.inputs()))))
+    assert case.is_right(case.sample(results), case.expected_sample())
+    results[-1] = results[-1] * 1.01
+    assert not case.is_right(case.sample(results), case.expected_sample())
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("nbytes", "spare", "is_full"), [(GIB, 100, True), (GIB, 8, False), (2**23, 100, False)]
+)
+def test_programs_shrink_to_fit_the_machine(monkeypatch, nbytes, spare, is_full):
+    monkeypatch.setattr(whole, "spare_memory", lambda: spare * GIB)
+    assert [case.is_full for case in whole.program_cases(nbytes)] == [is_full] * 18
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("answers", "verdicts"),
+    [
+        ({"jaxwgpu": 1, "keops": 1}, [[], []]),
+        ({"jaxwgpu": 1, "xla-cpu": 1}, [["xla-cpu"], ["jaxwgpu"]]),
+        ({"jaxwgpu": 1.01, "xla-cpu": 1, "keops": 1}, ["wrong answer", ["keops"], ["xla-cpu"]]),
+        ({"jaxwgpu": math.nan, "xla-cuda": 1}, ["wrong answer", []]),
+        ({"jaxwgpu": 1, "xla-cpu": 2, "xla-cuda": 1}, [["xla-cuda"], [], ["jaxwgpu"]]),
+    ],
+)
+def test_a_program_is_right_only_if_it_agrees_with_xla(answers, verdicts):
+    found = {name: {"sample": [[1e3, 1, x]], "program": 1} for name, x in answers.items()}
+    checked = whole.cross_checked(found).values()
+    assert [own.get("error") or own["agrees_with"] for own in checked] == verdicts
+    assert all(("program" in own) != ("error" in own) for own in checked)
+
+
+@pytest.mark.once
+def test_the_square_product_is_shown_but_left_out_of_the_mean(capsys):
+    only = ["products square", "products dot", "products vector-matrix", "keops argmin (256 x 3)"]
+    assert main(["bench", "--size", "4KiB", "--only", *only, "--peers", "--json"]) == 0
+    results = json.loads(capsys.readouterr().out)
+    for case, seconds in zip(results["product_cases"], (9, 1, 4), strict=True):
+        case["flops"] = 36e12
+        case["seconds"] = {"jaxwgpu": {"kernel": seconds}, "torch": {"kernel": 1}}
+    (pairs,) = results["keops_cases"]
+    assert set(pairs["seconds"]["jaxwgpu"]) == {"kernel", "resident"}
+    pairs["seconds"]["keops"] = {"kernel": 2 * pairs["seconds"]["jaxwgpu"]["kernel"]}
+    summary.summarise(results)
+    text = " ".join(report.tables(results).split())
+    assert "| TFLOP/s | PyTorch CUDA | ratio |" in text and "| 4 | 1000 | 9.00 |" in text
+    assert "2 of 2 cases: geometric mean 2.00, worst 4.00 (products dot" in text
+    assert "worst 0.50 (keops argmin" in text
+
+
 def test_a_streamed_answer_depends_on_every_chunk():
     case = streamed_cases(2**16)[1]
     (x,) = case.inputs()
@@ -94,7 +164,8 @@ def test_a_peer_that_stalls_or_crashes_loses_one_case(monkeypatch, tmp_path, mis
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setattr(worker, "__name__", "fake_peer")
     monkeypatch.setattr(worker, "STALL_SECONDS", 0.5)
-    timed = dict(worker.time_peer("xla-cpu", "abc", 1, 60))
+    with worker.started("xla-cpu") as peer:
+        timed = dict(worker.time_peer(peer, "abc", 1, 60))
     assert timed == {"a": {"host": 1}, "b": {"error": error}, "c": {"host": 1}}
 
 

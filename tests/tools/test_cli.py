@@ -174,6 +174,27 @@ def test_bench_checks_and_times_fused_functions(capsys):
     assert "host memory | GPU buffers" in report.tables(results)
 
 
+@pytest.mark.once
+def test_bench_checks_a_program_against_xla_and_counts_what_it_does(capsys):
+    only = ["--only", "kernel_product"]
+    assert main(["bench", "--size", "1MiB", *only, "--peers", "xla-cpu", "--json"]) == 0
+    results = json.loads(capsys.readouterr().out)
+    (case,) = results["program_cases"]
+    own = case["seconds"]["jaxwgpu"]
+    assert own["agrees_with"] == ["xla-cpu"] and own["callbacks"] == 1
+    assert (own["bytes_uploaded"], own["bytes_downloaded"]) == (700 * 19 * 4, 700 * 16 * 4)
+    assert "XLA CPU" in report.tables(results) and "?" not in report.tables(results)
+    own["agrees_with"] = []
+    assert "? |" in report.tables(results)
+
+
+@pytest.mark.once
+def test_bench_stops_a_program_that_takes_too_long_and_goes_on(capsys):
+    only = ["--only", "sinkhorn", "kmeans"]
+    assert main(["bench", *only, "--peers", "--peer-seconds", "0.01"]) == 1
+    assert "stopped after 0.01 s (programs sinkhorn; programs kmeans)" in capsys.readouterr().out
+
+
 def test_bench_reports_wrong_answers_and_slow_peers_in_place_of_times(monkeypatch, capsys):
     monkeypatch.setattr(cases.Case, "expected_sample", lambda _: np.array([[-1.0]]))
     assert main([*QUICK[:5], "--peers", "xla-cpu", "--peer-seconds", "0.01"]) == 1

@@ -1,4 +1,4 @@
-"""Time one call in a new process, where the memory that it adds can be told from all else."""
+"""Time one case in a new process, where the memory that it adds can be told from all else."""
 
 import contextlib
 import json
@@ -18,31 +18,43 @@ import numpy as np
 
 import jaxwgpu as jw
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.frontend.options import current_options
+from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.host import spare_memory
-from jaxwgpu.runtime.yardsticks import buffer_bytes
+from jaxwgpu.runtime.yardsticks import buffer_bytes, device_copy
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import adopted, compiled
 from jaxwgpu.tools.bench.sizes import StreamedCase
+from jaxwgpu.tools.bench.timing import LONG_SECONDS, median, stopwatch, warm_after
+from jaxwgpu.tools.bench.whole import ProgramCase
 
 # For Python, the driver and the staging buffers.
 _SPARE_BYTES = 2**30
+# A program's arguments larger than this are `put`.
+_PUT_BYTES = 2**16
+_BALLAST_BYTES = 2**26
+_COUNTS = ("callbacks", "dispatches", "bytes_uploaded", "bytes_downloaded")
 
 
-def time_alone(case: Case, adapter: int) -> dict[str, Any]:
+def time_alone(case: Case, adapter: int, seconds: float | None = None) -> dict[str, Any]:
+    """Its figures, with a `sample` for the caller to check, or why there are none."""
     needed = sum(map(math.prod, case.shapes)) * np.dtype(case.dtype).itemsize + _SPARE_BYTES
     if needed > (free := _free_bytes()):
         reason = f"it needs {format_bytes(needed)} of memory, and {format_bytes(free)} is free"
-        return {"name": case.name, "skipped": reason}
+        return {"skipped": reason}
     command = [sys.executable, "-m", __name__, str(adapter)]
     # Otherwise a traceback ends in JAX's note on filtering, and not in the error.
     environment = os.environ | {"JAX_TRACEBACK_FILTERING": "off"}
-    done = subprocess.run(command, input=pickle.dumps(case), capture_output=True, env=environment)
+    try:
+        done = subprocess.run(
+            command, input=pickle.dumps(case), capture_output=True, env=environment, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return {"error": f"stopped after {seconds:g} s"}
     if done.returncode:
         last_words = done.stderr.decode(errors="replace").strip().splitlines() or ["it crashed"]
-        return {"name": case.name, "error": last_words[-1]}
-    figures = json.loads(done.stdout.splitlines()[-1])
-    is_right = case.is_right(figures.pop("sample"), case.expected_sample())
-    return {"name": case.name} | (figures if is_right else {"error": "wrong answer"})
+        return {"error": last_words[-1]}
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def _free_bytes() -> int:
@@ -62,41 +74,62 @@ def _resident_bytes() -> dict[str, int]:
     return {name.rstrip(":"): int(kibibytes) * 1024 for name, kibibytes, _ in rows}
 
 
-def _peak_buffer_bytes(call: Callable[[], object]) -> int:
-    """Watched during the call, which may free buffers before it returns."""
-    peak = 0
+def _watched(call: Callable[[], list[np.ndarray]], case: Case) -> tuple[float, int, object]:
+    """A call's seconds, peak of buffers and sample. It may free buffers before it returns."""
+    peak, started = 0, time.perf_counter()
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(call)
         while wait([running], timeout=0.002).not_done:
             # wgpu's count is a dictionary that the call may be adding to.
             with contextlib.suppress(RuntimeError):
                 peak = max(peak, buffer_bytes())
-        running.result()
-    return peak
+    seconds = time.perf_counter() - started
+    return seconds, max(peak, buffer_bytes()), case.sample(running.result())
 
 
 def _measure(case: Case) -> dict[str, Any]:
-    inputs = jax.block_until_ready([adopted(x) for x in case.inputs()])
     jax.block_until_ready(jw.fuse(jax.numpy.sum)(np.ones(2)))  # Loads the driver and compilers.
-    before, device_before = _resident_bytes(), buffer_bytes()
+    is_program, device_before = isinstance(case, ProgramCase), buffer_bytes()
+    inputs = [
+        jw.put(x) if is_program and x.nbytes > _PUT_BYTES else adopted(x) for x in case.inputs()
+    ]
+    jax.block_until_ready(inputs)
+    with contextlib.suppress(OSError):  # Forgets the peak of making the inputs.
+        Path("/proc/self/clear_refs").write_text("5")
+    before, started = _resident_bytes(), time.perf_counter()
     memory_limit = case.memory_limit if isinstance(case, StreamedCase) else None
     with jw.options(memory_limit=memory_limit):
         function = compiled(case.in_jaxwgpu(), case)
+    compile_seconds = time.perf_counter() - started
 
-    def call() -> Any:
-        return jax.block_until_ready(function(*inputs))
+    def call() -> list[np.ndarray]:
+        return [np.asarray(x) for x in jax.tree.leaves(function(*inputs))]
 
-    # A stream's first call also makes its buffers and may compile, so the second is timed.
-    peak = _peak_buffer_bytes(call) if memory_limit else 0
-    started = time.perf_counter()
-    results = call()
-    seconds, after = time.perf_counter() - started, _resident_bytes()
-    return {
-        "seconds": seconds,
+    seconds, peak, sample = _watched(call, case)
+    after = _resident_bytes()
+    figures = {
         "host_bytes": max(after.values()) - before["VmRSS"] if before else None,
-        "device_bytes": max(peak, buffer_bytes()) - device_before,
-        "memory_limit": memory_limit,
-        "sample": case.sample([np.asarray(x) for x in jax.tree.leaves(results)]),
+        "device_bytes": peak - device_before,
+        "sample": sample,
+    }
+    if is_program:
+        return figures | {"first_call": compile_seconds + seconds} | _warm_figures(call)
+    # A stream's first call also makes its buffers and may compile, so the second is timed.
+    seconds = stopwatch(call)() if memory_limit else seconds
+    return figures | {"seconds": seconds, "memory_limit": memory_limit}
+
+
+def _warm_figures(call: Callable[[], object]) -> dict[str, Any]:
+    device = open_device(current_options().adapter)
+    if not device.limits.software:
+        with device_copy(device, np.zeros(_BALLAST_BYTES, np.uint8)) as copy:
+            warm_after(math.inf, lambda: copy(100))
+    with jw.profile() as counted:
+        seconds = stopwatch(call)()
+    return {
+        "program": seconds if seconds > LONG_SECONDS else median(stopwatch(call)),
+        "kernel": counted.device_seconds,
+        **{name: getattr(counted, name) for name in _COUNTS},
     }
 
 

@@ -46,6 +46,10 @@ class Case:
         return [data.array(shape, self.dtype, seed) for seed, shape in enumerate(self.shapes)]
 
     @property
+    def types(self) -> list[jax.ShapeDtypeStruct]:
+        return [jax.ShapeDtypeStruct(shape, self.dtype) for shape in self.shapes]
+
+    @property
     def keywords(self) -> dict[str, Any]:
         return {} if self.op == "add" else {"axis": self.axis}
 
@@ -71,6 +75,7 @@ class Case:
             "xla-cpu": not self.is_kernel_only,
             "torch": self.op != "describe" and (self.dtype != "int8" or self.op in _TORCH_INT8),
             "tinygrad": self.op in ("sum", "var", "softmax", "add") and not self.is_kernel_only,
+            "keops": False,
         }.get(peer, True)
 
     @property
@@ -91,6 +96,11 @@ class Case:
         elif self.axis is not None:
             sizes.append(sizes[0] // self.shapes[0][self.axis])
         return sum(sizes) * jnp.dtype(self.dtype).itemsize
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What is saved beside its times."""
+        return dict(name=self.name, op=self.op, shapes=self.shapes, bytes=self.nbytes)
 
     @property
     def tolerance(self) -> float:

@@ -11,13 +11,15 @@ from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.tools.bench import plots as plotting
 from jaxwgpu.tools.bench.cases import Case, cases
-from jaxwgpu.tools.bench.fused import fused_cases, large_cases
+from jaxwgpu.tools.bench.fused import fused_cases, keops_cases, large_cases
 from jaxwgpu.tools.bench.peers import PEERS
+from jaxwgpu.tools.bench.products import product_cases
 from jaxwgpu.tools.bench.report import tables
 from jaxwgpu.tools.bench.shapes import sweep_cases
 from jaxwgpu.tools.bench.sizes import size_cases, streamed_cases
 from jaxwgpu.tools.bench.stages import ARRAYS_IN_A_BATCH, Run, save
 from jaxwgpu.tools.bench.summary import STAGES, has_failed
+from jaxwgpu.tools.bench.whole import program_cases
 
 _BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
 # Where a card's free memory cannot be measured, all the arrays together suit a card of 2 GiB.
@@ -49,10 +51,12 @@ def bench(
     if peers is None:
         peers = [name for name, peer in PEERS.items() if peer.is_installed()]
 
-    run = Run(device, nbytes, json_path)
-    with run.yardsticks() as busy:
-        for stage in STAGES:
-            run.time_stage(stage, chosen[stage], busy, peers, peer_seconds)
+    run = Run(device, nbytes, json_path, peers, peer_seconds)
+    if any(chosen[stage] for stage in STAGES):
+        with run.yardsticks() as busy:
+            for stage in STAGES:
+                run.time_stage(stage, chosen[stage], busy)
+    run.time_programs(chosen["program_cases"])
     run.time_large(chosen["large_cases"])
     run.progress("done", is_last=True)
     return _show(run.results, json_path, plots)
@@ -101,6 +105,9 @@ def _choose(nbytes: int, only: Sequence[str]) -> dict[str, list[Case]]:
         "cases": [*cases(nbytes), *fused_cases(nbytes)],
         "sweep_cases": sweep_cases(nbytes),
         "size_cases": size_cases(nbytes),
+        "product_cases": product_cases(nbytes),
+        "keops_cases": keops_cases(nbytes),
+        "program_cases": program_cases(nbytes),
         "large_cases": [*streamed_cases(nbytes), *large_cases(nbytes)],
     }
     chosen = {

@@ -16,7 +16,7 @@ _ALIGNMENT = 64
 Shape = tuple[int, ...]
 
 _lock = threading.Lock()
-_made: dict[tuple[str, int], np.ndarray] = {}
+_made: dict[tuple[str, int, float], np.ndarray] = {}
 
 
 @functools.lru_cache(8)
@@ -51,13 +51,14 @@ def repeated(values: np.ndarray, size: int, drift: float = 0) -> np.ndarray:
     return flat
 
 
-def array(shape: Shape, dtype: str, seed: int) -> np.ndarray:
-    """A view of the one array that every shape of this dtype and seed shares."""
-    size, key = math.prod(shape), (dtype, seed)
+def array(shape: Shape, dtype: str, seed: int, shift: float = 0) -> np.ndarray:
+    """A view of the one array that every shape of this dtype, seed and shift shares."""
+    size, key = math.prod(shape), (dtype, seed, shift)
     with _lock:
         if key not in _made or _made[key].size < size:
+            values = period(dtype, seed) + shift if shift else period(dtype, seed)
             # The margin serves the shapes that are only just larger.
-            _made[key] = repeated(period(dtype, seed), size + size // 32)
+            _made[key] = repeated(values, size + size // 32)
         return _made[key][:size].reshape(shape)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
@@ -12,6 +12,8 @@ import numpy as np
 import jaxwgpu as jw
 from jaxwgpu.tools.bench.cases import ROW_LENGTH, Case, ends_and_middle
 from jaxwgpu.tools.bench.data import Shape
+from jaxwgpu.tools.bench.programs import noise
+from jaxwgpu.tools.selftest.compare import softmax64
 
 _EPSILON = 1e-6
 # Points repeat after this many, so that the answers over all pairs take no time.
@@ -30,6 +32,21 @@ def logsumexp(x: jax.Array, y: jax.Array, h: jax.Array) -> jax.Array:
     return jax.nn.logsumexp(_logits(x, y, h), axis=1)
 
 
+def argmin(x: jax.Array, y: jax.Array, _: jax.Array) -> jax.Array:
+    return ((x[:, None] - y[None]) ** 2).sum(-1).argmin(1)
+
+
+def attention(q: jax.Array, k: jax.Array, v: jax.Array) -> Any:
+    """The program `attention_gradient`, at any length."""
+
+    def loss(q: jax.Array, k: jax.Array, v: jax.Array) -> jax.Array:
+        scores = jnp.einsum("hqd,hkd->hqk", q, k) / 8
+        scores = jnp.where(jnp.tri(q.shape[1], dtype=bool), scores, -jnp.inf)
+        return ((jax.nn.softmax(scores) @ v) ** 2).sum()
+
+    return jax.value_and_grad(loss, (0, 1, 2))(q, k, v)
+
+
 def layer_norm(x: jax.Array, scale: jax.Array, bias: jax.Array) -> jax.Array:
     """By Flax's formula."""
     mean = x.mean(-1, keepdims=True)
@@ -37,7 +54,7 @@ def layer_norm(x: jax.Array, scale: jax.Array, bias: jax.Array) -> jax.Array:
     return (x - mean) * (jax.lax.rsqrt(variance + _EPSILON) * scale) + bias
 
 
-_FUNCTIONS = {function.__name__: function for function in (gaussian, logsumexp, layer_norm)}
+_FUNCTIONS = {f.__name__: f for f in (gaussian, logsumexp, argmin, attention, layer_norm)}
 
 
 class FusedCase(Case):
@@ -106,6 +123,8 @@ class PairsCase(FusedCase):
         counts, shown = np.bincount(kinds), ends_and_middle(kinds, 0)
         x, y = x[: len(counts)], y[: len(counts)]
         weights = np.exp(_logits(x, y, h))
+        if self.op == "argmin":
+            return [weights.argmax(1)[shown]]
         totals = weights @ counts
         if not self.gradient:
             return [totals[shown] if self.op == "gaussian" else np.log(totals[shown])]
@@ -115,12 +134,55 @@ class PairsCase(FusedCase):
         return [of_x[shown].ravel(), of_y[shown].ravel()]
 
 
-def _pairs(prefix: str, op: str, count: int, features: int) -> list[Case]:
+class KeopsCase(PairsCase):
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """KeOps waits for each kernel, so only whole calls are timed alike for both."""
+        return "kernel", "resident"
+
+    def suits(self, peer: str) -> bool:
+        return peer == "keops"
+
+
+class AttentionCase(FusedCase):
+    """Checked on rows of the gradient in q, and on the last key, which only one query sees."""
+
+    def inputs(self) -> list[np.ndarray]:
+        return [noise(*shape, seed=seed) for seed, shape in enumerate(self.shapes)]
+
+    @property
+    def _rows(self) -> list[tuple[int, int]]:
+        heads, length, _ = self.shapes[0]
+        return [(0, 1), (1, length // 3), (2, length // 2), (heads - 1, length - 1)]
+
+    def sample(self, results: Sequence[np.ndarray]) -> list[list[float]]:
+        _, of_q, of_k, of_v = results
+        return [
+            row.tolist() for row in (*(of_q[at] for at in self._rows), of_k[-1, -1], of_v[-1, -1])
+        ]
+
+    def expected_sample(self) -> Iterable[np.ndarray]:
+        inputs = self.inputs()
+
+        def gradients(head: int, row: int) -> list[np.ndarray]:
+            """Of this row's loss, in its own query, key and value."""
+            q, k, v = (x[head, : row + 1].astype(np.float64) for x in inputs)
+            weights = softmax64(k @ q[-1] / 8, 0)
+            out = weights @ v
+            of_scores = weights * ((v - out) @ (2 * out)) / 8
+            return [of_scores @ k, of_scores[-1] * q[-1], weights[-1] * 2 * out]
+
+        *others, last = (gradients(*at) for at in self._rows)
+        return [*(own[0] for own in others), *last]
+
+
+def _pairs(
+    prefix: str, op: str, count: int, features: int, kind: type[Case] = PairsCase
+) -> list[Case]:
     shapes, size = ((count, features), (count, features), ()), f"({count:,} x {features})"
-    return [
-        PairsCase(f"{prefix} {op} {size}", op, shapes),
-        PairsCase(f"{prefix} {op} gradient {size}", op, (*shapes, (count,)), gradient=2),
-    ]
+    forward = kind(f"{prefix} {op} {size}", op, shapes)
+    gradient = kind(f"{prefix} {op} gradient {size}", op, (*shapes, (count,)), gradient=2)
+    return [forward] if op == "argmin" else [forward, gradient]
 
 
 def fused_cases(nbytes: int) -> list[Case]:
@@ -140,6 +202,22 @@ def fused_cases(nbytes: int) -> list[Case]:
     ]
 
 
+def keops_cases(nbytes: int) -> list[Case]:
+    """With a gibibyte, there are 131,072 points of 3 features, or 32,768 of 64."""
+    return [
+        case
+        for times, features in ((4, 3), (1, 64))
+        for op in ("gaussian", "logsumexp", "argmin")
+        for case in _pairs("keops", op, times * math.isqrt(nbytes), features, KeopsCase)
+    ]
+
+
 def large_cases(nbytes: int) -> list[Case]:
-    """With a gibibyte, there are a million points on each side."""
-    return _pairs("large", "gaussian", max(1, 10**6 * nbytes // 2**30), 3)
+    """With a gibibyte, there are a million points on each side, and 131,072 tokens."""
+    length = max(8, nbytes // 2**13)
+    return [
+        *_pairs("large", "gaussian", max(1, 10**6 * nbytes // 2**30), 3),
+        AttentionCase(
+            f"large attention gradient (4 x {length:,} x 64)", "attention", ((4, length, 64),) * 3
+        ),
+    ]

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 
 from jaxwgpu.tools.bench.cases import MEASURES, Case
-from jaxwgpu.tools.bench.timing import median, stopwatch, warm_after
+from jaxwgpu.tools.bench.timing import LONG_SECONDS, median, stopwatch, warm_after
 
 Call = Callable[[], Any]
 Figures = dict[str, Any]
@@ -28,11 +28,11 @@ class Library:
     upload: Callable[[np.ndarray], Any]
     fetch: Callable[[Any], np.ndarray]
     kernel_seconds: Callable[[Call], float]
-    keep_busy: Callable[[Call], object]
-    """Gives the GPU some milliseconds of work without gaps, for which it may use the call."""
+    keep_busy: Callable[[Call], object] | None
+    """Gives its GPU, if any, some milliseconds of work without gaps. It may use the call."""
     adopt: Callable[[np.ndarray], Any] | None = None
     """Wraps host memory, if the library's calls can take that without an `upload`."""
-    measures: tuple[str, ...] = MEASURES
+    measures: tuple[str, ...] = (*MEASURES, "program")
     threads: int = 0
     """How many may compile and upload at once, if the library is safe on other threads."""
     compiles_for_host: bool = False
@@ -40,8 +40,7 @@ class Library:
 
 
 def compiled(function: Callable[..., Any], case: Case) -> Callable[..., Any]:
-    types = [jax.ShapeDtypeStruct(shape, case.dtype) for shape in case.shapes]
-    return jax.jit(function).lower(*types).compile()
+    return jax.jit(function).lower(*case.types).compile()
 
 
 def adopted(x: np.ndarray) -> jax.Array:
@@ -58,7 +57,7 @@ def measure(library: Library, cases: Sequence[Case], batch_bytes: int) -> Iterat
             for trial in due:
                 yield trial.position, None
                 with trial.guarded():
-                    if trial is due[0] and name != "host":
+                    if trial is due[0] and name != "host" and library.keep_busy:
                         idle_seconds = time.perf_counter() - last_busy
                         warm_after(idle_seconds, functools.partial(library.keep_busy, trial.call))
                     trial.time(name)
@@ -89,8 +88,9 @@ class _Trial:
 
     def start(self, function: Callable[..., Any], inputs: list[Any]) -> None:
         self._function, self._inputs = function, inputs
-        sample = self._case.sample(self._fetched(inputs))
-        self.figures = {"sample": sample, "version": self._library.version}
+        started, results = time.perf_counter(), self._fetched(inputs)
+        self._first_seconds = time.perf_counter() - started
+        self.figures = {"sample": self._case.sample(results), "version": self._library.version}
 
     def release(self) -> None:
         self._inputs = []
@@ -101,6 +101,11 @@ class _Trial:
     def time(self, name: str) -> None:
         if name == "kernel":
             self.figures[name] = self._library.kernel_seconds(self.call)
+        elif (
+            name == "program" and not self._library.keep_busy and self._first_seconds > LONG_SECONDS
+        ):
+            # XLA CPU has no clock to raise, and nothing left to compile.
+            self.figures[name] = self._first_seconds
         else:
             call = self._whole_call(name)
             if name == "host" and self._library.compiles_for_host:
@@ -110,7 +115,7 @@ class _Trial:
 
     def _whole_call(self, name: str) -> Call:
         library, on_host = self._library, self._case.inputs()
-        if name == "resident":
+        if name != "host":
             return functools.partial(self._fetched, self._inputs)
         if library.adopt:
             return functools.partial(self._fetched, list(map(library.adopt, on_host)))

@@ -17,8 +17,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxwgpu.tools.bench import keops
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import Call, Library, adopted, compiled
+from jaxwgpu.tools.bench.products import ProductCase
 from jaxwgpu.tools.bench.timing import queued_seconds
 
 # A head start is this many passes over this many floats: 4 ms on an H100, and longer elsewhere.
@@ -32,6 +34,8 @@ class Peer:
     is_installed: Callable[[], bool]
     load: Callable[[], Library]
     environment: Callable[[], dict[str, str]] = field(default=dict)
+    module: str = "jax"
+    """Imported while other libraries are timed, so it must leave the GPU idle."""
 
 
 def _queueing(wait: Callable[[Any], object], head_start: Call = lambda: None) -> dict[str, Any]:
@@ -73,7 +77,9 @@ def _xla() -> Library:
 
 
 def _xla_cpu() -> Library:
-    return replace(_xla(), upload=adopted, adopt=adopted, measures=("host",))
+    return replace(
+        _xla(), upload=adopted, adopt=adopted, keep_busy=None, measures=("host", "program")
+    )
 
 
 def _torch_style(case: Case, extremes: str, dim: str) -> Callable[..., Any]:
@@ -91,6 +97,8 @@ def _torch() -> Library:
     ballast = torch.zeros(_HEAD_START_FLOATS).cuda()
 
     def function(case: Case) -> Callable[..., Any]:
+        if isinstance(case, ProductCase):
+            return case.multiply
         method = _torch_style(case, "a{}", "dim")
 
         def pulled_back(x: Any, cotangent: Any) -> Any:
@@ -119,6 +127,13 @@ def _torch() -> Library:
         fetch=fetch,
         **_queueing(lambda _: torch.cuda.synchronize(), head_start),
     )
+
+
+def _keops() -> Library:
+    pykeops = importlib.import_module("pykeops")
+    if not pykeops.config.gpu_available:
+        raise RuntimeError("KeOps did not find CUDA's libraries. Set CUDA_PATH.")
+    return replace(_torch(), version=pykeops.__version__, compile=keops.function)
 
 
 def _tinygrad() -> Library:
@@ -163,9 +178,16 @@ PEERS = {
         "XLA CUDA",
         _has_jax_cuda,
         _xla,
-        lambda: {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        lambda: {
+            "JAX_PLATFORMS": "cuda",
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "JAX_DEFAULT_MATMUL_PRECISION": "highest",
+        },
     ),
-    "torch": Peer("PyTorch CUDA", _has("torch"), _torch),
+    "torch": Peer(
+        "PyTorch CUDA", _has("torch"), _torch, lambda: {"NVIDIA_TF32_OVERRIDE": "0"}, "torch"
+    ),
+    "keops": Peer("KeOps", _has("torch", "pykeops"), _keops, keops.environment, "pykeops.torch"),
     "tinygrad": Peer(
         "tinygrad WebGPU",
         _has("tinygrad", "pydawn"),

@@ -6,7 +6,8 @@ from typing import Any
 from jaxwgpu.errors import format_bytes
 from jaxwgpu.tools.bench.ours import OURS, SMALL_CALL_ELEMENTS
 from jaxwgpu.tools.bench.peers import PEERS
-from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, STAGES
+from jaxwgpu.tools.bench.products import SQUARE
+from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, ratio, timed_cases
 
 _MEASURES = {
     "kernel": "Kernels alone",
@@ -16,37 +17,88 @@ _MEASURES = {
 
 
 def tables(results: dict[str, Any]) -> str:
-    call, bare = (results["small_call_seconds"][name] for name in ("call", "bare"))
     lines = [
         f"{results['adapter']}, {results['cpu_count']} CPU cores",
         ", ".join(f"{name} {version}" for name, version in results["versions"].items()),
-        f"Inputs of {format_bytes(results['input_bytes'])}. "
-        f"Copy ceiling: {results['copy_bytes_per_second'] / 1e9:.4g} GB/s, read plus written.",
-        f"A call on {SMALL_CALL_ELEMENTS:,} elements: {call * 1e6:.0f} us, "
-        f"{call / bare:.2f} times a bare wgpu round trip ({bare * 1e6:.0f} us).",
     ]
+    if small := results.get("small_call_seconds"):
+        call, bare = small["call"], small["bare"]
+        lines += [
+            f"Inputs of {format_bytes(results['input_bytes'])}. "
+            f"Copy ceiling: {results['copy_bytes_per_second'] / 1e9:.4g} GB/s, read plus written.",
+            f"A call on {SMALL_CALL_ELEMENTS:,} elements: {call * 1e6:.0f} us, "
+            f"{call / bare:.2f} times a bare wgpu round trip ({bare * 1e6:.0f} us).",
+        ]
     if results["is_software"]:
         lines.append("This is a software adapter: its figures say nothing about a GPU.")
     for measure, title in _MEASURES.items():
         if (table := _table(results, results["cases"], measure))[2:]:
             lines += ["", f"{title}, in milliseconds:", "", *table]
-    for section in (_sweep, _sizes, _large, _missing):
+    for section in (_sweep, _sizes, _products, _keops, _programs, _large, _missing):
         if own := section(results):
             lines += ["", *own]
     return "\n".join(lines)
 
 
-def _sweep(results: dict[str, Any]) -> list[str]:
-    if not (table := _table(results, results.get("sweep_cases", []), "kernel"))[2:]:
+def _compared(results: dict[str, Any], stage: str, key: str, title: str) -> list[str]:
+    if not (table := _table(results, results.get(stage, []), "kernel"))[2:]:
         return []
-    lines = ["The shape sweep's kernels, in milliseconds:", "", *table]
-    if summary := results["sweep"]:
+    lines = [f"{title}, in milliseconds:", "", *table]
+    if summary := results[key]:
+        count = sum(case["op"] != SQUARE for case in results[stage])
         lines += [
             "",
             f"Our time over the faster peer's, in {summary['compared']} of "
-            f"{len(results['sweep_cases'])} cases: geometric mean {summary['geometric_mean']:.2f}, "
+            f"{count} cases: geometric mean {summary['geometric_mean']:.2f}, "
             f"worst {summary['worst_ratio']:.2f} ({summary['worst_case']}).",
         ]
+    return lines
+
+
+def _sweep(results: dict[str, Any]) -> list[str]:
+    return _compared(results, "sweep_cases", "sweep", "The shape sweep's kernels")
+
+
+def _products(results: dict[str, Any]) -> list[str]:
+    return _compared(results, "product_cases", "products", "The kernels of matrix products")
+
+
+def _keops(results: dict[str, Any]) -> list[str]:
+    if not (lines := _compared(results, "keops_cases", "keops", "Kernels over all pairs")):
+        return []
+    calls = _table(results, results["keops_cases"], "resident")
+    return [*lines, "", "The same as whole calls on data already on the GPU:", "", *calls]
+
+
+def _programs(results: dict[str, Any]) -> list[str]:
+    if not (cases := results.get("program_cases")):
+        return []
+    libraries = [OURS, *(name for name in PEERS if any(name in c["seconds"] for c in cases))]
+    sizes = {
+        "up": "bytes_uploaded",
+        "down": "bytes_downloaded",
+        "GPU buffers": "device_bytes",
+        "host memory": "host_bytes",
+    }
+    rows = [["program", *map(_title, libraries), "in kernels", "first call", "callbacks", *sizes]]
+    for case in cases:
+        own, *_ = every = [case["seconds"].get(library, {}) for library in libraries]
+        rows.append(
+            [
+                case["op"],
+                *(
+                    _milliseconds(f.get("program")) + "?" * (f.get("agrees_with") == [])
+                    for f in every
+                ),
+                *(_milliseconds(own.get(name)) for name in ("kernel", "first_call")),
+                str(own.get("callbacks", "-")),
+                *(_bytes(own.get(name)) for name in sizes.values()),
+            ]
+        )
+    size = "full" if cases[0]["is_full"] else "small"
+    lines = [f"Whole programs at their {size} size, in milliseconds:", "", *_markdown(rows)]
+    if any(cell.endswith("?") for row in rows for cell in row):
+        lines += ["", "? marks an unchecked answer. It takes XLA and one more library that agree."]
     return lines
 
 
@@ -81,17 +133,18 @@ def _large(results: dict[str, Any]) -> list[str]:
 def _missing(results: dict[str, Any]) -> list[str]:
     missing: dict[str, list[str]] = {}
     for case in results["large_cases"]:
-        if "seconds" not in case:
-            cause = case.get("error") or f"skipped, as {case['skipped']}"
+        if cause := _cause(case):
             missing.setdefault(f"{OURS}: {cause}", []).append(case["name"])
-    for stage in STAGES:
-        for case in results.get(stage, []):
-            for library, figures in case["seconds"].items():
-                if "error" in figures:
-                    cause = f"{_title(library)}: {figures['error']}"
-                    missing.setdefault(cause, []).append(case["name"])
+    for case in timed_cases(results):
+        for library, figures in case["seconds"].items():
+            if cause := _cause(figures):
+                missing.setdefault(f"{_title(library)}: {cause}", []).append(case["name"])
     lines = [f"- {cause} ({'; '.join(names)})" for cause, names in missing.items()]
     return ["Missing figures:", "", *lines] if lines else []
+
+
+def _cause(figures: dict[str, Any]) -> str | None:
+    return f"skipped, as {figures['skipped']}" if "skipped" in figures else figures.get("error")
 
 
 def _title(library: str) -> str:
@@ -114,10 +167,12 @@ def _table(results: dict[str, Any], listed: Sequence[dict[str, Any]], measure: s
         if measure == "kernel":
             least = (case["bytes"] or 0) / results["copy_bytes_per_second"]
             rows[-1].insert(2, f"{least / seconds[0]:.0%}" if least and seconds[0] else "-")
+        if "flops" in case:
+            rows[-1].insert(3, f"{case['flops'] / seconds[0] / 1e12:.3g}" if seconds[0] else "-")
     if measure == "kernel":
-        rows[0].insert(2, "of ceiling")
+        rows[0][2:2] = ["of ceiling", *["TFLOP/s"] * any("flops" in case for case in cases)]
     if any(case.get("ratio") for case in cases):
-        ratios = [f"{case['ratio']:.2f}" if case["ratio"] else "-" for case in cases]
+        ratios = [f"{r:.2f}" if (r := ratio(c["seconds"], measure)) else "-" for c in cases]
         rows = [[*row, cell] for row, cell in zip(rows, ["ratio", *ratios], strict=True)]
     return _markdown(rows)
 
@@ -126,9 +181,12 @@ def _large_table(cases: Sequence[dict[str, Any]]) -> list[str]:
     rows = [["case", "ms", "host memory", "GPU buffers", "memory_limit"]]
     for case in cases:
         memory = [case.get(name) for name in ("host_bytes", "device_bytes", "memory_limit")]
-        sizes = ["-" if nbytes is None else format_bytes(nbytes) for nbytes in memory]
-        rows.append([case["name"], _milliseconds(case["seconds"]), *sizes])
+        rows.append([case["name"], _milliseconds(case["seconds"]), *map(_bytes, memory)])
     return _markdown(rows)
+
+
+def _bytes(nbytes: int | None) -> str:
+    return "-" if nbytes is None else format_bytes(nbytes)
 
 
 def _milliseconds(seconds: float | None) -> str:

@@ -21,10 +21,16 @@ from jaxwgpu.tools.bench.measure import Figures, measure
 from jaxwgpu.tools.bench.ours import OURS
 from jaxwgpu.tools.bench.summary import STAGES, summarise
 from jaxwgpu.tools.bench.timing import median, warm_after
-from jaxwgpu.tools.bench.worker import time_peer
+from jaxwgpu.tools.bench.whole import cross_checked
+from jaxwgpu.tools.bench.worker import Worker, started, time_peer
 from jaxwgpu.tools.doctor import versions
 
 ARRAYS_IN_A_BATCH = 3
+# A whole program, or a formula of KeOps, may rightly take this many times as long to compile.
+_PATIENCE = {"program_cases": 4, "keops_cases": 4}
+
+_Times = dict[Case, dict[str, Figures]]
+_Keep = Callable[[str, Case, Figures], None]
 
 
 def save(results: dict[str, Any], json_path: str | None) -> None:
@@ -32,8 +38,22 @@ def save(results: dict[str, Any], json_path: str | None) -> None:
         Path(json_path).write_text(json.dumps(results, indent=1) + "\n")
 
 
+def _checked(case: Case, figures: Figures, expected: Callable[[], Iterable[Any]]) -> Figures:
+    is_wrong = "sample" in figures and not case.is_right(figures.pop("sample"), expected())
+    return {"error": "wrong answer"} if is_wrong else figures
+
+
 class Run:
-    def __init__(self, device: Device, nbytes: int, json_path: str | None) -> None:
+    def __init__(
+        self,
+        device: Device,
+        nbytes: int,
+        json_path: str | None,
+        peers: Sequence[str],
+        peer_seconds: float,
+    ) -> None:
+        self._peers, self._peer_seconds = peers, peer_seconds
+        self._batch_bytes = ARRAYS_IN_A_BATCH * nbytes
         self._device, self._nbytes, self._json_path = device, nbytes, json_path
         self._started = time.perf_counter()
         self.results: dict[str, Any] = {
@@ -41,7 +61,7 @@ class Run:
             "is_software": device.limits.software,
             "cpu_count": os.cpu_count(),
             "versions": versions(),
-            **{stage: [] for stage in (*STAGES, "large_cases")},
+            **{stage: [] for stage in (*STAGES, "program_cases", "large_cases")},
         }
 
     @contextlib.contextmanager
@@ -62,52 +82,85 @@ class Run:
             self._save()
             yield busy
 
-    def time_stage(
-        self,
-        stage: str,
-        chosen: Sequence[Case],
-        busy: Callable[[], object],
-        peers: Sequence[str],
-        peer_seconds: float,
-    ) -> None:
+    def time_stage(self, stage: str, chosen: Sequence[Case], busy: Callable[[], object]) -> None:
         if not chosen:
             return
-        self.progress("computing the expected answers")
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            answers = pool.map(lambda case: case.expected_sample(), chosen)
-            expected = dict(zip(chosen, answers, strict=True))
-        seconds: dict[Case, dict[str, Figures]] = {case: {} for case in chosen}
-        self.results[stage] = [
-            dict(name=case.name, op=case.op, shapes=case.shapes, bytes=case.nbytes, seconds=own)
-            for case, own in seconds.items()
-        ]
+        with self._workers(chosen) as workers:
+            self.progress("computing the expected answers")
+            with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+                answers = pool.map(lambda case: case.expected_sample(), chosen)
+                expected = dict(zip(chosen, answers, strict=True))
+            seconds = self._listed(stage, chosen)
 
-        def record(library: str, count: int, timed: Iterable[tuple[Case, Figures]]) -> None:
-            self.progress(f"{library}: uploading, compiling and warming up")
-            for number, (case, figures) in enumerate(timed, 1):
-                if version := figures.pop("version", None):
-                    self.results["versions"][library] = version
-                if "sample" in figures and not case.is_right(figures.pop("sample"), expected[case]):
-                    figures = {"error": "wrong answer"}
-                seconds[case][library] = figures
-                remark = f": {figures['error']}" if "error" in figures else ""
-                self.progress(f"{library}: {case.name} ({number} of {count}){remark}")
-            self._save()
+            def keep(library: str, case: Case, figures: Figures) -> None:
+                seconds[case][library] = _checked(case, figures, lambda: expected[case])
 
-        batch_bytes = ARRAYS_IN_A_BATCH * self._nbytes
-        steps = measure(ours.library(busy), chosen, batch_bytes)
-        record(OURS, len(chosen), ((chosen[k], figures) for k, figures in steps if figures))
-        # Leave the peers room. The GPU's next work frees what `put` left there.
-        data.forget()
-        busy()
-        for name in peers:
-            if own := [case for case in chosen if case.suits(name)]:
-                record(name, len(own), time_peer(name, own, batch_bytes, peer_seconds))
+            steps = measure(ours.library(busy), chosen, self._batch_bytes)
+            timed = ((chosen[k], figures) for k, figures in steps if figures)
+            self._record(OURS, len(chosen), timed, keep, seconds)
+            # Leave the peers room. The GPU's next work frees what `put` left there.
+            data.forget()
+            busy()
+            self._time_peers(stage, workers, keep, seconds)
+
+    def time_programs(self, chosen: Sequence[Case]) -> None:
+        seconds = self._listed("program_cases", chosen)
+        found: _Times = {case: {} for case in chosen}
+
+        def keep(library: str, case: Case, figures: Figures) -> None:
+            found[case][library] = figures
+            seconds[case].update(cross_checked(found[case]))
+
+        with self._workers(chosen) as workers:
+            timed = ((case, self._alone(case)) for case in chosen)
+            self._record(OURS, len(chosen), timed, keep, seconds)
+            self._time_peers("program_cases", workers, keep, seconds)
 
     def time_large(self, chosen: Sequence[Case]) -> None:
         for case in chosen:
             self.progress(f"{OURS}: {case.name}")
-            self.results["large_cases"].append(time_alone(case, self._device.adapter.index))
+            figures = _checked(case, self._alone(case), case.expected_sample)
+            self.results["large_cases"].append({"name": case.name} | figures)
+            self._save()
+
+    def _alone(self, case: Case) -> Figures:
+        return time_alone(case, self._device.adapter.index, self._peer_seconds)
+
+    def _listed(self, stage: str, chosen: Sequence[Case]) -> _Times:
+        """The part of the results in which each case's figures go."""
+        seconds: _Times = {case: {} for case in chosen}
+        self.results[stage] = [case.facts | {"seconds": own} for case, own in seconds.items()]
+        return seconds
+
+    @contextlib.contextmanager
+    def _workers(self, chosen: Sequence[Case]) -> Iterator[list[Worker]]:
+        with contextlib.ExitStack() as stack:
+            names = [name for name in self._peers if any(case.suits(name) for case in chosen)]
+            yield [stack.enter_context(started(name)) for name in names]
+
+    def _time_peers(self, stage: str, workers: list[Worker], keep: _Keep, seconds: _Times) -> None:
+        for worker in workers:
+            own = [case for case in seconds if case.suits(worker.name)]
+            timed = time_peer(
+                worker, own, self._batch_bytes, self._peer_seconds, _PATIENCE.get(stage, 1)
+            )
+            self._record(worker.name, len(own), timed, keep, seconds)
+
+    def _record(
+        self,
+        library: str,
+        count: int,
+        timed: Iterable[tuple[Case, Figures]],
+        keep: _Keep,
+        seconds: _Times,
+    ) -> None:
+        self.progress(f"{library}: uploading, compiling and warming up")
+        for number, (case, figures) in enumerate(timed, 1):
+            if version := figures.pop("version", None):
+                self.results["versions"][library] = version
+            keep(library, case, figures)
+            remark = f": {error}" if (error := seconds[case][library].get("error")) else ""
+            self.progress(f"{library}: {case.name} ({number} of {count}){remark}")
             self._save()
 
     def progress(self, text: str, *, is_last: bool = False) -> None:

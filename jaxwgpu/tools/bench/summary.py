@@ -5,25 +5,32 @@ import statistics
 from typing import Any
 
 from jaxwgpu.tools.bench.ours import OURS
+from jaxwgpu.tools.bench.products import SQUARE
 
-STAGES = ("cases", "sweep_cases", "size_cases")
-"""The keys of the results under which each library's times are listed."""
+STAGES = ("cases", "sweep_cases", "size_cases", "product_cases", "keops_cases")
+"""The keys of the results under which each library's times are listed, but for programs."""
 HOST_PEER = "xla-cpu"
 SOURCES = {"host": "from host memory", "resident": "from put"}
 
 
 def summarise(results: dict[str, Any]) -> None:
     """Add the derived figures to `results`, from as many times as it has."""
-    for case in results["sweep_cases"]:
-        case["ratio"] = _ratio(case["seconds"])
+    for case in (*results["sweep_cases"], *results["product_cases"], *results["keops_cases"]):
+        case["ratio"] = ratio(case["seconds"], "kernel")
     results["sweep"] = _sweep(results["sweep_cases"])
+    results["products"] = _sweep([c for c in results["product_cases"] if c["op"] != SQUARE])
+    results["keops"] = _sweep(results["keops_cases"])
     results["overtakes"] = _overtakes(results["size_cases"])
     streamed = [case["seconds"] for case in results["large_cases"] if case.get("memory_limit")]
     results["streamed_ratio"] = streamed[1] / streamed[0] if len(streamed) == 2 else None
 
 
+def timed_cases(results: dict[str, Any]) -> list[dict[str, Any]]:
+    return [case for stage in (*STAGES, "program_cases") for case in results.get(stage, [])]
+
+
 def has_failed(results: dict[str, Any]) -> bool:
-    own = [case["seconds"].get(OURS, {}) for stage in STAGES for case in results.get(stage, [])]
+    own = [case["seconds"].get(OURS, {}) for case in timed_cases(results)]
     return any("error" in figures for figures in own + results["large_cases"])
 
 
@@ -36,11 +43,11 @@ def curve(cases: list[dict[str, Any]], op: str, library: str, measure: str) -> d
     }
 
 
-def _ratio(seconds: dict[str, Any]) -> float | None:
-    """Our kernels' time over the faster peer's."""
-    kernels = {name: own["kernel"] for name, own in seconds.items() if own.get("kernel")}
-    ours = kernels.pop(OURS, None)
-    return ours / min(kernels.values()) if ours and kernels else None
+def ratio(seconds: dict[str, Any], measure: str) -> float | None:
+    """Our time over the faster peer's."""
+    times = {name: own[measure] for name, own in seconds.items() if own.get(measure)}
+    ours = times.pop(OURS, None)
+    return ours / min(times.values()) if ours and times else None
 
 
 def _sweep(cases: list[dict[str, Any]]) -> dict[str, Any] | None:

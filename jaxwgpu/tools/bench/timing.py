@@ -7,6 +7,8 @@ from collections.abc import Callable
 SECONDS_PER_FIGURE = 0.08
 # Calls that take this long in two goes are steady enough without a third.
 SLOW_SECONDS = 0.4
+# One call this long is figure enough, if it compiled nothing.
+LONG_SECONDS = 1.0
 # An H100 that has idled for two seconds takes about one of work to raise its clock.
 CLOCK_SECONDS = 1.0
 
