@@ -36,7 +36,7 @@ class Connection:
             ) from error
         self._features, self._submit_work = features, limits.submit_work
         self.queue = Queue(gpu, is_software=limits.software)
-        self.pipelines = Pipelines(gpu)
+        self.pipelines = Pipelines(gpu, has_threads=adapter.api != "OpenGL")
         self.pool = Pool(gpu)
         self.bus = Bus(gpu, self.queue, self.pool)
         self._stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None

@@ -22,12 +22,7 @@ def compile_shaders(name: str, plan: Plan, device: Device) -> list[Shader]:
     if debug.level() >= debug.WGSL:
         for number, source in enumerate(dict.fromkeys(shader.source for shader in shaders)):
             debug.log(f"WGSL of kernel {number} of {name}\n{source}")
-
-    def compile_all(connection: Connection) -> None:
-        for shader in shaders:
-            connection.pipelines.get(shader)
-
-    device.run(compile_all)
+    device.run(lambda connection: connection.pipelines.add(shaders))
     return shaders
 
 

@@ -1,7 +1,10 @@
 """Compile shaders, and remember pipelines and their bind groups."""
 
+import os
 import weakref
 from collections import OrderedDict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import wgpu
@@ -30,19 +33,29 @@ class Pipelines:
     Programs do not own their pipelines, since they may die on any thread, outside that lock.
     """
 
-    def __init__(self, gpu: wgpu.GPUDevice) -> None:
-        self._gpu = gpu
+    def __init__(self, gpu: wgpu.GPUDevice, *, has_threads: bool) -> None:
+        self._gpu, self._has_threads = gpu, has_threads
         self._compiled: dict[str, Pipeline] = {}
         self._bind_groups: OrderedDict[tuple[str, bytes, Bound], wgpu.GPUBindGroup] = OrderedDict()
         self._live = weakref.WeakSet[Shader]()
 
+    def add(self, shaders: Sequence[Shader]) -> None:
+        """Compile those that are new, side by side, since a driver takes one core for each."""
+        new = {own.source: own for own in shaders if own.source not in self._compiled}
+        if self._has_threads and len(new) > 1:
+            with ThreadPoolExecutor(os.cpu_count(), "jaxwgpu-compile") as pool:
+                self._compiled.update(zip(new, pool.map(self._compile, new.values()), strict=True))
+        else:
+            self._compiled.update(zip(new, map(self._compile, new.values()), strict=True))
+        for shader in shaders:
+            self._compiled[shader.source].users.add(shader)
+        self._live.update(shaders)
+        if new:
+            self._drop_spare_pipelines()
+
     def get(self, shader: Shader) -> Pipeline:
         if shader not in self._live:
-            if shader.source not in self._compiled:
-                self._drop_spare_pipelines()
-                self._compiled[shader.source] = self._compile(shader.source, shader.is_written)
-            self._compiled[shader.source].users.add(shader)
-            self._live.add(shader)
+            self.add([shader])
         return self._compiled[shader.source]
 
     def bind(self, shader: Shader, bound: Bound) -> wgpu.GPUBindGroup:
@@ -64,7 +77,8 @@ class Pipelines:
         for source in spare[:-SPARE_PIPELINES]:
             del self._compiled[source]
 
-    def _compile(self, source: str, is_written: tuple[bool, ...]) -> Pipeline:
+    def _compile(self, shader: Shader) -> Pipeline:
+        source, is_written = shader.source, shader.is_written
         # An automatic layout would drop any binding that the driver finds unused.
         kinds = [
             "uniform",

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.ir.dtypes import U32
@@ -34,14 +35,16 @@ class Planner:
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
         self._name, self._device, self._limit = name, device, memory_limit
-        self.program = form_kernels(computation, device.limits)
+        scratch_bytes = min(device.limits.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4)
+        self._limits = limits = replace(device.limits, scratch_bytes=scratch_bytes)
+        self.program = form_kernels(computation, limits)
         device.require_dtypes(self.program.register_dtypes)
         if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MAX_ELEMENTS:
             raise TooLargeError(
                 f"{name} broadcasts to {most:,} elements, and the limit is {MAX_ELEMENTS:,}. "
                 "Work on a part of one operand at a time."
             )
-        self._whole = tile(self.program, device.limits) if self._binds(self.program) else None
+        self._whole = tile(self.program, limits) if self._binds(self.program) else None
         if self._whole and not self._binds(self._whole):
             self._whole = None
         if self._whole:
@@ -100,7 +103,7 @@ class Planner:
     def _in_pieces(self, wished: int) -> Stream:
         limit = self._limit or math.inf
         most = min(wished, self._limit // PIECES_IN_MEMORY) if self._limit else wished
-        stream = chunk(self.program, self._device.limits, most)
+        stream = chunk(self.program, self._limits, most)
         for plan, _ in stream.plans:
             self._require_runnable(plan)
             if not self._binds(plan):

@@ -63,10 +63,10 @@ class Bus:
             self._submit_with_readback(encoder, small)
         else:
             self._queue.submit(encoder)
-        for source, target in wanted:
-            if target.size > SMALL_BYTES:
-                advise_huge_pages(target)
-                overlap(self.fetch(*chunk) for chunk in _chunks(target, source))
+        large = [(target, source) for source, target in wanted if target.size > SMALL_BYTES]
+        for target, _ in large:
+            advise_huge_pages(target)
+        overlap(self.fetch(*chunk) for pair in large for chunk in _chunks(*pair))
 
     def flush(self) -> None:
         """Raise unless every upload so far has arrived. Small ones wait for a submit."""

@@ -38,6 +38,8 @@ BYTE_COST = 10
 DISPATCH_COST = 10**8
 # A product computes each operand again for every this many steps along its other side.
 BLOCK_SIDE = 128
+# Beside that many terms, this many instructions for an operand go unnoticed.
+FREE_COST = 8
 # A longer reduction is a loop, so that code does not grow with the number of features.
 MAX_UNROLLED = 16
 # Nor are unrolled reductions within each other copied more often than this.
@@ -211,7 +213,7 @@ class _Placer:
             while isinstance(arg, View | Reshape) and arg.source.size == arg.size:
                 arg = arg.source
             repeats = item.size // max(1, arg.size) // BLOCK_SIDE - 1
-            saved = repeats > 0 and self._recipes[arg].cost * repeats
+            saved = repeats > 0 and (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
             if saved > 2 * BYTE_COST * _nbytes(arg) + DISPATCH_COST and self._spend(arg):
                 self._store(arg)
 
