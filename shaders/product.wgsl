@@ -7,6 +7,10 @@
 //% macro seat(side, k)
 {{ side.lane }} + {{ k * side.spread.threads }}u
 {%- endmacro %}
+//% macro place(side, item, part)
+{% set at = "%s_quad%d + %du" % (side.name, item, part * side.quads) -%}
+batch, {{ ("locate_row(top + %s)" if side is sameas sides[0] else "locate_column(left + %s, right)") % at }}, {{ side.name }}_at{{ item }}
+{%- endmacro %}
 //% macro step(depth)
 {
     //% for side in sides
@@ -58,30 +62,23 @@ var sum{{ name }} = identity_product();
 var outer{{ name }} = identity_product();
 //% endif
 //% endfor
-// Each turn fetches the next operands before it uses the last, so that it need not wait for them.
+// Each round fetches the next operands, multiplies the last while they travel, and then shares them.
 var count = 0u;
 for (var start = begin; start < end + DEPTH; start += DEPTH) {
-    //% for side in sides
+    //% for side in sides if side.types
     //% for item in range(side.items)
-    //% for type in side.types
-    var next_{{ side.name }}{{ loop.index0 }}_{{ item }} = {{ type }}();
+    let {{ side.name }}_at{{ item }} = depth_at(min(start + {{ side.name }}_depth{{ item }}, end - 1u), true);
+    //% for part in range(4)
+    var {{ side.name }}_next{{ item }}_{{ part }} = {{ side.name | capitalize }}Fetched();
     //% endfor
     //% endfor
     //% endfor
     if (start < end) {
         //% for side in sides if side.types
         //% for item in range(side.items)
-        {
-            let depth = depth_at(min(start + {{ side.name }}_depth{{ item }}, end - 1u), true);
-            //% for part in range(4)
-            //% set at = "%s_quad%d + %du" % (side.name, item, part * side.quads)
-            let part{{ part }} = {{ side.name }}_operands(batch, {{ ("locate_row(top + %s)" if side is sameas sides[0] else "locate_column(left + %s, right)") % at }}, depth);
-            //% endfor
-            //% for type in side.types
-            //% set member = loop.index0
-            next_{{ side.name }}{{ member }}_{{ item }} = {{ type }}({% for part in range(4) %}part{{ part }}.m{{ member }}, {% endfor %});
-            //% endfor
-        }
+        //% for part in range(4)
+        {{ side.name }}_next{{ item }}_{{ part }} = fetch_{{ side.name }}({{ place(side, item, part) }});
+        //% endfor
         //% endfor
         //% endfor
     }
@@ -112,12 +109,17 @@ for (var start = begin; start < end + DEPTH; start += DEPTH) {
     }
     //% endif
     workgroupBarrier();
-    //% for side in sides
+    //% for side in sides if side.types
     //% for item in range(side.items)
-    //% for _ in side.types
-    //% set write = "{0}{1}[{0}_depth{2}][{0}_quad{2}] = next_{0}{1}_{2};".format(side.name, loop.index0, item)
-    {{ write if side.quads * block.depth >= threads else "if (thread < %du) { %s }" % (side.quads * block.depth, write) }}
-    //% endfor
+    if (start < end{{ " && thread < %du" % (side.quads * block.depth) if side.quads * block.depth < threads }}) {
+        //% for part in range(4)
+        let part{{ part }} = finish_{{ side.name }}({{ place(side, item, part) }}, {{ side.name }}_next{{ item }}_{{ part }});
+        //% endfor
+        //% for type in side.types
+        //% set member = loop.index0
+        {{ side.name }}{{ member }}[{{ side.name }}_depth{{ item }}][{{ side.name }}_quad{{ item }}] = {{ type }}({% for part in range(4) %}part{{ part }}.m{{ member }}, {% endfor %});
+        //% endfor
+    }
     //% endfor
     //% endfor
     workgroupBarrier();
@@ -162,20 +164,23 @@ const LANE_STRIDE = 1u;
 //% include "parts/fold.wgsl"
 //% endif
 //% for side in sides if side.types
-//% set Operands = side.name | capitalize ~ "Operands"
-
-struct {{ Operands }} { {% for scalar in side.scalars %}m{{ loop.index0 }}: {{ scalar }}, {% endfor %}}
+//% set Name = side.name | capitalize
+//% set where = "batch: Batch, %s, depth: Depth" % ("row0: Row" if side is sameas sides[0] else "column0: Column")
 
 //% for type in side.types
 var<workgroup> {{ side.name }}{{ loop.index0 }}: array<array<{{ type }}, {{ side.pitch }}>, DEPTH>;
 //% endfor
+//% for half, verb, Result, more in [(side.fetch, "fetch", "Fetched", ""), (side.finish, "finish", "Operands", ", fetched: %sFetched" % Name)]
 
-fn {{ side.name }}_operands(batch: Batch, {{ "row0: Row" if side is sameas sides[0] else "column0: Column" }}, depth: Depth) -> {{ Operands }} {
+struct {{ Name }}{{ Result }} { {% for scalar in half.scalars %}m{{ loop.index0 }}: {{ scalar }}, {% endfor %}}
+
+fn {{ verb }}_{{ side.name }}({{ where }}{{ more }}) -> {{ Name }}{{ Result }} {
     {{ unpack("batch", batch_axes) | lines(4) }}
     {{ unpack("depth", depth_axes) | lines(4) }}
-    {{ side.statements | lines(4) }}
-    return {{ Operands }}({{ side.results | join(", ") }});
+    {{ half.statements | lines(4) }}
+    return {{ Name }}{{ Result }}({{ half.results | join(", ") }});
 }
+//% endfor
 //% endfor
 
 @compute @workgroup_size(THREADS)

@@ -90,7 +90,7 @@ def spread(
     freedom, unit = count(x, where, axes, real) - jnp.asarray(ddof, real), None
     is_defined = freedom > 0
     if huge:
-        is_huge = (huge[0] > 0) & ~jnp.isfinite(summed / freedom)
+        is_huge = (huge[0] > 0) & ~(summed < np.finfo(real).max * jnp.minimum(freedom, 1))
         summed = jnp.where(is_huge, huge[0], summed)
         unit = jnp.where(is_huge, np.array(huge_unit(real), real), np.ones((), real))
     # Where the result is undefined, JAX's gradient is zero if it skips NaN, and otherwise NaN.

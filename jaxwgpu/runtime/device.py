@@ -30,6 +30,8 @@ from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
+# Discrete cards give a thread 256 in all. A CPU has few, and compiles a large tile very slowly.
+_REGISTERS = {"discrete": 128, "software": 16}
 # A slab this large fills the largest card, and is a quarter of the default memory limit.
 _SCRATCH_BYTES = {"discrete": 2**28}
 # Every GPU has this much, and a workgroup that took more would leave a core to itself.
@@ -65,6 +67,7 @@ class Device:
             workgroup_bytes=min(
                 offered["max-compute-workgroup-storage-size"], _MAX_WORKGROUP_BYTES
             ),
+            registers=_REGISTERS.get(adapter.kind, Limits.registers),
             scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Limits.scratch_bytes),
         )
         self.residents = Residents()

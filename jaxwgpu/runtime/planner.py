@@ -35,7 +35,9 @@ class Planner:
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
         self._name, self._device, self._limit = name, device, memory_limit
-        scratch_bytes = min(device.limits.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4)
+        scratch_bytes = min(
+            device.limits.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
+        )
         self._limits = limits = replace(device.limits, scratch_bytes=scratch_bytes)
         self.program = form_kernels(computation, limits)
         device.require_dtypes(self.program.register_dtypes)

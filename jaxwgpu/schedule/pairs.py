@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
+from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.cost import node_costs
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.merge import MAX_STATES
-from jaxwgpu.schedule.product import QUAD, find_product
+from jaxwgpu.schedule.product import MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.tuning import WAVE
@@ -35,7 +36,7 @@ def rearrange(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel] 
     most = MAX_STATES // len(state_dtypes(kernel))
     axis = _feature_axis(kernel) if most > 1 else None
     if axis and kernel.loops:
-        axis = axis if axis.size <= QUAD else None
+        axis = axis if axis.size <= MAX_THIN_SIDE else None
     elif axis and axis.size > MAX_FEATURES and find_product(kernel, limits):
         axis = None
     if axis:
@@ -76,7 +77,7 @@ def _feature_axis(kernel: Kernel) -> Axis | None:
     largest = max((load.at.axes for load in kernel.loads), key=extent, default=rows)
     for axis in sorted(kernel.rows, key=lambda axis: axis.size)[:-1]:
         shared = sum(cost for axes, cost in per_pair if axis not in axes)
-        is_thin = axis.size <= QUAD and axis not in largest and largest >= columns
+        is_thin = axis.size <= MAX_THIN_SIDE and axis not in largest and largest >= columns
         if is_thin or 2 * shared >= sum(cost for _, cost in per_pair):
             return axis
     return None

@@ -9,6 +9,7 @@ from jaxwgpu.ir.plan import Dispatch, Plan, Repeat, Step
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.ir.verify import verify
+from jaxwgpu.schedule.blocks import choose_blocks, find_product
 from jaxwgpu.schedule.cost import finishes_its_loops, loop_iterations
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.layout import coalesce
@@ -16,7 +17,6 @@ from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
-from jaxwgpu.schedule.product import choose_product, find_product
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
 from jaxwgpu.schedule.slabs import Repeated, hoist
 from jaxwgpu.schedule.split import detach, split
@@ -59,7 +59,7 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
     if pieces := rearrange(kernel, buffers, limits) or hoist(kernel, buffers, limits):
         yield from _tile_each(pieces, buffers, limits)
     elif product := find_product(kernel, limits):
-        yield from _run_as(*choose_product(kernel, product, limits), buffers, limits)
+        yield from _run_as(*choose_blocks(kernel, product, limits), buffers, limits)
     elif wants_staging(kernel):
         yield from _run_as(*choose_staging(kernel, limits), buffers, limits)
     elif stores_badly(kernel, tiling := choose_tiling(kernel, buffers, limits), buffers):

@@ -25,8 +25,9 @@ from jaxwgpu.ir.graph import (
     sweeps,
 )
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Loop, Reduce, Store, ceil_div, extent
+from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.product import QUAD, find_product
+from jaxwgpu.schedule.product import MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import accumulating, in_two_stages
 
@@ -92,7 +93,7 @@ def _slabs(kernel: Kernel, limits: Limits) -> list[_Slab]:
         is_whole = not kernel.columns and len(groups) == 1 and repeats == 1
         producer = slab.producer(kernel, [(0, 0)] * len(slab.values))
         gains = not (is_product or is_whole) and find_product(producer, limits) is not None
-        if gains or repeats > QUAD or not inner.isdisjoint(loops):
+        if gains or repeats > MAX_THIN_SIDE or not inner.isdisjoint(loops):
             found.append(slab)
             covered.update(needed(kernel.nodes, loops))
     return found

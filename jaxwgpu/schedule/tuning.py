@@ -25,7 +25,9 @@ RESIDENT_ELEMENTS = 32
 # Threads that run in step, and so should read side by side, on most GPUs.
 WAVE = 32
 # Each row that a thread owns needs its own state in registers.
-ROW_VECTOR = 4
+ROW_VECTOR, ROW_STATES = 4, 32
+# A fold of this many states takes so long that each lane should first make several steps.
+HEAVY_STATES, HEAVY_STEPS = 5, 2
 # A serial sum loses up to half an ulp a step, so this bounds its error. It also keeps far
 # below the 65,535 iterations after which Mesa's software adapters silently leave a loop.
 MAX_STEPS = 16
@@ -56,7 +58,9 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
         return Tiling(Spread(), Spread(), rows_fastest=True)
     fastest = min(axes, key=lambda axis: abs(main.at.stride(axis)) or float("inf"))
     across = fastest in kernel.rows
-    vector = _vector(kernel, buffers, fastest, ROW_VECTOR if across and kernel.columns else None)
+    states = max(1, len(state_dtypes(kernel)))
+    rows = power_of_two(ROW_VECTOR, max(2, ROW_STATES // states))
+    vector = _vector(kernel, buffers, fastest, rows if across and kernel.columns else None)
     is_flat = not kernel.columns and vector == 1 and moves_flat(main.at, kernel.rows, FLAT_VECTOR)
     if is_flat:
         vector = min(FLAT_VECTOR, VECTOR_BYTES // buffers[main.buffer].dtype.itemsize)
@@ -160,6 +164,8 @@ def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling
     # A few more loads than usual beat twice the lanes, half of them idle.
     most = loads * 5 // 4 if is_large else loads
     lanes = power_of_two(ceil_div(vectors, most), threads)
+    if is_large and count_sweeps(kernel) == 1 and len(state_dtypes(kernel)) >= HEAVY_STATES:
+        lanes = max(min(lanes, WAVE), power_of_two(ceil_div(vectors, most * HEAVY_STEPS), threads))
     if is_large and vector == 1 and column_stores(kernel):
         lanes = max(
             lanes, power_of_two(ceil_div(vectors, MIN_ELEMENTS), min(STORING_LANES, threads))

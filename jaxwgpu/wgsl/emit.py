@@ -8,10 +8,10 @@ from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
 from jaxwgpu.ir.plan import Counts, Dispatch, Plan, unrolled
 from jaxwgpu.ir.tiling import Tiling
+from jaxwgpu.schedule.blocks import count_groups
 from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import main_access
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
-from jaxwgpu.schedule.product import count_groups
 from jaxwgpu.schedule.staging import count_tiles
 from jaxwgpu.wgsl.bindings import bind
 from jaxwgpu.wgsl.product import product_source

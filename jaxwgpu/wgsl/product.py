@@ -2,17 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import needed, sweeps
-from jaxwgpu.ir.nodes import Buffer, Field, Kernel, ceil_div, extent
+from jaxwgpu.ir.nodes import Buffer, Field, Kernel, Load, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Tiling
-from jaxwgpu.schedule.product import QUAD, Product
+from jaxwgpu.schedule.blocks import QUAD
+from jaxwgpu.schedule.product import Product
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import State
 from jaxwgpu.wgsl.sweep import emit_sweep
 from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Slot, Values
+
+
+class Function(NamedTuple):
+    """One that gives a struct."""
+
+    statements: list[str]
+    results: list[str]
+    scalars: list[str]
 
 
 @dataclass(frozen=True)
@@ -25,9 +35,9 @@ class Side:
     is_deep: bool
     items: int
     """How many quads each thread fetches in a turn."""
-    scalars: list[str]
-    statements: list[str]
-    results: list[str]
+    fetch: Function
+    finish: Function
+    """Arithmetic on what was fetched is kept apart, since it would wait for the memory."""
 
     @property
     def quads(self) -> int:
@@ -40,7 +50,7 @@ class Side:
 
     @property
     def types(self) -> list[str]:
-        return ["mat4x2<f32>" if "vec" in own else f"vec4<{own}>" for own in self.scalars]
+        return ["mat4x2<f32>" if "vec" in own else f"vec4<{own}>" for own in self.finish.scalars]
 
 
 def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
@@ -136,17 +146,22 @@ def _side(
         for slot in inner.slots_of(position):
             part, quad = divmod(slot[number] or 0, quads)
             inner.define(position, slot, f"{name}{member}_{quad}[{part}]")
-    own = Values(product.grid, Tiling(Spread(), Spread(), rows_fastest=True), buffers, sizes)
-    return Side(
-        name,
-        lane,
-        spread,
-        block.is_deep[number],
-        ceil_div(spread.span // QUAD * block.depth, tiling.rows.threads * tiling.columns.threads),
-        [WGSL_TYPES[product.dtype(position)] for position in staged],
-        own.statements(staged),
-        [own.name(position, Slot(0, 0, None)) for position in staged],
-    )
+    nodes, single = product.kernel.nodes, Tiling(Spread(), Spread(), rows_fastest=True)
+    loads = [k for k in needed(nodes, staged) if k in product.deep and isinstance(nodes[k], Load)]
+    fetched = loads if 0 < len(loads) <= 2 * len(staged) else staged  # More would take registers.
+
+    def function(results: Sequence[int], given: Sequence[int]) -> Function:
+        own = Values(product.grid, single, buffers, sizes)
+        for member, position in enumerate(given):
+            own.define(position, *own.slots_of(position), f"fetched.m{member}")
+        statements = own.statements(results)
+        names = [own.name(position, Slot(0, 0, None)) for position in results]
+        return Function(statements, names, [WGSL_TYPES[product.dtype(k)] for k in results])
+
+    threads = tiling.rows.threads * tiling.columns.threads
+    items = ceil_div(spread.span // QUAD * block.depth, threads)
+    halves = function(fetched, ()), function(staged, fetched)
+    return Side(name, lane, spread, block.is_deep[number], items, *halves)
 
 
 def _for_columns(product: Product) -> list[int]:

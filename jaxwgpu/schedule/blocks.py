@@ -1,0 +1,154 @@
+"""The tiling for a product: a block for each workgroup, and a tile of it in each thread's registers."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.graph import state_dtypes
+from jaxwgpu.ir.nodes import Axis, Kernel, Load, Parts, ceil_div, extent, round_up
+from jaxwgpu.ir.tiling import Block, Spread, Tiling, power_of_two
+from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.product import Axes, Product, as_products
+from jaxwgpu.schedule.tuning import WAVE
+
+# Rows or columns in each vector of workgroup memory.
+QUAD = 4
+# A thread's rows and columns: the first that its registers hold. The last may spill some...
+TILES = ((8, 8), (8, 4), (4, 4))
+# ...up to this many registers in all.
+MAX_REGISTERS = 192
+# Threads along a side of a square block, and the length of a thin block.
+SIDE_THREADS, MAX_SIDE = 16, 256
+# Steps of depth between two barriers. Written out, they run a fifth faster than in a loop.
+DEPTH = 16
+# The instructions that are written out for those steps, and for what follows the product.
+MAX_STEP_INSTRUCTIONS, MAX_TURN_INSTRUCTIONS = 2048, 512
+# In a run of over twice this, a serial sum joins another after this many terms, to bound its error.
+MAX_SERIAL = 256
+# Of one workgroup: so that the second sum is short too, and a slow GPU's watchdog sees it end.
+MAX_RUN = 2**14
+# Threads that fill a large GPU a few times over, and those that just keep it from idling.
+BUSY_THREADS, IDLE_THREADS = 2**18, 2**16
+# A run stores its states, which costs a tenth as much as the first length, and all of the second.
+CHEAP_RUN, MIN_RUN = 512, 64
+# Runs take turns at merging into as many parts as fit in this.
+PARTS_BYTES = 64 * 2**20
+
+
+def find_product(kernel: Kernel, limits: Limits) -> Product | None:
+    """The kernel as the best product that the device has room for, if it is one."""
+    return next((own for own in as_products(kernel) if _tiling(own, limits, nests=False)), None)
+
+
+def choose_blocks(
+    kernel: Kernel, product: Product, limits: Limits
+) -> tuple[Kernel, Tiling, Parts | None]:
+    """The kernel with its axes in the order of `Block`, and how to run it."""
+    rows = product.batch + product.rows + (() if product.is_reduced else product.columns)
+    kernel, tiling = replace(kernel, rows=rows), _tiling(product, limits, nests=False)
+    assert tiling
+    parts = _parts(kernel, product, tiling, limits) if kernel.columns else None
+    # A `Loop` is one serial sum wherever it runs, so that it gives the same bits each time.
+    if not kernel.loops and replace(kernel, parts=parts).run_length > 2 * MAX_SERIAL:
+        tiling = _tiling(product, limits, nests=True) or tiling
+    return kernel, tiling, parts
+
+
+def _words(dtypes: Iterable[np.dtype]) -> int:
+    return sum(ceil_div(dtype.itemsize, WORD_BYTES) for dtype in dtypes)
+
+
+def _tiling(product: Product, limits: Limits, *, nests: bool) -> Tiling | None:
+    """None if even a small block needs more registers or workgroup memory than there are."""
+    held = _words(product.dtype(k) for k in product.held if all(product.spans(k)))
+    states = _words(product.state_dtypes)
+    if (2 * states + held) * math.prod(TILES[-1]) > MAX_REGISTERS:
+        return None
+    each = states * (1 + nests) + held
+    tile = next((own for own in TILES if each * math.prod(own) <= limits.registers), TILES[-1])
+    threads = min(SIDE_THREADS**2, limits.threads)
+    while threads >= min(WAVE, limits.threads):
+        rows, columns = _spreads((extent(product.rows), extent(product.columns)), tile, threads)
+        if block := _block(product, rows, columns, limits):
+            block = replace(block, serial=MAX_SERIAL * nests)
+            return Tiling(rows, columns, rows_fastest=True, block=block)
+        threads //= 2
+    return None
+
+
+def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int) -> list[Spread]:
+    """The shorter side takes the threads that it needs, and leaves the rest to the other."""
+    short, long = sorted(lengths)
+    narrow = min(tile) if short > 2 * SIDE_THREADS else QUAD
+    wide = max(tile) if short > SIDE_THREADS and long > 2 * SIDE_THREADS else QUAD
+    few = power_of_two(ceil_div(short, narrow), math.isqrt(threads))
+    wanted = max(ceil_div(long, wide), WAVE // few)
+    many = power_of_two(wanted, min(MAX_SIDE // wide, threads // few))
+    spreads = [Spread(many, wide), Spread(few, narrow)]
+    return spreads if lengths[0] >= lengths[1] else spreads[::-1]
+
+
+def _block(product: Product, rows: Spread, columns: Spread, limits: Limits) -> Block | None:
+    sides = zip(product.staged, (rows, columns), strict=True)
+    step_words = sum(_words(map(product.dtype, own)) * (side.span + QUAD) for own, side in sides)
+    states = state_dtypes(product.kernel)
+    state_words = len(states) * max((_words([dtype]) for dtype in states), default=0)
+    room = limits.workgroup_bytes // WORD_BYTES - rows.threads * columns.threads * state_words
+    if room < QUAD * max(1, step_words):
+        return None
+    depth = power_of_two(max(extent(product.depth), QUAD), min(DEPTH, room // max(1, step_words)))
+    copies = MAX_STEP_INSTRUCTIONS // (rows.unroll * columns.unroll * product.term_cost)
+    turn = MAX_TURN_INSTRUCTIONS // (columns.unroll * product.later_cost)
+    return Block(
+        batch_axes=len(product.batch),
+        row_axes=len(product.rows),
+        depth=depth,
+        unroll=power_of_two(depth, min(copies, 2) if limits.software else copies),
+        is_deep=(_is_deep(product, product.rows), _is_deep(product, product.columns)),
+        turn=1 if limits.software else power_of_two(rows.unroll // 2, turn),
+    )
+
+
+def _is_deep(product: Product, side: Axes) -> bool:
+    """Whether memory holds a side's operand along the depth, rather than along the side."""
+    loads = (node for k in product.deep if isinstance(node := product.kernel.nodes[k], Load))
+    own = (load.at for load in loads if load.at.axes & set(side))
+    at = max(own, key=lambda at: extent(at.axes), default=None)
+    return bool(at and 0 < abs(at.stride(product.depth[-1])) < abs(at.stride(side[-1])))
+
+
+def count_groups(kernel: Kernel, tiling: Tiling) -> tuple[int, int]:
+    """How many workgroups cover the rows, and the instructions that each takes for a run."""
+    assert tiling.block
+    product, run = Product.tiled(kernel, tiling.block), kernel.run_length
+    rows, columns = tiling.rows.span, tiling.columns.span
+    depth = extent(product.depth) if kernel.loops else run
+    work = depth * product.step_cost(rows, columns) + rows * columns * product.later_cost
+    blocks = ceil_div(run, columns) if product.is_reduced else 1
+    return extent(product.batch) * math.prod(product.count_blocks(tiling)), work * blocks
+
+
+def _parts(kernel: Kernel, product: Product, tiling: Tiling, limits: Limits) -> Parts | None:
+    assert (block := tiling.block)
+    length = extent(kernel.columns)
+    threads = count_groups(kernel, tiling)[0] * tiling.rows.threads * tiling.columns.threads
+    if product.is_reduced:
+        step, depth = tiling.columns.span, extent(product.depth)
+        iterations = ceil_div(depth, block.unroll) + ceil_div(depth, block.depth) + 2 * DEPTH
+        blocks = min(MAX_RUN // depth, MAX_SERIAL // 4, SOFTWARE_ITERATIONS // 4 // iterations)
+        most, wished = step * max(1, blocks), length * threads // (4 * BUSY_THREADS)
+    else:
+        enough = min(length * threads // IDLE_THREADS, CHEAP_RUN)
+        step, most = block.depth, MAX_RUN
+        wished = max(length * threads // BUSY_THREADS, enough, MIN_RUN)
+        wished = length if threads >= IDLE_THREADS else wished
+    runs = ceil_div(length, most if limits.software else min(most, max(wished, step)))
+    if runs == 1 and not product.is_reduced:
+        return None
+    run = round_up(ceil_div(length, runs), step)
+    part_bytes = extent(kernel.rows) * _words(state_dtypes(kernel)) * WORD_BYTES
+    fitting = min(PARTS_BYTES, limits.binding_bytes // 2) // part_bytes
+    return Parts(Axis("part", max(1, min(ceil_div(length, run), fitting))), run)
