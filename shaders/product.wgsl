@@ -9,8 +9,23 @@
 {%- endmacro %}
 //% macro place(side, item, part)
 {% set at = "%s_quad%d + %du" % (side.name, item, part * side.quads) -%}
-batch, {{ ("locate_row(top + %s)" if side is sameas sides[0] else "locate_column(left + %s, right)") % at }}, {{ side.name }}_at{{ item }}
+batch, {{ ("locate_row(top + %s)" if side is sameas sides[0] else "locate_column(left + %s, right)") % at }}
 {%- endmacro %}
+//% macro given(side, item, part)
+{{ place(side, item, part) }}, {{ side.name }}_at{{ item }}{{ ", %s_held%d_%d" % (side.name, item, part) if side.hold.results }}
+{%- endmacro %}
+//% macro function(side, name, body, parameters)
+//% set Result = side.name | capitalize ~ name | capitalize
+
+struct {{ Result }} { {% for scalar in body.scalars %}m{{ loop.index0 }}: {{ scalar }}, {% endfor %}}
+
+fn {{ name }}_{{ side.name }}(batch: Batch, {{ "row0: Row" if side is sameas sides[0] else "column0: Column" }}{{ parameters }}) -> {{ Result }} {
+    {{ unpack("batch", batch_axes) | lines(4) }}
+    {{ unpack("depth", depth_axes if parameters else []) | lines(4) }}
+    {{ body.statements | lines(4) }}
+    return {{ Result }}({{ body.results | join(", ") }});
+}
+//% endmacro
 //% macro step(depth)
 {
     //% for side in sides
@@ -56,6 +71,13 @@ let column{{ c }} = locate_column(left + lane + {{ c * columns.threads }}u, righ
 let row{{ r }} = locate_row(top + seat + {{ r * rows.threads }}u);
 //% endfor
 {{ held | lines(0) }}
+//% for side in sides if side.hold.results
+//% for item in range(side.items)
+//% for part in range(4)
+let {{ side.name }}_held{{ item }}_{{ part }} = hold_{{ side.name }}({{ place(side, item, part) }});
+//% endfor
+//% endfor
+//% endfor
 //% for name in accumulators
 var sum{{ name }} = identity_product();
 //% if block.is_nested
@@ -69,7 +91,7 @@ for (var start = begin; start < end + DEPTH; start += DEPTH) {
     //% for item in range(side.items)
     let {{ side.name }}_at{{ item }} = depth_at(min(start + {{ side.name }}_depth{{ item }}, end - 1u), true);
     //% for part in range(4)
-    var {{ side.name }}_next{{ item }}_{{ part }} = {{ side.name | capitalize }}Fetched();
+    var {{ side.name }}_next{{ item }}_{{ part }} = {{ side.name | capitalize }}Fetch();
     //% endfor
     //% endfor
     //% endfor
@@ -77,7 +99,7 @@ for (var start = begin; start < end + DEPTH; start += DEPTH) {
         //% for side in sides if side.types
         //% for item in range(side.items)
         //% for part in range(4)
-        {{ side.name }}_next{{ item }}_{{ part }} = fetch_{{ side.name }}({{ place(side, item, part) }});
+        {{ side.name }}_next{{ item }}_{{ part }} = fetch_{{ side.name }}({{ given(side, item, part) }});
         //% endfor
         //% endfor
         //% endfor
@@ -113,7 +135,7 @@ for (var start = begin; start < end + DEPTH; start += DEPTH) {
     //% for item in range(side.items)
     if (start < end{{ " && thread < %du" % (side.quads * block.depth) if side.quads * block.depth < threads }}) {
         //% for part in range(4)
-        let part{{ part }} = finish_{{ side.name }}({{ place(side, item, part) }}, {{ side.name }}_next{{ item }}_{{ part }});
+        let part{{ part }} = finish_{{ side.name }}({{ given(side, item, part) }}, {{ side.name }}_next{{ item }}_{{ part }});
         //% endfor
         //% for type in side.types
         //% set member = loop.index0
@@ -165,22 +187,14 @@ const LANE_STRIDE = 1u;
 //% endif
 //% for side in sides if side.types
 //% set Name = side.name | capitalize
-//% set where = "batch: Batch, %s, depth: Depth" % ("row0: Row" if side is sameas sides[0] else "column0: Column")
+//% set parameters = ", depth: Depth" ~ (", held: %sHold" % Name if side.hold.results else "")
 
 //% for type in side.types
 var<workgroup> {{ side.name }}{{ loop.index0 }}: array<array<{{ type }}, {{ side.pitch }}>, DEPTH>;
 //% endfor
-//% for half, verb, Result, more in [(side.fetch, "fetch", "Fetched", ""), (side.finish, "finish", "Operands", ", fetched: %sFetched" % Name)]
-
-struct {{ Name }}{{ Result }} { {% for scalar in half.scalars %}m{{ loop.index0 }}: {{ scalar }}, {% endfor %}}
-
-fn {{ verb }}_{{ side.name }}({{ where }}{{ more }}) -> {{ Name }}{{ Result }} {
-    {{ unpack("batch", batch_axes) | lines(4) }}
-    {{ unpack("depth", depth_axes) | lines(4) }}
-    {{ half.statements | lines(4) }}
-    return {{ Name }}{{ Result }}({{ half.results | join(", ") }});
-}
-//% endfor
+{{ function(side, "hold", side.hold, "") if side.hold.results }}
+{{ function(side, "fetch", side.fetch, parameters) }}
+{{ function(side, "finish", side.finish, "%s, fetched: %sFetch" % (parameters, Name)) }}
 //% endfor
 
 @compute @workgroup_size(THREADS)

@@ -53,6 +53,13 @@ CALLS = {
         array(200, 2),
         array(3000, 2),
     ),
+    "product": (jw.fuse(jnp.matmul), array(1000, 2000), array(2000, 24)),
+    "attention": (
+        jw.fuse(lambda q, k, v: jax.nn.softmax(q @ k.T) @ v),
+        array(65_536, 32),
+        array(4096, 32),
+        array(4096, 8),
+    ),
     "layer_norm": (jw.fuse(jax.nn.standardize), MATRIX),
     "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
 }

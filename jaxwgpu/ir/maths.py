@@ -108,9 +108,9 @@ def integer_power(x: Tensor, exponent: int) -> Tensor:
 
 def power(x: Tensor, y: Tensor) -> Tensor:
     """Of floats. The commonest literal exponents take a few instructions instead of a hundred."""
-    exponent = _known_value(y)
+    exponent = known_value(y)
     if exponent is None or float(exponent) not in _SHORT_EXPONENTS:
-        return apply("exp2", y) if _known_value(x) == 2 else apply("pow", x, y)
+        return apply("exp2", y) if known_value(x) == 2 else apply("pow", x, y)
     if exponent % 1 == 0:
         return integer_power(x, int(exponent))
     # Unlike a root, a power takes -0.0 and -inf for positive.
@@ -125,15 +125,15 @@ def power(x: Tensor, y: Tensor) -> Tensor:
 _SHORT_EXPONENTS = (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4)
 
 
-def _known_value(x: Tensor, depth: int = 6) -> np.ndarray | None:
+def known_value(x: Tensor, depth: int = 6) -> np.ndarray | None:
     """What all of `x` equals, if a few steps on constants make it, as a derivative's `y - 1`."""
     if isinstance(x, Constant):
         return from_bits(x.const.bits, x.dtype)
     if isinstance(x, View | Reshape):
-        return _known_value(x.source, depth)
+        return known_value(x.source, depth)
     if not isinstance(x, Elementwise) or depth == 0:
         return None
-    args = [_known_value(arg, depth - 1) for arg in x.args]
+    args = [known_value(arg, depth - 1) for arg in x.args]
     if any(arg is None for arg in args):
         return None
     op = OPS[x.op]

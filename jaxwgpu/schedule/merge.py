@@ -101,7 +101,7 @@ def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]
     ):
         return
     # A map is stored for a reason, and a loop leaves a thread no iterations for a second pass.
-    if is_dependent and (not first.columns or first.loops or second.loops):
+    if is_dependent and (not first.columns or second.loops or (first.loops and second.columns)):
         return
     pairs = [(first, second)]
     if not is_dependent and (first.rows, first.columns) != (second.rows, second.columns):

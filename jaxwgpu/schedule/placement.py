@@ -159,12 +159,16 @@ class _Placer:
             and not recipe.nesting
         ):
             self._recipes[item] = replace(recipe, copies=recipe.copies * length)
-        elif length > MAX_LOOPED or recipe.nesting == MAX_NESTED:
-            self._store(item)
-        # Stored, it would be summed in blocks, and so differ from a loop in another callback.
-        elif not item.is_pinned and (
-            self._uses.fills_a_result(item)
-            or ((recipe.nesting or self._is_dear(item)) and self._spend(item))
+        elif (
+            length > MAX_LOOPED
+            or recipe.nesting == MAX_NESTED
+            or (
+                not item.is_pinned
+                and (
+                    self._uses.fills_a_result(item)
+                    or ((recipe.nesting or self._is_dear(item)) and self._spend(item))
+                )
+            )
         ):
             self._store(item)
         else:

@@ -19,8 +19,10 @@ MAX_ROWS = 4
 # ...as long as their operands and states need no more registers than this.
 ROW_REGISTERS = 32
 # Columns in one step: enough to hide the loop's own cost, within this many statements.
-MAX_COLUMNS = 8
-STEP_STATEMENTS = 1024
+MAX_COLUMNS = 16
+STEP_STATEMENTS = 2048
+# A CPU gains nothing by so many, and compiles them slowly.
+SOFTWARE_STATEMENTS = 512
 # A thread's own loop reads its rows with a stride, so it takes one row, and many columns for it.
 LOOPED_COLUMNS = 32
 # The length of a serial sum, which bounds its error. Longer runs store their states less often.
@@ -68,7 +70,8 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     dtypes = [node.dtype for node in staged if not isinstance(node, Reduce | Loop)]
     column_bytes = sum(max(dtype.itemsize, WORD_BYTES) for dtype in dtypes) + 32 * len(set(dtypes))
     tile = power_of_two(threads, limits.workgroup_bytes // max(1, column_bytes))
-    most = min(most_columns, tile, STEP_STATEMENTS // (rows * max(1, len(per_column))))
+    statements = SOFTWARE_STATEMENTS if limits.software else STEP_STATEMENTS
+    most = min(most_columns, tile, statements // (rows * max(1, len(per_column))))
     columns = power_of_two(extent(kernel.columns), most)
     staging = Staging(len(spread), tile)
     tiling = Tiling(Spread(threads, rows), Spread(1, columns), True, staging)

@@ -27,7 +27,7 @@ WAVE = 32
 # Each row that a thread owns needs its own state in registers.
 ROW_VECTOR, ROW_STATES = 4, 32
 # A fold of this many states takes so long that each lane should first make several steps.
-HEAVY_STATES, HEAVY_STEPS = 5, 2
+HEAVY_STATES, HEAVY_STEPS = 8, 4
 # A serial sum loses up to half an ulp a step, so this bounds its error. It also keeps far
 # below the 65,535 iterations after which Mesa's software adapters silently leave a loop.
 MAX_STEPS = 16

@@ -16,6 +16,9 @@ from jaxwgpu.wgsl.sweep import emit_sweep
 from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Slot, Values
 
+# Each takes a register for every row or column that a thread fetches.
+MAX_HELD = 2
+
 
 class Function(NamedTuple):
     """One that gives a struct."""
@@ -35,6 +38,8 @@ class Side:
     is_deep: bool
     items: int
     """How many quads each thread fetches in a turn."""
+    hold: Function
+    """What the operands are made of that does not change along the depth, such as a mean."""
     fetch: Function
     finish: Function
     """Arithmetic on what was fetched is kept apart, since it would wait for the memory."""
@@ -150,18 +155,23 @@ def _side(
     loads = [k for k in needed(nodes, staged) if k in product.deep and isinstance(nodes[k], Load)]
     fetched = loads if 0 < len(loads) <= 2 * len(staged) else staged  # More would take registers.
 
-    def function(results: Sequence[int], given: Sequence[int]) -> Function:
+    deep = set(needed(nodes, staged)).intersection(product.deep)
+    fixed = sorted({arg for k in deep for arg in product.operands(k)} - deep)
+    held = [k for k in fixed if product.spans(k)[number]][:MAX_HELD]
+
+    def function(results: Sequence[int], **given: Sequence[int]) -> Function:
         own = Values(product.grid, single, buffers, sizes)
-        for member, position in enumerate(given):
-            own.define(position, *own.slots_of(position), f"fetched.m{member}")
+        for struct, positions in given.items():
+            for member, position in enumerate(positions):
+                own.define(position, own.slots_of(position)[0], f"{struct}.m{member}")
         statements = own.statements(results)
         names = [own.name(position, Slot(0, 0, None)) for position in results]
         return Function(statements, names, [WGSL_TYPES[product.dtype(k)] for k in results])
 
     threads = tiling.rows.threads * tiling.columns.threads
     items = ceil_div(spread.span // QUAD * block.depth, threads)
-    halves = function(fetched, ()), function(staged, fetched)
-    return Side(name, lane, spread, block.is_deep[number], items, *halves)
+    fetch, finish = function(fetched, held=held), function(staged, held=held, fetched=fetched)
+    return Side(name, lane, spread, block.is_deep[number], items, function(held), fetch, finish)
 
 
 def _for_columns(product: Product) -> list[int]:

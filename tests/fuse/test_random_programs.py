@@ -13,7 +13,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.regions import partition
-from jaxwgpu.schedule import merge, placement, staging
+from jaxwgpu.schedule import merge, placement, product, slabs, staging
 from jaxwgpu.schedule.limits import Limits
 from tests.fuse.generator import random_program
 from tests.oracle import widest
@@ -27,6 +27,10 @@ LOW_THRESHOLDS = [
     (placement, "MAX_CHAINED", 5),
     (placement, "MAX_REPEATS", 1),
     (placement, "MAX_SITES", 1),
+    (placement, "BYTE_COST", 0),
+    (placement, "MAX_NESTED", 1),
+    (product, "MAX_THIN_SIDE", 1),
+    (slabs, "MIN_ROWS", 4),
     (merge, "MAX_NODES", 30),
     (staging, "WAVE", 2),
     (staging, "MIN_PARTS", 2),
@@ -57,7 +61,7 @@ def assert_agree(actual, expected):
 
 def check(monkeypatch, seed):
     """A third of the programs are differentiated outside `fuse`, and a third inside."""
-    for threshold in random.Random(seed).sample(LOW_THRESHOLDS, seed % 2 * 6):
+    for threshold in random.Random(seed).sample(LOW_THRESHOLDS, seed % 2 * 8):
         monkeypatch.setattr(*threshold)
     function, arguments = random_program(seed)
     plain = with_gradient(function) if seed % 3 else function
@@ -81,6 +85,7 @@ def test_in_the_interpreter(monkeypatch, seed):
         threads=rng.choice([1, 4, 32, 256]),
         workgroup_bytes=rng.choice([2**10, 2**14]),
         software=rng.random() < 0.5,
+        scratch_bytes=rng.choice([2**11, 2**14, 2**25]),
     )
     ran = interpret_plans(monkeypatch, limits)
     check(monkeypatch, seed)

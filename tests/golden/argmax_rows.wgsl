@@ -3,16 +3,16 @@ b0: input float32[33554432]
 b1: output int32[8192]
 kernel rows(r0:8192) columns(c0:4096)
   v0 = b0[c0 + 4096*r0]
-  v1 = is_nan(v0): bool
-  v2 = int32(2147483647)
-  v3 = bitcast(v0): int32
-  v4 = int32(0)
-  v5 = lt(v3, v4): bool
-  v6 = abs(v0): float32
-  v7 = bitcast(v6): int32
-  v8 = neg(v7): int32
-  v9 = select(v5, v8, v7): int32
-  v10 = select(v1, v2, v9): int32
+  v1 = bitcast(v0): int32
+  v2 = int32(31)
+  v3 = shift_right(v1, v2): int32
+  v4 = int32(2147483647)
+  v5 = and(v3, v4): int32
+  v6 = xor(v1, v5): int32
+  v7 = sub(v6, v3): int32
+  v8 = bitcast(v7): uint32
+  v9 = uint32(2139095040)
+  v10 = add(v8, v9): uint32
   v11 = c0
   v12 = bitcast(v11): int32
   v13 = reduce argmax(v10, v12)
@@ -65,21 +65,23 @@ const THREADS = 256u;
 const LANES = 256u;
 const LANE_STRIDE = 1u;
 
-struct State0 { f0: i32, f1: i32, }
+struct State0 { f0: u32, f1: i32, }
 
 fn identity0() -> State0 {
-    return State0(i32(-2147483648), i32(2147483647));
+    return State0(u32(0), i32(2147483647));
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m13_2 = a.f0 < b.f0;
-    let m13_3 = a.f0 == b.f0;
-    let m13_6 = b.f1 < a.f1;
-    let m13_7 = m13_3 & m13_6;
-    let m13_8 = m13_2 | m13_7;
-    let m13_9 = select(a.f0, b.f0, m13_8);
-    let m13_10 = select(a.f1, b.f1, m13_8);
-    return State0(m13_9, m13_10);
+    let m13_2 = max(a.f0, b.f0);
+    let m13_3 = u32(4278190081);
+    let m13_4 = min(m13_2, m13_3);
+    let m13_5 = a.f0 < m13_4;
+    let m13_6 = i32(2147483647);
+    let m13_8 = select(a.f1, m13_6, m13_5);
+    let m13_9 = b.f0 < m13_4;
+    let m13_11 = select(b.f1, m13_6, m13_9);
+    let m13_12 = min(m13_8, m13_11);
+    return State0(m13_4, m13_12);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -162,8 +164,9 @@ fn main(
     let column1 = column_at(begin + lane * 4u + 1024u, true);
     let column2 = column_at(begin + lane * 4u + 2048u, true);
     let column3 = column_at(begin + lane * 4u + 3072u, true);
-    let v2 = i32(2147483647);
-    let v4 = i32(0);
+    let v2 = i32(31);
+    let v4 = i32(2147483647);
+    let v9 = u32(2139095040);
     var total0_0 = identity0();
     let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
@@ -185,134 +188,118 @@ fn main(
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
     let v0_0_3_3 = v0_0_3.w;
-    let v1_0_0_0 = is_nan_f32(v0_0_0_0);
-    let v1_0_0_1 = is_nan_f32(v0_0_0_1);
-    let v1_0_0_2 = is_nan_f32(v0_0_0_2);
-    let v1_0_0_3 = is_nan_f32(v0_0_0_3);
-    let v1_0_1_0 = is_nan_f32(v0_0_1_0);
-    let v1_0_1_1 = is_nan_f32(v0_0_1_1);
-    let v1_0_1_2 = is_nan_f32(v0_0_1_2);
-    let v1_0_1_3 = is_nan_f32(v0_0_1_3);
-    let v1_0_2_0 = is_nan_f32(v0_0_2_0);
-    let v1_0_2_1 = is_nan_f32(v0_0_2_1);
-    let v1_0_2_2 = is_nan_f32(v0_0_2_2);
-    let v1_0_2_3 = is_nan_f32(v0_0_2_3);
-    let v1_0_3_0 = is_nan_f32(v0_0_3_0);
-    let v1_0_3_1 = is_nan_f32(v0_0_3_1);
-    let v1_0_3_2 = is_nan_f32(v0_0_3_2);
-    let v1_0_3_3 = is_nan_f32(v0_0_3_3);
-    let v3_0_0_0 = bitcast<i32>(v0_0_0_0);
-    let v3_0_0_1 = bitcast<i32>(v0_0_0_1);
-    let v3_0_0_2 = bitcast<i32>(v0_0_0_2);
-    let v3_0_0_3 = bitcast<i32>(v0_0_0_3);
-    let v3_0_1_0 = bitcast<i32>(v0_0_1_0);
-    let v3_0_1_1 = bitcast<i32>(v0_0_1_1);
-    let v3_0_1_2 = bitcast<i32>(v0_0_1_2);
-    let v3_0_1_3 = bitcast<i32>(v0_0_1_3);
-    let v3_0_2_0 = bitcast<i32>(v0_0_2_0);
-    let v3_0_2_1 = bitcast<i32>(v0_0_2_1);
-    let v3_0_2_2 = bitcast<i32>(v0_0_2_2);
-    let v3_0_2_3 = bitcast<i32>(v0_0_2_3);
-    let v3_0_3_0 = bitcast<i32>(v0_0_3_0);
-    let v3_0_3_1 = bitcast<i32>(v0_0_3_1);
-    let v3_0_3_2 = bitcast<i32>(v0_0_3_2);
-    let v3_0_3_3 = bitcast<i32>(v0_0_3_3);
-    let v5_0_0_0 = v3_0_0_0 < v4;
-    let v5_0_0_1 = v3_0_0_1 < v4;
-    let v5_0_0_2 = v3_0_0_2 < v4;
-    let v5_0_0_3 = v3_0_0_3 < v4;
-    let v5_0_1_0 = v3_0_1_0 < v4;
-    let v5_0_1_1 = v3_0_1_1 < v4;
-    let v5_0_1_2 = v3_0_1_2 < v4;
-    let v5_0_1_3 = v3_0_1_3 < v4;
-    let v5_0_2_0 = v3_0_2_0 < v4;
-    let v5_0_2_1 = v3_0_2_1 < v4;
-    let v5_0_2_2 = v3_0_2_2 < v4;
-    let v5_0_2_3 = v3_0_2_3 < v4;
-    let v5_0_3_0 = v3_0_3_0 < v4;
-    let v5_0_3_1 = v3_0_3_1 < v4;
-    let v5_0_3_2 = v3_0_3_2 < v4;
-    let v5_0_3_3 = v3_0_3_3 < v4;
-    let v6_0_0_0 = abs_f32(v0_0_0_0);
-    let v6_0_0_1 = abs_f32(v0_0_0_1);
-    let v6_0_0_2 = abs_f32(v0_0_0_2);
-    let v6_0_0_3 = abs_f32(v0_0_0_3);
-    let v6_0_1_0 = abs_f32(v0_0_1_0);
-    let v6_0_1_1 = abs_f32(v0_0_1_1);
-    let v6_0_1_2 = abs_f32(v0_0_1_2);
-    let v6_0_1_3 = abs_f32(v0_0_1_3);
-    let v6_0_2_0 = abs_f32(v0_0_2_0);
-    let v6_0_2_1 = abs_f32(v0_0_2_1);
-    let v6_0_2_2 = abs_f32(v0_0_2_2);
-    let v6_0_2_3 = abs_f32(v0_0_2_3);
-    let v6_0_3_0 = abs_f32(v0_0_3_0);
-    let v6_0_3_1 = abs_f32(v0_0_3_1);
-    let v6_0_3_2 = abs_f32(v0_0_3_2);
-    let v6_0_3_3 = abs_f32(v0_0_3_3);
-    let v7_0_0_0 = bitcast<i32>(v6_0_0_0);
-    let v7_0_0_1 = bitcast<i32>(v6_0_0_1);
-    let v7_0_0_2 = bitcast<i32>(v6_0_0_2);
-    let v7_0_0_3 = bitcast<i32>(v6_0_0_3);
-    let v7_0_1_0 = bitcast<i32>(v6_0_1_0);
-    let v7_0_1_1 = bitcast<i32>(v6_0_1_1);
-    let v7_0_1_2 = bitcast<i32>(v6_0_1_2);
-    let v7_0_1_3 = bitcast<i32>(v6_0_1_3);
-    let v7_0_2_0 = bitcast<i32>(v6_0_2_0);
-    let v7_0_2_1 = bitcast<i32>(v6_0_2_1);
-    let v7_0_2_2 = bitcast<i32>(v6_0_2_2);
-    let v7_0_2_3 = bitcast<i32>(v6_0_2_3);
-    let v7_0_3_0 = bitcast<i32>(v6_0_3_0);
-    let v7_0_3_1 = bitcast<i32>(v6_0_3_1);
-    let v7_0_3_2 = bitcast<i32>(v6_0_3_2);
-    let v7_0_3_3 = bitcast<i32>(v6_0_3_3);
-    let v8_0_0_0 = i32(0) - v7_0_0_0;
-    let v8_0_0_1 = i32(0) - v7_0_0_1;
-    let v8_0_0_2 = i32(0) - v7_0_0_2;
-    let v8_0_0_3 = i32(0) - v7_0_0_3;
-    let v8_0_1_0 = i32(0) - v7_0_1_0;
-    let v8_0_1_1 = i32(0) - v7_0_1_1;
-    let v8_0_1_2 = i32(0) - v7_0_1_2;
-    let v8_0_1_3 = i32(0) - v7_0_1_3;
-    let v8_0_2_0 = i32(0) - v7_0_2_0;
-    let v8_0_2_1 = i32(0) - v7_0_2_1;
-    let v8_0_2_2 = i32(0) - v7_0_2_2;
-    let v8_0_2_3 = i32(0) - v7_0_2_3;
-    let v8_0_3_0 = i32(0) - v7_0_3_0;
-    let v8_0_3_1 = i32(0) - v7_0_3_1;
-    let v8_0_3_2 = i32(0) - v7_0_3_2;
-    let v8_0_3_3 = i32(0) - v7_0_3_3;
-    let v9_0_0_0 = select(v7_0_0_0, v8_0_0_0, v5_0_0_0);
-    let v9_0_0_1 = select(v7_0_0_1, v8_0_0_1, v5_0_0_1);
-    let v9_0_0_2 = select(v7_0_0_2, v8_0_0_2, v5_0_0_2);
-    let v9_0_0_3 = select(v7_0_0_3, v8_0_0_3, v5_0_0_3);
-    let v9_0_1_0 = select(v7_0_1_0, v8_0_1_0, v5_0_1_0);
-    let v9_0_1_1 = select(v7_0_1_1, v8_0_1_1, v5_0_1_1);
-    let v9_0_1_2 = select(v7_0_1_2, v8_0_1_2, v5_0_1_2);
-    let v9_0_1_3 = select(v7_0_1_3, v8_0_1_3, v5_0_1_3);
-    let v9_0_2_0 = select(v7_0_2_0, v8_0_2_0, v5_0_2_0);
-    let v9_0_2_1 = select(v7_0_2_1, v8_0_2_1, v5_0_2_1);
-    let v9_0_2_2 = select(v7_0_2_2, v8_0_2_2, v5_0_2_2);
-    let v9_0_2_3 = select(v7_0_2_3, v8_0_2_3, v5_0_2_3);
-    let v9_0_3_0 = select(v7_0_3_0, v8_0_3_0, v5_0_3_0);
-    let v9_0_3_1 = select(v7_0_3_1, v8_0_3_1, v5_0_3_1);
-    let v9_0_3_2 = select(v7_0_3_2, v8_0_3_2, v5_0_3_2);
-    let v9_0_3_3 = select(v7_0_3_3, v8_0_3_3, v5_0_3_3);
-    let v10_0_0_0 = select(v9_0_0_0, v2, v1_0_0_0);
-    let v10_0_0_1 = select(v9_0_0_1, v2, v1_0_0_1);
-    let v10_0_0_2 = select(v9_0_0_2, v2, v1_0_0_2);
-    let v10_0_0_3 = select(v9_0_0_3, v2, v1_0_0_3);
-    let v10_0_1_0 = select(v9_0_1_0, v2, v1_0_1_0);
-    let v10_0_1_1 = select(v9_0_1_1, v2, v1_0_1_1);
-    let v10_0_1_2 = select(v9_0_1_2, v2, v1_0_1_2);
-    let v10_0_1_3 = select(v9_0_1_3, v2, v1_0_1_3);
-    let v10_0_2_0 = select(v9_0_2_0, v2, v1_0_2_0);
-    let v10_0_2_1 = select(v9_0_2_1, v2, v1_0_2_1);
-    let v10_0_2_2 = select(v9_0_2_2, v2, v1_0_2_2);
-    let v10_0_2_3 = select(v9_0_2_3, v2, v1_0_2_3);
-    let v10_0_3_0 = select(v9_0_3_0, v2, v1_0_3_0);
-    let v10_0_3_1 = select(v9_0_3_1, v2, v1_0_3_1);
-    let v10_0_3_2 = select(v9_0_3_2, v2, v1_0_3_2);
-    let v10_0_3_3 = select(v9_0_3_3, v2, v1_0_3_3);
+    let v1_0_0_0 = bitcast<i32>(v0_0_0_0);
+    let v1_0_0_1 = bitcast<i32>(v0_0_0_1);
+    let v1_0_0_2 = bitcast<i32>(v0_0_0_2);
+    let v1_0_0_3 = bitcast<i32>(v0_0_0_3);
+    let v1_0_1_0 = bitcast<i32>(v0_0_1_0);
+    let v1_0_1_1 = bitcast<i32>(v0_0_1_1);
+    let v1_0_1_2 = bitcast<i32>(v0_0_1_2);
+    let v1_0_1_3 = bitcast<i32>(v0_0_1_3);
+    let v1_0_2_0 = bitcast<i32>(v0_0_2_0);
+    let v1_0_2_1 = bitcast<i32>(v0_0_2_1);
+    let v1_0_2_2 = bitcast<i32>(v0_0_2_2);
+    let v1_0_2_3 = bitcast<i32>(v0_0_2_3);
+    let v1_0_3_0 = bitcast<i32>(v0_0_3_0);
+    let v1_0_3_1 = bitcast<i32>(v0_0_3_1);
+    let v1_0_3_2 = bitcast<i32>(v0_0_3_2);
+    let v1_0_3_3 = bitcast<i32>(v0_0_3_3);
+    let v3_0_0_0 = v1_0_0_0 >> u32(v2);
+    let v3_0_0_1 = v1_0_0_1 >> u32(v2);
+    let v3_0_0_2 = v1_0_0_2 >> u32(v2);
+    let v3_0_0_3 = v1_0_0_3 >> u32(v2);
+    let v3_0_1_0 = v1_0_1_0 >> u32(v2);
+    let v3_0_1_1 = v1_0_1_1 >> u32(v2);
+    let v3_0_1_2 = v1_0_1_2 >> u32(v2);
+    let v3_0_1_3 = v1_0_1_3 >> u32(v2);
+    let v3_0_2_0 = v1_0_2_0 >> u32(v2);
+    let v3_0_2_1 = v1_0_2_1 >> u32(v2);
+    let v3_0_2_2 = v1_0_2_2 >> u32(v2);
+    let v3_0_2_3 = v1_0_2_3 >> u32(v2);
+    let v3_0_3_0 = v1_0_3_0 >> u32(v2);
+    let v3_0_3_1 = v1_0_3_1 >> u32(v2);
+    let v3_0_3_2 = v1_0_3_2 >> u32(v2);
+    let v3_0_3_3 = v1_0_3_3 >> u32(v2);
+    let v5_0_0_0 = v3_0_0_0 & v4;
+    let v5_0_0_1 = v3_0_0_1 & v4;
+    let v5_0_0_2 = v3_0_0_2 & v4;
+    let v5_0_0_3 = v3_0_0_3 & v4;
+    let v5_0_1_0 = v3_0_1_0 & v4;
+    let v5_0_1_1 = v3_0_1_1 & v4;
+    let v5_0_1_2 = v3_0_1_2 & v4;
+    let v5_0_1_3 = v3_0_1_3 & v4;
+    let v5_0_2_0 = v3_0_2_0 & v4;
+    let v5_0_2_1 = v3_0_2_1 & v4;
+    let v5_0_2_2 = v3_0_2_2 & v4;
+    let v5_0_2_3 = v3_0_2_3 & v4;
+    let v5_0_3_0 = v3_0_3_0 & v4;
+    let v5_0_3_1 = v3_0_3_1 & v4;
+    let v5_0_3_2 = v3_0_3_2 & v4;
+    let v5_0_3_3 = v3_0_3_3 & v4;
+    let v6_0_0_0 = v1_0_0_0 ^ v5_0_0_0;
+    let v6_0_0_1 = v1_0_0_1 ^ v5_0_0_1;
+    let v6_0_0_2 = v1_0_0_2 ^ v5_0_0_2;
+    let v6_0_0_3 = v1_0_0_3 ^ v5_0_0_3;
+    let v6_0_1_0 = v1_0_1_0 ^ v5_0_1_0;
+    let v6_0_1_1 = v1_0_1_1 ^ v5_0_1_1;
+    let v6_0_1_2 = v1_0_1_2 ^ v5_0_1_2;
+    let v6_0_1_3 = v1_0_1_3 ^ v5_0_1_3;
+    let v6_0_2_0 = v1_0_2_0 ^ v5_0_2_0;
+    let v6_0_2_1 = v1_0_2_1 ^ v5_0_2_1;
+    let v6_0_2_2 = v1_0_2_2 ^ v5_0_2_2;
+    let v6_0_2_3 = v1_0_2_3 ^ v5_0_2_3;
+    let v6_0_3_0 = v1_0_3_0 ^ v5_0_3_0;
+    let v6_0_3_1 = v1_0_3_1 ^ v5_0_3_1;
+    let v6_0_3_2 = v1_0_3_2 ^ v5_0_3_2;
+    let v6_0_3_3 = v1_0_3_3 ^ v5_0_3_3;
+    let v7_0_0_0 = v6_0_0_0 - v3_0_0_0;
+    let v7_0_0_1 = v6_0_0_1 - v3_0_0_1;
+    let v7_0_0_2 = v6_0_0_2 - v3_0_0_2;
+    let v7_0_0_3 = v6_0_0_3 - v3_0_0_3;
+    let v7_0_1_0 = v6_0_1_0 - v3_0_1_0;
+    let v7_0_1_1 = v6_0_1_1 - v3_0_1_1;
+    let v7_0_1_2 = v6_0_1_2 - v3_0_1_2;
+    let v7_0_1_3 = v6_0_1_3 - v3_0_1_3;
+    let v7_0_2_0 = v6_0_2_0 - v3_0_2_0;
+    let v7_0_2_1 = v6_0_2_1 - v3_0_2_1;
+    let v7_0_2_2 = v6_0_2_2 - v3_0_2_2;
+    let v7_0_2_3 = v6_0_2_3 - v3_0_2_3;
+    let v7_0_3_0 = v6_0_3_0 - v3_0_3_0;
+    let v7_0_3_1 = v6_0_3_1 - v3_0_3_1;
+    let v7_0_3_2 = v6_0_3_2 - v3_0_3_2;
+    let v7_0_3_3 = v6_0_3_3 - v3_0_3_3;
+    let v8_0_0_0 = bitcast<u32>(v7_0_0_0);
+    let v8_0_0_1 = bitcast<u32>(v7_0_0_1);
+    let v8_0_0_2 = bitcast<u32>(v7_0_0_2);
+    let v8_0_0_3 = bitcast<u32>(v7_0_0_3);
+    let v8_0_1_0 = bitcast<u32>(v7_0_1_0);
+    let v8_0_1_1 = bitcast<u32>(v7_0_1_1);
+    let v8_0_1_2 = bitcast<u32>(v7_0_1_2);
+    let v8_0_1_3 = bitcast<u32>(v7_0_1_3);
+    let v8_0_2_0 = bitcast<u32>(v7_0_2_0);
+    let v8_0_2_1 = bitcast<u32>(v7_0_2_1);
+    let v8_0_2_2 = bitcast<u32>(v7_0_2_2);
+    let v8_0_2_3 = bitcast<u32>(v7_0_2_3);
+    let v8_0_3_0 = bitcast<u32>(v7_0_3_0);
+    let v8_0_3_1 = bitcast<u32>(v7_0_3_1);
+    let v8_0_3_2 = bitcast<u32>(v7_0_3_2);
+    let v8_0_3_3 = bitcast<u32>(v7_0_3_3);
+    let v10_0_0_0 = v8_0_0_0 + v9;
+    let v10_0_0_1 = v8_0_0_1 + v9;
+    let v10_0_0_2 = v8_0_0_2 + v9;
+    let v10_0_0_3 = v8_0_0_3 + v9;
+    let v10_0_1_0 = v8_0_1_0 + v9;
+    let v10_0_1_1 = v8_0_1_1 + v9;
+    let v10_0_1_2 = v8_0_1_2 + v9;
+    let v10_0_1_3 = v8_0_1_3 + v9;
+    let v10_0_2_0 = v8_0_2_0 + v9;
+    let v10_0_2_1 = v8_0_2_1 + v9;
+    let v10_0_2_2 = v8_0_2_2 + v9;
+    let v10_0_2_3 = v8_0_2_3 + v9;
+    let v10_0_3_0 = v8_0_3_0 + v9;
+    let v10_0_3_1 = v8_0_3_1 + v9;
+    let v10_0_3_2 = v8_0_3_2 + v9;
+    let v10_0_3_3 = v8_0_3_3 + v9;
     let v11_0_0 = column0.c0 + size.v11_offset;
     let v11_0_1 = (column0.c0 + 1u) + size.v11_offset;
     let v11_0_2 = (column0.c0 + 2u) + size.v11_offset;
@@ -354,21 +341,4 @@ fn main(
     if (lane == 0u) {
         if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = total0_0.f1; }
     }
-}
-
-fn is_nan_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) > 0x7f800000u;
-}
-
-fn abs_f32(x: f32) -> f32 {
-    return bitcast<f32>(magnitude_bits_f32(x));
-}
-
-fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & (~u32(0) >> 1u);
-}
-
-// Fast-math would take a test of these bits for a test of the float, and answer it itself.
-fn hidden_magnitude_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }

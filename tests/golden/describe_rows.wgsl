@@ -79,29 +79,31 @@ kernel rows(r0:8192) columns(c0:4096)
   v69 = lt(v32, v68): bool
   v70 = mul(v30, v65): float32
   v71 = select(v64, v70, v67): float32
-  v72 = div(v71, v60): float32
-  v73 = is_finite(v72): bool
-  v74 = not(v73): bool
-  v75 = and(v69, v74): bool
-  v76 = select(v75, v68, v71): float32
-  v77 = div(v76, v60): float32
-  v78 = opaque float32(nan)
-  v79 = select(v61, v77, v78): float32
-  v80 = opaque float32(7.9228163e+28)
-  v81 = opaque float32(1.0)
-  v82 = select(v75, v80, v81): float32
-  v83 = mul(v79, v82): float32
-  v84 = fence(v83): float32
-  v85 = mul(v84, v82): float32
-  v86 = sqrt(v79): float32
-  v87 = mul(v86, v82): float32
+  v72 = opaque float32(3.4028235e+38)
+  v73 = opaque float32(1.0)
+  v74 = min(v60, v73): float32
+  v75 = mul(v72, v74): float32
+  v76 = lt(v71, v75): bool
+  v77 = not(v76): bool
+  v78 = and(v69, v77): bool
+  v79 = select(v78, v68, v71): float32
+  v80 = div(v79, v60): float32
+  v81 = opaque float32(nan)
+  v82 = select(v61, v80, v81): float32
+  v83 = opaque float32(7.9228163e+28)
+  v84 = select(v78, v83, v73): float32
+  v85 = mul(v82, v84): float32
+  v86 = fence(v85): float32
+  v87 = mul(v86, v84): float32
+  v88 = sqrt(v82): float32
+  v89 = mul(v88, v84): float32
   b1[r0] = v33
   b2[r0] = v56
   b3[r0] = v46
   b4[r0] = v52
-  b5[r0] = v85
-  b6[r0] = v87
-  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
+  b5[r0] = v87
+  b6[r0] = v89
+  tiling rows: 4 threads x 1 loads x 1 wide; columns: 64 threads x 4 loads x 4 wide; columns fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
@@ -118,9 +120,10 @@ struct Sizes {
     v34: u32,
     v39: u32,
     v67: u32,
-    v78: u32,
-    v80: u32,
+    v72: u32,
+    v73: u32,
     v81: u32,
+    v83: u32,
     store0_offset: u32,
     store1_offset: u32,
     store2_offset: u32,
@@ -161,7 +164,7 @@ fn locate_column(flat: u32, end: u32) -> Column {
 }
 
 const THREADS = 256u;
-const LANES = 256u;
+const LANES = 64u;
 const LANE_STRIDE = 1u;
 
 struct State0 { f0: f32, f1: f32, f2: i32, f3: i32, f4: f32, f5: f32, f6: f32, f7: f32, f8: f32, }
@@ -229,16 +232,6 @@ fn fold0(own: State0, thread: u32, lane: u32) -> State0 {
     var state = own;
     shelf0[thread] = state;
     workgroupBarrier();
-    if (lane < 128u) {
-        state = merge0(state, shelf0[thread + 128u * LANE_STRIDE]);
-        shelf0[thread] = state;
-    }
-    workgroupBarrier();
-    if (lane < 64u) {
-        state = merge0(state, shelf0[thread + 64u * LANE_STRIDE]);
-        shelf0[thread] = state;
-    }
-    workgroupBarrier();
     if (lane < 32u) {
         state = merge0(state, shelf0[thread + 32u * LANE_STRIDE]);
         shelf0[thread] = state;
@@ -285,13 +278,9 @@ fn main(
     let begin = 0u;
     let end = size.columns;
     // The grid is a rectangle, so its last workgroups may have no rows.
-    let first_row = select(size.rows, tile * 1u + seat * 1u, group < size.end_group);
+    let first_row = select(size.rows, tile * 4u + seat * 1u, group < size.end_group);
 
     let row0 = locate_row(first_row + 0u);
-    let column0 = column_at(begin + lane * 4u + 0u, true);
-    let column1 = column_at(begin + lane * 4u + 1024u, true);
-    let column2 = column_at(begin + lane * 4u + 2048u, true);
-    let column3 = column_at(begin + lane * 4u + 3072u, true);
     let v3 = f32(3.552713678800501e-15);
     let v9 = i32(31);
     let v11 = i32(2147483647);
@@ -301,191 +290,197 @@ fn main(
     let v23 = f32(0.25);
     let v26 = f32(0.0);
     var total0_0 = identity0();
-    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
-    let v0_0_0_0 = v0_0_0.x;
-    let v0_0_0_1 = v0_0_0.y;
-    let v0_0_0_2 = v0_0_0.z;
-    let v0_0_0_3 = v0_0_0.w;
-    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
-    let v0_0_1_0 = v0_0_1.x;
-    let v0_0_1_1 = v0_0_1.y;
-    let v0_0_1_2 = v0_0_1.z;
-    let v0_0_1_3 = v0_0_1.w;
-    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
-    let v0_0_2_0 = v0_0_2.x;
-    let v0_0_2_1 = v0_0_2.y;
-    let v0_0_2_2 = v0_0_2.z;
-    let v0_0_2_3 = v0_0_2.w;
-    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
-    let v0_0_3_0 = v0_0_3.x;
-    let v0_0_3_1 = v0_0_3.y;
-    let v0_0_3_2 = v0_0_3.z;
-    let v0_0_3_3 = v0_0_3.w;
-    let v4_0_0_0 = v0_0_0_0 * v3;
-    let v4_0_0_1 = v0_0_0_1 * v3;
-    let v4_0_0_2 = v0_0_0_2 * v3;
-    let v4_0_0_3 = v0_0_0_3 * v3;
-    let v4_0_1_0 = v0_0_1_0 * v3;
-    let v4_0_1_1 = v0_0_1_1 * v3;
-    let v4_0_1_2 = v0_0_1_2 * v3;
-    let v4_0_1_3 = v0_0_1_3 * v3;
-    let v4_0_2_0 = v0_0_2_0 * v3;
-    let v4_0_2_1 = v0_0_2_1 * v3;
-    let v4_0_2_2 = v0_0_2_2 * v3;
-    let v4_0_2_3 = v0_0_2_3 * v3;
-    let v4_0_3_0 = v0_0_3_0 * v3;
-    let v4_0_3_1 = v0_0_3_1 * v3;
-    let v4_0_3_2 = v0_0_3_2 * v3;
-    let v4_0_3_3 = v0_0_3_3 * v3;
-    let v5_0_0_0 = fence_f32(v4_0_0_0);
-    let v5_0_0_1 = fence_f32(v4_0_0_1);
-    let v5_0_0_2 = fence_f32(v4_0_0_2);
-    let v5_0_0_3 = fence_f32(v4_0_0_3);
-    let v5_0_1_0 = fence_f32(v4_0_1_0);
-    let v5_0_1_1 = fence_f32(v4_0_1_1);
-    let v5_0_1_2 = fence_f32(v4_0_1_2);
-    let v5_0_1_3 = fence_f32(v4_0_1_3);
-    let v5_0_2_0 = fence_f32(v4_0_2_0);
-    let v5_0_2_1 = fence_f32(v4_0_2_1);
-    let v5_0_2_2 = fence_f32(v4_0_2_2);
-    let v5_0_2_3 = fence_f32(v4_0_2_3);
-    let v5_0_3_0 = fence_f32(v4_0_3_0);
-    let v5_0_3_1 = fence_f32(v4_0_3_1);
-    let v5_0_3_2 = fence_f32(v4_0_3_2);
-    let v5_0_3_3 = fence_f32(v4_0_3_3);
-    let v8_0_0_0 = bitcast<i32>(v0_0_0_0);
-    let v8_0_0_1 = bitcast<i32>(v0_0_0_1);
-    let v8_0_0_2 = bitcast<i32>(v0_0_0_2);
-    let v8_0_0_3 = bitcast<i32>(v0_0_0_3);
-    let v8_0_1_0 = bitcast<i32>(v0_0_1_0);
-    let v8_0_1_1 = bitcast<i32>(v0_0_1_1);
-    let v8_0_1_2 = bitcast<i32>(v0_0_1_2);
-    let v8_0_1_3 = bitcast<i32>(v0_0_1_3);
-    let v8_0_2_0 = bitcast<i32>(v0_0_2_0);
-    let v8_0_2_1 = bitcast<i32>(v0_0_2_1);
-    let v8_0_2_2 = bitcast<i32>(v0_0_2_2);
-    let v8_0_2_3 = bitcast<i32>(v0_0_2_3);
-    let v8_0_3_0 = bitcast<i32>(v0_0_3_0);
-    let v8_0_3_1 = bitcast<i32>(v0_0_3_1);
-    let v8_0_3_2 = bitcast<i32>(v0_0_3_2);
-    let v8_0_3_3 = bitcast<i32>(v0_0_3_3);
-    let v10_0_0_0 = v8_0_0_0 >> u32(v9);
-    let v10_0_0_1 = v8_0_0_1 >> u32(v9);
-    let v10_0_0_2 = v8_0_0_2 >> u32(v9);
-    let v10_0_0_3 = v8_0_0_3 >> u32(v9);
-    let v10_0_1_0 = v8_0_1_0 >> u32(v9);
-    let v10_0_1_1 = v8_0_1_1 >> u32(v9);
-    let v10_0_1_2 = v8_0_1_2 >> u32(v9);
-    let v10_0_1_3 = v8_0_1_3 >> u32(v9);
-    let v10_0_2_0 = v8_0_2_0 >> u32(v9);
-    let v10_0_2_1 = v8_0_2_1 >> u32(v9);
-    let v10_0_2_2 = v8_0_2_2 >> u32(v9);
-    let v10_0_2_3 = v8_0_2_3 >> u32(v9);
-    let v10_0_3_0 = v8_0_3_0 >> u32(v9);
-    let v10_0_3_1 = v8_0_3_1 >> u32(v9);
-    let v10_0_3_2 = v8_0_3_2 >> u32(v9);
-    let v10_0_3_3 = v8_0_3_3 >> u32(v9);
-    let v12_0_0_0 = v10_0_0_0 & v11;
-    let v12_0_0_1 = v10_0_0_1 & v11;
-    let v12_0_0_2 = v10_0_0_2 & v11;
-    let v12_0_0_3 = v10_0_0_3 & v11;
-    let v12_0_1_0 = v10_0_1_0 & v11;
-    let v12_0_1_1 = v10_0_1_1 & v11;
-    let v12_0_1_2 = v10_0_1_2 & v11;
-    let v12_0_1_3 = v10_0_1_3 & v11;
-    let v12_0_2_0 = v10_0_2_0 & v11;
-    let v12_0_2_1 = v10_0_2_1 & v11;
-    let v12_0_2_2 = v10_0_2_2 & v11;
-    let v12_0_2_3 = v10_0_2_3 & v11;
-    let v12_0_3_0 = v10_0_3_0 & v11;
-    let v12_0_3_1 = v10_0_3_1 & v11;
-    let v12_0_3_2 = v10_0_3_2 & v11;
-    let v12_0_3_3 = v10_0_3_3 & v11;
-    let v13_0_0_0 = v8_0_0_0 ^ v12_0_0_0;
-    let v13_0_0_1 = v8_0_0_1 ^ v12_0_0_1;
-    let v13_0_0_2 = v8_0_0_2 ^ v12_0_0_2;
-    let v13_0_0_3 = v8_0_0_3 ^ v12_0_0_3;
-    let v13_0_1_0 = v8_0_1_0 ^ v12_0_1_0;
-    let v13_0_1_1 = v8_0_1_1 ^ v12_0_1_1;
-    let v13_0_1_2 = v8_0_1_2 ^ v12_0_1_2;
-    let v13_0_1_3 = v8_0_1_3 ^ v12_0_1_3;
-    let v13_0_2_0 = v8_0_2_0 ^ v12_0_2_0;
-    let v13_0_2_1 = v8_0_2_1 ^ v12_0_2_1;
-    let v13_0_2_2 = v8_0_2_2 ^ v12_0_2_2;
-    let v13_0_2_3 = v8_0_2_3 ^ v12_0_2_3;
-    let v13_0_3_0 = v8_0_3_0 ^ v12_0_3_0;
-    let v13_0_3_1 = v8_0_3_1 ^ v12_0_3_1;
-    let v13_0_3_2 = v8_0_3_2 ^ v12_0_3_2;
-    let v13_0_3_3 = v8_0_3_3 ^ v12_0_3_3;
-    let v15_0_0_0 = v13_0_0_0 + v14;
-    let v15_0_0_1 = v13_0_0_1 + v14;
-    let v15_0_0_2 = v13_0_0_2 + v14;
-    let v15_0_0_3 = v13_0_0_3 + v14;
-    let v15_0_1_0 = v13_0_1_0 + v14;
-    let v15_0_1_1 = v13_0_1_1 + v14;
-    let v15_0_1_2 = v13_0_1_2 + v14;
-    let v15_0_1_3 = v13_0_1_3 + v14;
-    let v15_0_2_0 = v13_0_2_0 + v14;
-    let v15_0_2_1 = v13_0_2_1 + v14;
-    let v15_0_2_2 = v13_0_2_2 + v14;
-    let v15_0_2_3 = v13_0_2_3 + v14;
-    let v15_0_3_0 = v13_0_3_0 + v14;
-    let v15_0_3_1 = v13_0_3_1 + v14;
-    let v15_0_3_2 = v13_0_3_2 + v14;
-    let v15_0_3_3 = v13_0_3_3 + v14;
-    let v19_0_0_0 = v13_0_0_0 + v18;
-    let v19_0_0_1 = v13_0_0_1 + v18;
-    let v19_0_0_2 = v13_0_0_2 + v18;
-    let v19_0_0_3 = v13_0_0_3 + v18;
-    let v19_0_1_0 = v13_0_1_0 + v18;
-    let v19_0_1_1 = v13_0_1_1 + v18;
-    let v19_0_1_2 = v13_0_1_2 + v18;
-    let v19_0_1_3 = v13_0_1_3 + v18;
-    let v19_0_2_0 = v13_0_2_0 + v18;
-    let v19_0_2_1 = v13_0_2_1 + v18;
-    let v19_0_2_2 = v13_0_2_2 + v18;
-    let v19_0_2_3 = v13_0_2_3 + v18;
-    let v19_0_3_0 = v13_0_3_0 + v18;
-    let v19_0_3_1 = v13_0_3_1 + v18;
-    let v19_0_3_2 = v13_0_3_2 + v18;
-    let v19_0_3_3 = v13_0_3_3 + v18;
-    let v24_0_0_0 = v0_0_0_0 * v23;
-    let v24_0_0_1 = v0_0_0_1 * v23;
-    let v24_0_0_2 = v0_0_0_2 * v23;
-    let v24_0_0_3 = v0_0_0_3 * v23;
-    let v24_0_1_0 = v0_0_1_0 * v23;
-    let v24_0_1_1 = v0_0_1_1 * v23;
-    let v24_0_1_2 = v0_0_1_2 * v23;
-    let v24_0_1_3 = v0_0_1_3 * v23;
-    let v24_0_2_0 = v0_0_2_0 * v23;
-    let v24_0_2_1 = v0_0_2_1 * v23;
-    let v24_0_2_2 = v0_0_2_2 * v23;
-    let v24_0_2_3 = v0_0_2_3 * v23;
-    let v24_0_3_0 = v0_0_3_0 * v23;
-    let v24_0_3_1 = v0_0_3_1 * v23;
-    let v24_0_3_2 = v0_0_3_2 * v23;
-    let v24_0_3_3 = v0_0_3_3 * v23;
-    let v25_0_0_0 = fence_f32(v24_0_0_0);
-    let v25_0_0_1 = fence_f32(v24_0_0_1);
-    let v25_0_0_2 = fence_f32(v24_0_0_2);
-    let v25_0_0_3 = fence_f32(v24_0_0_3);
-    let v25_0_1_0 = fence_f32(v24_0_1_0);
-    let v25_0_1_1 = fence_f32(v24_0_1_1);
-    let v25_0_1_2 = fence_f32(v24_0_1_2);
-    let v25_0_1_3 = fence_f32(v24_0_1_3);
-    let v25_0_2_0 = fence_f32(v24_0_2_0);
-    let v25_0_2_1 = fence_f32(v24_0_2_1);
-    let v25_0_2_2 = fence_f32(v24_0_2_2);
-    let v25_0_2_3 = fence_f32(v24_0_2_3);
-    let v25_0_3_0 = fence_f32(v24_0_3_0);
-    let v25_0_3_1 = fence_f32(v24_0_3_1);
-    let v25_0_3_2 = fence_f32(v24_0_3_2);
-    let v25_0_3_3 = fence_f32(v24_0_3_3);
-    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v5_0_0_0, v15_0_0_0, v19_0_0_0, v22, v25_0_0_0, v26, v26, v26), State0(v0_0_0_1, v5_0_0_1, v15_0_0_1, v19_0_0_1, v22, v25_0_0_1, v26, v26, v26)), merge0(State0(v0_0_0_2, v5_0_0_2, v15_0_0_2, v19_0_0_2, v22, v25_0_0_2, v26, v26, v26), State0(v0_0_0_3, v5_0_0_3, v15_0_0_3, v19_0_0_3, v22, v25_0_0_3, v26, v26, v26)));
-    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v5_0_1_0, v15_0_1_0, v19_0_1_0, v22, v25_0_1_0, v26, v26, v26), State0(v0_0_1_1, v5_0_1_1, v15_0_1_1, v19_0_1_1, v22, v25_0_1_1, v26, v26, v26)), merge0(State0(v0_0_1_2, v5_0_1_2, v15_0_1_2, v19_0_1_2, v22, v25_0_1_2, v26, v26, v26), State0(v0_0_1_3, v5_0_1_3, v15_0_1_3, v19_0_1_3, v22, v25_0_1_3, v26, v26, v26)));
-    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v5_0_2_0, v15_0_2_0, v19_0_2_0, v22, v25_0_2_0, v26, v26, v26), State0(v0_0_2_1, v5_0_2_1, v15_0_2_1, v19_0_2_1, v22, v25_0_2_1, v26, v26, v26)), merge0(State0(v0_0_2_2, v5_0_2_2, v15_0_2_2, v19_0_2_2, v22, v25_0_2_2, v26, v26, v26), State0(v0_0_2_3, v5_0_2_3, v15_0_2_3, v19_0_2_3, v22, v25_0_2_3, v26, v26, v26)));
-    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v5_0_3_0, v15_0_3_0, v19_0_3_0, v22, v25_0_3_0, v26, v26, v26), State0(v0_0_3_1, v5_0_3_1, v15_0_3_1, v19_0_3_1, v22, v25_0_3_1, v26, v26, v26)), merge0(State0(v0_0_3_2, v5_0_3_2, v15_0_3_2, v19_0_3_2, v22, v25_0_3_2, v26, v26, v26), State0(v0_0_3_3, v5_0_3_3, v15_0_3_3, v19_0_3_3, v22, v25_0_3_3, v26, v26, v26)));
-    total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
+    for (var start = begin; start < end; start += 1024u) {
+        let column0 = locate_column(start + lane * 4u + 0u, end);
+        let column1 = locate_column(start + lane * 4u + 256u, end);
+        let column2 = locate_column(start + lane * 4u + 512u, end);
+        let column3 = locate_column(start + lane * 4u + 768u, end);
+        let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
+        let v0_0_0_0 = v0_0_0.x;
+        let v0_0_0_1 = v0_0_0.y;
+        let v0_0_0_2 = v0_0_0.z;
+        let v0_0_0_3 = v0_0_0.w;
+        let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
+        let v0_0_1_0 = v0_0_1.x;
+        let v0_0_1_1 = v0_0_1.y;
+        let v0_0_1_2 = v0_0_1.z;
+        let v0_0_1_3 = v0_0_1.w;
+        let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
+        let v0_0_2_0 = v0_0_2.x;
+        let v0_0_2_1 = v0_0_2.y;
+        let v0_0_2_2 = v0_0_2.z;
+        let v0_0_2_3 = v0_0_2.w;
+        let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
+        let v0_0_3_0 = v0_0_3.x;
+        let v0_0_3_1 = v0_0_3.y;
+        let v0_0_3_2 = v0_0_3.z;
+        let v0_0_3_3 = v0_0_3.w;
+        let v4_0_0_0 = v0_0_0_0 * v3;
+        let v4_0_0_1 = v0_0_0_1 * v3;
+        let v4_0_0_2 = v0_0_0_2 * v3;
+        let v4_0_0_3 = v0_0_0_3 * v3;
+        let v4_0_1_0 = v0_0_1_0 * v3;
+        let v4_0_1_1 = v0_0_1_1 * v3;
+        let v4_0_1_2 = v0_0_1_2 * v3;
+        let v4_0_1_3 = v0_0_1_3 * v3;
+        let v4_0_2_0 = v0_0_2_0 * v3;
+        let v4_0_2_1 = v0_0_2_1 * v3;
+        let v4_0_2_2 = v0_0_2_2 * v3;
+        let v4_0_2_3 = v0_0_2_3 * v3;
+        let v4_0_3_0 = v0_0_3_0 * v3;
+        let v4_0_3_1 = v0_0_3_1 * v3;
+        let v4_0_3_2 = v0_0_3_2 * v3;
+        let v4_0_3_3 = v0_0_3_3 * v3;
+        let v5_0_0_0 = fence_f32(v4_0_0_0);
+        let v5_0_0_1 = fence_f32(v4_0_0_1);
+        let v5_0_0_2 = fence_f32(v4_0_0_2);
+        let v5_0_0_3 = fence_f32(v4_0_0_3);
+        let v5_0_1_0 = fence_f32(v4_0_1_0);
+        let v5_0_1_1 = fence_f32(v4_0_1_1);
+        let v5_0_1_2 = fence_f32(v4_0_1_2);
+        let v5_0_1_3 = fence_f32(v4_0_1_3);
+        let v5_0_2_0 = fence_f32(v4_0_2_0);
+        let v5_0_2_1 = fence_f32(v4_0_2_1);
+        let v5_0_2_2 = fence_f32(v4_0_2_2);
+        let v5_0_2_3 = fence_f32(v4_0_2_3);
+        let v5_0_3_0 = fence_f32(v4_0_3_0);
+        let v5_0_3_1 = fence_f32(v4_0_3_1);
+        let v5_0_3_2 = fence_f32(v4_0_3_2);
+        let v5_0_3_3 = fence_f32(v4_0_3_3);
+        let v8_0_0_0 = bitcast<i32>(v0_0_0_0);
+        let v8_0_0_1 = bitcast<i32>(v0_0_0_1);
+        let v8_0_0_2 = bitcast<i32>(v0_0_0_2);
+        let v8_0_0_3 = bitcast<i32>(v0_0_0_3);
+        let v8_0_1_0 = bitcast<i32>(v0_0_1_0);
+        let v8_0_1_1 = bitcast<i32>(v0_0_1_1);
+        let v8_0_1_2 = bitcast<i32>(v0_0_1_2);
+        let v8_0_1_3 = bitcast<i32>(v0_0_1_3);
+        let v8_0_2_0 = bitcast<i32>(v0_0_2_0);
+        let v8_0_2_1 = bitcast<i32>(v0_0_2_1);
+        let v8_0_2_2 = bitcast<i32>(v0_0_2_2);
+        let v8_0_2_3 = bitcast<i32>(v0_0_2_3);
+        let v8_0_3_0 = bitcast<i32>(v0_0_3_0);
+        let v8_0_3_1 = bitcast<i32>(v0_0_3_1);
+        let v8_0_3_2 = bitcast<i32>(v0_0_3_2);
+        let v8_0_3_3 = bitcast<i32>(v0_0_3_3);
+        let v10_0_0_0 = v8_0_0_0 >> u32(v9);
+        let v10_0_0_1 = v8_0_0_1 >> u32(v9);
+        let v10_0_0_2 = v8_0_0_2 >> u32(v9);
+        let v10_0_0_3 = v8_0_0_3 >> u32(v9);
+        let v10_0_1_0 = v8_0_1_0 >> u32(v9);
+        let v10_0_1_1 = v8_0_1_1 >> u32(v9);
+        let v10_0_1_2 = v8_0_1_2 >> u32(v9);
+        let v10_0_1_3 = v8_0_1_3 >> u32(v9);
+        let v10_0_2_0 = v8_0_2_0 >> u32(v9);
+        let v10_0_2_1 = v8_0_2_1 >> u32(v9);
+        let v10_0_2_2 = v8_0_2_2 >> u32(v9);
+        let v10_0_2_3 = v8_0_2_3 >> u32(v9);
+        let v10_0_3_0 = v8_0_3_0 >> u32(v9);
+        let v10_0_3_1 = v8_0_3_1 >> u32(v9);
+        let v10_0_3_2 = v8_0_3_2 >> u32(v9);
+        let v10_0_3_3 = v8_0_3_3 >> u32(v9);
+        let v12_0_0_0 = v10_0_0_0 & v11;
+        let v12_0_0_1 = v10_0_0_1 & v11;
+        let v12_0_0_2 = v10_0_0_2 & v11;
+        let v12_0_0_3 = v10_0_0_3 & v11;
+        let v12_0_1_0 = v10_0_1_0 & v11;
+        let v12_0_1_1 = v10_0_1_1 & v11;
+        let v12_0_1_2 = v10_0_1_2 & v11;
+        let v12_0_1_3 = v10_0_1_3 & v11;
+        let v12_0_2_0 = v10_0_2_0 & v11;
+        let v12_0_2_1 = v10_0_2_1 & v11;
+        let v12_0_2_2 = v10_0_2_2 & v11;
+        let v12_0_2_3 = v10_0_2_3 & v11;
+        let v12_0_3_0 = v10_0_3_0 & v11;
+        let v12_0_3_1 = v10_0_3_1 & v11;
+        let v12_0_3_2 = v10_0_3_2 & v11;
+        let v12_0_3_3 = v10_0_3_3 & v11;
+        let v13_0_0_0 = v8_0_0_0 ^ v12_0_0_0;
+        let v13_0_0_1 = v8_0_0_1 ^ v12_0_0_1;
+        let v13_0_0_2 = v8_0_0_2 ^ v12_0_0_2;
+        let v13_0_0_3 = v8_0_0_3 ^ v12_0_0_3;
+        let v13_0_1_0 = v8_0_1_0 ^ v12_0_1_0;
+        let v13_0_1_1 = v8_0_1_1 ^ v12_0_1_1;
+        let v13_0_1_2 = v8_0_1_2 ^ v12_0_1_2;
+        let v13_0_1_3 = v8_0_1_3 ^ v12_0_1_3;
+        let v13_0_2_0 = v8_0_2_0 ^ v12_0_2_0;
+        let v13_0_2_1 = v8_0_2_1 ^ v12_0_2_1;
+        let v13_0_2_2 = v8_0_2_2 ^ v12_0_2_2;
+        let v13_0_2_3 = v8_0_2_3 ^ v12_0_2_3;
+        let v13_0_3_0 = v8_0_3_0 ^ v12_0_3_0;
+        let v13_0_3_1 = v8_0_3_1 ^ v12_0_3_1;
+        let v13_0_3_2 = v8_0_3_2 ^ v12_0_3_2;
+        let v13_0_3_3 = v8_0_3_3 ^ v12_0_3_3;
+        let v15_0_0_0 = v13_0_0_0 + v14;
+        let v15_0_0_1 = v13_0_0_1 + v14;
+        let v15_0_0_2 = v13_0_0_2 + v14;
+        let v15_0_0_3 = v13_0_0_3 + v14;
+        let v15_0_1_0 = v13_0_1_0 + v14;
+        let v15_0_1_1 = v13_0_1_1 + v14;
+        let v15_0_1_2 = v13_0_1_2 + v14;
+        let v15_0_1_3 = v13_0_1_3 + v14;
+        let v15_0_2_0 = v13_0_2_0 + v14;
+        let v15_0_2_1 = v13_0_2_1 + v14;
+        let v15_0_2_2 = v13_0_2_2 + v14;
+        let v15_0_2_3 = v13_0_2_3 + v14;
+        let v15_0_3_0 = v13_0_3_0 + v14;
+        let v15_0_3_1 = v13_0_3_1 + v14;
+        let v15_0_3_2 = v13_0_3_2 + v14;
+        let v15_0_3_3 = v13_0_3_3 + v14;
+        let v19_0_0_0 = v13_0_0_0 + v18;
+        let v19_0_0_1 = v13_0_0_1 + v18;
+        let v19_0_0_2 = v13_0_0_2 + v18;
+        let v19_0_0_3 = v13_0_0_3 + v18;
+        let v19_0_1_0 = v13_0_1_0 + v18;
+        let v19_0_1_1 = v13_0_1_1 + v18;
+        let v19_0_1_2 = v13_0_1_2 + v18;
+        let v19_0_1_3 = v13_0_1_3 + v18;
+        let v19_0_2_0 = v13_0_2_0 + v18;
+        let v19_0_2_1 = v13_0_2_1 + v18;
+        let v19_0_2_2 = v13_0_2_2 + v18;
+        let v19_0_2_3 = v13_0_2_3 + v18;
+        let v19_0_3_0 = v13_0_3_0 + v18;
+        let v19_0_3_1 = v13_0_3_1 + v18;
+        let v19_0_3_2 = v13_0_3_2 + v18;
+        let v19_0_3_3 = v13_0_3_3 + v18;
+        let v24_0_0_0 = v0_0_0_0 * v23;
+        let v24_0_0_1 = v0_0_0_1 * v23;
+        let v24_0_0_2 = v0_0_0_2 * v23;
+        let v24_0_0_3 = v0_0_0_3 * v23;
+        let v24_0_1_0 = v0_0_1_0 * v23;
+        let v24_0_1_1 = v0_0_1_1 * v23;
+        let v24_0_1_2 = v0_0_1_2 * v23;
+        let v24_0_1_3 = v0_0_1_3 * v23;
+        let v24_0_2_0 = v0_0_2_0 * v23;
+        let v24_0_2_1 = v0_0_2_1 * v23;
+        let v24_0_2_2 = v0_0_2_2 * v23;
+        let v24_0_2_3 = v0_0_2_3 * v23;
+        let v24_0_3_0 = v0_0_3_0 * v23;
+        let v24_0_3_1 = v0_0_3_1 * v23;
+        let v24_0_3_2 = v0_0_3_2 * v23;
+        let v24_0_3_3 = v0_0_3_3 * v23;
+        let v25_0_0_0 = fence_f32(v24_0_0_0);
+        let v25_0_0_1 = fence_f32(v24_0_0_1);
+        let v25_0_0_2 = fence_f32(v24_0_0_2);
+        let v25_0_0_3 = fence_f32(v24_0_0_3);
+        let v25_0_1_0 = fence_f32(v24_0_1_0);
+        let v25_0_1_1 = fence_f32(v24_0_1_1);
+        let v25_0_1_2 = fence_f32(v24_0_1_2);
+        let v25_0_1_3 = fence_f32(v24_0_1_3);
+        let v25_0_2_0 = fence_f32(v24_0_2_0);
+        let v25_0_2_1 = fence_f32(v24_0_2_1);
+        let v25_0_2_2 = fence_f32(v24_0_2_2);
+        let v25_0_2_3 = fence_f32(v24_0_2_3);
+        let v25_0_3_0 = fence_f32(v24_0_3_0);
+        let v25_0_3_1 = fence_f32(v24_0_3_1);
+        let v25_0_3_2 = fence_f32(v24_0_3_2);
+        let v25_0_3_3 = fence_f32(v24_0_3_3);
+        let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0, v5_0_0_0, v15_0_0_0, v19_0_0_0, v22, v25_0_0_0, v26, v26, v26), State0(v0_0_0_1, v5_0_0_1, v15_0_0_1, v19_0_0_1, v22, v25_0_0_1, v26, v26, v26)), merge0(State0(v0_0_0_2, v5_0_0_2, v15_0_0_2, v19_0_0_2, v22, v25_0_0_2, v26, v26, v26), State0(v0_0_0_3, v5_0_0_3, v15_0_0_3, v19_0_0_3, v22, v25_0_0_3, v26, v26, v26)));
+        let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0, v5_0_1_0, v15_0_1_0, v19_0_1_0, v22, v25_0_1_0, v26, v26, v26), State0(v0_0_1_1, v5_0_1_1, v15_0_1_1, v19_0_1_1, v22, v25_0_1_1, v26, v26, v26)), merge0(State0(v0_0_1_2, v5_0_1_2, v15_0_1_2, v19_0_1_2, v22, v25_0_1_2, v26, v26, v26), State0(v0_0_1_3, v5_0_1_3, v15_0_1_3, v19_0_1_3, v22, v25_0_1_3, v26, v26, v26)));
+        let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0, v5_0_2_0, v15_0_2_0, v19_0_2_0, v22, v25_0_2_0, v26, v26, v26), State0(v0_0_2_1, v5_0_2_1, v15_0_2_1, v19_0_2_1, v22, v25_0_2_1, v26, v26, v26)), merge0(State0(v0_0_2_2, v5_0_2_2, v15_0_2_2, v19_0_2_2, v22, v25_0_2_2, v26, v26, v26), State0(v0_0_2_3, v5_0_2_3, v15_0_2_3, v19_0_2_3, v22, v25_0_2_3, v26, v26, v26)));
+        let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0, v5_0_3_0, v15_0_3_0, v19_0_3_0, v22, v25_0_3_0, v26, v26, v26), State0(v0_0_3_1, v5_0_3_1, v15_0_3_1, v19_0_3_1, v22, v25_0_3_1, v26, v26, v26)), merge0(State0(v0_0_3_2, v5_0_3_2, v15_0_3_2, v19_0_3_2, v22, v25_0_3_2, v26, v26, v26), State0(v0_0_3_3, v5_0_3_3, v15_0_3_3, v19_0_3_3, v22, v25_0_3_3, v26, v26, v26)));
+        total0_0 = merge0(total0_0, merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0))));
+    }
     total0_0 = fold0(total0_0, thread, lane);
     if (lane == 0u) {
         let v32 = bitcast<f32>(size.v32);
@@ -528,28 +523,30 @@ fn main(
         let v69_0 = (v32 < v68_0) & both_numbers_f32(v32, v68_0);
         let v70_0 = total0_0.f7 * v65;
         let v71_0 = select(v67, v70_0, v64_0);
-        let v72_0 = divide_f32(v71_0, v60);
-        let v73_0 = is_finite_f32(v72_0);
-        let v74_0 = !v73_0;
-        let v75_0 = v69_0 & v74_0;
-        let v76_0 = select(v71_0, v68_0, v75_0);
-        let v77_0 = divide_f32(v76_0, v60);
-        let v78 = bitcast<f32>(size.v78);
-        let v79_0 = select(v78, v77_0, v61);
-        let v80 = bitcast<f32>(size.v80);
+        let v72 = bitcast<f32>(size.v72);
+        let v73 = bitcast<f32>(size.v73);
+        let v74 = min_f32(v60, v73);
+        let v75 = v72 * v74;
+        let v76_0 = (v71_0 < v75) & both_numbers_f32(v71_0, v75);
+        let v77_0 = !v76_0;
+        let v78_0 = v69_0 & v77_0;
+        let v79_0 = select(v71_0, v68_0, v78_0);
+        let v80_0 = divide_f32(v79_0, v60);
         let v81 = bitcast<f32>(size.v81);
-        let v82_0 = select(v81, v80, v75_0);
-        let v83_0 = v79_0 * v82_0;
-        let v84_0 = fence_f32(v83_0);
-        let v85_0 = v84_0 * v82_0;
-        let v86_0 = sqrt_f32(v79_0);
-        let v87_0 = v86_0 * v82_0;
+        let v82_0 = select(v81, v80_0, v61);
+        let v83 = bitcast<f32>(size.v83);
+        let v84_0 = select(v73, v83, v78_0);
+        let v85_0 = v82_0 * v84_0;
+        let v86_0 = fence_f32(v85_0);
+        let v87_0 = v86_0 * v84_0;
+        let v88_0 = sqrt_f32(v82_0);
+        let v89_0 = v88_0 * v84_0;
         if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v33_0; }
         if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v56_0; }
         if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v46_0; }
         if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v52_0; }
-        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v85_0; }
-        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v87_0; }
+        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v87_0; }
+        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v89_0; }
     }
 }
 
@@ -584,6 +581,14 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 // A fence that the driver cannot tell from the other, even around the same value.
 fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
+}
+
+// As signed integers, floats are in order unless both are negative.
+fn min_f32(a: f32, b: f32) -> f32 {
+    let p = bitcast<i32>(a);
+    let q = bitcast<i32>(b);
+    let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
+    return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
 }
 
 // The hardware's root may miss by an ulp or two. Newton's step mends that, unless it would

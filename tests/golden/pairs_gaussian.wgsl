@@ -4,25 +4,27 @@ b1: input float32[6000]
 b2: output float32[200]
 b3: scratch float32[4800]
 kernel rows(r0:200) columns(c0:3000) in 24 parts, by runs of 128
-  v0 = b0[2*r0]
-  v1 = fence(v0): float32
-  v2 = b1[2*c0]
-  v3 = other_fence(v2): float32
-  v4 = sub(v1, v3): float32
-  v5 = mul(v4, v4): float32
-  v6 = b0[2*r0 + 1]
-  v7 = fence(v6): float32
-  v8 = b1[2*c0 + 1]
-  v9 = other_fence(v8): float32
-  v10 = sub(v7, v9): float32
-  v11 = mul(v10, v10): float32
-  v12 = add(v5, v11): float32
-  v13 = neg(v12): float32
-  v14 = exp(v13): float32
-  v15 = reduce sum(v14)
-  v16 = v15.0
-  b3[200*part + r0] = v16
-  tiling rows: 128 threads x 1 loads x 1 wide; columns: 1 threads x 8 loads x 1 wide; 128 columns staged
+  v0 = opaque float32(0.0)
+  v1 = b0[2*r0]
+  v2 = fence(v1): float32
+  v3 = b1[2*c0]
+  v4 = other_fence(v3): float32
+  v5 = sub(v2, v4): float32
+  v6 = mul(v5, v5): float32
+  v7 = add(v0, v6): float32
+  v8 = b0[2*r0 + 1]
+  v9 = fence(v8): float32
+  v10 = b1[2*c0 + 1]
+  v11 = other_fence(v10): float32
+  v12 = sub(v9, v11): float32
+  v13 = mul(v12, v12): float32
+  v14 = add(v7, v13): float32
+  v15 = neg(v14): float32
+  v16 = exp(v15): float32
+  v17 = reduce sum(v16)
+  v18 = v17.0
+  b3[200*part + r0] = v18
+  tiling rows: 128 threads x 1 loads x 1 wide; columns: 1 threads x 16 loads x 1 wide; 128 columns staged
 kernel rows(r0:200) columns(c0:24)
   v0 = b3[200*c0 + r0]
   v1 = reduce sum(v0)
@@ -45,14 +47,15 @@ struct Sizes {
     parts: u32,
     run: u32,
     spread: u32,
-    v2_c0: u32,
-    v2_offset: u32,
-    v8_c0: u32,
+    v3_c0: u32,
+    v3_offset: u32,
+    v10_c0: u32,
+    v10_offset: u32,
+    v0: u32,
+    v1_r0: u32,
+    v1_offset: u32,
+    v8_r0: u32,
     v8_offset: u32,
-    v0_r0: u32,
-    v0_offset: u32,
-    v6_r0: u32,
-    v6_offset: u32,
     store0_part: u32,
     store0_offset: u32,
 }
@@ -91,8 +94,28 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m15_2 = a.f0 + b.f0;
-    return State0(m15_2);
+    let m17_2 = a.f0 + b.f0;
+    return State0(m17_2);
+}
+
+fn gather0(total: State0, s0: State0, s1: State0, s2: State0, s3: State0, s4: State0, s5: State0, s6: State0, s7: State0, s8: State0, s9: State0, s10: State0, s11: State0, s12: State0, s13: State0, s14: State0, s15: State0) -> State0 {
+    let g17_17 = s0.f0 + s1.f0;
+    let g17_18 = g17_17 + s2.f0;
+    let g17_19 = g17_18 + s3.f0;
+    let g17_20 = g17_19 + s4.f0;
+    let g17_21 = g17_20 + s5.f0;
+    let g17_22 = g17_21 + s6.f0;
+    let g17_23 = g17_22 + s7.f0;
+    let g17_24 = g17_23 + s8.f0;
+    let g17_25 = g17_24 + s9.f0;
+    let g17_26 = g17_25 + s10.f0;
+    let g17_27 = g17_26 + s11.f0;
+    let g17_28 = g17_27 + s12.f0;
+    let g17_29 = g17_28 + s13.f0;
+    let g17_30 = g17_29 + s14.f0;
+    let g17_31 = g17_30 + s15.f0;
+    let g17_32 = total.f0 + g17_31;
+    return State0(g17_32);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -125,25 +148,26 @@ fn main(
     let stretch = group % size.tiles / stretch_tiles * size.spread;
     let seat = group % stretch_tiles * 128u + thread;
     let row0 = row_at(stretch + min(seat + 0u, size.spread - 1u), is_needed && seat + 0u < size.spread);
-    let v0_0 = in0[row0.r0 * size.v0_r0 + size.v0_offset];
-    let v1_0 = fence_f32(v0_0);
-    let v6_0 = in0[row0.r0 * size.v6_r0 + size.v6_offset];
-    let v7_0 = fence_f32(v6_0);
+    let v0 = bitcast<f32>(size.v0);
+    let v1_0 = in0[row0.r0 * size.v1_r0 + size.v1_offset];
+    let v2_0 = fence_f32(v1_0);
+    let v8_0 = in0[row0.r0 * size.v8_r0 + size.v8_offset];
+    let v9_0 = fence_f32(v8_0);
     var total0_0 = identity0();
     for (var start = begin; start < end; start += TILE) {
         workgroupBarrier(); // Everyone has finished with the last tile.
         if (thread < TILE) {
             let column0 = locate_column(start + thread, end);
-            let v2_0 = in1[column0.c0 * size.v2_c0 + size.v2_offset];
-            let v3_0 = other_fence_f32(v2_0);
-            let v8_0 = in1[column0.c0 * size.v8_c0 + size.v8_offset];
-            let v9_0 = other_fence_f32(v8_0);
-            shelf[thread] = Shared(vec2<f32>(v3_0, v9_0));
+            let v3_0 = in1[column0.c0 * size.v3_c0 + size.v3_offset];
+            let v4_0 = other_fence_f32(v3_0);
+            let v10_0 = in1[column0.c0 * size.v10_c0 + size.v10_offset];
+            let v11_0 = other_fence_f32(v10_0);
+            shelf[thread] = Shared(vec2<f32>(v4_0, v11_0));
         }
         workgroupBarrier();
         let count = min(TILE, end - start);
         var at = 0u;
-        for (; at + 8u <= count; at += 8u) {
+        for (; at + 16u <= count; at += 16u) {
             let column0 = locate_column(start + at + 0u, end);
             let shared0 = shelf[at + 0u];
             let column1 = locate_column(start + at + 1u, end);
@@ -160,71 +184,167 @@ fn main(
             let shared6 = shelf[at + 6u];
             let column7 = locate_column(start + at + 7u, end);
             let shared7 = shelf[at + 7u];
-            let v4_0_0 = v1_0 - shared0.m0.x;
-            let v4_0_1 = v1_0 - shared1.m0.x;
-            let v4_0_2 = v1_0 - shared2.m0.x;
-            let v4_0_3 = v1_0 - shared3.m0.x;
-            let v4_0_4 = v1_0 - shared4.m0.x;
-            let v4_0_5 = v1_0 - shared5.m0.x;
-            let v4_0_6 = v1_0 - shared6.m0.x;
-            let v4_0_7 = v1_0 - shared7.m0.x;
-            let v5_0_0 = v4_0_0 * v4_0_0;
-            let v5_0_1 = v4_0_1 * v4_0_1;
-            let v5_0_2 = v4_0_2 * v4_0_2;
-            let v5_0_3 = v4_0_3 * v4_0_3;
-            let v5_0_4 = v4_0_4 * v4_0_4;
-            let v5_0_5 = v4_0_5 * v4_0_5;
-            let v5_0_6 = v4_0_6 * v4_0_6;
-            let v5_0_7 = v4_0_7 * v4_0_7;
-            let v10_0_0 = v7_0 - shared0.m0.y;
-            let v10_0_1 = v7_0 - shared1.m0.y;
-            let v10_0_2 = v7_0 - shared2.m0.y;
-            let v10_0_3 = v7_0 - shared3.m0.y;
-            let v10_0_4 = v7_0 - shared4.m0.y;
-            let v10_0_5 = v7_0 - shared5.m0.y;
-            let v10_0_6 = v7_0 - shared6.m0.y;
-            let v10_0_7 = v7_0 - shared7.m0.y;
-            let v11_0_0 = v10_0_0 * v10_0_0;
-            let v11_0_1 = v10_0_1 * v10_0_1;
-            let v11_0_2 = v10_0_2 * v10_0_2;
-            let v11_0_3 = v10_0_3 * v10_0_3;
-            let v11_0_4 = v10_0_4 * v10_0_4;
-            let v11_0_5 = v10_0_5 * v10_0_5;
-            let v11_0_6 = v10_0_6 * v10_0_6;
-            let v11_0_7 = v10_0_7 * v10_0_7;
-            let v12_0_0 = v5_0_0 + v11_0_0;
-            let v12_0_1 = v5_0_1 + v11_0_1;
-            let v12_0_2 = v5_0_2 + v11_0_2;
-            let v12_0_3 = v5_0_3 + v11_0_3;
-            let v12_0_4 = v5_0_4 + v11_0_4;
-            let v12_0_5 = v5_0_5 + v11_0_5;
-            let v12_0_6 = v5_0_6 + v11_0_6;
-            let v12_0_7 = v5_0_7 + v11_0_7;
-            let v13_0_0 = -v12_0_0;
-            let v13_0_1 = -v12_0_1;
-            let v13_0_2 = -v12_0_2;
-            let v13_0_3 = -v12_0_3;
-            let v13_0_4 = -v12_0_4;
-            let v13_0_5 = -v12_0_5;
-            let v13_0_6 = -v12_0_6;
-            let v13_0_7 = -v12_0_7;
-            let v14_0_0 = exp_f32(v13_0_0);
-            let v14_0_1 = exp_f32(v13_0_1);
-            let v14_0_2 = exp_f32(v13_0_2);
-            let v14_0_3 = exp_f32(v13_0_3);
-            let v14_0_4 = exp_f32(v13_0_4);
-            let v14_0_5 = exp_f32(v13_0_5);
-            let v14_0_6 = exp_f32(v13_0_6);
-            let v14_0_7 = exp_f32(v13_0_7);
-            let state0_0_0 = State0(v14_0_0);
-            let state0_0_1 = State0(v14_0_1);
-            let state0_0_2 = State0(v14_0_2);
-            let state0_0_3 = State0(v14_0_3);
-            let state0_0_4 = State0(v14_0_4);
-            let state0_0_5 = State0(v14_0_5);
-            let state0_0_6 = State0(v14_0_6);
-            let state0_0_7 = State0(v14_0_7);
-            total0_0 = merge0(total0_0, merge0(merge0(merge0(state0_0_0, state0_0_1), merge0(state0_0_2, state0_0_3)), merge0(merge0(state0_0_4, state0_0_5), merge0(state0_0_6, state0_0_7))));
+            let column8 = locate_column(start + at + 8u, end);
+            let shared8 = shelf[at + 8u];
+            let column9 = locate_column(start + at + 9u, end);
+            let shared9 = shelf[at + 9u];
+            let column10 = locate_column(start + at + 10u, end);
+            let shared10 = shelf[at + 10u];
+            let column11 = locate_column(start + at + 11u, end);
+            let shared11 = shelf[at + 11u];
+            let column12 = locate_column(start + at + 12u, end);
+            let shared12 = shelf[at + 12u];
+            let column13 = locate_column(start + at + 13u, end);
+            let shared13 = shelf[at + 13u];
+            let column14 = locate_column(start + at + 14u, end);
+            let shared14 = shelf[at + 14u];
+            let column15 = locate_column(start + at + 15u, end);
+            let shared15 = shelf[at + 15u];
+            let v5_0_0 = v2_0 - shared0.m0.x;
+            let v5_0_1 = v2_0 - shared1.m0.x;
+            let v5_0_2 = v2_0 - shared2.m0.x;
+            let v5_0_3 = v2_0 - shared3.m0.x;
+            let v5_0_4 = v2_0 - shared4.m0.x;
+            let v5_0_5 = v2_0 - shared5.m0.x;
+            let v5_0_6 = v2_0 - shared6.m0.x;
+            let v5_0_7 = v2_0 - shared7.m0.x;
+            let v5_0_8 = v2_0 - shared8.m0.x;
+            let v5_0_9 = v2_0 - shared9.m0.x;
+            let v5_0_10 = v2_0 - shared10.m0.x;
+            let v5_0_11 = v2_0 - shared11.m0.x;
+            let v5_0_12 = v2_0 - shared12.m0.x;
+            let v5_0_13 = v2_0 - shared13.m0.x;
+            let v5_0_14 = v2_0 - shared14.m0.x;
+            let v5_0_15 = v2_0 - shared15.m0.x;
+            let v6_0_0 = v5_0_0 * v5_0_0;
+            let v6_0_1 = v5_0_1 * v5_0_1;
+            let v6_0_2 = v5_0_2 * v5_0_2;
+            let v6_0_3 = v5_0_3 * v5_0_3;
+            let v6_0_4 = v5_0_4 * v5_0_4;
+            let v6_0_5 = v5_0_5 * v5_0_5;
+            let v6_0_6 = v5_0_6 * v5_0_6;
+            let v6_0_7 = v5_0_7 * v5_0_7;
+            let v6_0_8 = v5_0_8 * v5_0_8;
+            let v6_0_9 = v5_0_9 * v5_0_9;
+            let v6_0_10 = v5_0_10 * v5_0_10;
+            let v6_0_11 = v5_0_11 * v5_0_11;
+            let v6_0_12 = v5_0_12 * v5_0_12;
+            let v6_0_13 = v5_0_13 * v5_0_13;
+            let v6_0_14 = v5_0_14 * v5_0_14;
+            let v6_0_15 = v5_0_15 * v5_0_15;
+            let v7_0_0 = v0 + v6_0_0;
+            let v7_0_1 = v0 + v6_0_1;
+            let v7_0_2 = v0 + v6_0_2;
+            let v7_0_3 = v0 + v6_0_3;
+            let v7_0_4 = v0 + v6_0_4;
+            let v7_0_5 = v0 + v6_0_5;
+            let v7_0_6 = v0 + v6_0_6;
+            let v7_0_7 = v0 + v6_0_7;
+            let v7_0_8 = v0 + v6_0_8;
+            let v7_0_9 = v0 + v6_0_9;
+            let v7_0_10 = v0 + v6_0_10;
+            let v7_0_11 = v0 + v6_0_11;
+            let v7_0_12 = v0 + v6_0_12;
+            let v7_0_13 = v0 + v6_0_13;
+            let v7_0_14 = v0 + v6_0_14;
+            let v7_0_15 = v0 + v6_0_15;
+            let v12_0_0 = v9_0 - shared0.m0.y;
+            let v12_0_1 = v9_0 - shared1.m0.y;
+            let v12_0_2 = v9_0 - shared2.m0.y;
+            let v12_0_3 = v9_0 - shared3.m0.y;
+            let v12_0_4 = v9_0 - shared4.m0.y;
+            let v12_0_5 = v9_0 - shared5.m0.y;
+            let v12_0_6 = v9_0 - shared6.m0.y;
+            let v12_0_7 = v9_0 - shared7.m0.y;
+            let v12_0_8 = v9_0 - shared8.m0.y;
+            let v12_0_9 = v9_0 - shared9.m0.y;
+            let v12_0_10 = v9_0 - shared10.m0.y;
+            let v12_0_11 = v9_0 - shared11.m0.y;
+            let v12_0_12 = v9_0 - shared12.m0.y;
+            let v12_0_13 = v9_0 - shared13.m0.y;
+            let v12_0_14 = v9_0 - shared14.m0.y;
+            let v12_0_15 = v9_0 - shared15.m0.y;
+            let v13_0_0 = v12_0_0 * v12_0_0;
+            let v13_0_1 = v12_0_1 * v12_0_1;
+            let v13_0_2 = v12_0_2 * v12_0_2;
+            let v13_0_3 = v12_0_3 * v12_0_3;
+            let v13_0_4 = v12_0_4 * v12_0_4;
+            let v13_0_5 = v12_0_5 * v12_0_5;
+            let v13_0_6 = v12_0_6 * v12_0_6;
+            let v13_0_7 = v12_0_7 * v12_0_7;
+            let v13_0_8 = v12_0_8 * v12_0_8;
+            let v13_0_9 = v12_0_9 * v12_0_9;
+            let v13_0_10 = v12_0_10 * v12_0_10;
+            let v13_0_11 = v12_0_11 * v12_0_11;
+            let v13_0_12 = v12_0_12 * v12_0_12;
+            let v13_0_13 = v12_0_13 * v12_0_13;
+            let v13_0_14 = v12_0_14 * v12_0_14;
+            let v13_0_15 = v12_0_15 * v12_0_15;
+            let v14_0_0 = v7_0_0 + v13_0_0;
+            let v14_0_1 = v7_0_1 + v13_0_1;
+            let v14_0_2 = v7_0_2 + v13_0_2;
+            let v14_0_3 = v7_0_3 + v13_0_3;
+            let v14_0_4 = v7_0_4 + v13_0_4;
+            let v14_0_5 = v7_0_5 + v13_0_5;
+            let v14_0_6 = v7_0_6 + v13_0_6;
+            let v14_0_7 = v7_0_7 + v13_0_7;
+            let v14_0_8 = v7_0_8 + v13_0_8;
+            let v14_0_9 = v7_0_9 + v13_0_9;
+            let v14_0_10 = v7_0_10 + v13_0_10;
+            let v14_0_11 = v7_0_11 + v13_0_11;
+            let v14_0_12 = v7_0_12 + v13_0_12;
+            let v14_0_13 = v7_0_13 + v13_0_13;
+            let v14_0_14 = v7_0_14 + v13_0_14;
+            let v14_0_15 = v7_0_15 + v13_0_15;
+            let v15_0_0 = -v14_0_0;
+            let v15_0_1 = -v14_0_1;
+            let v15_0_2 = -v14_0_2;
+            let v15_0_3 = -v14_0_3;
+            let v15_0_4 = -v14_0_4;
+            let v15_0_5 = -v14_0_5;
+            let v15_0_6 = -v14_0_6;
+            let v15_0_7 = -v14_0_7;
+            let v15_0_8 = -v14_0_8;
+            let v15_0_9 = -v14_0_9;
+            let v15_0_10 = -v14_0_10;
+            let v15_0_11 = -v14_0_11;
+            let v15_0_12 = -v14_0_12;
+            let v15_0_13 = -v14_0_13;
+            let v15_0_14 = -v14_0_14;
+            let v15_0_15 = -v14_0_15;
+            let v16_0_0 = exp_f32(v15_0_0);
+            let v16_0_1 = exp_f32(v15_0_1);
+            let v16_0_2 = exp_f32(v15_0_2);
+            let v16_0_3 = exp_f32(v15_0_3);
+            let v16_0_4 = exp_f32(v15_0_4);
+            let v16_0_5 = exp_f32(v15_0_5);
+            let v16_0_6 = exp_f32(v15_0_6);
+            let v16_0_7 = exp_f32(v15_0_7);
+            let v16_0_8 = exp_f32(v15_0_8);
+            let v16_0_9 = exp_f32(v15_0_9);
+            let v16_0_10 = exp_f32(v15_0_10);
+            let v16_0_11 = exp_f32(v15_0_11);
+            let v16_0_12 = exp_f32(v15_0_12);
+            let v16_0_13 = exp_f32(v15_0_13);
+            let v16_0_14 = exp_f32(v15_0_14);
+            let v16_0_15 = exp_f32(v15_0_15);
+            let state0_0_0 = State0(v16_0_0);
+            let state0_0_1 = State0(v16_0_1);
+            let state0_0_2 = State0(v16_0_2);
+            let state0_0_3 = State0(v16_0_3);
+            let state0_0_4 = State0(v16_0_4);
+            let state0_0_5 = State0(v16_0_5);
+            let state0_0_6 = State0(v16_0_6);
+            let state0_0_7 = State0(v16_0_7);
+            let state0_0_8 = State0(v16_0_8);
+            let state0_0_9 = State0(v16_0_9);
+            let state0_0_10 = State0(v16_0_10);
+            let state0_0_11 = State0(v16_0_11);
+            let state0_0_12 = State0(v16_0_12);
+            let state0_0_13 = State0(v16_0_13);
+            let state0_0_14 = State0(v16_0_14);
+            let state0_0_15 = State0(v16_0_15);
+            total0_0 = gather0(total0_0, state0_0_0, state0_0_1, state0_0_2, state0_0_3, state0_0_4, state0_0_5, state0_0_6, state0_0_7, state0_0_8, state0_0_9, state0_0_10, state0_0_11, state0_0_12, state0_0_13, state0_0_14, state0_0_15);
         }
         if (at < count) {
             let column0 = locate_column(start + at + 0u, end);
@@ -243,71 +363,167 @@ fn main(
             let shared6 = shelf[at + 6u];
             let column7 = locate_column(start + at + 7u, end);
             let shared7 = shelf[at + 7u];
-            let v4_0_0 = v1_0 - shared0.m0.x;
-            let v4_0_1 = v1_0 - shared1.m0.x;
-            let v4_0_2 = v1_0 - shared2.m0.x;
-            let v4_0_3 = v1_0 - shared3.m0.x;
-            let v4_0_4 = v1_0 - shared4.m0.x;
-            let v4_0_5 = v1_0 - shared5.m0.x;
-            let v4_0_6 = v1_0 - shared6.m0.x;
-            let v4_0_7 = v1_0 - shared7.m0.x;
-            let v5_0_0 = v4_0_0 * v4_0_0;
-            let v5_0_1 = v4_0_1 * v4_0_1;
-            let v5_0_2 = v4_0_2 * v4_0_2;
-            let v5_0_3 = v4_0_3 * v4_0_3;
-            let v5_0_4 = v4_0_4 * v4_0_4;
-            let v5_0_5 = v4_0_5 * v4_0_5;
-            let v5_0_6 = v4_0_6 * v4_0_6;
-            let v5_0_7 = v4_0_7 * v4_0_7;
-            let v10_0_0 = v7_0 - shared0.m0.y;
-            let v10_0_1 = v7_0 - shared1.m0.y;
-            let v10_0_2 = v7_0 - shared2.m0.y;
-            let v10_0_3 = v7_0 - shared3.m0.y;
-            let v10_0_4 = v7_0 - shared4.m0.y;
-            let v10_0_5 = v7_0 - shared5.m0.y;
-            let v10_0_6 = v7_0 - shared6.m0.y;
-            let v10_0_7 = v7_0 - shared7.m0.y;
-            let v11_0_0 = v10_0_0 * v10_0_0;
-            let v11_0_1 = v10_0_1 * v10_0_1;
-            let v11_0_2 = v10_0_2 * v10_0_2;
-            let v11_0_3 = v10_0_3 * v10_0_3;
-            let v11_0_4 = v10_0_4 * v10_0_4;
-            let v11_0_5 = v10_0_5 * v10_0_5;
-            let v11_0_6 = v10_0_6 * v10_0_6;
-            let v11_0_7 = v10_0_7 * v10_0_7;
-            let v12_0_0 = v5_0_0 + v11_0_0;
-            let v12_0_1 = v5_0_1 + v11_0_1;
-            let v12_0_2 = v5_0_2 + v11_0_2;
-            let v12_0_3 = v5_0_3 + v11_0_3;
-            let v12_0_4 = v5_0_4 + v11_0_4;
-            let v12_0_5 = v5_0_5 + v11_0_5;
-            let v12_0_6 = v5_0_6 + v11_0_6;
-            let v12_0_7 = v5_0_7 + v11_0_7;
-            let v13_0_0 = -v12_0_0;
-            let v13_0_1 = -v12_0_1;
-            let v13_0_2 = -v12_0_2;
-            let v13_0_3 = -v12_0_3;
-            let v13_0_4 = -v12_0_4;
-            let v13_0_5 = -v12_0_5;
-            let v13_0_6 = -v12_0_6;
-            let v13_0_7 = -v12_0_7;
-            let v14_0_0 = exp_f32(v13_0_0);
-            let v14_0_1 = exp_f32(v13_0_1);
-            let v14_0_2 = exp_f32(v13_0_2);
-            let v14_0_3 = exp_f32(v13_0_3);
-            let v14_0_4 = exp_f32(v13_0_4);
-            let v14_0_5 = exp_f32(v13_0_5);
-            let v14_0_6 = exp_f32(v13_0_6);
-            let v14_0_7 = exp_f32(v13_0_7);
-            let state0_0_0 = State0(v14_0_0);
-            let state0_0_1 = State0(v14_0_1);
-            let state0_0_2 = State0(v14_0_2);
-            let state0_0_3 = State0(v14_0_3);
-            let state0_0_4 = State0(v14_0_4);
-            let state0_0_5 = State0(v14_0_5);
-            let state0_0_6 = State0(v14_0_6);
-            let state0_0_7 = State0(v14_0_7);
-            total0_0 = merge0(total0_0, merge0(merge0(merge0(keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1)), merge0(keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3))), merge0(merge0(keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5)), merge0(keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7)))));
+            let column8 = locate_column(start + at + 8u, end);
+            let shared8 = shelf[at + 8u];
+            let column9 = locate_column(start + at + 9u, end);
+            let shared9 = shelf[at + 9u];
+            let column10 = locate_column(start + at + 10u, end);
+            let shared10 = shelf[at + 10u];
+            let column11 = locate_column(start + at + 11u, end);
+            let shared11 = shelf[at + 11u];
+            let column12 = locate_column(start + at + 12u, end);
+            let shared12 = shelf[at + 12u];
+            let column13 = locate_column(start + at + 13u, end);
+            let shared13 = shelf[at + 13u];
+            let column14 = locate_column(start + at + 14u, end);
+            let shared14 = shelf[at + 14u];
+            let column15 = locate_column(start + at + 15u, end);
+            let shared15 = shelf[at + 15u];
+            let v5_0_0 = v2_0 - shared0.m0.x;
+            let v5_0_1 = v2_0 - shared1.m0.x;
+            let v5_0_2 = v2_0 - shared2.m0.x;
+            let v5_0_3 = v2_0 - shared3.m0.x;
+            let v5_0_4 = v2_0 - shared4.m0.x;
+            let v5_0_5 = v2_0 - shared5.m0.x;
+            let v5_0_6 = v2_0 - shared6.m0.x;
+            let v5_0_7 = v2_0 - shared7.m0.x;
+            let v5_0_8 = v2_0 - shared8.m0.x;
+            let v5_0_9 = v2_0 - shared9.m0.x;
+            let v5_0_10 = v2_0 - shared10.m0.x;
+            let v5_0_11 = v2_0 - shared11.m0.x;
+            let v5_0_12 = v2_0 - shared12.m0.x;
+            let v5_0_13 = v2_0 - shared13.m0.x;
+            let v5_0_14 = v2_0 - shared14.m0.x;
+            let v5_0_15 = v2_0 - shared15.m0.x;
+            let v6_0_0 = v5_0_0 * v5_0_0;
+            let v6_0_1 = v5_0_1 * v5_0_1;
+            let v6_0_2 = v5_0_2 * v5_0_2;
+            let v6_0_3 = v5_0_3 * v5_0_3;
+            let v6_0_4 = v5_0_4 * v5_0_4;
+            let v6_0_5 = v5_0_5 * v5_0_5;
+            let v6_0_6 = v5_0_6 * v5_0_6;
+            let v6_0_7 = v5_0_7 * v5_0_7;
+            let v6_0_8 = v5_0_8 * v5_0_8;
+            let v6_0_9 = v5_0_9 * v5_0_9;
+            let v6_0_10 = v5_0_10 * v5_0_10;
+            let v6_0_11 = v5_0_11 * v5_0_11;
+            let v6_0_12 = v5_0_12 * v5_0_12;
+            let v6_0_13 = v5_0_13 * v5_0_13;
+            let v6_0_14 = v5_0_14 * v5_0_14;
+            let v6_0_15 = v5_0_15 * v5_0_15;
+            let v7_0_0 = v0 + v6_0_0;
+            let v7_0_1 = v0 + v6_0_1;
+            let v7_0_2 = v0 + v6_0_2;
+            let v7_0_3 = v0 + v6_0_3;
+            let v7_0_4 = v0 + v6_0_4;
+            let v7_0_5 = v0 + v6_0_5;
+            let v7_0_6 = v0 + v6_0_6;
+            let v7_0_7 = v0 + v6_0_7;
+            let v7_0_8 = v0 + v6_0_8;
+            let v7_0_9 = v0 + v6_0_9;
+            let v7_0_10 = v0 + v6_0_10;
+            let v7_0_11 = v0 + v6_0_11;
+            let v7_0_12 = v0 + v6_0_12;
+            let v7_0_13 = v0 + v6_0_13;
+            let v7_0_14 = v0 + v6_0_14;
+            let v7_0_15 = v0 + v6_0_15;
+            let v12_0_0 = v9_0 - shared0.m0.y;
+            let v12_0_1 = v9_0 - shared1.m0.y;
+            let v12_0_2 = v9_0 - shared2.m0.y;
+            let v12_0_3 = v9_0 - shared3.m0.y;
+            let v12_0_4 = v9_0 - shared4.m0.y;
+            let v12_0_5 = v9_0 - shared5.m0.y;
+            let v12_0_6 = v9_0 - shared6.m0.y;
+            let v12_0_7 = v9_0 - shared7.m0.y;
+            let v12_0_8 = v9_0 - shared8.m0.y;
+            let v12_0_9 = v9_0 - shared9.m0.y;
+            let v12_0_10 = v9_0 - shared10.m0.y;
+            let v12_0_11 = v9_0 - shared11.m0.y;
+            let v12_0_12 = v9_0 - shared12.m0.y;
+            let v12_0_13 = v9_0 - shared13.m0.y;
+            let v12_0_14 = v9_0 - shared14.m0.y;
+            let v12_0_15 = v9_0 - shared15.m0.y;
+            let v13_0_0 = v12_0_0 * v12_0_0;
+            let v13_0_1 = v12_0_1 * v12_0_1;
+            let v13_0_2 = v12_0_2 * v12_0_2;
+            let v13_0_3 = v12_0_3 * v12_0_3;
+            let v13_0_4 = v12_0_4 * v12_0_4;
+            let v13_0_5 = v12_0_5 * v12_0_5;
+            let v13_0_6 = v12_0_6 * v12_0_6;
+            let v13_0_7 = v12_0_7 * v12_0_7;
+            let v13_0_8 = v12_0_8 * v12_0_8;
+            let v13_0_9 = v12_0_9 * v12_0_9;
+            let v13_0_10 = v12_0_10 * v12_0_10;
+            let v13_0_11 = v12_0_11 * v12_0_11;
+            let v13_0_12 = v12_0_12 * v12_0_12;
+            let v13_0_13 = v12_0_13 * v12_0_13;
+            let v13_0_14 = v12_0_14 * v12_0_14;
+            let v13_0_15 = v12_0_15 * v12_0_15;
+            let v14_0_0 = v7_0_0 + v13_0_0;
+            let v14_0_1 = v7_0_1 + v13_0_1;
+            let v14_0_2 = v7_0_2 + v13_0_2;
+            let v14_0_3 = v7_0_3 + v13_0_3;
+            let v14_0_4 = v7_0_4 + v13_0_4;
+            let v14_0_5 = v7_0_5 + v13_0_5;
+            let v14_0_6 = v7_0_6 + v13_0_6;
+            let v14_0_7 = v7_0_7 + v13_0_7;
+            let v14_0_8 = v7_0_8 + v13_0_8;
+            let v14_0_9 = v7_0_9 + v13_0_9;
+            let v14_0_10 = v7_0_10 + v13_0_10;
+            let v14_0_11 = v7_0_11 + v13_0_11;
+            let v14_0_12 = v7_0_12 + v13_0_12;
+            let v14_0_13 = v7_0_13 + v13_0_13;
+            let v14_0_14 = v7_0_14 + v13_0_14;
+            let v14_0_15 = v7_0_15 + v13_0_15;
+            let v15_0_0 = -v14_0_0;
+            let v15_0_1 = -v14_0_1;
+            let v15_0_2 = -v14_0_2;
+            let v15_0_3 = -v14_0_3;
+            let v15_0_4 = -v14_0_4;
+            let v15_0_5 = -v14_0_5;
+            let v15_0_6 = -v14_0_6;
+            let v15_0_7 = -v14_0_7;
+            let v15_0_8 = -v14_0_8;
+            let v15_0_9 = -v14_0_9;
+            let v15_0_10 = -v14_0_10;
+            let v15_0_11 = -v14_0_11;
+            let v15_0_12 = -v14_0_12;
+            let v15_0_13 = -v14_0_13;
+            let v15_0_14 = -v14_0_14;
+            let v15_0_15 = -v14_0_15;
+            let v16_0_0 = exp_f32(v15_0_0);
+            let v16_0_1 = exp_f32(v15_0_1);
+            let v16_0_2 = exp_f32(v15_0_2);
+            let v16_0_3 = exp_f32(v15_0_3);
+            let v16_0_4 = exp_f32(v15_0_4);
+            let v16_0_5 = exp_f32(v15_0_5);
+            let v16_0_6 = exp_f32(v15_0_6);
+            let v16_0_7 = exp_f32(v15_0_7);
+            let v16_0_8 = exp_f32(v15_0_8);
+            let v16_0_9 = exp_f32(v15_0_9);
+            let v16_0_10 = exp_f32(v15_0_10);
+            let v16_0_11 = exp_f32(v15_0_11);
+            let v16_0_12 = exp_f32(v15_0_12);
+            let v16_0_13 = exp_f32(v15_0_13);
+            let v16_0_14 = exp_f32(v15_0_14);
+            let v16_0_15 = exp_f32(v15_0_15);
+            let state0_0_0 = State0(v16_0_0);
+            let state0_0_1 = State0(v16_0_1);
+            let state0_0_2 = State0(v16_0_2);
+            let state0_0_3 = State0(v16_0_3);
+            let state0_0_4 = State0(v16_0_4);
+            let state0_0_5 = State0(v16_0_5);
+            let state0_0_6 = State0(v16_0_6);
+            let state0_0_7 = State0(v16_0_7);
+            let state0_0_8 = State0(v16_0_8);
+            let state0_0_9 = State0(v16_0_9);
+            let state0_0_10 = State0(v16_0_10);
+            let state0_0_11 = State0(v16_0_11);
+            let state0_0_12 = State0(v16_0_12);
+            let state0_0_13 = State0(v16_0_13);
+            let state0_0_14 = State0(v16_0_14);
+            let state0_0_15 = State0(v16_0_15);
+            total0_0 = gather0(total0_0, keep0(column0.inside, state0_0_0), keep0(column1.inside, state0_0_1), keep0(column2.inside, state0_0_2), keep0(column3.inside, state0_0_3), keep0(column4.inside, state0_0_4), keep0(column5.inside, state0_0_5), keep0(column6.inside, state0_0_6), keep0(column7.inside, state0_0_7), keep0(column8.inside, state0_0_8), keep0(column9.inside, state0_0_9), keep0(column10.inside, state0_0_10), keep0(column11.inside, state0_0_11), keep0(column12.inside, state0_0_12), keep0(column13.inside, state0_0_13), keep0(column14.inside, state0_0_14), keep0(column15.inside, state0_0_15));
         }
     }
 
@@ -328,13 +544,15 @@ fn other_fence_f32(x: f32) -> f32 {
 
 // Infinity and NaN of either sign give themselves.
 fn exp_f32(x: f32) -> f32 {
-    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
-    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
+    let power = x * 1.4426950408889634;
+    let is_high = bitcast<i32>(power) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), power, is_high | (bitcast<u32>(power) > (0xff800000u ^ size.zero)));
 }
 
-// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -256 have higher bits.
+// The product comes first, so that the driver can fold an earlier factor into it.
 fn decay_f32(x: f32) -> f32 {
-    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
+    return exp2(bitcast<f32>(min(bitcast<u32>(x * 1.4426950408889634), 0xc3800000u)));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

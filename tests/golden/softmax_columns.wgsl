@@ -354,9 +354,10 @@ fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -256 have higher bits.
+// The product comes first, so that the driver can fold an earlier factor into it.
 fn decay_f32(x: f32) -> f32 {
-    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
+    return exp2(bitcast<f32>(min(bitcast<u32>(x * 1.4426950408889634), 0xc3800000u)));
 }
 
 fn is_nan_f32(x: f32) -> bool {
@@ -654,9 +655,10 @@ fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -256 have higher bits.
+// The product comes first, so that the driver can fold an earlier factor into it.
 fn decay_f32(x: f32) -> f32 {
-    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
+    return exp2(bitcast<f32>(min(bitcast<u32>(x * 1.4426950408889634), 0xc3800000u)));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -1001,8 +1003,9 @@ fn other_fence_f32(x: f32) -> f32 {
 
 // Infinity and NaN of either sign give themselves.
 fn exp_f32(x: f32) -> f32 {
-    let is_high = bitcast<i32>(x) >= i32(0x7f800000u ^ size.zero);
-    return select(decay_f32(x), x, is_high | (bitcast<u32>(x) > (0xff800000u ^ size.zero)));
+    let power = x * 1.4426950408889634;
+    let is_high = bitcast<i32>(power) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), power, is_high | (bitcast<u32>(power) > (0xff800000u ^ size.zero)));
 }
 
 fn is_finite_f32(x: f32) -> bool {
@@ -1039,9 +1042,10 @@ fn hidden_magnitude_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
-// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -128 have higher bits.
+// `exp` of what is neither NaN nor +inf. As unsigned integers, all below -256 have higher bits.
+// The product comes first, so that the driver can fold an earlier factor into it.
 fn decay_f32(x: f32) -> f32 {
-    return exp(bitcast<f32>(min(bitcast<u32>(x), 0xc3000000u)));
+    return exp2(bitcast<f32>(min(bitcast<u32>(x * 1.4426950408889634), 0xc3800000u)));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

@@ -50,19 +50,21 @@ kernel rows(r0:256) columns(c0:8)
   v25 = lt(v10, v24): bool
   v26 = mul(v8, v21): float32
   v27 = select(v20, v26, v23): float32
-  v28 = div(v27, v16): float32
-  v29 = is_finite(v28): bool
-  v30 = not(v29): bool
-  v31 = and(v25, v30): bool
-  v32 = select(v31, v24, v27): float32
-  v33 = div(v32, v16): float32
-  v34 = opaque float32(nan)
-  v35 = select(v17, v33, v34): float32
-  v36 = sqrt(v35): float32
-  v37 = opaque float32(7.9228163e+28)
-  v38 = select(v31, v37, v13): float32
-  v39 = mul(v36, v38): float32
-  b1[r0] = v39
+  v28 = opaque float32(3.4028235e+38)
+  v29 = min(v16, v13): float32
+  v30 = mul(v28, v29): float32
+  v31 = lt(v27, v30): bool
+  v32 = not(v31): bool
+  v33 = and(v25, v32): bool
+  v34 = select(v33, v24, v27): float32
+  v35 = div(v34, v16): float32
+  v36 = opaque float32(nan)
+  v37 = select(v17, v35, v36): float32
+  v38 = sqrt(v37): float32
+  v39 = opaque float32(7.9228163e+28)
+  v40 = select(v33, v39, v13): float32
+  v41 = mul(v38, v40): float32
+  b1[r0] = v41
   tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
 */
 
@@ -351,8 +353,9 @@ struct Sizes {
     v11: u32,
     v13: u32,
     v23: u32,
-    v34: u32,
-    v37: u32,
+    v28: u32,
+    v36: u32,
+    v39: u32,
     store0_offset: u32,
 }
 
@@ -589,30 +592,31 @@ fn main(
         let v26_1 = total0_1.f3 * v21;
         let v27_0 = select(v23, v26_0, v20_0);
         let v27_1 = select(v23, v26_1, v20_1);
-        let v28_0 = divide_f32(v27_0, v16);
-        let v28_1 = divide_f32(v27_1, v16);
-        let v29_0 = is_finite_f32(v28_0);
-        let v29_1 = is_finite_f32(v28_1);
-        let v30_0 = !v29_0;
-        let v30_1 = !v29_1;
-        let v31_0 = v25_0 & v30_0;
-        let v31_1 = v25_1 & v30_1;
-        let v32_0 = select(v27_0, v24_0, v31_0);
-        let v32_1 = select(v27_1, v24_1, v31_1);
-        let v33_0 = divide_f32(v32_0, v16);
-        let v33_1 = divide_f32(v32_1, v16);
-        let v34 = bitcast<f32>(size.v34);
-        let v35_0 = select(v34, v33_0, v17);
-        let v35_1 = select(v34, v33_1, v17);
-        let v36_0 = sqrt_f32(v35_0);
-        let v36_1 = sqrt_f32(v35_1);
-        let v37 = bitcast<f32>(size.v37);
-        let v38_0 = select(v13, v37, v31_0);
-        let v38_1 = select(v13, v37, v31_1);
-        let v39_0 = v36_0 * v38_0;
-        let v39_1 = v36_1 * v38_1;
-        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v39_0; }
-        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v39_1; }
+        let v28 = bitcast<f32>(size.v28);
+        let v29 = min_f32(v16, v13);
+        let v30 = v28 * v29;
+        let v31_0 = (v27_0 < v30) & both_numbers_f32(v27_0, v30);
+        let v31_1 = (v27_1 < v30) & both_numbers_f32(v27_1, v30);
+        let v32_0 = !v31_0;
+        let v32_1 = !v31_1;
+        let v33_0 = v25_0 & v32_0;
+        let v33_1 = v25_1 & v32_1;
+        let v34_0 = select(v27_0, v24_0, v33_0);
+        let v34_1 = select(v27_1, v24_1, v33_1);
+        let v35_0 = divide_f32(v34_0, v16);
+        let v35_1 = divide_f32(v34_1, v16);
+        let v36 = bitcast<f32>(size.v36);
+        let v37_0 = select(v36, v35_0, v17);
+        let v37_1 = select(v36, v35_1, v17);
+        let v38_0 = sqrt_f32(v37_0);
+        let v38_1 = sqrt_f32(v37_1);
+        let v39 = bitcast<f32>(size.v39);
+        let v40_0 = select(v13, v39, v33_0);
+        let v40_1 = select(v13, v39, v33_1);
+        let v41_0 = v38_0 * v40_0;
+        let v41_1 = v38_1 * v40_1;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v41_0; }
+        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v41_1; }
     }
 }
 
@@ -631,6 +635,14 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 
 fn is_finite_f32(x: f32) -> bool {
     return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+// As signed integers, floats are in order unless both are negative.
+fn min_f32(a: f32, b: f32) -> f32 {
+    let p = bitcast<i32>(a);
+    let q = bitcast<i32>(b);
+    let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
+    return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and

@@ -49,21 +49,23 @@ kernel rows() columns(c0:4096)
   v24 = lt(v10, v23): bool
   v25 = mul(v8, v20): float32
   v26 = select(v19, v25, v22): float32
-  v27 = div(v26, v15): float32
-  v28 = is_finite(v27): bool
-  v29 = not(v28): bool
-  v30 = and(v24, v29): bool
-  v31 = select(v30, v23, v26): float32
-  v32 = div(v31, v15): float32
-  v33 = opaque float32(nan)
-  v34 = select(v16, v32, v33): float32
-  v35 = opaque float32(7.9228163e+28)
-  v36 = opaque float32(1.0)
-  v37 = select(v30, v35, v36): float32
-  v38 = mul(v34, v37): float32
-  v39 = fence(v38): float32
-  v40 = mul(v39, v37): float32
-  b1[0] = v40
+  v27 = opaque float32(3.4028235e+38)
+  v28 = opaque float32(1.0)
+  v29 = min(v15, v28): float32
+  v30 = mul(v27, v29): float32
+  v31 = lt(v26, v30): bool
+  v32 = not(v31): bool
+  v33 = and(v24, v32): bool
+  v34 = select(v33, v23, v26): float32
+  v35 = div(v34, v15): float32
+  v36 = opaque float32(nan)
+  v37 = select(v16, v35, v36): float32
+  v38 = opaque float32(7.9228163e+28)
+  v39 = select(v33, v38, v28): float32
+  v40 = mul(v37, v39): float32
+  v41 = fence(v40): float32
+  v42 = mul(v41, v39): float32
+  b1[0] = v42
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -338,9 +340,10 @@ struct Sizes {
     v10: u32,
     v11: u32,
     v22: u32,
-    v33: u32,
-    v35: u32,
+    v27: u32,
+    v28: u32,
     v36: u32,
+    v38: u32,
     store0_offset: u32,
 }
 
@@ -620,21 +623,23 @@ fn main(
         let v24 = (v10 < v23) & both_numbers_f32(v10, v23);
         let v25 = total0.f3 * v20;
         let v26 = select(v22, v25, v19);
-        let v27 = divide_f32(v26, v15);
-        let v28 = is_finite_f32(v27);
-        let v29 = !v28;
-        let v30 = v24 & v29;
-        let v31 = select(v26, v23, v30);
-        let v32 = divide_f32(v31, v15);
-        let v33 = bitcast<f32>(size.v33);
-        let v34 = select(v33, v32, v16);
-        let v35 = bitcast<f32>(size.v35);
+        let v27 = bitcast<f32>(size.v27);
+        let v28 = bitcast<f32>(size.v28);
+        let v29 = min_f32(v15, v28);
+        let v30 = v27 * v29;
+        let v31 = (v26 < v30) & both_numbers_f32(v26, v30);
+        let v32 = !v31;
+        let v33 = v24 & v32;
+        let v34 = select(v26, v23, v33);
+        let v35 = divide_f32(v34, v15);
         let v36 = bitcast<f32>(size.v36);
-        let v37 = select(v36, v35, v30);
-        let v38 = v34 * v37;
-        let v39 = fence_f32(v38);
-        let v40 = v39 * v37;
-        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v40; }
+        let v37 = select(v36, v35, v16);
+        let v38 = bitcast<f32>(size.v38);
+        let v39 = select(v28, v38, v33);
+        let v40 = v37 * v39;
+        let v41 = fence_f32(v40);
+        let v42 = v41 * v39;
+        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v42; }
     }
 }
 
@@ -653,6 +658,14 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 
 fn is_finite_f32(x: f32) -> bool {
     return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+// As signed integers, floats are in order unless both are negative.
+fn min_f32(a: f32, b: f32) -> f32 {
+    let p = bitcast<i32>(a);
+    let q = bitcast<i32>(b);
+    let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
+    return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and

@@ -30,21 +30,23 @@ kernel rows(r0:8192) columns(c0:4096)
   v25 = lt(v11, v24): bool
   v26 = mul(v9, v21): float32
   v27 = select(v20, v26, v23): float32
-  v28 = div(v27, v16): float32
-  v29 = is_finite(v28): bool
-  v30 = not(v29): bool
-  v31 = and(v25, v30): bool
-  v32 = select(v31, v24, v27): float32
-  v33 = div(v32, v16): float32
-  v34 = opaque float32(nan)
-  v35 = select(v17, v33, v34): float32
-  v36 = opaque float32(7.9228163e+28)
-  v37 = opaque float32(1.0)
-  v38 = select(v31, v36, v37): float32
-  v39 = mul(v35, v38): float32
-  v40 = fence(v39): float32
-  v41 = mul(v40, v38): float32
-  b1[r0] = v41
+  v28 = opaque float32(3.4028235e+38)
+  v29 = opaque float32(1.0)
+  v30 = min(v16, v29): float32
+  v31 = mul(v28, v30): float32
+  v32 = lt(v27, v31): bool
+  v33 = not(v32): bool
+  v34 = and(v25, v33): bool
+  v35 = select(v34, v24, v27): float32
+  v36 = div(v35, v16): float32
+  v37 = opaque float32(nan)
+  v38 = select(v17, v36, v37): float32
+  v39 = opaque float32(7.9228163e+28)
+  v40 = select(v34, v39, v29): float32
+  v41 = mul(v38, v40): float32
+  v42 = fence(v41): float32
+  v43 = mul(v42, v40): float32
+  b1[r0] = v43
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -61,9 +63,10 @@ struct Sizes {
     v11: u32,
     v12: u32,
     v23: u32,
-    v34: u32,
-    v36: u32,
+    v28: u32,
+    v29: u32,
     v37: u32,
+    v39: u32,
     store0_offset: u32,
 }
 
@@ -297,21 +300,23 @@ fn main(
         let v25_0 = (v11 < v24_0) & both_numbers_f32(v11, v24_0);
         let v26_0 = total0_0.f3 * v21;
         let v27_0 = select(v23, v26_0, v20_0);
-        let v28_0 = divide_f32(v27_0, v16);
-        let v29_0 = is_finite_f32(v28_0);
-        let v30_0 = !v29_0;
-        let v31_0 = v25_0 & v30_0;
-        let v32_0 = select(v27_0, v24_0, v31_0);
-        let v33_0 = divide_f32(v32_0, v16);
-        let v34 = bitcast<f32>(size.v34);
-        let v35_0 = select(v34, v33_0, v17);
-        let v36 = bitcast<f32>(size.v36);
+        let v28 = bitcast<f32>(size.v28);
+        let v29 = bitcast<f32>(size.v29);
+        let v30 = min_f32(v16, v29);
+        let v31 = v28 * v30;
+        let v32_0 = (v27_0 < v31) & both_numbers_f32(v27_0, v31);
+        let v33_0 = !v32_0;
+        let v34_0 = v25_0 & v33_0;
+        let v35_0 = select(v27_0, v24_0, v34_0);
+        let v36_0 = divide_f32(v35_0, v16);
         let v37 = bitcast<f32>(size.v37);
-        let v38_0 = select(v37, v36, v31_0);
-        let v39_0 = v35_0 * v38_0;
-        let v40_0 = fence_f32(v39_0);
-        let v41_0 = v40_0 * v38_0;
-        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v41_0; }
+        let v38_0 = select(v37, v36_0, v17);
+        let v39 = bitcast<f32>(size.v39);
+        let v40_0 = select(v29, v39, v34_0);
+        let v41_0 = v38_0 * v40_0;
+        let v42_0 = fence_f32(v41_0);
+        let v43_0 = v42_0 * v40_0;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v43_0; }
     }
 }
 
@@ -330,6 +335,14 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 
 fn is_finite_f32(x: f32) -> bool {
     return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+// As signed integers, floats are in order unless both are negative.
+fn min_f32(a: f32, b: f32) -> f32 {
+    let p = bitcast<i32>(a);
+    let q = bitcast<i32>(b);
+    let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
+    return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and

@@ -63,6 +63,11 @@ def nodes_of(plans):
 def families(plan):
     """Each is a set of branches in the skeletons that only occur together."""
     for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
+        if tiling.block:
+            yield "product", "reduced" if kernel.loops and kernel.columns else "stored"
+            yield "product", "two sums" if tiling.block.is_nested else "one sum"
+            yield "product", "split" if kernel.parts and not kernel.loops else "whole"
+            continue
         if tiling.staging:
             yield "pairs", "own loop" if kernel.loops else "unrolled"
             yield "pairs", "turns" if kernel.runs > kernel.parts.axis.size else "one run a part"
@@ -130,6 +135,7 @@ def test_every_family_of_tilings_is_run(plans, adapter):
     calls = itertools.product(shapes, ["float32", "float16"], functions)
     wanted = {family for call in calls for family in chosen(*call)}
     wanted |= {("pairs", kind) for kind in ("own loop", "unrolled", "turns", "several rows")}
+    wanted |= {("product", kind) for kind in ("reduced", "stored", "two sums", "one sum", "split")}
     assert wanted - {family for plan in plans[adapter] for family in families(plan)} == set()
 
 

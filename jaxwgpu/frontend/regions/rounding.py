@@ -19,9 +19,10 @@ from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
+from jaxwgpu.ir import maths
 from jaxwgpu.ir.casts import before_store, narrow
 from jaxwgpu.ir.pinning import pin
-from jaxwgpu.ir.tensors import Tensor, apply, fence, unfenced
+from jaxwgpu.ir.tensors import Elementwise, Tensor, apply, fence, unfenced
 
 # One bit of an operand can change these results by a whole step.
 _ABRUPT = {
@@ -29,6 +30,7 @@ _ABRUPT = {
     *("sign", "floor", "ceil", "round", "rem"),
     *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
 }
+_SCALINGS = ("mul", "exp")
 _CHAINS = ("reduce_sum", "dot_general")
 _EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
 
@@ -53,11 +55,14 @@ def translate_region(
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
         seen.update(pair for pair in zip(eqn.invars, args, strict=True) if isinstance(pair[0], Var))
         result = eqn.outvars[0]
-        if _squares_a_difference(eqn, args):
-            args = tuple(map(unfenced, args))
+        is_free = result in wide and result not in pinned
+        if eqn.primitive.name in (_SCALINGS if is_free else ()) or _is_square(eqn):
+            args = tuple(map(_bare_difference, args))
+        if is_free and result not in scores and eqn.primitive.name == "mul":
+            args = _doubling_the_smaller(*args)
         if (found := one_pass(eqn, read)) is not None:
             results = [found]
-        elif result in wide and result not in pinned and _divides_by_fewer(eqn, args):
+        elif is_free and _divides_by_fewer(eqn, args):
             results = [args[0] * fence(apply("div", 1, args[1]))]
         else:
             results = translate_equation(eqn, *args)
@@ -77,11 +82,24 @@ def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
     return eqn.primitive.name == "div" and args[1].dtype.kind == "f" and args[1].size < args[0].size
 
 
-def _squares_a_difference(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
-    """A driver can regroup nothing there, so the innermost step of a distance needs no fence."""
+def _is_square(eqn: JaxprEqn) -> bool:
     name = eqn.primitive.name
-    is_square = name == "square" or (name == "integer_pow" and eqn.params["y"] == 2)
-    return is_square and getattr(unfenced(args[0]), "op", None) == "sub"
+    return name == "square" or (name == "integer_pow" and eqn.params["y"] == 2)
+
+
+def _bare_difference(x: Tensor) -> Tensor:
+    """A driver can regroup nothing in a difference that is multiplied, so it needs no fence."""
+    return unfenced(x) if getattr(unfenced(x), "op", None) == "sub" else x
+
+
+def _doubling_the_smaller(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """A distance's gradient is `weight * (2 * difference)`, and has fewer weights."""
+    small, large = sorted((x, y), key=lambda z: z.size)
+    if small.size < large.size and isinstance(large, Elementwise) and large.op == "mul":
+        factor, rest = large.args
+        if factor.dtype.kind == "f" and maths.known_value(factor) == 2 and factor.size == 1:
+            return small * factor, rest
+    return x, y
 
 
 def _exponent_shifts(eqns: Sequence[JaxprEqn]) -> set[int]:

@@ -53,40 +53,47 @@ def _extreme(op: str) -> Reducer:
     )
 
 
-def _tying_key(op: str, x: Tensor) -> Tensor:
-    """A key under which the two zeros are equal, and so are all NaNs."""
-    if x.dtype.kind != "f":
-        return x
-    bits, nans = x.bitcast(same_width("i", x.dtype)), _nan_rotation(op, x.dtype)
-    limits = np.iinfo(bits.dtype)
-    # Negative keys move up by one, onto +0. All NaNs are then rotated to the winning end, and cut off.
-    key = _flip_negatives(bits) - (bits >> (limits.bits - 1)) + (nans - (op == "max"))
-    if op == "max":
-        return apply("min", key, limits.max + 2 * nans)
-    return apply("max", key, limits.min + 2 * nans)
-
-
 def _first_extreme(op: str) -> Reducer:
-    """Takes elements and their indices, and gives the lowest index of an extreme one."""
+    """Takes elements and their indices, and gives the lowest index of an extreme one.
 
-    def merge(a: State, b: State) -> State:
-        (key_a, index_a), (key_b, index_b) = a, b
-        is_beyond = key_b > key_a if op == "max" else key_b < key_a
-        b_wins = is_beyond | (apply("eq", key_a, key_b) & (index_b < index_a))
-        return [select(b_wins, key_b, key_a), select(b_wins, index_b, index_a)]
+    A float's key is unsigned, and no other is. The two zeros have one key, and all NaNs tie.
+    """
 
-    def merge_many(*states: State) -> State:
+    def lift(x: Tensor, index: Tensor) -> State:
+        if x.dtype.kind == "u":
+            return [(x ^ 2 ** (8 * x.dtype.itemsize - 1)).bitcast(same_width("i", x.dtype)), index]
+        if x.dtype.kind != "f":
+            return [x, index]
+        bits, nans = x.bitcast(same_width("i", x.dtype)), _nan_rotation(op, x.dtype)
+        limits = np.iinfo(bits.dtype)
+        # Negative keys move up by one, onto +0. NaNs are then rotated to the winning end.
+        moved = _flip_negatives(bits) - (bits >> (limits.bits - 1))
+        rotation = (limits.min + nans - (op == "max")) % 2**limits.bits
+        return [moved.bitcast(same_width("u", x.dtype)) + rotation, index]
+
+    def tied(key: Tensor) -> Tensor:
+        """The worst key that ties with this."""
+        if key.dtype.kind != "u":
+            return key
+        nans = 2 * abs(_nan_rotation(op, same_width("f", key.dtype)))
+        is_max = op == "max"
+        return (
+            apply("min", key, np.iinfo(key.dtype).max - nans) if is_max else apply("max", key, nans)
+        )
+
+    def merge(*states: State) -> State:
         keys, indices = zip(*states, strict=True)
-        best, never = functools.reduce(partial(apply, op), keys), np.iinfo(indices[0].dtype).max
-        tied = (select(apply("eq", key, best), index, never) for key, index in states)
-        return [best, functools.reduce(partial(apply, "min"), tied)]
+        best = tied(functools.reduce(partial(apply, op), keys))
+        never = np.iinfo(indices[0].dtype).max
+        found = (select(key < best if op == "max" else key > best, never, at) for key, at in states)
+        return [best, functools.reduce(partial(apply, "min"), found)]
 
     return Reducer(
         f"arg{op}",
         identity=lambda state: [_losing_key(op, state[0].dtype), np.iinfo(state[1].dtype).max],
-        lift=lambda x, index: [_tying_key(op, x), index],
+        lift=lift,
         merge=merge,
-        merge_many=merge_many,
+        merge_many=merge,
         finish=lambda state, _: state[1:],
         kinds=_ORDERED_KINDS,
     )

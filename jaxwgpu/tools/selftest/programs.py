@@ -37,10 +37,47 @@ def many_runs_of_pairs() -> Iterator[Comparison]:
 
 
 def many_features() -> Iterator[Comparison]:
-    """Each thread finds a distance in a loop of its own."""
+    """Distances are a product, which is reduced on its way out."""
     x, y = noise(140, 131), noise(150, 131, seed=1)
     actual = jw.fuse(lambda x, y: _distances(x, y).min(1))(x, y)
     yield Comparison("least distance", actual, _distances(x.astype(np.float64), y).min(1), 2e-5)
+
+
+def own_loops() -> Iterator[Comparison]:
+    """No product, since each term needs many values of its pair. A thread loops by itself."""
+
+    def largest(x: Any, y: Any, stack: Any) -> Any:
+        return stack([(x[:, None] + k) * (y - k) for k in range(17)]).sum(0).max(1)
+
+    x, y = whole_numbers((40,), np.int32), whole_numbers((50,), np.int32)
+    actual = jw.fuse(lambda x, y: largest(x, y, jnp.stack))(x, y)
+    yield Comparison("largest sum of a stack", actual, largest(x, y, np.stack))
+
+
+def products() -> Iterator[Comparison]:
+    """Of whole numbers, so that one term lost among thousands shows."""
+    for rows, depth, columns, dtype in [(131, 70, 150, "f4"), (9, 20_001, 7, "f2")]:
+        x, y = whole_numbers((rows, depth), dtype), whole_numbers((depth, columns), dtype)[::-1]
+        actual = jw.fuse(lambda x, y: jnp.matmul(x, y, preferred_element_type="f4"))(x, y)
+        label = f"product of {x.dtype}{list(x.shape)} and {list(y.shape)}"
+        yield Comparison(label, actual, x.astype(np.float64) @ y)
+    x = whole_numbers((300, 5, 600))
+    yield Comparison("batched product", jw.fuse(lambda x: x @ x.mT)(x), x @ x.mT)
+
+
+def attention() -> Iterator[Comparison]:
+    """Its weights pass through a few slabs."""
+    q, k, v = (noise(640, 20, seed=seed) for seed in range(3))
+    with jw.options(memory_limit="4MiB"):
+        actual = jw.fuse(lambda q, k, v: jax.nn.softmax(q @ k.T) @ v)(q, k, v)
+    yield Comparison("attention", actual, softmax64(q.astype(np.float64) @ k.T, 1) @ v, 2e-5)
+
+
+def cold_softmax() -> Iterator[Comparison]:
+    """A second kernel finds each peak again, which it misses if it rounds otherwise."""
+    x, y = noise(40, 3), noise(50, 3, seed=1)
+    actual = jw.fuse(lambda x, y: jax.nn.softmax(-1e12 * _distances(x, y)) @ y)(x, y)
+    yield Comparison("softmax", actual, y[_distances(x.astype(np.float64), y).argmin(1)], 1e-6)
 
 
 def recomputed_minimum() -> Iterator[Comparison]:

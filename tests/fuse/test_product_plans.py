@@ -1,0 +1,120 @@
+"""What products cost: memory, work and code. Nothing here runs, so the sizes can be huge."""
+
+import jax
+import jax.numpy as jnp
+import pytest
+
+import jaxwgpu as jw
+from jaxwgpu.ir.graph import sweeps
+from jaxwgpu.ir.nodes import extent
+from jaxwgpu.ir.plan import Repeat, unrolled
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.wgsl.emit import emit_plan
+from tests.fuse.problems import log_density, squared_distances
+from tests.support import record_plans
+
+CARD = Limits(binding_bytes=2**31, workgroup_bytes=2**15, registers=128, scratch_bytes=2**28)
+
+
+@pytest.fixture
+def plan_of(monkeypatch):
+    plans = record_plans(monkeypatch, CARD)
+
+    def lower(function, *shapes):
+        plans.clear()
+        jw.fuse(function).lower(*(jax.ShapeDtypeStruct(shape, "float32") for shape in shapes))
+        (plan,) = plans
+        return plan
+
+    return lower
+
+
+def count_terms(plan):
+    """Those of all its products, each time that they run."""
+    kernels = (dispatch.kernel for dispatch, _ in unrolled(plan.steps) if dispatch.tiling.block)
+    return sum(
+        extent(k.rows + k.columns) * max(1, sum(extent(loop.axes) for loop in k.loops))
+        for k in kernels
+    )
+
+
+def causal_attention(q, k, v):
+    scores = jnp.where(jnp.tri(q.shape[1], dtype=bool), q @ k.mT / 8, -jnp.inf)
+    return ((jax.nn.softmax(scores) @ v) ** 2).sum()
+
+
+def test_long_attention_and_its_gradient_take_linear_memory(plan_of):
+    plan = plan_of(jax.value_and_grad(causal_attention, (0, 1, 2)), *[(4, 131_072, 64)] * 3)
+    assert plan.nbytes < 2 * 2**30 and len(plan.dispatches) < 40
+    assert any(isinstance(step, Repeat) for step in plan.steps)
+    assert count_terms(plan) <= 13 * 4 * 131_072**2 * 64
+
+
+def test_a_second_derivative_of_attention_takes_linear_memory(plan_of):
+    slope = jax.grad(causal_attention)
+    plan = plan_of(jax.grad(lambda *x: (slope(*x) ** 2).sum()), *[(1, 100_001, 32)] * 3)
+    assert plan.nbytes < 2**30
+
+
+@pytest.mark.parametrize(
+    "function", [jax.nn.logsumexp, lambda s, axis: jax.nn.softmax(s, axis)[:, 0]]
+)
+def test_softmax_finds_its_peak_and_its_sum_in_one_pass(plan_of, function):
+    plan = plan_of(lambda x, y: function(x @ y.T, 1), (50_000, 40), (50_000, 40))
+    (kernel,) = [k for k in plan.kernels if extent(k.rows + k.columns) > 10**9]
+    assert [[reduce.monoid.name for reduce in own.values()] for own in sweeps(kernel)] == [
+        ["exp_sum"]
+    ]
+
+
+@pytest.mark.parametrize(("batch", "most"), [(4096, 1), (2**20, 1)])
+def test_hidden_layers_are_stored_and_not_computed_again(plan_of, batch, most):
+    def loss(a, b, c, x):
+        return jax.nn.logsumexp(jax.nn.gelu(jnp.tanh(x @ a) @ b) @ c, 1).sum()
+
+    plan = plan_of(jax.grad(loss, (0, 1, 2)), (200, 400), (400, 400), (400, 10), (batch, 200))
+    assert count_terms(plan) <= most * batch * 400 * (2 * 200 + 3 * 400 + 3 * 10)
+
+
+def test_a_layer_too_large_to_store_is_made_in_slabs(plan_of):
+    batch = 2**21
+    loss = jax.grad(lambda a, b, x: (jnp.tanh(jnp.tanh(x @ a) @ b) ** 2).sum(), (0, 1))
+    plan = plan_of(loss, (32, 1024), (1024, 16), (batch, 32))
+    assert plan.nbytes < 2**30 + 2**28 and count_terms(plan) <= 3 * batch * 1024 * (2 * 32 + 3 * 16)
+
+
+def test_distances_in_three_dimensions_are_recomputed(plan_of):
+    plan = plan_of(jax.grad(lambda x, y: log_density(x, y).sum(), (0, 1)), (4000, 3), (4000, 3))
+    assert max(buffer.size for buffer in plan.buffers) < 4000**2 / 10
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        jax.grad(lambda x, y: log_density(x, y).sum(), (0, 1)),
+        lambda x, y: squared_distances(x, y).argmin(1),
+        lambda x, y: jnp.einsum("ijk,kl,ijl->ij", x[:, None] - y, x.T @ x, x[:, None] - y).min(1),
+    ],
+)
+def test_code_does_not_grow_with_the_number_of_features(plan_of, function):
+    plans = [plan_of(function, (4096, features), (4096, features)) for features in (64, 1024)]
+    few, many = (max(len(kernel.nodes) for kernel in plan.kernels) for plan in plans)
+    assert many <= few < 100
+
+
+def test_a_broadcast_sum_is_the_same_kernel_as_a_product(plan_of):
+    functions = lambda x, y: x @ y.T, lambda x, y: (x[:, None] * y).sum(-1)
+    one, other = (plan_of(function, (2048, 4096), (2048, 4096)) for function in functions)
+    assert one.tilings == other.tilings and one.tilings[0].block
+
+
+def test_a_product_takes_in_what_is_before_and_after_it(plan_of):
+    plan = plan_of(lambda x, w, b: jax.nn.relu((x - 1) @ w + b), (4096, 512), (512, 512), (512,))
+    assert len(plan.kernels) == 1
+
+
+def test_each_submit_of_a_huge_product_is_short(monkeypatch):
+    plans, x = record_plans(monkeypatch), jax.ShapeDtypeStruct((5000, 5000), "float32")
+    jw.fuse(jnp.matmul).lower(x, x)
+    works = [shader.work for shader in emit_plan(plans[0], Limits())]
+    assert max(works) <= Limits.submit_work < 5000**3 <= sum(works)
