@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.runtime import native, route, transfer
+from jaxwgpu.runtime import native, planner, transfer
 from jaxwgpu.runtime.baselines import buffer_bytes
 from jaxwgpu.schedule.chunk import Pass
 from tests.support import assert_close, assert_equal, counted, device, in_float64, noise, require
@@ -98,7 +98,7 @@ def test_memory_stays_within_the_limit_and_a_memmap_is_not_copied(tmp_path):
 
 
 def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
-    monkeypatch.setattr(route, "WORTH_OVERLAPPING", 2**16)
+    monkeypatch.setattr(planner, "WORTH_OVERLAPPING", 2**16)
     monkeypatch.setattr(transfer, "MIN_CHUNK_BYTES", 2**16)
     monkeypatch.setattr(transfer, "MAX_CHUNK_BYTES", 2**16)
     is_write, request = [], native.Queue.request
@@ -140,10 +140,10 @@ def test_many_states_share_a_binding_and_merge_in_rounds(monkeypatch):
 
 def test_a_stream_that_cannot_run_is_not_chosen_for_its_overlap(monkeypatch):
     def refuse(*_):
-        raise route.UnsupportedError("injected")
+        raise planner.UnsupportedError("injected")
 
-    monkeypatch.setattr(route, "WORTH_OVERLAPPING", 1)
-    monkeypatch.setattr(route, "chunk", refuse)
+    monkeypatch.setattr(planner, "WORTH_OVERLAPPING", 1)
+    monkeypatch.setattr(planner, "chunk", refuse)
     x = noise((9, 11))
     assert_close(jw.softmax(x), in_float64("softmax", x, 1))
 
@@ -162,7 +162,7 @@ def test_an_index_that_may_not_fit_is_refused():
 
 def test_a_put_array_streams_in_larger_pieces_than_one_on_the_host(monkeypatch):
     monkeypatch.setattr(device(), "limits", replace(device().limits, binding_bytes=2**18))
-    monkeypatch.setattr(route, "chunk_bytes", lambda _: 2**14)
+    monkeypatch.setattr(planner, "chunk_bytes", lambda _: 2**14)
     x = noise((1000, 259))
     with jw.options(memory_limit="64MiB"):
         (_, small), (result, large) = (counted(jw.var, array, 1) for array in (x, jw.put(x)))

@@ -66,7 +66,7 @@ def test_a_plain_function_is_shown_as_fuse_would_run_it():
     plain, fused = (str(jw.explain(f)(*arguments)) for f in (log_density, jw.fuse(log_density)))
     assert plain.startswith("fuse(log_density) on ")
     for text in (plain, fused):
-        assert "max over 40,000 columns for 50,000 rows" in text
+        assert "exp_sum over 40,000 columns for 50,000 rows" in text
         assert "columns staged" in text
         assert "probably be faster" not in text
         assert "@compute" not in text
