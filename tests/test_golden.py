@@ -76,7 +76,7 @@ def plans_of(monkeypatch, function, *arguments):
 def test_golden(name, monkeypatch, request):
     jax.clear_caches()
     (plan,) = plans_of(monkeypatch, *CALLS[name])
-    sources = [shader.source for shader in emit_plan(plan, Limits())]
+    sources = dict.fromkeys(shader.source for shader in emit_plan(plan, Limits()))
     text = "\n// ---- next kernel ----\n\n".join(sources)
     text = f"/*\n{plan_text(plan)}\n*/\n\n{text}"
     path = ROOT / "tests" / "golden" / f"{name}.wgsl"

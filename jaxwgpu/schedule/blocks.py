@@ -1,4 +1,4 @@
-"""The tiling for a product: a block for each workgroup, and a tile of it in each thread's registers."""
+"""The tiling for a product: a block for each workgroup, and a tile of it for each thread."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -132,7 +132,8 @@ def count_groups(kernel: Kernel, tiling: Tiling) -> tuple[int, int]:
 
 
 def _parts(kernel: Kernel, product: Product, tiling: Tiling, limits: Limits) -> Parts | None:
-    assert (block := tiling.block)
+    block = tiling.block
+    assert block
     length = extent(kernel.columns)
     threads = count_groups(kernel, tiling)[0] * tiling.rows.threads * tiling.columns.threads
     if product.is_reduced:

@@ -8,13 +8,10 @@ from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.cost import node_costs
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.merge import MAX_STATES
-from jaxwgpu.schedule.product import MAX_THIN_SIDE
+from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.tuning import WAVE
-
-# Up to this many features stay in a thread's registers. More are a side of a product.
-MAX_FEATURES = 16
 
 
 def reuse(kernel: Kernel) -> float:
@@ -34,14 +31,19 @@ def rearrange(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel] 
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)
     most = MAX_STATES // len(state_dtypes(kernel))
-    axis = _feature_axis(kernel) if most > 1 else None
-    if axis and kernel.loops:
-        axis = axis if axis.size <= MAX_THIN_SIDE else None
-    elif axis and axis.size > MAX_FEATURES and find_product(kernel, limits):
-        axis = None
-    if axis:
+    if most > 1 and (axis := _axis_to_unroll(kernel, limits)):
         return _unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
     return None
+
+
+def _axis_to_unroll(kernel: Kernel, limits: Limits) -> Axis | None:
+    """Many features are better as a side of a product, for which a loop is stored in slabs."""
+    axis = _feature_axis(kernel)
+    if axis and axis.size <= (MAX_THIN_SIDE if kernel.loops else MAX_FEATURES):
+        return axis
+    if kernel.loops or find_product(kernel, limits):
+        return None
+    return axis or _thin_axis(kernel)
 
 
 def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]:
@@ -63,10 +65,7 @@ def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]
 
 
 def _feature_axis(kernel: Kernel) -> Axis | None:
-    """A row axis along which most of the work for a pair, such as its distance, is the same.
-
-    One that is too short to be a side of a product need only share the largest load.
-    """
+    """A row axis along which most of the work for a pair, such as its distance, is the same."""
     rows, columns = set(kernel.rows), set(kernel.columns)
     costs = zip(kernel.nodes, free_axes(kernel), node_costs(kernel), strict=True)
     per_pair = [
@@ -74,13 +73,18 @@ def _feature_axis(kernel: Kernel) -> Axis | None:
         for node, axes, cost in costs
         if isinstance(node, Reduce) or (axes & rows and axes & columns)
     ]
-    largest = max((load.at.axes for load in kernel.loads), key=extent, default=rows)
     for axis in sorted(kernel.rows, key=lambda axis: axis.size)[:-1]:
         shared = sum(cost for axes, cost in per_pair if axis not in axes)
-        is_thin = axis.size <= MAX_THIN_SIDE and axis not in largest and largest >= columns
-        if is_thin or 2 * shared >= sum(cost for _, cost in per_pair):
+        if 2 * shared >= sum(cost for _, cost in per_pair):
             return axis
     return None
+
+
+def _thin_axis(kernel: Kernel) -> Axis | None:
+    """A row axis too short for a side of a product, along which the largest load is the same."""
+    largest = max((load.at.axes for load in kernel.loads), key=extent, default=frozenset())
+    thin = [axis for axis in kernel.rows if axis.size <= MAX_THIN_SIDE and axis not in largest]
+    return thin[0] if thin and kernel.rows[1:] and largest >= set(kernel.columns) else None
 
 
 def _unroll(kernel: Kernel, axis: Axis, width: int) -> list[Kernel]:

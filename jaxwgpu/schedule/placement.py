@@ -24,6 +24,7 @@ from jaxwgpu.ir.tensors import (
     Input,
     Reduction,
     Reshape,
+    Shape,
     Slice,
     Tensor,
     View,
@@ -31,6 +32,7 @@ from jaxwgpu.ir.tensors import (
     sources,
 )
 from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 
 # A GPU does about this many instructions in the time that it takes to read or write a byte...
 BYTE_COST = 10
@@ -44,8 +46,6 @@ FREE_COST = 8
 MAX_UNROLLED = 16
 # Nor are unrolled reductions within each other copied more often than this.
 MAX_COPIES = 128
-# One that goes straight to a result loads both operands for each term, so it must be shorter.
-MAX_UNROLLED_RESULT = 4
 # Each kernel computes again all the loops within its own, so a deeper one is stored.
 MAX_NESTED = 3
 # A thread's own loop is one serial sum, and must leave room in a software adapter's budget.
@@ -82,6 +82,8 @@ class _Recipe:
     steps: frozenset[Hashable] = frozenset()
     sites: frozenset[Hashable] = frozenset()
     """The places, relative to the element, at which it computes wide tensors."""
+    joined: frozenset[Tensor] = frozenset()
+    """Those that it takes a slice of."""
     generation: int = 0
     """How many stored reductions, one needing another, must run first."""
     eldest: float = math.inf
@@ -89,8 +91,14 @@ class _Recipe:
     copies: int = 1
     """How many times unrolling repeats its innermost step."""
     nesting: int = 0
-    work: frozenset[Item] = frozenset()
+    work: frozenset[Elementwise | Reduction] = frozenset()
     """All the arithmetic in it, wide or not."""
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether it computes the same wide tensors at many places. A long join has a place for
+        each of its pieces, but those are different tensors."""
+        return len(self.sites) > MAX_SITES + len(self.joined)
 
     @property
     def cost(self) -> int:
@@ -109,7 +117,7 @@ class _Uses:
     def __init__(self, order: Sequence[Item], outputs: Sequence[Tensor]) -> None:
         self.direct = Counter(source for item in order for source in set(sources(item)))
         self.direct.update(set(outputs))
-        self.kernels: dict[Item, set[tuple[object, ...]]] = defaultdict(set)
+        self.kernels: dict[Item, set[tuple[Shape, ...]]] = defaultdict(set)
         for output in outputs:
             self.kernels[output].add((output.shape,))
         for item in reversed(order):
@@ -119,8 +127,9 @@ class _Uses:
             for source in sources(item):
                 self.kernels[source] |= own
 
-    def is_reduced(self, item: Item) -> bool:
-        return any(len(kernel) > 1 for kernel in self.kernels[item])
+    def terms(self, item: Item) -> int:
+        """The elements of the largest reduction that wants it."""
+        return max((math.prod(shape) for shape, *dims in self.kernels[item] if dims), default=0)
 
     def fills_a_result(self, item: Item) -> bool:
         """Whether an array of its size is written in any case."""
@@ -149,41 +158,34 @@ class _Placer:
     def add_reduction(self, item: Reduction) -> None:
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = replace(recipe, work=recipe.work | {item})
-        is_short = item.is_pinned or self._uses.is_reduced(item) or length <= MAX_UNROLLED_RESULT
         if _size(item) <= recipe.reach:
             self._store(item)
-        elif (
-            is_short
-            and length <= MAX_UNROLLED
-            and length * recipe.copies <= MAX_COPIES
-            and not recipe.nesting
-        ):
+        elif self._unrolls(item):
             self._recipes[item] = replace(recipe, copies=recipe.copies * length)
-        elif (
-            length > MAX_LOOPED
-            or recipe.nesting == MAX_NESTED
-            or (
-                not item.is_pinned
-                and (
-                    self._uses.fills_a_result(item)
-                    or ((recipe.nesting or self._is_dear(item)) and self._spend(item))
-                )
-            )
-        ):
+        elif length > MAX_LOOPED or recipe.nesting == MAX_NESTED or self._is_worth_storing(item):
             self._store(item)
         else:
             self.looped[item] = recipe.nesting + 1
             self._recipes[item] = replace(recipe, nesting=recipe.nesting + 1)
 
+    def _unrolls(self, item: Reduction) -> bool:
+        """In a kernel over pairs, a short one's operands wait in registers. Anywhere else, as in a
+        result or in a side of a product, each term would load both."""
+        recipe, length, terms = self._recipes[item], _length(item), self._uses.terms(item)
+        most = MAX_UNROLLED if 0 < terms <= MAX_FEATURES * _size(item) else MAX_THIN_SIDE
+        return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
+
+    def _is_worth_storing(self, item: Reduction) -> bool:
+        if item.is_pinned:  # Summed in blocks, it would differ from its loop in another callback.
+            return False
+        gains = self._recipes[item].nesting or self._is_dear(item)
+        return self._uses.fills_a_result(item) or bool(gains and self._spend(item))
+
     def add_tensor(self, item: Tensor) -> None:
         recipes = self._recipes
-        if (
-            isinstance(item, Slice)
-            and _goes_far(item)
-            and len(recipes[item.source].sites) > MAX_SITES
-        ):
+        if isinstance(item, Slice) and _goes_far(item) and recipes[item.source].is_scattered:
             self._store(item.source)
-        if isinstance(item, Elementwise) and all(arg.size < item.size for arg in item.args):
+        if isinstance(item, Elementwise) and _makes_pairs(item):
             self._store_dear_operands(item)
         recipe = self._from_sources(item)
         if isinstance(item, Input):
@@ -240,6 +242,10 @@ class _Placer:
         self._recipes[item] = replace(_from_array(item, item), generation=generation)
 
 
+def _makes_pairs(item: Elementwise) -> bool:
+    return all(arg.size < item.size for arg in item.args)
+
+
 def _nbytes(item: Item) -> int:
     dtypes = item.monoid.dtypes if isinstance(item, Reduction) else [item.dtype]
     return _size(item) * sum(dtype.itemsize for dtype in dtypes)
@@ -264,6 +270,7 @@ def _combined(recipes: Sequence[_Recipe]) -> _Recipe:
         frozenset().union(*(recipe.arrays for recipe in recipes)),
         frozenset().union(*(recipe.steps for recipe in recipes)),
         frozenset().union(*(recipe.sites for recipe in recipes)),
+        frozenset().union(*(recipe.joined for recipe in recipes)),
         max(recipe.generation for recipe in recipes),
         min(recipe.eldest for recipe in recipes),
         max(recipe.copies for recipe in recipes),
@@ -289,6 +296,7 @@ def _sliced(cut: Slice, recipe: _Recipe) -> _Recipe:
         reach=max(recipe.reach, cut.size) if cut.source.size <= recipe.reach else recipe.reach,
         steps=_moved(cut, recipe.steps),
         sites=_moved(cut, recipe.sites) if _goes_far(cut) else recipe.sites,
+        joined=recipe.joined | {cut.source},
     )
 
 

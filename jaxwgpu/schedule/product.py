@@ -1,8 +1,9 @@
 """Recognise a product, wherever it comes from.
 
 A product reduces along a *depth*, and has two sides such that nothing which it loads along the
-depth changes along both. `x[i, k] * y[k, j]` is one, and so is `(x[i, k] - y[j, k]) ** 2`. The depth
-is the kernel's columns, or else the axes of its `Loop`s, whose results it may then reduce in turn.
+depth changes along both. `x[i, k] * y[k, j]` is one, and so is `(x[i, k] - y[j, k]) ** 2`.
+
+The depth is the kernel's columns, or else the axes of its `Loop`s, whose results it may reduce.
 """
 
 from __future__ import annotations
@@ -31,6 +32,8 @@ from jaxwgpu.schedule.cost import node_cost
 
 # A side no longer than this is unrolled instead.
 MAX_THIN_SIDE = 4
+# So is one this long, if the other operand is computed from all pairs.
+MAX_FEATURES = 16
 
 Axes = tuple[Axis, ...]
 

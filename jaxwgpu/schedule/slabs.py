@@ -100,7 +100,7 @@ def _slabs(kernel: Kernel, limits: Limits) -> list[_Slab]:
 
 
 def _slab(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> _Slab:
-    """It takes in all that follows from the loops and has no other axes, and so no more elements."""
+    """It takes in all that follows from the loops and has no other axes."""
     free, taken = free_axes(kernel), set(loops)
     is_other: list[bool] = []  # Whether a value follows from another reduction.
     for position, node in enumerate(kernel.nodes):

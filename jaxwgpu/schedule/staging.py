@@ -26,7 +26,7 @@ SOFTWARE_STATEMENTS = 512
 # A thread's own loop reads its rows with a stride, so it takes one row, and many columns for it.
 LOOPED_COLUMNS = 32
 # The length of a serial sum, which bounds its error. Longer runs store their states less often.
-MAX_STEPS = 256
+MAX_RUN_STEPS = 256
 # Runs take turns at merging into this many parts, if those fit in `PARTS_BYTES`.
 MIN_PARTS = 16
 PARTS_BYTES = 32 * 2**20
@@ -101,7 +101,7 @@ def _spread_axes(kernel: Kernel) -> Sequence[Axis]:
 def _parts(kernel: Kernel, tiling: Tiling, state_bytes: int, limits: Limits) -> Parts:
     tiles, step = count_tiles(kernel, tiling), tiling.columns.span
     busy = 1 if limits.software else BUSY_GROUPS
-    most = min(MAX_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
+    most = min(MAX_RUN_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
     fewest = 1 if kernel.loops or not tiling.staging else tiling.staging.columns // step
     steps = ceil_div(extent(kernel.columns), step) * tiles // busy
     length = power_of_two(max(steps, fewest), most) * step

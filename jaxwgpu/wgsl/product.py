@@ -11,7 +11,7 @@ from jaxwgpu.ir.tiling import Spread, Tiling
 from jaxwgpu.schedule.blocks import QUAD
 from jaxwgpu.schedule.product import Product
 from jaxwgpu.wgsl.sizes import Sizes
-from jaxwgpu.wgsl.state import State
+from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.sweep import emit_sweep
 from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Slot, Values
@@ -59,11 +59,12 @@ class Side:
 
 
 def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
-    assert (block := tiling.block)
+    block = tiling.block
+    assert block
     product = Product.tiled(kernel, block)
     grid, rows, columns = product.grid, tiling.rows, tiling.columns
     _add_geometry(sizes, kernel, product, tiling)
-    state = State("_product", {k: loop.monoid for k, loop in product.loops.items()}, sizes)
+    state = StateStruct("_product", {k: loop.monoid for k, loop in product.loops.items()}, sizes)
 
     inner = Values(grid, tiling, buffers, sizes)
     sides = [_side(k, product, tiling, buffers, sizes, inner) for k in range(2)]
@@ -144,7 +145,8 @@ def _side(
     inner: Values,
 ) -> Side:
     """Also tells `inner` where in a thread's quads each value lies."""
-    assert (block := tiling.block)
+    block = tiling.block
+    assert block
     name, lane, spread = [("lhs", "seat", tiling.rows), ("rhs", "lane", tiling.columns)][number]
     staged, quads = product.staged[number], spread.unroll // QUAD
     for member, position in enumerate(staged):

@@ -46,7 +46,7 @@ class Merge:
         self.results += [names[result] for result in monoid.results]
 
 
-class State:
+class StateStruct:
     """What `parts/state.wgsl` fills in, for monoids by the positions of their reductions.
 
     With `gathered`, there is also a function that merges that many states into a total.

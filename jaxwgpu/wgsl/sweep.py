@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from jaxwgpu.ir.nodes import Field, Kernel, Reduce
 from jaxwgpu.wgsl.sizes import Sizes
-from jaxwgpu.wgsl.state import State
+from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.values import Slot, Values
 
 
@@ -15,7 +15,7 @@ class Sweep:
     """What the skeletons that reduce fill in."""
 
     id: int
-    state: State
+    state: StateStruct
     totals: list[str] = field(default_factory=list)
     per_row: list[str] = field(default_factory=list)
     per_column: list[str] = field(default_factory=list)
@@ -45,7 +45,7 @@ def emit_sweep(
 ) -> Sweep:
     """If the skeleton `gathers`, it merges a whole step's states by one function."""
     monoids = {at: reduce.monoid for at, reduce in reduces.items()}
-    state = State(str(number), monoids, sizes, gathers * len(values.slots(kernel.columns)))
+    state = StateStruct(str(number), monoids, sizes, gathers * len(values.slots(kernel.columns)))
     sweep = Sweep(number, state)
     args = [arg for reduce in reduces.values() for arg in reduce.args]
     sweep.per_row, sweep.per_column = values.compute(args)

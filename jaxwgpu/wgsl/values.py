@@ -21,7 +21,7 @@ from jaxwgpu.ir.nodes import (
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.wgsl.bindings import bind, vector_axes
 from jaxwgpu.wgsl.sizes import Sizes
-from jaxwgpu.wgsl.state import State, expression
+from jaxwgpu.wgsl.state import StateStruct, expression
 from jaxwgpu.wgsl.templates import fill
 
 
@@ -51,7 +51,7 @@ class Values:
         self._free = free_axes(kernel)
         self._names: dict[tuple[int, Slot], str] = {}
         self._loop_axes = {axis for loop in kernel.loops for axis in loop.axes}
-        self.loops: dict[int, State] = {}
+        self.loops: dict[int, StateStruct] = {}
         self.bindings = bind(kernel, tiling, buffers)
 
     def _row(self, slot: Slot) -> str:
@@ -125,7 +125,9 @@ class Values:
         slots = {f"v{position}{slot.suffix}": slot for slot in self.slots_of(position)}
         totals = {name: [self.name(arg, slot) for arg in loop.args] for name, slot in slots.items()}
         self._names = outside | {(position, slot): name for name, slot in slots.items()}
-        state = self.loops[position] = State(f"_v{position}", {position: loop.monoid}, self._sizes)
+        state = self.loops[position] = StateStruct(
+            f"_v{position}", {position: loop.monoid}, self._sizes
+        )
         ends = {a.name: self._sizes.field(f"v{position}_{a.name}", a.size) for a in loop.axes}
         return fill("parts/loop.wgsl", state=state, ends=ends, body=body, totals=totals).split("\n")
 

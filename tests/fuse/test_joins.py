@@ -15,18 +15,19 @@ JOINS = {
 }
 
 
-def mixture(join):
+def mixture(join, count=17):
     def function(x, y):
         distances = ((x[:, None] - y) ** 2).sum(-1)
-        joined = JOINS[join]([-distances / width for width in range(1, 18)])
+        joined = JOINS[join]([-distances / width for width in range(1, count + 1)])
         return jax.nn.logsumexp(joined, tuple(range(1, joined.ndim)))
 
     return function
 
 
 @pytest.mark.parametrize("join", JOINS)
-def test_pairs_take_linear_memory(monkeypatch, join):
-    function = jw.fuse(mixture(join))
+@pytest.mark.parametrize("count", [17, 40])
+def test_pairs_take_linear_memory(monkeypatch, join, count):
+    function = jw.fuse(mixture(join, count))
     both = lambda x, y: (function(x, y), gradient(function)(x, y))  # noqa: E731
     assert_linear(monkeypatch, both, points(10**6, 3), points(10**6, 3))
 

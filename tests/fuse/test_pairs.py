@@ -10,6 +10,7 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import ceil_div, extent
+from jaxwgpu.schedule import blocks
 from jaxwgpu.schedule.cost import loop_iterations
 from jaxwgpu.schedule.limits import MAX_POSITIONS, SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.wgsl.emit import emit_plan
@@ -93,6 +94,7 @@ def powers(x, y):
 def test_loops_that_a_software_adapter_would_cut_short(monkeypatch):
     x = points(20_000, 16_000)
     plans = record_plans(monkeypatch, Limits(software=True))
+    monkeypatch.setattr(blocks, "MAX_REGISTERS", 0)  # So that none is a product.
     jw.fuse(lambda x, y: [d.min(1) for d in powers(x, y)]).lower(x, x)
     assert 0 < max(map(loop_iterations, plans[0].kernels)) < SOFTWARE_ITERATIONS
     with pytest.raises(TooLargeError, match=r"80,000 steps.*Use a GPU"):

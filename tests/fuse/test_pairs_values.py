@@ -9,7 +9,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import execute
-from jaxwgpu.schedule import placement, staging
+from jaxwgpu.schedule import blocks, placement, staging
 from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_distances
 from tests.support import assert_close, assert_same_trees, counted, device, noise
 
@@ -54,7 +54,7 @@ def test_values_and_gradients(ran, name):
 def test_many_submits_and_runs_that_wrap_round_their_parts(monkeypatch, plans, software):
     limits = replace(device().limits, submit_work=2**20, grid_side=2, software=software)
     monkeypatch.setattr(device(), "limits", limits)
-    for name, value in {"MIN_PARTS": 3, "BUSY_GROUPS": 1, "MAX_STEPS": 16}.items():
+    for name, value in {"MIN_PARTS": 3, "BUSY_GROUPS": 1, "MAX_RUN_STEPS": 8}.items():
         monkeypatch.setattr(staging, name, value)
     x, y = noise((1031, 3)), noise((1301, 3), seed=1)
     actual, profile = counted(jw.fuse(log_density), x, y)
@@ -74,7 +74,7 @@ def other_dtypes(x, y):
 def test_ragged_tiles_with_states_and_staged_values_of_every_kind(monkeypatch, plans, sizes):
     monkeypatch.setattr(staging, "MIN_PARTS", 1)
     monkeypatch.setattr(staging, "BUSY_GROUPS", 1)
-    monkeypatch.setattr(staging, "MAX_STEPS", 16)
+    monkeypatch.setattr(staging, "MAX_RUN_STEPS", 16)
     x, y = noise(sizes[0], "int32") * 2, noise(sizes[1], "int32", seed=1)
     assert_same_trees(jw.fuse(other_dtypes)(x, y), jax.jit(other_dtypes)(x, y))
     assert staged_kernels(plans)
@@ -96,7 +96,8 @@ def test_more_columns_than_a_software_adapter_will_loop_over(plans):
 def test_a_minimum_is_found_again_by_its_gradient(monkeypatch, plans, is_looped):
     """Were the distances to differ by a bit the second time, none would equal the minimum."""
     if is_looped:
-        monkeypatch.setattr(placement, "MAX_UNROLLED", 2)
+        monkeypatch.setattr(placement, "MAX_COPIES", 2)
+        monkeypatch.setattr(blocks, "MAX_REGISTERS", 0)
         monkeypatch.setattr(staging, "LOOPED_COLUMNS", 4)
     assert_same_trees(jw.fuse(jax.grad(chamfer))(X, Y), jax.grad(chamfer)(X, Y))
     assert any(kernel.loops for kernel in staged_kernels(plans)) == is_looped

@@ -67,13 +67,14 @@ def test_softmax_finds_its_peak_and_its_sum_in_one_pass(plan_of, function):
     ]
 
 
-@pytest.mark.parametrize(("batch", "most"), [(4096, 1), (2**20, 1)])
-def test_hidden_layers_are_stored_and_not_computed_again(plan_of, batch, most):
+@pytest.mark.parametrize("first", [jnp.tanh, jax.nn.relu])
+@pytest.mark.parametrize("batch", [4096, 2**20])
+def test_hidden_layers_are_stored_and_not_computed_again(plan_of, batch, first):
     def loss(a, b, c, x):
-        return jax.nn.logsumexp(jax.nn.gelu(jnp.tanh(x @ a) @ b) @ c, 1).sum()
+        return jax.nn.logsumexp(jax.nn.gelu(first(x @ a) @ b) @ c, 1).sum()
 
     plan = plan_of(jax.grad(loss, (0, 1, 2)), (200, 400), (400, 400), (400, 10), (batch, 200))
-    assert count_terms(plan) <= most * batch * 400 * (2 * 200 + 3 * 400 + 3 * 10)
+    assert count_terms(plan) <= batch * 400 * (2 * 200 + 3 * 400 + 3 * 10)
 
 
 def test_a_layer_too_large_to_store_is_made_in_slabs(plan_of):
@@ -97,7 +98,7 @@ def test_distances_in_three_dimensions_are_recomputed(plan_of):
     ],
 )
 def test_code_does_not_grow_with_the_number_of_features(plan_of, function):
-    plans = [plan_of(function, (4096, features), (4096, features)) for features in (64, 1024)]
+    plans = [plan_of(function, (2**16, features), (2**16, features)) for features in (256, 2048)]
     few, many = (max(len(kernel.nodes) for kernel in plan.kernels) for plan in plans)
     assert many <= few < 100
 
@@ -109,7 +110,7 @@ def test_a_broadcast_sum_is_the_same_kernel_as_a_product(plan_of):
 
 
 def test_a_product_takes_in_what_is_before_and_after_it(plan_of):
-    plan = plan_of(lambda x, w, b: jax.nn.relu((x - 1) @ w + b), (4096, 512), (512, 512), (512,))
+    plan = plan_of(lambda x, w, b: jax.nn.relu((x - 1) @ w + b), (16_384, 512), (512, 512), (512,))
     assert len(plan.kernels) == 1
 
 

@@ -34,7 +34,7 @@ LOW_THRESHOLDS = [
     (merge, "MAX_NODES", 30),
     (staging, "WAVE", 2),
     (staging, "MIN_PARTS", 2),
-    (staging, "MAX_STEPS", 2),
+    (staging, "MAX_RUN_STEPS", 2),
     (staging, "LOOPED_COLUMNS", 2),
 ]
 

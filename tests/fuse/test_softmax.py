@@ -26,7 +26,7 @@ FORMS = {
 
 @pytest.mark.parametrize("name", FORMS)
 def test_awkward_rows_are_as_in_jax(ran, name):
-    jax.tree.map(assert_close, jw.fuse(FORMS[name])(ROWS), FORMS[name](ROWS))
+    jax.tree.map(assert_close, jw.fuse(FORMS[name])(ROWS), FORMS[name](jnp.asarray(ROWS)))
     assert "exp_sum" in plan_text(ran[0])
 
 

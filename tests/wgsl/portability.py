@@ -82,6 +82,8 @@ def _layout(name, code):
     if array := re.fullmatch(r"array<(.+), (\w+)>", name):
         size, alignment = _layout(array[1], code)
         return _round_up(size, alignment) * _number(array[2], code), alignment
+    if name == "mat4x2<f32>":
+        return 32, 8
     if vector := re.fullmatch(r"vec(\d)<(\w+)>", name):
         (size, _), count = _layout(vector[2], code), int(vector[1])
         return size * count, size * _round_up(count, 2)
@@ -111,7 +113,8 @@ def _memory(code):
 
 def _indexed_values(code):
     """FXC cannot write to a vector at an index. We index nothing but arrays in memory."""
-    memory = _memory(code)
+    memory, nested = _memory(code), re.findall(r"var<workgroup> (\w+): array<array<", code)
+    code = re.sub(r"\b(\w+)\[[^\[\]]*\](?=\[)", lambda m: m[1] if m[1] in nested else m[0], code)
     for indexed in re.findall(r"([\w.]+|[\])])\[(?!\d+u?\])", code):
         if indexed not in memory:
             yield f"indexes a value: {indexed}"

@@ -53,7 +53,7 @@ def translate_region(
         return seen[atom] if isinstance(atom, Var) else scalar(atom, atom.val)
 
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
-        seen.update(pair for pair in zip(eqn.invars, args, strict=True) if isinstance(pair[0], Var))
+        seen.update((x, arg) for x, arg in zip(eqn.invars, args, strict=True) if isinstance(x, Var))
         result = eqn.outvars[0]
         is_free = result in wide and result not in pinned
         if eqn.primitive.name in (_SCALINGS if is_free else ()) or _is_square(eqn):

@@ -17,7 +17,7 @@ from jaxwgpu.tools.bench.timing import LONG_SECONDS, median, stopwatch, warm_aft
 
 Call = Callable[[], Any]
 Figures = dict[str, Any]
-Step = tuple[int, Figures | None]
+Outcome = tuple[int, Figures | None]
 """A case's position, with its figures, or with None before each piece of work on it."""
 
 
@@ -47,7 +47,7 @@ def adopted(x: np.ndarray) -> jax.Array:
     return jax.device_put(x, may_alias=True)
 
 
-def measure(library: Library, cases: Sequence[Case], batch_bytes: int) -> Iterator[Step]:
+def measure(library: Library, cases: Sequence[Case], batch_bytes: int) -> Iterator[Outcome]:
     """Compiling, uploading and checking idle the GPU, so each batch does those first."""
     last_busy = -math.inf
     for batch in _batches(cases, batch_bytes):
@@ -145,7 +145,7 @@ def _batches(cases: Sequence[Case], most_bytes: int) -> Iterator[_Batch]:
         yield batch
 
 
-def _prepare(library: Library, batch: _Batch) -> Generator[Step, None, list[_Trial]]:
+def _prepare(library: Library, batch: _Batch) -> Generator[Outcome, None, list[_Trial]]:
     trials = []
     with ThreadPoolExecutor(library.threads or 1) as pool:
 

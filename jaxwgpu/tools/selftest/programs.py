@@ -61,7 +61,7 @@ def products() -> Iterator[Comparison]:
         actual = jw.fuse(lambda x, y: jnp.matmul(x, y, preferred_element_type="f4"))(x, y)
         label = f"product of {x.dtype}{list(x.shape)} and {list(y.shape)}"
         yield Comparison(label, actual, x.astype(np.float64) @ y)
-    x = whole_numbers((300, 5, 600))
+    x = whole_numbers((2100, 5, 520))
     yield Comparison("batched product", jw.fuse(lambda x: x @ x.mT)(x), x @ x.mT)
 
 
