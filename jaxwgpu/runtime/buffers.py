@@ -18,8 +18,8 @@ UNIFIED_FEATURE = "mappable-primary-buffers"
 UNIFIED_INPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_WRITE
 UNIFIED_OUTPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_READ
 
-# Half of a small laptop card. A discrete card may give more, if it has twice as much free.
-DEFAULT_MEMORY_LIMIT = 2**30
+# Half of a small laptop card. A discrete card may give more, if it has this many times as much free.
+DEFAULT_MEMORY_LIMIT, HEADROOM = 2**30, 1.25
 # The pool keeps what the last call used, and this much more of each usage.
 SPARE_BYTES = 128 * 2**20
 SPARE_BUFFERS = 96
@@ -98,8 +98,8 @@ class Pool:
         while _total(stale) > SPARE_BYTES:
             self._destroy(stale.pop())
         most = self._memory_limit or DEFAULT_MEMORY_LIMIT
-        if self._peak_bytes > most:  # The card was found to have twice this to spare.
-            most = self._peak_bytes * 3 // 2
+        if self._peak_bytes > most:  # The card was found to have that much to spare.
+            most = self._peak_bytes * HEADROOM
         while self._idle and (
             len(self._idle) > SPARE_BUFFERS or self.idle_bytes + self._leased_bytes > most
         ):

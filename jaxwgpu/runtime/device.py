@@ -30,8 +30,8 @@ from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
-# Discrete cards give a thread 256 in all. A CPU has few, and compiles a large tile very slowly.
-_REGISTERS = {"discrete": 128, "software": 16}
+# A product may have half of a discrete card's 256. Others have fewer, or compile a large tile slowly.
+_REGISTERS = {"integrated": 64, "other": 64, "D3D12": 64, "software": 16}
 # A slab this large fills the largest card, and is a quarter of the default memory limit.
 _SCRATCH_BYTES = {"discrete": 2**28}
 # Every GPU has this much, and a workgroup that took more would leave a core to itself.
@@ -67,7 +67,8 @@ class Device:
             workgroup_bytes=min(
                 offered["max-compute-workgroup-storage-size"], _MAX_WORKGROUP_BYTES
             ),
-            registers=_REGISTERS.get(adapter.kind, Limits.registers),
+            compiles_slowly=adapter.kind == "software" or adapter.api == "D3D12",
+            registers=min(_REGISTERS.get(own, 128) for own in (adapter.kind, adapter.api)),
             scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Limits.scratch_bytes),
         )
         self.residents = Residents()
@@ -148,8 +149,8 @@ class Device:
         return adapter.kind == "discrete" and adapter.api == "Vulkan" and sys.platform == "linux"
 
     def can_spare(self, nbytes: int) -> bool:
-        """Whether the card is known to have twice as much free."""
-        return self.has_own_memory and self._can_allocate(2 * nbytes)
+        """Whether the card is known to have this much free, and some room besides."""
+        return self.has_own_memory and self._can_allocate(int(buffers.HEADROOM * nbytes))
 
     def has_room(self, nbytes: int) -> bool:
         """Whether `keep` would take this much."""

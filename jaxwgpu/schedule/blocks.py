@@ -24,6 +24,8 @@ MAX_REGISTERS = 192
 SIDE_THREADS, MAX_SIDE = 16, 256
 # Steps of depth between two barriers. Written out, they run a fifth faster than in a loop.
 DEPTH = 16
+# FXC takes ten seconds over that, and over the fetches that go with it.
+SLOW_COMPILER_DEPTH, SLOW_COMPILER_UNROLL = 8, 2
 # The instructions that are written out for those steps, and for what follows the product.
 MAX_STEP_INSTRUCTIONS, MAX_TURN_INSTRUCTIONS = 2048, 512
 # In a run of over twice this, a serial sum joins another after this many terms, to bound its error.
@@ -99,16 +101,21 @@ def _block(product: Product, rows: Spread, columns: Spread, limits: Limits) -> B
     room = limits.workgroup_bytes // WORD_BYTES - rows.threads * columns.threads * state_words
     if room < QUAD * max(1, step_words):
         return None
-    depth = power_of_two(max(extent(product.depth), QUAD), min(DEPTH, room // max(1, step_words)))
+    deepest = min(
+        SLOW_COMPILER_DEPTH if limits.compiles_slowly else DEPTH, room // max(1, step_words)
+    )
+    depth = power_of_two(max(extent(product.depth), QUAD), deepest)
     copies = MAX_STEP_INSTRUCTIONS // (rows.unroll * columns.unroll * product.term_cost)
     turn = MAX_TURN_INSTRUCTIONS // (columns.unroll * product.later_cost)
     return Block(
         batch_axes=len(product.batch),
         row_axes=len(product.rows),
         depth=depth,
-        unroll=power_of_two(depth, min(copies, 2) if limits.software else copies),
+        unroll=power_of_two(
+            depth, min(copies, SLOW_COMPILER_UNROLL) if limits.compiles_slowly else copies
+        ),
         is_deep=(_is_deep(product, product.rows), _is_deep(product, product.columns)),
-        turn=1 if limits.software else power_of_two(rows.unroll // 2, turn),
+        turn=1 if limits.compiles_slowly else power_of_two(rows.unroll // 2, turn),
     )
 
 

@@ -21,8 +21,7 @@ ROW_REGISTERS = 32
 # Columns in one step: enough to hide the loop's own cost, within this many statements.
 MAX_COLUMNS = 16
 STEP_STATEMENTS = 2048
-# A CPU gains nothing by so many, and compiles them slowly.
-SOFTWARE_STATEMENTS = 512
+SLOW_COMPILER_STATEMENTS = 384
 # A thread's own loop reads its rows with a stride, so it takes one row, and many columns for it.
 LOOPED_COLUMNS = 32
 # The length of a serial sum, which bounds its error. Longer runs store their states less often.
@@ -70,7 +69,7 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     dtypes = [node.dtype for node in staged if not isinstance(node, Reduce | Loop)]
     column_bytes = sum(max(dtype.itemsize, WORD_BYTES) for dtype in dtypes) + 32 * len(set(dtypes))
     tile = power_of_two(threads, limits.workgroup_bytes // max(1, column_bytes))
-    statements = SOFTWARE_STATEMENTS if limits.software else STEP_STATEMENTS
+    statements = SLOW_COMPILER_STATEMENTS if limits.compiles_slowly else STEP_STATEMENTS
     most = min(most_columns, tile, statements // (rows * max(1, len(per_column))))
     columns = power_of_two(extent(kernel.columns), most)
     staging = Staging(len(spread), tile)
