@@ -18,7 +18,7 @@ UNIFIED_FEATURE = "mappable-primary-buffers"
 UNIFIED_INPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_WRITE
 UNIFIED_OUTPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_READ
 
-# Half of a small laptop card. A discrete card may give more, if it has this many times as much free.
+# Half of a small laptop card. A discrete card may give more, if this many times as much is free.
 DEFAULT_MEMORY_LIMIT, HEADROOM = 2**30, 1.25
 # The pool keeps what the last call used, and this much more of each usage.
 SPARE_BYTES = 128 * 2**20

@@ -30,7 +30,7 @@ from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
-# A product may have half of a discrete card's 256. Others have fewer, or compile a large tile slowly.
+# A product may have half of a discrete card's 256. Others have fewer, or compile slowly.
 _REGISTERS = {"integrated": 64, "other": 64, "D3D12": 64, "software": 16}
 # A slab this large fills the largest card, and is a quarter of the default memory limit.
 _SCRATCH_BYTES = {"discrete": 2**28}

@@ -23,7 +23,7 @@ class Limits:
     software: bool = False
     """Whether a CPU runs the kernels, which makes barriers dear and parallelism scarce."""
     compiles_slowly: bool = False
-    """Whether its compiler takes seconds over a few thousand statements, so that few are unrolled."""
+    """Whether its compiler takes seconds over a few thousand statements, so few are unrolled."""
     registers: int = 64
     """How many of a thread's may hold the sums of a product."""
     scratch_bytes: int = 32 * 2**20

@@ -1,4 +1,4 @@
-"""Metal and Direct3D cannot run here, so the shaders are held to what is known to work there."""
+"""Few drivers can be run here, so the shaders are held to what is known to work on the others."""
 
 import json
 import re
@@ -64,8 +64,9 @@ def test_the_library_holds_every_function_of_its_files():
     assert sorted(re.findall(r"\bfn (\w+)", "".join(texts))) == sorted(library())
 
 
-def test_the_copy_that_bench_times():
-    assert list(faults(fill("copy.wgsl", threads=PORTABLE.threads))) == []
+@pytest.mark.parametrize("name", ["copy.wgsl", "count.wgsl"])
+def test_the_shaders_of_no_plan(name):
+    assert list(faults(fill(name, threads=PORTABLE.threads))) == []
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64", "bool"])
