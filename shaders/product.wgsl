@@ -137,9 +137,8 @@ for (var start = begin; start < end + DEPTH; start += DEPTH) {
         //% for part in range(4)
         let part{{ part }} = finish_{{ side.name }}({{ given(side, item, part) }}, {{ side.name }}_next{{ item }}_{{ part }});
         //% endfor
-        //% for type in side.types
-        //% set member = loop.index0
-        {{ side.name }}{{ member }}[{{ side.name }}_depth{{ item }}][{{ side.name }}_quad{{ item }}] = {{ type }}({% for part in range(4) %}part{{ part }}.m{{ member }}, {% endfor %});
+        //% for member in range(side.types | length)
+        {{ side.name }}{{ member }}[{{ side.name }}_depth{{ item }}][{{ side.name }}_quad{{ item }}] = {{ side.quad(member) }};
         //% endfor
     }
     //% endfor

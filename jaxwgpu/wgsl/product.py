@@ -18,6 +18,8 @@ from jaxwgpu.wgsl.values import Slot, Values
 
 # Each takes a register for every row or column that a thread fetches.
 MAX_HELD = 2
+# NVIDIA's driver garbles vectors of booleans in workgroup memory.
+_QUADS = {"vec2<f32>": "mat4x2<f32>", "bool": "vec4<u32>"}
 
 
 class Function(NamedTuple):
@@ -55,7 +57,14 @@ class Side:
 
     @property
     def types(self) -> list[str]:
-        return ["mat4x2<f32>" if "vec" in own else f"vec4<{own}>" for own in self.finish.scalars]
+        return [_QUADS.get(own, f"vec4<{own}>") for own in self.finish.scalars]
+
+    def quad(self, member: int) -> str:
+        """One operand of the four that were just finished."""
+        parts = ", ".join(f"part{part}.m{member}" for part in range(QUAD))
+        if self.finish.scalars[member] == "bool":
+            parts = f"vec4({parts})"
+        return f"{self.types[member]}({parts})"
 
 
 def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
@@ -152,7 +161,9 @@ def _side(
     for member, position in enumerate(staged):
         for slot in inner.slots_of(position):
             part, quad = divmod(slot[number] or 0, quads)
-            inner.define(position, slot, f"{name}{member}_{quad}[{part}]")
+            value = f"{name}{member}_{quad}[{part}]"
+            is_bool = product.dtype(position).kind == "b"
+            inner.define(position, slot, f"bool({value})" if is_bool else value)
     nodes, single = product.kernel.nodes, Tiling(Spread(), Spread(), rows_fastest=True)
     loads = [k for k in needed(nodes, staged) if k in product.deep and isinstance(nodes[k], Load)]
     fetched = loads if 0 < len(loads) <= 2 * len(staged) else staged  # More would take registers.

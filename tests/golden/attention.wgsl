@@ -1556,14 +1556,14 @@ fn main(
                 let part1 = finish_lhs(batch, locate_row(top + lhs_quad0 + 32u), lhs_at0, lhs_next0_1);
                 let part2 = finish_lhs(batch, locate_row(top + lhs_quad0 + 64u), lhs_at0, lhs_next0_2);
                 let part3 = finish_lhs(batch, locate_row(top + lhs_quad0 + 96u), lhs_at0, lhs_next0_3);
-                lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+                lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
             }
             if (start < end) {
                 let part0 = finish_rhs(batch, locate_column(left + rhs_quad0 + 0u, right), rhs_at0, rhs_next0_0);
                 let part1 = finish_rhs(batch, locate_column(left + rhs_quad0 + 32u, right), rhs_at0, rhs_next0_1);
                 let part2 = finish_rhs(batch, locate_column(left + rhs_quad0 + 64u, right), rhs_at0, rhs_next0_2);
                 let part3 = finish_rhs(batch, locate_column(left + rhs_quad0 + 96u, right), rhs_at0, rhs_next0_3);
-                rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+                rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
             }
             workgroupBarrier();
             count = min(DEPTH, end - min(start, end));
@@ -3357,14 +3357,14 @@ fn main(
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad0 + 32u), lhs_at0, lhs_next0_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad0 + 64u), lhs_at0, lhs_next0_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad0 + 96u), lhs_at0, lhs_next0_3);
-            lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end) {
             let part0 = finish_rhs(batch, locate_column(left + rhs_quad0 + 0u, right), rhs_at0, rhs_next0_0);
             let part1 = finish_rhs(batch, locate_column(left + rhs_quad0 + 32u, right), rhs_at0, rhs_next0_1);
             let part2 = finish_rhs(batch, locate_column(left + rhs_quad0 + 64u, right), rhs_at0, rhs_next0_2);
             let part3 = finish_rhs(batch, locate_column(left + rhs_quad0 + 96u, right), rhs_at0, rhs_next0_3);
-            rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         workgroupBarrier();
         count = min(DEPTH, end - min(start, end));
@@ -4251,35 +4251,35 @@ fn main(
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad0 + 64u), lhs_at0, lhs_next0_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad0 + 128u), lhs_at0, lhs_next0_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad0 + 192u), lhs_at0, lhs_next0_3);
-            lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end) {
             let part0 = finish_lhs(batch, locate_row(top + lhs_quad1 + 0u), lhs_at1, lhs_next1_0);
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad1 + 64u), lhs_at1, lhs_next1_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad1 + 128u), lhs_at1, lhs_next1_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad1 + 192u), lhs_at1, lhs_next1_3);
-            lhs0[lhs_depth1][lhs_quad1] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth1][lhs_quad1] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end) {
             let part0 = finish_lhs(batch, locate_row(top + lhs_quad2 + 0u), lhs_at2, lhs_next2_0);
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad2 + 64u), lhs_at2, lhs_next2_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad2 + 128u), lhs_at2, lhs_next2_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad2 + 192u), lhs_at2, lhs_next2_3);
-            lhs0[lhs_depth2][lhs_quad2] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth2][lhs_quad2] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end) {
             let part0 = finish_lhs(batch, locate_row(top + lhs_quad3 + 0u), lhs_at3, lhs_next3_0);
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad3 + 64u), lhs_at3, lhs_next3_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad3 + 128u), lhs_at3, lhs_next3_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad3 + 192u), lhs_at3, lhs_next3_3);
-            lhs0[lhs_depth3][lhs_quad3] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth3][lhs_quad3] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end && thread < 16u) {
             let part0 = finish_rhs(batch, locate_column(left + rhs_quad0 + 0u, right), rhs_at0, rhs_next0_0);
             let part1 = finish_rhs(batch, locate_column(left + rhs_quad0 + 2u, right), rhs_at0, rhs_next0_1);
             let part2 = finish_rhs(batch, locate_column(left + rhs_quad0 + 4u, right), rhs_at0, rhs_next0_2);
             let part3 = finish_rhs(batch, locate_column(left + rhs_quad0 + 6u, right), rhs_at0, rhs_next0_3);
-            rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         workgroupBarrier();
         count = min(DEPTH, end - min(start, end));

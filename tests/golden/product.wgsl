@@ -803,21 +803,21 @@ fn main(
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad0 + 64u), lhs_at0, lhs_next0_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad0 + 128u), lhs_at0, lhs_next0_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad0 + 192u), lhs_at0, lhs_next0_3);
-            lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth0][lhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end) {
             let part0 = finish_lhs(batch, locate_row(top + lhs_quad1 + 0u), lhs_at1, lhs_next1_0);
             let part1 = finish_lhs(batch, locate_row(top + lhs_quad1 + 64u), lhs_at1, lhs_next1_1);
             let part2 = finish_lhs(batch, locate_row(top + lhs_quad1 + 128u), lhs_at1, lhs_next1_2);
             let part3 = finish_lhs(batch, locate_row(top + lhs_quad1 + 192u), lhs_at1, lhs_next1_3);
-            lhs0[lhs_depth1][lhs_quad1] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            lhs0[lhs_depth1][lhs_quad1] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         if (start < end && thread < 64u) {
             let part0 = finish_rhs(batch, locate_column(left + rhs_quad0 + 0u, right), rhs_at0, rhs_next0_0);
             let part1 = finish_rhs(batch, locate_column(left + rhs_quad0 + 8u, right), rhs_at0, rhs_next0_1);
             let part2 = finish_rhs(batch, locate_column(left + rhs_quad0 + 16u, right), rhs_at0, rhs_next0_2);
             let part3 = finish_rhs(batch, locate_column(left + rhs_quad0 + 24u, right), rhs_at0, rhs_next0_3);
-            rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0, );
+            rhs0[rhs_depth0][rhs_quad0] = vec4<f32>(part0.m0, part1.m0, part2.m0, part3.m0);
         }
         workgroupBarrier();
         count = min(DEPTH, end - min(start, end));

@@ -93,6 +93,7 @@ def test_the_error_of_a_long_product(plans, depth):
 
 
 def test_runs_take_turns_at_their_parts(monkeypatch, plans):
+    limit(monkeypatch, registers=16)
     for name, value in {"MAX_RUN": 32, "PARTS_BYTES": 2**10}.items():
         monkeypatch.setattr(blocks, name, value)
     x, y = noise((40, 20), "int32"), noise((300, 20), "int32", seed=1)

@@ -41,6 +41,7 @@ _CHECKS: dict[str, Check] = {
     "rows read in a loop": layout((600, 4099), 1, "sum", "softmax"),
     "rows read in a loop of vectors": layout((3, 10_000), 1, "sum", "softmax"),
     "columns": layout((3000, 132), 0, "sum", "softmax"),
+    "few short columns": layout((3, 4096), 0, "sum"),
     "a middle axis": layout((9, 70, 3), 1, "sum", "var"),
     "axes that are not adjacent": layout((9, 7, 33), (0, 2), "sum", "var"),
     # From 2²² elements, a tiling is cut to its shape.

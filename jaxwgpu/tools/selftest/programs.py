@@ -63,6 +63,8 @@ def products() -> Iterator[Comparison]:
         yield Comparison(label, actual, x.astype(np.float64) @ y)
     x = whole_numbers((2100, 5, 520))
     yield Comparison("batched product", jw.fuse(lambda x: x @ x.mT)(x), x @ x.mT)
+    x = whole_numbers((9, 21)) > 6
+    yield Comparison("product of booleans", jw.fuse(lambda x: x @ x.T)(x), x @ x.T)
 
 
 def attention() -> Iterator[Comparison]:
