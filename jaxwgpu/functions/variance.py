@@ -92,7 +92,8 @@ def spread(
     if huge:
         is_huge = (huge[0] > 0) & ~(summed < np.finfo(real).max * jnp.minimum(freedom, 1))
         summed = jnp.where(is_huge, huge[0], summed)
-        unit = jnp.where(is_huge, np.array(huge_unit(real), real), np.ones((), real))
+        # Not a choice between two constants, which under `vmap` jax 0.11 makes whole on each shard.
+        unit = is_huge.astype(real) * np.array(huge_unit(real), real) + 1
     # Where the result is undefined, JAX's gradient is zero if it skips NaN, and otherwise NaN.
     if choice.get("skip_nan"):
         variance = masked(summed, is_defined, np.nan) / masked(freedom, is_defined, 1)

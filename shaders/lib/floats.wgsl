@@ -15,12 +15,21 @@ fn hidden_magnitude_{{ t }}(x: {{ t }}) -> {{ f.bits }} {
     return bitcast<{{ f.bits }}>(x) & ((~{{ f.bits }}(0) >> 1u) ^ {{ f.bits }}(size.zero));
 }
 
+//% if t == "f64"
+// In one word, since NVIDIA's driver errs when it joins two such comparisons of 64 bits.
+fn rank_f64(x: f64) -> u32 {
+    let bits = bitcast<u64>(x);
+    return (u32(bits >> 32u) & (0x7fffffffu ^ size.zero)) | min(u32(bits), 1u);
+}
+
+//% endif
+//% set rank, infinity = ("rank_f64", "0x7ff00000u") if t == "f64" else ("hidden_magnitude_f32", f.infinity)
 fn is_nan_{{ t }}(x: {{ t }}) -> bool {
-    return hidden_magnitude_{{ t }}(x) > {{ f.infinity }};
+    return {{ rank }}(x) > {{ infinity }};
 }
 
 fn is_finite_{{ t }}(x: {{ t }}) -> bool {
-    return hidden_magnitude_{{ t }}(x) < {{ f.infinity }};
+    return {{ rank }}(x) < {{ infinity }};
 }
 
 fn both_numbers_{{ t }}(a: {{ t }}, b: {{ t }}) -> bool {

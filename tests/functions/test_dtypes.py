@@ -133,6 +133,21 @@ def test_float64_keeps_its_precision(x64, name, axis):
     assert_close(getattr(jw, name)(x, axis), in_float64(name, x, axis), rtol=1e-12, atol=0)
 
 
+def test_two_tests_of_64_bits_are_both_made(x64):
+    """NVIDIA's driver would make only one."""
+    values = np.array([0, 1, np.inf, -np.inf, np.nan, 2.0**60, -(2.0**60), 2.0**40])
+    x, y = np.repeat(values, 8), np.tile(values, 8)
+
+    def tests(x, y):
+        a, b = (jnp.where(abs(z) < 2.0**62, z, 5).astype("int64") for z in (x, y))
+        pairs = [jnp.isfinite(x) & jnp.isfinite(y), jnp.isnan(x) | jnp.isnan(y)]
+        pairs += [(a < 2**50) & (b < 2**50), (a.astype("u8") < 2**50) & (b.astype("u8") < 2**50)]
+        return [(pair * 2 ** jnp.arange(64, dtype="uint64")).sum() for pair in pairs]
+
+    assert_equal(np.array(jw.fuse(tests)(x, y)), np.array(tests(x, y)))
+    assert np.isnan(jw.var(np.array([[0, np.inf, 1], [0, 1, np.inf]]), 1)).all()
+
+
 def test_64_bit_integers_are_exact(x64):
     x = np.array([1, 3, 2], np.int64) + 2**61
     assert (jw.sum(x), jw.max(x), jw.argmax(x)) == (3 * 2**61 + 6, 2**61 + 3, 1)

@@ -69,40 +69,42 @@ kernel rows(r0:8192) columns(c0:4096)
   v59 = sub(v57, v58): float32
   v60 = fence(v59): float32
   v61 = lt(v32, v60): bool
-  v62 = is_finite(v28): bool
-  v63 = is_finite(v29): bool
-  v64 = and(v62, v63): bool
-  v65 = float32(16.0)
-  v66 = mul(v31, v65): float32
-  v67 = float32(nan)
-  v68 = select(v64, v66, v67): float32
-  v69 = lt(v32, v68): bool
-  v70 = mul(v30, v65): float32
-  v71 = select(v64, v70, v67): float32
-  v72 = opaque float32(3.4028235e+38)
-  v73 = opaque float32(1.0)
-  v74 = min(v60, v73): float32
-  v75 = mul(v72, v74): float32
-  v76 = lt(v71, v75): bool
-  v77 = not(v76): bool
-  v78 = and(v69, v77): bool
-  v79 = select(v78, v68, v71): float32
-  v80 = div(v79, v60): float32
-  v81 = opaque float32(nan)
-  v82 = select(v61, v80, v81): float32
-  v83 = opaque float32(7.9228163e+28)
-  v84 = select(v78, v83, v73): float32
-  v85 = mul(v82, v84): float32
-  v86 = fence(v85): float32
-  v87 = mul(v86, v84): float32
-  v88 = sqrt(v82): float32
-  v89 = mul(v88, v84): float32
+  v62 = add(v28, v29): float32
+  v63 = is_finite(v62): bool
+  v64 = float32(16.0)
+  v65 = mul(v31, v64): float32
+  v66 = float32(nan)
+  v67 = select(v63, v65, v66): float32
+  v68 = lt(v32, v67): bool
+  v69 = mul(v30, v64): float32
+  v70 = select(v63, v69, v66): float32
+  v71 = opaque float32(3.4028235e+38)
+  v72 = opaque float32(1.0)
+  v73 = min(v60, v72): float32
+  v74 = mul(v71, v73): float32
+  v75 = lt(v70, v74): bool
+  v76 = not(v75): bool
+  v77 = and(v68, v76): bool
+  v78 = select(v77, v67, v70): float32
+  v79 = div(v78, v60): float32
+  v80 = opaque float32(nan)
+  v81 = select(v61, v79, v80): float32
+  v82 = convert(v77): float32
+  v83 = fence(v82): float32
+  v84 = opaque float32(7.9228163e+28)
+  v85 = mul(v83, v84): float32
+  v86 = add(v85, v72): float32
+  v87 = mul(v81, v86): float32
+  v88 = fence(v87): float32
+  v89 = mul(v88, v86): float32
+  v90 = sqrt(v81): float32
+  v91 = mul(v90, v86): float32
   b1[r0] = v33
   b2[r0] = v56
   b3[r0] = v46
   b4[r0] = v52
-  b5[r0] = v87
-  b6[r0] = v89
+  b5[r0] = v89
+  b6[r0] = v91
   tiling rows: 4 threads x 1 loads x 1 wide; columns: 64 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -119,11 +121,11 @@ struct Sizes {
     v32: u32,
     v34: u32,
     v39: u32,
-    v67: u32,
+    v66: u32,
+    v71: u32,
     v72: u32,
-    v73: u32,
-    v81: u32,
-    v83: u32,
+    v80: u32,
+    v84: u32,
     store0_offset: u32,
     store1_offset: u32,
     store2_offset: u32,
@@ -513,40 +515,42 @@ fn main(
         let v59 = v57 - v58;
         let v60 = fence_f32(v59);
         let v61 = (v32 < v60) & both_numbers_f32(v32, v60);
-        let v62_0 = is_finite_f32(total0_0.f5);
-        let v63_0 = is_finite_f32(total0_0.f6);
-        let v64_0 = v62_0 & v63_0;
-        let v65 = f32(16.0);
-        let v66_0 = total0_0.f8 * v65;
-        let v67 = bitcast<f32>(size.v67);
-        let v68_0 = select(v67, v66_0, v64_0);
-        let v69_0 = (v32 < v68_0) & both_numbers_f32(v32, v68_0);
-        let v70_0 = total0_0.f7 * v65;
-        let v71_0 = select(v67, v70_0, v64_0);
+        let v62_0 = total0_0.f5 + total0_0.f6;
+        let v63_0 = is_finite_f32(v62_0);
+        let v64 = f32(16.0);
+        let v65_0 = total0_0.f8 * v64;
+        let v66 = bitcast<f32>(size.v66);
+        let v67_0 = select(v66, v65_0, v63_0);
+        let v68_0 = (v32 < v67_0) & both_numbers_f32(v32, v67_0);
+        let v69_0 = total0_0.f7 * v64;
+        let v70_0 = select(v66, v69_0, v63_0);
+        let v71 = bitcast<f32>(size.v71);
         let v72 = bitcast<f32>(size.v72);
-        let v73 = bitcast<f32>(size.v73);
-        let v74 = min_f32(v60, v73);
-        let v75 = v72 * v74;
-        let v76_0 = (v71_0 < v75) & both_numbers_f32(v71_0, v75);
-        let v77_0 = !v76_0;
-        let v78_0 = v69_0 & v77_0;
-        let v79_0 = select(v71_0, v68_0, v78_0);
-        let v80_0 = divide_f32(v79_0, v60);
-        let v81 = bitcast<f32>(size.v81);
-        let v82_0 = select(v81, v80_0, v61);
-        let v83 = bitcast<f32>(size.v83);
-        let v84_0 = select(v73, v83, v78_0);
-        let v85_0 = v82_0 * v84_0;
-        let v86_0 = fence_f32(v85_0);
-        let v87_0 = v86_0 * v84_0;
-        let v88_0 = sqrt_f32(v82_0);
-        let v89_0 = v88_0 * v84_0;
+        let v73 = min_f32(v60, v72);
+        let v74 = v71 * v73;
+        let v75_0 = (v70_0 < v74) & both_numbers_f32(v70_0, v74);
+        let v76_0 = !v75_0;
+        let v77_0 = v68_0 & v76_0;
+        let v78_0 = select(v70_0, v67_0, v77_0);
+        let v79_0 = divide_f32(v78_0, v60);
+        let v80 = bitcast<f32>(size.v80);
+        let v81_0 = select(v80, v79_0, v61);
+        let v82_0 = f32(v77_0);
+        let v83_0 = fence_f32(v82_0);
+        let v84 = bitcast<f32>(size.v84);
+        let v85_0 = v83_0 * v84;
+        let v86_0 = v85_0 + v72;
+        let v87_0 = v81_0 * v86_0;
+        let v88_0 = fence_f32(v87_0);
+        let v89_0 = v88_0 * v86_0;
+        let v90_0 = sqrt_f32(v81_0);
+        let v91_0 = v90_0 * v86_0;
         if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v33_0; }
         if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v56_0; }
         if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v46_0; }
         if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v52_0; }
-        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v87_0; }
-        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v89_0; }
+        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v89_0; }
+        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v91_0; }
     }
 }
 

@@ -39,33 +39,35 @@ kernel rows() columns(c0:4096)
   v14 = sub(v12, v13): float32
   v15 = fence(v14): float32
   v16 = lt(v10, v15): bool
-  v17 = is_finite(v6): bool
-  v18 = is_finite(v7): bool
-  v19 = and(v17, v18): bool
-  v20 = float32(16.0)
-  v21 = mul(v9, v20): float32
-  v22 = float32(nan)
-  v23 = select(v19, v21, v22): float32
-  v24 = lt(v10, v23): bool
-  v25 = mul(v8, v20): float32
-  v26 = select(v19, v25, v22): float32
-  v27 = opaque float32(3.4028235e+38)
-  v28 = opaque float32(1.0)
-  v29 = min(v15, v28): float32
-  v30 = mul(v27, v29): float32
-  v31 = lt(v26, v30): bool
-  v32 = not(v31): bool
-  v33 = and(v24, v32): bool
-  v34 = select(v33, v23, v26): float32
-  v35 = div(v34, v15): float32
-  v36 = opaque float32(nan)
-  v37 = select(v16, v35, v36): float32
-  v38 = opaque float32(7.9228163e+28)
-  v39 = select(v33, v38, v28): float32
-  v40 = mul(v37, v39): float32
-  v41 = fence(v40): float32
-  v42 = mul(v41, v39): float32
-  b1[0] = v42
+  v17 = add(v6, v7): float32
+  v18 = is_finite(v17): bool
+  v19 = float32(16.0)
+  v20 = mul(v9, v19): float32
+  v21 = float32(nan)
+  v22 = select(v18, v20, v21): float32
+  v23 = lt(v10, v22): bool
+  v24 = mul(v8, v19): float32
+  v25 = select(v18, v24, v21): float32
+  v26 = opaque float32(3.4028235e+38)
+  v27 = opaque float32(1.0)
+  v28 = min(v15, v27): float32
+  v29 = mul(v26, v28): float32
+  v30 = lt(v25, v29): bool
+  v31 = not(v30): bool
+  v32 = and(v23, v31): bool
+  v33 = select(v32, v22, v25): float32
+  v34 = div(v33, v15): float32
+  v35 = opaque float32(nan)
+  v36 = select(v16, v34, v35): float32
+  v37 = convert(v32): float32
+  v38 = fence(v37): float32
+  v39 = opaque float32(7.9228163e+28)
+  v40 = mul(v38, v39): float32
+  v41 = add(v40, v27): float32
+  v42 = mul(v36, v41): float32
+  v43 = fence(v42): float32
+  v44 = mul(v43, v41): float32
+  b1[0] = v44
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -339,11 +341,11 @@ struct Sizes {
     v4_offset: u32,
     v10: u32,
     v11: u32,
-    v22: u32,
+    v21: u32,
+    v26: u32,
     v27: u32,
-    v28: u32,
-    v36: u32,
-    v38: u32,
+    v35: u32,
+    v39: u32,
     store0_offset: u32,
 }
 
@@ -613,33 +615,35 @@ fn main(
         let v14 = v12 - v13;
         let v15 = fence_f32(v14);
         let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
-        let v17 = is_finite_f32(total0.f1);
-        let v18 = is_finite_f32(total0.f2);
-        let v19 = v17 & v18;
-        let v20 = f32(16.0);
-        let v21 = total0.f4 * v20;
-        let v22 = bitcast<f32>(size.v22);
-        let v23 = select(v22, v21, v19);
-        let v24 = (v10 < v23) & both_numbers_f32(v10, v23);
-        let v25 = total0.f3 * v20;
-        let v26 = select(v22, v25, v19);
+        let v17 = total0.f1 + total0.f2;
+        let v18 = is_finite_f32(v17);
+        let v19 = f32(16.0);
+        let v20 = total0.f4 * v19;
+        let v21 = bitcast<f32>(size.v21);
+        let v22 = select(v21, v20, v18);
+        let v23 = (v10 < v22) & both_numbers_f32(v10, v22);
+        let v24 = total0.f3 * v19;
+        let v25 = select(v21, v24, v18);
+        let v26 = bitcast<f32>(size.v26);
         let v27 = bitcast<f32>(size.v27);
-        let v28 = bitcast<f32>(size.v28);
-        let v29 = min_f32(v15, v28);
-        let v30 = v27 * v29;
-        let v31 = (v26 < v30) & both_numbers_f32(v26, v30);
-        let v32 = !v31;
-        let v33 = v24 & v32;
-        let v34 = select(v26, v23, v33);
-        let v35 = divide_f32(v34, v15);
-        let v36 = bitcast<f32>(size.v36);
-        let v37 = select(v36, v35, v16);
-        let v38 = bitcast<f32>(size.v38);
-        let v39 = select(v28, v38, v33);
-        let v40 = v37 * v39;
-        let v41 = fence_f32(v40);
-        let v42 = v41 * v39;
-        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v42; }
+        let v28 = min_f32(v15, v27);
+        let v29 = v26 * v28;
+        let v30 = (v25 < v29) & both_numbers_f32(v25, v29);
+        let v31 = !v30;
+        let v32 = v23 & v31;
+        let v33 = select(v25, v22, v32);
+        let v34 = divide_f32(v33, v15);
+        let v35 = bitcast<f32>(size.v35);
+        let v36 = select(v35, v34, v16);
+        let v37 = f32(v32);
+        let v38 = fence_f32(v37);
+        let v39 = bitcast<f32>(size.v39);
+        let v40 = v38 * v39;
+        let v41 = v40 + v27;
+        let v42 = v36 * v41;
+        let v43 = fence_f32(v42);
+        let v44 = v43 * v41;
+        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v44; }
     }
 }
 

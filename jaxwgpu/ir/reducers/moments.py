@@ -63,7 +63,7 @@ def _merge(a: State, b: State) -> State:
 
 def _finish(state: State, _dtype: np.dtype) -> State:
     _, pivot, offset, *sums = state
-    is_finite = apply("is_finite", pivot) & apply("is_finite", offset)
+    is_finite = apply("is_finite", pivot + offset)
     return [select(is_finite, squares * SHRINK**-2, math.nan) for squares in sums]
 
 
