@@ -46,8 +46,8 @@ FREE_COST = 8
 MAX_UNROLLED = 16
 # Nor are unrolled reductions within each other copied more often than this.
 MAX_COPIES = 128
-# Each kernel computes again all the loops within its own, so a deeper one is stored.
-MAX_NESTED = 3
+# Each kernel computes again all the loops within its own, so a deeper one is stored in any case.
+MAX_NESTED = 16
 # A thread's own loop is one serial sum, and must leave room in a software adapter's budget.
 MAX_LOOPED = 2**14
 # A longer chain is cut, since drivers take quadratic time over one kernel.

@@ -56,6 +56,17 @@ def test_a_second_derivative_of_attention_takes_linear_memory(plan_of):
     assert plan.nbytes < 2**30
 
 
+def test_the_gradient_of_a_network_within_each_pair_takes_linear_memory(plan_of):
+    def loss(x, y, *weights):
+        hidden = x[:, None] - y
+        for layer in weights:
+            hidden = jnp.tanh(hidden @ layer)
+        return (hidden.sum(1) ** 2).sum()
+
+    plan = plan_of(jax.grad(loss, (0, 2)), (16_384, 32), (16_384, 32), *[(32, 32)] * 3)
+    assert plan.nbytes < 2**31  # One layer of all the pairs is 32 GiB.
+
+
 @pytest.mark.parametrize(
     "function", [jax.nn.logsumexp, lambda s, axis: jax.nn.softmax(s, axis)[:, 0]]
 )

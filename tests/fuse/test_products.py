@@ -185,6 +185,17 @@ def test_an_algorithm_that_rounds_is_left_to_xla(precision):
     assert found.callbacks == 0 and "a product by the algorithm" in str(found)
 
 
+@pytest.mark.parametrize(
+    ("half", "precision"), [("bfloat16", "BF16_BF16_F32"), ("float16", "F16_F16_F32")]
+)
+def test_an_algorithm_that_rounds_only_operands(ran, half, precision):
+    """`jax.nn.dot_product_attention` asks for these."""
+    x, w = (jnp.asarray(z).astype(half).astype("float32") for z in (X, W))
+    product = jw.fuse(functools.partial(jnp.dot, precision=precision))(X, W)
+    assert_close(product, x @ w, rtol=0, atol=1e-5)
+    assert len(ran) == 1
+
+
 def test_the_gradient_of_a_network_is_one_callback(ran):
     def loss(weights, x):
         for layer in weights:

@@ -17,8 +17,14 @@ from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.tensors import Tensor
 
-# Other algorithms name the formats that terms are rounded to, or summed in.
-_OUR_ALGORITHMS = (jax.lax.DotAlgorithmPreset.DEFAULT, jax.lax.DotAlgorithmPreset.F32_F32_F32)
+_PRESETS = jax.lax.DotAlgorithmPreset
+# Each with the format that it rounds operands to. The others sum in halves, or in several passes.
+_OUR_ALGORITHMS = {
+    _PRESETS.DEFAULT: None,
+    _PRESETS.F32_F32_F32: None,
+    _PRESETS.BF16_BF16_F32: np.dtype(jax.numpy.bfloat16),
+    _PRESETS.F16_F16_F32: np.dtype(np.float16),
+}
 
 
 def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
@@ -29,6 +35,8 @@ def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
     (x_summed, y_summed), (x_batch, y_batch) = eqn.params["dimension_numbers"]
     x_own, y_own = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
     working = _working_dtype(eqn)
+    if is_algorithm and (half := _OUR_ALGORITHMS[precision]) is not None:
+        x, y, working = cast(x, half), cast(y, half), register_dtype(half)
     left = _aligned(cast(x, working), x_batch, x_summed, after=y_own)
     right = _aligned(cast(y, working), y_batch, y_summed, before=x_own)
     terms, rank = left * right, len(shape_of(eqn.outvars[0]))
