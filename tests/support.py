@@ -152,10 +152,11 @@ def run_on_device(plan, arrays):
 
 def python(*arguments, seconds=300, **environment):
     """Run a new interpreter, for what only a fresh process can show."""
+    paths = filter(None, [os.environ.get("PYTHONPATH")])
     return subprocess.run(
         [sys.executable, *map(textwrap.dedent, arguments)],
         cwd=ROOT,
-        env=os.environ | environment,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *paths])} | environment,
         capture_output=True,
         text=True,
         timeout=seconds,

@@ -146,7 +146,8 @@ def a_submit_that_never_runs():
             with dropping(None) as submits:
                 check()
             counts[name] = len(submits)
-            for due in range(1, counts[name] + 1):
+            # Not each in turn, since a driver opens only so many devices for one process.
+            for due in sorted({1, (counts[name] + 1) // 2, counts[name]}):
                 with dropping(due), pytest.raises(DeviceLostError, match="did not run"):
                     check()
                 check()
@@ -209,6 +210,7 @@ def interrupted(call, presses=(3,)):
             assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
             pressed.append(submits[-1])
             press_ctrl_c()
+            time.sleep(0.02)  # On a fast GPU the call could end before the signal arrived.
 
     forget_presses()
     with mock.patch.object(native.Queue, "submit", press):

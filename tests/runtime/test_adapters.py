@@ -50,8 +50,8 @@ def test_a_card_that_has_gone_is_not_mistaken_for_another(machine):
 
 @pytest.mark.once
 def test_the_tools_open_only_the_chosen_adapter():
-    if len(jw.adapters()) < 2:
-        pytest.skip("needs two adapters")
+    if sum(not adapters._lacks_compute(own.api, own.driver) for own in jw.adapters()) < 2:
+        pytest.skip("needs two adapters that have compute shaders")
     script = """
         import jaxwgpu as jw, numpy as np
         from jaxwgpu.runtime import device
