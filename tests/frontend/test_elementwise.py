@@ -341,8 +341,10 @@ def test_functions_of_complex_numbers():
     is_finite = np.isfinite(z)
     assert_close(sign[is_finite], np.sign(wide[is_finite]), 4 * 2**-23, atol=0)
     has_angle = np.isfinite(z.imag) & ~np.isnan(z.real)
+    expected = np.exp(wide)
+    expected.imag[z.imag == 0] = 0  # On Windows, NumPy multiplies that zero by an overflow.
     for part in (np.real, np.imag):
-        assert_within(part(grown[has_angle]), part(np.exp(wide[has_angle])), 8)
+        assert_within(part(grown[has_angle]), part(expected[has_angle]), 8)
     assert np.isnan(grown[~has_angle].real).all()
 
 
