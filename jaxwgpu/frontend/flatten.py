@@ -1,12 +1,18 @@
 """Open a jaxpr's calls, so that its equations stand in one list with none repeated or dead."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
 
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.translate import RULES
+
+# XLA's compiler looks for a zero in each element of a constant divisor, at 20 ns apiece.
+MAX_OPEN_DIVISION = 2**20
 
 Atom = Any
 Opener = Callable[[JaxprEqn], tuple[ClosedJaxpr, Sequence[Atom]] | None]
@@ -69,6 +75,26 @@ def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
     hoisted = [var for var, _ in consts.values()]
     jaxpr = assemble(outermost.jaxpr, hoisted + invars, _live(eqns, outvars), outvars)
     return Flat(jaxpr, [value for _, value in consts.values()])
+
+
+def run_in_xla(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
+    """Run flat equations. Long divisions go back into calls, which hide their constants."""
+    eqns = [_in_a_call(eqn) if _is_long_division(eqn) else eqn for eqn in body.jaxpr.eqns]
+    return jaxpr_as_fun(ClosedJaxpr(body.jaxpr.replace(eqns=eqns), body.consts))(*operands)
+
+
+def _is_long_division(eqn: JaxprEqn) -> bool:
+    if eqn.primitive.name not in ("div", "rem"):
+        return False
+    (result,) = eqn.outvars
+    size = math.prod(shape_of(result))
+    return dtype_of(result).kind in "iu" and isinstance(size, int) and size > MAX_OPEN_DIVISION
+
+
+def _in_a_call(eqn: JaxprEqn) -> JaxprEqn:
+    divide = jax.jit(lambda x, y: eqn.primitive.bind(x, y, **eqn.params))
+    (call,) = jax.make_jaxpr(divide)(*(atom.aval for atom in eqn.invars)).eqns
+    return call.replace(invars=eqn.invars, outvars=eqn.outvars)
 
 
 def dependent_results(jaxpr: Jaxpr, arguments: Iterable[Var]) -> list[bool]:

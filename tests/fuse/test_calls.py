@@ -240,3 +240,16 @@ def test_without_jit(ran):
         assert_same_trees(jax.value_and_grad(jw.fuse(function))(X), expected)
         assert_equal(jw.fuse(lambda x: x.max() if x[0, 0] > 0 else x.min())(X), X.max())
     assert ran
+
+
+def test_a_long_division_in_xla_hides_its_constant():
+    """Compiling would otherwise take time in proportion to the array."""
+
+    def function(x):
+        return jnp.sort(x % 7 + x // 3).astype("float32").max()
+
+    x = np.arange(2**20 + 1, dtype="int32")
+    main, *called = jw.fuse(function).lower(x).as_text().split("func.func")[1:]
+    for name in ("stablehlo.remainder", "stablehlo.divide"):
+        assert name not in main and name in "".join(called)
+    assert jw.fuse(function)(x) == function(x)

@@ -14,10 +14,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
 from jaxwgpu.frontend.bodies import closed, holds_reduction
-from jaxwgpu.frontend.flatten import Flat, assemble, variables
+from jaxwgpu.frontend.flatten import Flat, assemble, run_in_xla, variables
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 
@@ -40,7 +40,7 @@ def run_parts(
     values = dict(zip(flat.jaxpr.invars, [*flat.consts, *operands], strict=True))
     for part in parts:
         own = [values[var] for var in part.body.jaxpr.invars]
-        results = run_region(part.body, own) if part.is_region else jaxpr_as_fun(part.body)(*own)
+        results = (run_region if part.is_region else run_in_xla)(part.body, own)
         values.update(zip(part.body.jaxpr.outvars, results, strict=True))
     return [atom.val if isinstance(atom, Literal) else values[atom] for atom in flat.jaxpr.outvars]
 
