@@ -90,7 +90,9 @@ def spread(
     freedom, unit = count(x, where, axes, real) - jnp.asarray(ddof, real), None
     is_defined = freedom > 0
     if huge:
-        is_huge = (huge[0] > 0) & ~(summed < np.finfo(real).max * jnp.minimum(freedom, 1))
+        # Judged without `summed`, which a derivative then need not compute.
+        near_overflow = float(np.finfo(real).max) / 2 / huge_unit(real) / huge_unit(real)
+        is_huge = huge[0] > np.array(near_overflow, real) * jnp.minimum(abs(freedom), 1)
         summed = jnp.where(is_huge, huge[0], summed)
         # Not a choice between two constants, which under `vmap` jax 0.11 makes whole on each shard.
         unit = is_huge.astype(real) * np.array(huge_unit(real), real) + 1

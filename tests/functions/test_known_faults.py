@@ -227,3 +227,8 @@ def test_queued_steps_do_not_deadlock():
 def test_every_run_gives_the_same_bits(name, axis):
     x = noise((4, 257, 129))
     assert len({np.asarray(getattr(jw, name)(x, axis)).tobytes() for _ in range(40)}) == 1
+
+
+def test_the_gradient_of_a_variance_does_not_repeat_the_variance():
+    found = jw.explain(jax.grad(lambda x: jw.var(x, 1)[0]))(noise((4, 127)))
+    assert ": sum, then sum, then sum over 127 columns" in str(found)

@@ -69,42 +69,40 @@ kernel rows(r0:8192) columns(c0:4096)
   v59 = sub(v57, v58): float32
   v60 = fence(v59): float32
   v61 = lt(v32, v60): bool
-  v62 = add(v28, v29): float32
-  v63 = is_finite(v62): bool
-  v64 = float32(16.0)
-  v65 = mul(v31, v64): float32
-  v66 = float32(nan)
-  v67 = select(v63, v65, v66): float32
-  v68 = lt(v32, v67): bool
-  v69 = mul(v30, v64): float32
-  v70 = select(v63, v69, v66): float32
-  v71 = opaque float32(3.4028235e+38)
-  v72 = opaque float32(1.0)
-  v73 = min(v60, v72): float32
-  v74 = mul(v71, v73): float32
-  v75 = lt(v70, v74): bool
-  v76 = not(v75): bool
-  v77 = and(v68, v76): bool
-  v78 = select(v77, v67, v70): float32
-  v79 = div(v78, v60): float32
-  v80 = opaque float32(nan)
-  v81 = select(v61, v79, v80): float32
-  v82 = convert(v77): float32
-  v83 = fence(v82): float32
-  v84 = opaque float32(7.9228163e+28)
-  v85 = mul(v83, v84): float32
-  v86 = add(v85, v72): float32
-  v87 = mul(v81, v86): float32
-  v88 = fence(v87): float32
-  v89 = mul(v88, v86): float32
-  v90 = sqrt(v81): float32
-  v91 = mul(v90, v86): float32
+  v62 = opaque float32(2.7105053e-20)
+  v63 = abs(v60): float32
+  v64 = opaque float32(1.0)
+  v65 = min(v63, v64): float32
+  v66 = mul(v62, v65): float32
+  v67 = add(v28, v29): float32
+  v68 = is_finite(v67): bool
+  v69 = float32(16.0)
+  v70 = mul(v31, v69): float32
+  v71 = float32(nan)
+  v72 = select(v68, v70, v71): float32
+  v73 = lt(v66, v72): bool
+  v74 = mul(v30, v69): float32
+  v75 = select(v68, v74, v71): float32
+  v76 = select(v73, v72, v75): float32
+  v77 = div(v76, v60): float32
+  v78 = opaque float32(nan)
+  v79 = select(v61, v77, v78): float32
+  v80 = convert(v73): float32
+  v81 = fence(v80): float32
+  v82 = opaque float32(7.9228163e+28)
+  v83 = mul(v81, v82): float32
+  v84 = add(v83, v64): float32
+  v85 = mul(v79, v84): float32
+  v86 = fence(v85): float32
+  v87 = mul(v86, v84): float32
+  v88 = sqrt(v79): float32
+  v89 = mul(v88, v84): float32
   b1[r0] = v33
   b2[r0] = v56
   b3[r0] = v46
   b4[r0] = v52
-  b5[r0] = v89
-  b6[r0] = v91
+  b5[r0] = v87
+  b6[r0] = v89
   tiling rows: 4 threads x 1 loads x 1 wide; columns: 64 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -121,11 +119,11 @@ struct Sizes {
     v32: u32,
     v34: u32,
     v39: u32,
-    v66: u32,
+    v62: u32,
+    v64: u32,
     v71: u32,
-    v72: u32,
-    v80: u32,
-    v84: u32,
+    v78: u32,
+    v82: u32,
     store0_offset: u32,
     store1_offset: u32,
     store2_offset: u32,
@@ -515,42 +513,40 @@ fn main(
         let v59 = v57 - v58;
         let v60 = fence_f32(v59);
         let v61 = (v32 < v60) & both_numbers_f32(v32, v60);
-        let v62_0 = total0_0.f5 + total0_0.f6;
-        let v63_0 = is_finite_f32(v62_0);
-        let v64 = f32(16.0);
-        let v65_0 = total0_0.f8 * v64;
-        let v66 = bitcast<f32>(size.v66);
-        let v67_0 = select(v66, v65_0, v63_0);
-        let v68_0 = (v32 < v67_0) & both_numbers_f32(v32, v67_0);
-        let v69_0 = total0_0.f7 * v64;
-        let v70_0 = select(v66, v69_0, v63_0);
+        let v62 = bitcast<f32>(size.v62);
+        let v63 = abs_f32(v60);
+        let v64 = bitcast<f32>(size.v64);
+        let v65 = min_f32(v63, v64);
+        let v66 = v62 * v65;
+        let v67_0 = total0_0.f5 + total0_0.f6;
+        let v68_0 = is_finite_f32(v67_0);
+        let v69 = f32(16.0);
+        let v70_0 = total0_0.f8 * v69;
         let v71 = bitcast<f32>(size.v71);
-        let v72 = bitcast<f32>(size.v72);
-        let v73 = min_f32(v60, v72);
-        let v74 = v71 * v73;
-        let v75_0 = (v70_0 < v74) & both_numbers_f32(v70_0, v74);
-        let v76_0 = !v75_0;
-        let v77_0 = v68_0 & v76_0;
-        let v78_0 = select(v70_0, v67_0, v77_0);
-        let v79_0 = divide_f32(v78_0, v60);
-        let v80 = bitcast<f32>(size.v80);
-        let v81_0 = select(v80, v79_0, v61);
-        let v82_0 = f32(v77_0);
-        let v83_0 = fence_f32(v82_0);
-        let v84 = bitcast<f32>(size.v84);
-        let v85_0 = v83_0 * v84;
-        let v86_0 = v85_0 + v72;
-        let v87_0 = v81_0 * v86_0;
-        let v88_0 = fence_f32(v87_0);
-        let v89_0 = v88_0 * v86_0;
-        let v90_0 = sqrt_f32(v81_0);
-        let v91_0 = v90_0 * v86_0;
+        let v72_0 = select(v71, v70_0, v68_0);
+        let v73_0 = (v66 < v72_0) & both_numbers_f32(v66, v72_0);
+        let v74_0 = total0_0.f7 * v69;
+        let v75_0 = select(v71, v74_0, v68_0);
+        let v76_0 = select(v75_0, v72_0, v73_0);
+        let v77_0 = divide_f32(v76_0, v60);
+        let v78 = bitcast<f32>(size.v78);
+        let v79_0 = select(v78, v77_0, v61);
+        let v80_0 = f32(v73_0);
+        let v81_0 = fence_f32(v80_0);
+        let v82 = bitcast<f32>(size.v82);
+        let v83_0 = v81_0 * v82;
+        let v84_0 = v83_0 + v64;
+        let v85_0 = v79_0 * v84_0;
+        let v86_0 = fence_f32(v85_0);
+        let v87_0 = v86_0 * v84_0;
+        let v88_0 = sqrt_f32(v79_0);
+        let v89_0 = v88_0 * v84_0;
         if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v33_0; }
         if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v56_0; }
         if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v46_0; }
         if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v52_0; }
-        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v89_0; }
-        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v91_0; }
+        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v87_0; }
+        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v89_0; }
     }
 }
 
@@ -585,6 +581,10 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
 // A fence that the driver cannot tell from the other, even around the same value.
 fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
+}
+
+fn abs_f32(x: f32) -> f32 {
+    return bitcast<f32>(magnitude_bits_f32(x));
 }
 
 // As signed integers, floats are in order unless both are negative.

@@ -40,33 +40,31 @@ kernel rows(r0:256) columns(c0:8)
   v15 = sub(v12, v14): float32
   v16 = fence(v15): float32
   v17 = lt(v10, v16): bool
-  v18 = add(v6, v7): float32
-  v19 = is_finite(v18): bool
-  v20 = float32(16.0)
-  v21 = mul(v9, v20): float32
-  v22 = float32(nan)
-  v23 = select(v19, v21, v22): float32
-  v24 = lt(v10, v23): bool
-  v25 = mul(v8, v20): float32
-  v26 = select(v19, v25, v22): float32
-  v27 = opaque float32(3.4028235e+38)
-  v28 = min(v16, v13): float32
-  v29 = mul(v27, v28): float32
-  v30 = lt(v26, v29): bool
-  v31 = not(v30): bool
-  v32 = and(v24, v31): bool
-  v33 = select(v32, v23, v26): float32
-  v34 = div(v33, v16): float32
-  v35 = opaque float32(nan)
-  v36 = select(v17, v34, v35): float32
-  v37 = sqrt(v36): float32
-  v38 = convert(v32): float32
-  v39 = fence(v38): float32
-  v40 = opaque float32(7.9228163e+28)
-  v41 = mul(v39, v40): float32
-  v42 = add(v41, v13): float32
-  v43 = mul(v37, v42): float32
-  b1[r0] = v43
+  v18 = opaque float32(2.7105053e-20)
+  v19 = abs(v16): float32
+  v20 = min(v19, v13): float32
+  v21 = mul(v18, v20): float32
+  v22 = add(v6, v7): float32
+  v23 = is_finite(v22): bool
+  v24 = float32(16.0)
+  v25 = mul(v9, v24): float32
+  v26 = float32(nan)
+  v27 = select(v23, v25, v26): float32
+  v28 = lt(v21, v27): bool
+  v29 = mul(v8, v24): float32
+  v30 = select(v23, v29, v26): float32
+  v31 = select(v28, v27, v30): float32
+  v32 = div(v31, v16): float32
+  v33 = opaque float32(nan)
+  v34 = select(v17, v32, v33): float32
+  v35 = sqrt(v34): float32
+  v36 = convert(v28): float32
+  v37 = fence(v36): float32
+  v38 = opaque float32(7.9228163e+28)
+  v39 = mul(v37, v38): float32
+  v40 = add(v39, v13): float32
+  v41 = mul(v35, v40): float32
+  b1[r0] = v41
   tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
 */
 
@@ -354,10 +352,10 @@ struct Sizes {
     v10: u32,
     v11: u32,
     v13: u32,
-    v22: u32,
-    v27: u32,
-    v35: u32,
-    v40: u32,
+    v18: u32,
+    v26: u32,
+    v33: u32,
+    v38: u32,
     store0_offset: u32,
 }
 
@@ -576,53 +574,48 @@ fn main(
         let v15 = v12 - v14;
         let v16 = fence_f32(v15);
         let v17 = (v10 < v16) & both_numbers_f32(v10, v16);
-        let v18_0 = total0_0.f1 + total0_0.f2;
-        let v18_1 = total0_1.f1 + total0_1.f2;
-        let v19_0 = is_finite_f32(v18_0);
-        let v19_1 = is_finite_f32(v18_1);
-        let v20 = f32(16.0);
-        let v21_0 = total0_0.f4 * v20;
-        let v21_1 = total0_1.f4 * v20;
-        let v22 = bitcast<f32>(size.v22);
-        let v23_0 = select(v22, v21_0, v19_0);
-        let v23_1 = select(v22, v21_1, v19_1);
-        let v24_0 = (v10 < v23_0) & both_numbers_f32(v10, v23_0);
-        let v24_1 = (v10 < v23_1) & both_numbers_f32(v10, v23_1);
-        let v25_0 = total0_0.f3 * v20;
-        let v25_1 = total0_1.f3 * v20;
-        let v26_0 = select(v22, v25_0, v19_0);
-        let v26_1 = select(v22, v25_1, v19_1);
-        let v27 = bitcast<f32>(size.v27);
-        let v28 = min_f32(v16, v13);
-        let v29 = v27 * v28;
-        let v30_0 = (v26_0 < v29) & both_numbers_f32(v26_0, v29);
-        let v30_1 = (v26_1 < v29) & both_numbers_f32(v26_1, v29);
-        let v31_0 = !v30_0;
-        let v31_1 = !v30_1;
-        let v32_0 = v24_0 & v31_0;
-        let v32_1 = v24_1 & v31_1;
-        let v33_0 = select(v26_0, v23_0, v32_0);
-        let v33_1 = select(v26_1, v23_1, v32_1);
-        let v34_0 = divide_f32(v33_0, v16);
-        let v34_1 = divide_f32(v33_1, v16);
-        let v35 = bitcast<f32>(size.v35);
-        let v36_0 = select(v35, v34_0, v17);
-        let v36_1 = select(v35, v34_1, v17);
-        let v37_0 = sqrt_f32(v36_0);
-        let v37_1 = sqrt_f32(v36_1);
-        let v38_0 = f32(v32_0);
-        let v38_1 = f32(v32_1);
-        let v39_0 = fence_f32(v38_0);
-        let v39_1 = fence_f32(v38_1);
-        let v40 = bitcast<f32>(size.v40);
-        let v41_0 = v39_0 * v40;
-        let v41_1 = v39_1 * v40;
-        let v42_0 = v41_0 + v13;
-        let v42_1 = v41_1 + v13;
-        let v43_0 = v37_0 * v42_0;
-        let v43_1 = v37_1 * v42_1;
-        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v43_0; }
-        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v43_1; }
+        let v18 = bitcast<f32>(size.v18);
+        let v19 = abs_f32(v16);
+        let v20 = min_f32(v19, v13);
+        let v21 = v18 * v20;
+        let v22_0 = total0_0.f1 + total0_0.f2;
+        let v22_1 = total0_1.f1 + total0_1.f2;
+        let v23_0 = is_finite_f32(v22_0);
+        let v23_1 = is_finite_f32(v22_1);
+        let v24 = f32(16.0);
+        let v25_0 = total0_0.f4 * v24;
+        let v25_1 = total0_1.f4 * v24;
+        let v26 = bitcast<f32>(size.v26);
+        let v27_0 = select(v26, v25_0, v23_0);
+        let v27_1 = select(v26, v25_1, v23_1);
+        let v28_0 = (v21 < v27_0) & both_numbers_f32(v21, v27_0);
+        let v28_1 = (v21 < v27_1) & both_numbers_f32(v21, v27_1);
+        let v29_0 = total0_0.f3 * v24;
+        let v29_1 = total0_1.f3 * v24;
+        let v30_0 = select(v26, v29_0, v23_0);
+        let v30_1 = select(v26, v29_1, v23_1);
+        let v31_0 = select(v30_0, v27_0, v28_0);
+        let v31_1 = select(v30_1, v27_1, v28_1);
+        let v32_0 = divide_f32(v31_0, v16);
+        let v32_1 = divide_f32(v31_1, v16);
+        let v33 = bitcast<f32>(size.v33);
+        let v34_0 = select(v33, v32_0, v17);
+        let v34_1 = select(v33, v32_1, v17);
+        let v35_0 = sqrt_f32(v34_0);
+        let v35_1 = sqrt_f32(v34_1);
+        let v36_0 = f32(v28_0);
+        let v36_1 = f32(v28_1);
+        let v37_0 = fence_f32(v36_0);
+        let v37_1 = fence_f32(v36_1);
+        let v38 = bitcast<f32>(size.v38);
+        let v39_0 = v37_0 * v38;
+        let v39_1 = v37_1 * v38;
+        let v40_0 = v39_0 + v13;
+        let v40_1 = v39_1 + v13;
+        let v41_0 = v35_0 * v40_0;
+        let v41_1 = v35_1 * v40_1;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v41_0; }
+        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v41_1; }
     }
 }
 
@@ -639,8 +632,8 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
     return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
-fn is_finite_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) < 0x7f800000u;
+fn abs_f32(x: f32) -> f32 {
+    return bitcast<f32>(magnitude_bits_f32(x));
 }
 
 // As signed integers, floats are in order unless both are negative.
@@ -649,6 +642,10 @@ fn min_f32(a: f32, b: f32) -> f32 {
     let q = bitcast<i32>(b);
     let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
     return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and

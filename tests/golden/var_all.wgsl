@@ -39,35 +39,33 @@ kernel rows() columns(c0:4096)
   v14 = sub(v12, v13): float32
   v15 = fence(v14): float32
   v16 = lt(v10, v15): bool
-  v17 = add(v6, v7): float32
-  v18 = is_finite(v17): bool
-  v19 = float32(16.0)
-  v20 = mul(v9, v19): float32
-  v21 = float32(nan)
-  v22 = select(v18, v20, v21): float32
-  v23 = lt(v10, v22): bool
-  v24 = mul(v8, v19): float32
-  v25 = select(v18, v24, v21): float32
-  v26 = opaque float32(3.4028235e+38)
-  v27 = opaque float32(1.0)
-  v28 = min(v15, v27): float32
-  v29 = mul(v26, v28): float32
-  v30 = lt(v25, v29): bool
-  v31 = not(v30): bool
-  v32 = and(v23, v31): bool
-  v33 = select(v32, v22, v25): float32
-  v34 = div(v33, v15): float32
-  v35 = opaque float32(nan)
-  v36 = select(v16, v34, v35): float32
-  v37 = convert(v32): float32
-  v38 = fence(v37): float32
-  v39 = opaque float32(7.9228163e+28)
-  v40 = mul(v38, v39): float32
-  v41 = add(v40, v27): float32
-  v42 = mul(v36, v41): float32
-  v43 = fence(v42): float32
-  v44 = mul(v43, v41): float32
-  b1[0] = v44
+  v17 = opaque float32(2.7105053e-20)
+  v18 = abs(v15): float32
+  v19 = opaque float32(1.0)
+  v20 = min(v18, v19): float32
+  v21 = mul(v17, v20): float32
+  v22 = add(v6, v7): float32
+  v23 = is_finite(v22): bool
+  v24 = float32(16.0)
+  v25 = mul(v9, v24): float32
+  v26 = float32(nan)
+  v27 = select(v23, v25, v26): float32
+  v28 = lt(v21, v27): bool
+  v29 = mul(v8, v24): float32
+  v30 = select(v23, v29, v26): float32
+  v31 = select(v28, v27, v30): float32
+  v32 = div(v31, v15): float32
+  v33 = opaque float32(nan)
+  v34 = select(v16, v32, v33): float32
+  v35 = convert(v28): float32
+  v36 = fence(v35): float32
+  v37 = opaque float32(7.9228163e+28)
+  v38 = mul(v36, v37): float32
+  v39 = add(v38, v19): float32
+  v40 = mul(v34, v39): float32
+  v41 = fence(v40): float32
+  v42 = mul(v41, v39): float32
+  b1[0] = v42
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -341,11 +339,11 @@ struct Sizes {
     v4_offset: u32,
     v10: u32,
     v11: u32,
-    v21: u32,
+    v17: u32,
+    v19: u32,
     v26: u32,
-    v27: u32,
-    v35: u32,
-    v39: u32,
+    v33: u32,
+    v37: u32,
     store0_offset: u32,
 }
 
@@ -615,35 +613,33 @@ fn main(
         let v14 = v12 - v13;
         let v15 = fence_f32(v14);
         let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
-        let v17 = total0.f1 + total0.f2;
-        let v18 = is_finite_f32(v17);
-        let v19 = f32(16.0);
-        let v20 = total0.f4 * v19;
-        let v21 = bitcast<f32>(size.v21);
-        let v22 = select(v21, v20, v18);
-        let v23 = (v10 < v22) & both_numbers_f32(v10, v22);
-        let v24 = total0.f3 * v19;
-        let v25 = select(v21, v24, v18);
+        let v17 = bitcast<f32>(size.v17);
+        let v18 = abs_f32(v15);
+        let v19 = bitcast<f32>(size.v19);
+        let v20 = min_f32(v18, v19);
+        let v21 = v17 * v20;
+        let v22 = total0.f1 + total0.f2;
+        let v23 = is_finite_f32(v22);
+        let v24 = f32(16.0);
+        let v25 = total0.f4 * v24;
         let v26 = bitcast<f32>(size.v26);
-        let v27 = bitcast<f32>(size.v27);
-        let v28 = min_f32(v15, v27);
-        let v29 = v26 * v28;
-        let v30 = (v25 < v29) & both_numbers_f32(v25, v29);
-        let v31 = !v30;
-        let v32 = v23 & v31;
-        let v33 = select(v25, v22, v32);
-        let v34 = divide_f32(v33, v15);
-        let v35 = bitcast<f32>(size.v35);
-        let v36 = select(v35, v34, v16);
-        let v37 = f32(v32);
-        let v38 = fence_f32(v37);
-        let v39 = bitcast<f32>(size.v39);
-        let v40 = v38 * v39;
-        let v41 = v40 + v27;
-        let v42 = v36 * v41;
-        let v43 = fence_f32(v42);
-        let v44 = v43 * v41;
-        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v44; }
+        let v27 = select(v26, v25, v23);
+        let v28 = (v21 < v27) & both_numbers_f32(v21, v27);
+        let v29 = total0.f3 * v24;
+        let v30 = select(v26, v29, v23);
+        let v31 = select(v30, v27, v28);
+        let v32 = divide_f32(v31, v15);
+        let v33 = bitcast<f32>(size.v33);
+        let v34 = select(v33, v32, v16);
+        let v35 = f32(v28);
+        let v36 = fence_f32(v35);
+        let v37 = bitcast<f32>(size.v37);
+        let v38 = v36 * v37;
+        let v39 = v38 + v19;
+        let v40 = v34 * v39;
+        let v41 = fence_f32(v40);
+        let v42 = v41 * v39;
+        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v42; }
     }
 }
 
@@ -660,8 +656,8 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
     return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
-fn is_finite_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) < 0x7f800000u;
+fn abs_f32(x: f32) -> f32 {
+    return bitcast<f32>(magnitude_bits_f32(x));
 }
 
 // As signed integers, floats are in order unless both are negative.
@@ -670,6 +666,10 @@ fn min_f32(a: f32, b: f32) -> f32 {
     let q = bitcast<i32>(b);
     let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
     return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and

@@ -20,35 +20,33 @@ kernel rows(r0:8192) columns(c0:4096)
   v15 = sub(v13, v14): float32
   v16 = fence(v15): float32
   v17 = lt(v11, v16): bool
-  v18 = add(v7, v8): float32
-  v19 = is_finite(v18): bool
-  v20 = float32(16.0)
-  v21 = mul(v10, v20): float32
-  v22 = float32(nan)
-  v23 = select(v19, v21, v22): float32
-  v24 = lt(v11, v23): bool
-  v25 = mul(v9, v20): float32
-  v26 = select(v19, v25, v22): float32
-  v27 = opaque float32(3.4028235e+38)
-  v28 = opaque float32(1.0)
-  v29 = min(v16, v28): float32
-  v30 = mul(v27, v29): float32
-  v31 = lt(v26, v30): bool
-  v32 = not(v31): bool
-  v33 = and(v24, v32): bool
-  v34 = select(v33, v23, v26): float32
-  v35 = div(v34, v16): float32
-  v36 = opaque float32(nan)
-  v37 = select(v17, v35, v36): float32
-  v38 = convert(v33): float32
-  v39 = fence(v38): float32
-  v40 = opaque float32(7.9228163e+28)
-  v41 = mul(v39, v40): float32
-  v42 = add(v41, v28): float32
-  v43 = mul(v37, v42): float32
-  v44 = fence(v43): float32
-  v45 = mul(v44, v42): float32
-  b1[r0] = v45
+  v18 = opaque float32(2.7105053e-20)
+  v19 = abs(v16): float32
+  v20 = opaque float32(1.0)
+  v21 = min(v19, v20): float32
+  v22 = mul(v18, v21): float32
+  v23 = add(v7, v8): float32
+  v24 = is_finite(v23): bool
+  v25 = float32(16.0)
+  v26 = mul(v10, v25): float32
+  v27 = float32(nan)
+  v28 = select(v24, v26, v27): float32
+  v29 = lt(v22, v28): bool
+  v30 = mul(v9, v25): float32
+  v31 = select(v24, v30, v27): float32
+  v32 = select(v29, v28, v31): float32
+  v33 = div(v32, v16): float32
+  v34 = opaque float32(nan)
+  v35 = select(v17, v33, v34): float32
+  v36 = convert(v29): float32
+  v37 = fence(v36): float32
+  v38 = opaque float32(7.9228163e+28)
+  v39 = mul(v37, v38): float32
+  v40 = add(v39, v20): float32
+  v41 = mul(v35, v40): float32
+  v42 = fence(v41): float32
+  v43 = mul(v42, v40): float32
+  b1[r0] = v43
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -64,11 +62,11 @@ struct Sizes {
     v1_offset: u32,
     v11: u32,
     v12: u32,
-    v22: u32,
+    v18: u32,
+    v20: u32,
     v27: u32,
-    v28: u32,
-    v36: u32,
-    v40: u32,
+    v34: u32,
+    v38: u32,
     store0_offset: u32,
 }
 
@@ -292,35 +290,33 @@ fn main(
         let v15 = v13 - v14;
         let v16 = fence_f32(v15);
         let v17 = (v11 < v16) & both_numbers_f32(v11, v16);
-        let v18_0 = total0_0.f1 + total0_0.f2;
-        let v19_0 = is_finite_f32(v18_0);
-        let v20 = f32(16.0);
-        let v21_0 = total0_0.f4 * v20;
-        let v22 = bitcast<f32>(size.v22);
-        let v23_0 = select(v22, v21_0, v19_0);
-        let v24_0 = (v11 < v23_0) & both_numbers_f32(v11, v23_0);
-        let v25_0 = total0_0.f3 * v20;
-        let v26_0 = select(v22, v25_0, v19_0);
+        let v18 = bitcast<f32>(size.v18);
+        let v19 = abs_f32(v16);
+        let v20 = bitcast<f32>(size.v20);
+        let v21 = min_f32(v19, v20);
+        let v22 = v18 * v21;
+        let v23_0 = total0_0.f1 + total0_0.f2;
+        let v24_0 = is_finite_f32(v23_0);
+        let v25 = f32(16.0);
+        let v26_0 = total0_0.f4 * v25;
         let v27 = bitcast<f32>(size.v27);
-        let v28 = bitcast<f32>(size.v28);
-        let v29 = min_f32(v16, v28);
-        let v30 = v27 * v29;
-        let v31_0 = (v26_0 < v30) & both_numbers_f32(v26_0, v30);
-        let v32_0 = !v31_0;
-        let v33_0 = v24_0 & v32_0;
-        let v34_0 = select(v26_0, v23_0, v33_0);
-        let v35_0 = divide_f32(v34_0, v16);
-        let v36 = bitcast<f32>(size.v36);
-        let v37_0 = select(v36, v35_0, v17);
-        let v38_0 = f32(v33_0);
-        let v39_0 = fence_f32(v38_0);
-        let v40 = bitcast<f32>(size.v40);
-        let v41_0 = v39_0 * v40;
-        let v42_0 = v41_0 + v28;
-        let v43_0 = v37_0 * v42_0;
-        let v44_0 = fence_f32(v43_0);
-        let v45_0 = v44_0 * v42_0;
-        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v45_0; }
+        let v28_0 = select(v27, v26_0, v24_0);
+        let v29_0 = (v22 < v28_0) & both_numbers_f32(v22, v28_0);
+        let v30_0 = total0_0.f3 * v25;
+        let v31_0 = select(v27, v30_0, v24_0);
+        let v32_0 = select(v31_0, v28_0, v29_0);
+        let v33_0 = divide_f32(v32_0, v16);
+        let v34 = bitcast<f32>(size.v34);
+        let v35_0 = select(v34, v33_0, v17);
+        let v36_0 = f32(v29_0);
+        let v37_0 = fence_f32(v36_0);
+        let v38 = bitcast<f32>(size.v38);
+        let v39_0 = v37_0 * v38;
+        let v40_0 = v39_0 + v20;
+        let v41_0 = v35_0 * v40_0;
+        let v42_0 = fence_f32(v41_0);
+        let v43_0 = v42_0 * v40_0;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v43_0; }
     }
 }
 
@@ -337,8 +333,8 @@ fn both_numbers_f32(a: f32, b: f32) -> bool {
     return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
-fn is_finite_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) < 0x7f800000u;
+fn abs_f32(x: f32) -> f32 {
+    return bitcast<f32>(magnitude_bits_f32(x));
 }
 
 // As signed integers, floats are in order unless both are negative.
@@ -347,6 +343,10 @@ fn min_f32(a: f32, b: f32) -> f32 {
     let q = bitcast<i32>(b);
     let bits = bitcast<u32>(select(min(p, q), max(p, q), (p & q) < i32(0)));
     return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) < 0x7f800000u;
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
