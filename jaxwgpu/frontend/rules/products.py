@@ -35,7 +35,7 @@ def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
     (x_summed, y_summed), (x_batch, y_batch) = eqn.params["dimension_numbers"]
     x_own, y_own = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
     working = _working_dtype(eqn)
-    if is_algorithm and (half := _OUR_ALGORITHMS[precision]) is not None:
+    if isinstance(precision, _PRESETS) and (half := _OUR_ALGORITHMS[precision]) is not None:
         x, y, working = cast(x, half), cast(y, half), register_dtype(half)
     left = _aligned(cast(x, working), x_batch, x_summed, after=y_own)
     right = _aligned(cast(y, working), y_batch, y_summed, before=x_own)
