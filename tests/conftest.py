@@ -1,4 +1,5 @@
 import os
+import signal
 
 import jax
 import pytest
@@ -37,3 +38,9 @@ def pytest_itemcollected(item):
 
 def pytest_addoption(parser):
     parser.addoption("--update-golden", action="store_true", help="rewrite tests/golden")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hears_ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
