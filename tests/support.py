@@ -20,6 +20,7 @@ from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
+from jaxwgpu.runtime import execute
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable
@@ -97,6 +98,18 @@ def record_plans(monkeypatch, limits=PORTABLE):
         return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
 
     monkeypatch.setattr(lowering, "_compile", record)
+    return plans
+
+
+def watch_plans(monkeypatch):
+    """List the plans that are compiled for the device."""
+    plans, compile_shaders = [], execute.compile_shaders
+
+    def compile_and_record(name, plan, *rest):
+        plans.append(plan)
+        return compile_shaders(name, plan, *rest)
+
+    monkeypatch.setattr(execute, "compile_shaders", compile_and_record)
     return plans
 
 

@@ -8,25 +8,16 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.runtime import execute
 from jaxwgpu.schedule import blocks, placement, staging
 from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_distances
-from tests.support import assert_close, assert_same_trees, counted, device, noise
+from tests.support import assert_close, assert_same_trees, counted, device, noise, watch_plans
 
 X, Y = noise((132, 3)), noise((140, 3), seed=1)
 
 
 @pytest.fixture
 def plans(monkeypatch):
-    """Those that are compiled for the device."""
-    plans, compile_shaders = [], execute.compile_shaders
-
-    def compile_and_record(name, plan, *rest):
-        plans.append(plan)
-        return compile_shaders(name, plan, *rest)
-
-    monkeypatch.setattr(execute, "compile_shaders", compile_and_record)
-    return plans
+    return watch_plans(monkeypatch)
 
 
 def staged_kernels(plans):

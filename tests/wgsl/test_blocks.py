@@ -9,7 +9,6 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.ir.plan import Repeat
-from jaxwgpu.runtime import execute
 from jaxwgpu.schedule import blocks, slabs
 from tests.fuse.problems import squared_distances
 from tests.support import (
@@ -21,19 +20,13 @@ from tests.support import (
     device,
     noise,
     require,
+    watch_plans,
 )
 
 
 @pytest.fixture
 def plans(monkeypatch):
-    plans, compile_shaders = [], execute.compile_shaders
-
-    def compile_and_record(name, plan, *rest):
-        plans.append(plan)
-        return compile_shaders(name, plan, *rest)
-
-    monkeypatch.setattr(execute, "compile_shaders", compile_and_record)
-    return plans
+    return watch_plans(monkeypatch)
 
 
 def limit(monkeypatch, **changes):

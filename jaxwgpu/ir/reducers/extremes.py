@@ -1,7 +1,6 @@
 """Maxima, minima and where they are. WGSL's float `max` drops NaN, so integer keys stand in."""
 
-import functools
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -83,10 +82,10 @@ def _first_extreme(op: str) -> Reducer:
 
     def merge(*states: State) -> State:
         keys, indices = zip(*states, strict=True)
-        best = tied(functools.reduce(partial(apply, op), keys))
+        best = tied(reduce(partial(apply, op), keys))
         never = np.iinfo(indices[0].dtype).max
         found = (select(key < best if op == "max" else key > best, never, at) for key, at in states)
-        return [best, functools.reduce(partial(apply, "min"), found)]
+        return [best, reduce(partial(apply, "min"), found)]
 
     return Reducer(
         f"arg{op}",
