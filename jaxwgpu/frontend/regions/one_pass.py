@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from jax.extend.core import Jaxpr, JaxprEqn, Var
 
-from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.flatten import Atom, assemble, dependent_results, variables
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.ir import maths
 from jaxwgpu.ir.reducers import EXP_SUM
@@ -85,11 +85,10 @@ def find_exp_sums(jaxpr: Jaxpr) -> list[ExpSum]:
 
 def _waits_for_peak(found: ExpSum, jaxpr: Jaxpr) -> bool:
     """Whether its weights do, as a gradient's may. One pass then gains nothing."""
-    later = set(found.peak.outvars)
-    for eqn in jaxpr.eqns if found.weight is not None else ():
-        if not later.isdisjoint(variables(eqn.invars)):
-            later.update(eqn.outvars)
-    return not later.isdisjoint(variables([found.weight] if found.weight is not None else []))
+    if found.weight is None:
+        return False
+    weighing = assemble(jaxpr, jaxpr.invars, jaxpr.eqns, [found.weight])
+    return any(dependent_results(weighing, found.peak.outvars))
 
 
 class OnePass:
