@@ -45,6 +45,10 @@ def noise(shape, dtype=np.float32, seed=0):
     return np.asarray(rng.standard_normal(shape), dtype)
 
 
+def labels(shape, low, high, seed=0):
+    return np.random.default_rng(seed).integers(low, high, shape, dtype=np.int32)
+
+
 def f32(values):
     return np.array(values, np.float32)
 

@@ -3,12 +3,13 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxprs_in_params
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fun, jaxprs_in_params
 
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.scatters import reduces_by_key
 
 OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
 """Each takes the operands' types, then the equation's parameters."""
@@ -24,6 +25,30 @@ RULED_CALLS = (
 )
 CONTROL_FLOW = ("scan", "while", "cond")
 _REDUCING = {*REDUCTIONS, "dot_general"}
+# In a kernel, each element of a join computes every piece. XLA copies more than this faster.
+MAX_PIECES = 16
+# A loop within each element is written out if that takes no more steps, and no more equations.
+MAX_UNROLLED_STEPS, MAX_UNROLLED_EQUATIONS = 64, 1024
+
+
+class Scan(NamedTuple):
+    """A scan's operands are those that every step shares, then its carries, then stacked ones."""
+
+    body: ClosedJaxpr
+    shared: int
+    carried: int
+
+    @staticmethod
+    def of(eqn: JaxprEqn) -> "Scan | None":
+        """Releases of JAX record the groups differently, but shapes tell them too."""
+        body = eqn.params["jaxpr"]
+        if (len(body.in_avals), len(body.out_avals)) != (len(eqn.invars), len(eqn.outvars)):
+            return None
+        unstacked, carried = (
+            sum(atom.aval.shape == aval.shape for atom, aval in zip(*sides, strict=True))
+            for sides in ((eqn.invars, body.in_avals), (eqn.outvars, body.out_avals))
+        )
+        return Scan(body, unstacked - carried, carried)
 
 
 def closed(jaxpr: Any) -> ClosedJaxpr:
@@ -39,7 +64,33 @@ def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if eqn.primitive.name in PLAIN_CALLS + RULED_CALLS:
         (body,) = (x for x in eqn.params.values() if isinstance(x, Jaxpr | ClosedJaxpr))
         return closed(body)
+    if eqn.primitive.name == "scan" and (scan := _short_scan(eqn)):
+        types = tuple(atom.aval for atom in eqn.invars)
+        return _unrolled(scan, types, eqn.params["length"], eqn.params["reverse"])
     return None
+
+
+def _short_scan(eqn: JaxprEqn) -> Scan | None:
+    """One that is no more than a loop within each element, as a binary search is."""
+    (_, *inner), length, scan = within(eqn), eqn.params["length"], Scan.of(eqn)
+    if not scan or eqn.effects or holds_reduction(eqn) or any(map(holds_control_flow, inner)):
+        return None
+    most = MAX_UNROLLED_STEPS if scan.carried == len(eqn.outvars) else MAX_PIECES
+    return scan if 0 < length <= most and length * len(inner) <= MAX_UNROLLED_EQUATIONS else None
+
+
+@functools.lru_cache(maxsize=256)
+def _unrolled(scan: Scan, types: tuple[Any, ...], length: int, reverse: bool) -> ClosedJaxpr:
+    def steps(*operands: Any) -> list[Any]:
+        shared, rest = operands[: scan.shared], operands[scan.shared :]
+        carry, stacked, results = rest[: scan.carried], rest[scan.carried :], [()] * length
+        for k in range(length)[:: -1 if reverse else 1]:
+            own = (jax.lax.index_in_dim(x, k, keepdims=False) for x in stacked)
+            both = jaxpr_as_fun(scan.body)(*shared, *carry, *own)
+            carry, results[k] = both[: scan.carried], both[scan.carried :]
+        return [*carry, *map(jax.numpy.stack, zip(*results, strict=True))]
+
+    return jax.make_jaxpr(steps)(*types)
 
 
 def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
@@ -63,7 +114,10 @@ def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
 
 def holds_reduction(eqn: JaxprEqn) -> bool:
     """Our own primitives count as reductions, since their user chose the GPU."""
-    return any(e.primitive.name in _REDUCING or e.primitive in OUR_BODIES for e in within(eqn))
+    return any(
+        own.primitive.name in _REDUCING or own.primitive in OUR_BODIES or reduces_by_key(own)
+        for own in within(eqn)
+    )
 
 
 def holds_control_flow(eqn: JaxprEqn) -> bool:

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
 
+from jaxwgpu.frontend.bodies import called_body
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.translate import RULES
 
@@ -34,6 +35,12 @@ def assemble(
 ) -> Jaxpr:
     effects = frozenset().union(*(eqn.effects for eqn in eqns))
     return Jaxpr([], invars, outvars, eqns, effects, like.debug_info.with_unknown_names())
+
+
+def open_body(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    """The `Opener` of every call."""
+    body = called_body(eqn)
+    return None if body is None else (body, eqn.invars)
 
 
 def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:

@@ -11,6 +11,7 @@ transforms an expansion, so neither needs any rule but its lowering.
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,7 +20,7 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import mlir
 
-from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.frontend.bodies import closed, holds_reduction
 from jaxwgpu.frontend.callbacks import Callback, callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
@@ -28,7 +29,10 @@ from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.find import find_parts, obstacle, register_dtypes
 from jaxwgpu.frontend.regions.partition import Part, run_parts
 from jaxwgpu.frontend.regions.rounding import translate_region
+from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.frontend.sharding.shards import has_shards, shard_by_shard
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.ir.casts import before_store
@@ -36,6 +40,7 @@ from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, Input, Tensor, argument
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.planner import PIECES_IN_MEMORY, Planner
 
 Translator = Callable[..., Sequence[Tensor]]
 """Takes a jaxpr, then its arguments."""
@@ -43,6 +48,8 @@ Translator = Callable[..., Sequence[Tensor]]
 REGION = "region"
 """The name of a user's code. Any other body is a formula of our own."""
 XLA_BACKEND = 'the backend is "xla"'
+# A piece may hold this much for each entry of a table: several copies of a sum's digits.
+MAX_ENTRY_BYTES = 256
 EXPANSIONS: dict[Primitive, ArrayFunction] = {}
 """Each takes an equation's operands and parameters, and is traced."""
 
@@ -71,7 +78,12 @@ def expand_region(
     def fuses(eqn: JaxprEqn) -> bool:
         return not (obstacle(eqn, options) or lacking_dtype(eqn, options))
 
+    def surely_fits(eqn: JaxprEqn) -> bool:
+        return fuses(eqn) and not large_table(eqn, options)
+
     flat, parts = find_parts(body, options, fuses, stage, is_final=True)
+    if not all(_tables_fit(part.body, options) for part in parts if part.is_region):
+        flat, parts = find_parts(body, options, surely_fits, stage, is_final=True)
     parts = [part if part.is_region else _with_fallbacks(part.body, options) for part in parts]
     return run_parts(flat, parts, functools.partial(expand, REGION, options=options), operands)
 
@@ -85,11 +97,33 @@ def lacking_dtype(eqn: JaxprEqn, options: Options) -> str | None:
     return None
 
 
+def large_table(eqn: JaxprEqn, options: Options) -> str | None:
+    """Why indexing may not fit the adapter, if it may not. Each piece of a stream holds a table."""
+    if eqn.primitive.name not in GATHERS | SCATTERS:
+        return None
+    binding = open_device(options.adapter).limits.binding_bytes
+    room = min(binding, (options.memory_limit or math.inf) / PIECES_IN_MEMORY)
+    if size_of(eqn.invars[0]) * MAX_ENTRY_BYTES <= room:
+        return None
+    return "it indexes an array too large for a binding, or for `memory_limit`"
+
+
+def _tables_fit(body: ClosedJaxpr, options: Options) -> bool:
+    if any(large_table(eqn, options) for eqn in body.jaxpr.eqns):
+        computation, _ = to_computation(body, translate_region)
+        try:
+            Planner(REGION, computation, open_device(options.adapter), options.memory_limit)
+        except (TooLargeError, UnsupportedError):
+            return False
+    return True
+
+
 def _with_fallbacks(body: ClosedJaxpr, options: Options) -> Part:
     """XLA's part, in which a reduction that only the adapter keeps there follows the policy."""
 
     def marked(eqn: JaxprEqn) -> JaxprEqn:
-        has_kernel = holds_reduction(eqn) and not obstacle(eqn, options)
+        is_reduction = holds_reduction(eqn) and eqn.primitive.name not in SCATTERS
+        has_kernel = is_reduction and not obstacle(eqn, options)
         if not (cause := has_kernel and lacking_dtype(eqn, options)):
             return eqn
         invars = list(dict.fromkeys(variables(eqn.invars)))

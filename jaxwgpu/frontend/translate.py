@@ -15,13 +15,15 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import called_body
 from jaxwgpu.frontend.rules.common import dtype_of, refuse, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.rules.products import dot_general
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, constant
 
-RULES = ELEMENTWISE | MOVEMENT | REDUCTIONS | {"dot_general": dot_general}
+RULES = ELEMENTWISE | MOVEMENT | REDUCTIONS | GATHERS | SCATTERS | {"dot_general": dot_general}
 
 
 def translate_equation(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:

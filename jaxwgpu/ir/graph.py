@@ -15,14 +15,16 @@ from jaxwgpu.ir.nodes import (
     Index,
     Kernel,
     Load,
+    Lookup,
     Loop,
     Monoid,
     Node,
     Reduce,
+    ReduceByKey,
     Store,
 )
 
-Access = TypeVar("Access", Load, Store)
+Access = TypeVar("Access", Load, Lookup, Store)
 
 
 class Graph:
@@ -41,6 +43,11 @@ class Graph:
     def fields(self, reduce: Reduce | Loop) -> list[int]:
         of = self.add(reduce)
         return [self.add(Field(of, k, dtype)) for k, dtype in enumerate(reduce.monoid.dtypes)]
+
+    def fields_at(self, position: int) -> list[int]:
+        reduce = self.nodes[position]
+        assert isinstance(reduce, Reduce | Loop)
+        return self.fields(reduce)
 
     def copy(
         self,
@@ -78,12 +85,20 @@ class Graph:
 
 
 def operands(node: Node) -> tuple[int, ...]:
+    if isinstance(node, ReduceByKey):
+        return *node.args, node.key
     if isinstance(node, Apply | Reduce | Loop):
         return node.args
+    if isinstance(node, Lookup):
+        return (node.index,)
     return (node.of,) if isinstance(node, Field) else ()
 
 
 def _relink(node: Node, moved: Mapping[int, int]) -> Node:
+    if isinstance(node, Lookup):
+        return replace(node, index=moved[node.index])
+    if isinstance(node, ReduceByKey):
+        node = replace(node, key=moved[node.key])
     if isinstance(node, Apply | Reduce | Loop):
         return replace(node, args=tuple(moved[arg] for arg in node.args))
     return replace(node, of=moved[node.of]) if isinstance(node, Field) else node
@@ -110,7 +125,9 @@ def prune(kernel: Kernel) -> Kernel:
 def substitute(kernel: Kernel, mapping: Mapping[Axis, Affine]) -> Kernel:
     """Rewrite every position in the kernel. The caller sets `rows` and `columns` to match."""
     nodes = tuple(
-        replace(node, at=node.at.substitute(mapping)) if isinstance(node, Load | Index) else node
+        replace(node, at=node.at.substitute(mapping))
+        if isinstance(node, Load | Lookup | Index)
+        else node
         for node in kernel.nodes
     )
     stores = tuple(replace(store, at=store.at.substitute(mapping)) for store in kernel.stores)
@@ -124,19 +141,21 @@ def relocate(kernel: Kernel, places: Mapping[int, tuple[int, int]]) -> Kernel:
         buffer, offset = places.get(access.buffer, (access.buffer, 0))
         return replace(access, buffer=buffer, at=access.at + offset)
 
-    nodes = tuple(moved(node) if isinstance(node, Load) else node for node in kernel.nodes)
+    nodes = tuple(moved(own) if isinstance(own, Load | Lookup) else own for own in kernel.nodes)
     return replace(kernel, nodes=nodes, stores=tuple(map(moved, kernel.stores)))
 
 
 def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
     """For each node, the axes along which its value changes."""
-    per_row = frozenset(kernel.rows) | (
+    per_row = frozenset(kernel.results) | (
         Affine.of(kernel.parts.axis).axes if kernel.parts else set()
     )
     free: list[frozenset[Axis]] = []
     for node in kernel.nodes:
         if isinstance(node, Load | Index):
             free.append(node.at.axes)
+        elif isinstance(node, Lookup):
+            free.append(node.at.axes | free[node.index])
         elif isinstance(node, Reduce):
             free.append(per_row)
         else:

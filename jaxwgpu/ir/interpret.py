@@ -16,10 +16,12 @@ from jaxwgpu.ir.nodes import (
     Index,
     Kernel,
     Load,
+    Lookup,
     Loop,
     Monoid,
     Program,
     Reduce,
+    ReduceByKey,
     extent,
     round_up,
 )
@@ -36,7 +38,7 @@ def interpret(program: Program | Plan, inputs: Arrays) -> list[np.ndarray]:
         buffers[buffer] = array.reshape(-1)
     with np.errstate(all="ignore"):
         for kernel in program.kernels if isinstance(program, Program) else _in_order(program):
-            _run(kernel, buffers)
+            _run(kernel, buffers, is_dispatch=isinstance(program, Plan))
     return [buffers[buffer] for buffer in program.outputs]
 
 
@@ -64,8 +66,8 @@ def _compute(node: Const | Apply, values: Arrays) -> np.ndarray:
     return np.asarray(op.numpy(*args, node.dtype) if op.is_cast else op.numpy(*args))
 
 
-def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
-    """Every value is an array that broadcasts to (rows, parts, columns)."""
+def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> None:
+    """Every value is an array that broadcasts to (rows, parts or keys, columns)."""
     values: list[np.ndarray] = [np.empty(0)] * len(kernel.nodes)
     states: dict[int, list[np.ndarray]] = {}
     free = free_axes(kernel)
@@ -77,6 +79,17 @@ def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
                 where = _positions(kernel, at.substitute(point))
                 loaded = buffers[buffer].take(where, mode="clip" if may_overrun else "raise")
                 values[position] = loaded.astype(dtype)
+            case Lookup(buffer, at, index, reach, dtype, may_overrun):
+                step = np.minimum(values[index].astype(np.int64), reach - 1)
+                where = _positions(kernel, at.substitute(point)) + step
+                loaded = buffers[buffer].take(where, mode="clip" if may_overrun else "raise")
+                values[position] = loaded.astype(dtype)
+            case ReduceByKey(monoid, args, key):
+                start = [from_bits(const.bits, const.dtype) for const in monoid.identity]
+                if is_dispatch:
+                    start = [buffers[s.buffer][_positions(kernel, s.at)] for s in kernel.stores]
+                terms = [values[arg] for arg in args]
+                states[position] = _reduce_by_key(kernel, node, values[key], terms, start)
             case Index(at, dtype):
                 values[position] = _positions(kernel, at.substitute(point)).astype(dtype)
             case Reduce(monoid, args):
@@ -111,13 +124,36 @@ def _run(kernel: Kernel, buffers: list[np.ndarray]) -> None:
 
 def _positions(kernel: Kernel, at: Affine) -> np.ndarray:
     positions = np.full((1, 1, 1), at.offset)
-    sides = (kernel.rows, (kernel.parts.axis,) if kernel.parts else (), kernel.columns)
+    middle = kernel.parts or kernel.by_key
+    sides = (kernel.rows, (middle.axis,) if middle else (), kernel.columns)
     for dim, axes in enumerate(sides):
         if at.axes & set(axes):
             coordinates = np.indices([axis.size for axis in axes]).reshape(len(axes), -1)
             steps = np.array([at.stride(axis) for axis in axes]) @ coordinates
             positions = positions + steps.reshape([-1 if k == dim else 1 for k in range(3)])
     return positions
+
+
+def _reduce_by_key(
+    kernel: Kernel, node: ReduceByKey, key: np.ndarray, args: Arrays, start: Arrays
+) -> list[np.ndarray]:
+    """Sort the states by their cell of the result, and merge neighbours until one is left."""
+    rows, count = extent(kernel.rows), node.axis.size
+    shape, result = (rows, 1, extent(kernel.columns)), (rows, count, 1)
+    counts = np.broadcast_to(key < count, shape)
+    cells = np.broadcast_to(np.arange(rows).reshape(-1, 1, 1) * count + key, shape)[counts]
+    order = np.argsort(cells := np.append(np.arange(rows * count), cells))
+    cells = cells[order]
+    state = [
+        np.append(np.broadcast_to(first, result), np.broadcast_to(arg, shape)[counts])[order]
+        for first, arg in zip(start, args, strict=True)
+    ]
+    while (odd := np.flatnonzero((np.arange(cells.size) - cells.searchsorted(cells)) % 2)).size:
+        merged = merge_states(node.monoid, [f[odd - 1] for f in state], [f[odd] for f in state])
+        for field, values in zip(state, merged, strict=True):
+            field[odd - 1] = values
+        cells, *state = (np.delete(own, odd) for own in (cells, *state))
+    return [field.reshape(result) for field in state]
 
 
 def _reduce(kernel: Kernel, monoid: Monoid, args: Arrays) -> list[np.ndarray]:

@@ -102,6 +102,18 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Lookup:
+    """A load from `at` plus the value of the node `index`, which is held below `reach`."""
+
+    buffer: int
+    at: Affine
+    index: int
+    reach: int
+    dtype: np.dtype
+    may_overrun: bool = False
+
+
+@dataclass(frozen=True)
 class Index:
     at: Affine
     dtype: np.dtype
@@ -157,6 +169,19 @@ class Reduce:
 
 
 @dataclass(frozen=True)
+class ReduceByKey(Reduce):
+    """For each step along `axis`, the merge over the columns at which the node `key` equals it.
+
+    It is its kernel's only reduction. A dispatch merges into what its stores already hold.
+    """
+
+    key: int
+    axis: Axis
+    op: str
+    """`max` or `min` of one field, or `add` of a number in signed 32-bit digits, lowest first."""
+
+
+@dataclass(frozen=True)
 class Loop:
     """The merge of the states `args` over axes of its own, in order, by a single thread."""
 
@@ -172,7 +197,7 @@ class Field:
     dtype: np.dtype
 
 
-Node = Load | Index | Const | Argument | Apply | Reduce | Loop | Field
+Node = Load | Lookup | Index | Const | Argument | Apply | Reduce | Loop | Field
 
 
 @dataclass(frozen=True)
@@ -207,13 +232,26 @@ class Kernel:
     def loads(self) -> tuple[Load, ...]:
         return tuple(node for node in self.nodes if isinstance(node, Load))
 
+    @cached_property
+    def lookups(self) -> tuple[Lookup, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, Lookup))
+
+    @cached_property
+    def by_key(self) -> ReduceByKey | None:
+        return next((node for node in self.nodes if isinstance(node, ReduceByKey)), None)
+
+    @property
+    def results(self) -> tuple[Axis, ...]:
+        """The axes along which its reductions' results change."""
+        return (*self.rows, self.by_key.axis) if self.by_key else self.rows
+
     @property
     def loops(self) -> tuple[Loop, ...]:
         return tuple(node for node in self.nodes if isinstance(node, Loop))
 
     @property
-    def accesses(self) -> tuple[Load | Store, ...]:
-        return self.loads + self.stores
+    def accesses(self) -> tuple[Load | Lookup | Store, ...]:
+        return self.loads + self.lookups + self.stores
 
     @property
     def positions(self) -> tuple[Affine, ...]:
@@ -222,7 +260,7 @@ class Kernel:
 
     @cached_property
     def reads(self) -> frozenset[int]:
-        return frozenset(load.buffer for load in self.loads)
+        return frozenset(load.buffer for load in self.loads + self.lookups)
 
     @cached_property
     def writes(self) -> frozenset[int]:

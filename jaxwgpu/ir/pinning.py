@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxwgpu.ir.nodes import Apply, Monoid
-from jaxwgpu.ir.tensors import Elementwise, Reduced, Reduction, Tensor, fence, in_order, sources
+from jaxwgpu.ir.tensors import (
+    Elementwise,
+    Reduction,
+    Tensor,
+    fence,
+    in_order,
+    sources,
+    with_sources,
+)
 
 # These round nothing, and a driver has nothing to gain from looking through them.
 _SETTLED = ("fence", "other_fence", "select", "neg", "abs", "max", "min", "bitcast", "convert")
@@ -19,13 +27,13 @@ def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
     for item in in_order(results, known=set(operands)):
         parts = tuple(new.get(source, source) for source in sources(item))
         if isinstance(item, Reduction):
-            new[item] = replace(item, monoid=_fenced(item.monoid), args=parts, is_pinned=True)
+            new[item] = replace(
+                with_sources(item, parts), monoid=_fenced(item.monoid), is_pinned=True
+            )
         elif isinstance(item, Elementwise):
             new[item] = _pinned(item, parts)
-        elif isinstance(item, Reduced):
-            new[item] = replace(item, reduction=parts[0])
         elif parts:
-            new[item] = replace(item, source=parts[0])
+            new[item] = with_sources(item, parts)
     return [x for result in results if isinstance(x := new.get(result, result), Tensor)]
 
 

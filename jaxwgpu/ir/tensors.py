@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.ir.dtypes import register_dtype, to_bits
+from jaxwgpu.ir.dtypes import U32, U64, register_dtype, to_bits
 from jaxwgpu.ir.nodes import Buffer, Const, Monoid
 from jaxwgpu.ir.ops import OPS
 
@@ -142,6 +142,14 @@ class Reshape(Tensor):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Gather(Tensor):
+    """Element `i` is `source[indices[0][i], indices[1][i], ...]`, which must lie within it."""
+
+    source: Tensor
+    indices: tuple[Tensor, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Reduction:
     """The merge of the states `args`, all of one shape, over `dims`."""
 
@@ -150,6 +158,24 @@ class Reduction:
     args: tuple[Tensor, ...]
     is_pinned: bool = False
     """Whether it must merge in the same order wherever it is computed again."""
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(1 if dim in self.dims else n for dim, n in enumerate(self.args[0].shape))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Grouping(Reduction):
+    """For each of `count` keys, the merge of the states that have it, along the first of `dims`."""
+
+    key: Tensor
+    count: int
+    op: str
+    """The atomic that merges as the monoid does. See `nodes.ReduceByKey`."""
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.count if d == self.dims[0] else n for d, n in enumerate(super().shape))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -169,11 +195,26 @@ class Computation:
 
 
 def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
+    if isinstance(item, Grouping):
+        return *item.args, item.key
     if isinstance(item, Elementwise | Reduction):
         return item.args
+    if isinstance(item, Gather):
+        return item.source, *item.indices
     if isinstance(item, View | Slice | Reshape):
         return (item.source,)
     return (item.reduction,) if isinstance(item, Reduced) else ()
+
+
+def with_sources(item: Tensor | Reduction, new: Sequence[Tensor | Reduction]) -> Tensor | Reduction:
+    """A copy that is made of `new`, in the order of `sources`."""
+    if isinstance(item, Grouping):
+        return replace(item, args=tuple(new[:-1]), key=new[-1])
+    if isinstance(item, Elementwise | Reduction):
+        return replace(item, args=tuple(new))
+    if isinstance(item, Gather):
+        return replace(item, source=new[0], indices=tuple(new[1:]))
+    return replace(item, **{"reduction" if isinstance(item, Reduced) else "source": new[0]})
 
 
 def in_order(roots: Sequence[Tensor], known: Container[object] = ()) -> list[Tensor | Reduction]:
@@ -199,6 +240,27 @@ def argument(position: int, shape: Shape, dtype: np.dtype) -> Tensor:
 def constant(value: object, dtype: np.dtype, *, opaque: bool = False) -> Tensor:
     """A scalar. Make it `opaque` if it depends on a size or comes from the user."""
     return Constant((), dtype, Const(to_bits(value, dtype), dtype, opaque))
+
+
+def coordinate(shape: Shape, along: int) -> Tensor:
+    own = tuple(size if dim == along else 1 for dim, size in enumerate(shape))
+    return Iota(own, U32 if shape[along] < 2**32 else U64, along)
+
+
+def gather(source: Tensor, indices: Sequence[Tensor]) -> Tensor:
+    """`indices` are unsigned, broadcast together, and are scalars or have the result's rank."""
+    rank = max((len(index.shape) for index in indices), default=0)
+    used = {dim: index for dim, index in enumerate(indices) if source.shape[dim] > 1}
+    shape = np.broadcast_shapes((1,) * rank, *(index.shape for index in used.values()))
+    if not used:
+        return source.reshape(shape)
+    dims = {d: x.dim for d, x in used.items() if isinstance(x, Iota) and x.size == source.shape[d]}
+    if len(set(dims.values())) == len(used):
+        return View(shape, source.dtype, source, tuple(dims.get(d, 0) for d in range(len(indices))))
+    zero = constant(0, U32)
+    return Gather(
+        shape, source.dtype, source, tuple(used.get(d, zero) for d in range(len(indices)))
+    )
 
 
 def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tensor:

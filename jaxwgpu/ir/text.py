@@ -13,9 +13,11 @@ from jaxwgpu.ir.nodes import (
     Index,
     Kernel,
     Load,
+    Lookup,
     Loop,
     Node,
     Reduce,
+    ReduceByKey,
 )
 from jaxwgpu.ir.plan import Dispatch, Plan, Step
 
@@ -33,6 +35,8 @@ def _node(node: Node) -> str:
     match node:
         case Load(buffer, at):
             return f"b{buffer}[{_affine(at)}]"
+        case Lookup(buffer, at, index, reach):
+            return f"b{buffer}[{_affine(at)} + v{index} below {reach}]"
         case Index(at):
             return _affine(at)
         case Const(bits, dtype, opaque):
@@ -41,6 +45,9 @@ def _node(node: Node) -> str:
             return f"argument {position}"
         case Apply(op, args, dtype):
             return f"{op}({', '.join(f'v{arg}' for arg in args)}): {dtype}"
+        case ReduceByKey(monoid, args, key, axis):
+            states = ", ".join(f"v{arg}" for arg in args)
+            return f"reduce {monoid.name}({states}) by v{key} into {_axes((axis,))}"
         case Reduce(monoid, args):
             return f"reduce {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
         case Loop(monoid, args, axes):

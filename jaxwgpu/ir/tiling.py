@@ -58,6 +58,18 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Table:
+    """Where a workgroup merges by key, in its own memory, before it merges into the result."""
+
+    slots: int
+    """For each of its rows."""
+    is_hashed: bool
+    """Whether keys outnumber the slots. Those that get none merge straight into the result."""
+    run: int
+    """How many columns a workgroup takes."""
+
+
+@dataclass(frozen=True)
 class Tiling:
     rows: Spread
     columns: Spread
@@ -66,6 +78,7 @@ class Tiling:
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
     staging: Staging | None = None
     block: Block | None = None
+    table: Table | None = None
     is_flat: bool = False
     """Whether vectors of rows run across the ends of axes. The last may reach into padding."""
     is_shifted: bool = False
@@ -82,6 +95,8 @@ class Tiling:
         fastest = "rows" if self.rows_fastest else "columns"
         order = f"{self.staging.columns} columns staged" if self.staging else f"{fastest} fastest"
         order = f"a product, {self.block.depth} deep" if self.block else order
+        if self.table:
+            order += f"; {self.table.slots} {'hashed ' * self.table.is_hashed}slots"
         rows, columns = "flat " * self.is_flat + "rows", "shifted " * self.is_shifted + "columns"
         return f"{rows}: {self.rows}; {columns}: {self.columns}; {order}"
 

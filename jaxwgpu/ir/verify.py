@@ -1,8 +1,18 @@
 """The invariants of a program. A GPU reads zeros out of bounds, so a slip here would be silent."""
 
-from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.dtypes import U32, register_dtype
 from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
-from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Load, Loop, Reduce, UsesBuffers
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Kernel,
+    Lookup,
+    Loop,
+    Reduce,
+    ReduceByKey,
+    Store,
+    UsesBuffers,
+)
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.text import kernel_text
 
@@ -14,7 +24,8 @@ def verify(program: UsesBuffers) -> None:
         _require(kernel.reads <= ready, "reads a buffer that nothing wrote", kernel)
         own = {(store.buffer, store.at) for store in kernel.stores}
         updated = {(load.buffer, load.at) for load in kernel.loads if load.buffer in kernel.writes}
-        _require(updated <= own, "reads what another of its rows writes", kernel)
+        is_apart = updated <= own and kernel.writes.isdisjoint(x.buffer for x in kernel.lookups)
+        _require(is_apart, "reads what another of its rows writes", kernel)
         _require(not kernel.writes & set(program.inputs), "writes an input", kernel)
         _verify_accesses(kernel, program)
         _verify_nodes(kernel, program)
@@ -29,18 +40,20 @@ def _require(holds: bool, fault: str, kernel: Kernel) -> None:
 
 
 def _verify_accesses(kernel: Kernel, program: UsesBuffers) -> None:
-    per_row = {*kernel.rows, *(Affine.of(kernel.parts.axis).axes if kernel.parts else [])}
+    per_row = {*kernel.results, *(Affine.of(kernel.parts.axis).axes if kernel.parts else [])}
     per_column = per_row | set(kernel.columns)
     for access in kernel.accesses:
         low, high = access.at.bounds
+        high += access.reach - 1 if isinstance(access, Lookup) else 0
         is_inside = low >= 0 and high < program.buffers[access.buffer].size
-        _require(is_inside or (isinstance(access, Load) and access.may_overrun), "overruns", kernel)
+        may_overrun = not isinstance(access, Store) and access.may_overrun
+        _require(is_inside or may_overrun, "overruns", kernel)
     known = per_column.union(*(loop.axes for loop in kernel.loops))
     _require(all(at.axes <= known for at in kernel.positions), "uses an unknown axis", kernel)
     free = free_axes(kernel)
     for node in kernel.nodes:
         if isinstance(node, Reduce):
-            is_outside = all(free[arg] <= per_column for arg in node.args)
+            is_outside = all(free[arg] <= per_column for arg in operands(node))
             _require(is_outside, "uses a loop's axis outside it", kernel)
     for store in kernel.stores:
         _require(store.at.axes in (per_row, per_column), "has stores that collide", kernel)
@@ -57,7 +70,10 @@ def _verify_nodes(kernel: Kernel, program: UsesBuffers) -> None:
         _require(all(arg < position for arg in operands(node)), "is out of order", kernel)
         given = tuple(dtypes[arg] for arg in operands(node))
         if isinstance(node, Reduce | Loop):
-            _require(given == node.monoid.dtypes, "reduces the wrong dtypes", kernel)
+            wanted = (*node.monoid.dtypes, *[U32] * isinstance(node, ReduceByKey))
+            _require(given == wanted, "reduces the wrong dtypes", kernel)
+        elif isinstance(node, Lookup):
+            _require(given == (U32,), "looks up by the wrong dtype", kernel)
         elif isinstance(node, Apply):
             _require(node.op in OPS and len(set(given[-2:])) == 1, "mixes dtypes", kernel)
     for store in kernel.stores:

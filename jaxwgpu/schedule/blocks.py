@@ -10,6 +10,7 @@ from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Kernel, Load, Parts, ceil_div, extent, round_up
 from jaxwgpu.ir.tiling import Block, Spread, Tiling, power_of_two
+from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.product import Axes, Product, as_products
 from jaxwgpu.schedule.tuning import WAVE
@@ -121,8 +122,8 @@ def _block(product: Product, rows: Spread, columns: Spread, limits: Limits) -> B
 
 def _is_deep(product: Product, side: Axes) -> bool:
     """Whether memory holds a side's operand along the depth, rather than along the side."""
-    loads = (node for k in product.deep if isinstance(node := product.kernel.nodes[k], Load))
-    own = (load.at for load in loads if load.at.axes & set(side))
+    loads = (load.at for load in footprints(product.kernel) if isinstance(load, Load))
+    own = (at for at in loads if at.axes & set(side) and at.axes & set(product.depth))
     at = max(own, key=lambda at: extent(at.axes), default=None)
     return bool(at and 0 < abs(at.stride(product.depth[-1])) < abs(at.stride(side[-1])))
 

@@ -12,6 +12,8 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from jaxwgpu.errors import TooLargeError, format_bytes
+from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, Program, ceil_div, extent
 from jaxwgpu.ir.plan import Plan
@@ -109,13 +111,27 @@ class Stream:
 def chunk(program: Program, limits: Limits, piece_bytes: int) -> Stream:
     """Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further."""
     buffers, passes = Buffers(program.buffers), []
-    limits = replace(limits, binding_bytes=min(limits.binding_bytes, piece_bytes))
     pending = list(reversed(program.kernels))
     while pending:
-        one, rest, buffers = _fitting_pass(coalesce(pending.pop(), buffers), buffers, limits)
+        kernel = coalesce(pending.pop(), buffers)
+        # Each piece moves the tables whole, so it should do at least as much again.
+        room = min(limits.binding_bytes, piece_bytes + 2 * _table_bytes(kernel, buffers, limits))
+        one, rest, buffers = _fitting_pass(kernel, buffers, replace(limits, binding_bytes=room))
         passes.append(one)
         pending += reversed(rest)
     return Stream(tuple(buffers), tuple(passes), program.inputs, program.outputs)
+
+
+def _table_bytes(kernel: Kernel, buffers: Buffers, limits: Limits) -> int:
+    """What every piece holds: the tables that it looks up in, and those that it reduces into."""
+    nbytes = sum(window.table_bytes for window in find_windows(kernel, {}, buffers)[0])
+    if kernel.by_key:  # Its own states, and those of the pieces before and after it.
+        nbytes += 3 * kernel.by_key.axis.size * WORD_BYTES * len(kernel.stores)
+    if nbytes > limits.binding_bytes * 3 // 4:
+        raise TooLargeError(
+            f"An indexed array of {format_bytes(nbytes)} is too large to stream beside its indices."
+        )
+    return nbytes
 
 
 def _fitting_pass(
@@ -132,11 +148,11 @@ def _fitting_pass(
 
 def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[Pass, list[Kernel]]:
     count = math.prod(ceil_div(a.size, n) for a, n in box.items() if a in kernel.columns)
-    states = extent(kernel.rows) * sum(dtype.itemsize for dtype in state_dtypes(kernel))
+    states = extent(kernel.results) * sum(dtype.itemsize for dtype in state_dtypes(kernel))
     axis, rest = Axis("chunk", max(1, min(count, limits.binding_bytes // max(1, states)))), []
     if count > 1:
         left = (axis,) if axis.size > 1 else ()
-        kernel, rest = in_two_stages(kernel, left, left + kernel.rows, buffers)
+        kernel, rest = in_two_stages(kernel, left, left + kernel.results, buffers)
     kernels = {False: kernel} | ({True: accumulating(kernel)} if count > axis.size else {})
     shapes = itertools.product(*({n, a.size % n or n} for a, n in box.items()))
     pieces = {}
@@ -178,7 +194,8 @@ def _uncountable(kernel: Kernel, box: Box) -> Axis | None:
 
 def _next_cut(kernel: Kernel, box: Box, windows: list[Window]) -> Axis | None:
     columns = extent(Axis(axis.name, box.get(axis, axis.size)) for axis in kernel.columns)
-    largest_first = sorted(windows, key=lambda window: -window.nbytes)
+    sizes = {window: window.nbytes - window.table_bytes for window in windows}
+    largest_first = sorted(windows, key=lambda window: -sizes[window])
     axes = [
         axis
         for window in largest_first
@@ -186,7 +203,7 @@ def _next_cut(kernel: Kernel, box: Box, windows: list[Window]) -> Axis | None:
         if axis in kernel.rows + kernel.columns and box.get(axis, axis.size) > 1
     ]
     # A window much smaller than the largest is not worth cutting first.
-    large = {a for w in windows if 2 * w.nbytes >= largest_first[0].nbytes for a in w.start.axes}
+    large = {a for w in windows if 2 * sizes[w] >= max(sizes.values()) for a in w.start.axes}
     for least, among in ((ENOUGH_COLUMNS, large), (MIN_COLUMNS, set(axes))):
         for axis in axes:
             if axis in among and (axis in kernel.rows or columns >= 2 * least):

@@ -4,12 +4,14 @@ import itertools
 from collections.abc import Sequence
 
 from jaxwgpu.ir.graph import count_sweeps, free_axes
-from jaxwgpu.ir.nodes import Apply, Index, Kernel, Load, Loop, Node, Reduce, extent
+from jaxwgpu.ir.nodes import Apply, Index, Kernel, Load, Lookup, Loop, Node, Reduce, extent
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 
 # Most GPUs that have 64-bit floats at all run them this much slower.
 _FLOAT64_FACTOR = 32
+# An atomic on device memory takes as long as this many instructions.
+ATOMIC_COST = 400
 
 
 def node_cost(node: Node) -> int:
@@ -17,7 +19,7 @@ def node_cost(node: Node) -> int:
         return sum(map(node_cost, node.monoid.nodes))
     if isinstance(node, Apply):
         return OPS[node.op].cost * (_FLOAT64_FACTOR if node.dtype == "float64" else 1)
-    return isinstance(node, Load | Index)
+    return isinstance(node, Load | Lookup | Index)
 
 
 def node_costs(kernel: Kernel) -> Sequence[int]:

@@ -9,11 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Affine, Apply, Index, Kernel, Load, Loop, Program, Reduce, Store
+from jaxwgpu.ir.nodes import Affine, Apply, Axis, Kernel, Loop, Program, Reduce, ReduceByKey, Store
+from jaxwgpu.ir.points import Point, affine_at, follow, source_point
 from jaxwgpu.ir.tensors import (
     Computation,
     Constant,
     Elementwise,
+    Gather,
+    Grouping,
     Input,
     Iota,
     Reduced,
@@ -23,9 +26,10 @@ from jaxwgpu.ir.tensors import (
     Tensor,
     View,
 )
-from jaxwgpu.schedule.factors import Factors, Point, unflatten
+from jaxwgpu.schedule.factors import Factors, unflatten
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.placement import Item, Placement, place
+from jaxwgpu.schedule.positions import Positions
 from jaxwgpu.schedule.scratch import Buffers
 
 Place = tuple[int, int]
@@ -78,6 +82,7 @@ class _Builder:
         self._placement, self._stored = placement, stored
         self._buffers, self._factors = buffers, factors
         self._graph = Graph()
+        self._positions = Positions(self._graph)
         self._lowered: dict[tuple[Tensor, Point], int] = {}
         self._is_padded = False
 
@@ -85,12 +90,19 @@ class _Builder:
         """The kernel that stores `item`, in the buffer `output` or else in new ones."""
         args, reduced = (item.args, item.dims) if isinstance(item, Reduction) else ((item,), ())
         axes = [self._factors.axes(f"d{dim}", size) for dim, size in enumerate(args[0].shape)]
+        index, kept = tuple(map(Affine.dense, axes)), dict(enumerate(axes))
         rows = tuple(axis for dim, own in enumerate(axes) if dim not in reduced for axis in own)
         columns = tuple(axis for dim in reduced for axis in axes[dim])
-        values = [self._lower(arg, tuple(map(Affine.dense, axes))) for arg in args]
-        if isinstance(item, Reduction):
+        values = [self._lower(arg, index) for arg in args]
+        kept |= {dim: [] for dim in reduced}
+        if isinstance(item, Grouping):
+            key, axis = self._lower(item.key, index), Axis("key", item.count)
+            values = self._graph.fields(ReduceByKey(item.monoid, tuple(values), key, axis, item.op))
+            kept[reduced[0]] = [axis]
+        elif isinstance(item, Reduction):
             values = self._graph.fields(Reduce(item.monoid, tuple(values)))
-        at, dtypes = Affine.dense(rows), [arg.dtype for arg in args]
+        at = Affine.dense([axis for own in kept.values() for axis in own])
+        dtypes = [arg.dtype for arg in args]
         size = at.bounds[1] + 1
         places = self._buffers.new_fields(size, dtypes) if output is None else [(output, 0)]
         stores = tuple(
@@ -123,21 +135,28 @@ class _Builder:
             case Constant():
                 return self._graph.add(tensor.const)
             case Iota():
-                return self._graph.add(Index(index[tensor.dim], tensor.dtype))
+                return self._positions.value(index[tensor.dim], tensor.dtype)
+            case Elementwise(op="select", args=(flag, *cases)) if known := _value_at(flag, index):
+                chosen = cases[1 - known.offset]
+                return (yield chosen, follow(chosen, index))
             case Elementwise():
                 args = []
                 for arg in tensor.args:
-                    args.append((yield arg, _follow(arg, index[len(index) - len(arg.shape) :])))
+                    args.append((yield arg, follow(arg, index)))
                 return self._graph.add(Apply(tensor.op, tuple(args), tensor.dtype))
-            case View(source=source):
-                return (yield source, _follow(source, [index[dim] for dim in tensor.dims]))
-            case Slice(source=source):
-                moves = zip(index, tensor.steps, tensor.starts, strict=True)
-                inner = _follow(source, [at * step + start for at, step, start in moves])
+            case View(source=source) | Slice(source=source) | Reshape(source=source):
+                inner = source_point(tensor, index)
+                inner = self._unflatten(tensor, index) if inner is None else inner
                 self._is_padded |= not all(map(_is_within, inner, source.shape))
                 return (yield source, inner)
-            case Reshape(source=source):
-                return (yield source, self._unflatten(tensor, index))
+            case Gather(source=source):
+                place = []
+                for own, size in zip(tensor.indices, source.shape, strict=True):
+                    at = _value_at(own, index)
+                    if at is None or not _is_within(at, size):
+                        at = self._positions.of((yield own, follow(own, index)), size)
+                    place.append(at)
+                return (yield source, tuple(place))
             case _:
                 assert isinstance(tensor, Reduced)
                 return (yield from self._inlined(tensor, index))
@@ -154,17 +173,17 @@ class _Builder:
     def _load(self, tensor: Tensor, index: Point, where: Place) -> int:
         at = Affine.row_major(index, tensor.shape)
         may_overrun = self._is_padded and not _is_within(at, tensor.size)
-        return self._graph.add(Load(where[0], at + where[1], tensor.dtype, may_overrun))
+        return self._positions.load(where[0], at + where[1], tensor.dtype, may_overrun=may_overrun)
 
-    def _unflatten(self, reshape: Reshape, index: Point) -> Point:
-        source = reshape.source
-        long = [at for at, size in zip(index, reshape.shape, strict=True) if size > 1]
-        if [n for n in reshape.shape if n > 1] == [n for n in source.shape if n > 1]:
-            return tuple(long.pop(0) if size > 1 else Affine() for size in source.shape)
-        flat = Affine.row_major(index, reshape.shape)
+    def _unflatten(self, reshape: View | Slice | Reshape, index: Point) -> Point:
+        source, flat = reshape.source, Affine.row_major(index, reshape.shape)
         if (inner := unflatten(flat, source.shape)) is not None:
             return inner
-        raise _StartAgain(None if self._factors.refine(flat, source.shape) else source)
+        if not self._positions.is_computed(flat):
+            raise _StartAgain(None if self._factors.refine(flat, source.shape) else source)
+        if source.size >= 2**32:
+            raise _StartAgain(source)
+        return self._positions.unflatten(flat, source.shape)
 
     def _inlined(self, tensor: Reduced, index: Point) -> Walk:
         reduction = tensor.reduction
@@ -199,6 +218,5 @@ def _is_within(at: Affine, size: int) -> bool:
     return low >= 0 and high < size
 
 
-def _follow(source: Tensor, index: Sequence[Affine]) -> Point:
-    """`index`, but zero where `source` is broadcast."""
-    return tuple(at if size > 1 else Affine() for at, size in zip(index, source.shape, strict=True))
+def _value_at(operand: Tensor, index: Point) -> Affine | None:
+    return affine_at(operand, follow(operand, index))

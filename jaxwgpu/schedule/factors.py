@@ -3,9 +3,8 @@
 import math
 
 from jaxwgpu.ir.nodes import Affine, Axis
+from jaxwgpu.ir.points import Point
 from jaxwgpu.ir.tensors import Shape
-
-Point = tuple[Affine, ...]
 
 
 class Factors:

@@ -3,17 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jaxwgpu.ir.graph import substitute
-from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent
+from jaxwgpu.ir.graph import free_axes, substitute
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent, round_up
 from jaxwgpu.schedule.limits import MAX_POSITIONS
+
+
+def footprints(kernel: Kernel) -> list[Load | Store]:
+    """The accesses that neighbouring threads should make side by side.
+
+    A lookup of whole rows counts as a load that takes long strides wherever its index changes.
+    """
+    free, rows = free_axes(kernel) if kernel.lookups else [], []
+    for own in (lookup for lookup in kernel.lookups if lookup.at.axes):
+        jumps = Affine.dense(sorted(free[own.index] - own.at.axes))
+        rows.append(Load(own.buffer, own.at + jumps * round_up(own.reach, 16), own.dtype))
+    return [*kernel.loads, *rows, *(() if kernel.by_key and kernel.loads else kernel.stores)]
 
 
 def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
     """The load or store that moves the most bytes. The kernel is laid out to suit it."""
     return max(
-        kernel.accesses,
+        footprints(kernel),
         key=lambda access: (extent(access.at.axes), buffers[access.buffer].dtype.itemsize),
     )
+
+
+def fastest_axis(kernel: Kernel, buffers: Sequence[Buffer]) -> Axis:
+    """Of the last row and the last column, that along which memory lies closer."""
+    at, axes = main_access(kernel, buffers).at, (*kernel.columns[-1:], *kernel.rows[-1:])
+    return min(axes, key=lambda axis: abs(at.stride(axis)) or float("inf"))
 
 
 def moves_in_vectors(at: Affine, axis: Axis, width: int) -> bool:

@@ -26,8 +26,11 @@ Renaming = dict[Axis, Axis]
 
 def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
     outputs = set(program.outputs)
-    wanted = outputs.union(*(kernel.reads for kernel in program.kernels))
-    kernels = [_storing(kernel, wanted) for kernel in program.kernels]
+    wanted, kernels = set(outputs), []
+    for kernel in reversed(program.kernels):
+        if kernel.writes & wanted:
+            kernels.insert(0, _storing(kernel, wanted))
+            wanted |= kernels[0].reads
     # A kernel joins only one of those that it needs. The second round brings in the others.
     merged = _merge_in_order(kernels, outputs, buffers, limits)
     merged = _merge_in_order(merged, outputs, buffers, limits)
@@ -95,6 +98,8 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -
 
 
 def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]:
+    if first.by_key or second.by_key or any(own.buffer in first.writes for own in second.lookups):
+        return
     is_dependent = bool(first.writes & second.reads)
     if not (
         is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)

@@ -6,6 +6,7 @@ from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, subs
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
 from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.cost import node_costs
+from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.merge import MAX_STATES
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
@@ -20,13 +21,13 @@ def reuse(kernel: Kernel) -> float:
         return 1
     own = {*kernel.rows, *kernel.columns}
     indices = [node.at for node in kernel.nodes if isinstance(node, Index)]
-    spans = [extent(access.at.axes & own) for access in kernel.accesses]
+    spans = [extent(access.at.axes & own) for access in footprints(kernel)]
     return extent(own) / max(*spans, *(axis.size for at in indices for axis in at.axes & own), 1)
 
 
 def rearrange(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel] | None:
     """Kernels that do the same work in a better shape, if there is one."""
-    if reuse(kernel) <= 1:
+    if kernel.by_key or reuse(kernel) <= 1:
         return None
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)

@@ -21,6 +21,8 @@ import numpy as np
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import (
     Elementwise,
+    Gather,
+    Grouping,
     Input,
     Reduction,
     Reshape,
@@ -60,6 +62,8 @@ SLIGHTLY_WIDE = 4
 MAX_SITES = 32
 # Slices along a dimension this short, such as a point's components, cannot make many places.
 FEW_COMPONENTS = 16
+# Rows of a table that are longer than this are more likely a second set of points than features.
+MAX_ROW = 4096
 
 Item = Tensor | Reduction
 
@@ -104,9 +108,7 @@ class _Recipe:
     def cost(self) -> int:
         """The instructions for all the elements."""
         return sum(
-            OPS[item.op].cost * item.size
-            if isinstance(item, Elementwise)
-            else _size(item) * _length(item)
+            OPS[item.op].cost * item.size if isinstance(item, Elementwise) else item.args[0].size
             for item in self.work
         )
 
@@ -158,7 +160,7 @@ class _Placer:
     def add_reduction(self, item: Reduction) -> None:
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = replace(recipe, work=recipe.work | {item})
-        if _size(item) <= recipe.reach:
+        if _size(item) <= recipe.reach or isinstance(item, Grouping):
             self._store(item)
         elif self._unrolls(item):
             self._recipes[item] = replace(recipe, copies=recipe.copies * length)
@@ -187,9 +189,13 @@ class _Placer:
             self._store(item.source)
         if isinstance(item, Elementwise) and _makes_pairs(item):
             self._store_dear_operands(item)
+        if isinstance(item, Gather):
+            self._store_for_gather(item)
         recipe = self._from_sources(item)
         if isinstance(item, Input):
             recipe = _from_array(item.position, item)
+        elif isinstance(item, Gather):
+            recipe = self._gathered(item, recipe)
         elif isinstance(item, Slice):
             recipe = _sliced(item, recipe)
         elif item.size > SLIGHTLY_WIDE * recipe.reach:
@@ -223,6 +229,30 @@ class _Placer:
             if saved > 2 * BYTE_COST * _nbytes(arg) + DISPATCH_COST and self._spend(arg):
                 self._store(arg)
 
+    def _store_for_gather(self, item: Gather) -> None:
+        """A table is otherwise computed again for each element that is taken from it."""
+        table, recipe = item.source, self._recipes[item.source]
+        saved = recipe.cost * (item.size / table.size - 1) - 2 * BYTE_COST * _nbytes(table)
+        is_long = len(recipe.steps) > MAX_CHAINED // 4 or recipe.is_scattered
+        if is_long or (saved > DISPATCH_COST and self._spend(table)):
+            self._store(table)
+        # The two would otherwise give their loops the same axes.
+        for index in item.indices:
+            if self._recipes[index].nesting and self._recipes[table].nesting:
+                self._store(index)
+
+    def _gathered(self, item: Gather, recipe: _Recipe) -> _Recipe:
+        """Taking rows from a table does not make it wide, as long as rows are short."""
+        table, *indices = (self._recipes[own] for own in (item.source, *item.indices))
+        longest = max(index.size for index in item.indices)
+        is_array = max(item.source.size, longest) <= recipe.reach
+        return replace(
+            recipe,
+            reach=max(recipe.reach, item.size * (is_array and item.size <= MAX_ROW * longest)),
+            steps=_moved(item, table.steps).union(*(index.steps for index in indices)),
+            sites=_moved(item, table.sites).union(*(index.sites for index in indices)),
+        )
+
     def _is_dear(self, item: Item) -> bool:
         """Whether its users would spend more on computing it than on a write and their reads."""
         uses = len(self._uses.kernels[item])
@@ -252,7 +282,7 @@ def _nbytes(item: Item) -> int:
 
 
 def _size(item: Item) -> int:
-    return item.args[0].size // _length(item) if isinstance(item, Reduction) else item.size
+    return math.prod(item.shape)
 
 
 def _length(reduction: Reduction) -> int:

@@ -21,6 +21,7 @@ from jaxwgpu.ir.nodes import (
     Index,
     Kernel,
     Load,
+    Lookup,
     Loop,
     Reduce,
     ceil_div,
@@ -164,6 +165,8 @@ def as_products(kernel: Kernel) -> list[Product]:
     """Each way in which the kernel is a product, from the one that leaves it the least work."""
     if len(sweeps(kernel)) > 1 or column_stores(kernel) or not (kernel.columns or kernel.loops):
         return []
+    if kernel.by_key:
+        return []
     whole = Product(_as_loops(kernel), kernel.rows, (), ())
     is_nested = not whole.loops.keys().isdisjoint(needed(kernel.nodes, whole.args))
     if is_nested or len({loop.axes for loop in whole.loops.values()}) != 1:
@@ -180,7 +183,8 @@ def _divisions(whole: Product) -> Iterator[Product]:
     """Each way to deal the axes to the batch and the two sides. Those that the same loads change
     along go together."""
     kernel = whole.kernel
-    fetched = [whole.free[k] for k in whole.deep if isinstance(kernel.nodes[k], Load | Index)]
+    fetches = (k for k in whole.deep if isinstance(kernel.nodes[k], Load | Lookup | Index))
+    fetched = [whole.free[k] for k in fetches]
     groups: dict[tuple[bool, ...], list[Axis]] = {}
     for axis in kernel.rows:
         groups.setdefault(tuple(axis in axes for axes in fetched), []).append(axis)

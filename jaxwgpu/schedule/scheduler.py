@@ -19,8 +19,9 @@ from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
 from jaxwgpu.schedule.slabs import Repeated, hoist
-from jaxwgpu.schedule.split import detach, split
+from jaxwgpu.schedule.split import detach, split, storing_identities
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
+from jaxwgpu.schedule.tables import choose_table, countable_slabs, storing_states
 from jaxwgpu.schedule.tuning import choose_parts, choose_tiling, stores_badly
 
 
@@ -58,6 +59,8 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
     kernel = coalesce(kernel, buffers)
     if pieces := rearrange(kernel, buffers, limits) or hoist(kernel, buffers, limits):
         yield from _tile_each(pieces, buffers, limits)
+    elif kernel.by_key:
+        yield from _tile_by_key(kernel, buffers, limits)
     elif product := find_product(kernel, limits):
         yield from _run_as(*choose_blocks(kernel, product, limits), buffers, limits)
     elif wants_staging(kernel):
@@ -66,6 +69,16 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
         yield from _tile_each(detach(kernel, buffers), buffers, limits)
     else:
         yield from _run_as(kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits)
+
+
+def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
+    if pieces := countable_slabs(kernel, buffers):
+        yield from _tile_each(pieces, buffers, limits)
+        return
+    kernel, rest = storing_states(kernel, buffers)
+    yield from _tile(storing_identities(kernel), buffers, limits)
+    yield from _run_as(kernel, choose_table(kernel, buffers, limits), None, buffers, limits)
+    yield from _tile_each(rest, buffers, limits)
 
 
 def _tile_each(

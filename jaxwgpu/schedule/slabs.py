@@ -15,21 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxwgpu.ir.graph import (
-    Graph,
-    free_axes,
-    needed,
-    operands,
-    prune,
-    substitute,
-    sweeps,
-)
+from jaxwgpu.ir.graph import free_axes, needed, operands, prune, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Loop, Reduce, Store, ceil_div, extent
 from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.product import MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.split import accumulating, in_two_stages
+from jaxwgpu.schedule.split import accumulating, in_two_stages, storing_identities
 
 # Columns are cut sooner than leave fewer rows than this, which would not fill a product's blocks.
 MIN_ROWS = 512
@@ -64,7 +56,7 @@ def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Rep
         return None
     excess = sum(slab.nbytes for slab in slabs) / limits.scratch_budget
     if excess > 1 and (cut := _choose_cut(kernel, slabs, excess)):
-        return _in_slabs(kernel, *cut, buffers)
+        return in_slabs(kernel, *cut, buffers)
     slab = slabs[0]
     places = buffers.new_fields(extent(slab.axes), list(slab.values.values()))
     producer, nodes = slab.producer(kernel, places), list(kernel.nodes)
@@ -134,12 +126,12 @@ def _choose_cut(kernel: Kernel, slabs: list[_Slab], excess: float) -> tuple[Axis
     return best and best[1:]
 
 
-def _in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[Kernel | Repeated]:
+def in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[Kernel | Repeated]:
     """Slabs of columns each merge their states into those of the slabs before."""
     before, after = [], []
     if axis in kernel.columns:
-        first, after = in_two_stages(kernel, (), kernel.rows, buffers)
-        before, kernel = [_storing_identities(first)], accumulating(first)
+        first, after = in_two_stages(kernel, (), kernel.results, buffers)
+        before, kernel = [storing_identities(first)], accumulating(first)
     count, left_over = divmod(axis.size, length)
     outer = {own for at in kernel.positions for own, _ in at.terms if own.is_counter}
     counter = Axis(f"slab{len(buffers)}_{len(outer)}", count, is_counter=True)
@@ -159,11 +151,3 @@ def _part(kernel: Kernel, axis: Axis, start: Affine, length: int) -> Kernel:
         rows=tuple(own for own in rows if own.size > 1),
         columns=tuple(own for own in columns if own.size > 1) or columns[:1],
     )
-
-
-def _storing_identities(first: Kernel) -> Kernel:
-    graph = Graph()
-    consts = [const for reduce in sweeps(first)[0].values() for const in reduce.monoid.identity]
-    pairs = zip(first.stores, consts, strict=True)
-    stores = tuple(replace(store, value=graph.add(const)) for store, const in pairs)
-    return Kernel(first.rows, (), graph.nodes, stores)

@@ -88,18 +88,16 @@ def in_two_stages(
     reduces = sweeps(kernel)[0]
     graph = Graph()
     moved = graph.copy(kernel.nodes, reduces)
-    states = {
-        position: graph.fields(replace(reduce, args=tuple(moved[arg] for arg in reduce.args)))
-        for position, reduce in reduces.items()
-    }
+    states = {position: graph.fields_at(moved[position]) for position in reduces}
     stores, partials = _store_states(reduces, states, layout, buffers)
     first = replace(kernel, nodes=graph.nodes, stores=stores)
+    kernel = replace(kernel, rows=kernel.results)
 
     merging: list[Kernel] = []
     if left:
         graph = Graph()
         states = {
-            position: graph.fields(replace(reduce, args=tuple(map(graph.add, partials[position]))))
+            position: graph.fields(Reduce(reduce.monoid, tuple(map(graph.add, partials[position]))))
             for position, reduce in reduces.items()
         }
         if count_sweeps(kernel) == 1:
@@ -125,6 +123,15 @@ def accumulating(first: Kernel) -> Kernel:
         values = graph.merge(reduce.monoid, earlier, [store.value for store in own])
         merged += [replace(store, value=value) for store, value in zip(own, values, strict=True)]
     return replace(first, nodes=graph.nodes, stores=tuple(merged))
+
+
+def storing_identities(first: Kernel) -> Kernel:
+    """What gives a first stage's stores the state of no elements."""
+    graph = Graph()
+    consts = [const for reduce in sweeps(first)[0].values() for const in reduce.monoid.identity]
+    pairs = zip(first.stores, consts, strict=True)
+    stores = tuple(replace(store, value=graph.add(const)) for store, const in pairs)
+    return Kernel(first.results, (), graph.nodes, stores)
 
 
 def _store_states(

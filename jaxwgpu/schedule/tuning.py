@@ -12,7 +12,13 @@ from jaxwgpu.ir.graph import column_stores, count_sweeps, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.ir.tiling import VECTOR_BYTES, Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
+from jaxwgpu.schedule.layout import (
+    fastest_axis,
+    footprints,
+    main_access,
+    moves_flat,
+    moves_in_vectors,
+)
 from jaxwgpu.schedule.limits import Limits
 
 # What a thread loads before it uses any. Less leaves memory idle while requests travel.
@@ -52,15 +58,13 @@ STEPS_WORTH_SPLITTING = 4
 
 
 def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
-    main = main_access(kernel, buffers)
-    axes = (*kernel.columns[-1:], *kernel.rows[-1:])
-    if not axes:
+    if not kernel.rows + kernel.columns:
         return Tiling(Spread(), Spread(), rows_fastest=True)
-    fastest = min(axes, key=lambda axis: abs(main.at.stride(axis)) or float("inf"))
+    main, fastest = main_access(kernel, buffers), fastest_axis(kernel, buffers)
     across = fastest in kernel.rows
     states = max(1, len(state_dtypes(kernel)))
     rows = power_of_two(ROW_VECTOR, max(2, ROW_STATES // states))
-    vector = _vector(kernel, buffers, fastest, rows if across and kernel.columns else None)
+    vector = choose_vector(kernel, buffers, fastest, rows if across and kernel.columns else None)
     is_flat = not kernel.columns and vector == 1 and moves_flat(main.at, kernel.rows, FLAT_VECTOR)
     if is_flat:
         vector = min(FLAT_VECTOR, VECTOR_BYTES // buffers[main.buffer].dtype.itemsize)
@@ -138,10 +142,10 @@ def _most_copies(kernel: Kernel) -> int:
     return most // element_cost(kernel)
 
 
-def _vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
+def choose_vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
     """A full vector if the main access is aligned for it, else a word, else one element."""
     main = main_access(kernel, buffers)
-    moving = [access for access in kernel.accesses if access.at.axes == main.at.axes]
+    moving = [access for access in footprints(kernel) if access.at.axes == main.at.axes]
     widest = max(buffers[access.buffer].dtype.itemsize for access in moving)
     full = min(VECTOR_BYTES // widest, most or VECTOR_BYTES)
     widths = (full, min(full, WORD_BYTES // buffers[main.buffer].dtype.itemsize))

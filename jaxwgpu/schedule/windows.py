@@ -9,13 +9,25 @@ import numpy as np
 
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Index, Kernel, Load, Program, Store
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Axis,
+    Buffer,
+    Index,
+    Kernel,
+    Load,
+    Lookup,
+    Program,
+    Store,
+)
 
 # Loads this close together share a window, as the features of one point do.
 NEAR = 16
 # Within the device, each run of a window is a command of its own, and must start on a word.
 MAX_RUNS = 4096
 
+Access = Load | Lookup | Store
 Group = Sequence[Load | Store]
 Box = Mapping[Axis, int]
 """How far a box reaches along some axes. It covers the others whole."""
@@ -32,6 +44,8 @@ class Window:
     """Where it begins, given the box's corner. A padded array's may lie outside the buffer."""
     shape: tuple[int, ...] = (1,)
     strides: tuple[int, ...] = (1,)
+    table_bytes: int = 0
+    """What it holds however small the box is, since values decide which of it is wanted."""
 
     @property
     def size(self) -> int:
@@ -108,10 +122,18 @@ def _stacks(groups: Sequence[Group]) -> list[list[Group]]:
 
 def find_windows(
     kernel: Kernel, box: Box, buffers: Sequence[Buffer]
-) -> tuple[list[Window], dict[Load | Store, tuple[int, Affine]]]:
+) -> tuple[list[Window], dict[Access, tuple[int, Affine]]]:
     """The windows, those that are read first, and for each access its window and position there."""
     windows: list[Window] = []
-    places: dict[Load | Store, tuple[int, Affine]] = {}
+    places: dict[Access, tuple[int, Affine]] = {}
+    for lookup in kernel.lookups:
+        inside, dtype = _inside(lookup.at, box), buffers[lookup.buffer].dtype
+        position, dims = _dense(inside, lookup.reach, 2)
+        shape, strides = zip(*reversed(dims), strict=True)
+        start, nbytes = lookup.at + inside.bounds[0], lookup.reach * dtype.itemsize
+        if (window := Window(lookup.buffer, dtype, start, shape, strides, nbytes)) not in windows:
+            windows.append(window)
+        places[lookup] = windows.index(window), position
     singly = [[store] for store in sorted(kernel.stores, key=_by_position)]
     for stack in (*_stacks(_neighbours(kernel.loads, box)), *_stacks(singly)):
         first, last = stack[0][0], stack[0][-1]
@@ -141,6 +163,12 @@ def restrict(kernel: Kernel, box: Box, buffers: Sequence[Buffer]) -> tuple[Progr
     """A program for one box, and the window that each of its buffers stands for."""
     windows, places = find_windows(kernel, box, buffers)
     graph = Graph()
+
+    def placed(lookup: Lookup) -> Lookup:
+        return Lookup(*places[lookup], lookup.index, lookup.reach, lookup.dtype)
+
+    nodes = tuple(placed(node) if isinstance(node, Lookup) else node for node in kernel.nodes)
+    kernel = replace(kernel, nodes=nodes)
 
     def swap(position: int) -> int | None:
         node = kernel.nodes[position]

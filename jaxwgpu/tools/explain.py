@@ -22,6 +22,7 @@ from jaxwgpu.frontend.lowering import (
     callback_p,
     fallback_p,
     lacking_dtype,
+    large_table,
     to_computation,
 )
 from jaxwgpu.frontend.options import Options, current_options
@@ -167,7 +168,7 @@ class _Walker:
 
     def _visit_xla(self, eqn: JaxprEqn, scope: _Scope) -> None:
         name = eqn.primitive.name
-        if called_body(eqn) is None:
+        if name in CONTROL_FLOW or called_body(eqn) is None:
             self.leftovers[Leftover(self._reason(eqn, scope), name)] += 1
         if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
             self._pass_on(eqn.invars[:1], eqn.outvars)
@@ -202,8 +203,9 @@ class _Walker:
     def _reason(self, eqn: JaxprEqn, scope: _Scope) -> str:
         if self._options.backend == "xla":
             return XLA_BACKEND
-        if reason := obstacle(eqn, self._options) or lacking_dtype(eqn, self._options):
-            return reason
+        for find in (obstacle, lacking_dtype, large_table):
+            if reason := find(eqn, self._options):
+                return reason
         is_outside = holds_reduction(eqn) and not scope.devices
         return "outside `fuse`" if is_outside else "no region gains from it"
 

@@ -174,6 +174,7 @@ def _summary(kernel: Kernel) -> str:
         return f"map of {_sizes(kernel.rows, 'element')}"
     passes = (Counter(reduce.monoid.name for reduce in own.values()) for own in sweeps(kernel))
     parts = f", in {counted(kernel.parts.axis.size, 'part')}" if kernel.parts else ""
+    parts += f", into {kernel.by_key.axis.size:,} groups" if kernel.by_key else ""
     return (
         f"{', then '.join(map(_listed, passes))} over {_sizes(kernel.columns, 'column')} "
         f"for {_sizes(kernel.rows, 'row')}{parts}"

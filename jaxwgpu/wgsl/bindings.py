@@ -25,6 +25,8 @@ class Binding:
     may_overrun: bool
     is_shifted: bool
     """Whether a row's first and last vectors may be shared with its neighbours."""
+    is_merged: bool
+    """Whether many threads merge into each element."""
 
     @property
     def per_unit(self) -> int:
@@ -38,6 +40,8 @@ class Binding:
     def element_type(self) -> str:
         if self.is_atomic:
             return "atomic<u32>"
+        if self.is_merged:
+            return f"atomic<{WGSL_TYPES[self.storage.register]}>"
         unit = "u32" if self.per_unit > 1 else WGSL_TYPES[self.storage.register]
         return f"vec{self.width // self.per_unit}<{unit}>" if self.width > self.per_unit else unit
 
@@ -101,12 +105,15 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             moves_flat(at, axes, width) if tiling.is_flat else moves_in_vectors(at, axes[0], width)
         )
 
-    bindings = {}
+    bindings, reads = {}, kernel.loads + kernel.lookups
     for number, buffer in enumerate(dict.fromkeys(access.buffer for access in kernel.accesses)):
         dtype = buffers[buffer].dtype
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
+        is_merged = bool(kernel.by_key) and buffer in kernel.writes
         in_vectors = (
             width > 1
+            and not is_merged
+            and all(lookup.buffer != buffer for lookup in kernel.lookups)
             and dtype.kind != "c"  # Already a vector.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
             and all(is_vector(at, dtype) for at in positions)
@@ -117,7 +124,8 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             dtype.itemsize * 8,
             width if in_vectors else 1,
             is_written=buffer in kernel.writes,
-            may_overrun=any(load.may_overrun for load in kernel.loads if load.buffer == buffer),
+            may_overrun=any(own.may_overrun for own in reads if own.buffer == buffer),
+            is_merged=is_merged,
             is_shifted=in_vectors and tiling.is_shifted,
         )
     return bindings

@@ -1,19 +1,20 @@
 """Put a kernel's expressions and numbers into its skeleton."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.graph import column_stores, sweeps
-from jaxwgpu.ir.nodes import Buffer, Kernel, ceil_div, extent
+from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.ir.plan import Counts, Dispatch, Plan, unrolled
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.blocks import count_groups
-from jaxwgpu.schedule.cost import element_cost
+from jaxwgpu.schedule.cost import ATOMIC_COST, element_cost
 from jaxwgpu.schedule.layout import main_access
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.staging import count_tiles
 from jaxwgpu.wgsl.bindings import bind
+from jaxwgpu.wgsl.groups import groups_source
 from jaxwgpu.wgsl.product import product_source
 from jaxwgpu.wgsl.shelf import emit_shelf
 from jaxwgpu.wgsl.sizes import Sizes
@@ -64,6 +65,12 @@ def _emit(
     if tiling.block:
         source = product_source(kernel, tiling, buffers, sizes)
         tiles, work = count_groups(kernel, tiling)
+    elif tiling.table:
+        source, tiles = groups_source(kernel, tiling, buffers, sizes), count_tiles(kernel, tiling)
+        # Each run is a part, since any number of them may merge into the result at once.
+        runs = Axis("run", ceil_div(extent(kernel.columns), tiling.table.run))
+        kernel = replace(kernel, parts=Parts(runs, tiling.table.run))
+        work = tiling.rows.span * tiling.table.run * (element_cost(kernel) + ATOMIC_COST)
     else:
         source, tiles = _source(kernel, tiling, buffers, sizes), count_tiles(kernel, tiling)
         columns = min(kernel.run_length, extent(kernel.columns))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import needed, sweeps
-from jaxwgpu.ir.nodes import Buffer, Field, Kernel, Load, ceil_div, extent
+from jaxwgpu.ir.nodes import Buffer, Field, Kernel, Load, Lookup, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Tiling
 from jaxwgpu.schedule.blocks import QUAD
 from jaxwgpu.schedule.product import Product
@@ -165,10 +165,10 @@ def _side(
             is_bool = product.dtype(position).kind == "b"
             inner.define(position, slot, f"bool({value})" if is_bool else value)
     nodes, single = product.kernel.nodes, Tiling(Spread(), Spread(), rows_fastest=True)
-    loads = [k for k in needed(nodes, staged) if k in product.deep and isinstance(nodes[k], Load)]
+    deep = set(needed(nodes, staged)).intersection(product.deep)
+    loads = [k for k in sorted(deep) if isinstance(nodes[k], Load | Lookup)]
     fetched = loads if 0 < len(loads) <= 2 * len(staged) else staged  # More would take registers.
 
-    deep = set(needed(nodes, staged)).intersection(product.deep)
     fixed = sorted({arg for k in deep for arg in product.operands(k)} - deep)
     held = [k for k in fixed if product.spans(k)[number]][:MAX_HELD]
 

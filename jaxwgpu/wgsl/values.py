@@ -15,6 +15,7 @@ from jaxwgpu.ir.nodes import (
     Index,
     Kernel,
     Load,
+    Lookup,
     Loop,
     Store,
 )
@@ -177,6 +178,12 @@ class Values:
         if isinstance(node, Apply):
             args = [self.name(arg, slot) for arg in node.args]
             return expression(node, self._kernel.nodes, args)
+        if isinstance(node, Lookup):
+            last = self._sizes.field(f"{label}_last", node.reach - 1)
+            step = f"min({self.name(node.index, slot)}, {last})"
+            return self.bindings[node.buffer].read(
+                f"{self._position(label, node.at, slot)} + {step}"
+            )
         assert isinstance(node, Load)
         binding = self.bindings[node.buffer]
         if binding.width == 1:

@@ -4,12 +4,13 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
 import optax
 import pytest
 
 import jaxwgpu as jw
 from tests.fuse.problems import forces, k_means, log_density, sinkhorn
-from tests.support import assert_same_trees, counted, noise
+from tests.support import assert_same_trees, counted, labels, noise
 
 IMAGES, LOGITS, X, Y = noise((4, 3, 8)), noise((6, 10)), noise((37, 3)), noise((45, 3), seed=1)
 LABELS = np.array([3, 0, 9, 9, 1, 4])
@@ -73,3 +74,41 @@ def test_layer_norm_is_one_callback(transform):
     assert_same_trees(actual, jax.jit(transform(function))(*args))
     assert profile.callbacks == 1
     assert profile.bytes_uploaded < 2.5 * IMAGES.nbytes
+
+
+def group_effects(parameters, group, x, y):
+    def model():
+        normal, sample = numpyro.distributions.Normal, numpyro.sample
+        spread = sample("spread", numpyro.distributions.HalfNormal(1))
+        with numpyro.plate("groups", 7):
+            intercept = sample("intercept", normal(0, spread))
+        with numpyro.plate("rows", len(x)):
+            sample("y", normal(intercept[group] + parameters["slope"] * x, 1), obs=y)
+
+    return numpyro.infer.util.log_density(model, (), {}, parameters)[0]
+
+
+SCALARS = 16  # Bytes, of constants that the library closes over.
+INDEXING = {
+    "optax": (
+        lambda x, y: optax.softmax_cross_entropy_with_integer_labels(x, y).mean(),
+        (LOGITS, LABELS),
+    ),
+    "NumPyro": (
+        group_effects,
+        (
+            {"spread": np.float32(0.7), "slope": np.float32(2), "intercept": noise(7)},
+            *(labels(90, 0, 7), noise(90), noise(90, seed=1)),
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", INDEXING)
+def test_a_loss_that_indexes_is_one_callback_with_its_gradient(name):
+    function, args = INDEXING[name]
+    actual, profile = counted(jw.fuse(jax.value_and_grad(function)), *args)
+    assert_same_trees(actual, jax.jit(jax.value_and_grad(function))(*args))
+    assert profile.callbacks == 1
+    assert profile.bytes_uploaded <= sum(x.size * 4 for x in jax.tree.leaves(args)) + SCALARS
+    assert profile.bytes_downloaded <= sum(x.nbytes for x in jax.tree.leaves(actual))

@@ -445,3 +445,29 @@ def test_put_gathers_a_sharded_array():
     kept = jw.put(cut(X, "i"))
     assert len(kept.devices()) == 1
     assert_equal(kept, X)
+
+
+def test_rows_and_labels_are_taken_shard_by_shard(interpreted):
+    def loss(x, table, y):
+        rows = table.at[y].get(out_sharding=P("i", None))
+        return jnp.take_along_axis(jax.nn.log_softmax(x + rows), y[:, None], 1).mean()
+
+    table, y = noise((6, 6)), np.arange(16) % 6
+    with jax.set_mesh(LINE):
+        arguments = cut(X, "i"), table, cut(y, "i")
+        both = jax.value_and_grad(loss)
+        actual, gathered = run(jw.fuse(both), *arguments)
+        assert_alike(actual, jax.jit(both)(*arguments))
+        assert "gather" not in str(jw.explain(both)(*arguments))
+        assert "scatter" not in str(jw.explain(both)(*arguments))
+    assert not gathered
+
+
+def test_a_sum_by_group_across_shards_is_left_to_xla(interpreted):
+    def sums(x, keys):
+        return jnp.zeros((3, 6)).at[keys].add(x / x.sum(), out_sharding=P())
+
+    with jax.set_mesh(LINE):
+        arguments = cut(X + 3, "i"), cut(np.arange(16) % 3, "i")
+        assert_alike(jw.fuse(sums)(*arguments), jax.jit(sums)(*arguments))
+        assert "scatter-add: a change of sharding" in str(jw.explain(sums)(*arguments))

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import closed, holds_control_flow, holds_reduction
+from jaxwgpu.frontend.bodies import Scan, closed, holds_control_flow, holds_reduction
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Atom, Opener, assemble, flatten, variables
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
@@ -22,11 +22,8 @@ Bodies = list[tuple[ClosedJaxpr, range]]
 def _bodies(eqn: JaxprEqn) -> Bodies:
     params, count = eqn.params, len(eqn.invars)
     match eqn.primitive.name:
-        case "scan":
-            body = params["jaxpr"]
-            if (len(body.in_avals), len(body.out_avals)) == (count, len(eqn.outvars)):
-                carried = _count_unstacked(eqn.outvars, body.out_avals)
-                return [(body, range(_count_unstacked(eqn.invars, body.in_avals) - carried))]
+        case "scan" if scan := Scan.of(eqn):
+            return [(scan.body, range(scan.shared))]
         case "while":
             middle, end = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
             return [
@@ -42,13 +39,10 @@ def _bodies(eqn: JaxprEqn) -> Bodies:
     return []
 
 
-def _count_unstacked(outside: Sequence[Atom], inside: Sequence[Any]) -> int:
-    """Releases of JAX record a scan's groups of operands differently, but shapes tell them too."""
-    return sum(atom.aval.shape == aval.shape for atom, aval in zip(outside, inside, strict=True))
-
-
 def _scan(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> list[Any]:
-    carried = _count_unstacked(eqn.outvars, eqn.params["jaxpr"].out_avals)
+    scan = Scan.of(eqn)
+    assert scan
+    carried = scan.carried
 
     def step(carry: list[Any], xs: list[Any]) -> tuple[list[Any], list[Any]]:
         results = list(body(*carry, *xs))

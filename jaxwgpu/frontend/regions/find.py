@@ -28,24 +28,19 @@ from jaxwgpu.frontend.bodies import (
     within,
 )
 from jaxwgpu.frontend.derivatives import Stage
-from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten, variables
+from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten, open_body, variables
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import Rebuilder
+from jaxwgpu.frontend.regions.host import host_work
 from jaxwgpu.frontend.regions.partition import Part, partition
-from jaxwgpu.frontend.regions.wide import wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.sharding.layouts import is_sharded, moves_shards, sharded_as
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
 
-# In a kernel, each element of a join computes every piece. XLA copies more than this faster.
-MAX_PIECES = 16
-_JOINS = ("concatenate", "stack")
-
 _KINDS = {
     "a convolution": ("conv_general_dilated",),
-    "a gather or scatter": ("gather", "scatter", "dynamic_slice", "dynamic_update_slice"),
     "random numbers": ("random_", "threefry"),
     "a sort or cumulative operation": ("sort", "top_k", "cum"),
     "control flow, inside which regions are found": CONTROL_FLOW,
@@ -70,15 +65,17 @@ def find_parts(
         flat = _rewritten(flat, lambda eqn: masker(eqn) or opener(eqn))
     if (rebuilder := Rebuilder(flat.jaxpr, opener, fuses, stage)).targets:
         flat = _rewritten(flat, rebuilder)
-    long = _long_joins(flat.jaxpr, fuses)
-    return flat, partition(flat.jaxpr, lambda eqn: id(eqn) not in long and fuses(eqn))
+    parts = _partition(flat.jaxpr, fuses)
+    inside = (eqn for part in parts if part.is_region for eqn in part.body.jaxpr.eqns)
+    if short := {id(eqn) for eqn in inside if eqn.primitive.name == "scan"}:
+        flat = _rewritten(flat, lambda eqn: open_body(eqn) if id(eqn) in short else opener(eqn))
+        parts = _partition(flat.jaxpr, fuses)
+    return flat, parts
 
 
-def _long_joins(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> set[int]:
-    """The ids of those that XLA should make. It could only store a piece that is wide."""
-    joins = [e for e in jaxpr.eqns if e.primitive.name in _JOINS and len(e.invars) > MAX_PIECES]
-    wide = wide_variables(filter(fuses, jaxpr.eqns)) if joins else set()
-    return {id(eqn) for eqn in joins if wide.isdisjoint(variables(eqn.invars))}
+def _partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Part]:
+    on_host = host_work(jaxpr, fuses)
+    return partition(jaxpr, lambda eqn: id(eqn) not in on_host and fuses(eqn))
 
 
 def _rewritten(flat: Flat, opener: Opener) -> Flat:
@@ -92,6 +89,8 @@ def open_call(
     name = eqn.primitive.name
     if name in ("argmax", "argmin"):
         return _with_narrow_indices(eqn)
+    if name == "cond" and eqn.params.get("branches_platforms") == (("mosaic",), None):
+        return eqn.params["branches"][1], eqn.invars[1:]  # As in `diag`. The first is Pallas's.
     if not is_final and _rules_beside_jvp(eqn) == {"vjp_fwd"} and "jvp" not in _own_rules(eqn):
         return _as_custom_vjp(eqn)
     if eqn.primitive in OUR_BODIES:
@@ -100,8 +99,7 @@ def open_call(
         opens = (name in PLAIN_CALLS and not _places_arrays(eqn)) or (
             name in RULED_CALLS and is_final
         )
-    body = called_body(eqn) if opens else None
-    return None if body is None else (body, eqn.invars)
+    return open_body(eqn) if opens else None
 
 
 def _own_rules(eqn: JaxprEqn) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.regions.one_pass import OnePass, find_exp_sums
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of
+from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
 from jaxwgpu.ir import maths
@@ -29,10 +30,12 @@ _ABRUPT = {
     *("eq", "ne", "lt", "le", "gt", "ge", "eq_to", "lt_to", "le_to"),
     *("sign", "floor", "ceil", "round", "rem"),
     *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
+    *("scatter-max", "scatter-min"),
 }
 _SCALINGS = ("mul", "exp")
 _CHAINS = ("reduce_sum", "dot_general")
-_EXACT = {*MOVEMENT, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
+_EXACT = {*MOVEMENT, *GATHERS, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
+_EXACT |= {"scatter", "scatter-max", "scatter-min", "dynamic_update_slice"}
 
 
 def translate_region(

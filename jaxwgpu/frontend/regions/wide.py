@@ -4,19 +4,25 @@ Here that decides what a later region computes again, instead of taking it over 
 `schedule/placement.py` asks the same of tensors, to decide what a kernel stores.
 """
 
+import math
 from collections.abc import Iterable
 
 from jax.extend.core import JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import holds_reduction
 from jaxwgpu.frontend.flatten import Atom, variables
-
-# Joining or padding arrays makes another array, and nothing wide.
-_GROWING = ("concatenate", "pad")
+from jaxwgpu.schedule.placement import MAX_ROW
 
 
 def size_of(atom: Atom) -> int:
     return getattr(atom.aval, "size", 0)
+
+
+def _makes_an_array(eqn: JaxprEqn) -> bool:
+    """Joining or padding arrays makes nothing wide, and nor does taking rows from a table."""
+    if eqn.primitive.name == "gather":
+        return math.prod(eqn.params["slice_sizes"]) <= MAX_ROW
+    return eqn.primitive.name in ("concatenate", "pad")
 
 
 def wide_variables(eqns: Iterable[JaxprEqn]) -> set[Var]:
@@ -28,7 +34,7 @@ def wide_variables(eqns: Iterable[JaxprEqn]) -> set[Var]:
         reach = max((reaches.get(var, size_of(var)) for var in operands), default=1)
         if eqn.primitive.name == "iota":
             reach = eqn.params["shape"][eqn.params["dimension"]]
-        if eqn.primitive.name in _GROWING and wide.isdisjoint(operands):
+        if _makes_an_array(eqn) and wide.isdisjoint(operands):
             continue
         for var in eqn.outvars:
             if size_of(var) > reach:

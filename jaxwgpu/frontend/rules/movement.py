@@ -7,15 +7,9 @@ from jax.extend.core import JaxprEqn
 
 from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, shape_of
 from jaxwgpu.ir.casts import cast
-from jaxwgpu.ir.dtypes import U32, U64
-from jaxwgpu.ir.tensors import Iota, Shape, Tensor, select
+from jaxwgpu.ir.tensors import Shape, Tensor, coordinate, select
 
 IDENTITIES = ("copy", "stop_gradient", "pvary", "reshard", "stage", "xla_metadata_value")
-
-
-def coordinate(shape: Shape, along: int) -> Tensor:
-    own = tuple(size if dim == along else 1 for dim, size in enumerate(shape))
-    return Iota(own, U32 if shape[along] < 2**32 else U64, along)
 
 
 def _iota(eqn: JaxprEqn) -> Tensor:

@@ -7,11 +7,10 @@ from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.frontend.rules.common import Rule, dtype_of, shape_of, wrapping
-from jaxwgpu.frontend.rules.movement import coordinate
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR
-from jaxwgpu.ir.tensors import Elementwise, Tensor, constant
+from jaxwgpu.ir.tensors import Elementwise, Tensor, constant, coordinate
 
 
 def _reduce(eqn: JaxprEqn, reducer: Reducer, operands: Sequence[Tensor]) -> Sequence[Tensor]:

@@ -11,8 +11,10 @@ from jax.extend.core import JaxprEqn
 from jaxwgpu.frontend.bodies import within
 from jaxwgpu.frontend.rules.common import Aval, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
+from jaxwgpu.frontend.rules.indexing import gather_dimensions
 from jaxwgpu.frontend.rules.movement import IDENTITIES
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.scatters import SCATTERS, scatter_dimensions
 from jaxwgpu.ir.tensors import Shape
 
 Names = tuple[str, ...]
@@ -96,13 +98,13 @@ def working_layout(eqn: JaxprEqn, wanted: Layout, mesh: Any) -> Layout:
     if eqn.primitive.name in {*_POINTWISE, "broadcast_in_dim", "iota", "dot_general"}:
         return tuple(layout)
 
-    def is_carried(dim: int, operand: Any) -> bool:
-        shards, pairs = count_shards(layout[dim], mesh), enumerate(_destinations(eqn, operand))
-        return any(to == dim and shape_of(operand)[own] % shards == 0 for own, to in pairs)
+    def is_carried(dim: int, k: int) -> bool:
+        shards, pairs = count_shards(layout[dim], mesh), enumerate(_destinations(eqn, k))
+        return any(to == dim and shape_of(eqn.invars[k])[own] % shards == 0 for own, to in pairs)
 
-    carries = any if eqn.primitive.name in {*REDUCTIONS, "pad"} else all
+    carries = any if eqn.primitive.name in {*REDUCTIONS, *SCATTERS, "pad", "gather"} else all
     return tuple(
-        names if carries(is_carried(dim, operand) for operand in eqn.invars) else ()
+        names if carries(is_carried(dim, k) for k in range(len(eqn.invars))) else ()
         for dim, names in enumerate(layout)
     )
 
@@ -118,8 +120,8 @@ def operand_layouts(eqn: JaxprEqn, layout: Layout) -> list[Layout]:
         return () if size == 1 else reduced.get(dim, ()) if to is None else layout[to]
 
     return [
-        tuple(map(along, range(len(shape_of(atom))), shape_of(atom), _destinations(eqn, atom)))
-        for atom in eqn.invars
+        tuple(map(along, range(len(shape_of(atom))), shape_of(atom), _destinations(eqn, k)))
+        for k, atom in enumerate(eqn.invars)
     ]
 
 
@@ -172,17 +174,37 @@ def _product_layout(eqn: JaxprEqn) -> Layout:
     return tuple(layout)
 
 
-def _destinations(eqn: JaxprEqn, operand: Any) -> Sequence[int | None]:
+def _scattered_to(eqn: JaxprEqn) -> list[list[int | None]]:
+    """The `_destinations` of a scatter's operand, indices and updates."""
+    (along, batch), (operand, _, updates) = scatter_dimensions(eqn), map(shape_of, eqn.invars)
+    free = along.keys() - eqn.params["dimension_numbers"].scatter_dims_to_operand_dims
+    whole = {along[dim]: dim for dim in free if operand[dim] == updates[along[dim]]}
+    return [
+        [dim if dim in whole.values() else None for dim in range(len(operand))],
+        [*map(whole.get, batch), None],
+        list(map(whole.get, range(len(updates)))),
+    ]
+
+
+def _destinations(eqn: JaxprEqn, position: int) -> Sequence[int | None]:
     """For each dimension of an operand, the results' one that it becomes with its order kept."""
     name, params = eqn.primitive.name, eqn.params
-    before, after = shape_of(operand), shape_of(eqn.outvars[0])
+    before, after = shape_of(eqn.invars[position]), shape_of(eqn.outvars[0])
     dims = range(len(before))
     if name in _POINTWISE:
         return dims
     if name in REDUCTIONS:
         kept = dims if len(after) == len(before) else [d for d in dims if d not in params["axes"]]
         return [None if dim in params["axes"] else kept.index(dim) for dim in dims]
+    if name.startswith("scatter"):
+        return _scattered_to(eqn)[position]
     match name:
+        case "gather":
+            along, batch = gather_dimensions(eqn)
+            if position:
+                return [*batch, None]
+            free = along.keys() - params["dimension_numbers"].start_index_map
+            return [along[d] if d in free and before[d] == after[along[d]] else None for d in dims]
         case "broadcast_in_dim":
             return params["broadcast_dimensions"]
         case "transpose":

@@ -8,9 +8,8 @@ import numpy as np
 from jax import lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
-from jaxwgpu.frontend.bodies import called_body
 from jaxwgpu.frontend.derivatives import ArrayFunction
-from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, variables
+from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, open_body, variables
 from jaxwgpu.frontend.regions.partition import Part, partition
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import shape_of
@@ -48,7 +47,7 @@ def shard_by_shard(
 
     Raises `UnsupportedError` if some reduction cannot be merged across shards.
     """
-    jaxpr, consts = flatten(body, _open_every_call)
+    jaxpr, consts = flatten(body, open_body)
     for eqn in filter(reduced_layout, jaxpr.eqns):
         require_exchange(eqn)
     mesh = next(filter(is_sharded, avals_within(body.jaxpr.eqns))).sharding.mesh
@@ -74,11 +73,6 @@ def _spec(atom: Atom) -> jax.sharding.PartitionSpec:
     return atom.aval.sharding.spec
 
 
-def _open_every_call(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
-    body = called_body(eqn)
-    return None if body is None else (body, eqn.invars)
-
-
 def _in_any_order(flat: Flat) -> Flat:
     """JAX counts naming a mesh axis as an effect, which would make collectives wait in line."""
     jaxpr = flat.jaxpr
@@ -97,7 +91,7 @@ def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
     for eqn in jaxpr.eqns:
         state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
         name, size = eqn.primitive.name, max(map(size_of, (*eqn.invars, *eqn.outvars)))
-        if name == "jit" and eqn.invars:
+        if name == "jit" and eqn.invars and eqn.params["name"] != _own_part.__name__:
             state = max(state, size)
         elif name == "dot_general" or (size > state and name not in MOVEMENT):
             chosen.add(id(eqn))
@@ -160,6 +154,8 @@ def _apply(eqn: JaxprEqn, operands: Sequence[Any], layout: Layout, mesh: Any) ->
             params["shape"] = shape
         case "reshape":
             params["new_sizes"] = shape
+        case "gather":
+            params["slice_sizes"] = tuple(map(min, params["slice_sizes"], operands[0].shape))
         case "slice":
             params["limit_indices"] = tuple(map(min, params["limit_indices"], operands[0].shape))
     return jax.tree.leaves(eqn.primitive.bind(*operands, **params))
@@ -183,7 +179,12 @@ def _recut(shard: Any, old: Layout, new: Layout, mesh: Any) -> Any:
     for dim in filter(old.__getitem__, changed):
         shard = lax.all_gather(shard, old[dim], axis=dim, tiled=True)
     for dim in filter(new.__getitem__, changed):
-        length = shard.shape[dim] // count_shards(new[dim], mesh)
-        start = _start(length, new[dim], jax.dtypes.canonicalize_dtype(np.uint64))
-        shard = lax.dynamic_slice_in_dim(shard, start, length, dim, allow_negative_indices=False)
+        shard = _own_part(shard, shard.shape[dim] // count_shards(new[dim], mesh), new[dim], dim)
     return shard
+
+
+@jax.jit(static_argnums=(1, 2, 3))
+def _own_part(whole: jax.Array, length: int, names: Names, dim: int) -> jax.Array:
+    """It is jitted, so that only the part is uploaded."""
+    start = _start(length, names, jax.dtypes.canonicalize_dtype(np.uint64))
+    return lax.dynamic_slice_in_dim(whole, start, length, dim, allow_negative_indices=False)

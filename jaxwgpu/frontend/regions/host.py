@@ -1,0 +1,87 @@
+"""Find the equations that have kernels, but are better done on the host."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from jax.extend.core import Jaxpr, JaxprEqn, Var
+
+from jaxwgpu.frontend.bodies import MAX_PIECES, holds_reduction
+from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.regions.wide import size_of, wide_variables
+from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.rules.scatters import SCATTERS
+
+# An array of this many elements takes about as long to cross the bus as a callback does...
+LARGE_TABLE = 2**19
+# ...so it should not, if no more than one in this many of them is read or written.
+SPARSE = 8
+# Every thread would repeat these equations on scalars, and a driver would compile them slowly.
+MAX_SCALAR_WORK = 128
+
+_JOINS = ("concatenate", "stack")
+
+
+def host_work(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> set[int]:
+    """Their ids."""
+    eqns = jaxpr.eqns
+    found = (*_long_joins(eqns, fuses), *_sparse_gathers(eqns, fuses), *_sparse_scatters(eqns))
+    return set(map(id, (*found, *_long_scalar_work(eqns))))
+
+
+def _long_scalar_work(eqns: Sequence[JaxprEqn]) -> list[JaxprEqn]:
+    """That which comes before all the arrays, or after them, as a density's constant does."""
+    late: set[Var] = set()  # What follows from an array...
+    early: set[Var] = set()  # ...and what leads to one.
+    scalar = {id(e) for e in eqns if max(map(size_of, (*e.invars, *e.outvars)), default=0) == 1}
+    scalar -= {id(eqn) for eqn in eqns if id(eqn) in scalar and holds_reduction(eqn)}
+    for eqn in eqns:
+        if id(eqn) not in scalar or not late.isdisjoint(variables(eqn.invars)):
+            late.update(eqn.outvars)
+    for eqn in reversed(eqns):
+        if id(eqn) not in scalar or not early.isdisjoint(eqn.outvars):
+            early.update(variables(eqn.invars))
+    between = late & early
+    found = [eqn for eqn in eqns if id(eqn) in scalar and between.isdisjoint(eqn.outvars)]
+    return found if len(found) > MAX_SCALAR_WORK else []
+
+
+def _long_joins(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> list[JaxprEqn]:
+    """XLA could only store a piece that is wide."""
+    joins = [e for e in eqns if e.primitive.name in _JOINS and len(e.invars) > MAX_PIECES]
+    wide = wide_variables(filter(fuses, eqns)) if joins else set()
+    return [eqn for eqn in joins if wide.isdisjoint(variables(eqn.invars))]
+
+
+def _is_sparse(part: Atom, table: Atom) -> bool:
+    return size_of(table) >= max(LARGE_TABLE, SPARSE * size_of(part))
+
+
+def _sparse_gathers(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> list[JaxprEqn]:
+    """Those from an array of the host's that no region needs otherwise, as a minibatch is."""
+    sparse = [
+        e for e in eqns if e.primitive.name in GATHERS and _is_sparse(*e.outvars, e.invars[0])
+    ]
+    roots: dict[Var, Atom] = {}  # The array that each is a view of.
+    on_device: set[Var] = set()
+    for eqn in filter(fuses, eqns if sparse else ()):
+        own = [roots.get(var, var) for var in variables(eqn.invars)]
+        if eqn.primitive.name in MOVEMENT and own and size_of(eqn.outvars[0]) <= size_of(own[0]):
+            roots.update(dict.fromkeys(eqn.outvars, own[0]))
+        else:
+            on_device.update(eqn.outvars, own[any(eqn is other for other in sparse) :])
+    return [eqn for eqn in sparse if roots.get(eqn.invars[0], eqn.invars[0]) not in on_device]
+
+
+def _sparse_scatters(eqns: Sequence[JaxprEqn]) -> Iterator[JaxprEqn]:
+    """Those into an array that exists, which no reduction follows. XLA makes them in place."""
+    fresh = {eqn.outvars[0] for eqn in eqns if eqn.primitive.name == "broadcast_in_dim"}
+    reduced: set[Var] = set()
+    for eqn in reversed(eqns if any(eqn.primitive.name in SCATTERS for eqn in eqns) else ()):
+        is_reduced = not reduced.isdisjoint(eqn.outvars)
+        if eqn.primitive.name in SCATTERS and not is_reduced:
+            updates = eqn.invars[1 if eqn.primitive.name == "dynamic_update_slice" else 2]
+            if _is_sparse(updates, eqn.invars[0]) and eqn.invars[0] not in fresh:
+                yield eqn
+                continue
+        if is_reduced or holds_reduction(eqn):
+            reduced.update(variables(eqn.invars))

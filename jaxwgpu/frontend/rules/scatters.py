@@ -1,0 +1,248 @@
+"""The rules for scatters and `dynamic_update_slice`.
+
+A scatter reduces its updates into the operand's shape, and merges the two. If an element can get
+only a few updates, it asks each whether it is its own. That stores nothing, so the gradient of
+`take_along_axis` over all pairs is a `select`. Otherwise it is a reduction by key.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.rules.common import Rule, refuse, shape_of, wrapping
+from jaxwgpu.frontend.rules.indexing import MAX_INDEXED, Mode, Start, components, moved
+from jaxwgpu.ir import complexes, maths
+from jaxwgpu.ir.dtypes import BOOL, U32, same_width
+from jaxwgpu.ir.nodes import Affine, Axis
+from jaxwgpu.ir.points import affine_at
+from jaxwgpu.ir.reducers import SUM
+from jaxwgpu.ir.reducers.groups import EXTREMES, Groups
+from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gather, select
+
+# Asking this many updates takes about as long as writing and reading a table of sums.
+MAX_ASKED = 32
+
+
+def _number(value: int) -> Tensor:
+    return constant(value % 2**32, U32, opaque=True)
+
+
+def _all(flags: list[Tensor]) -> Tensor:
+    return functools.reduce(operator.and_, flags or [constant(True, BOOL)])
+
+
+def _flat(positions: Mapping[int, Tensor], shape: Shape) -> Tensor:
+    """The row-major position along some dimensions. No binding holds a table that would wrap it."""
+    (_, flat), *rest = positions.items() or [(0, constant(0, U32))]
+    for dim, position in rest:
+        flat = flat * _number(shape[dim]) + position
+    return flat
+
+
+@dataclass
+class _Scatter:
+    """Where updates land. The keys of its mappings are the operand's dimensions."""
+
+    operand: Shape
+    updates: Shape
+    along: dict[int, int]
+    """The updates' dimension that runs along it, if any."""
+    starts: dict[int, Start]
+    """They have the updates' rank, or none."""
+    drops: bool
+    """Whether a window that does not fit is dropped, or moved."""
+
+    def __post_init__(self) -> None:
+        self.offsets = {dim: 0 for dim in range(len(self.operand)) if dim not in self.starts}
+        for dim in [dim for dim in self.starts if dim not in self.along]:
+            self._follow_if_counting(dim)
+        self.listed = [d for d in range(len(self.updates)) if d not in self.along.values()]
+        """The updates' dimensions along which they may meet."""
+        self.count = math.prod(self.updates[dim] for dim in self.listed)
+
+    def _follow_if_counting(self, dim: int) -> None:
+        """An index that is an `arange` only says that the updates run along that dimension."""
+        axes = [Axis(str(k), size) for k, size in enumerate(self.starts[dim].position.shape)]
+        at, fits = (affine_at(x, tuple(map(Affine.of, axes))) for x in self.starts[dim])
+        for own, axis in enumerate(axes):
+            is_free = own not in self.along.values()
+            if at and at.terms == ((axis, 1),) and fits == Affine((), 1) and is_free:
+                self.along[dim], self.offsets[dim] = own, at.offset
+                del self.starts[dim]
+
+    def _window(self, dim: int) -> int:
+        return self.updates[self.along[dim]] if dim in self.along else 1
+
+    def _within(self, dim: int, start: Tensor | None, shape: Shape) -> tuple[Tensor, list[Tensor]]:
+        """For each element of the operand, its position in a window, and whether it has one."""
+        position, window = coordinate(shape, dim), self._window(dim)
+        if start is None and window == self.operand[dim]:
+            return position, []
+        position -= _number(self.offsets[dim]) if start is None else start
+        return apply("min", position, _number(window - 1)), [position < _number(window)]
+
+    def _followed(self, shape: Shape) -> tuple[list[Tensor], list[Tensor]]:
+        """As far as no index decides it: each element's place in the updates, and its tests."""
+        place, tests = [constant(0, U32)] * len(self.updates), []
+        for dim in self.offsets:
+            position, own = self._within(dim, None, shape)
+            tests += own
+            if dim in self.along:
+                place[self.along[dim]] = position
+        return place, tests
+
+    def _source(self, listed: Mapping[int, Tensor], shape: Shape) -> tuple[list[Tensor], Tensor]:
+        """Each element's place in the update that `listed` names, and whether that covers it."""
+        place, tests = self._followed(shape)
+        place = [listed.get(dim, position) for dim, position in enumerate(place)]
+        for dim, start in self.starts.items():
+            first, fits = (gather(x, place[: len(x.shape)]) for x in start)
+            position, own = self._within(dim, first, shape)
+            tests += own + [fits] * self.drops
+            if dim in self.along:
+                place[self.along[dim]] = position
+        return place, _all(tests)
+
+    def reduce(self, op: str, x: Tensor) -> Tensor:
+        """From the updates' shape to the operand's, with the identity where none lands."""
+        if self.count > MAX_ASKED:
+            groups = self._groups()
+            return self._spread(op, groups.sum(x) if op == "add" else groups.extreme(op, x), groups)
+        rank, lengths = len(self.operand), tuple(self.updates[dim] for dim in self.listed)
+        shape = self.operand + lengths
+        listed = {dim: coordinate(shape, rank + k) for k, dim in enumerate(self.listed)}
+        place, lands = self._source(listed, shape)
+        terms = select(lands, gather(x, place), _identity(op, x))
+        kept = ((1,) * len(shape) + terms.shape)[-len(shape) :][:rank]
+        reducer = SUM if op == "add" else EXTREMES[op]
+        (result,) = reducer(terms.broadcast_to(kept + lengths), dims=range(rank, len(shape)))
+        return result.reshape(kept)
+
+    def _groups(self) -> Groups:
+        own = {d: moved(start, self.along.get(d), self.updates) for d, start in self.starts.items()}
+        key, count = _flat(own, self.operand), math.prod(self.operand[dim] for dim in own)
+        if self.drops:
+            key = select(_all([own.was_inside for own in self.starts.values()]), key, 2**32 - 1)
+        windows = (self.along[dim] for dim in self.starts if dim in self.along)
+        dims = tuple(dim for dim in sorted((*self.listed, *windows)) if self.updates[dim] > 1)
+        compact = ((1,) * len(self.updates) + key.shape)[-len(self.updates) :]
+        shape = tuple(self.updates[dim] if dim in dims else n for dim, n in enumerate(compact))
+        return Groups(key.broadcast_to(shape), dims, max(2, count))
+
+    def _spread(self, op: str, table: Tensor, groups: Groups) -> Tensor:
+        place, tests = self._followed(self.operand)
+        own = {dim: coordinate(self.operand, dim) for dim in self.starts}
+        place[groups.dims[0]] = _flat(own, self.operand)
+        result = gather(table, place)
+        return select(_all(tests), result, _identity(op, table)) if tests else result
+
+    def set(self, x: Tensor, updates: Tensor) -> Tensor:
+        """Of the updates that meet, the last wins."""
+        if self.count == 1:
+            place, lands = self._source({}, self.operand)
+            return select(lands, gather(updates, place), x)
+        if self.count > MAX_INDEXED:
+            raise UnsupportedError(
+                f"jaxwgpu cannot order {self.count:,} updates. The limit is {MAX_INDEXED:,}."
+            )
+        listed = {dim: coordinate(self.updates, dim) for dim in self.listed}
+        numbers = _flat(listed, self.updates) + 1
+        if self.count > MAX_ASKED and math.prod(self.updates) > 2 * math.prod(self.operand):
+            # A second pass can stream so many updates, where a gather needs them all at once.
+            groups = self._groups()
+            winners = groups.extreme("max", numbers)
+            chosen = _sole(groups, apply("eq", numbers, groups.own(winners)), updates)
+            lands = self._spread("max", winners, groups) > 0
+            return select(lands, self._spread("add", chosen, groups), x)
+        winners = self.reduce("max", numbers)
+        rest = apply("max", winners, 1) - 1
+        for dim in reversed(self.listed[1:]):
+            size = _number(self.updates[dim])
+            listed[dim], rest = apply("rem", rest, size), rest / size
+        place, _ = self._source(listed | {self.listed[0]: rest}, self.operand)
+        return select(winners > 0, gather(updates, place), x)
+
+
+def _sole(groups: Groups, is_chosen: Tensor, x: Tensor) -> Tensor:
+    """Each group's one chosen element, to the bit."""
+    if x.dtype.kind == "c":
+        return apply("complex", *(_sole(groups, is_chosen, part) for part in complexes.parts(x)))
+    bits = x.bitcast(same_width("i", x.dtype)) if x.dtype.kind == "f" else x
+    return groups.sum(select(is_chosen, bits, 0)).bitcast(x.dtype)
+
+
+def _identity(op: str, x: Tensor) -> Tensor:
+    if op == "add":
+        return constant(-0.0 if x.dtype.kind == "f" else 0, x.dtype, opaque=True)
+    (of_nothing,) = EXTREMES[op](constant(0, x.dtype).broadcast_to((0,)), dims=[0])
+    return of_nothing.reshape(())
+
+
+def _scatter_of(eqn: JaxprEqn, indices: Tensor) -> _Scatter:
+    numbers, (operand, _, updates) = eqn.params["dimension_numbers"], map(shape_of, eqn.invars)
+    along, batch = scatter_dimensions(eqn)
+    indexed = numbers.scatter_dims_to_operand_dims
+    starts = {
+        dim: Start.of(index, operand[dim], updates[along[dim]] if dim in along else 1)
+        for dim, index in zip(
+            indexed, components(indices, len(indexed), batch, len(updates)), strict=True
+        )
+    }
+    return _Scatter(operand, updates, along, starts, drops=eqn.params["mode"] != Mode.CLIP)
+
+
+def scatter_dimensions(eqn: JaxprEqn) -> tuple[dict[int, int], list[int]]:
+    """The updates' dimensions that the operand's run along, and those that the indices' do."""
+    numbers, (operand, _, updates) = eqn.params["dimension_numbers"], map(shape_of, eqn.invars)
+    batch = [dim for dim in range(len(updates)) if dim not in numbers.update_window_dims]
+    dropped = (*numbers.inserted_window_dims, *numbers.operand_batching_dims)
+    windows = (dim for dim in range(len(operand)) if dim not in dropped)
+    shared = (batch[dim] for dim in numbers.scatter_indices_batching_dims)
+    along = dict(zip(windows, numbers.update_window_dims, strict=True))
+    return along | dict(zip(numbers.operand_batching_dims, shared, strict=True)), batch
+
+
+def reduces_by_key(eqn: JaxprEqn) -> bool:
+    """Whether it is a scatter that merges updates with each other, and not only moves them."""
+    if eqn.primitive.name not in _MERGING or eqn.params["unique_indices"]:
+        return False
+    along, _ = scatter_dimensions(eqn)
+    return any(n != 1 for dim, n in enumerate(shape_of(eqn.invars[2])) if dim not in along.values())
+
+
+def _merging(op: str, *, negates: bool = False) -> Rule:
+    def rule(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+        if op != "add" and x.dtype.kind == "c":
+            return refuse(eqn)
+        total = _scatter_of(eqn, indices).reduce(op, updates)
+        if op != "add":
+            return apply(op, x, total)
+        return maths.subtract(x, total) if negates else maths.add(x, total)
+
+    return wrapping(rule)
+
+
+def _set(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    if eqn.params["update_jaxpr"] is not None:
+        raise UnsupportedError("jaxwgpu has no kernel for a scatter that applies a function.")
+    return _scatter_of(eqn, indices).set(x, updates)
+
+
+def _dynamic_update_slice(eqn: JaxprEqn, x: Tensor, update: Tensor, *indices: Tensor) -> Tensor:
+    operand, window = map(shape_of, eqn.invars[:2])
+    dims = range(len(operand))
+    cut = (dim for dim in dims if window[dim] < operand[dim])
+    starts = {dim: Start.of(indices[dim], operand[dim], window[dim]) for dim in cut}
+    return _Scatter(operand, window, {dim: dim for dim in dims}, starts, drops=False).set(x, update)
+
+
+_MERGING: dict[str, Rule] = {
+    **{f"scatter-{op}": _merging(op) for op in ("add", "min", "max")},
+    "scatter-sub": _merging("add", negates=True),
+}
+SCATTERS = _MERGING | {"scatter": _set, "dynamic_update_slice": _dynamic_update_slice}

@@ -1,0 +1,78 @@
+"""The tiling for a reduction by key: a table in workgroup memory, with a slot for each key.
+
+Where keys outnumber the slots, the commonest get one. A group that holds most of the elements would
+otherwise make every thread on the device wait for one word.
+"""
+
+from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.graph import state_dtypes
+from jaxwgpu.ir.nodes import Field, Kernel, ceil_div, extent
+from jaxwgpu.ir.tiling import Spread, Table, Tiling, power_of_two
+from jaxwgpu.schedule.cost import element_cost, loop_iterations
+from jaxwgpu.schedule.layout import fastest_axis
+from jaxwgpu.schedule.limits import MAX_POSITIONS, SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.slabs import Repeated, in_slabs
+from jaxwgpu.schedule.split import in_two_stages
+from jaxwgpu.schedule.tuning import WAVE, choose_vector
+
+# A thread's elements in one step, within this many instructions. Its atomics follow their loads.
+MAX_ELEMENTS, STEP_INSTRUCTIONS = 8, 1024
+# Adjacent rows that fill a sector of memory. Fewer would read the rest of it again.
+SECTOR_ROWS = 8
+# For all of a workgroup's rows. A key too rare for one of these is seldom met by two threads.
+HASHED_SLOTS = 512
+# A run has this many columns for each slot, if it can, so that emptying the table is a small part.
+COLUMNS_PER_SLOT = 64
+# Runs are shorter than that only to give this many workgroups, which keep a large GPU busy.
+MIN_GROUPS = 1024
+MAX_STEPS = 256
+
+
+def countable_slabs(kernel: Kernel, buffers: Buffers) -> list[Kernel | Repeated] | None:
+    """What should run in the kernel's place, if a 32-bit counter cannot cover its columns."""
+    if (excess := ceil_div(extent(kernel.columns), MAX_POSITIONS)) == 1:
+        return None
+    longest = max(kernel.columns, key=lambda axis: axis.size)
+    return in_slabs(kernel, longest, max(1, longest.size // excess), buffers)
+
+
+def storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kernel]]:
+    """A kernel that only stores its state, as atomics do, and those that finish the work."""
+    stored = [kernel.nodes[store.value] for store in kernel.stores]
+    fields = [node.position if isinstance(node, Field) else None for node in stored]
+    if fields == list(range(len(state_dtypes(kernel)))) and len(kernel.writes) == 1:
+        return kernel, []
+    return in_two_stages(kernel, (), kernel.results, buffers)
+
+
+def choose_table(kernel: Kernel, buffers: Buffers, limits: Limits) -> Tiling:
+    assert kernel.by_key
+    keys, words = kernel.by_key.axis.size, len(kernel.stores)
+    rows, columns = extent(kernel.rows), extent(kernel.columns)
+    room = limits.workgroup_bytes // WORD_BYTES
+    elements = power_of_two(MAX_ELEMENTS, STEP_INSTRUCTIONS // element_cost(kernel))
+    elements = min(elements, 4) if limits.compiles_slowly else elements
+    fastest = fastest_axis(kernel, buffers)
+    across = fastest in kernel.rows
+    vector = 1 if across else choose_vector(kernel, buffers, fastest, elements)
+
+    steps = ceil_div(columns, elements)
+    seats = max(WAVE * across, limits.threads // power_of_two(steps, limits.threads))
+    seats = min(limits.threads, rows if rows < SECTOR_ROWS else power_of_two(rows, seats), seats)
+    fitting = room // (keys * words)
+    if is_hashed := fitting < min(seats, SECTOR_ROWS):
+        most = min(max(HASHED_SLOTS, WAVE * seats), room // (words + 1))
+        seats = min(seats, most)
+        slots = power_of_two(columns, most // seats)
+    else:
+        seats = seats if seats <= fitting else power_of_two(seats, fitting)
+        slots = min(power_of_two(keys, 2 * keys), room // (seats * words))
+    lanes = Spread(power_of_two(steps, limits.threads // seats), elements // vector, vector)
+
+    run = min(COLUMNS_PER_SLOT * max(slots, lanes.threads), columns)
+    if not limits.software:
+        run = min(run, max(4 * slots, columns * ceil_div(rows, seats) // MIN_GROUPS))
+    longest = min(MAX_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
+    run = lanes.span * power_of_two(run // lanes.span, longest)
+    return Tiling(Spread(seats), lanes, across, table=Table(slots, is_hashed, run))

@@ -1,0 +1,54 @@
+"""The expressions that `groups.wgsl` fills in."""
+
+from collections.abc import Sequence
+
+from jaxwgpu.ir.dtypes import WGSL_TYPES
+from jaxwgpu.ir.graph import operands
+from jaxwgpu.ir.nodes import Buffer, Kernel
+from jaxwgpu.ir.tiling import Tiling
+from jaxwgpu.schedule.staging import count_tiles
+from jaxwgpu.wgsl.sizes import Sizes
+from jaxwgpu.wgsl.templates import render
+from jaxwgpu.wgsl.values import Slot, Values
+
+
+def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
+    reduce, table = kernel.by_key, tiling.table
+    assert reduce and table
+    sizes.update(tiles=count_tiles(kernel, tiling), run=table.run, keys=reduce.axis.size)
+    values, identity = Values(kernel, tiling, buffers, sizes), reduce.monoid.identity[0]
+    per_row, per_column = values.compute(operands(reduce))
+    elements = [
+        (
+            values.column(slot),
+            values.name(reduce.key, slot),
+            ", ".join(values.name(arg, slot) for arg in reduce.args),
+        )
+        for slot in values.slots(kernel.rows + kernel.columns)
+    ]
+    cells = [
+        values.bindings[store.buffer].access(values.place(store, Slot(0, None, None)))
+        for store in kernel.stores
+    ]
+    return render(
+        "groups.wgsl",
+        sizes=sizes,
+        bindings=values.bindings.values(),
+        row_axes=[axis.name for axis in kernel.rows],
+        column_axes=[axis.name for axis in kernel.columns],
+        rows=tiling.rows,
+        columns=tiling.columns,
+        rows_fastest=tiling.rows_fastest,
+        is_flat=False,
+        row_start=False,
+        loops=values.loops.values(),
+        table=table,
+        op=reduce.op,
+        type=WGSL_TYPES[identity.dtype],
+        identity=sizes.constant("none", identity),
+        key_axis=reduce.axis.name,
+        cells=cells,
+        per_row=per_row,
+        per_column=per_column,
+        elements=elements,
+    )
