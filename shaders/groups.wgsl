@@ -1,22 +1,19 @@
 //# A reduction by key. A workgroup takes a few rows and a run of columns, merges them into a table in
 //# its own memory, and then merges that into the result. States are integers, so order is no matter.
 //#
-//# A hashed table gives its slots to keys from the run's first step, among which the common ones are.
-//% set fields = range(cells | length)
-//% macro each(prefix)
-{% for k in fields %}{{ prefix % k }}{{ ", " if not loop.last }}{% endfor %}
-{%- endmacro %}
-//% macro merge(cells)
+//# Threads that meet at one word take turns. So each keeps the first key that it sees in registers,
+//# and a hashed table gives its slots to the keys of the first step, among which the common ones are.
+//% macro merge_atomically(cells)
 //% if op != "add"
-if (field0 {{ ">" if op == "max" else "<" }} atomicLoad(&{{ cells[0] }})) {
-    atomic{{ op | capitalize }}(&{{ cells[0] }}, field0);
+if (state.f0 {{ ">" if op == "max" else "<" }} atomicLoad(&{{ cells[0] }})) {
+    atomic{{ op | capitalize }}(&{{ cells[0] }}, state.f0);
 }
 //% else
 var carry = 0;
 //% for cell in cells
-let digit{{ loop.index0 }} = field{{ loop.index0 }} + carry;
+let digit{{ loop.index0 }} = state.f{{ loop.index0 }} + carry;
 //% if not loop.last
-carry = carry_of(field{{ loop.index0 }}, carry);
+carry = carry_of(state.f{{ loop.index0 }}, carry);
 //% endif
 if (digit{{ loop.index0 }} != 0) {
     //% set add = "atomicAdd(&%s, digit%d)" % (cell, loop.index0)
@@ -27,7 +24,7 @@ if (digit{{ loop.index0 }} != 0) {
 //% endmacro
 //% include "parts/bindings.wgsl"
 //% include "parts/locate.wgsl"
-//% for state in loops
+//% for state in [state] + loops | list
 //% include "parts/state.wgsl"
 //% endfor
 
@@ -36,10 +33,8 @@ const LANES = {{ columns.threads }}u;
 const SLOTS = {{ table.slots }}u;
 const NO_KEY = 0xffffffffu;
 
-//% set slots = []
-//% for k in fields
-var<workgroup> table{{ k }}: array<atomic<{{ type }}>, {{ table.slots * rows.threads }}>;
-//% set _ = slots.append("table%d[slot]" % k)
+//% for type in state.types
+var<workgroup> table{{ loop.index0 }}: array<atomic<{{ type }}>, {{ table.slots * rows.threads }}>;
 //% endfor
 //% if table.is_hashed
 var<workgroup> owners: array<atomic<u32>, {{ table.slots * rows.threads }}>;
@@ -55,25 +50,21 @@ fn slot_of(key: u32, seat: u32) -> u32 {
     return {{ "(key * 0x9e3779b9u >> 16u) % SLOTS" if table.is_hashed else "key" }} * SEATS + seat;
 }
 
-fn merge_into_result(row0: Row, {{ key_axis }}: u32, {{ each("field%d: " ~ type) }}) {
-    {{ merge(cells) | lines(4) }}
+fn merge_into_result(row0: Row, {{ key_axis }}: u32, state: State0) {
+    {{ merge_atomically(cells) | lines(4) }}
 }
 
-fn merge_into_table(slot: u32, {{ each("field%d: " ~ type) }}) {
-    {{ merge(slots) | lines(4) }}
-}
-
-fn merge(row: Row, seat: u32, key: u32, {{ each("field%d: " ~ type) }}) {
+fn merge_into_table(row: Row, seat: u32, key: u32, state: State0) {
+    let slot = slot_of(key, seat);
     if (key < size.keys) {
-        let slot = slot_of(key, seat);
         //% if table.is_hashed
-        if (atomicLoad(&owners[slot]) == key) {
-            merge_into_table(slot, {{ each("field%d") }});
+        if (atomicLoad(&owners[slot]) != key) {
+            merge_into_result(row, key, state);
         } else {
-            merge_into_result(row, key, {{ each("field%d") }});
+            {{ merge_atomically(slots) | lines(12) }}
         }
         //% else
-        merge_into_table(slot, {{ each("field%d") }});
+        {{ merge_atomically(slots) | lines(8) }}
         //% endif
     }
 }
@@ -90,9 +81,11 @@ fn main(
     // The grid is a rectangle, so its last workgroups may have no columns.
     let begin = group / size.tiles * size.run;
     let end = select(begin, min(begin + size.run, size.columns), group < size.end_group);
+    var kept_key = NO_KEY;
+    var kept = identity0();
     for (var slot = thread; slot < SLOTS * SEATS; slot += LANES * SEATS) {
         //% for cell in slots
-        atomicStore(&{{ cell }}, {{ identity }});
+        atomicStore(&{{ cell }}, kept.f{{ loop.index0 }});
         //% endfor
         //% if table.is_hashed
         atomicStore(&owners[slot], NO_KEY);
@@ -109,26 +102,31 @@ fn main(
         //% for column, key, _ in elements
         let key{{ loop.index0 }} = select(NO_KEY, {{ key }}, row0.inside && {{ column }}.inside);
         //% endfor
-        //% if table.is_hashed
         if (start == begin) {
-            // The slot's last claimant keeps it, so the larger a group, the likelier it has one.
+            kept_key = key0;
+            //% if table.is_hashed
             //% for _ in elements
             atomicStore(&owners[slot_of(key{{ loop.index0 }}, seat)], key{{ loop.index0 }});
             //% endfor
             workgroupBarrier();
+            //% endif
         }
-        //% endif
-        //% for _, _, values in elements
-        merge(row0, seat, key{{ loop.index0 }}, {{ values }});
+        //% for _, _, fields in elements
+        if (key{{ loop.index0 }} == kept_key) {
+            kept = merge0(kept, State0({{ fields }}));
+        } else {
+            merge_into_table(row0, seat, key{{ loop.index0 }}, State0({{ fields }}));
+        }
         //% endfor
     }
+    merge_into_table(row0, seat, kept_key, kept);
     workgroupBarrier();
 
     for (var own = lane; own < SLOTS; own += LANES) {
         let slot = own * SEATS + seat;
         let key = {{ "atomicLoad(&owners[slot])" if table.is_hashed else "own" }};
         if (key < size.keys && row0.inside) {
-            merge_into_result(row0, key, {{ each("atomicLoad(&table%d[slot])") }});
+            merge_into_result(row0, key, State0({% for cell in slots %}atomicLoad(&{{ cell }}), {% endfor %}));
         }
     }
 }

@@ -74,13 +74,16 @@ def assert_equal(actual, expected):
     np.testing.assert_array_equal(np.asarray(actual), expected)
 
 
-def assert_same_trees(actual, expected, tolerance=1e-5):
-    """The same structure and types, and errors that are small beside each array's largest value."""
+def assert_same_trees(actual, expected, tolerance=1e-5, terms=0):
+    """The same structure and types, and errors that are small beside each array's largest value.
+
+    Where results may cancel to nothing, give the size of their `terms`.
+    """
     assert jax.tree.structure(actual) == jax.tree.structure(expected)
     for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
         assert jax.typeof(ours) == jax.typeof(theirs)
         if jnp.issubdtype(jax.typeof(theirs).dtype, jnp.inexact):
-            largest = np.abs(widest(theirs)).max(initial=0, where=np.isfinite(widest(theirs)))
+            largest = np.abs(widest(theirs)).max(initial=terms, where=np.isfinite(widest(theirs)))
             assert_close(ours, theirs, rtol=0, atol=tolerance * largest)
         else:
             assert_equal(ours, theirs)

@@ -53,6 +53,11 @@ CALLS = {
         array(200, 2),
         array(3000, 2),
     ),
+    "segment_sum": (
+        jw.fuse(lambda x, keys: jax.ops.segment_sum(x, keys, 100_000)),
+        array(2**20),
+        array(2**20, dtype="int32"),
+    ),
     "product": (jw.fuse(jnp.matmul), array(1000, 2000), array(2000, 24)),
     "attention": (
         jw.fuse(lambda q, k, v: jax.nn.softmax(q @ k.T) @ v),

@@ -30,7 +30,7 @@ MAX_SHARE_BYTES = 8 * 2**20
 SHARES = 4
 # Of the host's memory, this share is left available, and arrays made by `put` hold at most this.
 MIN_AVAILABLE_SHARE, MAX_HELD_SHARE = 1 / 20, 3 / 4
-_HUGE_PAGE = 2 * 2**20
+_HUGE_PAGE, _TOUCHED_BYTES = 2 * 2**20, 2**18
 
 
 def as_bytes(array: np.ndarray) -> np.ndarray:
@@ -158,6 +158,14 @@ def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray
     target, source = target.swapaxes(0, axis), source.swapaxes(0, axis)
     step = ceil_div(len(target), count)
     return [(target[k : k + step], source[k : k + step]) for k in range(0, len(target), step)]
+
+
+def touch_pages(arrays: Iterable[np.ndarray]) -> Job:
+    """Fault in the pages of results, a few at each step. That takes longer than filling them."""
+    for array in arrays:
+        for start in range(0, array.size, _TOUCHED_BYTES):
+            array[start : start + _TOUCHED_BYTES : mmap.PAGESIZE] = 0
+            yield
 
 
 def advise_huge_pages(array: np.ndarray) -> None:

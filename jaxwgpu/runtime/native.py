@@ -160,6 +160,14 @@ class Queue:
         if earlier:
             self._wait(earlier)
 
+    def while_busy(self, chore: Iterable[None]) -> None:
+        """Take steps of `chore`, but only until the work submitted so far is done."""
+        self.pace()
+        for _ in chore:
+            self._poll()
+            if self._paced in self._statuses:
+                break
+
     def drain(self) -> None:
         """Wait for all work, after which destroyed buffers are really free."""
         self._wait(self._mark())

@@ -12,7 +12,7 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
-from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background
+from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background, touch_pages
 from jaxwgpu.runtime.native import COUNT_BYTES, Queue
 from jaxwgpu.runtime.overlap import Job, overlap
 
@@ -59,13 +59,12 @@ class Bus:
     def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted = ()) -> None:
         """Run `encoder`, which has its pass, and fetch results, the small ones in that submit."""
         small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
-        if small:
-            self._submit_with_readback(encoder, small)
-        else:
-            self._queue.submit(encoder)
         large = [(target, source) for source, target in wanted if target.size > SMALL_BYTES]
-        for target, _ in large:
-            advise_huge_pages(target)
+        with self._submitted(encoder, small):
+            for target, _ in large:
+                advise_huge_pages(target)
+            if large:
+                self._queue.while_busy(touch_pages(target for target, _ in large))
         overlap(self.fetch(*chunk) for pair in large for chunk in _chunks(*pair))
 
     def flush(self) -> None:
@@ -101,14 +100,19 @@ class Bus:
         with self._pool.lease([] if is_mappable(buffer) else [(usage, nbytes)]) as leased:
             yield leased[0] if leased else buffer
 
-    def _submit_with_readback(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> None:
+    @contextmanager
+    def _submitted(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> Iterator[None]:
+        """The block runs beside the GPU, and `wanted` are fetched when it ends."""
+        if not wanted:
+            yield self._queue.submit(encoder)
+            return
         total = COUNT_BYTES + sum(padded(target.size) for _, target in wanted)
         with self._pool.lease([(READBACK, total)]) as (stage,):
             starts = [COUNT_BYTES]
             for source, target in wanted:
                 encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
                 starts.append(starts[-1] + padded(target.size))
-            self._queue.submit(encoder, stage)
+            yield self._queue.submit(encoder, stage)
             view = self._queue.view(self._queue.request(stage, total))
             self._queue.compare(view)
             for start, (_, target) in zip(starts, wanted, strict=False):

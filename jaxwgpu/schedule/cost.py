@@ -24,7 +24,7 @@ def node_cost(node: Node) -> int:
 
 def node_costs(kernel: Kernel) -> Sequence[int]:
     """For each node, the cost of its value at one row and column, in all of a loop's turns."""
-    own = {*kernel.rows, *kernel.columns, *([kernel.parts.axis] if kernel.parts else [])}
+    own = {*kernel.results, *kernel.columns, *([kernel.parts.axis] if kernel.parts else [])}
     return [
         node_cost(node) * extent(node.axes if isinstance(node, Loop) else axes - own)
         for node, axes in zip(kernel.nodes, free_axes(kernel), strict=True)
@@ -33,7 +33,7 @@ def node_costs(kernel: Kernel) -> Sequence[int]:
 
 def element_cost(kernel: Kernel) -> int:
     """The cost of one row and column."""
-    rows = set(kernel.rows)
+    rows = set(kernel.results)
     costs = zip(kernel.nodes, node_costs(kernel), free_axes(kernel), strict=True)
     each_sweep = sum(
         cost

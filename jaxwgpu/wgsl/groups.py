@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import operands
 from jaxwgpu.ir.nodes import Buffer, Kernel
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.staging import count_tiles
 from jaxwgpu.wgsl.sizes import Sizes
+from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Slot, Values
 
@@ -16,7 +16,7 @@ def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], siz
     reduce, table = kernel.by_key, tiling.table
     assert reduce and table
     sizes.update(tiles=count_tiles(kernel, tiling), run=table.run, keys=reduce.axis.size)
-    values, identity = Values(kernel, tiling, buffers, sizes), reduce.monoid.identity[0]
+    values = Values(kernel, tiling, buffers, sizes)
     per_row, per_column = values.compute(operands(reduce))
     elements = [
         (
@@ -44,8 +44,8 @@ def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], siz
         loops=values.loops.values(),
         table=table,
         op=reduce.op,
-        type=WGSL_TYPES[identity.dtype],
-        identity=sizes.constant("none", identity),
+        state=StateStruct("0", {0: reduce.monoid}, sizes),
+        slots=[f"table{k}[slot]" for k in range(len(cells))],
         key_axis=reduce.axis.name,
         cells=cells,
         per_row=per_row,

@@ -13,7 +13,7 @@ import numpy as np
 from jax import lax
 
 import jaxwgpu as jw
-from tests.support import noise
+from tests.support import labels, noise
 
 MAX_ELEMENTS = 60_000
 SIZES = [1, 2, 3, 4, 5, 6, 8, 12, 33, 40, 64, 130]
@@ -45,6 +45,7 @@ class Program(random.Random):
     def run(self, count):
         steps = [self.unary] * 2 + [self.binary] * 6 + [self.reduce] * 4 + [self.move] * 4
         steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
+        steps += [self.take, self.scatter] * 2
         steps += [self.pairs] * 2 + [self.product] * 3
         for _ in range(count):
             is_nested = self.depth < 2 and self.random() < 0.07
@@ -153,6 +154,35 @@ class Program(random.Random):
         untied = x + jnp.sin(lax.broadcasted_iota("float32", x.shape, axis))
         return self.choice([jnp.argmax, jnp.argmin, jw.argmax])(untied, axis)
 
+    def keys(self, shape, count):
+        """Some are out of range."""
+        return labels(shape, -2, count + 1, self.randrange(99)) + (self.real().mean() > 0.137)
+
+    def take(self):
+        x = self.real()
+        axis = self.randrange(x.ndim)
+        size, mode = x.shape[axis], self.choice(["clip", "wrap"])
+        few = (*x.shape[:axis], min(size, 3), *x.shape[axis + 1 :])
+        takes = [
+            lambda: jnp.take(x, self.keys(size + 1, size), axis, mode=mode),
+            lambda: jnp.take_along_axis(x, self.keys(few, size), axis, "fill", 0.5),
+            lambda: lax.dynamic_slice_in_dim(x, self.keys((), size), (size + 1) // 2, axis),
+            lambda: jnp.diagonal(jnp.atleast_2d(x)),
+            lambda: jnp.interp(x, np.linspace(-2.137, 2, 6), noise(6)),
+        ]
+        return self.choice(takes)()
+
+    def scatter(self):
+        x, count = self.real(), self.choice([2, 7, 50])
+        start, keys = noise((count, *x.shape[1:])), self.keys(len(x), count)
+        scatters = [
+            lambda: jax.ops.segment_sum(x, keys, count) / math.sqrt(len(x)),
+            lambda: getattr(jnp.asarray(start).at[keys], self.choice(["min", "max", "set"]))(x),
+            lambda: lax.dynamic_update_index_in_dim(x, x.mean(0), keys[0], 0),
+            lambda: jnp.histogram(x, 4, (-1.137, 2.3), x)[0] / x.size,
+        ]
+        return self.choice(scatters[2 * (start.size > MAX_ELEMENTS) :])()
+
     def move(self):
         x = jnp.atleast_1d(self.any())
         axis = self.randrange(x.ndim)
@@ -185,8 +215,6 @@ class Program(random.Random):
         size, key = x.shape[-1], jax.random.key(self.randrange(9))
         others = [
             lambda: jnp.convolve(x.ravel(), noise(3) / 2, "same")[: x.size].reshape(x.shape),
-            lambda: x[..., np.arange(size) ** 2 % size],
-            lambda: x.at[..., 0].set(x.mean()),
             lambda: jnp.sort(x + noise(size)),
             lambda: jnp.cumsum(x, -1) / size,
             lambda: x + jax.random.uniform(key, (size,)),

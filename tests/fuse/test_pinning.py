@@ -17,7 +17,7 @@ def fickle_driver(monkeypatch):
     """Kernels that find minima fuse each product into its sum, unless a fence is between."""
     run, compute = interpret._run, interpret._compute
 
-    def run_fusing(kernel, buffers):
+    def run_fusing(kernel, buffers, **how):
         def fused(node, values):
             products = [kernel.nodes[arg] for arg in getattr(node, "args", ())]
             if node not in kernel.nodes or getattr(node, "op", "") != "add" or node.dtype != "f4":
@@ -32,7 +32,7 @@ def fickle_driver(monkeypatch):
 
         fuses = "reduce min" in kernel_text(kernel)
         monkeypatch.setattr(interpret, "_compute", fused if fuses else compute)
-        run(kernel, buffers)
+        run(kernel, buffers, **how)
 
     monkeypatch.setattr(interpret, "_run", run_fusing)
 

@@ -13,6 +13,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.regions import partition
+from jaxwgpu.frontend.rules import scatters
 from jaxwgpu.schedule import merge, placement, product, slabs, staging
 from jaxwgpu.schedule.limits import Limits
 from tests.fuse.generator import random_program
@@ -32,6 +33,7 @@ LOW_THRESHOLDS = [
     (product, "MAX_THIN_SIDE", 1),
     (slabs, "MIN_ROWS", 4),
     (merge, "MAX_NODES", 30),
+    (scatters, "MAX_ASKED", 1),
     (staging, "WAVE", 2),
     (staging, "MIN_PARTS", 2),
     (staging, "MAX_RUN_STEPS", 2),

@@ -155,7 +155,7 @@ def test_an_effect_in_a_derivative_rule_runs_once(ran, kind):
         return change * 2
 
     custom = (with_jvp if kind == "jvp" else with_vjp)(jnp.sin, rule)
-    loss = total(lambda x: spread(spread(custom(spread(x)))[:, ORDER]))
+    loss = total(lambda x: spread(jnp.fft.fft(spread(custom(spread(x)))).real))
     expected = jax.jit(jax.value_and_grad(loss))(X)
     jax.effects_barrier()
     assert_same_trees(jax.jit(jax.value_and_grad(jw.fuse(loss)))(X), expected)

@@ -89,7 +89,7 @@ def test_products_argmin_and_attention_tell_right_from_wrong(case):
 )
 def test_programs_shrink_to_fit_the_machine(monkeypatch, nbytes, spare, is_full):
     monkeypatch.setattr(whole, "spare_memory", lambda: spare * GIB)
-    assert [case.is_full for case in whole.program_cases(nbytes)] == [is_full] * 18
+    assert {case.is_full for case in whole.program_cases(nbytes)} == {is_full}
 
 
 @pytest.mark.once

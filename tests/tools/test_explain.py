@@ -93,7 +93,7 @@ def test_what_stays_in_xla_has_a_reason():
         return jax.scipy.special.i0e(y.sum(0))[jnp.array([1, 0])], x + 1
 
     text = str(jw.explain(mixed)(array(4, 4), jax.random.key(0)))
-    for reason in ("an effect", "a convolution", "a sort", "random numbers", "a gather"):
+    for reason in ("an effect", "a convolution", "a sort", "random numbers"):
         assert reason in text
     assert "no kernel for `bessel_i0e`" in text
     assert "reduce_max: outside `fuse`" in str(

@@ -13,6 +13,7 @@ from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.tools.bench import keops
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import Figures
+from jaxwgpu.tools.bench.operations import OPERATIONS
 from jaxwgpu.tools.bench.programs import PROGRAMS
 
 _REFERENCES = ("xla-cuda", "xla-cpu")
@@ -29,7 +30,7 @@ class ProgramCase(Case):
     @functools.cached_property
     def _program(self) -> tuple[Callable[..., Any], list[np.ndarray], Any]:
         """Made only in the processes that run it."""
-        function, arguments = PROGRAMS[self.op](self.is_full)
+        function, arguments = (PROGRAMS | OPERATIONS)[self.op](self.is_full)
         leaves, structure = jax.tree.flatten(arguments)
         return function, list(map(np.asarray, leaves)), structure
 
@@ -67,7 +68,12 @@ class ProgramCase(Case):
 
 def program_cases(nbytes: int) -> list[Case]:
     is_full = nbytes >= _FULL_INPUT_BYTES and spare_memory() >= _FULL_HOST_BYTES
-    return [ProgramCase(f"programs {name}", name, (), is_full=is_full) for name in PROGRAMS]
+    kinds = {"programs": PROGRAMS, "operations": OPERATIONS}
+    return [
+        ProgramCase(f"{kind} {name}", name, (), is_full=is_full)
+        for kind, names in kinds.items()
+        for name in names
+    ]
 
 
 def cross_checked(found: dict[str, Figures]) -> dict[str, Figures]:

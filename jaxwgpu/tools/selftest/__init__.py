@@ -54,6 +54,8 @@ _CHECKS: dict[str, Check] = {
     "a loop within each pair": programs.own_loops,
     "matrix products": programs.products,
     "attention": programs.attention,
+    "indexing": programs.indexing,
+    "sums and extremes by group": programs.groups,
     "a recomputed minimum": programs.recomputed_minimum,
     "a recomputed softmax": programs.cold_softmax,
     "a gradient with ties": programs.tied_gradient,

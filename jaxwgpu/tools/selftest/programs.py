@@ -75,6 +75,30 @@ def attention() -> Iterator[Comparison]:
     yield Comparison("attention", actual, softmax64(q.astype(np.float64) @ k.T, 1) @ v, 2e-5)
 
 
+def indexing() -> Iterator[Comparison]:
+    table, keys = whole_numbers((8, 5), np.int8), whole_numbers((301,), np.int32) * 3 - 7
+    actual = jw.fuse(lambda table, keys: jnp.take(table, keys, 0, mode="clip").max(1))(table, keys)
+    yield Comparison("rows of a table", actual, table.take(keys, 0, mode="clip").max(1))
+
+
+def groups() -> Iterator[Comparison]:
+    """With a slot for each key in workgroup memory, and then with too many keys for that."""
+
+    def summary(x: Any, keys: Any, count: int) -> Any:
+        return jax.ops.segment_sum(x, keys, count), jax.ops.segment_min(x, keys, count)
+
+    for count in (90, 9000):
+        keys = np.arange(60_000, dtype=np.int32) ** 2 % 251 * np.arange(60_000) % count
+        x = ((noise(60_000) + 1) * 10.0 ** (keys % 5 * 10 - 20)).astype(np.float32)
+        x[[3, 4, 5]] = np.inf, -np.inf, np.nan
+        sums, least = jw.fuse(summary, static_argnums=2)(x, keys, count)
+        yield Comparison(f"sums of {count} groups", sums, np.bincount(keys, x, count), rtol=1e-6)
+        expected = np.full(count, np.inf, np.float32)
+        with np.errstate(invalid="ignore"):
+            np.minimum.at(expected, keys, x)
+        yield Comparison(f"minima of {count} groups", least, expected)
+
+
 def cold_softmax() -> Iterator[Comparison]:
     """A second kernel finds each peak again, which it misses if it rounds otherwise."""
     x, y = noise(40, 3), noise(50, 3, seed=1)
