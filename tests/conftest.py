@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 
 # A test must never pass because XLA stood in for a kernel.
 os.environ["JAXWGPU_FALLBACK"] = "error"
+# Most of the tests' time goes to Mesa's software adapters compiling kernels that run once.
+os.environ.setdefault("LP_NATIVE_VECTOR_WIDTH", "128")
+os.environ.setdefault("GALLIVM_PERF", "nopt")
 if "JAX_PLATFORMS" not in os.environ:
     os.environ["JAX_PLATFORMS"] = "cpu"
     jax.config.update("jax_platforms", "cpu")

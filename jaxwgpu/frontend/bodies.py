@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fun, jaxprs_in_params
 
+from jaxwgpu.frontend.rules.common import shape_of
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.frontend.rules.scatters import reduces_by_key
 
@@ -45,7 +46,7 @@ class Scan(NamedTuple):
         if (len(body.in_avals), len(body.out_avals)) != (len(eqn.invars), len(eqn.outvars)):
             return None
         unstacked, carried = (
-            sum(atom.aval.shape == aval.shape for atom, aval in zip(*sides, strict=True))
+            sum(shape_of(atom) == aval.shape for atom, aval in zip(*sides, strict=True))
             for sides in ((eqn.invars, body.in_avals), (eqn.outvars, body.out_avals))
         )
         return Scan(body, unstacked - carried, carried)

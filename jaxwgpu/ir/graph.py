@@ -24,7 +24,7 @@ from jaxwgpu.ir.nodes import (
     Store,
 )
 
-Access = TypeVar("Access", Load, Lookup, Store)
+Access = TypeVar("Access", bound=Load | Lookup | Store)
 
 
 class Graph:

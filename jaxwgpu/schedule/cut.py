@@ -98,7 +98,7 @@ class _Builder:
         if isinstance(item, Grouping):
             key, axis = self._lower(item.key, index), Axis("key", item.count)
             values = self._graph.fields(ReduceByKey(item.monoid, tuple(values), key, axis, item.op))
-            kept[reduced[0]] = [axis]
+            kept[item.dims[0]] = [axis]
         elif isinstance(item, Reduction):
             values = self._graph.fields(Reduce(item.monoid, tuple(values)))
         at = Affine.dense([axis for own in kept.values() for axis in own])

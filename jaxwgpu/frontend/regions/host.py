@@ -59,9 +59,9 @@ def _is_sparse(part: Atom, table: Atom) -> bool:
 def _sparse_gathers(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> list[JaxprEqn]:
     """Those from an array of the host's that no region needs otherwise, as a minibatch is."""
     sparse = [
-        e for e in eqns if e.primitive.name in GATHERS and _is_sparse(*e.outvars, e.invars[0])
+        e for e in eqns if e.primitive.name in GATHERS and _is_sparse(e.outvars[0], e.invars[0])
     ]
-    roots: dict[Var, Atom] = {}  # The array that each is a view of.
+    roots: dict[Atom, Atom] = {}  # The array that each is a view of.
     on_device: set[Var] = set()
     for eqn in filter(fuses, eqns if sparse else ()):
         own = [roots.get(var, var) for var in variables(eqn.invars)]

@@ -91,7 +91,7 @@ def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
     for eqn in jaxpr.eqns:
         state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
         name, size = eqn.primitive.name, max(map(size_of, (*eqn.invars, *eqn.outvars)))
-        if name == "jit" and eqn.invars and eqn.params["name"] != _own_part.__name__:
+        if name == "jit" and eqn.invars and eqn.params["name"] != "_own_part":
             state = max(state, size)
         elif name == "dot_general" or (size > state and name not in MOVEMENT):
             chosen.add(id(eqn))
