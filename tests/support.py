@@ -124,7 +124,7 @@ def interpret_plans(monkeypatch, limits=PORTABLE):
     """Make callbacks run the NumPy interpreter, and list the plan of each that runs."""
     ran = []
 
-    def compile_for_numpy(_name, computation, _options, callback):
+    def compile_for_numpy(_name, computation, _options, callback, _tickets):
         plan = schedule(computation, limits)
 
         def run(inputs, outputs):

@@ -17,12 +17,14 @@ OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
 
 HIGH_CALL = "call_hi_primitive"
 """A class of `jax.experimental.hijax`, such as `ldexp`'s. It holds no body, but expands to one."""
+SOLVER = "custom_linear_solve"
+"""It runs one of its four bodies. The others serve only derivatives."""
 # Opening these changes no derivative...
 PLAIN_CALLS = ("jit", "call", "closed_call", "eval_jaxpr", "xla_metadata_call")
 # ...but these must stay whole until nothing can transform them any more.
 RULED_CALLS = (
     *("custom_jvp_call", "custom_vjp_call", "custom_vmap_call", "linear_call"),
-    *("remat2", "remat_opt", "composite", HIGH_CALL),
+    *("remat2", "remat_opt", "composite", HIGH_CALL, SOLVER),
 )
 CONTROL_FLOW = ("scan", "while", "cond")
 _REDUCING = {*REDUCTIONS, "dot_general"}
@@ -32,7 +34,7 @@ MAX_PIECES = 16
 MAX_UNROLLED_STEPS, MAX_UNROLLED_EQUATIONS = 64, 1024
 
 
-class Scan(NamedTuple):
+class ScanBody(NamedTuple):
     """A scan's operands are those that every step shares, then its carries, then stacked ones."""
 
     body: ClosedJaxpr
@@ -40,7 +42,7 @@ class Scan(NamedTuple):
     carried: int
 
     @staticmethod
-    def of(eqn: JaxprEqn) -> "Scan | None":
+    def of(eqn: JaxprEqn) -> "ScanBody | None":
         """Releases of JAX record the groups differently, but shapes tell them too."""
         body = eqn.params["jaxpr"]
         if (len(body.in_avals), len(body.out_avals)) != (len(eqn.invars), len(eqn.outvars)):
@@ -49,7 +51,7 @@ class Scan(NamedTuple):
             sum(shape_of(atom) == aval.shape for atom, aval in zip(*sides, strict=True))
             for sides in ((eqn.invars, body.in_avals), (eqn.outvars, body.out_avals))
         )
-        return Scan(body, unstacked - carried, carried)
+        return ScanBody(body, unstacked - carried, carried)
 
 
 def closed(jaxpr: Any) -> ClosedJaxpr:
@@ -62,6 +64,11 @@ def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
             return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
     if eqn.primitive.name == HIGH_CALL:
         return _expanded(eqn)
+    if eqn.primitive.name == SOLVER:
+        counts, types = eqn.params["const_lengths"], tuple(atom.aval for atom in eqn.invars)
+        first = counts.matvec + counts.vecmat
+        used = (*range(first, first + counts.solve), *range(sum(counts), len(types)))
+        return _of_some(eqn.params["jaxprs"].solve, types, used)
     if eqn.primitive.name in PLAIN_CALLS + RULED_CALLS:
         (body,) = (x for x in eqn.params.values() if isinstance(x, Jaxpr | ClosedJaxpr))
         return closed(body)
@@ -71,9 +78,20 @@ def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     return None
 
 
-def _short_scan(eqn: JaxprEqn) -> Scan | None:
+@functools.lru_cache(maxsize=256)
+def _of_some(body: ClosedJaxpr, types: tuple[Any, ...], used: tuple[int, ...]) -> ClosedJaxpr:
+    return jax.make_jaxpr(lambda *x: jaxpr_as_fun(body)(*(x[k] for k in used)))(*types)
+
+
+def runs_as_control(eqn: JaxprEqn) -> bool:
+    """Whether it is a loop or a branch that cannot be written out."""
+    name = eqn.primitive.name
+    return name in CONTROL_FLOW and not (name == "scan" and _short_scan(eqn))
+
+
+def _short_scan(eqn: JaxprEqn) -> ScanBody | None:
     """One that is no more than a loop within each element, as a binary search is."""
-    (_, *inner), length, scan = within(eqn), eqn.params["length"], Scan.of(eqn)
+    (_, *inner), length, scan = within(eqn), eqn.params["length"], ScanBody.of(eqn)
     if not scan or eqn.effects or holds_reduction(eqn) or any(map(holds_control_flow, inner)):
         return None
     most = MAX_UNROLLED_STEPS if scan.carried == len(eqn.outvars) else MAX_PIECES
@@ -81,7 +99,7 @@ def _short_scan(eqn: JaxprEqn) -> Scan | None:
 
 
 @functools.lru_cache(maxsize=256)
-def _unrolled(scan: Scan, types: tuple[Any, ...], length: int, reverse: bool) -> ClosedJaxpr:
+def _unrolled(scan: ScanBody, types: tuple[Any, ...], length: int, reverse: bool) -> ClosedJaxpr:
     def steps(*operands: Any) -> list[Any]:
         shared, rest = operands[: scan.shared], operands[scan.shared :]
         carry, stacked, results = rest[: scan.carried], rest[scan.carried :], [()] * length
@@ -108,6 +126,7 @@ def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
     """The equation, and all those in its bodies, however deep."""
     yield eqn
     expanded = _expanded(eqn) if eqn.primitive.name == HIGH_CALL else None
+    expanded = eqn.params["jaxprs"].solve if eqn.primitive.name == SOLVER else expanded
     for jaxpr in jaxprs_in_params(eqn.params) if expanded is None else [expanded.jaxpr]:
         for inner in jaxpr.eqns:
             yield from within(inner)

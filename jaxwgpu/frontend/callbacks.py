@@ -16,8 +16,9 @@ from jax.profiler import TraceAnnotation
 
 from jaxwgpu.errors import Error, UnsupportedError
 from jaxwgpu.runtime import process
-from jaxwgpu.runtime.call import Call
 
+Call = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], None]
+"""Takes inputs, and fills outputs."""
 Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
 
 # On these, a callback gets copies of its operands. Others have no callbacks that we know of.

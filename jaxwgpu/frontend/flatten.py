@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import called_body
+from jaxwgpu.frontend.bodies import called_body, closed
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.translate import RULES
 
@@ -16,8 +16,9 @@ from jaxwgpu.frontend.translate import RULES
 MAX_OPEN_DIVISION = 2**20
 
 Atom = Any
-Opener = Callable[[JaxprEqn], tuple[ClosedJaxpr, Sequence[Atom]] | None]
-"""Gives the jaxpr, and its operands, that should stand in for an equation."""
+Opened = tuple[ClosedJaxpr, Sequence[Atom]] | None
+"""The jaxpr, and its operands, that should stand in for an equation, if any should."""
+Opener = Callable[[JaxprEqn], Opened]
 
 
 class Flat(NamedTuple):
@@ -37,10 +38,14 @@ def assemble(
     return Jaxpr([], invars, outvars, eqns, effects, like.debug_info.with_unknown_names())
 
 
-def open_body(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+def open_body(eqn: JaxprEqn) -> Opened:
     """The `Opener` of every call."""
     body = called_body(eqn)
     return None if body is None else (body, eqn.invars)
+
+
+def standing_for(function: Callable[..., Any], eqn: JaxprEqn) -> Opened:
+    return jax.make_jaxpr(function)(*(atom.aval for atom in eqn.invars)), eqn.invars
 
 
 def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
@@ -84,6 +89,16 @@ def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
     return Flat(jaxpr, [value for _, value in consts.values()])
 
 
+def rewritten(flat: Flat, opener: Opener) -> Flat:
+    jaxpr, consts = flatten(closed(flat.jaxpr), opener)
+    return Flat(jaxpr, consts + flat.consts)
+
+
+def excerpt(jaxpr: Jaxpr, invars: Sequence[Var], outvars: Sequence[Atom]) -> ClosedJaxpr:
+    """The equations of a flat jaxpr that lead from some of its values to others."""
+    return closed(assemble(jaxpr, invars, _live(jaxpr.eqns, outvars, invars), outvars))
+
+
 def run_in_xla(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
     """Run flat equations. Long divisions go back into calls, which hide their constants."""
     eqns = [_in_a_call(eqn) if _is_long_division(eqn) else eqn for eqn in body.jaxpr.eqns]
@@ -123,10 +138,12 @@ def _identity(eqn: JaxprEqn, operands: Sequence[Atom]) -> Hashable:
     return eqn.primitive, values, params
 
 
-def _live(eqns: Sequence[JaxprEqn], outvars: Sequence[Atom]) -> list[JaxprEqn]:
-    wanted, kept = set(variables(outvars)), []
+def _live(
+    eqns: Sequence[JaxprEqn], outvars: Sequence[Atom], known: Iterable[Var] = ()
+) -> list[JaxprEqn]:
+    wanted, known, kept = set(variables(outvars)), set(known), []
     for eqn in reversed(eqns):
-        if eqn.effects or not wanted.isdisjoint(eqn.outvars):
+        if eqn.effects or not wanted.isdisjoint(set(eqn.outvars) - known):
             wanted.update(variables(eqn.invars))
             kept.append(eqn)
     return kept[::-1]

@@ -12,7 +12,7 @@ transforms an expansion, so neither needs any rule but its lowering.
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -21,19 +21,27 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import mlir
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
-from jaxwgpu.frontend.bodies import closed, holds_reduction
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, holds_reduction
 from jaxwgpu.frontend.callbacks import Callback, callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Flat, assemble, variables
 from jaxwgpu.frontend.options import Options, permit_fallback
-from jaxwgpu.frontend.regions.find import find_parts, obstacle, register_dtypes
+from jaxwgpu.frontend.regions.find import (
+    find_parts,
+    is_control,
+    obstacle,
+    reason_within,
+    register_dtypes,
+)
 from jaxwgpu.frontend.regions.partition import Part, run_parts
 from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.rules.control import Translator
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.frontend.sharding.shards import has_shards, shard_by_shard
+from jaxwgpu.frontend.tickets import tickets_of
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.ir.casts import before_store
 from jaxwgpu.ir.nodes import Buffer
@@ -41,9 +49,6 @@ from jaxwgpu.ir.tensors import Computation, Input, Tensor, argument
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.planner import PIECES_IN_MEMORY, Planner
-
-Translator = Callable[..., Sequence[Tensor]]
-"""Takes a jaxpr, then its arguments."""
 
 REGION = "region"
 """The name of a user's code. Any other body is a formula of our own."""
@@ -90,6 +95,8 @@ def expand_region(
 
 def lacking_dtype(eqn: JaxprEqn, options: Options) -> str | None:
     """Why this adapter cannot run an equation that has a kernel, if it cannot."""
+    if is_control(eqn) and (inner := reason_within(eqn, options, lacking_dtype)):
+        return inner
     try:
         open_device(options.adapter).require_dtypes(register_dtypes(eqn))
     except UnsupportedError as cause:
@@ -99,6 +106,8 @@ def lacking_dtype(eqn: JaxprEqn, options: Options) -> str | None:
 
 def large_table(eqn: JaxprEqn, options: Options) -> str | None:
     """Why indexing may not fit the adapter, if it may not. Each piece of a stream holds a table."""
+    if is_control(eqn):
+        return reason_within(eqn, options, large_table)
     if eqn.primitive.name not in GATHERS | SCATTERS:
         return None
     binding = open_device(options.adapter).limits.binding_bytes
@@ -122,7 +131,7 @@ def _with_fallbacks(body: ClosedJaxpr, options: Options) -> Part:
     """XLA's part, in which a reduction that only the adapter keeps there follows the policy."""
 
     def marked(eqn: JaxprEqn) -> JaxprEqn:
-        is_reduction = holds_reduction(eqn) and eqn.primitive.name not in SCATTERS
+        is_reduction = holds_reduction(eqn) and eqn.primitive.name not in (*SCATTERS, *CONTROL_FLOW)
         has_kernel = is_reduction and not obstacle(eqn, options)
         if not (cause := has_kernel and lacking_dtype(eqn, options)):
             return eqn
@@ -224,7 +233,12 @@ def _through_wgsl(
     callback = callback_for(ctx, name)
     avals_out: Sequence[Aval] = body.out_avals
     computation, results = to_computation(body, translator)
-    run = _compile(name, computation, options, callback) if computation.outputs else lambda _: []
+    tickets = tickets_of(body.jaxpr)
+    run = (
+        _compile(name, computation, options, callback, tickets)
+        if computation.outputs
+        else lambda _: []
+    )
 
     def function(*operands: jax.Array) -> list[jax.Array]:
         computed = iter(run(operands))
@@ -245,8 +259,12 @@ def _through_wgsl(
 
 
 def _compile(
-    name: str, computation: Computation, options: Options, callback: Callback
+    name: str,
+    computation: Computation,
+    options: Options,
+    callback: Callback,
+    tickets: Mapping[int, int],
 ) -> Callable[[Sequence[jax.Array]], Sequence[jax.Array]]:
-    call = Call(name, computation, open_device(options.adapter), options.memory_limit)
+    call = Call(name, computation, open_device(options.adapter), options.memory_limit, tickets)
     types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
-    return lambda operands: callback(call, types, [operands[k] for k in call.inputs])
+    return lambda operands: callback(call, types, [operands[k] for k in call.operands])

@@ -16,7 +16,6 @@ from jax.interpreters import ad, batching, xla
 from jaxwgpu.frontend.bodies import OUR_BODIES
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
-    inline,
     pull_back,
     push_forward,
     same_function,
@@ -35,9 +34,8 @@ class Operation:
     Args:
         function: What it computes: an array, or a list of them. Translated, this is the kernel.
             It also gives the results' types, the XLA back end and, through JAX, each derivative.
-        differentiated_as: A plainer form for derivatives, where `function` mends its own rounding.
-        in_steps: Whether the derivative is no single kernel. `function` is then differentiated
-            with a `stage=` argument, which it calls for each step.
+        differentiated_as: A plainer form for derivatives, where `function` mends its own rounding
+            or uses a reducer whose derivative JAX cannot take.
     """
 
     def __init__(
@@ -47,9 +45,8 @@ class Operation:
         *,
         differentiated_as: Callable[..., Any] | None = None,
         is_linear: bool = False,
-        in_steps: bool = False,
     ) -> None:
-        self.name, self._function, self._in_steps = name, function, in_steps
+        self.name, self._function = name, function
         self._plain = differentiated_as or function
         self._primitive = primitive = Primitive(f"jaxwgpu_{name}")
         primitive.multiple_results = True
@@ -104,11 +101,8 @@ class Operation:
 
     def _jvp(self, primals: Any, tangents: Any, *, options: Options, **params: Any) -> Any:
         results = self._primitive.bind(*primals, options=options, **params)
-        if self._in_steps:
-            function, stage = _flat(self._plain, params | {"stage": fused(options)}), inline
-        else:
-            function, stage = _flat(self._plain, params), fused(options)
-        return results, push_forward(function, primals, tangents, results, stage)
+        function = _flat(self._plain, params)
+        return results, push_forward(function, primals, tangents, results, fused(options))
 
     def _transpose(self, cotangents: Any, *operands: Any, options: Options, **params: Any) -> Any:
         return pull_back(_flat(self._plain, params), operands, cotangents, fused(options))

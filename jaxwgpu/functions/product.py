@@ -1,5 +1,6 @@
 """`prod`."""
 
+import functools
 from typing import Any
 
 import jax
@@ -7,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike, DTypeLike
 
-from jaxwgpu.frontend.derivatives import Stage
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.functions.arguments import Axis, times, widened
@@ -31,20 +31,20 @@ def _product(
     dtype: np.dtype,
     where: MaybeArray = None,
     initial: Any = None,
-    stage: Stage | None = None,
+    in_levels: bool = False,
 ) -> jax.Array:
     x = masked(x.astype(widened(dtype)), where, 1)
     if x.size == 0:
         result = jnp.ones_like(total(x, axes))
-    elif stage:
-        (result,) = reduce_in_levels(_multiply, [x], axes, stage)
+    elif in_levels:
+        (result,) = reduce_in_levels(_multiply, [x], axes)
     else:
         reducer = FLOAT_PRODUCT if jnp.issubdtype(dtype, jnp.floating) else PRODUCT
         (result,) = runs_as(reducer)(_plain_product)(x, axes=axes)
     return times(initial, result).astype(dtype)
 
 
-_PROD = Operation("prod", _product, in_steps=True)
+_PROD = Operation("prod", _product, differentiated_as=functools.partial(_product, in_levels=True))
 
 
 def prod(

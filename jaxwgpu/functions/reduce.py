@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr
 
 from jaxwgpu.errors import ArgumentError
-from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, inline
+from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.primitive import Operation
 from jaxwgpu.frontend.runs_as import Axes, runs_as
 from jaxwgpu.frontend.sharding.layouts import sharded_as
@@ -48,7 +48,7 @@ def _reduced(
     axes: Axes,
     merge: ArrayFunction,
     computation: ClosedJaxpr,
-    stage: Stage | None = None,
+    is_plain: bool = False,
 ) -> Sequence[jax.Array]:
     """The operands are the arrays, then their initial values. These are merged in once.
 
@@ -62,13 +62,15 @@ def _reduced(
         return jnp.broadcast_arrays(jnp.zeros(kept), *initials)[1:]
 
     def in_levels(*arrays: jax.Array, axes: Axes) -> Sequence[jax.Array]:
-        return reduce_in_levels(merge, arrays, axes, stage or inline)
+        return reduce_in_levels(merge, arrays, axes)
 
-    reduce = in_levels if stage else runs_as(_reducer(computation))(in_levels)
-    return (stage or inline)(elementwise(merge), [*initials, *reduce(*arrays, axes=axes)])
+    reduce = in_levels if is_plain else runs_as(_reducer(computation))(in_levels)
+    return elementwise(merge)(*initials, *reduce(*arrays, axes=axes))
 
 
-_REDUCE = Operation("reduce", _reduced, in_steps=True)
+_REDUCE = Operation(
+    "reduce", _reduced, differentiated_as=functools.partial(_reduced, is_plain=True)
+)
 
 # JAX gives these the derivatives of their own reductions, in which ties share equally.
 _KNOWN: dict[Callable[..., Any], Callable[..., jax.Array]] = {

@@ -1,7 +1,7 @@
 """A reduction as a tree of elementwise steps, which is how JAX differentiates a general one.
 
 An element's derivative depends on the merge of all the others, which no single pass gives.
-Each level of the tree is staged by itself, so its arithmetic and its derivatives run in WGSL.
+A barrier makes the compiler store each level of the tree, and each level of its derivative.
 """
 
 import math
@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import PartitionSpec
 
-from jaxwgpu.frontend.derivatives import ArrayFunction, Stage, same_function
+from jaxwgpu.frontend.derivatives import ArrayFunction, same_function
 from jaxwgpu.frontend.runs_as import Axes
 from jaxwgpu.frontend.sharding.layouts import count_shards, layout_of
 
@@ -31,13 +31,13 @@ def elementwise(function: ArrayFunction) -> ArrayFunction:
 
 
 def reduce_in_levels(
-    merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes, stage: Stage
+    merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes
 ) -> list[jax.Array]:
     """`merge` takes the scalars of two states and returns those of one. No axis is empty."""
     aval = jax.typeof(arrays[0])
     kept = [1 if dim in axes else size for dim, size in enumerate(aval.shape)]
     if not any(aval.sharding.spec[axis] for axis in axes):
-        return [x.reshape(kept) for x in _halved(merge, arrays, axes, stage)]
+        return [x.reshape(kept) for x in _halved(merge, arrays, axes)]
     # Each shard is reduced where it lies, and only their results are brought together.
     shape, spec, inner = [], [], []
     for dim, (size, names) in enumerate(zip(aval.shape, aval.sharding.spec, strict=True)):
@@ -53,22 +53,20 @@ def reduce_in_levels(
     apart = [jax.lax.reshape(x, shape, out_sharding=split) for x in arrays]
     whole = (None if dim in axes else names for dim, names in enumerate(aval.sharding.spec))
     states = jax.sharding.reshard(
-        _halved(merge, apart, tuple(inner), stage), aval.sharding.update(spec=PartitionSpec(*whole))
+        _halved(merge, apart, tuple(inner)), aval.sharding.update(spec=PartitionSpec(*whole))
     )
-    return reduce_in_levels(merge, states, axes, stage)
+    return reduce_in_levels(merge, states, axes)
 
 
-def _halved(
-    merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes, stage: Stage
-) -> list[jax.Array]:
+def _halved(merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes) -> list[jax.Array]:
     """The results lack `axes`, which no mesh cuts."""
     shape = arrays[0].shape
     rows = math.prod(shape[axis] for axis in axes), *np.delete(shape, axes).tolist()
     state = [jnp.moveaxis(x, axes, range(len(axes))).reshape(rows) for x in arrays]
     while half := len(state[0]) // 2:
         pairs = [x[start : start + half] for start in (0, half) for x in state]
-        merged = stage(elementwise(merge), pairs)
+        merged = elementwise(merge)(*pairs)
         if len(state[0]) % 2:  # Only then, since XLA may crash on an empty piece under `shard_map`.
             merged = [jnp.concatenate([y, x[-1:]]) for y, x in zip(merged, state, strict=True)]
-        state = merged
+        state = list(map(jax.lax.optimization_barrier, merged))
     return [x.squeeze(0) for x in state]

@@ -134,7 +134,7 @@ def substitute(kernel: Kernel, mapping: Mapping[Axis, Affine]) -> Kernel:
     return replace(kernel, nodes=nodes, stores=stores)
 
 
-def relocate(kernel: Kernel, places: Mapping[int, tuple[int, int]]) -> Kernel:
+def relocate(kernel: Kernel, places: Mapping[int, tuple[int, int | Affine]]) -> Kernel:
     """Move some buffers' contents, each to an offset in another buffer."""
 
     def moved(access: Access) -> Access:

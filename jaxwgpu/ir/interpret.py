@@ -1,10 +1,11 @@
 """A NumPy interpreter that defines what a program means. It is an oracle, never a fallback."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from jaxwgpu.ir.dtypes import from_bits
+from jaxwgpu.ir.flow import Carries, Counts, Feed, While, drive, is_straight
 from jaxwgpu.ir.graph import free_axes, needed, substitute
 from jaxwgpu.ir.nodes import (
     Affine,
@@ -19,32 +20,51 @@ from jaxwgpu.ir.nodes import (
     Lookup,
     Loop,
     Monoid,
-    Program,
     Reduce,
     ReduceByKey,
     extent,
     round_up,
 )
 from jaxwgpu.ir.ops import OPS
-from jaxwgpu.ir.plan import Plan, unrolled
+from jaxwgpu.ir.plan import Dispatch, Program, kernel_of
 
 Arrays = Sequence[np.ndarray]
 
 
-def interpret(program: Program | Plan, inputs: Arrays) -> list[np.ndarray]:
+def interpret(program: Program, inputs: Arrays) -> list[np.ndarray]:
     """The program's outputs, flat."""
     buffers = [np.zeros(buffer.size, buffer.dtype) for buffer in program.buffers]
     for buffer, array in zip(program.inputs, inputs, strict=True):
         buffers[buffer] = array.reshape(-1)
     with np.errstate(all="ignore"):
-        for kernel in program.kernels if isinstance(program, Program) else _in_order(program):
-            _run(kernel, buffers, is_dispatch=isinstance(program, Plan))
+        drive(program.steps, _Interpreter(buffers), {})
     return [buffers[buffer] for buffer in program.outputs]
 
 
-def _in_order(plan: Plan) -> Iterator[Kernel]:
-    for dispatch, counts in unrolled(plan.steps):
-        yield substitute(dispatch.kernel, {axis: Affine((), k) for axis, k in counts.items()})
+class _Interpreter:
+    def __init__(self, buffers: list[np.ndarray]) -> None:
+        self._buffers = buffers
+
+    def run(self, leaf: Kernel | Dispatch | Feed, counts: Counts) -> None:
+        if isinstance(leaf, Feed):
+            start = leaf.start.value(counts)
+            self._buffers[leaf.target][: leaf.size] = self._buffers[leaf.source][start:][
+                : leaf.size
+            ]
+        else:
+            here = substitute(kernel_of(leaf), {axis: Affine((), k) for axis, k in counts.items()})
+            _run(here, self._buffers, is_dispatch=isinstance(leaf, Dispatch))
+
+    def exchange(self, carries: Carries) -> None:
+        for old, new in carries:
+            self._buffers[old], self._buffers[new] = self._buffers[new], self._buffers[old]
+
+    def read(self, buffer: int) -> int:
+        return int(self._buffers[buffer][0])
+
+    def steps_before_looking(self, loop: While, taken: int) -> int:
+        """More than one where a device may, to show that a step after the last does nothing."""
+        return 3 if is_straight(loop.steps) else 1
 
 
 def merge_states(monoid: Monoid, left: Arrays, right: Arrays) -> list[np.ndarray]:

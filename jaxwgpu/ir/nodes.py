@@ -1,4 +1,4 @@
-"""Kernels and programs: frozen records that say what is computed, never how fast.
+"""Kernels: frozen records that say what is computed, never how fast.
 
 Nodes sit in a flat tuple and name their operands by position, because hashing a nested graph
 with shared parts takes exponential time.
@@ -68,6 +68,10 @@ class Affine:
         reaches = [stride * (axis.size - 1) for axis, stride in self.terms]
         low, high = sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches)
         return self.offset + low, self.offset + high
+
+    def value(self, point: Mapping[Axis, int]) -> int:
+        """Axes that `point` lacks are at zero."""
+        return self.offset + sum(point.get(axis, 0) * stride for axis, stride in self.terms)
 
     def stride(self, axis: Axis) -> int:
         return dict(self.terms).get(axis, 0)
@@ -287,38 +291,3 @@ class Buffer:
     @property
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
-
-
-class UsesBuffers:
-    """What a program and its plan have in common."""
-
-    buffers: tuple[Buffer, ...]
-    kernels: tuple[Kernel, ...]
-    inputs: tuple[int, ...]
-    outputs: tuple[int, ...]
-
-    @cached_property
-    def used(self) -> tuple[int, ...]:
-        """The buffers that some kernel reads or writes."""
-        return tuple(sorted({k for kernel in self.kernels for k in kernel.buffers}))
-
-    @property
-    def nbytes(self) -> int:
-        return sum(self.buffers[k].nbytes for k in self.used)
-
-    @property
-    def register_dtypes(self) -> frozenset[np.dtype]:
-        nodes = [node for kernel in self.kernels for node in kernel.nodes]
-        monoids = [node.monoid for node in nodes if isinstance(node, Reduce | Loop)]
-        nodes += [node for monoid in monoids for node in monoid.nodes]
-        return frozenset(node.dtype for node in nodes if not isinstance(node, Reduce | Loop))
-
-
-@dataclass(frozen=True)
-class Program(UsesBuffers):
-    """Kernels in order, of any size and with no tilings yet."""
-
-    buffers: tuple[Buffer, ...]
-    kernels: tuple[Kernel, ...]
-    inputs: tuple[int, ...]
-    outputs: tuple[int, ...]

@@ -164,6 +164,8 @@ OPS: dict[str, Op] = {
     # The same value, but the driver can neither see where it came from nor regroup across it.
     "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
     "other_fence": Op(np.positive, {"f": "other_fence_{t}({0})"}),
+    # The same value, but stored once rather than computed by each user, unless it is wide.
+    "keep": Op(np.copy, {"fiubc": "{0}"}, cost=0),
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),

@@ -1,12 +1,15 @@
-"""A plan: the one tree that the verifier, the interpreter, the emitter and `explain` all read."""
+"""A plan: the one tree that the verifier, the interpreter, the emitter and `explain` all read.
 
-from __future__ import annotations
+A program is the same tree, before its kernels are tiled.
+"""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, UsesBuffers
+import numpy as np
+
+from jaxwgpu.ir.flow import Feed, Steps, leaves, nested, steering
+from jaxwgpu.ir.nodes import Buffer, Kernel, Loop, Reduce, extent
 from jaxwgpu.ir.tiling import Tiling
 
 
@@ -16,56 +19,54 @@ class Dispatch:
     tiling: Tiling
 
 
-@dataclass(frozen=True)
-class Repeat:
-    """Runs its steps once for each value of a counter, which their positions may use."""
-
-    counter: Axis
-    steps: tuple[Step, ...]
-
-
-Step = Dispatch | Repeat
-Counts = dict[Axis, int]
-"""The value of each counter around a dispatch."""
-
-
-def dispatches(steps: Iterable[Step]) -> Iterator[Dispatch]:
-    """Each once, however often it runs."""
-    for step in steps:
-        yield from [step] if isinstance(step, Dispatch) else dispatches(step.steps)
-
-
-def unrolled(steps: Iterable[Step]) -> Iterator[tuple[Dispatch, Counts]]:
-    """Each every time that it runs, in order."""
-    for step in steps:
-        if isinstance(step, Dispatch):
-            yield step, {}
-        else:
-            for count in range(step.counter.size):
-                yield from ((own, {step.counter: count} | at) for own, at in unrolled(step.steps))
+def kernel_of(leaf: Kernel | Dispatch) -> Kernel:
+    return leaf if isinstance(leaf, Kernel) else leaf.kernel
 
 
 @dataclass(frozen=True)
-class Plan(UsesBuffers):
+class Program:
+    """Its leaves are kernels, of any size."""
+
     buffers: tuple[Buffer, ...]
-    steps: tuple[Step, ...]
+    steps: Steps
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
     @cached_property
-    def dispatches(self) -> tuple[Dispatch, ...]:
-        return tuple(dispatches(self.steps))
+    def kernels(self) -> tuple[Kernel, ...]:
+        """Each once, however often it runs."""
+        return tuple(map(kernel_of, leaves(self.steps)))
+
+    @cached_property
+    def used(self) -> tuple[int, ...]:
+        """The buffers that the device must hold."""
+        return tuple(sorted(steering(self.steps).union(*(own.buffers for own in self.kernels))))
 
     @property
-    def kernels(self) -> tuple[Kernel, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
-        return tuple(dispatch.kernel for dispatch in self.dispatches)
+    def nbytes(self) -> int:
+        return sum(self.buffers[k].nbytes for k in self.used)
+
+    @property
+    def register_dtypes(self) -> frozenset[np.dtype]:
+        nodes = [node for kernel in self.kernels for node in kernel.nodes]
+        monoids = [node.monoid for node in nodes if isinstance(node, Reduce | Loop)]
+        nodes += [node for monoid in monoids for node in monoid.nodes]
+        return frozenset(node.dtype for node in nodes if not isinstance(node, Reduce | Loop))
+
+
+@dataclass(frozen=True)
+class Plan(Program):
+    """Its leaves are dispatches."""
 
     @property
     def tilings(self) -> tuple[Tiling, ...]:
-        return tuple(dispatch.tiling for dispatch in self.dispatches)
+        return tuple(dispatch.tiling for dispatch in leaves(self.steps))
 
     def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
-        """The bytes uploaded, and those downloaded."""
-        sides = set(self.inputs) - resident, self.outputs
+        """The bytes uploaded, and those downloaded, apart from the flags that steer it."""
+        sides = set(self.inputs).intersection(self.used) - resident, self.outputs
         up, down = (sum(self.buffers[k].nbytes for k in side) for side in sides)
+        for leaf, counters in nested(self.steps):
+            if isinstance(leaf, Feed):
+                up += extent(counters) * leaf.size * self.buffers[leaf.source].dtype.itemsize
         return up, down

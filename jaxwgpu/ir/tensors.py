@@ -194,14 +194,52 @@ class Computation:
     outputs: tuple[tuple[Tensor, np.dtype], ...]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Control(Tensor):
+    """A loop or a branch, whose bodies take `args` as inputs. Only its `Outcome`s are used."""
+
+    args: tuple[Tensor, ...]
+    bodies: tuple[Computation, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scan(Control):
+    """Its `args` are those that steps share, then carries, then stacks. Its body gives carries,
+    then rows to stack."""
+
+    shared: int
+    carried: int
+    length: int
+    is_reversed: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Until(Control):
+    """A `while`. Its `args` are those that steps share, then carries. Its second body gives a flag
+    from those. Its first takes that flag too, and gives carries."""
+
+    shared: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Switch(Control):
+    """The last of its `args` is the number of the body to run."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome(Tensor):
+    source: Control
+    position: int
+
+
 def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
     if isinstance(item, Grouping):
         return *item.args, item.key
-    if isinstance(item, Elementwise | Reduction):
+    if isinstance(item, Elementwise | Reduction | Control):
         return item.args
     if isinstance(item, Gather):
         return item.source, *item.indices
-    if isinstance(item, View | Slice | Reshape):
+    if isinstance(item, View | Slice | Reshape | Outcome):
         return (item.source,)
     return (item.reduction,) if isinstance(item, Reduced) else ()
 
@@ -210,7 +248,7 @@ def with_sources(item: Tensor | Reduction, new: Sequence[Tensor | Reduction]) ->
     """A copy that is made of `new`, in the order of `sources`."""
     if isinstance(item, Grouping):
         return replace(item, args=tuple(new[:-1]), key=new[-1])
-    if isinstance(item, Elementwise | Reduction):
+    if isinstance(item, Elementwise | Reduction | Control):
         return replace(item, args=tuple(new))
     if isinstance(item, Gather):
         return replace(item, source=new[0], indices=tuple(new[1:]))
@@ -240,6 +278,10 @@ def argument(position: int, shape: Shape, dtype: np.dtype) -> Tensor:
 def constant(value: object, dtype: np.dtype, *, opaque: bool = False) -> Tensor:
     """A scalar. Make it `opaque` if it depends on a size or comes from the user."""
     return Constant((), dtype, Const(to_bits(value, dtype), dtype, opaque))
+
+
+def is_literal(x: Tensor) -> bool:
+    return isinstance(x, Constant) and not x.shape
 
 
 def coordinate(shape: Shape, along: int) -> Tensor:

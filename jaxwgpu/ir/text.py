@@ -3,6 +3,7 @@
 import textwrap
 
 from jaxwgpu.ir.dtypes import from_bits
+from jaxwgpu.ir.flow import Branch, Feed, Flow, While, bodies
 from jaxwgpu.ir.nodes import (
     Affine,
     Apply,
@@ -19,7 +20,7 @@ from jaxwgpu.ir.nodes import (
     Reduce,
     ReduceByKey,
 )
-from jaxwgpu.ir.plan import Dispatch, Plan, Step
+from jaxwgpu.ir.plan import Dispatch, Plan
 
 
 def _affine(at: Affine) -> str:
@@ -65,11 +66,22 @@ def kernel_text(kernel: Kernel) -> str:
     return "\n".join([head, *nodes, *stores])
 
 
-def _step(step: Step) -> str:
+def _step(step: Dispatch | Feed | Flow) -> str:
     if isinstance(step, Dispatch):
         return f"{kernel_text(step.kernel)}\n  tiling {step.tiling}"
-    body = textwrap.indent("\n".join(map(_step, step.steps)), "  ")
-    return f"repeat({_axes((step.counter,))})\n{body}"
+    if isinstance(step, Feed):
+        return f"feed b{step.target} with {step.size} from b{step.source}[{_affine(step.start)}]"
+    if isinstance(step, Branch):
+        heads = [f"if b{step.index} is {k}" for k in range(len(step.arms))]
+    else:
+        head = (
+            f"while b{step.flag}"
+            if isinstance(step, While)
+            else f"repeat({_axes((step.counter,))})"
+        )
+        heads = [head + "".join(f" b{old} <- b{new}" for old, new in step.carries)]
+    blocks = (textwrap.indent("\n".join(map(_step, body)), "  ") for body in bodies(step))
+    return "\n".join(f"{head}\n{block}" for head, block in zip(heads, blocks, strict=True))
 
 
 def plan_text(plan: Plan) -> str:

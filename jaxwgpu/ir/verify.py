@@ -1,6 +1,7 @@
 """The invariants of a program. A GPU reads zeros out of bounds, so a slip here would be silent."""
 
 from jaxwgpu.ir.dtypes import U32, register_dtype
+from jaxwgpu.ir.flow import Feed, nested
 from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
 from jaxwgpu.ir.nodes import (
     Affine,
@@ -11,15 +12,16 @@ from jaxwgpu.ir.nodes import (
     Reduce,
     ReduceByKey,
     Store,
-    UsesBuffers,
 )
 from jaxwgpu.ir.ops import OPS
+from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.text import kernel_text
 
 
-def verify(program: UsesBuffers) -> None:
+def verify(program: Program) -> None:
     """Raise `AssertionError` unless the program is well formed."""
-    ready = set(program.inputs)
+    fed = (leaf.target for leaf, _ in nested(program.steps) if isinstance(leaf, Feed))
+    ready = {*program.inputs, *fed}
     for kernel in program.kernels:
         _require(kernel.reads <= ready, "reads a buffer that nothing wrote", kernel)
         own = {(store.buffer, store.at) for store in kernel.stores}
@@ -39,7 +41,7 @@ def _require(holds: bool, fault: str, kernel: Kernel) -> None:
         raise AssertionError(f"a jaxwgpu kernel {fault}:\n{kernel_text(kernel)}")
 
 
-def _verify_accesses(kernel: Kernel, program: UsesBuffers) -> None:
+def _verify_accesses(kernel: Kernel, program: Program) -> None:
     per_row = {*kernel.results, *(Affine.of(kernel.parts.axis).axes if kernel.parts else [])}
     per_column = per_row | set(kernel.columns)
     for access in kernel.accesses:
@@ -64,7 +66,7 @@ def _verify_accesses(kernel: Kernel, program: UsesBuffers) -> None:
         _require(is_partial, "uses a part's result as if it were the row's", kernel)
 
 
-def _verify_nodes(kernel: Kernel, program: UsesBuffers) -> None:
+def _verify_nodes(kernel: Kernel, program: Program) -> None:
     dtypes = [None if isinstance(node, Reduce | Loop) else node.dtype for node in kernel.nodes]
     for position, node in enumerate(kernel.nodes):
         _require(all(arg < position for arg in operands(node)), "is out of order", kernel)

@@ -15,6 +15,7 @@ from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.launch import Launcher
 from jaxwgpu.wgsl.emit import Shader, grid_for
 from jaxwgpu.wgsl.templates import render
 
@@ -70,7 +71,7 @@ def device_copy(device: Device, data: np.ndarray) -> Iterator[Callable[..., floa
             spans = {0: Span(source, data.nbytes), 1: Span(target, data.nbytes)}
             head, tally = np.empty_like(expected), Tally(is_timed=True)
             encoder = connection.gpu.create_command_encoder()
-            connection.dispatch(encoder, [shader] * times, spans, tally, [(target, head)])
+            Launcher(connection, encoder, spans, tally).launch((shader,) * times, [(target, head)])
             assert np.array_equal(head, expected), "the copy kernel did not copy"
             return connection.seconds(tally)
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from jaxwgpu.errors import OutOfMemoryError, TooLargeError, UnsupportedError, format_bytes
-from jaxwgpu.ir.plan import Plan
+from jaxwgpu.ir.flow import is_straight
+from jaxwgpu.ir.plan import Plan, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
@@ -19,25 +20,50 @@ from jaxwgpu.runtime.history import crossings
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.runtime.planner import WORTH_OVERLAPPING, Planner
 from jaxwgpu.runtime.progress import Progress
-from jaxwgpu.runtime.resident import Resident
+from jaxwgpu.runtime.resident import Loan, Resident
 from jaxwgpu.runtime.stream import Streamer
 
 # Pieces that need less than this take longer to dispatch than the whole call is worth.
 MIN_MEMORY_LIMIT = 2**16
 
 
+def _loan_bytes(memory_limit: int | None) -> int:
+    """What the device may keep from one step of a loop to the next."""
+    return (memory_limit or DEFAULT_MEMORY_LIMIT) // 2
+
+
+def lent_inputs(
+    program: Program, tickets: Mapping[int, int], memory_limit: int | None
+) -> dict[int, int]:
+    """Of the inputs that have tickets, those that there is room to keep."""
+    room, lent = _loan_bytes(memory_limit), {}
+    for k in program.inputs:
+        if k in tickets and program.buffers[k].nbytes <= room:
+            room, lent[k] = room - program.buffers[k].nbytes, tickets[k]
+    return lent
+
+
 class Call:
     """Any thread may call it. How it runs depends on which inputs the device already holds."""
 
     def __init__(
-        self, name: str, computation: Computation, device: Device, memory_limit: int | None
+        self,
+        name: str,
+        computation: Computation,
+        device: Device,
+        memory_limit: int | None,
+        tickets: Mapping[int, int] | None = None,
     ) -> None:
+        """`tickets` gives, for each operand that the steps of a loop share, that of its ticket."""
         self._name, self._device, self._memory_limit = name, device, memory_limit
         self._planner = functools.cache(functools.partial(Planner, name, computation, device))
         self._runners: dict[tuple[int | None, frozenset[int]], Executable | Streamer] = {}
         self._logs_timings = debug.level() >= debug.TIMINGS
         self._program = self._planner(memory_limit).program
+        self._is_straight = is_straight(self._program.steps)
         self.inputs = self._program.inputs
+        self._tickets = lent_inputs(self._program, tickets or {}, memory_limit)
+        self.operands = (*self.inputs, *self._tickets.values())
         """The positions of the operands that it needs."""
         if self._program.nbytes < WORTH_OVERLAPPING:
             self._runner(memory_limit, frozenset())
@@ -56,9 +82,13 @@ class Call:
         """Fill `outputs`. All arrays are C-contiguous; `inputs` are only read, and not kept."""
         started = time.perf_counter()
         tally = Tally(is_profiling() or self._logs_timings, self._device.repeats)
+        inputs, tickets = inputs[: len(self.inputs)], inputs[len(self.inputs) :]
         hosts = dict(zip(self.inputs, map(as_bytes, inputs), strict=True))
         found = ((k, self._device.residents.find(host)) for k, host in hosts.items())
         residents = {k: resident for k, resident in found if resident}
+        wanted = zip(self._tickets, tickets, strict=True)
+        loans = self._borrow({k: own.tobytes() for k, own in wanted if k not in residents}, hosts)
+        residents |= {k: loan.resident for k, loan in loans.items()}
         run = functools.partial(self._run, hosts, list(map(as_bytes, outputs)), tally)
         try:
             run(residents, self._memory_limit)
@@ -70,6 +100,14 @@ class Call:
             sent = [x for k, x in zip(self.inputs, inputs, strict=True) if k not in residents]
             crossed = crossings(sent, outputs, self._device.residents.has_one_of)
             record(tally.as_record(self._name), crossed)
+
+    def _borrow(
+        self, tickets: Mapping[int, bytes], hosts: Mapping[int, np.ndarray]
+    ) -> dict[int, Loan]:
+        device, room = self._device, _loan_bytes(self._memory_limit)
+        wanted = [(ticket, hosts[k].size) for k, ticket in tickets.items()]
+        loans = device.residents.lend(wanted, room, device.limits.binding_bytes)
+        return dict(zip(tickets, loans, strict=True))
 
     def _run(
         self,
@@ -88,7 +126,9 @@ class Call:
                 if not resident.pages:
                     resident.fill(connection, functools.partial(np.asarray, hosts[k]))
                     tally.bytes_uploaded += resident.nbytes
-            if isinstance(runner, Streamer) or runner.work > self._device.limits.submit_work:
+            if not self._is_straight:
+                tally.progress = Progress(self._name, None)
+            elif isinstance(runner, Streamer) or runner.work > self._device.limits.submit_work:
                 tally.progress = Progress(self._name, runner.work)
             try:
                 runner(connection, list(hosts.values()), outputs, residents, tally)

@@ -1,7 +1,6 @@
 """A wgpu device with all that lives on it, which is all that goes when the device is lost."""
 
-import time
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,11 +13,10 @@ from jaxwgpu.runtime import buffers, native, process, transfer
 from jaxwgpu.runtime.adapters import Adapter
 from jaxwgpu.runtime.buffers import Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
-from jaxwgpu.runtime.native import Launch, Queue
+from jaxwgpu.runtime.native import Queue
 from jaxwgpu.runtime.pipelines import Pipelines
-from jaxwgpu.runtime.transfer import Bus, Wanted
+from jaxwgpu.runtime.transfer import Bus
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.wgsl.emit import Shader
 
 CLOCK_FEATURE = "timestamp-query"
 
@@ -34,12 +32,12 @@ class Connection:
                 f"{adapter} would not open. If its memory is full, close other programs; if its "
                 f"driver was reset, restart Python. Or choose another adapter.\n{error}"
             ) from error
-        self._features, self._submit_work = features, limits.submit_work
+        self._features, self.limits = features, limits
         self.queue = Queue(gpu, is_software=limits.software)
         self.pipelines = Pipelines(gpu, has_threads=adapter.api != "OpenGL")
         self.pool = Pool(gpu)
         self.bus = Bus(gpu, self.queue, self.pool)
-        self._stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None
+        self.stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None
         process.never_free(self)
 
     def close(self) -> None:
@@ -66,58 +64,10 @@ class Connection:
         with self.pool.lease([(usages[k], sizes[k]) for k in sizes]) as leased:
             yield {k: Span(buffer, sizes[k]) for k, buffer in zip(sizes, leased, strict=True)}
 
-    def dispatch(
-        self,
-        encoder: wgpu.GPUCommandEncoder,
-        shaders: Sequence[Shader],
-        spans: Mapping[int, Span],
-        tally: Tally,
-        wanted: Wanted | None,
-    ) -> Wanted:
-        """Submit what `encoder` holds and then `shaders`, and wait for `wanted`.
-
-        With None, wait for nothing, and return the clock's readings for the caller to fetch.
-        """
-        started, clock = time.perf_counter(), self._stopwatch if tally.is_timed else None
-        tally.first_submit, tally.last_submit = tally.first_submit or started, started
-        batches = self._batches([*shaders] * tally.repeats)
-        for batch in batches:
-            if batch is not batches[0]:
-                self.bus.submit(encoder)
-                self.queue.pace()
-                encoder = self.gpu.create_command_encoder()
-            if tally.progress:
-                tally.progress.begin(sum(shader.work for shader in batch))
-            ends = dict(starts=batch is batches[0], stops=batch is batches[-1])
-            dispatches = (self._bound(shader, spans) for shader in batch)
-            self.queue.compute(encoder, dispatches, clock and clock.stamps(**ends))
-        readings = [clock.resolve(encoder)] if clock else []
-        self.bus.submit(encoder, [] if wanted is None else [*wanted, *readings])
-        tally.dispatches += len(shaders) * tally.repeats
-        tally.stamps += [stamps for _, stamps in readings]
-        tally.host_seconds += time.perf_counter() - started
-        return readings
-
-    def _bound(self, shader: Shader, spans: Mapping[int, Span]) -> Launch:
-        group = self.pipelines.bind(shader, tuple(spans[k] for k in shader.buffers))
-        return self.pipelines.get(shader).handle, group, shader.grid
-
     def seconds(self, tally: Tally) -> float:
         """The time in kernels, or an upper bound on it if the GPU has no clock."""
-        clock = self._stopwatch
+        clock = self.stopwatch
         return sum(map(clock.seconds, tally.stamps)) if clock else tally.host_seconds
-
-    def _batches(self, shaders: Sequence[Shader]) -> list[list[Shader]]:
-        """Group dispatches into submits that are too short for a watchdog to notice."""
-        batches: list[list[Shader]] = [[]]
-        work = 0
-        for shader in shaders:
-            if work and work + shader.work > self._submit_work:
-                batches.append([])
-                work = 0
-            batches[-1].append(shader)
-            work += shader.work
-        return batches
 
 
 class _Stopwatch:

@@ -36,8 +36,8 @@ _REGISTERS = {"integrated": 64, "other": 64, "D3D12": 64, "software": 16}
 _SCRATCH_BYTES = {"discrete": 2**28}
 # Every GPU has this much, and a workgroup that took more would leave a core to itself.
 _MAX_WORKGROUP_BYTES = 32 * 2**10
-# Metal has 31 slots for buffers, which our uniform and wgpu's table of lengths share.
-_METAL_BINDINGS = 29
+# Metal has 31 slots for buffers, which our two uniforms and wgpu's table of lengths share.
+_METAL_BINDINGS = 28
 
 T = TypeVar("T")
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from jaxwgpu.ir.flow import Feed, Steps, leaves, nested
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.runtime import debug
@@ -11,19 +12,20 @@ from jaxwgpu.runtime.buffers import Span, padded
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
+from jaxwgpu.runtime.launch import Launcher, work_of
 from jaxwgpu.runtime.resident import Resident
-from jaxwgpu.wgsl.emit import Shader, emit_plan
+from jaxwgpu.wgsl.emit import emit_steps
 
 
-def compile_shaders(name: str, plan: Plan, device: Device) -> list[Shader]:
-    shaders = emit_plan(plan, device.limits)
+def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
+    shaders = leaves(steps := emit_steps(plan, device.limits))
     if debug.level() >= debug.PROGRAMS:
         debug.log(f"program for {name} on {device.adapter}\n{plan_text(plan)}")
     if debug.level() >= debug.WGSL:
         for number, source in enumerate(dict.fromkeys(shader.source for shader in shaders)):
             debug.log(f"WGSL of kernel {number} of {name}\n{source}")
     device.run(lambda connection: connection.pipelines.add(shaders))
-    return shaders
+    return steps
 
 
 class Executable:
@@ -31,8 +33,9 @@ class Executable:
 
     def __init__(self, name: str, plan: Plan, device: Device) -> None:
         self._plan = plan
-        self._shaders = compile_shaders(name, plan, device)
-        self.work = sum(shader.work for shader in self._shaders)
+        self._steps = compile_shaders(name, plan, device)
+        self.work = work_of(self._steps, device.limits)
+        self._fed = {leaf.source for leaf, _ in nested(plan.steps) if isinstance(leaf, Feed)}
 
     def __call__(
         self,
@@ -44,15 +47,22 @@ class Executable:
     ) -> None:
         """Arrays are given as bytes."""
         plan = self._plan
-        kept = {k: Span(own.pages[0], padded(own.nbytes)) for k, own in residents.items()}
+        kept = {
+            k: Span(own.pages[0], padded(own.nbytes))
+            for k, own in residents.items()
+            if k in plan.used
+        }
+        fed = {}
         with connection.lease(plan, without=kept) as spans:
             for k, host in zip(plan.inputs, inputs, strict=True):
-                if k not in kept:
+                if k in self._fed:
+                    fed[k] = host.view(f"u{plan.buffers[k].dtype.itemsize}")
+                if k in spans:
                     connection.bus.upload(host, spans[k].buffer)
                     tally.bytes_uploaded += host.size
             wanted = [
                 (spans[k].buffer, host) for k, host in zip(plan.outputs, outputs, strict=True)
             ]
             encoder = connection.gpu.create_command_encoder()
-            connection.dispatch(encoder, self._shaders, spans | kept, tally, wanted)
+            Launcher(connection, encoder, spans | kept, tally, fed).launch(self._steps, wanted)
         tally.bytes_downloaded += sum(host.size for host in outputs)

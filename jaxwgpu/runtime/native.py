@@ -26,8 +26,8 @@ MAX_WAIT_SECONDS, MAX_SOFTWARE_WAIT_SECONDS = 30.0, 600.0
 _COUNT_JUMP = 0x9E3779B9
 COUNT_BYTES = 16
 
-Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int]]
-"""A pipeline, what it binds, and its grid."""
+Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int], list[int]]
+"""A pipeline, what it binds, its grid, and the offset of its counters if it has any."""
 
 
 @functools.cache
@@ -242,9 +242,11 @@ class Queue:
 def _fill_pass(compute: object, dispatches: Iterable[Launch]) -> None:
     """wgpu's Python wrappers take longer than these calls do. Errors surface at the end."""
     api = _api()
-    for pipeline, group, grid in dispatches:
+    for pipeline, group, grid, offsets in dispatches:
         api.lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)
-        api.lib.wgpuComputePassEncoderSetBindGroup(compute, 0, group._internal, 0, api.ffi.NULL)
+        api.lib.wgpuComputePassEncoderSetBindGroup(
+            compute, 0, group._internal, len(offsets), offsets or api.ffi.NULL
+        )
         api.lib.wgpuComputePassEncoderDispatchWorkgroups(compute, *grid, 1)
     api.libf.wgpuComputePassEncoderEnd(compute)
 
@@ -254,7 +256,7 @@ def _stepping(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Launch:
     pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
     entries = [{"binding": 0, "resource": {"buffer": counter}}]
     group = gpu.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
-    return pipeline, group, (1, 1)
+    return pipeline, group, (1, 1), []
 
 
 def seconds_per_tick(device: wgpu.GPUDevice) -> float:

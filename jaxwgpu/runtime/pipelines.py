@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+import numpy as np
 import wgpu
 
 from jaxwgpu.errors import DriverError
@@ -17,6 +18,10 @@ from jaxwgpu.wgsl.emit import Shader
 # Those of live programs all stay, and this many more.
 SPARE_PIPELINES = 512
 SPARE_BIND_GROUPS = 512
+# A submit has at most this many dispatches, so that the GPU starts while the host encodes more.
+MAX_LAUNCHES = 128
+# Each may have counters of its own, at an offset that WebGPU aligns to this.
+COUNTS_BYTES = 256
 
 Bound = tuple[Span, ...]
 
@@ -38,6 +43,8 @@ class Pipelines:
         self._compiled: dict[str, Pipeline] = {}
         self._bind_groups: OrderedDict[tuple[str, bytes, Bound], wgpu.GPUBindGroup] = OrderedDict()
         self._live = weakref.WeakSet[Shader]()
+        usage = wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
+        self._counts = gpu.create_buffer(size=MAX_LAUNCHES * COUNTS_BYTES, usage=usage)
 
     def add(self, shaders: Sequence[Shader]) -> None:
         """Compile those that are new, side by side, since a driver takes one core for each."""
@@ -61,11 +68,20 @@ class Pipelines:
     def bind(self, shader: Shader, bound: Bound) -> wgpu.GPUBindGroup:
         groups, key = self._bind_groups, (shader.source, shader.sizes, bound)
         if key not in groups:
-            groups[key] = self._bind(self.get(shader).layout, shader.sizes, bound)
-            while len(groups) > len(self._live) + SPARE_BIND_GROUPS:
+            counts = [Span(self._counts, COUNTS_BYTES)] * shader.is_counted
+            groups[key] = self._bind(self.get(shader).layout, shader.sizes, (*bound, *counts))
+            # A shader in a loop has one for each way round that its carries lie.
+            while len(groups) > 2 * len(self._live) + SPARE_BIND_GROUPS:
                 groups.popitem(last=False)
         groups.move_to_end(key)
         return groups[key]
+
+    def write_counts(self, counts: Sequence[Sequence[int]]) -> None:
+        """For the next submit: the counters that each offset gives."""
+        table = np.zeros((len(counts), COUNTS_BYTES // 4), np.uint32)
+        for row, own in zip(table, counts, strict=True):
+            row[: len(own)] = own
+        self._gpu.queue.write_buffer(self._counts, 0, table)
 
     def clear(self) -> None:
         self._live.clear()
@@ -81,12 +97,13 @@ class Pipelines:
         source, is_written = shader.source, shader.is_written
         # An automatic layout would drop any binding that the driver finds unused.
         kinds = [
-            "uniform",
-            *("storage" if written else "read-only-storage" for written in is_written),
+            {"type": "uniform"},
+            *({"type": "storage" if written else "read-only-storage"} for written in is_written),
+            *[{"type": "uniform", "has_dynamic_offset": True}] * shader.is_counted,
         ]
         layout = self._gpu.create_bind_group_layout(
             entries=[
-                {"binding": k, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": {"type": kind}}
+                {"binding": k, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": kind}
                 for k, kind in enumerate(kinds)
             ]
         )

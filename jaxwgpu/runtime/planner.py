@@ -7,14 +7,16 @@ from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.ir.dtypes import U32
-from jaxwgpu.ir.nodes import Index, UsesBuffers, extent
-from jaxwgpu.ir.plan import Plan
+from jaxwgpu.ir.flow import flows
+from jaxwgpu.ir.nodes import Index, extent
+from jaxwgpu.ir.plan import Plan, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.device import Device
-from jaxwgpu.runtime.transfer import MIN_CHUNK_BYTES, chunk_bytes, staging_bytes
+from jaxwgpu.runtime.transfer import MAX_CHUNK_BYTES, MIN_CHUNK_BYTES, chunk_bytes, staging_bytes
 from jaxwgpu.schedule.chunk import Stream, chunk
 from jaxwgpu.schedule.limits import MAX_POSITIONS
+from jaxwgpu.schedule.loops import feed_stacks
 from jaxwgpu.schedule.scheduler import form_kernels, tile
 
 PIECES_UNDER_WAY = 4
@@ -46,34 +48,49 @@ class Planner:
                 f"{name} broadcasts to {most:,} elements, and the limit is {MAX_ELEMENTS:,}. "
                 "Work on a part of one operand at a time."
             )
-        self._whole = tile(self.program, limits) if self._binds(self.program) else None
-        if self._whole and not self._binds(self._whole):
-            self._whole = None
-        if self._whole:
-            self._require_runnable(self._whole)
-        if not self._whole or self._needed(self._whole) > (memory_limit or DEFAULT_MEMORY_LIMIT):
+        self._wholes: dict[frozenset[int], Plan | None] = {}
+        whole = self._whole(frozenset())
+        if not whole or self._needed(whole) > (memory_limit or DEFAULT_MEMORY_LIMIT):
             _ = self._stream
+
+    def _whole(self, resident: frozenset[int]) -> Plan | None:
+        """What holds every array at once, but for the stacks that a scan is fed."""
+        program, limits, has_flow = self.program, self._limits, any(flows(self.program.steps))
+        fitting = (k for k in resident if program.buffers[k].nbytes <= limits.binding_bytes)
+        if (kept := frozenset(fitting if has_flow else ())) not in self._wholes:
+            piece_bytes = min(MAX_CHUNK_BYTES, (self._limit or DEFAULT_MEMORY_LIMIT) // 8)
+            program = feed_stacks(program, piece_bytes, kept) if has_flow else program
+            plan = tile(program, limits) if self._binds(program) else None
+            self._wholes[kept] = plan = plan if plan and self._binds(plan) else None
+            if plan:
+                self._require_runnable(plan)
+        return self._wholes[kept]
 
     def choose(self, resident: frozenset[int]) -> Plan | Stream:
         """`resident` are the inputs that the device already holds."""
-        if self._whole is None:
+        if (whole := self._whole(resident)) is None:
             return self._stream_for(resident)
-        needed = self._needed(self._whole, resident)
-        up, down = self._whole.traffic(resident)
+        needed = self._needed(whole, resident)
+        up, down = whole.traffic(resident)
         if self._limit is not None and needed > self._limit:
             return self._stream_for(resident)
         is_large = self._limit is None and needed > DEFAULT_MEMORY_LIMIT
         may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
         with contextlib.suppress(UnsupportedError, TooLargeError):  # The whole plan will do.
-            if may_gain and sum(self._stream.traffic(resident)) <= 1.1 * (up + down):
+            if (
+                may_gain
+                and not any(flows(self.program.steps))
+                and sum(self._stream.traffic(resident)) <= 1.1 * (up + down)
+            ):
                 return self._stream
-        return self._stream if is_large and not self._device.can_spare(needed) else self._whole
+        return self._stream if is_large and not self._device.can_spare(needed) else whole
 
     def _needed(self, plan: Plan, resident: frozenset[int] = frozenset()) -> int:
-        held = sum(plan.buffers[k].nbytes for k in resident)
-        return plan.nbytes - held + sum(map(staging_bytes, plan.traffic(resident)))
+        held = sum(plan.buffers[k].nbytes for k in resident.intersection(plan.used))
+        moved = (min(nbytes, plan.nbytes) for nbytes in plan.traffic(resident))
+        return plan.nbytes - held + sum(map(staging_bytes, moved))
 
-    def _binds(self, program: UsesBuffers) -> bool:
+    def _binds(self, program: Program) -> bool:
         """Whether every array fits a binding, and every axis and index 32 bits."""
         return all(
             max(program.buffers[k].nbytes for k in kernel.buffers)

@@ -74,8 +74,9 @@ def _find_screen() -> _Terminal | _Notebook | None:
 class Progress:
     """One call's. It shows nothing for the first seconds, and a broken screen fails no call."""
 
-    def __init__(self, name: str, work: int) -> None:
-        self._name, self._work, self._done = name, max(work, 1), 0
+    def __init__(self, name: str, work: int | None) -> None:
+        """The work of a `while` or a branch is unknown."""
+        self._name, self._work, self._done = name, work, 0
         self._started = time.monotonic()
         self._due = self._started + QUIET_SECONDS
         self._screen: _Terminal | _Notebook | None = None
@@ -98,7 +99,9 @@ class Progress:
     def _draw(self, seconds: float) -> None:
         if not self._screen and (found := _find_screen()) and _screen_lock.acquire(blocking=False):
             self._screen = found
-        if self._screen:
+        if self._screen and not self._work:
+            self._screen.draw(self._name, seconds % 5 / 5, f"{seconds:.0f} s so far")
+        elif self._screen and self._work:
             fraction = min(self._done / self._work, 0.99)
             left = max(seconds * (1 - fraction) / fraction, 1)
             wait = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"

@@ -1,10 +1,12 @@
 """Device copies of host arrays, found again by the host memory's address."""
 
+import itertools
 import operator
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ from jaxwgpu.runtime.host import Strided, address, as_bytes
 
 # WebGPU's alignments, of a binding and of a copy.
 BINDING_ALIGNMENT, COPY_ALIGNMENT = 256, 4
+# Few loops make more callbacks in one step.
+MAX_IDLE_CALLS = 16
 
 
 class Resident:
@@ -96,12 +100,22 @@ class Resident:
                 start += nbytes
 
 
+@dataclass(eq=False)
+class Loan:
+    """A copy that a loop's steps share. It is freed once no call or ledger refers to this."""
+
+    resident: Resident
+    last_call: int = 0
+
+
 class Residents:
     def __init__(self) -> None:
         self._copies: dict[tuple[int, int], Resident] = {}
         # Ctrl-C can cut `_forget` short, and another array then be given the same address.
         self._owners = weakref.WeakValueDictionary[tuple[int, int], Any]()
         self._orphans: deque[Resident] = deque()
+        self._loans: dict[tuple[bytes, int], Loan] = {}
+        self._calls = itertools.count()
 
     def __len__(self) -> int:
         return len(self._copies)
@@ -122,6 +136,32 @@ class Residents:
             return self._copies.get(key)
         return None
 
+    def lend(
+        self, wanted: Sequence[tuple[bytes, int]], room: int, binding_bytes: int
+    ) -> list[Loan]:
+        """Every call asks for a copy of each (ticket, size) that it has. A new one is empty.
+
+        Nothing says when a loop has ended, so copies go when others need the room, or after a few
+        calls that had no use for them.
+        """
+        if not (wanted or self._loans):
+            return []
+        call, known = next(self._calls), self._loans
+        loans = [known.get(key) or self._new_loan(key[1], binding_bytes) for key in wanted]
+        for loan in loans:
+            loan.last_call = call
+        kept = {}
+        for key, loan in (dict(zip(wanted, loans, strict=True)) | known).items():
+            if call - loan.last_call <= MAX_IDLE_CALLS and (room := room - key[1]) >= 0:
+                kept[key] = loan
+        self._loans = kept
+        return loans
+
+    def _new_loan(self, nbytes: int, binding_bytes: int) -> Loan:
+        loan = Loan(Resident(nbytes, binding_bytes))
+        weakref.finalize(loan, self._orphans.append, loan.resident).atexit = False
+        return loan
+
     def has_one_of(self, nbytes: int) -> bool:
         return any(own == nbytes for _, own in self._copies.copy())
 
@@ -136,6 +176,7 @@ class Residents:
 
     def destroy_all(self) -> None:
         """Only the holder of the device's lock may call this."""
-        for resident in self._copies.copy().values():
+        loans, self._loans = self._loans.values(), {}
+        for resident in (*self._copies.copy().values(), *(loan.resident for loan in loans)):
             resident.destroy()
         self.destroy_orphans()

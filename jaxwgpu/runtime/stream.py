@@ -3,33 +3,34 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 
 import numpy as np
 
+from jaxwgpu.ir.flow import Carries, Counts, Flow, Steps, While, drive, leaves, map_runs, steering
+from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import compile_shaders
 from jaxwgpu.runtime.host import Strided, advise_huge_pages
+from jaxwgpu.runtime.launch import Launcher, work_of
 from jaxwgpu.runtime.overlap import Job, advance, overlap
 from jaxwgpu.runtime.resident import Resident
 from jaxwgpu.schedule.chunk import Corner, Pass, Piece, Stream
 from jaxwgpu.schedule.windows import Window
+
+Wave = list[Pass]
+"""Passes of which none needs another's results."""
 
 
 class Streamer:
     """A stream whose shaders are compiled."""
 
     def __init__(self, name: str, stream: Stream, device: Device) -> None:
-        self._stream = stream
-        pieces = [piece for one in stream.passes for piece, _ in one.counts]
-        self._shaders = {piece: compile_shaders(name, piece.plan, device) for piece in pieces}
-        self.work = sum(
-            count * shader.work
-            for one in stream.passes
-            for piece, count in one.counts
-            for shader in self._shaders[piece]
-        )
+        self._stream, pieces = stream, stream.pieces
+        self._shaders = {piece: compile_shaders(name, piece.plan, device) for piece, _ in pieces}
+        self.work = sum(n * work_of(self._shaders[piece], device.limits) for piece, n in pieces)
 
     def __call__(
         self,
@@ -44,27 +45,53 @@ class Streamer:
         hosts = dict(zip(stream.inputs + stream.outputs, [*inputs, *outputs], strict=True))
         for output in outputs:
             advise_huge_pages(output)
-        waves = list(_waves(stream.passes))
-        last_read = {k: wave for wave in waves for one in wave for k in one.kernel.reads}
-        for wave in waves:
-            for k in {k for one in wave for k in one.kernel.writes} - set(hosts):
-                hosts[k] = np.empty(stream.buffers[k].nbytes, np.uint8)
-            for rounds in itertools.zip_longest(*(one.rounds() for one in wave), fillvalue=()):
-                overlap(
-                    self._job(connection, *box, hosts, residents, tally)
-                    for box in itertools.chain(*rounds)
-                )
-            hosts = {k: host for k, host in hosts.items() if last_read.get(k) is not wave}
+        run = _Run(stream.buffers, self._shaders, connection, hosts, residents, tally)
+        steps = map_runs(stream.steps, _waves)
+        last_read = {k: n for n, step in enumerate(steps) for k in _reads(step)}
+        for number, step in enumerate(steps):
+            drive([step], run, {})
+            for k in [k for k in hosts if last_read.get(k) == number]:
+                del hosts[k]
 
-    def _job(
-        self,
-        connection: Connection,
-        piece: Piece,
-        corner: Corner,
-        hosts: Mapping[int, np.ndarray],
-        residents: Mapping[int, Resident],
-        tally: Tally,
-    ) -> Job:
+
+def _reads(step: Wave | Flow) -> set[int]:
+    return steering([step]).union(*(one.kernel.reads for wave in leaves([step]) for one in wave))
+
+
+@dataclass
+class _Run:
+    """One call's machine, whose leaves are waves and whose buffers are on the host."""
+
+    buffers: Sequence[Buffer]
+    shaders: Mapping[Piece, Steps]
+    connection: Connection
+    hosts: dict[int, np.ndarray]
+    residents: Mapping[int, Resident]
+    tally: Tally
+
+    def run(self, leaf: Wave, counts: Counts) -> None:
+        for k in {k for one in leaf for k in one.kernel.writes} - set(self.hosts):
+            self.hosts[k] = np.empty(self.buffers[k].nbytes, np.uint8)
+        for rounds in itertools.zip_longest(*(one.rounds() for one in leaf), fillvalue=()):
+            overlap(self._job(piece, {**at, **counts}) for piece, at in itertools.chain(*rounds))
+
+    def exchange(self, carries: Carries) -> None:
+        for old, new in carries:
+            self.hosts[old], self.hosts[new] = self.hosts[new], self.hosts[old]
+
+    def read(self, buffer: int) -> int:
+        return int(self.hosts[buffer].view(np.uint32)[0])
+
+    def steps_before_looking(self, loop: While, taken: int) -> int:
+        return 1
+
+    def _job(self, piece: Piece, corner: Corner) -> Job:
+        connection, hosts, residents, tally = (
+            self.connection,
+            self.hosts,
+            self.residents,
+            self.tally,
+        )
         plan = piece.plan
         parts = [host_part(window, corner, hosts) for window in piece.windows]
         kept = {k: residents[own] for k, own in piece.on_device(residents).items()}
@@ -84,7 +111,7 @@ class Streamer:
             advance(sends)
             yield
             advance(sends)
-            ticks = connection.dispatch(encoder, self._shaders[piece], spans, tally, None)
+            ticks = Launcher(connection, encoder, spans, tally).launch(self.shaders[piece], None)
             wanted = [(parts[k], spans[k].buffer) for k in plan.outputs]
             tally.bytes_downloaded += sum(part.nbytes for part, _ in wanted)
             wanted += [(Strided(host, 0, host.shape, (1,)), buffer) for buffer, host in ticks]
@@ -96,9 +123,8 @@ class Streamer:
             advance(fetches)
 
 
-def _waves(passes: Sequence[Pass]) -> Iterator[list[Pass]]:
-    """Runs of passes in which none needs another's results."""
-    wave: list[Pass] = []
+def _waves(passes: Sequence[Pass]) -> Iterator[Wave]:
+    wave: Wave = []
     for one in passes:
         if any(earlier.kernel.writes & one.kernel.reads for earlier in wave):
             yield wave
@@ -108,7 +134,7 @@ def _waves(passes: Sequence[Pass]) -> Iterator[list[Pass]]:
 
 
 def host_part(window: Window, corner: Corner, hosts: Mapping[int, np.ndarray]) -> Strided:
-    start = window.start.offset + sum(corner.get(a, 0) * stride for a, stride in window.start.terms)
+    start = window.start.value(corner)
     if window.buffer is None:
         return Strided(np.array([start % 256**window.dtype.itemsize], window.dtype), 0, (1,), (1,))
     elements = hosts[window.buffer].view(f"u{window.dtype.itemsize}")

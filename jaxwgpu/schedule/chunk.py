@@ -14,9 +14,10 @@ from functools import cached_property
 
 from jaxwgpu.errors import TooLargeError, format_bytes
 from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.flow import Steps, map_runs, nested
 from jaxwgpu.ir.graph import state_dtypes
-from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, Program, ceil_div, extent
-from jaxwgpu.ir.plan import Plan
+from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, ceil_div, extent
+from jaxwgpu.ir.plan import Plan, Program
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.scheduler import tile
@@ -88,19 +89,25 @@ class Stream:
     """A program whose buffers are all on the host."""
 
     buffers: tuple[Buffer, ...]
-    passes: tuple[Pass, ...]
+    steps: Steps
+    """Its leaves are passes."""
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
     @property
-    def plans(self) -> list[tuple[Plan, int]]:
+    def pieces(self) -> list[tuple[Piece, int]]:
         """Each with how many times it runs."""
-        return [(piece.plan, count) for one in self.passes for piece, count in one.counts]
+        passes = nested(self.steps)
+        return [(piece, n * extent(loops)) for one, loops in passes for piece, n in one.counts]
+
+    @property
+    def plans(self) -> list[tuple[Plan, int]]:
+        return [(piece.plan, count) for piece, count in self.pieces]
 
     def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
         """The bytes uploaded, and those downloaded."""
         up = down = 0
-        for piece, count in (pair for one in self.passes for pair in one.counts):
+        for piece, count in self.pieces:
             read, written = piece.plan.inputs, piece.plan.outputs
             sent = set(read) - set(piece.on_device(resident))
             up += count * sum(piece.windows[k].nbytes for k in sent)
@@ -110,16 +117,19 @@ class Stream:
 
 def chunk(program: Program, limits: Limits, piece_bytes: int) -> Stream:
     """Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further."""
-    buffers, passes = Buffers(program.buffers), []
-    pending = list(reversed(program.kernels))
-    while pending:
-        kernel = coalesce(pending.pop(), buffers)
-        # Each piece moves the tables whole, so it should do at least as much again.
-        room = min(limits.binding_bytes, piece_bytes + 2 * _table_bytes(kernel, buffers, limits))
-        one, rest, buffers = _fitting_pass(kernel, buffers, replace(limits, binding_bytes=room))
-        passes.append(one)
-        pending += reversed(rest)
-    return Stream(tuple(buffers), tuple(passes), program.inputs, program.outputs)
+    buffers = Buffers(program.buffers)
+
+    def passes(kernels: Sequence[Kernel]) -> Iterator[Pass]:
+        for kernel in (coalesce(kernel, buffers) for kernel in kernels):
+            # Each piece moves the tables whole, so it should do at least as much again.
+            room = piece_bytes + 2 * _table_bytes(kernel, buffers, limits)
+            own = replace(limits, binding_bytes=min(limits.binding_bytes, room))
+            one, rest, buffers[:] = _fitting_pass(kernel, buffers, own)
+            yield one
+            yield from passes(rest)
+
+    steps = map_runs(program.steps, passes)
+    return Stream(tuple(buffers), steps, program.inputs, program.outputs)
 
 
 def _table_bytes(kernel: Kernel, buffers: Buffers, limits: Limits) -> int:

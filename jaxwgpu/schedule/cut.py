@@ -3,37 +3,45 @@
 A tensor is lowered by asking for its element at a symbolic index, so views cost nothing.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.flow import Branch, Carries, Flow, Repeat, Steps, While
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Affine, Apply, Axis, Kernel, Loop, Program, Reduce, ReduceByKey, Store
+from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Kernel, Loop, Reduce, ReduceByKey, Store
+from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.points import Point, affine_at, follow, source_point
 from jaxwgpu.ir.tensors import (
     Computation,
     Constant,
+    Control,
     Elementwise,
     Gather,
     Grouping,
     Input,
     Iota,
+    Outcome,
     Reduced,
     Reduction,
     Reshape,
+    Scan,
     Slice,
     Tensor,
+    Until,
     View,
+    is_literal,
 )
 from jaxwgpu.schedule.factors import Factors, unflatten
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.placement import Item, Placement, place
+from jaxwgpu.schedule.placement import Item, place
 from jaxwgpu.schedule.positions import Positions
 from jaxwgpu.schedule.scratch import Buffers
 
-Place = tuple[int, int]
-"""A buffer, and an offset into it."""
+Place = tuple[int, Affine]
+"""A buffer, and an offset into it, which a loop's counter may move."""
 Walk = Generator[tuple[Tensor, Point], int, int]
 """Yields the elements that it needs, is sent their nodes, and returns its own."""
 
@@ -47,47 +55,138 @@ class _StartAgain(Exception):
 
 def cut(computation: Computation, limits: Limits) -> Program:
     buffers = Buffers(computation.inputs)
-    tensors = [tensor for tensor, _ in computation.outputs]
-    outputs = [buffers.new(tensor.size, dtype) for tensor, dtype in computation.outputs]
-    placement = place(tensors, limits)
-    stored: dict[Item, Sequence[Place]] = {}
-    kernels: list[Kernel] = []
-    wanted = [*((item, None) for item in placement.stored), *zip(tensors, outputs, strict=True)]
-    pending = [(item, output, Factors()) for item, output in reversed(wanted)]
-    while pending:
-        item, output, factors = pending[-1]
-        try:
-            kernel, places = _Builder(placement, stored, buffers, factors).build(item, output)
-        except _StartAgain as again:
-            if again.tensor is not None:
-                pending.append((again.tensor, None, Factors()))
-            continue
-        pending.pop()
-        kernels.append(kernel)
+    inputs = tuple(range(len(buffers)))
+    outputs = tuple(buffers.new(tensor.size, dtype) for tensor, dtype in computation.outputs)
+    steps = _Cutter(buffers, limits, _whole(inputs)).cut(computation, _whole(outputs))
+    return Program(tuple(buffers), steps, inputs, outputs)
+
+
+def _whole(buffers: Iterable[int]) -> list[Place]:
+    return [(buffer, Affine()) for buffer in buffers]
+
+
+class _Cutter:
+    """Cuts one computation: the outermost, or a body."""
+
+    def __init__(self, buffers: Buffers, limits: Limits, inputs: Sequence[Place | None]) -> None:
+        self.buffers, self._limits, self._inputs = buffers, limits, inputs
+        self._stored: dict[Item, Sequence[Place]] = {}
+        self._steps: list[Kernel | Flow] = []
+
+    def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
+        tensors = [tensor for tensor, _ in computation.outputs]
+        self.placement = place(tensors, self._limits)
+        for item in self.placement.stored:
+            if isinstance(item, Control):
+                self._stored[item] = self._add_control(item)
+            elif item not in self._stored:
+                self._store(item, None)
+        for tensor, output in zip(tensors, outputs, strict=True):
+            self._store(tensor, output)
+        return tuple(self._steps)
+
+    def place_of(self, tensor: Tensor) -> Place | None:
+        if isinstance(tensor, Input):
+            return self._inputs[tensor.position]
+        if isinstance(tensor, Outcome):
+            return self._stored[tensor.source][tensor.position]
+        if tensor in self._stored:
+            return self._stored[tensor][0]
+        if isinstance(tensor, Reduced) and tensor.reduction in self._stored:
+            return self._stored[tensor.reduction][tensor.position]
+        return self.place_of(tensor.source) if isinstance(tensor, Reshape) else None
+
+    def _store(self, item: Item, output: Place | None) -> None:
+        """In `output`, or else in new buffers, from which its users then load it."""
+        factors = Factors()
+        while True:
+            try:
+                kernel, places = _Builder(self, factors).build(item, output)
+                break
+            except _StartAgain as again:
+                if again.tensor is not None:
+                    self._store(again.tensor, None)
+        self._steps.append(kernel)
         if output is None:
-            stored[item] = places
-    read = {buffer for kernel in kernels for buffer in kernel.reads}
-    inputs = tuple(k for k in range(len(computation.inputs)) if k in read)
-    return Program(tuple(buffers), tuple(kernels), inputs, tuple(outputs))
+            self._stored[item] = places
+
+    def _operand(self, tensor: Tensor) -> Place | None:
+        """Where a body finds it. A body has its own copy of a constant."""
+        if not (is_literal(tensor) or self.place_of(tensor)):
+            self._store(tensor, None)
+        return self.place_of(tensor)
+
+    def _body(
+        self, body: Computation, inputs: Sequence[Place | None], outputs: Sequence[Place]
+    ) -> Steps:
+        return _Cutter(self.buffers, self._limits, inputs).cut(body, outputs)
+
+    def _carries(self, starts: Sequence[Tensor], types: Sequence[Buffer]) -> Carries:
+        new = self.buffers.new
+        carries = tuple((new(own.size, own.dtype), new(own.size, own.dtype)) for own in types)
+        for start, (old, _) in zip(starts, carries, strict=True):
+            self._store(start, (old, Affine()))
+        return carries
+
+    def _add_control(self, item: Control) -> Sequence[Place]:
+        """Returns where its outcomes are."""
+        if isinstance(item, Scan):
+            return self._add_scan(item)
+        if isinstance(item, Until):
+            return self._add_while(item)
+        *operands, number = item.args
+        self._store(number, (index := self.buffers.new(1, U32), Affine()))
+        inputs = list(map(self._operand, operands))
+        outputs = _whole(self.buffers.new(x.size, dtype) for x, dtype in item.bodies[0].outputs)
+        self._steps.append(
+            Branch(index, tuple(self._body(x, inputs, outputs) for x in item.bodies))
+        )
+        return outputs
+
+    def _add_scan(self, scan: Scan) -> Sequence[Place]:
+        (body,), own = scan.bodies, slice(scan.shared, scan.shared + scan.carried)
+        counter = Axis(f"step{len(self.buffers)}", scan.length, is_counter=True)
+        row = (
+            Affine.of(counter) * -1 + (scan.length - 1) if scan.is_reversed else Affine.of(counter)
+        )
+        carries = self._carries(scan.args[own], body.inputs[own])
+        inputs = [*map(self._operand, scan.args[: own.start]), *_whole(old for old, _ in carries)]
+        for stack, each in zip(scan.args[own.stop :], body.inputs[own.stop :], strict=True):
+            where = self._operand(stack)
+            inputs.append(where and (where[0], where[1] + row * (each.size * (stack.shape[0] > 1))))
+        rows = body.outputs[scan.carried :]
+        stacks = [self.buffers.new(scan.length * x.size, dtype) for x, dtype in rows]
+        outputs = _whole(new for _, new in carries)
+        outputs += [(k, row * x.size) for k, (x, _) in zip(stacks, rows, strict=True)]
+        self._steps.append(Repeat(counter, self._body(body, inputs, outputs), carries))
+        return _whole([*(old for old, _ in carries), *stacks])
+
+    def _add_while(self, loop: Until) -> Sequence[Place]:
+        body, test = loop.bodies
+        carries = self._carries(loop.args[loop.shared :], test.inputs[loop.shared :])
+        carries += ((self.buffers.new(1, U32), self.buffers.new(1, U32)),)
+        shared = list(map(self._operand, loop.args[: loop.shared]))
+        old, new = (_whole(side) for side in zip(*carries, strict=True))
+        self._steps += self._body(test, shared + old[:-1], old[-1:])
+        steps = self._body(body, shared + old, new[:-1])
+        steps += self._body(test, shared + new[:-1], new[-1:])
+        self._steps.append(While(carries[-1][0], steps, carries))
+        return old
 
 
 class _Builder:
-    def __init__(
-        self,
-        placement: Placement,
-        stored: dict[Item, Sequence[Place]],
-        buffers: Buffers,
-        factors: Factors,
-    ) -> None:
-        self._placement, self._stored = placement, stored
-        self._buffers, self._factors = buffers, factors
+    """Makes one kernel."""
+
+    def __init__(self, cutter: _Cutter, factors: Factors) -> None:
+        self._placement, self._place_of = cutter.placement, cutter.place_of
+        self._buffers, self._factors = cutter.buffers, factors
         self._graph = Graph()
         self._positions = Positions(self._graph)
         self._lowered: dict[tuple[Tensor, Point], int] = {}
         self._is_padded = False
 
-    def build(self, item: Item, output: int | None) -> tuple[Kernel, Sequence[Place]]:
-        """The kernel that stores `item`, in the buffer `output` or else in new ones."""
+    def build(self, item: Item, output: Place | None) -> tuple[Kernel, Sequence[Place]]:
+        """The kernel that stores `item`, in `output` or else in new buffers."""
         args, reduced = (item.args, item.dims) if isinstance(item, Reduction) else ((item,), ())
         axes = [self._factors.axes(f"d{dim}", size) for dim, size in enumerate(args[0].shape)]
         index, kept = tuple(map(Affine.dense, axes)), dict(enumerate(axes))
@@ -103,8 +202,8 @@ class _Builder:
             values = self._graph.fields(Reduce(item.monoid, tuple(values)))
         at = Affine.dense([axis for own in kept.values() for axis in own])
         dtypes = [arg.dtype for arg in args]
-        size = at.bounds[1] + 1
-        places = self._buffers.new_fields(size, dtypes) if output is None else [(output, 0)]
+        fields = [] if output else self._buffers.new_fields(at.bounds[1] + 1, dtypes)
+        places = [output] if output else [(k, Affine((), offset)) for k, offset in fields]
         stores = tuple(
             Store(buffer, at + offset, value)
             for value, (buffer, offset) in zip(values, places, strict=True)
@@ -160,15 +259,6 @@ class _Builder:
             case _:
                 assert isinstance(tensor, Reduced)
                 return (yield from self._inlined(tensor, index))
-
-    def _place_of(self, tensor: Tensor) -> Place | None:
-        if isinstance(tensor, Input):
-            return tensor.position, 0
-        if tensor in self._stored:
-            return self._stored[tensor][0]
-        if isinstance(tensor, Reduced) and tensor.reduction in self._stored:
-            return self._stored[tensor.reduction][tensor.position]
-        return self._place_of(tensor.source) if isinstance(tensor, Reshape) else None
 
     def _load(self, tensor: Tensor, index: Point, where: Place) -> int:
         at = Affine.row_major(index, tensor.shape)

@@ -9,8 +9,10 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
+from jaxwgpu.ir.flow import Steps, map_runs, steering
 from jaxwgpu.ir.graph import Graph, column_stores, prune, relocate, state_dtypes, substitute, sweeps
-from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Program
+from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, extent
+from jaxwgpu.ir.plan import Program
 from jaxwgpu.schedule.cost import finishes_its_loops
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
@@ -20,14 +22,29 @@ from jaxwgpu.schedule.scratch import Buffers
 MAX_NODES = 1024
 MAX_STATES = 64
 MAX_SWEEPS = 4
+# A kernel over no more than this takes no longer than an empty one.
+SMALL_ELEMENTS = 2**16
 
 Renaming = dict[Axis, Axis]
 
 
-def merge(program: Program, buffers: Buffers, limits: Limits) -> list[Kernel]:
-    outputs = set(program.outputs)
+def merge(program: Program, buffers: Buffers, limits: Limits) -> Steps:
+    """Only kernels that no loop or branch comes between are merged."""
+    readers = Counter(buffer for kernel in program.kernels for buffer in kernel.reads)
+    readers.update([*program.outputs, *steering(program.steps)])
+
+    def merge_run(run: list[Kernel]) -> list[Kernel]:
+        others = readers - Counter(buffer for kernel in run for buffer in kernel.reads)
+        return _merge_run(run, set(others), buffers, limits)
+
+    return map_runs(program.steps, merge_run)
+
+
+def _merge_run(
+    run: Sequence[Kernel], outputs: Set[int], buffers: Buffers, limits: Limits
+) -> list[Kernel]:
     wanted, kernels = set(outputs), []
-    for kernel in reversed(program.kernels):
+    for kernel in reversed(run):
         if kernel.writes & wanted:
             kernels.insert(0, _storing(kernel, wanted))
             wanted |= kernels[0].reads
@@ -52,7 +69,7 @@ def _merge_in_order(
     readers = Counter(buffer for kernel in kernels for buffer in kernel.reads)
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
-        dead = {k for k in first.writes & second.reads if readers[k] == 1}
+        dead = {k for k in first.writes & second.reads if readers[k] == 1} - outputs
         for union in _unions(first, second, buffers):
             if _fits(union := _storing(union, union.writes - dead), outputs, buffers, limits):
                 readers.subtract(second.reads & first.buffers)
@@ -101,6 +118,8 @@ def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]
     if first.by_key or second.by_key or any(own.buffer in first.writes for own in second.lookups):
         return
     is_dependent = bool(first.writes & second.reads)
+    if not is_dependent and _are_small_twins(first, second):
+        yield from filter(None, [_union(first, second)])
     if not (
         is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)
     ):
@@ -155,6 +174,13 @@ def _completed(known: Renaming, host: Kernel, guest: Kernel) -> Renaming | None:
         return None
     is_whole = targets == set(new_axes) and not (host.loops and not guest.columns)
     return renaming if is_whole or targets == set(host.rows) else None
+
+
+def _are_small_twins(first: Kernel, second: Kernel) -> bool:
+    """Whether they have one shape, and so little work that a second dispatch would double it."""
+    is_alike = (first.rows, first.columns) == (second.rows, second.columns)
+    is_plain = not (first.loops or second.loops or (first.rows and first.columns))
+    return is_alike and is_plain and extent(first.rows + first.columns) <= SMALL_ELEMENTS
 
 
 def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:

@@ -20,10 +20,12 @@ import numpy as np
 
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import (
+    Control,
     Elementwise,
     Gather,
     Grouping,
     Input,
+    Outcome,
     Reduction,
     Reshape,
     Shape,
@@ -127,7 +129,7 @@ class _Uses:
             is_kernel = isinstance(item, Reduction)
             own = {(item.args[0].shape, item.dims)} if is_kernel else self.kernels[item]
             for source in sources(item):
-                self.kernels[source] |= own
+                self.kernels[source] |= {(source.shape,)} if isinstance(item, Control) else own
 
     def terms(self, item: Item) -> int:
         """The elements of the largest reduction that wants it."""
@@ -145,6 +147,8 @@ def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
     for item in order:
         if isinstance(item, Reduction):
             placer.add_reduction(item)
+        elif isinstance(item, Control | Outcome):
+            placer.add_control(item)
         else:
             placer.add_tensor(item)
     return Placement([item for item in order if item in placer.stored], placer.looped)
@@ -169,6 +173,11 @@ class _Placer:
         else:
             self.looped[item] = recipe.nesting + 1
             self._recipes[item] = replace(recipe, nesting=recipe.nesting + 1)
+
+    def add_control(self, item: Control | Outcome) -> None:
+        self._recipes[item] = _from_array(item, item)
+        if isinstance(item, Control):
+            self.stored.add(item)
 
     def _unrolls(self, item: Reduction) -> bool:
         """In a kernel over pairs, a short one's operands wait in registers. Anywhere else, as in a
@@ -213,7 +222,8 @@ class _Placer:
         is_arithmetic = isinstance(item, Elementwise)
         recipes[item] = replace(recipe, work=recipe.work | {item}) if is_arithmetic else recipe
         is_shared = self._uses.direct[item] > 1 and (item.size > recipe.reach or recipe.nesting)
-        if is_shared and self._is_dear(item) and self._spend(item):
+        is_kept = is_arithmetic and item.op == "keep" and 1 < item.size <= recipe.reach
+        if is_kept or (is_shared and self._is_dear(item) and self._spend(item)):
             self._store(item)
 
     def _from_sources(self, item: Item) -> _Recipe:

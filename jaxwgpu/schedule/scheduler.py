@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.ir.nodes import Kernel, Parts, Program
-from jaxwgpu.ir.plan import Dispatch, Plan, Repeat, Step
+from jaxwgpu.ir.flow import Flow, Steps, map_runs
+from jaxwgpu.ir.nodes import Kernel, Parts
+from jaxwgpu.ir.plan import Dispatch, Plan, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.ir.verify import verify
@@ -14,11 +15,12 @@ from jaxwgpu.schedule.cost import finishes_its_loops, loop_iterations
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.loops import hoist_invariants
 from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
-from jaxwgpu.schedule.slabs import Repeated, hoist
+from jaxwgpu.schedule.slabs import hoist
 from jaxwgpu.schedule.split import detach, split, storing_identities
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
 from jaxwgpu.schedule.tables import choose_table, countable_slabs, storing_states
@@ -32,13 +34,15 @@ def schedule(computation: Computation, limits: Limits) -> Plan:
 def form_kernels(computation: Computation, limits: Limits) -> Program:
     program = cut(computation, limits)
     buffers = Buffers(program.buffers)
-    kernels = tuple(merge(program, buffers, limits))
-    return replace(program, buffers=tuple(buffers), kernels=kernels)
+    merged = replace(program, steps=merge(program, buffers, limits))
+    read = {buffer for kernel in merged.kernels for buffer in kernel.reads}
+    inputs = tuple(k for k in program.inputs if k in read)
+    return replace(merged, buffers=tuple(buffers), inputs=inputs)
 
 
 def tile(program: Program, limits: Limits) -> Plan:
     buffers = Buffers(program.buffers)
-    steps = tuple(_tile_each(program.kernels, buffers, limits))
+    steps = tuple(hoist_invariants(_tile_each(program.steps, buffers, limits)))
     plan = Plan(tuple(buffers), steps, program.inputs, program.outputs)
     verify(plan)
     _require_short_loops(plan, limits)
@@ -55,7 +59,7 @@ def _require_short_loops(plan: Plan, limits: Limits) -> None:
             )
 
 
-def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
+def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch | Flow]:
     kernel = coalesce(kernel, buffers)
     if pieces := rearrange(kernel, buffers, limits) or hoist(kernel, buffers, limits):
         yield from _tile_each(pieces, buffers, limits)
@@ -71,7 +75,7 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
         yield from _run_as(kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits)
 
 
-def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Step]:
+def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch | Flow]:
     if pieces := countable_slabs(kernel, buffers):
         yield from _tile_each(pieces, buffers, limits)
         return
@@ -81,19 +85,13 @@ def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[S
     yield from _tile_each(rest, buffers, limits)
 
 
-def _tile_each(
-    pieces: Iterable[Kernel | Repeated], buffers: Buffers, limits: Limits
-) -> Iterator[Step]:
-    for piece in pieces:
-        if isinstance(piece, Kernel):
-            yield from _tile(piece, buffers, limits)
-        else:
-            yield Repeat(piece.counter, tuple(_tile(piece.kernel, buffers, limits)))
+def _tile_each(steps: Iterable[Kernel | Flow], buffers: Buffers, limits: Limits) -> Steps:
+    return map_runs(steps, lambda run: [own for x in run for own in _tile(x, buffers, limits)])
 
 
 def _run_as(
     kernel: Kernel, tiling: Tiling, parts: Parts | None, buffers: Buffers, limits: Limits
-) -> Iterator[Step]:
+) -> Iterator[Dispatch | Flow]:
     """The kernel, after the copies that it needs and before the kernels that finish its work."""
     rest: list[Kernel] = []
     if parts:

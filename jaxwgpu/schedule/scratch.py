@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from jaxwgpu.ir.flow import Branch, Feed, Flow, Steps, While, bodies, steering, with_bodies
 from jaxwgpu.ir.graph import relocate
 from jaxwgpu.ir.nodes import Buffer, round_up
-from jaxwgpu.ir.plan import Dispatch, Plan, Repeat, Step, dispatches
+from jaxwgpu.ir.plan import Dispatch, Plan
 
 # Arrays start on a multiple of the widest vector, so that each can be read in vectors.
 _ALIGNMENT = 16
@@ -44,24 +45,55 @@ def _take(wanted: Buffer, idle: list[int], buffers: Buffers) -> int:
     return nearest
 
 
+def _lifetimes(steps: Steps) -> dict[int, range]:
+    """The leaves at which each buffer holds something. What crosses into a loop outlasts it."""
+    lives: dict[int, range] = {}
+    spans: list[range] = []
+
+    def visit(steps: Steps, at: int) -> int:
+        for step in steps:
+            start = at
+            if isinstance(step, Flow):
+                spans.append(range(start, at := visit(sum(bodies(step), ()), at)))
+            else:
+                at += 1
+                for k in sorted([step.target] if isinstance(step, Feed) else step.kernel.buffers):
+                    lives[k] = range(lives[k].start if k in lives else start, at)
+        return at
+
+    visit(steps, 0)
+    for span, (k, life) in ((span, item) for span in spans for item in list(lives.items())):
+        if (life.start in span) != (life[-1] in span):
+            lives[k] = range(min(life.start, span.start), max(life.stop, span.stop))
+    return lives
+
+
 def reuse_scratch(plan: Plan) -> Plan:
     """Drop the scratch buffers that no kernel uses, and let those that never meet be one."""
     buffers = Buffers(plan.buffers[: max(plan.inputs + plan.outputs) + 1])
-    first_scratch = len(buffers)
-    uses = [{k for own in dispatches([step]) for k in own.kernel.buffers} for step in plan.steps]
-    last_use = {k: step for step, used in enumerate(uses) for k in used}
+    first_scratch, apart = len(buffers), steering(plan.steps)
+    lives = {k: life for k, life in _lifetimes(plan.steps).items() if k >= first_scratch}
+    places = {
+        k: (buffers.new(plan.buffers[k].size, plan.buffers[k].dtype), 0) for k in sorted(apart)
+    }
     idle: list[int] = []
-    places: dict[int, tuple[int, int]] = {}
-    for step, used in enumerate(uses):
-        scratch = {k: plan.buffers[k] for k in sorted(used) if k >= first_scratch}
-        for k, buffer in scratch.items():
-            if k not in places:
-                places[k] = _take(buffer, idle, buffers), 0
-        idle += [places[k][0] for k in scratch if last_use[k] == step]
+    busy: list[int] = []
+    for k in sorted(lives.keys() - apart, key=lambda k: (lives[k].start, k)):
+        ended = [own for own in busy if lives[own].stop <= lives[k].start]
+        idle += [places[own][0] for own in sorted(ended, key=lambda own: (lives[own].stop, own))]
+        busy = [*(own for own in busy if own not in ended), k]
+        places[k] = _take(plan.buffers[k], idle, buffers), 0
 
-    def moved(step: Step) -> Step:
+    def moved(step: Dispatch | Feed | Flow) -> Dispatch | Feed | Flow:
         if isinstance(step, Dispatch):
             return replace(step, kernel=relocate(step.kernel, places))
-        return Repeat(step.counter, tuple(map(moved, step.steps)))
+        if isinstance(step, Feed):
+            return replace(step, target=places[step.target][0])
+        step = with_bodies(step, [tuple(map(moved, body)) for body in bodies(step)])
+        if isinstance(step, Branch):
+            return replace(step, index=places[step.index][0])
+        carries = tuple((places[old][0], places[new][0]) for old, new in step.carries)
+        step = replace(step, carries=carries)
+        return replace(step, flag=places[step.flag][0]) if isinstance(step, While) else step
 
     return replace(plan, buffers=tuple(buffers), steps=tuple(map(moved, plan.steps)))

@@ -11,10 +11,10 @@ so both are plain products, and memory stays within the budget.
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
+from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import free_axes, needed, operands, prune, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Loop, Reduce, Store, ceil_div, extent
 from jaxwgpu.schedule.blocks import find_product
@@ -25,11 +25,6 @@ from jaxwgpu.schedule.split import accumulating, in_two_stages, storing_identiti
 
 # Columns are cut sooner than leave fewer rows than this, which would not fill a product's blocks.
 MIN_ROWS = 512
-
-
-class Repeated(NamedTuple):
-    counter: Axis
-    kernel: Kernel
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ class _Slab:
         return prune(Kernel(self.axes, (), kernel.nodes, stores))
 
 
-def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Repeated] | None:
+def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Repeat] | None:
     """What should run in the kernel's place, if any of its loops is better stored."""
     slabs = _slabs(kernel, limits) if kernel.loops else []
     if not slabs:
@@ -126,7 +121,7 @@ def _choose_cut(kernel: Kernel, slabs: list[_Slab], excess: float) -> tuple[Axis
     return best and best[1:]
 
 
-def in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[Kernel | Repeated]:
+def in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[Kernel | Repeat]:
     """Slabs of columns each merge their states into those of the slabs before."""
     before, after = [], []
     if axis in kernel.columns:
@@ -135,7 +130,7 @@ def in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[
     count, left_over = divmod(axis.size, length)
     outer = {own for at in kernel.positions for own, _ in at.terms if own.is_counter}
     counter = Axis(f"slab{len(buffers)}_{len(outer)}", count, is_counter=True)
-    slabs = [Repeated(counter, _part(kernel, axis, Affine.of(counter) * length, length))]
+    slabs = [Repeat(counter, (_part(kernel, axis, Affine.of(counter) * length, length),))]
     last = [_part(kernel, axis, Affine((), count * length), left_over)] if left_over else []
     return [*before, *slabs, *last, *after]
 

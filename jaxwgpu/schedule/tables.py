@@ -5,6 +5,7 @@ otherwise make every thread on the device wait for one word.
 """
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Field, Kernel, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Table, Tiling, power_of_two
@@ -12,7 +13,7 @@ from jaxwgpu.schedule.cost import element_cost, loop_iterations
 from jaxwgpu.schedule.layout import fastest_axis
 from jaxwgpu.schedule.limits import MAX_POSITIONS, SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.slabs import Repeated, in_slabs
+from jaxwgpu.schedule.slabs import in_slabs
 from jaxwgpu.schedule.split import in_two_stages
 from jaxwgpu.schedule.tuning import WAVE, choose_vector
 
@@ -29,7 +30,7 @@ MIN_GROUPS = 1024
 MAX_STEPS = 256
 
 
-def countable_slabs(kernel: Kernel, buffers: Buffers) -> list[Kernel | Repeated] | None:
+def countable_slabs(kernel: Kernel, buffers: Buffers) -> list[Kernel | Repeat] | None:
     """What should run in the kernel's place, if a 32-bit counter cannot cover its columns."""
     if (excess := ceil_div(extent(kernel.columns), MAX_POSITIONS)) == 1:
         return None

@@ -18,9 +18,9 @@ from jaxwgpu.ir.nodes import (
     Kernel,
     Load,
     Lookup,
-    Program,
     Store,
 )
+from jaxwgpu.ir.plan import Program
 
 # Loads this close together share a window, as the features of one point do.
 NEAR = 16
@@ -58,7 +58,8 @@ class Window:
     def can_be_gathered(self, box: Box) -> bool:
         """Whether, at every corner, the device can copy this from its own copy of the buffer."""
         *counts, length = self.shape
-        moves = [box[axis] * stride for axis, stride in self.start.terms if axis in box]
+        steps = {axis: 1 for axis, _ in self.start.terms if axis.is_counter} | dict(box)
+        moves = [steps[axis] * stride for axis, stride in self.start.terms if axis in steps]
         moves += [self.start.offset, *self.strides[:-1], length if counts else 0]
         is_in_words = all(move * self.dtype.itemsize % 4 == 0 for move in moves)
         return is_in_words and math.prod(counts) <= MAX_RUNS
@@ -66,7 +67,8 @@ class Window:
 
 def _inside(at: Affine, box: Box) -> Affine:
     """A position relative to the box's corner."""
-    terms = ((Axis(axis.name, box.get(axis, axis.size)), stride) for axis, stride in at.terms)
+    own = (term for term in at.terms if not term[0].is_counter)
+    terms = ((Axis(axis.name, box.get(axis, axis.size)), stride) for axis, stride in own)
     return Affine(tuple(term for term in terms if term[0].size > 1))
 
 

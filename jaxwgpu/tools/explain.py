@@ -31,7 +31,9 @@ from jaxwgpu.frontend.regions.find import obstacle
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
+from jaxwgpu.frontend.tickets import ticket_p, ticketed_p, tickets_of
 from jaxwgpu.ir.plan import Plan
+from jaxwgpu.runtime.call import lent_inputs
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.runtime.planner import Planner
@@ -114,8 +116,6 @@ def _holds_ours(eqn: JaxprEqn) -> bool:
 def _bodies_that_run(eqn: JaxprEqn) -> Iterable[Jaxpr]:
     if (body := called_body(eqn)) is not None:
         return [body.jaxpr]
-    if eqn.primitive.name == "custom_linear_solve":  # Its other three serve only derivatives.
-        return [eqn.params["jaxprs"].solve.jaxpr]
     return jaxprs_in_params(eqn.params) if _holds_ours(eqn) else []
 
 
@@ -156,7 +156,7 @@ class _Walker:
                     self._visit_callback(eqn, scope)
                 except UnsupportedError as cause:
                     self.leftovers[Leftover(str(cause), eqn.params["name"])] += 1
-            else:
+            elif eqn.primitive not in (ticket_p, ticketed_p):
                 self._visit_xla(eqn, scope)
 
     def _visit_expansion(self, eqn: JaxprEqn, scope: _Scope) -> None:
@@ -233,6 +233,9 @@ class _Walker:
                 t + " on the GPU" * (k in resident) for t, k in zip(types, inputs, strict=True)
             ]
             resident &= set(inputs)
+            lent = lent_inputs(planner.program, tickets_of(body.jaxpr), options.memory_limit)
+            region.bytes_shared = sum(computation.inputs[k].nbytes for k in lent.keys() - resident)
+            resident |= set(lent)
             chosen = planner.choose(resident)
             region.bytes_uploaded, region.bytes_downloaded = chosen.traffic(resident)
             for plan, count in [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.ir.flow import Branch, Repeat, Steps, While, nested
 from jaxwgpu.ir.graph import sweeps
-from jaxwgpu.ir.nodes import Axis, Kernel
-from jaxwgpu.ir.plan import Plan
+from jaxwgpu.ir.nodes import Axis, Kernel, extent
+from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.tools.display.html import render
 from jaxwgpu.tools.display.text import counted
 from jaxwgpu.wgsl.emit import Shader
@@ -32,11 +33,23 @@ class Run(NamedTuple):
     pieces: int
 
     @property
+    def work(self) -> int:
+        times = (
+            extent(loops) for own, loops in nested(self.plan.steps) if isinstance(own, Dispatch)
+        )
+        pairs = zip(times, self.dispatches, strict=True)
+        return self.pieces * sum(n * shader.work for n, shaders in pairs for shader in shaders)
+
+    @property
     def kernels(self) -> list[KernelNote]:
-        found = zip(self.plan.kernels, self.plan.tilings, self.dispatches, strict=True)
+        found = zip(_with_places(self.plan.steps), self.dispatches, strict=True)
         return [
-            KernelNote(_summary(kernel) + _in_slices(shaders), str(tiling), shaders[0].source)
-            for kernel, tiling, shaders in found
+            KernelNote(
+                _summary(own.kernel) + _in_slices(shaders) + where,
+                str(own.tiling),
+                shaders[0].source,
+            )
+            for (own, where), shaders in found
         ]
 
 
@@ -50,6 +63,8 @@ class Region:
     results: list[str] = field(default_factory=list)
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0
+    bytes_shared: int = 0
+    """Uploaded once for all the steps of its loop."""
     runs: list[Run] = field(default_factory=list)
     """One, unless the call is streamed."""
     refusal: str | None = None
@@ -61,7 +76,7 @@ class Region:
 
     @property
     def advice(self) -> str | None:
-        work = sum(s.work * run.pieces for run in self.runs for own in run.dispatches for s in own)
+        work = sum(run.work for run in self.runs)
         moved = self.bytes_uploaded + self.bytes_downloaded
         if self.refusal:
             return f"This call would be refused: {self.refusal}"
@@ -96,7 +111,7 @@ class Explanation:
 
     @property
     def bytes_uploaded(self) -> int:
-        return sum(region.repeats * region.bytes_uploaded for region in self._regions)
+        return sum(own.repeats * own.bytes_uploaded + own.bytes_shared for own in self._regions)
 
     @property
     def bytes_downloaded(self) -> int:
@@ -149,7 +164,8 @@ def _region_lines(region: Region, shows_wgsl: bool) -> Iterator[str]:
     if not region.refusal:
         yield f"takes {_listed(Counter(region.operands))}"
         yield f"gives {_listed(Counter(region.results))}"
-        yield _traffic(region)
+        shared = f", and {format_bytes(region.bytes_shared)} up once for its loop"
+        yield _traffic(region) + shared * bool(region.bytes_shared)
     for run in region.runs:
         yield f"{region.heading(run)}:"
         for number, kernel in enumerate(run.kernels, 1):
@@ -159,6 +175,20 @@ def _region_lines(region: Region, shows_wgsl: bool) -> Iterator[str]:
                 yield from (f"    {line}" for line in ["", *kernel.source.splitlines(), ""])
     if region.advice:
         yield region.advice
+
+
+def _with_places(steps: Steps, where: str = "") -> Iterator[tuple[Dispatch, str]]:
+    """Each dispatch, with words for the loops and branches around it."""
+    for step in steps:
+        if isinstance(step, Dispatch):
+            yield step, where
+        elif isinstance(step, Repeat):
+            yield from _with_places(step.steps, f", {counted(step.counter.size, 'time')}{where}")
+        elif isinstance(step, While):
+            yield from _with_places(step.steps, f", in a while{where}")
+        elif isinstance(step, Branch):
+            for number, arm in enumerate(step.arms):
+                yield from _with_places(arm, f", in branch {number}{where}")
 
 
 def _in_slices(shaders: Sequence[Shader]) -> str:

@@ -1,12 +1,13 @@
 """Put a kernel's expressions and numbers into its skeleton."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from jaxwgpu.errors import TooLargeError
+from jaxwgpu.ir.flow import Steps, leaves, map_runs, nested
 from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
-from jaxwgpu.ir.plan import Counts, Dispatch, Plan, unrolled
+from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.blocks import count_groups
 from jaxwgpu.schedule.cost import ATOMIC_COST, element_cost
@@ -34,34 +35,33 @@ class Shader:
     is_written: tuple[bool, ...]
     work: int = 0
     """Roughly how many instructions it takes, over all its threads."""
+    is_counted: bool = False
+    """Whether a last binding gives it the counters of the loops around it."""
+
+
+def emit_steps(plan: Plan, limits: Limits) -> Steps:
+    """The plan's tree, with shaders for leaves."""
+    shaders = iter(emit_kernels(plan, limits))
+    return map_runs(plan.steps, lambda run: [shader for _ in run for shader in next(shaders)])
 
 
 def emit_plan(plan: Plan, limits: Limits) -> list[Shader]:
-    """All that runs, in order."""
-    return [shader for _, shaders in _emit_steps(plan, limits) for shader in shaders]
+    """Each shader once, however often it runs."""
+    return leaves(emit_steps(plan, limits))
 
 
 def emit_kernels(plan: Plan, limits: Limits) -> list[list[Shader]]:
-    """For each of the plan's dispatches, all that runs."""
-    found: dict[int, list[Shader]] = {id(dispatch): [] for dispatch in plan.dispatches}
-    for dispatch, shaders in _emit_steps(plan, limits):
-        found[id(dispatch)] += shaders
-    return list(found.values())
-
-
-def _emit_steps(plan: Plan, limits: Limits) -> Iterator[tuple[Dispatch, list[Shader]]]:
-    emitters = {
-        id(own): _emit(own.kernel, own.tiling, plan.buffers, limits) for own in plan.dispatches
-    }
-    for dispatch, counts in unrolled(plan.steps):
-        yield dispatch, emitters[id(dispatch)](counts)
+    """For each of the plan's dispatches, its shaders."""
+    found = (pair for pair in nested(plan.steps) if isinstance(pair[0], Dispatch))
+    return [_emit(dispatch, counters, plan.buffers, limits) for dispatch, counters in found]
 
 
 def _emit(
-    kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], limits: Limits
-) -> Callable[[Counts], list[Shader]]:
-    """The kernel's shaders, given its counters. They share one source, and each fits a submit."""
-    sizes = _geometry(kernel, tiling)
+    dispatch: Dispatch, counters: Sequence[Axis], buffers: Sequence[Buffer], limits: Limits
+) -> list[Shader]:
+    """They share one source, and each fits a submit."""
+    kernel, tiling = dispatch.kernel, dispatch.tiling
+    sizes = _geometry(kernel, tiling, counters)
     if tiling.block:
         source = product_source(kernel, tiling, buffers, sizes)
         tiles, work = count_groups(kernel, tiling)
@@ -87,13 +87,13 @@ def _emit(
     bindings = bind(kernel, tiling, buffers)
     bound, is_written = tuple(bindings), tuple(own.is_written for own in bindings.values())
 
-    def shader(first: int, counts: Counts) -> Shader:
+    def shader(first: int) -> Shader:
         count = min(step, groups - first)
         grid = grid_for(count, limits)
         sizes.update(grid_width=grid[0], first_group=first, end_group=first + count)
-        return Shader(source, sizes.pack(counts), grid, bound, is_written, work * count)
+        return Shader(source, sizes.pack(), grid, bound, is_written, work * count, sizes.is_counted)
 
-    return lambda counts: [shader(first, counts) for first in range(0, groups, step)]
+    return list(map(shader, range(0, groups, step)))
 
 
 def _source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
@@ -131,9 +131,11 @@ def _source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Si
     )
 
 
-def _geometry(kernel: Kernel, tiling: Tiling) -> Sizes:
+def _geometry(kernel: Kernel, tiling: Tiling, counters: Sequence[Axis]) -> Sizes:
     """The sizes that the skeletons name."""
-    sizes = Sizes(zero=0, grid_width=0, first_group=0, end_group=0, rows=extent(kernel.rows))
+    sizes = Sizes(
+        counters, zero=0, grid_width=0, first_group=0, end_group=0, rows=extent(kernel.rows)
+    )
     if kernel.columns:
         sizes.update(columns=extent(kernel.columns))
     if parts := kernel.parts:

@@ -1,24 +1,30 @@
 """The numbers that a shader receives at run time, and the constants that join them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES, WORD_BYTES, from_bits
-from jaxwgpu.ir.nodes import Affine, Const
-from jaxwgpu.ir.plan import Counts
+from jaxwgpu.ir.nodes import Affine, Axis, Const
 
 
 class Sizes(dict[str, int]):
     """The fields of the shader's uniform. Names never depend on values, so source does not."""
 
-    def __init__(self, **fields: int) -> None:
+    def __init__(self, counters: Sequence[Axis] = (), **fields: int) -> None:
+        """`counters` are those of the loops around it, which arrive in a uniform of their own."""
         super().__init__(fields)
-        self._moving: dict[str, Affine] = {}
+        self._counters, self.is_counted = counters, False
 
     def offset(self, name: str, at: Affine) -> str:
         """The part of a position that is the same throughout a dispatch."""
-        if counted := tuple(term for term in at.terms if term[0].is_counter):
-            self._moving[name] = Affine(counted, at.offset)
-        return self.field(name, at.offset)
+        terms = [self.field(name, at.offset)]
+        for depth, counter in enumerate(self._counters):
+            if stride := at.stride(counter):
+                self.is_counted = True
+                count = f"counts[{depth // 4}].{'xyzw'[depth % 4]}"
+                terms.append(f"{count} * {self.field(f'{name}{depth}', stride)}")
+        return " + ".join(terms)
 
     def field(self, name: str, value: int) -> str:
         self[name] = value % 2**32
@@ -43,8 +49,6 @@ class Sizes(dict[str, int]):
             return f"bitcast<{wgsl_type}>(vec2({low}, {high}))"
         return f"bitcast<{wgsl_type}>(u64({low}) | (u64({high}) << 32u))"
 
-    def pack(self, counts: Counts) -> bytes:
+    def pack(self) -> bytes:
         """The uniform's contents, padded to the 16 bytes that OpenGL rounds a block to."""
-        for name, at in self._moving.items():
-            self.field(name, at.offset + sum(counts[axis] * stride for axis, stride in at.terms))
         return np.array([*self.values(), *[0] * (-len(self) % 4)], np.uint32).tobytes()

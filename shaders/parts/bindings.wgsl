@@ -9,6 +9,9 @@ struct Sizes {
 //% for b in bindings
 @group(0) @binding({{ loop.index }}) var<storage, {{ "read_write" if b.is_written else "read" }}> {{ b.name }}: array<{{ b.element_type }}>;
 //% endfor
+//% if sizes.is_counted
+@group(0) @binding({{ bindings | length + 1 }}) var<uniform> counts: array<vec4<u32>, 16>;
+//% endif
 //% for b in bindings if b.is_atomic
 
 // Other threads own the rest of the word, so only this element's bits may change.

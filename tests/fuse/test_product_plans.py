@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.ir.flow import Repeat, nested
 from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import extent
-from jaxwgpu.ir.plan import Repeat, unrolled
 from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.wgsl.emit import emit_plan
 from tests.fuse.problems import log_density, squared_distances
@@ -31,10 +31,10 @@ def plan_of(monkeypatch):
 
 def count_terms(plan):
     """Those of all its products, each time that they run."""
-    kernels = (dispatch.kernel for dispatch, _ in unrolled(plan.steps) if dispatch.tiling.block)
+    kernels = ((own.kernel, loops) for own, loops in nested(plan.steps) if own.tiling.block)
     return sum(
-        extent(k.rows + k.columns) * max(1, sum(extent(loop.axes) for loop in k.loops))
-        for k in kernels
+        extent(k.rows + k.columns + loops) * max(1, sum(extent(loop.axes) for loop in k.loops))
+        for k, loops in kernels
     )
 
 

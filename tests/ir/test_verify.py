@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from jaxwgpu.ir.dtypes import F32
-from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Program, Store
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store
+from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.verify import verify
 
 ROW = Axis("r", 4)

@@ -24,7 +24,7 @@ from tests.support import assert_close, assert_equal, computation_of, noise
 def interpret_stream(stream, arrays):
     hosts = {k: np.full(b.nbytes, 0xFF, np.uint8) for k, b in enumerate(stream.buffers)}
     hosts.update((k, as_bytes(arrays[k])) for k in stream.inputs)
-    for piece, corner in (box for one in stream.passes for boxes in one.rounds() for box in boxes):
+    for piece, corner in (box for one in stream.steps for boxes in one.rounds() for box in boxes):
         program, inputs = piece.plan, []
         parts = [host_part(window, corner, hosts) for window in piece.windows]
         for k in program.inputs:
@@ -121,5 +121,5 @@ def test_states_on_the_host_do_not_grow_with_the_number_of_chunks():
     x = np.broadcast_to(np.float32(0), (3_000_000,))
     program = form_kernels(computation_of(lambda x: all_pairs(x, None), x), Limits())
     stream = chunking.chunk(program, Limits(), 2**20)
-    assert len(list(stream.passes[0].rounds())) > 4
+    assert len(list(stream.steps[0].rounds())) > 4
     assert sum(buffer.nbytes for buffer in stream.buffers) < 2 * x.nbytes

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.ir.plan import Repeat
+from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.schedule import blocks, slabs
 from tests.fuse.problems import squared_distances
 from tests.support import (

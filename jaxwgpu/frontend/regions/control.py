@@ -3,26 +3,33 @@
 A cost matrix that is made before a loop would otherwise be stored, and so would its gradient.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import Scan, closed, holds_control_flow, holds_reduction
+from jaxwgpu.frontend.bodies import (
+    ScanBody,
+    closed,
+    holds_control_flow,
+    holds_reduction,
+    runs_as_control,
+)
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
-from jaxwgpu.frontend.flatten import Atom, Opener, assemble, flatten, variables
-from jaxwgpu.frontend.regions.wide import size_of, wide_variables
+from jaxwgpu.frontend.flatten import Opened, Opener, assemble, flatten, variables
+from jaxwgpu.frontend.regions.wide import VERY_WIDE, size_of, wide_variables
+from jaxwgpu.frontend.tickets import ticket_for, ticketed
 
 Bodies = list[tuple[ClosedJaxpr, range]]
 """Each with the positions of the operands that are its first arguments every time that it runs."""
 
 
-def _bodies(eqn: JaxprEqn) -> Bodies:
+def bodies_of(eqn: JaxprEqn) -> Bodies:
     params, count = eqn.params, len(eqn.invars)
     match eqn.primitive.name:
-        case "scan" if scan := Scan.of(eqn):
+        case "scan" if scan := ScanBody.of(eqn):
             return [(scan.body, range(scan.shared))]
         case "while":
             middle, end = params["cond_nconsts"], params["cond_nconsts"] + params["body_nconsts"]
@@ -40,7 +47,7 @@ def _bodies(eqn: JaxprEqn) -> Bodies:
 
 
 def _scan(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> list[Any]:
-    scan = Scan.of(eqn)
+    scan = ScanBody.of(eqn)
     assert scan
     carried = scan.carried
 
@@ -93,38 +100,68 @@ _REBUILD = {
 
 
 class Rebuilder:
-    """An `Opener` for the control flow of one flat jaxpr."""
+    """An `Opener` for some of the control flow of one flat jaxpr.
+
+    With `sinks_stacks`, each step of a scan also computes its own row of a very wide stack. The
+    gradient of that would pull back the whole stack at each step.
+    """
 
     def __init__(
-        self, jaxpr: Jaxpr, opener: Opener, fuses: Callable[[JaxprEqn], bool], stage: Stage
+        self,
+        jaxpr: Jaxpr,
+        targets: Iterable[JaxprEqn],
+        opener: Opener,
+        fuses: Callable[[JaxprEqn], bool],
+        stage: Stage,
+        *,
+        sinks_stacks: bool = False,
     ) -> None:
         self._jaxpr, self._opener, self._fuses, self._stage = jaxpr, opener, fuses, stage
-        self.targets = {id(e) for e in jaxpr.eqns if _bodies(e) and holds_reduction(e)}
-        self._wide = wide_variables(filter(fuses, jaxpr.eqns)) if self.targets else set()
+        self.targets = {id(eqn) for eqn in targets if bodies_of(eqn)}
+        eqns = list(filter(fuses, jaxpr.eqns)) if self.targets else []
+        self._wide = wide_variables(eqns)
+        self._very_wide = wide_variables(eqns, VERY_WIDE) if sinks_stacks else set()
 
-    def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    def __call__(self, eqn: JaxprEqn) -> Opened:
         if id(eqn) not in self.targets:
             return None
-        prelude, bodies = self._prelude(eqn), _bodies(eqn)
+        bodies, indexed = bodies_of(eqn), self._wide_stacks(eqn)
+        prelude = self._prelude(eqn, indexed)
+        is_xla_loop = eqn.primitive.name in ("scan", "while") and not self._fuses(eqn)
         fixed = {position for _, positions in bodies for position in positions}
 
         def rebuilt(*values: Any) -> Sequence[Any]:
+            tickets = [ticket_for(x) if is_xla_loop else None for x in values]
+
             def fused(body: ClosedJaxpr, positions: range) -> ArrayFunction:
                 def whole(*changing: Any) -> Sequence[Any]:
-                    operands = jaxpr_as_fun(prelude)(*values)
-                    return jaxpr_as_fun(body)(*(operands[k] for k in positions), *changing)
+                    operands = jaxpr_as_fun(prelude)(*map(ticketed, values, tickets))
+                    own = [*(operands[k] for k in positions), *changing]
+                    for k in indexed:
+                        own[k] = jax.lax.dynamic_index_in_dim(operands[k], own[k], keepdims=False)
+                    return jaxpr_as_fun(body)(*own)
 
                 return lambda *changing: self._stage(whole, changing)
 
-            others = [x for k, x in enumerate(jaxpr_as_fun(prelude)(*values)) if k not in fixed]
+            others = [
+                jnp.arange(len(x), dtype="uint32") if k in indexed else x
+                for k, x in enumerate(jaxpr_as_fun(prelude)(*values))
+                if k not in fixed
+            ]
             return _REBUILD[eqn.primitive.name](eqn, others, *(fused(*body) for body in bodies))
 
         return jax.make_jaxpr(rebuilt)(*prelude.in_avals), prelude.jaxpr.invars
 
-    def _prelude(self, eqn: JaxprEqn) -> ClosedJaxpr:
+    def _wide_stacks(self, eqn: JaxprEqn) -> list[int]:
+        scan = ScanBody.of(eqn) if eqn.primitive.name == "scan" else None
+        stacks = range(scan.shared + scan.carried, len(eqn.invars)) if scan else ()
+        return [k for k in stacks if self._very_wide.intersection(variables([eqn.invars[k]]))]
+
+    def _prelude(self, eqn: JaxprEqn, indexed: Sequence[int]) -> ClosedJaxpr:
         """What gives the equation's operands, computing those that are better not stored."""
         operands = variables(eqn.invars)
         sunk = {var for var in operands if var in self._wide and self._only_reduces(eqn, var)}
+        sunk.update(variables(eqn.invars[k] for k in indexed))
         eqns = []
         for earlier in reversed(self._jaxpr.eqns):
             if not sunk.isdisjoint(earlier.outvars):
@@ -136,9 +173,11 @@ class Rebuilder:
         return closed(assemble(self._jaxpr, invars, eqns, eqn.invars))
 
     def _only_reduces(self, eqn: JaxprEqn, operand: Var) -> bool:
-        """Whether control flow hands nothing as large as `operand`, and made of it, to XLA."""
+        """Whether control flow stores nothing that is as large as `operand`, and made of it."""
         for position in (k for k, atom in enumerate(eqn.invars) if atom is operand):
-            takers = [(body, own.index(position)) for body, own in _bodies(eqn) if position in own]
+            takers = [
+                (body, own.index(position)) for body, own in bodies_of(eqn) if position in own
+            ]
             if not takers or not all(self._body_only_reduces(*taker) for taker in takers):
                 return False
         return True
@@ -149,7 +188,7 @@ class Rebuilder:
         large = {operand}
         for eqn in jaxpr.eqns:
             if touched := large.intersection(variables(eqn.invars)):
-                if self._fuses(eqn):
+                if self._fuses(eqn) and not runs_as_control(eqn):
                     large.update(var for var in eqn.outvars if size_of(var) >= size_of(operand))
                 elif not (
                     holds_reduction(eqn) and all(self._only_reduces(eqn, v) for v in touched)

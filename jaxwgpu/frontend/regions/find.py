@@ -12,7 +12,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, jaxpr_as_fun
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import (
@@ -21,23 +21,39 @@ from jaxwgpu.frontend.bodies import (
     OUR_BODIES,
     PLAIN_CALLS,
     RULED_CALLS,
+    ScanBody,
     called_body,
     closed,
     holds_control_flow,
     holds_reduction,
+    runs_as_control,
     within,
 )
-from jaxwgpu.frontend.derivatives import Stage
-from jaxwgpu.frontend.flatten import Atom, Flat, Opener, flatten, open_body, variables
+from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
+from jaxwgpu.frontend.flatten import (
+    Atom,
+    Flat,
+    Opened,
+    Opener,
+    flatten,
+    open_body,
+    rewritten,
+    variables,
+)
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.regions.control import Rebuilder
+from jaxwgpu.frontend.regions.control import Rebuilder, bodies_of
 from jaxwgpu.frontend.regions.host import host_work
 from jaxwgpu.frontend.regions.partition import Part, partition
+from jaxwgpu.frontend.regions.residuals import split_wide_results
+from jaxwgpu.frontend.regions.steps import as_choice, as_map
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
-from jaxwgpu.frontend.sharding.layouts import is_sharded, moves_shards, sharded_as
+from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, moves_shards, sharded_as
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
+
+Finder = Callable[[JaxprEqn, Options], str | None]
+"""Says why an equation must stay in XLA, if it must."""
 
 _KINDS = {
     "a convolution": ("conv_general_dilated",),
@@ -58,19 +74,30 @@ def find_parts(
     *,
     is_final: bool,
 ) -> tuple[Flat, list[Part]]:
-    """`stage` fuses the bodies of control flow. `is_final` once nothing can differentiate."""
+    """`is_final` once nothing can differentiate. Until then `stage` fuses the body of every loop
+    and branch, so that JAX keeps only operands for each step. Then it fuses those left to XLA."""
     opener = functools.partial(open_call, options=options, is_final=is_final)
-    flat = flatten(jaxpr, opener)
-    if (masker := _Masker(flat.jaxpr)).targets:
-        flat = _rewritten(flat, lambda eqn: masker(eqn) or opener(eqn))
-    if (rebuilder := Rebuilder(flat.jaxpr, opener, fuses, stage)).targets:
-        flat = _rewritten(flat, rebuilder)
+    flat = _opened(flatten(jaxpr, opener), opener)
+    if any(map(is_sharded, avals_within(flat.jaxpr.eqns))):
+        fuses = functools.partial(_fuses_on_shards, fuses)
+    if is_final:
+        flat = split_wide_results(flat, opener, fuses)
+    outside = (eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn))
+    targets = [eqn for eqn in outside if not (is_final and fuses(eqn))]
+    if (rebuilder := Rebuilder(flat.jaxpr, targets, opener, fuses, stage)).targets:
+        flat = rewritten(flat, rebuilder)
     parts = _partition(flat.jaxpr, fuses)
-    inside = (eqn for part in parts if part.is_region for eqn in part.body.jaxpr.eqns)
-    if short := {id(eqn) for eqn in inside if eqn.primitive.name == "scan"}:
-        flat = _rewritten(flat, lambda eqn: open_body(eqn) if id(eqn) in short else opener(eqn))
+    inside = {id(eqn) for part in parts if part.is_region for eqn in part.body.jaxpr.eqns}
+    if any(id(eqn) in inside and eqn.primitive.name in CONTROL_FLOW for eqn in flat.jaxpr.eqns):
+        left = {id(eqn) for eqn in flat.jaxpr.eqns} - inside
+        flat = _absorbed(flat, left, opener, fuses, is_final=is_final)
         parts = _partition(flat.jaxpr, fuses)
     return flat, parts
+
+
+def _fuses_on_shards(fuses: Callable[[JaxprEqn], bool], eqn: JaxprEqn) -> bool:
+    """Each step may need a collective, so XLA runs the loop."""
+    return fuses(eqn) and not (runs_as_control(eqn) or _is_checkpointed_loop(eqn))
 
 
 def _partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Part]:
@@ -78,19 +105,48 @@ def _partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Part]:
     return partition(jaxpr, lambda eqn: id(eqn) not in on_host and fuses(eqn))
 
 
-def _rewritten(flat: Flat, opener: Opener) -> Flat:
-    jaxpr, consts = flatten(closed(flat.jaxpr), opener)
-    return Flat(jaxpr, consts + flat.consts)
+def _opened(flat: Flat, opener: Opener) -> Flat:
+    masker = _Masker(flat.jaxpr)
+    return rewritten(flat, lambda eqn: masker(eqn) or opener(eqn)) if masker.targets else flat
 
 
-def open_call(
-    eqn: JaxprEqn, *, options: Options, is_final: bool
-) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+def _absorbed(
+    flat: Flat, left: set[int], opener: Opener, fuses: Callable[[JaxprEqn], bool], *, is_final: bool
+) -> Flat:
+    """Make the control flow of regions as plain as it can be. The ids in `left` are XLA's."""
+
+    def plainer(eqn: JaxprEqn) -> Opened:
+        if opened := opener(eqn):
+            return opened
+        if id(eqn) not in left and eqn.primitive.name == "scan":
+            return open_body(eqn) or (as_map(eqn, opener) if is_final else None)
+        return (
+            as_choice(eqn)
+            if is_final and id(eqn) not in left and eqn.primitive.name == "cond"
+            else None
+        )
+
+    def flat_body(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
+        body = split_wide_results(
+            flatten(jax.make_jaxpr(function)(*operands), opener), opener, fuses
+        )
+        jaxpr, consts = _absorbed(body, set(), opener, fuses, is_final=True)
+        return jaxpr_as_fun(closed(jaxpr))(*consts, *operands)
+
+    flat = _opened(rewritten(flat, plainer), opener)
+    targets = [eqn for eqn in flat.jaxpr.eqns if is_final and runs_as_control(eqn) and fuses(eqn)]
+    rebuilder = Rebuilder(flat.jaxpr, targets, opener, fuses, flat_body, sinks_stacks=True)
+    return rewritten(flat, rebuilder) if targets else flat
+
+
+def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
     name = eqn.primitive.name
     if name in ("argmax", "argmin"):
         return _with_narrow_indices(eqn)
     if name == "cond" and eqn.params.get("branches_platforms") == (("mosaic",), None):
         return eqn.params["branches"][1], eqn.invars[1:]  # As in `diag`. The first is Pallas's.
+    if name == "scan" and eqn.params["length"] == 0 and (scan := ScanBody.of(eqn)):
+        return _without_steps(eqn, scan)
     if not is_final and _rules_beside_jvp(eqn) == {"vjp_fwd"} and "jvp" not in _own_rules(eqn):
         return _as_custom_vjp(eqn)
     if eqn.primitive in OUR_BODIES:
@@ -100,6 +156,15 @@ def open_call(
             name in RULED_CALLS and is_final
         )
     return open_body(eqn) if opens else None
+
+
+def _without_steps(eqn: JaxprEqn, scan: ScanBody) -> tuple[ClosedJaxpr, Sequence[Atom]]:
+    carries, stacks = eqn.invars[scan.shared :][: scan.carried], eqn.outvars[scan.carried :]
+
+    def unchanged(*values: Any) -> list[Any]:
+        return [*values, *(jnp.zeros(shape_of(var), dtype_of(var)) for var in stacks)]
+
+    return jax.make_jaxpr(unchanged)(*(atom.aval for atom in carries)), carries
 
 
 def _own_rules(eqn: JaxprEqn) -> dict[str, Any]:
@@ -120,7 +185,7 @@ def _rules_beside_jvp(eqn: JaxprEqn) -> set[str]:
     return set(rules) - ({"jvp", *agreeing} if "jvp" in rules else set())
 
 
-def _as_custom_vjp(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+def _as_custom_vjp(eqn: JaxprEqn) -> Opened:
     """That brings a rule for reverse mode alone through `jvp`."""
     if eqn.effects or called_body(eqn) is None:
         return None
@@ -138,7 +203,7 @@ def _places_arrays(eqn: JaxprEqn) -> bool:
     return any(isinstance(sharding, jax.sharding.Sharding) for sharding in shardings)
 
 
-def _with_narrow_indices(eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+def _with_narrow_indices(eqn: JaxprEqn) -> Opened:
     """Indices are widened afterwards, so JAX's x64 mode needs no 64-bit adapter for them."""
     aval: Any = eqn.invars[0].aval
     (axis,), dtype = eqn.params["axes"], eqn.params["index_dtype"]
@@ -168,7 +233,7 @@ class _Masker:
                     left, right = eqn.invars
                     self.targets[id(eqn)] = [flags[mask], right if left is mask else left]
 
-    def __call__(self, eqn: JaxprEqn) -> tuple[ClosedJaxpr, Sequence[Atom]] | None:
+    def __call__(self, eqn: JaxprEqn) -> Opened:
         if (operands := self.targets.get(id(eqn))) is None:
             return None
         result: Any = eqn.outvars[0].aval
@@ -190,17 +255,18 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     """Why the equation cannot join a region on any adapter, if it cannot."""
     name = eqn.primitive.name
     kind = next((kind for kind, names in _KINDS.items() if name.startswith(names)), None)
+    if is_control(eqn) and (inner := reason_within(eqn, options, obstacle)):
+        return inner
     if eqn.effects:
         return kind if kind == "a collective" else "an effect"
     if eqn.primitive in OUR_BODIES:
         if eqn.params["options"] != options:
             return "traced under other options"
-    elif any(map(_rules_beside_jvp, within(eqn) if name == "remat2" else [eqn])):
+    elif any(map(_rules_beside_jvp, within(eqn) if name in ("remat2", *CONTROL_FLOW) else [eqn])):
         return "a primitive with a rule of its own for reverse mode"
     elif name in RULED_CALLS and holds_reduction(eqn):
-        # Lowering opens it, and finds the regions inside.
-        return "a checkpoint of a loop" if name == "remat2" and holds_control_flow(eqn) else None
-    elif name not in RULES and called_body(eqn) is None:
+        return None  # Lowering opens it, and finds the regions inside.
+    elif name not in RULES and called_body(eqn) is None and not is_control(eqn):
         return kind or f"jaxwgpu has no kernel for `{name}`."
     elif any(0 in getattr(atom.aval, "shape", ()) for atom in (*eqn.invars, *eqn.outvars)):
         return "an empty array"
@@ -211,10 +277,40 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     return "a change of sharding" if name in RULES and moves_shards(eqn) else None
 
 
+def is_control(eqn: JaxprEqn) -> bool:
+    """Whether it is a loop or a branch that fuses if all in its bodies does."""
+    return _is_checkpointed_loop(eqn) or (runs_as_control(eqn) and bool(bodies_of(eqn)))
+
+
+def _is_checkpointed_loop(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name == "remat2" and holds_control_flow(eqn)
+
+
+def reason_within(eqn: JaxprEqn, options: Options, find: Finder) -> str | None:
+    """What `find` says of the first equation in its bodies of which it says anything."""
+    reasons = (_first_reason(body, options, find) for body, _ in bodies_of(eqn))
+    return next(filter(None, reasons), None)
+
+
+@functools.lru_cache(maxsize=256)
+def _first_reason(body: ClosedJaxpr, options: Options, find: Finder) -> str | None:
+    opener = functools.partial(open_call, options=options, is_final=True)
+    for eqn in flatten(body, opener).jaxpr.eqns:
+        if reason := find(eqn, options):
+            return (
+                reason
+                if is_control(eqn)
+                else f"XLA takes its steps, for `{eqn.primitive.name}` ({reason})"
+            )
+    return None
+
+
 def register_dtypes(eqn: JaxprEqn) -> set[np.dtype]:
     """Those that the equation computes in. Raises `UnsupportedError` if it has no kernel."""
     if not all(hasattr(atom.aval, "dtype") for atom in (*eqn.invars, *eqn.outvars)):
         raise UnsupportedError(f"jaxwgpu has no kernel for `{eqn.primitive}` of what is no array.")
+    if runs_as_control(eqn):
+        return {register_dtype(dtype_of(atom)) for atom in (*eqn.invars, *eqn.outvars)}
     operands = {
         atom: argument(k, shape_of(atom), dtype_of(atom))
         for k, atom in enumerate(eqn.invars)

@@ -52,7 +52,7 @@ class _Node:
         self.eqn, self.sources = eqn, sources
         self.users: list[_Node] = []
         is_view = eqn.primitive.name in MOVEMENT and all(s.is_view or not s.fuses for s in sources)
-        self.fuses = fuses and not (is_view and _is_small_slice(eqn))
+        self.fuses = fuses
         self.is_view = self.fuses and is_view
         """Whether it only rearranges what XLA has. Whoever needs it does that."""
         self.level = max((s.level + (s.is_hot and not self.fuses) for s in sources), default=0)
@@ -63,11 +63,6 @@ class _Node:
         self.in_region = False
         self.is_repeatable = False
         """Whether a later region that needs it computes it again."""
-
-
-def _is_small_slice(eqn: JaxprEqn) -> bool:
-    """Taken on the host, it saves uploading the rest."""
-    return eqn.primitive.name == "slice" and 2 * size_of(eqn.outvars[0]) < size_of(eqn.invars[0])
 
 
 def partition(

@@ -12,11 +12,12 @@ from collections.abc import Sequence
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
-from jaxwgpu.frontend.bodies import called_body, holds_reduction
+from jaxwgpu.frontend.bodies import called_body, holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.frontend.regions.one_pass import OnePass, find_exp_sums
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of
+from jaxwgpu.frontend.rules.control import translate_control
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
@@ -57,6 +58,8 @@ def translate_region(
 
     def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
         seen.update((x, arg) for x, arg in zip(eqn.invars, args, strict=True) if isinstance(x, Var))
+        if runs_as_control(eqn):
+            return translate_control(eqn, args, translate_region)
         result = eqn.outvars[0]
         is_free = result in wide and result not in pinned
         if eqn.primitive.name in (_SCALINGS if is_free else ()) or _is_square(eqn):
@@ -132,7 +135,9 @@ def _leading_to(ends: Sequence[JaxprEqn], eqns: Sequence[JaxprEqn], wide: set[Va
     """What `ends` are computed from, as far back as reductions that are computed only once."""
     pinned = {var for eqn in ends for var in variables(eqn.invars)}
     for eqn in reversed(eqns):
-        if holds_reduction(eqn):
+        if runs_as_control(eqn):
+            pinned -= set(eqn.outvars)
+        elif holds_reduction(eqn):
             largest = max(map(size_of, eqn.invars), default=0)
             pinned -= {v for v in eqn.outvars if v not in wide and size_of(v) < largest}
         if not pinned.isdisjoint(eqn.outvars):

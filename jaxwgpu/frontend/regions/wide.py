@@ -5,13 +5,16 @@ Here that decides what a later region computes again, instead of taking it over 
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from jax.extend.core import JaxprEqn, Var
 
-from jaxwgpu.frontend.bodies import holds_reduction
+from jaxwgpu.frontend.bodies import holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import Atom, variables
 from jaxwgpu.schedule.placement import MAX_ROW
+
+# A value this many times as large as its sources is worth moving into a loop, or out of one.
+VERY_WIDE = 8
 
 
 def size_of(atom: Atom) -> int:
@@ -25,20 +28,23 @@ def _makes_an_array(eqn: JaxprEqn) -> bool:
     return eqn.primitive.name in ("concatenate", "pad")
 
 
-def wide_variables(eqns: Iterable[JaxprEqn]) -> set[Var]:
+def wide_variables(eqns: Iterable[JaxprEqn], times: int = 1) -> set[Var]:
     """Give only the equations that fuse. What any other makes counts as an array."""
-    reaches: dict[Var, int] = {}  # The size of the largest array that each comes from.
-    wide: set[Var] = set()
+    return {var for var, reach in reaches_of(eqns, {}).items() if size_of(var) > times * reach}
+
+
+def reaches_of(eqns: Iterable[JaxprEqn], given: Mapping[Var, int]) -> dict[Var, int]:
+    """For each value that is no array itself, the size of the largest that it comes from."""
+    reaches = dict(given)
     for eqn in eqns:
         operands = variables(eqn.invars)
         reach = max((reaches.get(var, size_of(var)) for var in operands), default=1)
         if eqn.primitive.name == "iota":
             reach = eqn.params["shape"][eqn.params["dimension"]]
-        if _makes_an_array(eqn) and wide.isdisjoint(operands):
+        is_wide = any(size_of(var) > reaches.get(var, math.inf) for var in operands)
+        if runs_as_control(eqn) or (_makes_an_array(eqn) and not is_wide):
             continue
         for var in eqn.outvars:
-            if size_of(var) > reach:
-                wide.add(var)
-            if var in wide or not holds_reduction(eqn):
+            if size_of(var) > reach or not holds_reduction(eqn):
                 reaches[var] = reach
-    return wide
+    return reaches

@@ -152,4 +152,5 @@ ELEMENTWISE: dict[str, Rule] = {
     "bitcast_convert_type": _bitcast,
     "convert_element_type": lambda eqn, x: cast(x, eqn.params["new_dtype"]),
     "name": lambda _, x: x,
+    "optimization_barrier": lambda eqn, x, *more: refuse(eqn) if more else apply("keep", x),
 }

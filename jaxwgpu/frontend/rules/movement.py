@@ -7,14 +7,25 @@ from jax.extend.core import JaxprEqn
 
 from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, shape_of
 from jaxwgpu.ir.casts import cast
-from jaxwgpu.ir.tensors import Shape, Tensor, coordinate, select
+from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.tensors import Shape, Tensor, constant, coordinate, select
 
+TICKETED = "jaxwgpu_ticketed"
 IDENTITIES = ("copy", "stop_gradient", "pvary", "reshard", "stage", "xla_metadata_value")
 
 
 def _iota(eqn: JaxprEqn) -> Tensor:
     (result,) = eqn.outvars
     return cast(coordinate(shape_of(result), eqn.params["dimension"]), dtype_of(result))
+
+
+def _empty(eqn: JaxprEqn) -> Tensor:
+    return constant(0, register_dtype(dtype_of(eqn.outvars[0])))
+
+
+def _device_put(eqn: JaxprEqn, *arrays: Tensor) -> Sequence[Tensor]:
+    """JAX's solvers call it with no device, only to make arrays."""
+    return [refuse(eqn)] if any(own is not None for own in eqn.params["devices"]) else arrays
 
 
 def _broadcast_in_dim(eqn: JaxprEqn, x: Tensor) -> Tensor:
@@ -105,6 +116,9 @@ def _tile(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 MOVEMENT: dict[str, Rule] = {
     **dict.fromkeys(IDENTITIES, lambda _, x: x),
+    **dict.fromkeys(("empty", "empty2"), _empty),
+    TICKETED: lambda _, x, __: x,
+    "device_put": _device_put,
     "iota": _iota,
     "broadcast_in_dim": _broadcast_in_dim,
     "reshape": _reshape,

@@ -59,6 +59,7 @@ class _Scatter:
 
     def __post_init__(self) -> None:
         self.offsets = {dim: 0 for dim in range(len(self.operand)) if dim not in self.starts}
+        self.along = {d: own for d, own in self.along.items() if self.updates[own] > 1}
         for dim in [dim for dim in self.starts if dim not in self.along]:
             self._follow_if_counting(dim)
         self.listed = [d for d in range(len(self.updates)) if d not in self.along.values()]

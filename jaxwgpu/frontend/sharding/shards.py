@@ -10,6 +10,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, open_body, variables
+from jaxwgpu.frontend.regions.host import small_parts
 from jaxwgpu.frontend.regions.partition import Part, partition
 from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import shape_of
@@ -56,7 +57,11 @@ def shard_by_shard(
         with jax.disable_jit(False):  # What is jitted there is left to XLA.
             local = jax.make_jaxpr(lambda *x: _evaluate(jaxpr, mesh, x))(*shards)
         flat = _in_any_order(flatten(local, lambda _: None))
-        return run(flat, partition(flat.jaxpr, _has_kernel, _gpu_work(flat.jaxpr)), shards)
+        on_host = set(map(id, small_parts(flat.jaxpr.eqns, _has_kernel)))
+        parts = partition(
+            flat.jaxpr, lambda e: id(e) not in on_host and _has_kernel(e), _gpu_work(flat.jaxpr)
+        )
+        return run(flat, parts, shards)
 
     mapped = jax.shard_map(
         on_each_device,

@@ -1,0 +1,294 @@
+"""Do at once what control flow does a little at a time, since a dispatch costs more than a step.
+
+    fori_loop(0, n, lambda i, total: total + f(x[i]), 0)   ->   vmap(f)(x).sum(0)
+
+What that makes wide, nothing stores. This runs at lowering, on what is sure to run in a region.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.extend.core import JaxprEqn, Literal, Var, jaxpr_as_fun
+
+from jaxwgpu.frontend.bodies import ScanBody, holds_control_flow, holds_reduction, within
+from jaxwgpu.frontend.flatten import (
+    Atom,
+    Flat,
+    Opened,
+    Opener,
+    dependent_results,
+    excerpt,
+    flatten,
+    standing_for,
+    variables,
+)
+from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.scatters import reduces_by_key
+
+# A step over more elements than this keeps a GPU busy, and its loop saves memory as intended.
+SMALL_STEP = 2**24
+# Steps that must store what they make run at once only if that is no more than this in all.
+MAX_STORED = 2**26
+# Branches over fewer elements than this take less time to run than to choose between.
+SMALL_BRANCH = 2**20
+
+_TOTALS = {"add": "sum", "add_any": "sum", "max": "max", "min": "min", "or": "or", "and": "and"}
+_SETS = ("dynamic_update_slice", "scatter")
+_STORES = {
+    **dict.fromkeys(_SETS, lax.scatter),
+    **{f"scatter-{op}": getattr(lax, f"scatter_{op}") for op in ("add", "max", "min")},
+}
+
+
+def _elements(eqn: JaxprEqn) -> int:
+    if eqn.primitive.name == "dot_general":
+        (summed, _), _ = eqn.params["dimension_numbers"]
+        return size_of(eqn.outvars[0]) * math.prod(shape_of(eqn.invars[0])[d] for d in summed)
+    return max(map(size_of, (*eqn.outvars, *eqn.invars[: holds_reduction(eqn)])), default=0)
+
+
+def as_choice(eqn: JaxprEqn) -> Opened:
+    """A `cond` that runs every branch, if that is quicker than asking the GPU which to run."""
+    _, *inner = within(eqn)
+    is_dear = holds_reduction(eqn) and sum(map(_elements, inner)) > SMALL_BRANCH
+    if is_dear or any(map(holds_control_flow, inner)):
+        return None
+
+    def choose(index: Any, *operands: Any) -> list[Any]:
+        arms = (jaxpr_as_fun(branch)(*operands) for branch in eqn.params["branches"])
+        return [lax.select_n(index, *cases) for cases in zip(*arms, strict=True)]
+
+    return standing_for(choose, eqn)
+
+
+class Loop:
+    """A scan whose body is flat."""
+
+    def __init__(self, eqn: JaxprEqn, scan: ScanBody, flat: Flat) -> None:
+        self.eqn, (self.jaxpr, self.consts) = eqn, flat
+        invars, outvars, first = (
+            flat.jaxpr.invars,
+            flat.jaxpr.outvars,
+            len(flat.consts) + scan.shared,
+        )
+        self.shared, self.stacked = invars[:first], invars[first + scan.carried :]
+        self.carries = dict(zip(invars[first:], outvars[: scan.carried], strict=False))
+        self.rows = outvars[scan.carried :]
+        eqns = flat.jaxpr.eqns
+        self._makers = {var: eqn for eqn in eqns for var in eqn.outvars}
+        self._users: dict[Var, list[JaxprEqn]] = {}
+        for user in eqns:
+            for var in variables(user.invars):
+                self._users.setdefault(var, []).append(user)
+        self._results = variables(outvars)
+
+    def stride(self, carry: Var) -> Any:
+        """What a counter gains at each step."""
+        eqn = self._makers.get(new) if isinstance(new := self.carries[carry], Var) else None
+        if eqn and eqn.primitive.name == "add" and dtype_of(carry).kind in "iu":
+            left, right = eqn.invars
+            return right.val if left is carry and isinstance(right, Literal) else None
+        return None
+
+    def reads(self, carry: Var) -> list[JaxprEqn]:
+        """The equations that take a part of it."""
+        return [e for e in self.jaxpr.eqns if e.primitive.name in GATHERS and e.invars[0] is carry]
+
+    def updates(self, carry: Var) -> list[JaxprEqn]:
+        """The equations that add to a carry or store into it, if only `reads` use it besides."""
+        links, var, reads = [], carry, self.reads(carry)
+        while var is not self.carries[carry]:
+            users = [eqn for eqn in self._users.get(var, []) if not any(eqn is x for x in reads)]
+            name = users[0].primitive.name if len(users) == 1 else ""
+            if var in self._results or not (
+                name in _TOTALS or (name in _STORES and users[0].invars[0] is var)
+            ):
+                return []
+            links += users
+            (var,) = users[0].outvars
+        kinds = {_TOTALS.get(link.primitive.name, link.primitive.name) for link in links}
+        is_alone = var not in self._users and self._results.count(var) == 1
+        is_set = not kinds.isdisjoint(_SETS)
+        return (
+            links
+            if is_alone and len(kinds) == 1 and (len(links) == 1 if is_set else not reads)
+            else []
+        )
+
+    def terms(self, carry: Var) -> list[Atom]:
+        """The other operands of its `updates`."""
+        links = self.updates(carry)
+        own = {carry, *(link.outvars[0] for link in links)}
+        return [x for link in links for x in link.invars if isinstance(x, Literal) or x not in own]
+
+    def at_every_step(
+        self, wanted: Sequence[Atom], shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
+    ) -> list[Any]:
+        recipe = jaxpr_as_fun(excerpt(self.jaxpr, [*shared, *stacks], wanted))
+        each = jax.vmap(lambda row: recipe(*shared.values(), *row), axis_size=self.length)
+        return each(list(stacks.values()))
+
+    def depends(self, atoms: Sequence[Atom], on: Iterable[Var]) -> bool:
+        recipe = excerpt(self.jaxpr, self.jaxpr.invars, atoms).jaxpr
+        return any(dependent_results(recipe, on))
+
+    def updated(
+        self, carry: Var, start: Any, shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
+    ) -> Any:
+        terms = map(self.in_order, self.at_every_step(self.terms(carry), shared, stacks))
+        for link in self.updates(carry):
+            name, own = link.primitive.name, [next(terms) for _ in link.invars[1:]]
+            if name in _TOTALS:
+                start = link.primitive.bind(
+                    start, getattr(lax, f"reduce_{_TOTALS[name]}")(*own, (0,))
+                )
+            else:
+                start = _STORES[name](start, **_as_one_scatter(link, own))
+        return start
+
+    def in_order(self, stack: Any) -> Any:
+        """From the order of the rows to that of the steps, or back."""
+        return jnp.flip(stack, 0) if self.eqn.params["reverse"] else stack
+
+    def counted(self, counter: Var, start: Any) -> Any:
+        steps = lax.broadcasted_iota(dtype_of(counter), (self.length, *shape_of(counter)), 0)
+        return self.in_order(steps) * self.stride(counter) + jnp.asarray(start, steps.dtype)[None]
+
+    def are_fresh(
+        self, carry: Var, shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
+    ) -> list[Any]:
+        """For each of its `reads`, at every step, where no earlier step has set what is read."""
+        (link,) = self.updates(carry)
+        own = self.at_every_step(_indices(link), shared, stacks)
+        values = link.invars[1 if link.primitive.name == "dynamic_update_slice" else 2]
+        steps = self.in_order(lax.broadcasted_iota(np.int32, (self.length, *shape_of(values)), 0))
+        own.insert(0 if link.primitive.name == "dynamic_update_slice" else 1, steps)
+        never = jnp.full(shape_of(carry), self.length, np.int32)
+        first = lax.scatter_min(never, **_as_one_scatter(link, own))
+
+        def is_fresh(read: JaxprEqn) -> Any:
+            fill = {"fill_value": self.length} if "fill_value" in read.params else {}
+            take = jax.vmap(
+                lambda step, at: read.primitive.bind(first, *at, **read.params | fill) >= step
+            )
+            steps = self.in_order(jnp.arange(self.length, dtype=np.int32))
+            return take(steps, self.at_every_step(_indices(read), shared, stacks))
+
+        return list(map(is_fresh, self.reads(carry)))
+
+    def clears(self, carry: Var) -> bool:
+        """Whether it is set only to zeros, as the gradient of an array of rows is."""
+        (link,) = self.updates(carry)
+        value = link.invars[1 if link.primitive.name == "dynamic_update_slice" else 2]
+        while isinstance(value, Var) and (maker := self._makers.get(value)):
+            if maker.primitive.name != "broadcast_in_dim":
+                return False
+            value = maker.invars[0]
+        return isinstance(value, Literal) and value.val == 0
+
+    @property
+    def length(self) -> int:
+        return self.eqn.params["length"]
+
+    def bind(self, operands: Sequence[Any]) -> list[dict[Var, Any]]:
+        """The values of what is shared, carried and stacked."""
+        values = dict(zip(self.jaxpr.invars, [*self.consts, *operands], strict=True))
+        return [
+            {var: values[var] for var in own} for own in (self.shared, self.carries, self.stacked)
+        ]
+
+
+def _indices(eqn: JaxprEqn) -> Sequence[Atom]:
+    if eqn.primitive.name == "dynamic_update_slice":
+        return eqn.invars[2:]
+    return eqn.invars[1:] if eqn.primitive.name in GATHERS else eqn.invars[1:2]
+
+
+def _as_one_scatter(link: JaxprEqn, operands: Sequence[Any]) -> dict[str, Any]:
+    """The arguments for a store of all steps. Its other operands have those along a first axis."""
+    if link.primitive.name == "dynamic_update_slice":
+        updates, *starts = operands
+        shape = shape_of(link.invars[0])
+        cut = tuple(dim for dim, size in enumerate(shape) if updates.shape[1 + dim] < size) or (0,)
+        numbers = lax.ScatterDimensionNumbers(tuple(range(1, updates.ndim)), (), cut)
+        indices, mode = jnp.stack([starts[dim] for dim in cut], 1), "clip"
+    else:
+        (indices, updates), numbers, mode = (
+            operands,
+            link.params["dimension_numbers"],
+            link.params["mode"],
+        )
+        moved = ("update_window_dims", "scatter_indices_batching_dims")
+        numbers = numbers._replace(**{k: tuple(d + 1 for d in getattr(numbers, k)) for k in moved})
+    return dict(scatter_indices=indices, updates=updates, dimension_numbers=numbers, mode=mode)
+
+
+def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
+    """A scan of small steps as one large one, if no step needs another's result."""
+    if not (scan := ScanBody.of(eqn)):
+        return None
+    loop = Loop(eqn, scan, flatten(scan.body, opener))
+    fixed = [var for var, new in loop.carries.items() if new is var]
+    counters = [var for var in loop.carries if loop.stride(var) is not None]
+    totals = [var for var in loop.carries if var not in fixed + counters]
+    if not all(map(loop.updates, totals)) or not _is_small(loop, totals):
+        return None
+    read = [var for var in totals if loop.reads(var)]
+    places = [
+        x for var in read for own in loop.reads(var) + loop.updates(var) for x in _indices(own)
+    ]
+    cleared = [var for var in read if loop.clears(var)]
+    starts = dict(zip(loop.carries, eqn.invars[scan.shared :], strict=False))
+    known = {var: own.val for var in counters if isinstance(own := starts[var], Literal)}
+    if loop.depends(places, totals) or not all(
+        var in cleared or _reads_own_rows(loop, var, known) for var in read
+    ):
+        return None
+
+    def at_once(*operands: Any) -> list[Any]:
+        shared, starts, stacks = loop.bind(operands)
+        shared |= {var: starts[var] for var in fixed + read}
+        stacks |= {var: loop.counted(var, starts[var]) for var in counters}
+        for var in cleared:
+            taken = [own.outvars[0] for own in loop.reads(var)]
+            pairs = zip(
+                loop.are_fresh(var, shared, stacks),
+                loop.at_every_step(taken, shared, stacks),
+                strict=True,
+            )
+            stacks |= zip(taken, [jnp.where(is_fresh, x, 0) for is_fresh, x in pairs], strict=True)
+        ends = starts | {v: loop.in_order(stacks[v])[-1] + loop.stride(v) for v in counters}
+        ends |= {var: loop.updated(var, starts[var], shared, stacks) for var in totals}
+        return [*ends.values(), *loop.at_every_step(loop.rows, shared, stacks)]
+
+    return standing_for(at_once, eqn)
+
+
+def _is_small(loop: Loop, totals: Sequence[Var]) -> bool:
+    wanted = [*loop.rows, *(term for var in totals for term in loop.terms(var))]
+    step = excerpt(loop.jaxpr, loop.jaxpr.invars, wanted).jaxpr
+    inner = [each for own in step.eqns for each in within(own)]
+    stores = any(holds_control_flow(own) or reduces_by_key(own) for own in inner)
+    most = min(SMALL_STEP, MAX_STORED // loop.length) if stores else SMALL_STEP
+    return max(map(_elements, inner), default=0) <= most
+
+
+def _reads_own_rows(loop: Loop, carry: Var, counters: Mapping[Var, Any]) -> bool:
+    """Whether no step reads what an earlier one set. That is known if counters alone say where."""
+    places = [x for eqn in loop.reads(carry) + loop.updates(carry) for x in _indices(eqn)]
+    others = [var for var in loop.jaxpr.invars if var not in counters]
+    if loop.depends(places, others) or max(loop.length, size_of(carry)) > MAX_STORED:
+        return False
+
+    def are_all_fresh() -> Any:
+        stacks = {var: loop.counted(var, start) for var, start in counters.items()}
+        return jnp.stack([own.all() for own in loop.are_fresh(carry, {}, stacks)]).all()
+
+    return bool(jax.jit(are_all_fresh).lower().compile()())

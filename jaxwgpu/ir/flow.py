@@ -1,0 +1,153 @@
+"""Loops and branches, as a tree whose leaves are kernels, dispatches, shaders or a stream's passes.
+
+    repeat(step:100) carrying b3 <- b4       # After each step, b3 and b4 change places.
+        b4 = f(b3, b0[step])
+        b5[step] = g(b4)
+
+The host follows the tree. The interpreter, the executor and the streamer all do so by `drive`.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from jaxwgpu.ir.nodes import Affine, Axis
+
+Steps = tuple[Any, ...]
+Carries = tuple[tuple[int, int], ...]
+"""Pairs of buffers: one that a step reads, and one that it writes for the next step to read."""
+Counts = Mapping[Axis, int]
+"""The value of each counter around a leaf, the outermost first."""
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Runs its steps once for each value of a counter, which their positions may use."""
+
+    counter: Axis
+    steps: Steps
+    carries: Carries = ()
+
+
+@dataclass(frozen=True)
+class While:
+    """Runs its steps for as long as the carry `flag` is set. After that they change no carry."""
+
+    flag: int
+    steps: Steps
+    carries: Carries
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Runs the arm whose number the buffer `index` holds."""
+
+    index: int
+    arms: tuple[Steps, ...]
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A leaf that uploads `size` elements of an input, so that a loop need not hold all of it."""
+
+    source: int
+    start: Affine
+    size: int
+    target: int
+
+
+Flow = Repeat | While | Branch
+
+
+def bodies(flow: Flow) -> tuple[Steps, ...]:
+    return flow.arms if isinstance(flow, Branch) else (flow.steps,)
+
+
+def with_bodies(flow: Flow, new: Sequence[Steps]) -> Flow:
+    return (
+        replace(flow, arms=tuple(new)) if isinstance(flow, Branch) else replace(flow, steps=new[0])
+    )
+
+
+def flows(steps: Iterable[Any]) -> Iterator[Flow]:
+    for flow in (step for step in steps if isinstance(step, Flow)):
+        yield flow
+        yield from flows(itertools.chain(*bodies(flow)))
+
+
+def steering(steps: Iterable[Any]) -> set[int]:
+    """The buffers that the host reads or exchanges."""
+    own = ([(f.index,)] if isinstance(f, Branch) else f.carries for f in flows(steps))
+    return {buffer for pairs in own for pair in pairs for buffer in pair}
+
+
+def nested(
+    steps: Iterable[Any], outer: tuple[Axis, ...] = ()
+) -> Iterator[tuple[Any, tuple[Axis, ...]]]:
+    """Each leaf once, in order, with the counters around it."""
+    for step in steps:
+        if isinstance(step, Flow):
+            own = (*outer, step.counter) if isinstance(step, Repeat) else outer
+            yield from nested(itertools.chain(*bodies(step)), own)
+        else:
+            yield step, outer
+
+
+def leaves(steps: Iterable[Any]) -> list[Any]:
+    return [leaf for leaf, _ in nested(steps) if not isinstance(leaf, Feed)]
+
+
+def map_runs(steps: Iterable[Any], change: Callable[[list[Any]], Iterable[Any]]) -> Steps:
+    """The same tree, with each unbroken run of leaves changed. A `Feed` breaks a run."""
+    new: list[Any] = []
+    for stays, run in itertools.groupby(steps, lambda step: isinstance(step, Flow | Feed)):
+        for step in run if stays else ():
+            inner = (
+                [map_runs(body, change) for body in bodies(step)] if isinstance(step, Flow) else []
+            )
+            new.append(with_bodies(step, inner) if inner else step)
+        new += () if stays else change(list(run))
+    return tuple(new)
+
+
+def map_leaves(steps: Iterable[Any], change: Callable[[Any], Any]) -> Steps:
+    return map_runs(steps, lambda run: map(change, run))
+
+
+class Machine(Protocol):
+    def run(self, leaf: Any, counts: Counts) -> None: ...
+
+    def exchange(self, carries: Carries) -> None: ...
+
+    def read(self, buffer: int) -> int:
+        """Its first element, an unsigned integer, once all that has been run is done."""
+        ...
+
+    def steps_before_looking(self, loop: While, taken: int) -> int: ...
+
+
+def drive(steps: Iterable[Any], machine: Machine, counts: Counts) -> None:
+    for step in steps:
+        if not isinstance(step, Flow):
+            machine.run(step, counts)
+        elif isinstance(step, Repeat):
+            for count in range(step.counter.size):
+                drive(step.steps, machine, {**counts, step.counter: count})
+                machine.exchange(step.carries)
+        elif isinstance(step, While):
+            taken = 0
+            while machine.read(step.flag):
+                for _ in range(machine.steps_before_looking(step, taken)):
+                    drive(step.steps, machine, counts)
+                    machine.exchange(step.carries)
+                    taken += 1
+        else:
+            drive(step.arms[machine.read(step.index)], machine, counts)
+
+
+def is_straight(steps: Iterable[Any]) -> bool:
+    """Whether the host can run them without reading anything back."""
+    return all(isinstance(flow, Repeat) for flow in flows(steps))
