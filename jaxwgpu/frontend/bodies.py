@@ -62,7 +62,7 @@ def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if eqn.primitive in OUR_BODIES:
         with eqn.ctx.manager:  # The mesh that it was traced under.
             return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
-    if eqn.primitive.name == HIGH_CALL:
+    if eqn.primitive.name == HIGH_CALL or _is_equinox(eqn.primitive):
         return _expanded(eqn)
     if eqn.primitive.name == SOLVER:
         counts, types = eqn.params["const_lengths"], tuple(atom.aval for atom in eqn.invars)
@@ -112,8 +112,30 @@ def _unrolled(scan: ScanBody, types: tuple[Any, ...], length: int, reverse: bool
     return jax.make_jaxpr(steps)(*types)
 
 
+def is_ruled_call(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name in RULED_CALLS or _is_equinox(eqn.primitive)
+
+
+def _is_equinox(primitive: Primitive) -> bool:
+    """Equinox makes its own primitives, and Lineax's solver, from functions in plain JAX."""
+    impl = getattr(primitive.impl, "func", primitive.impl)
+    return getattr(impl, "__module__", "").startswith("equinox.")
+
+
+@functools.lru_cache(maxsize=256)
+def _implementation(
+    primitive: Primitive, types: tuple[Any, ...], **params: Any
+) -> ClosedJaxpr | None:
+    body = jax.make_jaxpr(functools.partial(primitive.impl, **params))(*types)
+    return None if any(eqn.primitive is primitive for eqn in body.jaxpr.eqns) else body
+
+
 def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if not all(hasattr(atom.aval, "dtype") for atom in (*eqn.invars, *eqn.outvars)):
+        return None
+    if eqn.primitive.name != HIGH_CALL:
+        with contextlib.suppress(TypeError):  # It needs values, or its parameters have no hash.
+            return _implementation(eqn.primitive, tuple(x.aval for x in eqn.invars), **eqn.params)
         return None
     expand = functools.partial(eqn.primitive.to_lojax, **eqn.params)
     # Outside its `shard_map`, the names of the mesh's axes are unbound.
@@ -125,8 +147,8 @@ def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
 def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
     """The equation, and all those in its bodies, however deep."""
     yield eqn
-    expanded = _expanded(eqn) if eqn.primitive.name == HIGH_CALL else None
-    expanded = eqn.params["jaxprs"].solve if eqn.primitive.name == SOLVER else expanded
+    is_hidden = eqn.primitive.name in (HIGH_CALL, SOLVER) or _is_equinox(eqn.primitive)
+    expanded = called_body(eqn) if is_hidden else None
     for jaxpr in jaxprs_in_params(eqn.params) if expanded is None else [expanded.jaxpr]:
         for inner in jaxpr.eqns:
             yield from within(inner)

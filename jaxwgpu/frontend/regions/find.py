@@ -20,12 +20,12 @@ from jaxwgpu.frontend.bodies import (
     HIGH_CALL,
     OUR_BODIES,
     PLAIN_CALLS,
-    RULED_CALLS,
     ScanBody,
     called_body,
     closed,
     holds_control_flow,
     holds_reduction,
+    is_ruled_call,
     runs_as_control,
     within,
 )
@@ -153,7 +153,7 @@ def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
         opens = eqn.params.get("is_region") and eqn.params["options"] == options
     else:
         opens = (name in PLAIN_CALLS and not _places_arrays(eqn)) or (
-            name in RULED_CALLS and is_final
+            is_final and is_ruled_call(eqn)
         )
     return open_body(eqn) if opens else None
 
@@ -264,7 +264,7 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
             return "traced under other options"
     elif any(map(_rules_beside_jvp, within(eqn) if name in ("remat2", *CONTROL_FLOW) else [eqn])):
         return "a primitive with a rule of its own for reverse mode"
-    elif name in RULED_CALLS and holds_reduction(eqn):
+    elif is_ruled_call(eqn) and holds_reduction(eqn):
         return None  # Lowering opens it, and finds the regions inside.
     elif name not in RULES and called_body(eqn) is None and not is_control(eqn):
         return kind or f"jaxwgpu has no kernel for `{name}`."
