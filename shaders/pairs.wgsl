@@ -54,6 +54,13 @@ fn main(
     //% for total in sweep.totals
     var {{ total }} = identity0();
     //% endfor
+    //% if sweep.state.shortlist
+    if (run >= size.parts) { // What earlier runs found turns most elements away.
+        //% for total in sweep.totals
+        {{ total }} = State0({{ stored_states[loop.index0] | join(", ") }});
+        //% endfor
+    }
+    //% endif
 
     for (var start = begin; start < end; start += TILE) {
         //% if shelf.types
@@ -77,10 +84,12 @@ fn main(
         //% endif
     }
 
+    //% if not sweep.state.shortlist
     if (run >= size.parts) {
         //% for total in sweep.totals
         {{ total }} = merge0(State0({{ stored_states[loop.index0] | join(", ") }}), {{ total }});
         //% endfor
     }
+    //% endif
     {{ per_row | lines(4) }}
 }

@@ -3,6 +3,21 @@
 //# Each sweep passes over the columns once: every lane merges its elements as a tree, then the
 //# lanes fold their totals together. A last pass may store something for every column.
 //# When one step covers the row there is no loop, and later passes reuse the first one's loads.
+//# Only then can a sweep be a prefix or a sort, for which the row passes through workgroup memory.
+//% macro rearrange(sweep)
+{{ sweep.per_column | lines(0) }}
+//% set places = []
+//% for c in range(columns.unroll)
+//% for e in range(columns.vector)
+//% set _ = places.append("place%d(seat, lane * %du + %du)" % (sweep.id, columns.vector, c * columns.threads * columns.vector + e))
+write{{ sweep.id }}({{ places[-1] }}, {{ sweep.masked_states[places | length - 1][0] }});
+//% endfor
+//% endfor
+rearrange{{ sweep.id }}(thread);
+//% for total in sweep.totals
+let {{ total }} = read{{ sweep.id }}({{ places[loop.index0] }});
+//% endfor
+//% endmacro
 //% macro locate_columns(start, is_whole=False)
 //% for c in range(columns.unroll)
 //% set flat = "%s + lane * %du + %du" % (start, columns.vector, c * columns.threads * columns.vector)
@@ -15,7 +30,11 @@ let column{{ c }}{{ "_%d" % e if e else "" }} = {{ ("column_at(%s, true)" if is_
 //% macro accumulate(sweep, steps)
 {{ sweep.per_column | lines(0) }}
 //% for total in sweep.totals
+//% if sweep.state.shortlist
+{{ total }} = gather{{ sweep.id }}({{ total }}, {{ sweep.masked_states[loop.index0] | join(", ") }});
+//% else
 {{ total }} = {{ "merge%d(%s, %s)" % (sweep.id, total, steps[loop.index0]) if looped else steps[loop.index0] }};
+//% endif
 //% endfor
 //% endmacro
 //% macro over_columns(body)
@@ -37,9 +56,14 @@ const LANE_STRIDE = {{ rows.threads if rows_fastest else 1 }}u;
 //% for sweep in sweeps
 //% set state = sweep.state
 //% include "parts/state.wgsl"
-//% if columns.threads > 1
+//% if sweep.rowwise
+//% include "parts/rowwise.wgsl"
+//% elif columns.threads > 1
 //% include "parts/fold.wgsl"
 //% endif
+//% endfor
+//% for state in loops
+//% include "parts/state.wgsl"
 //% endfor
 
 @compute @workgroup_size(THREADS)
@@ -83,10 +107,12 @@ fn main(
     //% for sweep in sweeps
 
     {{ sweep.per_row | lines(4) }}
-    //% for total in sweep.totals
+    //% for total in sweep.totals if not sweep.rowwise
     var {{ total }} = identity{{ sweep.id }}();
     //% endfor
-    //% if looped and columns.vector == 1
+    //% if sweep.rowwise
+    {{ rearrange(sweep) | lines(4) }}
+    //% elif looped and columns.vector == 1 and not sweep.state.shortlist
     {
         // Masking each single element is dear, and hides its state's constants, so whole steps don't.
         var start = begin;
@@ -102,7 +128,7 @@ fn main(
     //% else
     {{ over_columns(accumulate(sweep, sweep.masked_step)) | lines(4) }}
     //% endif
-    //% for total in sweep.totals if columns.threads > 1
+    //% for total in sweep.totals if columns.threads > 1 and not sweep.rowwise
     {{ total }} = fold{{ sweep.id }}({{ total }}, thread, lane);
     //% endfor
     //% endfor

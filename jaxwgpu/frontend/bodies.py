@@ -9,7 +9,10 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fun, jaxprs_in_params
 
 from jaxwgpu.frontend.rules.common import shape_of
+from jaxwgpu.frontend.rules.ordering import ORDERINGS
+from jaxwgpu.frontend.rules.randomness import DRAWS, drawing_body
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.running import CUMULATIVE, WINDOWS
 from jaxwgpu.frontend.rules.scatters import reduces_by_key
 
 OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
@@ -27,7 +30,7 @@ RULED_CALLS = (
     *("remat2", "remat_opt", "composite", HIGH_CALL, SOLVER),
 )
 CONTROL_FLOW = ("scan", "while", "cond")
-_REDUCING = {*REDUCTIONS, "dot_general"}
+_REDUCING = {*REDUCTIONS, *ORDERINGS, *CUMULATIVE, *WINDOWS, "dot_general"}
 # In a kernel, each element of a join computes every piece. XLA copies more than this faster.
 MAX_PIECES = 16
 # A loop within each element is written out if that takes no more steps, and no more equations.
@@ -64,6 +67,8 @@ def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
             return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
     if eqn.primitive.name == HIGH_CALL or _is_equinox(eqn.primitive):
         return _expanded(eqn)
+    if eqn.primitive.name in DRAWS:
+        return drawing_body(eqn)
     if eqn.primitive.name == SOLVER:
         counts, types = eqn.params["const_lengths"], tuple(atom.aval for atom in eqn.invars)
         first = counts.matvec + counts.vecmat

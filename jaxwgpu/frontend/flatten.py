@@ -10,6 +10,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as
 
 from jaxwgpu.frontend.bodies import called_body, closed
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules.randomness import DRAWS
 from jaxwgpu.frontend.translate import RULES
 
 # XLA's compiler looks for a zero in each element of a constant divisor, at 20 ns apiece.
@@ -76,7 +77,8 @@ def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
         return list(map(rename, jaxpr.outvars))
 
     def append(eqn: JaxprEqn, operands: Sequence[Atom]) -> Sequence[Var]:
-        key = _identity(eqn, operands) if eqn.primitive.name in RULES else len(eqns)
+        is_pure = eqn.primitive.name in RULES or eqn.primitive.name in DRAWS
+        key = _identity(eqn, operands) if is_pure else len(eqns)
         if key not in seen:
             seen[key] = [Var(var.aval) for var in eqn.outvars]
             eqns.append(eqn.replace(invars=list(operands), outvars=list(seen[key])))

@@ -24,7 +24,7 @@ from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, holds_reduction
 from jaxwgpu.frontend.callbacks import Callback, callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
-from jaxwgpu.frontend.flatten import Flat, assemble, variables
+from jaxwgpu.frontend.flatten import Flat, assemble, flatten, variables
 from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.find import (
     find_parts,
@@ -33,12 +33,13 @@ from jaxwgpu.frontend.regions.find import (
     reason_within,
     register_dtypes,
 )
-from jaxwgpu.frontend.regions.partition import Part, run_parts
+from jaxwgpu.frontend.regions.partition import Part, Runner, run_parts
 from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.regions.wide import size_of
-from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.rules.common import Aval, is_key
 from jaxwgpu.frontend.rules.control import Translator
 from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.randomness import wrap
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.frontend.sharding.shards import has_shards, shard_by_shard
 from jaxwgpu.frontend.tickets import tickets_of
@@ -148,6 +149,8 @@ def expand(
 ) -> Sequence[Any]:
     """One callback or, with sharded arrays, each device's callbacks between collectives."""
     how: dict[str, Any] = dict(name=name, options=options)
+    if any(map(is_key, (*body.in_avals, *body.out_avals))):
+        return _with_keys_as_words(functools.partial(expand, name, options=options), body, operands)
 
     def callback(body: ClosedJaxpr, operands: Sequence[Any], **whole: Any) -> Sequence[Any]:
         translator = functools.partial(translate_region, **whole) if name == REGION else translate
@@ -166,6 +169,23 @@ def expand(
     except UnsupportedError as cause:
         return fallback_p.bind(*operands, body=body, cause=str(cause), **how)
     return mapped(*operands)
+
+
+def _with_keys_as_words(run: Runner, body: ClosedJaxpr, operands: Sequence[Any]) -> list[Any]:
+    """A callback takes and gives only numbers."""
+
+    def as_words(arrays: Sequence[Any]) -> list[Any]:
+        return [jax.random.key_data(x) if is_key(x) else x for x in arrays]
+
+    def as_typed(arrays: Sequence[Any], avals: Sequence[Aval]) -> list[Any]:
+        return [wrap(x) if is_key(aval) else x for x, aval in zip(arrays, avals, strict=True)]
+
+    def of_words(*words: Any) -> list[Any]:
+        return as_words(jaxpr_as_fun(body)(*as_typed(words, body.in_avals)))
+
+    words = as_words(operands)
+    jaxpr, consts = flatten(jax.make_jaxpr(of_words)(*words), lambda _: None)
+    return as_typed(run(closed(jaxpr), [*consts, *words]), body.out_avals)
 
 
 def _lower_fallback(

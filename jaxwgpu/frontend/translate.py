@@ -13,17 +13,31 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import called_body
-from jaxwgpu.frontend.rules.common import dtype_of, refuse, shape_of
+from jaxwgpu.frontend.rules.common import dtype_of, is_key, refuse, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.rules.products import dot_general
+from jaxwgpu.frontend.rules.randomness import RANDOM
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.running import CUMULATIVE, WINDOWS
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, constant
 
-RULES = ELEMENTWISE | MOVEMENT | REDUCTIONS | GATHERS | SCATTERS | {"dot_general": dot_general}
+RULES = {
+    **ELEMENTWISE,
+    **MOVEMENT,
+    **RANDOM,
+    **GATHERS,
+    **SCATTERS,
+    **REDUCTIONS,
+    **ORDERINGS,
+    **CUMULATIVE,
+    **WINDOWS,
+    "dot_general": dot_general,
+}
 
 
 def translate_equation(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
@@ -55,6 +69,6 @@ def translate(
 
 
 def scalar(atom: Any, value: object) -> Tensor:
-    if shape_of(atom):
+    if shape_of(atom) or is_key(atom.aval):
         raise UnsupportedError("jaxwgpu has no kernel for a function that closes over an array.")
     return constant(np.asarray(value, dtype_of(atom)), register_dtype(dtype_of(atom)), opaque=True)

@@ -14,6 +14,8 @@ BOOL = np.dtype(np.bool_)
 I32, U32, F32 = np.dtype(np.int32), np.dtype(np.uint32), np.dtype(np.float32)
 I64, U64, F64 = np.dtype(np.int64), np.dtype(np.uint64), np.dtype(np.float64)
 C64 = np.dtype(np.complex64)
+WORDS = np.dtype([("first", U32), ("second", U32)])
+"""Two words that move as one element, as a random key's do."""
 
 WORD_BYTES = 4
 WGSL_TYPES = {
@@ -25,6 +27,7 @@ WGSL_TYPES = {
     U64: "u64",
     F64: "f64",
     C64: "vec2<f32>",
+    WORDS: "vec2<u32>",
 }
 
 
@@ -64,6 +67,7 @@ STORAGE = {
     U32: Storage(U32),
     F32: Storage(F32),
     C64: Storage(C64),
+    WORDS: Storage(WORDS),
     I64: Storage(I64, features=_INT64),
     U64: Storage(U64, features=_INT64),
     # NaN and infinity are told by their bits, which takes 64-bit integers.

@@ -21,6 +21,7 @@ from jaxwgpu.ir.nodes import (
     Node,
     Reduce,
     ReduceByKey,
+    Rowwise,
     Store,
 )
 
@@ -157,7 +158,7 @@ def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
         elif isinstance(node, Lookup):
             free.append(node.at.axes | free[node.index])
         elif isinstance(node, Reduce):
-            free.append(per_row)
+            free.append(per_row.union(kernel.columns) if isinstance(node, Rowwise) else per_row)
         else:
             axes = frozenset[Axis]().union(*(free[arg] for arg in operands(node)))
             free.append(axes - set(node.axes) if isinstance(node, Loop) else axes)
@@ -165,18 +166,26 @@ def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
 
 
 def sweeps(kernel: Kernel) -> list[dict[int, Reduce]]:
-    """The kernel's reductions by position, grouped so that each needs only earlier groups."""
+    """The kernel's reductions by position, grouped so that each needs only earlier groups.
+
+    One that is `Rowwise` is by itself.
+    """
     depths: list[int] = []
-    groups: list[dict[int, Reduce]] = []
+    groups: dict[tuple[int, int], dict[int, Reduce]] = {}
     for position, node in enumerate(kernel.nodes):
         depth = max((depths[arg] for arg in operands(node)), default=0)
         if isinstance(node, Reduce):
-            if depth == len(groups):
-                groups.append({})
-            groups[depth][position] = node
+            groups.setdefault((depth, position * isinstance(node, Rowwise)), {})[position] = node
             depth += 1
         depths.append(depth)
-    return groups
+    return [groups[key] for key in sorted(groups)]
+
+
+def inserts(kernel: Kernel) -> bool:
+    """Whether it makes a shortlist of single elements, and does not merge whole lists."""
+    if not (reduce := kernel.shortlist) or not (shortlist := reduce.monoid.shortlist):
+        return False
+    return kernel.nodes[reduce.args[shortlist.last]] == reduce.monoid.identity[shortlist.last]
 
 
 def state_dtypes(kernel: Kernel) -> list[np.dtype]:

@@ -20,8 +20,11 @@ from jaxwgpu.ir.nodes import (
     Lookup,
     Loop,
     Monoid,
+    Prefix,
     Reduce,
     ReduceByKey,
+    Rowwise,
+    Sort,
     extent,
     round_up,
 )
@@ -112,6 +115,9 @@ def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> Non
                 states[position] = _reduce_by_key(kernel, node, values[key], terms, start)
             case Index(at, dtype):
                 values[position] = _positions(kernel, at.substitute(point)).astype(dtype)
+            case Rowwise(_, args):
+                shape = extent(kernel.rows), 1, extent(kernel.columns)
+                states[position] = _rowwise(node, [np.broadcast_to(values[k], shape) for k in args])
             case Reduce(monoid, args):
                 states[position] = _reduce(kernel, monoid, [values[arg] for arg in args])
             case Loop():
@@ -152,6 +158,20 @@ def _positions(kernel: Kernel, at: Affine) -> np.ndarray:
             steps = np.array([at.stride(axis) for axis in axes]) @ coordinates
             positions = positions + steps.reshape([-1 if k == dim else 1 for k in range(3)])
     return positions
+
+
+def _rowwise(node: Rowwise, state: Arrays) -> list[np.ndarray]:
+    if isinstance(node, Sort):
+        order = np.lexsort(state[::-1])
+        return [np.take_along_axis(field, order, 2) for field in state]
+    assert isinstance(node, Prefix)
+    way = np.s_[..., :: -1 if node.is_reversed else 1]
+    state = [field[way].copy() for field in state]
+    for gap in (2**k for k in range((state[0].shape[2] - 1).bit_length())):
+        early, late = [f[..., :-gap] for f in state], [f[..., gap:] for f in state]
+        for field, merged in zip(late, merge_states(node.monoid, early, late), strict=True):
+            field[...] = merged
+    return [field[way] for field in state]
 
 
 def _reduce_by_key(

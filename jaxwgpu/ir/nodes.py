@@ -158,10 +158,21 @@ class Monoid:
     results: tuple[int, ...]
     of_many: Callable[[int], Monoid] | None = field(default=None, compare=False)
     """A cheaper way to merge that many states at once, whose fields are then its arguments."""
+    shortlist: Shortlist | None = None
 
     @property
     def dtypes(self) -> tuple[np.dtype, ...]:
         return tuple(const.dtype for const in self.identity)
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Says that a monoid keeps only the few best elements, so that most change nothing."""
+
+    last: int
+    """The field that holds the worst key kept. An element whose first field is above it loses."""
+    insert: Monoid
+    """Merges the state of a single element into any other."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +194,26 @@ class ReduceByKey(Reduce):
     axis: Axis
     op: str
     """`max` or `min` of one field, or `add` of a number in signed 32-bit digits, lowest first."""
+
+
+@dataclass(frozen=True)
+class Rowwise(Reduce):
+    """It has a result for every column, so one workgroup must hold a whole row."""
+
+
+@dataclass(frozen=True)
+class Prefix(Rowwise):
+    """The merge of the states up to each column, or from it onwards."""
+
+    is_reversed: bool
+
+
+@dataclass(frozen=True)
+class Sort(Rowwise):
+    """The states in order. They are unsigned, and the monoid keeps the lesser of two."""
+
+    is_bitonic: bool
+    """Whether a row, of a power of two, is a rotation of one that rises and then falls."""
 
 
 @dataclass(frozen=True)
@@ -243,6 +274,16 @@ class Kernel:
     @cached_property
     def by_key(self) -> ReduceByKey | None:
         return next((node for node in self.nodes if isinstance(node, ReduceByKey)), None)
+
+    @cached_property
+    def rowwise(self) -> tuple[Rowwise, ...]:
+        """With any of these, its columns can be neither cut nor reordered."""
+        return tuple(node for node in self.nodes if isinstance(node, Rowwise))
+
+    @cached_property
+    def shortlist(self) -> Reduce | None:
+        """A reduction that has one is its kernel's only reduction."""
+        return next((x for x in self.nodes if isinstance(x, Reduce) and x.monoid.shortlist), None)
 
     @property
     def results(self) -> tuple[Axis, ...]:

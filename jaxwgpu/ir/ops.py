@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxwgpu.ir.dtypes import BOOL, C64, F32, STORAGE
+from jaxwgpu.ir.dtypes import BOOL, C64, F32, STORAGE, U32, WORDS
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,29 @@ def _divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return x / y if x.dtype.kind == "f" else x // y
 
 
-def _complex(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
-    return np.stack(np.broadcast_arrays(real, imaginary), -1).view(C64)[..., 0]
+def _pair(dtype: np.dtype) -> Callable[..., np.ndarray]:
+    return lambda *halves: np.stack(np.broadcast_arrays(*halves), -1).view(dtype)[..., 0]
+
+
+def _of_half_turns(function: Callable[..., np.ndarray], zero: float) -> Callable[..., np.ndarray]:
+    """`function(pi * x)`, which is exactly 0 where the fraction of `x` is `zero`."""
+
+    def exact(x: np.ndarray) -> np.ndarray:
+        return np.where(x % 1 == zero, 0, function(np.pi * np.fmod(x, 2, dtype=float)))
+
+    return lambda x: exact(x).astype(x.dtype)
+
+
+def _threefry(key: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Threefry-2x32 with 20 rounds, by Salmon, Moraes, Dror and Shaw."""
+    keys = key["first"], key["second"], key["first"] ^ key["second"] ^ 0x1BD11BDA
+    x, y = count["first"] + keys[0], count["second"] + keys[1]
+    for block in range(1, 6):
+        for bits in (13, 15, 26, 6) if block % 2 else (17, 29, 16, 24):
+            x = x + y
+            y = x ^ (y << bits | y >> 32 - bits)
+        x, y = x + keys[block % 3], y + keys[(block + 1) % 3] + block
+    return _pair(WORDS)(x, y)
 
 
 def narrowing_op(dtype: np.dtype) -> str:
@@ -130,6 +151,10 @@ OPS: dict[str, Op] = {
             "erf_inv": (_special("erfinv"), 65),
             "lgamma": (_special("gammaln"), 130),
             "digamma": (_special("digamma"), 110),
+            "sinpi": (_of_half_turns(np.sin, 0), 25),
+            "cospi": (_of_half_turns(np.cos, 0.5), 25),
+            "bessel_i0e": (_special("i0e"), 40),
+            "bessel_i1e": (_special("i1e"), 40),
         }.items()
     },
     "and": Op(np.bitwise_and, {"iub": "{0} & {1}"}),
@@ -152,11 +177,16 @@ OPS: dict[str, Op] = {
     "le": _comparison(np.less_equal, "<="),
     "is_nan": Op(np.isnan, {"f": "is_nan_{t}({0})", "c": "is_nan_complex({0})"}, BOOL, cost=2),
     "is_finite": Op(np.isfinite, {"f": "is_finite_{t}({0})"}, BOOL, cost=2),
-    "select": Op(np.where, {"fiubc": "select({2}, {1}, {0})"}),
+    "select": Op(np.where, {"fiubcV": "select({2}, {1}, {0})"}),
     "real": Op(np.real, {"c": "{0}.x"}, F32),
     "imag": Op(np.imag, {"c": "{0}.y"}, F32),
     "conj": Op(np.conj, {"c": "vec2({0}.x, -{0}.y)"}),
-    "complex": Op(_complex, {"f": "vec2({0}, {1})"}, C64),
+    "complex": Op(_pair(C64), {"f": "vec2({0}, {1})"}, C64),
+    "words": Op(_pair(WORDS), {"u": "vec2({0}, {1})"}, WORDS, cost=0, is_32_bit=True),
+    "first_word": Op(lambda x: x["first"], {"V": "{0}.x"}, U32, cost=0),
+    "second_word": Op(lambda x: x["second"], {"V": "{0}.y"}, U32, cost=0),
+    # Most GPUs run integer instructions at half the rate.
+    "threefry": Op(_threefry, {"V": "threefry({0}, {1})"}, cost=140),
     # Right only for values that the new dtype holds; `casts.cast` has the full rules.
     "convert": Op(np.ndarray.astype, {"fiub": "{to}({0})"}, is_cast=True),
     "bitcast": Op(np.ndarray.view, {"fiu": "bitcast<{to}>({0})"}, is_cast=True),
@@ -165,7 +195,7 @@ OPS: dict[str, Op] = {
     "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
     "other_fence": Op(np.positive, {"f": "other_fence_{t}({0})"}),
     # The same value, but stored once rather than computed by each user, unless it is wide.
-    "keep": Op(np.copy, {"fiubc": "{0}"}, cost=0),
+    "keep": Op(np.copy, {"fiubcV": "{0}"}, cost=0),
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),

@@ -58,6 +58,24 @@ class Reducer:
         return self.name
 
 
+def identity_of(monoid: Monoid) -> list[Tensor]:
+    return [Constant((), const.dtype, const) for const in monoid.identity]
+
+
+def merged(monoid: Monoid, left: State, right: State) -> list[Tensor]:
+    """Element by element."""
+    values: list[Tensor] = []
+    for node in monoid.nodes:
+        if isinstance(node, Argument):
+            values.append([*left, *right][node.position])
+        elif isinstance(node, Const):
+            values.append(Constant((), node.dtype, node))
+        else:
+            assert isinstance(node, Apply)
+            values.append(tensors.apply(node.op, *(values[k] for k in node.args), dtype=node.dtype))
+    return [values[result] for result in monoid.results]
+
+
 def trace_monoid(
     name: str, identity: Sequence[Const], merge: Callable[..., State], count: int = 2
 ) -> Monoid:

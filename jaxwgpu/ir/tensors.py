@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.ir.dtypes import U32, U64, register_dtype, to_bits
-from jaxwgpu.ir.nodes import Buffer, Const, Monoid
+from jaxwgpu.ir.dtypes import U32, U64, from_bits, register_dtype, to_bits
+from jaxwgpu.ir.nodes import Buffer, Const, Monoid, Rowwise
 from jaxwgpu.ir.ops import OPS
 
 Shape = tuple[int, ...]
@@ -178,6 +178,31 @@ class Grouping(Reduction):
         return tuple(self.count if d == self.dims[0] else n for d, n in enumerate(super().shape))
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RowwiseReduction(Reduction):
+    """A prefix or a sort along one dimension, which is short enough for a workgroup."""
+
+    node: Callable[[Monoid, tuple[int, ...]], Rowwise]
+
+    @property
+    def shape(self) -> Shape:
+        return self.args[0].shape
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sorted(Tensor):
+    """`args[position]`, along `dim` in the order of the first `keys` of `args`.
+
+    How to find it depends on which elements are wanted, so `sorting.resolve` replaces it at last.
+    """
+
+    args: tuple[Tensor, ...]
+    position: int
+    dim: int
+    keys: int
+    is_stable: bool
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Reduced(Tensor):
     """One field of a reduction's state. The reduced dimensions stay, with size 1."""
@@ -235,7 +260,7 @@ class Outcome(Tensor):
 def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
     if isinstance(item, Grouping):
         return *item.args, item.key
-    if isinstance(item, Elementwise | Reduction | Control):
+    if isinstance(item, Elementwise | Reduction | Control | Sorted):
         return item.args
     if isinstance(item, Gather):
         return item.source, *item.indices
@@ -248,7 +273,7 @@ def with_sources(item: Tensor | Reduction, new: Sequence[Tensor | Reduction]) ->
     """A copy that is made of `new`, in the order of `sources`."""
     if isinstance(item, Grouping):
         return replace(item, args=tuple(new[:-1]), key=new[-1])
-    if isinstance(item, Elementwise | Reduction | Control):
+    if isinstance(item, Elementwise | Reduction | Control | Sorted):
         return replace(item, args=tuple(new))
     if isinstance(item, Gather):
         return replace(item, source=new[0], indices=tuple(new[1:]))
@@ -289,6 +314,40 @@ def coordinate(shape: Shape, along: int) -> Tensor:
     return Iota(own, U32 if shape[along] < 2**32 else U64, along)
 
 
+def number(value: int) -> Tensor:
+    """A size or a position."""
+    return constant(value % 2**32, U32, opaque=True)
+
+
+def replaced(shape: Shape, dim: int, *sizes: int) -> Shape:
+    return (*shape[:dim], *sizes, *shape[dim + 1 :])
+
+
+def along(x: Tensor, dim: int, size: int, start: int = 0, step: int = 1) -> Tensor:
+    """A slice of one dimension."""
+    if (size, start, step) == (x.shape[dim], 0, 1):
+        return x
+    zeros, ones = (0,) * len(x.shape), (1,) * len(x.shape)
+    shape = replaced(x.shape, dim, size)
+    return x.slice(shape, replaced(zeros, dim, start), replaced(ones, dim, step))
+
+
+def padded(x: Tensor, dim: int, length: int, fill: Operand, low: int = 0, gaps: int = 0) -> Tensor:
+    """`x`, which is not broadcast along `dim`, spread by `gaps`, moved by `low` and cut to size."""
+    size, shape = x.shape[dim], replaced(x.shape, dim, length)
+    if gaps and size > 1:
+        spread, pitch = replaced(x.shape, dim, size := (size - 1) * (gaps + 1) + 1), gaps + 1
+        places = [coordinate(spread, own) for own in range(len(spread))]
+        place, places[dim] = places[dim], places[dim] / pitch
+        x = select(apply("eq", places[dim] * pitch, place), gather(x, places), fill)
+    x = along(x, dim, length, -low)
+    if low > 0:
+        x = select(coordinate(shape, dim) < number(low), fill, x)
+    if low + size < length:
+        x = select(coordinate(shape, dim) < number(max(0, low + size)), x, fill)
+    return x.broadcast_to(shape)
+
+
 def gather(source: Tensor, indices: Sequence[Tensor]) -> Tensor:
     """`indices` are unsigned, broadcast together, and are scalars or have the result's rank."""
     rank = max((len(index.shape) for index in indices), default=0)
@@ -314,7 +373,27 @@ def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tenso
     args = [arg if isinstance(arg, Tensor) else constant(arg, like) for arg in operands]
     shape = np.broadcast_shapes(*(arg.shape for arg in args))
     result = next(choice for choice in (dtype, op.result, like) if choice is not None)
-    return Elementwise(shape, result, name, tuple(args))
+    return _folded(Elementwise(shape, result, name, tuple(args)))
+
+
+def _folded(x: Elementwise) -> Tensor:
+    """A driver never learns the value of an opaque integer, so we do its arithmetic."""
+    known = [arg for arg in map(_unshaped, x.args) if isinstance(arg, Constant)]
+    if x.op == "keep" or any(own.dtype.kind not in "biu" for own in (x, *x.args)):
+        return x
+    if x.op == "mul" and any(arg.const.bits == 0 for arg in known):
+        return constant(0, x.dtype).broadcast_to(x.shape)
+    if len(known) < len(x.args):
+        return x
+    op, values = OPS[x.op], [from_bits(arg.const.bits, arg.dtype) for arg in known]
+    with np.errstate(all="ignore"):
+        value = op.numpy(*values, x.dtype) if op.is_cast else op.numpy(*values)
+    is_opaque = any(arg.const.opaque for arg in known)
+    return constant(value, x.dtype, opaque=is_opaque).broadcast_to(x.shape)
+
+
+def _unshaped(x: Tensor) -> Tensor:
+    return _unshaped(x.source) if isinstance(x, View | Reshape) else x
 
 
 def fence(x: Tensor) -> Tensor:
@@ -332,6 +411,16 @@ def _is_fence(x: Tensor) -> bool:
 
 def select(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:
     return apply("select", condition, if_true, if_false)
+
+
+def rowwise(
+    node: Callable[..., Rowwise], monoid: Monoid, states: Sequence[Tensor], dim: int
+) -> list[Tensor]:
+    """A prefix or a sort of `states`, which have one shape."""
+    if states[0].shape[dim] == 1:
+        return list(states)
+    reduction = RowwiseReduction(monoid, (dim,), tuple(states), node=node)
+    return [Reduced(x.shape, x.dtype, reduction, k) for k, x in enumerate(states)]
 
 
 def reduce(monoid: Monoid, states: Sequence[Tensor], dims: Sequence[int]) -> list[Tensor]:

@@ -17,8 +17,10 @@ from jaxwgpu.ir.nodes import (
     Lookup,
     Loop,
     Node,
+    Prefix,
     Reduce,
     ReduceByKey,
+    Sort,
 )
 from jaxwgpu.ir.plan import Dispatch, Plan
 
@@ -49,6 +51,11 @@ def _node(node: Node) -> str:
         case ReduceByKey(monoid, args, key, axis):
             states = ", ".join(f"v{arg}" for arg in args)
             return f"reduce {monoid.name}({states}) by v{key} into {_axes((axis,))}"
+        case Prefix(monoid, args, is_reversed):
+            states = ", ".join(f"v{arg}" for arg in args)
+            return f"{'suffix' if is_reversed else 'prefix'} {monoid.name}({states})"
+        case Sort(_, args, is_bitonic):
+            return f"{'bitonic ' * is_bitonic}sort({', '.join(f'v{arg}' for arg in args)})"
         case Reduce(monoid, args):
             return f"reduce {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
         case Loop(monoid, args, axes):

@@ -62,7 +62,7 @@ def _verify_accesses(kernel: Kernel, program: Program) -> None:
         _require(free[store.value] <= store.at.axes, "stores many values in one place", kernel)
     if parts := kernel.parts:
         _require(parts.axis.size <= kernel.runs, "has parts with nothing in them", kernel)
-        is_partial = len(sweeps(kernel)) == 1 and not column_stores(kernel)
+        is_partial = len(sweeps(kernel)) == 1 and not (column_stores(kernel) or kernel.rowwise)
         _require(is_partial, "uses a part's result as if it were the row's", kernel)
 
 

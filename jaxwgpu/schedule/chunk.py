@@ -206,11 +206,12 @@ def _next_cut(kernel: Kernel, box: Box, windows: list[Window]) -> Axis | None:
     columns = extent(Axis(axis.name, box.get(axis, axis.size)) for axis in kernel.columns)
     sizes = {window: window.nbytes - window.table_bytes for window in windows}
     largest_first = sorted(windows, key=lambda window: -sizes[window])
+    cuttable = kernel.rows if kernel.rowwise else kernel.rows + kernel.columns
     axes = [
         axis
         for window in largest_first
         for axis, _ in sorted(window.start.terms, key=lambda term: -abs(term[1]))
-        if axis in kernel.rows + kernel.columns and box.get(axis, axis.size) > 1
+        if axis in cuttable and box.get(axis, axis.size) > 1
     ]
     # A window much smaller than the largest is not worth cutting first.
     large = {a for w in windows if 2 * sizes[w] >= max(sizes.values()) for a in w.start.axes}

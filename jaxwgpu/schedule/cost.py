@@ -3,20 +3,35 @@
 import itertools
 from collections.abc import Sequence
 
-from jaxwgpu.ir.graph import count_sweeps, free_axes
-from jaxwgpu.ir.nodes import Apply, Index, Kernel, Load, Lookup, Loop, Node, Reduce, extent
+from jaxwgpu.ir.graph import count_sweeps, free_axes, inserts
+from jaxwgpu.ir.nodes import (
+    Apply,
+    Index,
+    Kernel,
+    Load,
+    Lookup,
+    Loop,
+    Node,
+    Prefix,
+    Reduce,
+    Sort,
+    extent,
+)
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 
 # Most GPUs that have 64-bit floats at all run them this much slower.
 _FLOAT64_FACTOR = 32
+# A sort compares each element about this many times.
+SORT_MERGES = 32
 # An atomic on device memory takes as long as this many instructions.
 ATOMIC_COST = 400
 
 
 def node_cost(node: Node) -> int:
     if isinstance(node, Reduce | Loop):
-        return sum(map(node_cost, node.monoid.nodes))
+        merge = sum(map(node_cost, node.monoid.nodes))
+        return merge * (SORT_MERGES if isinstance(node, Sort) else 1 + isinstance(node, Prefix))
     if isinstance(node, Apply):
         return OPS[node.op].cost * (_FLOAT64_FACTOR if node.dtype == "float64" else 1)
     return isinstance(node, Load | Lookup | Index)
@@ -40,7 +55,10 @@ def element_cost(kernel: Kernel) -> int:
         for node, cost, axes in costs
         if isinstance(node, Reduce) or not kernel.columns or axes - rows
     )
-    return max(1, count_sweeps(kernel)) * max(1, each_sweep)
+    if inserts(kernel):  # Most elements take only a test.
+        each_sweep -= sum(node_cost(x) * 15 // 16 for x in kernel.nodes if isinstance(x, Reduce))
+    # A row that stays in registers is computed once.
+    return (1 if kernel.rowwise else max(1, count_sweeps(kernel))) * max(1, each_sweep)
 
 
 def loop_iterations(kernel: Kernel) -> int:

@@ -27,6 +27,7 @@ from jaxwgpu.ir.tensors import (
     Reduced,
     Reduction,
     Reshape,
+    RowwiseReduction,
     Scan,
     Slice,
     Tensor,
@@ -74,7 +75,7 @@ class _Cutter:
         self._steps: list[Kernel | Flow] = []
 
     def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
-        tensors = [tensor for tensor, _ in computation.outputs]
+        tensors = [x.source if isinstance(x, Reshape) else x for x, _ in computation.outputs]
         self.placement = place(tensors, self._limits)
         for item in self.placement.stored:
             if isinstance(item, Control):
@@ -198,6 +199,9 @@ class _Builder:
             key, axis = self._lower(item.key, index), Axis("key", item.count)
             values = self._graph.fields(ReduceByKey(item.monoid, tuple(values), key, axis, item.op))
             kept[item.dims[0]] = [axis]
+        elif isinstance(item, RowwiseReduction):
+            values = self._graph.fields(item.node(item.monoid, tuple(values)))
+            kept = dict(enumerate(axes))
         elif isinstance(item, Reduction):
             values = self._graph.fields(Reduce(item.monoid, tuple(values)))
         at = Affine.dense([axis for own in kept.values() for axis in own])

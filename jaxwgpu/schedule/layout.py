@@ -54,7 +54,8 @@ def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
 
     def join(axes: Sequence[Axis], prefix: str) -> tuple[Axis, ...]:
         runs: list[list[Axis]] = []
-        for axis in sorted(axes, key=lambda axis: -abs(main.stride(axis) or float("inf"))):
+        by_stride = sorted(axes, key=lambda axis: -abs(main.stride(axis) or float("inf")))
+        for axis in axes if kernel.rowwise and axes is kernel.columns else by_stride:
             if runs and _joins(kernel, runs[-1], axis):
                 runs[-1].append(axis)
             else:

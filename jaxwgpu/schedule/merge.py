@@ -4,6 +4,7 @@ Siblings share a pass. A kernel that needs another's result for the same row, as
 sum, takes that from a register, and the result is stored only if some other kernel wants it.
 """
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
@@ -16,7 +17,9 @@ from jaxwgpu.ir.plan import Program
 from jaxwgpu.schedule.cost import finishes_its_loops
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.rowwise import holds_a_row
 from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import peel
 
 # Past these, a kernel's registers, workgroup memory and compile time cost more than a pass saves.
 MAX_NODES = 1024
@@ -48,6 +51,7 @@ def _merge_run(
         if kernel.writes & wanted:
             kernels.insert(0, _storing(kernel, wanted))
             wanted |= kernels[0].reads
+    kernels = [own for kernel in kernels for own in _row_by_row(kernel, kernels, buffers)]
     # A kernel joins only one of those that it needs. The second round brings in the others.
     merged = _merge_in_order(kernels, outputs, buffers, limits)
     merged = _merge_in_order(merged, outputs, buffers, limits)
@@ -57,6 +61,20 @@ def _merge_run(
         if len(own := _row_scratch(kernel, outputs)) > 1:
             places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
     return [relocate(kernel, places) for kernel in merged]
+
+
+def _row_by_row(kernel: Kernel, run: Sequence[Kernel], buffers: Buffers) -> list[Kernel]:
+    """Reduce each row of a prefix or a sort first, so that those need not be stored."""
+    if kernel.by_key or kernel.rowwise or kernel.shortlist or kernel.loops:
+        return [kernel]
+    for host in (own for own in run if own.rowwise and own.writes & kernel.reads):
+        for store, load in itertools.product(host.stores, kernel.loads):
+            known = _matching_axes(load.at, store.at) if load.buffer == store.buffer else {}
+            crossing = tuple(axis for axis in kernel.columns if known.get(axis) in host.rows)
+            is_whole = len(known) == len(kernel.rows + kernel.columns)
+            if is_whole and crossing and set(host.columns) <= set(map(known.get, kernel.columns)):
+                return peel(kernel, crossing, buffers)
+    return [kernel]
 
 
 def _storing(kernel: Kernel, wanted: Set[int]) -> Kernel:
@@ -111,11 +129,14 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -
         and len(state_dtypes(kernel)) <= MAX_STATES
         and len(sweeps(kernel)) <= MAX_SWEEPS
         and finishes_its_loops(kernel, limits)
+        and (not kernel.rowwise or holds_a_row(kernel, limits))
     )
 
 
 def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]:
-    if first.by_key or second.by_key or any(own.buffer in first.writes for own in second.lookups):
+    if any(own.by_key or own.shortlist for own in (first, second)):
+        return
+    if any(own.buffer in first.writes for own in second.lookups):
         return
     is_dependent = bool(first.writes & second.reads)
     if not is_dependent and _are_small_twins(first, second):
@@ -171,6 +192,8 @@ def _completed(known: Renaming, host: Kernel, guest: Kernel) -> Renaming | None:
     if len(targets) < len(old_axes) or any(old.size != new.size for old, new in renaming.items()):
         return None
     if guest.columns and {renaming[axis] for axis in guest.columns} != set(host.columns):
+        return None
+    if guest.rowwise and tuple(renaming[axis] for axis in guest.columns) != host.columns:
         return None
     is_whole = targets == set(new_axes) and not (host.loops and not guest.columns)
     return renaming if is_whole or targets == set(host.rows) else None

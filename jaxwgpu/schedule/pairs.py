@@ -27,7 +27,7 @@ def reuse(kernel: Kernel) -> float:
 
 def rearrange(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel] | None:
     """Kernels that do the same work in a better shape, if there is one."""
-    if kernel.by_key or reuse(kernel) <= 1:
+    if kernel.by_key or kernel.rowwise or kernel.shortlist or reuse(kernel) <= 1:
         return None
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)

@@ -28,6 +28,7 @@ from jaxwgpu.ir.tensors import (
     Outcome,
     Reduction,
     Reshape,
+    RowwiseReduction,
     Shape,
     Slice,
     Tensor,
@@ -42,6 +43,8 @@ from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 BYTE_COST = 10
 # ...and this many in the time that one more dispatch takes.
 DISPATCH_COST = 10**8
+# Addressing and loading what is cached takes this many.
+LOAD_COST = 4
 # A product computes each operand again for every this many steps along its other side.
 BLOCK_SIDE = 128
 # Beside that many terms, this many instructions for an operand go unnoticed.
@@ -121,6 +124,10 @@ class _Uses:
     def __init__(self, order: Sequence[Item], outputs: Sequence[Tensor]) -> None:
         self.direct = Counter(source for item in order for source in set(sources(item)))
         self.direct.update(set(outputs))
+        self.sliced = Counter[Item]()
+        """The elements in all the slices of each."""
+        for cut in (item for item in order if isinstance(item, Slice)):
+            self.sliced[cut.source] += cut.size
         self.kernels: dict[Item, set[tuple[Shape, ...]]] = defaultdict(set)
         for output in outputs:
             self.kernels[output].add((output.shape,))
@@ -164,7 +171,7 @@ class _Placer:
     def add_reduction(self, item: Reduction) -> None:
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = replace(recipe, work=recipe.work | {item})
-        if _size(item) <= recipe.reach or isinstance(item, Grouping):
+        if _size(item) <= recipe.reach or isinstance(item, Grouping | RowwiseReduction):
             self._store(item)
         elif self._unrolls(item):
             self._recipes[item] = replace(recipe, copies=recipe.copies * length)
@@ -223,8 +230,20 @@ class _Placer:
         recipes[item] = replace(recipe, work=recipe.work | {item}) if is_arithmetic else recipe
         is_shared = self._uses.direct[item] > 1 and (item.size > recipe.reach or recipe.nesting)
         is_kept = is_arithmetic and item.op == "keep" and 1 < item.size <= recipe.reach
-        if is_kept or (is_shared and self._is_dear(item) and self._spend(item)):
+        gains = (is_shared and self._is_dear(item)) or self._slices_overlap_dearly(item)
+        if is_kept or (gains and self._spend(item)):
             self._store(item)
+
+    def _slices_overlap_dearly(self, item: Tensor) -> bool:
+        """As those of a stencil or a short window do, each of which computes it again."""
+        repeats = self._uses.sliced[item] / max(1, item.size) - 1
+        if repeats <= 0:
+            return False
+        recipe = self._recipes[item]
+        cost = (
+            recipe.cost + LOAD_COST * item.size * len(recipe.joined) + item.size * len(recipe.steps)
+        )
+        return cost * repeats > 2 * BYTE_COST * _nbytes(item) + DISPATCH_COST
 
     def _from_sources(self, item: Item) -> _Recipe:
         return _combined([self._recipes[own] for own in sources(item)] or [_Recipe(_size(item))])

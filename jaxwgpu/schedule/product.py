@@ -165,7 +165,7 @@ def as_products(kernel: Kernel) -> list[Product]:
     """Each way in which the kernel is a product, from the one that leaves it the least work."""
     if len(sweeps(kernel)) > 1 or column_stores(kernel) or not (kernel.columns or kernel.loops):
         return []
-    if kernel.by_key:
+    if kernel.by_key or kernel.rowwise or kernel.shortlist:
         return []
     whole = Product(_as_loops(kernel), kernel.rows, (), ())
     is_nested = not whole.loops.keys().isdisjoint(needed(kernel.nodes, whole.args))

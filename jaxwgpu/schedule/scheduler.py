@@ -19,7 +19,9 @@ from jaxwgpu.schedule.loops import hoist_invariants
 from jaxwgpu.schedule.merge import merge
 from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
+from jaxwgpu.schedule.rowwise import choose_rowwise
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
+from jaxwgpu.schedule.shortlists import choose_shortlist
 from jaxwgpu.schedule.slabs import hoist
 from jaxwgpu.schedule.split import detach, split, storing_identities
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
@@ -65,6 +67,10 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch
         yield from _tile_each(pieces, buffers, limits)
     elif kernel.by_key:
         yield from _tile_by_key(kernel, buffers, limits)
+    elif kernel.rowwise:
+        yield from _run_as(kernel, choose_rowwise(kernel, buffers, limits), None, buffers, limits)
+    elif kernel.shortlist:
+        yield from _run_as(*choose_shortlist(kernel, buffers, limits), buffers, limits)
     elif product := find_product(kernel, limits):
         yield from _run_as(*choose_blocks(kernel, product, limits), buffers, limits)
     elif wants_staging(kernel):

@@ -112,7 +112,7 @@ def _choose_cut(kernel: Kernel, slabs: list[_Slab], excess: float) -> tuple[Axis
         lacking, fitting = sum(axis not in axes for axes in loops), int(axis.size / excess)
         fitting = 1 << (max(fitting, 1).bit_length() - 1)
         if axis in kernel.columns:
-            return [((lacking, 1), axis, max(fitting, 2))]
+            return [] if kernel.rowwise else [((lacking, 1), axis, max(fitting, 2))]
         enough = max(fitting, ceil_div(MIN_ROWS * axis.size, rows))
         return [((lacking, 0), axis, enough), ((lacking, 2), axis, fitting)]
 

@@ -18,6 +18,8 @@ THREADS = 128
 MAX_ROWS = 4
 # ...as long as their operands and states need no more registers than this.
 ROW_REGISTERS = 32
+# ...and the work comes to a tile of 128 columns for each of 1,024 workgroups.
+IDLE_TILES = 2**17
 # Columns in one step: enough to hide the loop's own cost, within this many statements.
 MAX_COLUMNS = 16
 STEP_STATEMENTS = 2048
@@ -63,7 +65,10 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
 
     threads = power_of_two(extent(spread), min(THREADS, limits.threads))
     most_rows, most_columns = (1, LOOPED_COLUMNS) if kernel.loops else (MAX_ROWS, MAX_COLUMNS)
-    rows = power_of_two(extent(spread) // threads, min(most_rows, ROW_REGISTERS // registers))
+    most_rows = min(most_rows, ROW_REGISTERS // registers)
+    if not limits.software:
+        most_rows = min(most_rows, extent(kernel.rows + kernel.columns) // (threads * IDLE_TILES))
+    rows = power_of_two(extent(spread) // threads, most_rows)
     # Shared values are packed in vectors of four, of up to two words each.
     staged = [kernel.nodes[p] for p in staged_nodes(kernel, len(spread))]
     dtypes = [node.dtype for node in staged if not isinstance(node, Reduce | Loop)]

@@ -114,7 +114,7 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             width > 1
             and not is_merged
             and all(lookup.buffer != buffer for lookup in kernel.lookups)
-            and dtype.kind != "c"  # Already a vector.
+            and dtype.kind not in "cV"  # Already a vector.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
             and all(is_vector(at, dtype) for at in positions)
         )

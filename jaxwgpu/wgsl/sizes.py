@@ -36,7 +36,7 @@ class Sizes(dict[str, int]):
         if const.dtype.kind == "b":
             return f"({self.field(name, const.bits)} != 0u)" if const.opaque else str(value).lower()
         # WGSL reads an integer literal as a signed 64-bit number, and its minus sign afterwards.
-        has_literal = const.dtype.kind != "c" and abs(value.item()) < 2**63 - 1
+        has_literal = const.dtype.kind not in "cV" and abs(value.item()) < 2**63 - 1
         if has_literal and not const.opaque:
             return f"{wgsl_type}({value.item()!r})"
         if const.dtype.itemsize == WORD_BYTES:
@@ -45,7 +45,7 @@ class Sizes(dict[str, int]):
             self.field(f"{name}_low", const.bits),
             self.field(f"{name}_high", const.bits >> 32),
         )
-        if const.dtype.kind == "c":
+        if const.dtype.kind in "cV":
             return f"bitcast<{wgsl_type}>(vec2({low}, {high}))"
         return f"bitcast<{wgsl_type}>(u64({low}) | (u64({high}) << 32u))"
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Apply, Argument, Const, Loop, Monoid, Node, Reduce
+from jaxwgpu.ir.nodes import Apply, Argument, Const, Loop, Monoid, Node, Reduce, Shortlist
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.wgsl.sizes import Sizes
 
@@ -49,18 +49,25 @@ class Merge:
 class StateStruct:
     """What `parts/state.wgsl` fills in, for monoids by the positions of their reductions.
 
-    With `gathered`, there is also a function that merges that many states into a total.
+    With `gathered`, there is also a function that merges that many states into a total. With a
+    `shortlist`, those are of single elements.
     """
 
     def __init__(
-        self, name: str, monoids: Mapping[int, Monoid], sizes: Sizes, gathered: int = 0
+        self,
+        name: str,
+        monoids: Mapping[int, Monoid],
+        sizes: Sizes,
+        gathered: int = 0,
+        shortlist: Shortlist | None = None,
     ) -> None:
-        self.id = name
+        self.id, self.gathered, self.shortlist = name, gathered, shortlist
         self.types: list[str] = []
         self.identity: list[str] = []
         self.first_fields: dict[int, int] = {}
         merge = Merge("merge", ["a", "b"])
         gather = Merge("gather", ["total", *(f"s{k}" for k in range(gathered))])
+        gather = Merge("insert", ["total", "one"]) if shortlist else gather
         self.merges = [merge, gather] if gathered else [merge]
         for position, monoid in monoids.items():
             first = self.first_fields[position] = len(self.types)
@@ -70,7 +77,8 @@ class StateStruct:
             ]
             merge.add(monoid, f"m{position}", first, sizes)
             if gathered:
-                gather.add(_of_many(monoid, 1 + gathered), f"g{position}", first, sizes)
+                own = shortlist.insert if shortlist else _of_many(monoid, 1 + gathered)
+                gather.add(own, f"g{position}", first, sizes)
 
 
 def _of_many(monoid: Monoid, count: int) -> Monoid:

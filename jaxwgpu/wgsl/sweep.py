@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from jaxwgpu.ir.nodes import Field, Kernel, Reduce
+from jaxwgpu.ir.graph import inserts
+from jaxwgpu.ir.nodes import Field, Kernel, Reduce, Rowwise
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.values import Slot, Values
@@ -23,6 +24,8 @@ class Sweep:
     """For each total, what a thread loaded for it in one step."""
     masked_states: list[list[str]] = field(default_factory=list)
     """The same, without the columns that lie past the end."""
+    rowwise: Rowwise | None = None
+    """If it is one, a thread has a total for each of its columns."""
 
     @property
     def whole_step(self) -> list[str]:
@@ -45,15 +48,19 @@ def emit_sweep(
 ) -> Sweep:
     """If the skeleton `gathers`, it merges a whole step's states by one function."""
     monoids = {at: reduce.monoid for at, reduce in reduces.items()}
-    state = StateStruct(str(number), monoids, sizes, gathers * len(values.slots(kernel.columns)))
-    sweep = Sweep(number, state)
+    first = next(iter(reduces.values()))
+    shortlist = first.monoid.shortlist if inserts(kernel) else None
+    gathered = len(values.slots(kernel.columns)) if gathers or shortlist else 0
+    state = StateStruct(str(number), monoids, sizes, gathered, shortlist)
+    sweep = Sweep(number, state, rowwise=first if isinstance(first, Rowwise) else None)
     args = [arg for reduce in reduces.values() for arg in reduce.args]
     sweep.per_row, sweep.per_column = values.compute(args)
     elements = values.slots(kernel.rows + kernel.columns)
-    for row in values.slots(kernel.rows):
+    axes = frozenset(kernel.rows + kernel.columns if sweep.rowwise else kernel.rows)
+    for row in values.slots(axes):
         total = f"total{number}{row.suffix}"
         sweep.totals.append(total)
-        own = [slot for slot in elements if values.narrow(slot, frozenset(kernel.rows)) == row]
+        own = [slot for slot in elements if values.narrow(slot, axes) == row]
         _add_steps(sweep, own, args, values)
         for position, node in enumerate(kernel.nodes):
             if isinstance(node, Field) and node.of in reduces:
@@ -69,8 +76,9 @@ def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values)
     """Each vector is masked whole, after its own tree, so that the driver can fold the constants
     in freshly lifted states."""
     whole, masked = [], []
-    for column, group in itertools.groupby(slots, key=values.column):
-        elements = list(group)
+    vectors = [list(group) for _, group in itertools.groupby(slots, key=values.column)]
+    for elements in [[slot] for slot in slots] if sweep.state.shortlist else vectors:
+        column = values.column(elements[0])
         states = [", ".join(values.name(arg, slot) for arg in args) for slot in elements]
         tree = _tree(sweep, [f"State{sweep.id}({state})" for state in states])
         whole.append(f"state{sweep.id}{elements[0].suffix}")

@@ -34,6 +34,12 @@ def _halvings(count: int) -> list[int]:
     return [count >> shift for shift in range(1, count.bit_length())]
 
 
+def _network(count: int) -> list[tuple[int, int]]:
+    """The pairs to put in order, one after another, to sort a power of two of elements."""
+    masks = (own for run in _halvings(count)[::-1] for own in (2 * run - 1, *_halvings(run)))
+    return [(k, k ^ mask) for mask in masks for k in range(count) if k < k ^ mask]
+
+
 @functools.cache
 def library() -> dict[str, str]:
     """The functions of `shaders/lib` by name, each with the comment above it."""
@@ -57,7 +63,7 @@ def _link(source: str) -> str:
 
 
 def fill(name: str, **values: object) -> str:
-    return _environment().get_template(name).render(halvings=_halvings, **values)
+    return _environment().get_template(name).render(halvings=_halvings, network=_network, **values)
 
 
 def render(name: str, **values: object) -> str:

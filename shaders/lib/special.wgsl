@@ -84,3 +84,36 @@ fn digamma_f32(x: f32) -> f32 {
     let is_undefined = is_nan_f32(x) | (is_negative & (round_f32(x) == x));
     return select(select(shifted, shifted - pole, is_low), from_bits_f32(0x7fc00000u), is_undefined);
 }
+
+// `x` less its whole turns, which is exact. NaN for an infinity.
+fn turns_of_half_turns(x: f32) -> vec2<u32> {
+    let near = fence_f32(x - 2.0 * round(0.5 * x));
+    let count = round(2.0 * near);
+    let angle = bitcast<u32>(fence_f32(near - 0.5 * count) * {{ pi }});
+    return vec2(select(0x7fc00000u ^ size.zero, angle, is_finite_f32(x)), u32(i32(count)));
+}
+
+// A zero has the sign of `x`.
+fn sinpi_f32(x: f32) -> f32 {
+    let sine = sine_of_turns(turns_of_half_turns(abs_f32(x)));
+    return flip_f32(select(sine, abs_f32(sine), hidden_magnitude_f32(sine) == 0u), x);
+}
+
+fn cospi_f32(x: f32) -> f32 {
+    let cosine = sine_of_turns(turns_of_half_turns(x) + vec2(0u, 1u));
+    return select(cosine, abs_f32(cosine), hidden_magnitude_f32(cosine) == 0u);
+}
+
+// With p = a / (a + 4) - 1 / 2, the polynomials are minimax fits of i0e(a) sqrt(a + 1) and of
+// i1e(a) (a + 1)^1.5 / a, for every a from 0 up.
+fn bessel_i0e_f32(x: f32) -> f32 {
+    let p = fence_f32(0.5 - 4.0 / (abs_f32(x) + 4.0));
+    return rsqrt_f32(abs_f32(x) + 1.0) * {{ polynomial("p", [0.4628703, -0.27014852, 0.631581, -1.4841015, 2.6671817, -1.3966234, -7.200122, 14.184263, 10.325088, -41.42088, -25.371763, 102.929855, 47.955807, -167.42268, -45.132736, 129.98529]) }};
+}
+
+fn bessel_i1e_f32(x: f32) -> f32 {
+    let p = fence_f32(0.5 - 4.0 / (abs_f32(x) + 4.0));
+    let a = bounded_f32(abs_f32(x), 1e30);
+    let scale = fence_f32(a / (a + 1.0)) * rsqrt_f32(abs_f32(x) + 1.0);
+    return flip_f32(scale * {{ polynomial("p", [0.49962386, -0.3353705, 0.30118433, 0.46201453, -2.644067, 4.1183467, 2.7674205, -15.449212, -1.276591, 44.79028, 4.0137653, -110.38675, -13.922217, 180.22714, 16.883514, -136.91782]) }}, x);
+}

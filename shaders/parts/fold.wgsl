@@ -9,7 +9,17 @@ fn fold{{ sweep.id }}(own: {{ State }}, thread: u32, lane: u32) -> {{ State }} {
     var state = own;
     {{ shelf }}[thread] = state;
     workgroupBarrier();
-    //% for half in halvings(columns.threads)
+    //% set is_long = sweep.state.merges[0].statements | length > 128
+    //% if is_long
+    for (var half = LANES / 2u; half > 0u; half /= 2u) {
+        if (lane < half) {
+            state = merge{{ sweep.id }}(state, {{ shelf }}[thread + half * LANE_STRIDE]);
+            {{ shelf }}[thread] = state;
+        }
+        workgroupBarrier();
+    }
+    //% endif
+    //% for half in halvings(columns.threads) if not is_long
     if (lane < {{ half }}u) {
         state = merge{{ sweep.id }}(state, {{ shelf }}[thread + {{ half }}u * LANE_STRIDE]);
         {{ shelf }}[thread] = state;

@@ -14,6 +14,27 @@ fn {{ merge.name }}{{ state.id }}({{ merge.parameters | join(": " ~ State ~ ", "
 }
 
 //% endfor
+//% if state.shortlist
+// Threads that run in step each take their own next contender, so few turns serve them all.
+fn gather{{ state.id }}(start: {{ State }}{% for k in range(state.gathered) %}, s{{ k }}: {{ State }}{% endfor %}) -> {{ State }} {
+    var total = start;
+    var pending = 0u;
+    //% for k in range(state.gathered)
+    pending |= select(0u, {{ 2 ** k }}u, s{{ k }}.f0 <= total.f{{ state.shortlist.last }});
+    //% endfor
+    while (pending != 0u) {
+        let lowest = pending & (0u - pending);
+        var next = s0;
+        //% for k in range(1, state.gathered)
+        if (lowest == {{ 2 ** k }}u) { next = s{{ k }}; }
+        //% endfor
+        total = insert{{ state.id }}(total, next);
+        pending ^= lowest;
+    }
+    return total;
+}
+
+//% endif
 // Masking by `select`, since multiplying by zero would keep a NaN.
 fn keep{{ state.id }}(inside: bool, state: {{ State }}) -> {{ State }} {
     let none = identity{{ state.id }}();

@@ -41,7 +41,7 @@ def small_chunks():
             yield
     finally:  # Routes change these.
         held = connection()
-        held._features, held._submit_work = device().features, device().limits.submit_work
+        held._features, held.limits = device().features, device().limits
 
 
 def routes():
@@ -57,7 +57,7 @@ def routes():
 
         def check():
             held, x = connection(), new(shape)
-            held._features, held._submit_work = features, submit_work
+            held._features, held.limits = features, replace(held.limits, submit_work=submit_work)
             own = device().keep(x.nbytes, x.copy) if keeps else x
             assert (call(own) == x + x.max(1, keepdims=True)).all()
 

@@ -102,7 +102,7 @@ def test_the_gradient_runs_on_the_gpu_and_reaches_the_initial_value():
     with jw.profile() as counted:
         by_x, by_start = jax.block_until_ready(slopes(f32([1, 2, 3]), 4.0))
     assert_close(np.append(by_x, by_start), in_float64("softmax", [1, 2, 3, 4]))
-    assert counted.callbacks > 3
+    assert counted.callbacks == 2
 
 
 def test_an_operation_without_a_kernel_is_named():

@@ -13,47 +13,12 @@ from jax import lax
 import jaxwgpu as jw
 from jaxwgpu.frontend.rules import scatters
 from jaxwgpu.schedule.limits import Limits
+from tests.fuse.checks import check, in_a_region, with_gradient
 from tests.fuse.problems import squared_distances as distances
-from tests.support import assert_same_trees, counted, interpret_plans, labels, noise, record_plans
+from tests.support import interpret_plans, labels, noise, record_plans
 
 EXPRESSIONS = int(os.environ.get("RANDOM_INDEXING", "40"))
 MODES = ["clip", "fill", "drop", "promise_in_bounds", None]
-
-
-def in_a_region(function):
-    """Every element of the result is kept, and meets a reduction."""
-
-    def joined(x, *rest):
-        results = jax.tree.leaves(function(x, *rest))
-        return [(y, lax.stop_gradient(y).real.max()) for y in results]
-
-    return joined
-
-
-def with_gradient(function):
-    def loss(*args):
-        results = function(*args)
-        reals = [y for y in jax.tree.leaves(results) if y.dtype == "float32"]
-        terms = ((jnp.where(jnp.isfinite(y), y, 0) * noise(y.shape)).sum() for y in reals)
-        return sum(terms, 0.0), results
-
-    def both(*args):
-        reals = [k for k, x in enumerate(args) if x.dtype == "float32"]
-        return jax.grad(loss, reals, has_aux=True)(*args) if reals else function(*args)
-
-    return both
-
-
-def left_in_xla(function, *args):
-    *_, rest = str(jw.explain(function)(*args)).partition("In XLA:")
-    return [name for name in ("gather", "scatter", "dynamic_", "scan", "cond") if name in rest]
-
-
-def check(function, *args):
-    actual, profile = counted(jw.fuse(function), *args)
-    assert_same_trees(actual, jax.jit(function)(*args), terms=0.1)
-    assert not left_in_xla(function, *args)
-    return profile
 
 
 def random_expression(seed):

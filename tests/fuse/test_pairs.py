@@ -1,19 +1,17 @@
 """Work over all pairs takes linear memory. Nothing here runs, so the sizes can be huge."""
 
-import math
-import re
-
 import jax
 import jax.numpy as jnp
 import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.ir.nodes import ceil_div, extent
+from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.schedule import blocks
 from jaxwgpu.schedule.cost import loop_iterations
-from jaxwgpu.schedule.limits import MAX_POSITIONS, SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.wgsl.emit import emit_plan
+from tests.fuse.checks import assert_linear
 from tests.fuse.problems import PAIRS, gaussian, log_density, sinkhorn
 from tests.support import record_plans
 
@@ -28,19 +26,6 @@ def gradient(function):
 
 def hessian_times_vector(function):
     return lambda x, y: jax.jvp(gradient(function), (x, y), (x, y))[1]
-
-
-def assert_linear(monkeypatch, function, x, y):
-    """Neither the device nor XLA, with its loops' residuals, has an array near N x M."""
-    plans = record_plans(monkeypatch)
-    shapes = set(re.findall(r"tensor<((?:\d+x)+)", jax.jit(function).lower(x, y).as_text()))
-    sizes = [math.prod(map(int, shape.split("x")[:-1])) for shape in shapes]
-    assert plans
-    for plan in plans:
-        sizes += [buffer.size for buffer in plan.buffers]
-        for kernel in plan.kernels:
-            assert max(extent(kernel.rows), extent(kernel.columns)) <= MAX_POSITIONS
-    assert max(sizes) <= 32 * max(x.size, y.size)
 
 
 @pytest.mark.parametrize("name", PAIRS)

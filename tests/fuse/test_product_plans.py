@@ -45,7 +45,7 @@ def causal_attention(q, k, v):
 
 def test_long_attention_and_its_gradient_take_linear_memory(plan_of):
     plan = plan_of(jax.value_and_grad(causal_attention, (0, 1, 2)), *[(4, 131_072, 64)] * 3)
-    assert plan.nbytes < 2 * 2**30 and len(plan.dispatches) < 40
+    assert plan.nbytes < 2 * 2**30 and len(plan.kernels) < 40
     assert any(isinstance(step, Repeat) for step in plan.steps)
     assert count_terms(plan) <= 13 * 4 * 131_072**2 * 64
 

@@ -28,4 +28,4 @@ def test_malformed_programs_are_refused(changes, fault):
     program = Program((Buffer(4, F32), Buffer(4, F32)), (COPY,), (0,), (1,))
     verify(program)
     with pytest.raises(AssertionError, match=fault):
-        verify(replace(program, kernels=(replace(COPY, **changes),)))
+        verify(replace(program, steps=(replace(COPY, **changes),)))

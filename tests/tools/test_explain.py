@@ -57,7 +57,7 @@ def test_it_counts_only_what_a_solver_runs(wrap):
     found = jw.explain(wrap(one_step_of_cg))(x)
     with jw.profile() as counted:
         jax.block_until_ready(wrap(one_step_of_cg)(x))
-    assert found.callbacks == counted.callbacks == 2
+    assert found.callbacks == counted.callbacks == (1 if wrap is jw.fuse else 2)
     assert found.bytes_uploaded == counted.bytes_uploaded
 
 

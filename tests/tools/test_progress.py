@@ -82,7 +82,7 @@ def test_a_terminal_shows_a_stream():
 
 def test_a_terminal_shows_a_call_in_slices(monkeypatch):
     monkeypatch.setattr(device(), "limits", replace(device().limits, submit_work=2**16))
-    monkeypatch.setattr(connection(), "_submit_work", 2**16)
+    monkeypatch.setattr(connection(), "limits", device().limits)
     with standard_error(pty.openpty) as seen:
         jax.jit(lambda x: jw.sum(x, 1))(noise((2049, 257))).block_until_ready()
     assert_shown_and_erased(seen.text)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.ir.flow import Repeat
+from jaxwgpu.ir.flow import Repeat, leaves
 from jaxwgpu.schedule import blocks, slabs
 from tests.fuse.problems import squared_distances
 from tests.support import (
@@ -34,7 +34,7 @@ def limit(monkeypatch, **changes):
 
 
 def products(plans):
-    return [own for plan in plans for own in plan.dispatches if own.tiling.block]
+    return [own for plan in plans for own in leaves(plan.steps) if own.tiling.block]
 
 
 def fused(function):

@@ -47,6 +47,7 @@ from jaxwgpu.frontend.regions.partition import Part, partition
 from jaxwgpu.frontend.regions.residuals import split_wide_results
 from jaxwgpu.frontend.regions.steps import as_choice, as_map
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules.randomness import DRAWS, RANDOM
 from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, moves_shards, sharded_as
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
@@ -57,8 +58,7 @@ Finder = Callable[[JaxprEqn, Options], str | None]
 
 _KINDS = {
     "a convolution": ("conv_general_dilated",),
-    "random numbers": ("random_", "threefry"),
-    "a sort or cumulative operation": ("sort", "top_k", "cum"),
+    "random numbers other than Threefry's bits": ("random_", "rng_", "threefry", "philox"),
     "control flow, inside which regions are found": CONTROL_FLOW,
     "a map over shards, inside which regions are found": ("shard_map",),
     "a call that says where XLA runs it": ("compute_on", "fused_call"),
@@ -162,7 +162,7 @@ def _without_steps(eqn: JaxprEqn, scan: ScanBody) -> tuple[ClosedJaxpr, Sequence
     carries, stacks = eqn.invars[scan.shared :][: scan.carried], eqn.outvars[scan.carried :]
 
     def unchanged(*values: Any) -> list[Any]:
-        return [*values, *(jnp.zeros(shape_of(var), dtype_of(var)) for var in stacks)]
+        return [*values, *(jnp.zeros_like(var.aval) for var in stacks)]
 
     return jax.make_jaxpr(unchanged)(*(atom.aval for atom in carries)), carries
 
@@ -274,6 +274,8 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
         register_dtypes(eqn)
     except UnsupportedError as cause:
         return str(cause)
+    if name in (*DRAWS, *RANDOM):
+        return "random numbers in shards" if any(map(is_sharded, avals_within([eqn]))) else None
     return "a change of sharding" if name in RULES and moves_shards(eqn) else None
 
 

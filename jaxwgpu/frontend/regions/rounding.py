@@ -20,10 +20,12 @@ from jaxwgpu.frontend.rules.common import dtype_of
 from jaxwgpu.frontend.rules.control import translate_control
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.movement import MOVEMENT
+from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
 from jaxwgpu.ir import maths
 from jaxwgpu.ir.casts import before_store, narrow
 from jaxwgpu.ir.pinning import pin
+from jaxwgpu.ir.sorting import resolve
 from jaxwgpu.ir.tensors import Elementwise, Tensor, apply, fence, unfenced
 
 # One bit of an operand can change these results by a whole step.
@@ -31,11 +33,12 @@ _ABRUPT = {
     *("eq", "ne", "lt", "le", "gt", "ge", "eq_to", "lt_to", "le_to"),
     *("sign", "floor", "ceil", "round", "rem"),
     *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
-    *("scatter-max", "scatter-min"),
+    *("scatter-max", "scatter-min", "cummax", "cummin", "reduce_window_max", "reduce_window_min"),
 }
 _SCALINGS = ("mul", "exp")
 _CHAINS = ("reduce_sum", "dot_general")
 _EXACT = {*MOVEMENT, *GATHERS, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
+_EXACT |= {*ORDERINGS, "cummax", "cummin", "reduce_window_max", "reduce_window_min"}
 _EXACT |= {"scatter", "scatter-max", "scatter-min", "dynamic_update_slice"}
 
 
@@ -80,7 +83,7 @@ def translate_region(
             results = pin(results, list(seen.values()) if found is not None else args)
         return [_rounded(x, var) for x, var in zip(results, eqn.outvars, strict=True)]
 
-    return translate(body, *arguments, each=each)
+    return resolve(translate(body, *arguments, each=each))
 
 
 def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:

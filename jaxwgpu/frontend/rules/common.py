@@ -8,6 +8,7 @@ from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.ir.casts import narrow
+from jaxwgpu.ir.dtypes import WORDS
 from jaxwgpu.ir.tensors import Shape, Tensor
 
 Aval = Any
@@ -23,8 +24,13 @@ def shape_of(atom: Any) -> Shape:
     return atom.aval.shape
 
 
+def is_key(x: Any) -> bool:
+    """Whether an array or its type holds Threefry's keys."""
+    return getattr(getattr(x, "dtype", None), "name", None) == "key<fry>"
+
+
 def dtype_of(atom: Any) -> np.dtype:
-    return atom.aval.dtype
+    return WORDS if is_key(atom.aval) else atom.aval.dtype
 
 
 def wrapping(rule: Rule) -> Rule:

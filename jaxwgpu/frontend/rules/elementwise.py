@@ -124,7 +124,8 @@ _ARITHMETIC: dict[str, Rule] = {
 _SAME_NAME = (
     *("max", "min", "floor", "ceil", "is_finite", "and", "or", "xor", "eq", "lt", "le"),
     *("sqrt", "rsqrt", "cbrt", "exp2", "expm1", "log", "log2", "log1p"),
-    *("erf", "erfc", "erf_inv", "lgamma", "digamma"),
+    *("erf", "erfc", "erf_inv", "lgamma", "digamma", "bessel_i0e", "bessel_i1e"),
+    *("sinpi", "cospi"),
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"),
     *("real", "imag", "conj"),
 )

@@ -75,6 +75,8 @@ def _gather(eqn: JaxprEqn, x: Tensor, indices: Tensor) -> Tensor:
     starts = {dim: Start.of(index, before[dim], windows[dim]) for dim, index in own}
     result = _read(x, starts, along, after)
     if eqn.params["mode"] == Mode.FILL_OR_DROP:
+        if x.dtype.kind == "V":
+            raise UnsupportedError("jaxwgpu has no kernel that fills in for a random key.")
         value = np.asarray(eqn.params["fill_value"]).astype(dtype_of(eqn.outvars[0]))
         for start in starts.values():
             result = select(start.was_inside, result, constant(value, x.dtype, opaque=True))

@@ -8,7 +8,7 @@ from jax.extend.core import JaxprEqn
 from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, shape_of
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import register_dtype
-from jaxwgpu.ir.tensors import Shape, Tensor, constant, coordinate, select
+from jaxwgpu.ir.tensors import Shape, Tensor, constant, coordinate, padded, replaced, select
 
 TICKETED = "jaxwgpu_ticketed"
 IDENTITIES = ("copy", "stop_gradient", "pvary", "reshard", "stage", "xla_metadata_value")
@@ -96,16 +96,11 @@ def _stack(eqn: JaxprEqn, *pieces: Tensor) -> Tensor:
 
 def _pad(eqn: JaxprEqn, x: Tensor, fill: Tensor) -> Tensor:
     before, after = shape_of(eqn.invars[0]), shape_of(eqn.outvars[0])
-    config = eqn.params["padding_config"]
-    if any(interior and size > 1 for (_, _, interior), size in zip(config, before, strict=True)):
-        return refuse(eqn)
-    result = x.slice(after, [-low for low, _, _ in config], [1] * len(after))
-    for dim, (low, high, _) in enumerate(config):
-        if low > 0:
-            result = select(coordinate(after, dim) < low, fill, result)
-        if high > 0:
-            result = select(coordinate(after, dim) < max(0, low + before[dim]), result, fill)
-    return result
+    for dim, (low, high, gaps) in enumerate(eqn.params["padding_config"]):
+        if low or high or gaps:
+            x = x.broadcast_to(replaced(x.shape, dim, before[dim]))
+            x = padded(x, dim, after[dim], fill, int(low), int(gaps))
+    return x
 
 
 def _tile(eqn: JaxprEqn, x: Tensor) -> Tensor:

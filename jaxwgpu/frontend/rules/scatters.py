@@ -22,25 +22,21 @@ from jaxwgpu.ir.nodes import Affine, Axis
 from jaxwgpu.ir.points import affine_at
 from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.reducers.groups import EXTREMES, Groups
-from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gather, select
+from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gather, number, select
 
 # Asking this many updates takes about as long as writing and reading a table of sums.
 MAX_ASKED = 32
-
-
-def _number(value: int) -> Tensor:
-    return constant(value % 2**32, U32, opaque=True)
 
 
 def _all(flags: list[Tensor]) -> Tensor:
     return functools.reduce(operator.and_, flags or [constant(True, BOOL)])
 
 
-def _flat(positions: Mapping[int, Tensor], shape: Shape) -> Tensor:
+def flat_position(positions: Mapping[int, Tensor], shape: Shape) -> Tensor:
     """The row-major position along some dimensions. No binding holds a table that would wrap it."""
     (_, flat), *rest = positions.items() or [(0, constant(0, U32))]
     for dim, position in rest:
-        flat = flat * _number(shape[dim]) + position
+        flat = flat * number(shape[dim]) + position
     return flat
 
 
@@ -84,8 +80,8 @@ class _Scatter:
         position, window = coordinate(shape, dim), self._window(dim)
         if start is None and window == self.operand[dim]:
             return position, []
-        position -= _number(self.offsets[dim]) if start is None else start
-        return apply("min", position, _number(window - 1)), [position < _number(window)]
+        position -= number(self.offsets[dim]) if start is None else start
+        return apply("min", position, number(window - 1)), [position < number(window)]
 
     def _followed(self, shape: Shape) -> tuple[list[Tensor], list[Tensor]]:
         """As far as no index decides it: each element's place in the updates, and its tests."""
@@ -126,7 +122,7 @@ class _Scatter:
 
     def _groups(self) -> Groups:
         own = {d: moved(start, self.along.get(d), self.updates) for d, start in self.starts.items()}
-        key, count = _flat(own, self.operand), math.prod(self.operand[dim] for dim in own)
+        key, count = flat_position(own, self.operand), math.prod(self.operand[dim] for dim in own)
         if self.drops:
             key = select(_all([own.was_inside for own in self.starts.values()]), key, 2**32 - 1)
         windows = (self.along[dim] for dim in self.starts if dim in self.along)
@@ -138,7 +134,7 @@ class _Scatter:
     def _spread(self, op: str, table: Tensor, groups: Groups) -> Tensor:
         place, tests = self._followed(self.operand)
         own = {dim: coordinate(self.operand, dim) for dim in self.starts}
-        place[groups.dims[0]] = _flat(own, self.operand)
+        place[groups.dims[0]] = flat_position(own, self.operand)
         result = gather(table, place)
         return select(_all(tests), result, _identity(op, table)) if tests else result
 
@@ -152,7 +148,7 @@ class _Scatter:
                 f"jaxwgpu cannot order {self.count:,} updates. The limit is {MAX_INDEXED:,}."
             )
         listed = {dim: coordinate(self.updates, dim) for dim in self.listed}
-        numbers = _flat(listed, self.updates) + 1
+        numbers = flat_position(listed, self.updates) + 1
         if self.count > MAX_ASKED and math.prod(self.updates) > 2 * math.prod(self.operand):
             # A second pass can stream so many updates, where a gather needs them all at once.
             groups = self._groups()
@@ -163,7 +159,7 @@ class _Scatter:
         winners = self.reduce("max", numbers)
         rest = apply("max", winners, 1) - 1
         for dim in reversed(self.listed[1:]):
-            size = _number(self.updates[dim])
+            size = number(self.updates[dim])
             listed[dim], rest = apply("rem", rest, size), rest / size
         place, _ = self._source(listed | {self.listed[0]: rest}, self.operand)
         return select(winners > 0, gather(updates, place), x)

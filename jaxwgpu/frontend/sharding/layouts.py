@@ -13,7 +13,9 @@ from jaxwgpu.frontend.rules.common import Aval, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.indexing import gather_dimensions
 from jaxwgpu.frontend.rules.movement import IDENTITIES
+from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
+from jaxwgpu.frontend.rules.running import CUMULATIVE, WINDOWS, windows_of
 from jaxwgpu.frontend.rules.scatters import SCATTERS, scatter_dimensions
 from jaxwgpu.ir.tensors import Shape
 
@@ -198,6 +200,12 @@ def _destinations(eqn: JaxprEqn, position: int) -> Sequence[int | None]:
         return [None if dim in params["axes"] else kept.index(dim) for dim in dims]
     if name.startswith("scatter"):
         return _scattered_to(eqn)[position]
+    if name in ORDERINGS or name in CUMULATIVE:
+        along = next(params[k] for k in ("dimension", "axis", "reduction_dimension") if k in params)
+        return [None if dim == along % len(dims) else dim for dim in dims]
+    if name in WINDOWS:
+        length = shape_of(eqn.invars[-1])
+        return [d if own.is_trivial(length[d]) else None for d, own in enumerate(windows_of(eqn))]
     match name:
         case "gather":
             along, batch = gather_dimensions(eqn)

@@ -1,0 +1,56 @@
+"""The rules for sorts and `top_k`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, shape_of
+from jaxwgpu.ir import orders
+from jaxwgpu.ir.casts import cast
+from jaxwgpu.ir.sorting import key_of, tying_keys, value_of
+from jaxwgpu.ir.tensors import Sorted, Tensor, coordinate, gather, replaced
+
+MAX_SORTED = 2**31
+
+
+def _at_full_length(eqn: JaxprEqn, dim: int, operands: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    if (length := shape_of(eqn.invars[0])[dim]) > MAX_SORTED:
+        raise UnsupportedError(
+            f"jaxwgpu cannot sort {length:,} elements. The limit is {MAX_SORTED:,}."
+        )
+    shape = replaced(np.broadcast_shapes(*(x.shape for x in operands)), dim, length)
+    return tuple(x.broadcast_to(shape) for x in operands)
+
+
+def _sort(eqn: JaxprEqn, *operands: Tensor) -> Sequence[Tensor]:
+    dim, keys, is_stable = (eqn.params[name] for name in ("dimension", "num_keys", "is_stable"))
+    args = _at_full_length(eqn, dim, operands)
+    if any(x.dtype.kind == "V" for x in args[:keys]):
+        return [refuse(eqn)]
+    if args[0].shape[dim] == 1:
+        return args
+    return [Sorted(x.shape, x.dtype, args, k, dim, keys, is_stable) for k, x in enumerate(args)]
+
+
+def _top_k(eqn: JaxprEqn, x: Tensor) -> Sequence[Tensor]:
+    """Unlike a sort, it tells the zeros apart, and takes a NaN with its sign bit for the least."""
+    dim, key = eqn.params["axis"], ~key_of(x) if x.dtype.kind != "c" else refuse(eqn)
+    words = _at_full_length(eqn, dim, [key, coordinate(shape_of(eqn.invars[0]), dim)])
+    key, index = orders.first(words, dim, eqn.params["k"])
+    return value_of(~key, x.dtype), cast(index, dtype_of(eqn.outvars[1]))
+
+
+def _approx_top_k(eqn: JaxprEqn, x: Tensor) -> Sequence[Tensor]:
+    """It is exact, as it is in XLA on a CPU."""
+    dim = eqn.params["reduction_dimension"] % len(x.shape)
+    (key,), count = tying_keys(x), shape_of(eqn.outvars[0])[dim]
+    key = ~key if eqn.params["is_max_k"] else key
+    words = _at_full_length(eqn, dim, [key, coordinate(shape_of(eqn.invars[0]), dim)])
+    _, index = orders.first(words, dim, count)
+    places = [index if own == dim else coordinate(index.shape, own) for own in range(len(x.shape))]
+    return gather(x, places), cast(index, dtype_of(eqn.outvars[1]))
+
+
+ORDERINGS: dict[str, Rule] = {"sort": _sort, "top_k": _top_k, "approx_top_k": _approx_top_k}

@@ -1,0 +1,163 @@
+"""The rules for cumulative reductions, for those over windows, and for the derivatives of those."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from jax.extend.core import JaxprEqn
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.rules.common import Rule, refuse, shape_of, wrapping
+from jaxwgpu.frontend.rules.indexing import MAX_INDEXED
+from jaxwgpu.frontend.rules.scatters import MAX_ASKED, flat_position
+from jaxwgpu.ir.nodes import ceil_div
+from jaxwgpu.ir.prefixes import prefix
+from jaxwgpu.ir.reducer import Reducer, State
+from jaxwgpu.ir.reducers import ARGMAX, ARGMIN, EXP_SUM, FLOAT_PRODUCT, MAX, MIN, PRODUCT, SUM
+from jaxwgpu.ir.reducers.groups import Groups
+from jaxwgpu.ir.tensors import (
+    Shape,
+    Tensor,
+    apply,
+    constant,
+    coordinate,
+    gather,
+    number,
+    replaced,
+    select,
+)
+from jaxwgpu.ir.windows import Window, windowed
+
+
+def _finished(eqn: JaxprEqn, reducer: Reducer, x: Tensor, merge: Callable[..., State]) -> State:
+    if x.dtype.kind not in reducer.kinds:
+        return [refuse(eqn)]
+    state = [field.broadcast_to(x.shape) for field in reducer.lift(x)]
+    results = reducer.finish(merge(reducer.monoid(state), state), x.dtype)
+    # As in XLA, a sum starts from +0.
+    is_sum = reducer is SUM and x.dtype.kind in "fc"
+    return [results[0] + constant(0, x.dtype, opaque=True)] if is_sum else results
+
+
+def _cumulative(eqn: JaxprEqn, reducer: Reducer, x: Tensor) -> State:
+    dim, is_reversed = eqn.params["axis"], eqn.params["reverse"]
+    x = x.broadcast_to(replaced(x.shape, dim, shape_of(eqn.invars[0])[dim]))
+    return _finished(
+        eqn, reducer, x, lambda monoid, state: prefix(monoid, state, dim, is_reversed=is_reversed)
+    )
+
+
+def _running(reducer: Reducer, of_floats: Reducer | None = None) -> Rule:
+    return wrapping(
+        lambda eqn, x: _cumulative(
+            eqn, of_floats or reducer if x.dtype.kind == "f" else reducer, x
+        )[0]
+    )
+
+
+def _cumlogsumexp(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    peak, total = _cumulative(eqn, EXP_SUM, x)
+    return select(apply("is_finite", peak), peak, 0) + apply("log", total)
+
+
+def windows_of(eqn: JaxprEqn) -> list[Window]:
+    params, pooled = eqn.params, eqn.invars[0] if _is_spreading(eqn) else eqn.outvars[0]
+    ones = (1,) * len(shape_of(pooled))
+    fields = (params["window_dimensions"], params["window_strides"], shape_of(pooled))
+    lows = [low for low, _ in params["padding"]]
+    dilations = (params.get(name, ones) for name in ("window_dilation", "base_dilation"))
+    return [Window(*map(int, own)) for own in zip(*fields, lows, *dilations, strict=True)]
+
+
+def _is_spreading(eqn: JaxprEqn) -> bool:
+    return eqn.primitive.name == "select_and_scatter_add"
+
+
+def _pooling(reducer: Reducer) -> Rule:
+    def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
+        shape, windows = shape_of(eqn.invars[0]), windows_of(eqn)
+        return _finished(eqn, reducer, x, lambda *both: windowed(*both, shape, windows))[0]
+
+    return wrapping(rule)
+
+
+def _winners(eqn: JaxprEqn, x: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
+    """For each window, the flat position of its first extreme, or 2**32 - 1 if it is all padding.
+
+    Also the coordinates that such a position is made of.
+    """
+    shape, windows = shape_of(eqn.invars[1]), windows_of(eqn)
+    moving = (dim for dim, own in enumerate(windows) if not own.is_trivial(shape[dim]))
+    places = {dim: coordinate(shape, dim) for dim in moving}
+    if (size := math.prod(shape[dim] for dim in places)) > MAX_INDEXED:
+        raise UnsupportedError(
+            f"jaxwgpu cannot index windows over {size:,} elements. The limit is {MAX_INDEXED:,}."
+        )
+    reducer = ARGMAX if eqn.params["select_prim"].name == "ge" else ARGMIN
+    state = reducer.lift(x, flat_position(places, shape))
+    return apply("keep", windowed(reducer.monoid(state), state, shape, windows)[1]), places
+
+
+def _select_and_gather_add(eqn: JaxprEqn, tangents: Tensor, x: Tensor) -> Tensor:
+    (winners, places), shape = _winners(eqn, x), shape_of(eqn.invars[1])
+    taken, rest = [coordinate(shape, dim) for dim in range(len(shape))], winners
+    for dim in reversed(places):
+        taken[dim], rest = apply("rem", rest, number(shape[dim])), rest / number(shape[dim])
+    return select(winners < 2**32 - 1, gather(tangents, taken), 0)
+
+
+def _select_and_scatter_add(eqn: JaxprEqn, source: Tensor, x: Tensor) -> Tensor:
+    """Each element gets the sum of the windows that it wins."""
+    (winners, places), shape, windows = _winners(eqn, x), shape_of(eqn.invars[1]), windows_of(eqn)
+    covering = {
+        dim: min(ceil_div(windows[dim].size, windows[dim].stride), windows[dim].count)
+        for dim in places
+    }
+    if math.prod(covering.values()) <= MAX_ASKED:
+        return _asked(source, winners, shape, windows, covering)
+    dims = tuple(dim for dim in places if windows[dim].count > 1)
+    groups = Groups(winners, dims, math.prod(shape[dim] for dim in places))
+    cells = [coordinate(shape, dim) for dim in range(len(shape))]
+    cells[dims[0]] = flat_position(places, shape)
+    return gather(groups.sum(source), cells) + constant(0, source.dtype, opaque=True)
+
+
+def _asked(
+    source: Tensor,
+    winners: Tensor,
+    shape: Shape,
+    windows: Sequence[Window],
+    covering: dict[int, int],
+) -> Tensor:
+    """Each element asks the few windows that may cover it, from the last backwards."""
+    own = flat_position({dim: coordinate(shape, dim) for dim in covering}, shape)
+    total = constant(0, source.dtype, opaque=True)
+    for steps in np.ndindex(*covering.values()):
+        places, wins = [coordinate(shape, dim) for dim in range(len(shape))], []
+        for dim, step in zip(covering, steps, strict=True):
+            _, stride, count, low, *_ = windows[dim]
+            last = (places[dim] + number(low)) / constant(stride, own.dtype)
+            window = apply("min", last, number(count - 1)) - step
+            wins.append(window < number(count))
+            places[dim] = apply("min", window, number(count - 1))
+        has_won = apply("eq", gather(winners, places), own)
+        for flag in wins:
+            has_won &= flag
+        total += select(has_won, gather(source, places), 0)
+    return total
+
+
+CUMULATIVE: dict[str, Rule] = {
+    "cumsum": _running(SUM),
+    "cumprod": _running(PRODUCT, FLOAT_PRODUCT),
+    "cummax": _running(MAX),
+    "cummin": _running(MIN),
+    "cumlogsumexp": lambda eqn, x: _cumlogsumexp(eqn, x) if x.dtype.kind == "f" else refuse(eqn),
+}
+WINDOWS: dict[str, Rule] = {
+    "reduce_window_sum": _pooling(SUM),
+    "reduce_window_max": _pooling(MAX),
+    "reduce_window_min": _pooling(MIN),
+    "select_and_gather_add": _select_and_gather_add,
+    "select_and_scatter_add": _select_and_scatter_add,
+}

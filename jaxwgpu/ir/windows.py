@@ -1,0 +1,101 @@
+"""Reductions over sliding windows, along one dimension after another.
+
+A long window is the end of one block and the start of the next, so two prefixes give all windows,
+whatever their length (van Herk, Gil and Werman). Nothing is subtracted, so an infinity or a large
+element reaches only the windows that hold it.
+
+    elements   a b c | d e f        the window (b c d) is the suffix (b c) and the prefix (d)
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxwgpu.ir.nodes import Monoid, ceil_div
+from jaxwgpu.ir.prefixes import end_to_end, in_blocks, prefix
+from jaxwgpu.ir.reducer import State, identity_of, merged
+from jaxwgpu.ir.tensors import (
+    Shape,
+    along,
+    coordinate,
+    gather,
+    number,
+    padded,
+    reduce,
+    replaced,
+)
+
+# A window this short is written out, for about the cost of the two prefixes.
+MAX_WRITTEN_OUT = 24
+# Windows that read each element no more often than this are a plain reduction.
+MAX_OVERLAP = 8
+
+
+class Window(NamedTuple):
+    """Along one dimension."""
+
+    size: int
+    stride: int
+    count: int
+    """How many there are."""
+    low: int = 0
+    """The padding before the first element, which may be negative."""
+    dilation: int = 1
+    base_dilation: int = 1
+
+    @property
+    def reach(self) -> int:
+        """From the start of the first to the end of the last."""
+        return (self.count - 1) * self.stride + (self.size - 1) * self.dilation + 1
+
+    def is_trivial(self, length: int) -> bool:
+        return self == Window(1, 1, length, 0, self.dilation, 1)
+
+
+def windowed(monoid: Monoid, state: State, shape: Shape, windows: Sequence[Window]) -> State:
+    """The states of an array of that shape, merged within each window. Padding is nothing."""
+    moving = [dim for dim, own in enumerate(windows) if not own.is_trivial(shape[dim])]
+    compact = np.broadcast_shapes(*(x.shape for x in state))
+    own = tuple(shape[dim] if dim in moving else size for dim, size in enumerate(compact))
+    state = [x.broadcast_to(own) for x in state]
+    for dim in reversed(moving):
+        state = _along_one(monoid, state, dim, windows[dim])
+    return state
+
+
+def _along_one(monoid: Monoid, state: State, dim: int, window: Window) -> State:
+    size, stride, count, low, dilation, base_dilation = window
+    pairs = zip(state, identity_of(monoid), strict=True)
+    state = [padded(x, dim, window.reach, fill, low, base_dilation - 1) for x, fill in pairs]
+    if size <= MAX_WRITTEN_OUT:
+        shifted = ([along(x, dim, count, k * dilation, stride) for x in state] for k in range(size))
+        return functools.reduce(functools.partial(merged, monoid), shifted)
+    if size * count <= MAX_OVERLAP * window.reach:
+        shape = replaced(state[0].shape, dim, count, size)
+        place = [coordinate(shape, own) for own in range(len(shape))]
+        place[dim : dim + 2] = [place[dim] * number(stride) + place[dim + 1] * number(dilation)]
+        totals = reduce(monoid, [gather(x, place) for x in state], [dim + 1])
+        return [end_to_end(x, dim, count) for x in totals]
+    # Elements a dilation apart become neighbours along `dim`.
+    apart = _long(monoid, in_blocks(state, identity_of(monoid), dim, dilation), dim, size)
+    return [
+        along(end_to_end(x, dim, x.shape[dim] * dilation), dim, count, 0, stride) for x in apart
+    ]
+
+
+def _long(monoid: Monoid, state: State, dim: int, size: int) -> State:
+    """A window from every place."""
+    count, nothing = state[0].shape[dim] - size + 1, identity_of(monoid)
+    block = size - 1  # So that every window reaches into the next.
+    length = ceil_div(count, block) * block
+
+    def prefixes(start: int, *, is_reversed: bool) -> State:
+        own = [padded(x, dim, length, fill, -start) for x, fill in zip(state, nothing, strict=True)]
+        blocks = prefix(
+            monoid, in_blocks(own, nothing, dim, block), dim + 1, is_reversed=is_reversed
+        )
+        return [end_to_end(x, dim, count) for x in blocks]
+
+    return merged(monoid, prefixes(0, is_reversed=True), prefixes(block, is_reversed=False))

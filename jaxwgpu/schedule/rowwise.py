@@ -1,0 +1,50 @@
+"""The tiling for prefixes and sorts: one step covers a row, and workgroup memory holds it."""
+
+from collections.abc import Sequence
+
+from jaxwgpu.ir.dtypes import WORD_BYTES
+from jaxwgpu.ir.graph import sweeps
+from jaxwgpu.ir.nodes import Buffer, Kernel, Rowwise, extent
+from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
+from jaxwgpu.schedule.cost import element_cost
+from jaxwgpu.schedule.layout import fastest_axis, main_access
+from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.tuning import MAX_REDUCING_INSTRUCTIONS, choose_vector
+
+# A thread's elements. With more, a sort passes through workgroup memory less often.
+MAX_HELD, SLOW_COMPILER_HELD = 16, 4
+# Its states take no more registers than this, if its workgroup can have more threads instead.
+HELD_WORDS = 32
+
+
+def _lanes(kernel: Kernel, limits: Limits) -> Spread:
+    span = power_of_two(max(2, extent(kernel.columns)), 2**31)
+    words = max(len(node.args) for node in kernel.rowwise)
+    most = min(HELD_WORDS // words, MAX_REDUCING_INSTRUCTIONS // element_cost(kernel))
+    held = power_of_two(SLOW_COMPILER_HELD if limits.compiles_slowly else MAX_HELD, max(2, most))
+    lanes = power_of_two(span // held, limits.threads)
+    return Spread(lanes, span // lanes)
+
+
+def _row_bytes(kernel: Kernel, lanes: Spread) -> int:
+    """Of workgroup memory. Each other sweep folds a state for each lane."""
+    total = 0
+    for reduces in (list(sweep.values()) for sweep in sweeps(kernel)):
+        sizes = [max(WORD_BYTES, dtype.itemsize) for own in reduces for dtype in own.monoid.dtypes]
+        is_rowwise = isinstance(reduces[0], Rowwise)
+        total += lanes.span * sum(sizes) if is_rowwise else lanes.threads * len(sizes) * max(sizes)
+    return total
+
+
+def holds_a_row(kernel: Kernel, limits: Limits) -> bool:
+    return _row_bytes(kernel, _lanes(kernel, limits)) <= limits.workgroup_bytes
+
+
+def choose_rowwise(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
+    lanes, fastest = _lanes(kernel, limits), fastest_axis(kernel, buffers)
+    moves = not main_access(kernel, buffers).at.axes.isdisjoint(kernel.columns)
+    across = moves and fastest in kernel.rows
+    vector = 1 if across else choose_vector(kernel, buffers, kernel.columns[-1], lanes.unroll)
+    fitting = limits.workgroup_bytes // _row_bytes(kernel, lanes)
+    seats = power_of_two(extent(kernel.rows), min(limits.threads // lanes.threads, fitting))
+    return Tiling(Spread(seats), Spread(lanes.threads, lanes.unroll // vector, vector), across)

@@ -1,0 +1,113 @@
+//# A prefix or a sort of the rows that a workgroup holds end to end in its own memory. Each thread
+//# works on `held` elements in registers, between barriers.
+//% set id, State, fields = sweep.id, "State%d" % sweep.id, range(sweep.state.types | length)
+//% set held = columns.unroll * columns.vector
+//% set held_bits, row_bits = halvings(held) | length, halvings(columns.span) | length
+//% macro order(a, b)
+{ let both = e{{ a }}; e{{ a }} = merge{{ id }}(both, e{{ b }}); e{{ b }} = other{{ id }}(both, e{{ b }}, e{{ a }}); }
+{%- endmacro %}
+
+//% for type in sweep.state.types
+var<workgroup> row{{ id }}_{{ loop.index0 }}: array<{{ "u32" if type == "bool" else type }}, {{ rows.threads * columns.span }}>;
+//% endfor
+
+fn place{{ id }}(seat: u32, column: u32) -> u32 {
+    return unbanked(seat * {{ columns.span }}u + (column{{ " ^ %du" % (columns.span - 1) if sweep.rowwise.is_reversed is true }}));
+}
+
+fn read{{ id }}(at: u32) -> {{ State }} {
+    return {{ State }}({% for type in sweep.state.types %}{{ type }}(row{{ id }}_{{ loop.index0 }}[at]), {% endfor %});
+}
+
+fn write{{ id }}(at: u32, state: {{ State }}) {
+    //% for type in sweep.state.types
+    row{{ id }}_{{ loop.index0 }}[at] = {{ "u32" if type == "bool" else type }}(state.f{{ loop.index0 }});
+    //% endfor
+}
+
+//% if sweep.rowwise.is_bitonic is undefined
+// Each thread sums its own elements, and the lanes then scan those totals by doubling.
+fn rearrange{{ id }}(thread: u32) {
+    workgroupBarrier();
+    let first = unbanked(thread * {{ held }}u);
+    let e0 = read{{ id }}(first);
+    //% for e in range(1, held)
+    let e{{ e }} = merge{{ id }}(e{{ e - 1 }}, read{{ id }}(first ^ unbanked({{ e }}u)));
+    //% endfor
+    var total = e{{ held - 1 }};
+    var before = identity{{ id }}();
+    for (var gap = 1u; gap < LANES; gap *= 2u) {
+        write{{ id }}(first, total);
+        workgroupBarrier();
+        if (thread % LANES >= gap) {
+            let earlier = read{{ id }}(unbanked((thread - gap) * {{ held }}u));
+            total = merge{{ id }}(earlier, total);
+            before = merge{{ id }}(earlier, before);
+        }
+        workgroupBarrier();
+    }
+    //% for e in range(held)
+    write{{ id }}(first ^ unbanked({{ e }}u), merge{{ id }}(before, e{{ e }}));
+    //% endfor
+    workgroupBarrier();
+}
+//% else
+// Whichever of `a` and `b` is not `one`.
+fn other{{ id }}(a: {{ State }}, b: {{ State }}, one: {{ State }}) -> {{ State }} {
+    return {{ State }}({% for f in fields %}a.f{{ f }} ^ b.f{{ f }} ^ one.f{{ f }}, {% endfor %});
+}
+
+// Inverting the bits of its elements turns a run that must fall into one that must rise.
+fn turned{{ id }}(a: {{ State }}, start: u32, level: u32) -> {{ State }} {
+    let falls = (start % {{ columns.span }}u >> level) & 1u;
+    return {{ State }}({% for type in sweep.state.types %}a.f{{ loop.index0 }} ^ ({{ type }}(0) - {{ type }}(falls)), {% endfor %});
+}
+
+// Batcher's bitonic sort. A level makes runs of 2^level, by comparing elements whose positions
+// differ in one bit, from the highest down. A thread takes those that differ in {{ held_bits }} bits.
+fn rearrange{{ id }}(thread: u32) {
+    workgroupBarrier();
+    //% if not sweep.rowwise.is_bitonic
+    {
+        let start = thread * {{ held }}u;
+        //% for e in range(held)
+        var e{{ e }} = turned{{ id }}(read{{ id }}(unbanked(start) ^ unbanked({{ e }}u)), start, {{ held_bits }}u);
+        //% endfor
+        //% for a, b in network(held)
+        {{ order(a, b) }}
+        //% endfor
+        //% for e in range(held)
+        write{{ id }}(unbanked(start) ^ unbanked({{ e }}u), turned{{ id }}(e{{ e }}, start, {{ held_bits }}u));
+        //% endfor
+        workgroupBarrier();
+    }
+    //% endif
+    for (var level = {{ row_bits if sweep.rowwise.is_bitonic else held_bits + 1 }}u; level <= {{ row_bits }}u; level++) {
+        for (var bits = level; bits > 0u; bits -= min(bits, {{ held_bits }}u)) {
+            let low = bits - min(bits, {{ held_bits }}u);
+            let start = (thread >> low << (low + {{ held_bits }}u)) | (thread & ((1u << low) - 1u));
+            let at0 = unbanked(start);
+            //% for step in halvings(held) | reverse
+            let apart{{ step }} = unbanked({{ step }}u << low);
+            //% for e in range(step)
+            let at{{ step + e }} = at{{ e }} ^ apart{{ step }};
+            //% endfor
+            //% endfor
+            //% for e in range(held)
+            var e{{ e }} = turned{{ id }}(read{{ id }}(at{{ e }}), start, level);
+            //% endfor
+            //% for step in halvings(held)
+            if (bits >= {{ loop.revindex }}u) {
+                //% for e in range(held) if e // step % 2 == 0
+                {{ order(e, e + step) }}
+                //% endfor
+            }
+            //% endfor
+            //% for e in range(held)
+            write{{ id }}(at{{ e }}, turned{{ id }}(e{{ e }}, start, level));
+            //% endfor
+            workgroupBarrier();
+        }
+    }
+}
+//% endif
