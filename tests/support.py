@@ -53,6 +53,11 @@ def f32(values):
     return np.array(values, np.float32)
 
 
+def in_xla(x):
+    """Something linear that has no kernel."""
+    return jnp.fft.fft(x, norm="ortho").real
+
+
 def in_jax(name):
     return getattr(jnp, name, None) or getattr(jax.nn, name)
 

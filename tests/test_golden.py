@@ -58,6 +58,18 @@ CALLS = {
         array(2**20),
         array(2**20, dtype="int32"),
     ),
+    "cumsum": (jw.fuse(lambda x: jnp.cumsum(x, 1)), MATRIX),
+    "sort": (jw.fuse(jnp.argsort), array(100, 300)),
+    "top_k": (jw.fuse(lambda x: jax.lax.top_k(x, 2)), MATRIX),
+    "nearest": (
+        jw.fuse(lambda x, y: jax.lax.top_k(-abs(x[:, None] - y), 2)),
+        array(200),
+        array(3000),
+    ),
+    "loop": (
+        jw.fuse(lambda x: jax.lax.scan(lambda c, row: (row - c.max(), c.min()), x[0], x)),
+        array(100, 64),
+    ),
     "product": (jw.fuse(jnp.matmul), array(1000, 2000), array(2000, 24)),
     "attention": (
         jw.fuse(lambda q, k, v: jax.nn.softmax(q @ k.T) @ v),

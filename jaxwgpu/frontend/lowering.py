@@ -2,8 +2,8 @@
 
 It expands to ordinary JAX code in which two more primitives stand, each for a body:
 
-    jaxwgpu_fused[exp, reduce_sum, sort, reduce_max]  ->  jaxwgpu_callback[exp, reduce_sum]
-                                                          sort
+    jaxwgpu_fused[exp, reduce_sum, fft, reduce_max]   ->  jaxwgpu_callback[exp, reduce_sum]
+                                                          fft
                                                           jaxwgpu_callback[reduce_max]
 
 A `callback_p` runs its body in WGSL. A `fallback_p` leaves it to XLA, and says why. Nothing
@@ -39,7 +39,9 @@ from jaxwgpu.frontend.regions.wide import size_of
 from jaxwgpu.frontend.rules.common import Aval, is_key
 from jaxwgpu.frontend.rules.control import Translator
 from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.rules.randomness import wrap
+from jaxwgpu.frontend.rules.running import CUMULATIVE, WINDOWS
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.frontend.sharding.shards import has_shards, shard_by_shard
 from jaxwgpu.frontend.tickets import tickets_of
@@ -109,13 +111,13 @@ def large_table(eqn: JaxprEqn, options: Options) -> str | None:
     """Why indexing may not fit the adapter, if it may not. Each piece of a stream holds a table."""
     if is_control(eqn):
         return reason_within(eqn, options, large_table)
-    if eqn.primitive.name not in GATHERS | SCATTERS:
+    if eqn.primitive.name not in GATHERS | SCATTERS | ORDERINGS | WINDOWS | CUMULATIVE:
         return None
     binding = open_device(options.adapter).limits.binding_bytes
     room = min(binding, (options.memory_limit or math.inf) / PIECES_IN_MEMORY)
     if size_of(eqn.invars[0]) * MAX_ENTRY_BYTES <= room:
         return None
-    return "it indexes an array too large for a binding, or for `memory_limit`"
+    return "it needs at once an array too large for a binding, or for `memory_limit`"
 
 
 def _tables_fit(body: ClosedJaxpr, options: Options) -> bool:

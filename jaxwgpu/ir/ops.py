@@ -94,6 +94,11 @@ def _narrowing(dtype: np.dtype) -> Op:
     return Op(lambda x: x.astype(dtype).astype(x.dtype), {storage.register.kind: wgsl}, cost=cost)
 
 
+def _half_of_bits(dtype: np.dtype) -> Op:
+    wgsl = {"u": STORAGE[dtype].unpack.format(word="{0}", shift="0u")}
+    return Op(lambda x: x.astype(np.uint16).view(dtype).astype(F32), wgsl, F32, is_32_bit=True)
+
+
 OPS: dict[str, Op] = {
     "add": Op(np.add, {"fiuc": "{0} + {1}", "b": "{0} | {1}"}),
     "sub": Op(np.subtract, {"fiuc": "{0} - {1}"}),
@@ -191,6 +196,7 @@ OPS: dict[str, Op] = {
     "convert": Op(np.ndarray.astype, {"fiub": "{to}({0})"}, is_cast=True),
     "bitcast": Op(np.ndarray.view, {"fiu": "bitcast<{to}>({0})"}, is_cast=True),
     **{narrowing_op(d): _narrowing(d) for d, storage in STORAGE.items() if storage.register != d},
+    **{f"{d}_of_bits": _half_of_bits(d) for d, own in STORAGE.items() if own.register == F32 != d},
     # The same value, but the driver can neither see where it came from nor regroup across it.
     "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
     "other_fence": Op(np.positive, {"f": "other_fence_{t}({0})"}),

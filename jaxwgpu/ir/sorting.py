@@ -109,6 +109,11 @@ def _lone_value(key: Tensor, dtype: np.dtype) -> Tensor:
     return select(apply("eq", key, 2 * top - 1), top - 1, bits).bitcast(dtype)
 
 
+def _gathered(args: Sequence[Tensor], own: Sorted, words: State, at: Sequence[Tensor]) -> Tensor:
+    """The last word is where an element came from."""
+    return gather(args[own.position], [*at[: own.dim], words[-1], *at[own.dim + 1 :]])
+
+
 @dataclass(frozen=True)
 class _Words:
     """What to put in order for some `Sorted`s that differ only in their position."""
@@ -123,6 +128,7 @@ class _Words:
         one, x = group[0], args[0]
         place, length = coordinate(one.shape, one.dim), one.shape[one.dim]
         is_lone = all(own.position == 0 for own in group) and one.keys == 1
+        value: Callable[[Sorted, State, Sequence[Tensor]], Tensor]
         if is_lone and x.dtype.kind in "biu":
             words, value = [key_of(x)], lambda _, words, __: value_of(words[0], x.dtype)
         elif is_lone and x.dtype.kind == "f" and (length <= _nans(x.dtype) or not one.is_stable):
@@ -131,9 +137,7 @@ class _Words:
         else:
             words = [*(key for arg in args[: one.keys] for key in tying_keys(arg)), place]
 
-            def value(own: Sorted, words: State, places: Sequence[Tensor]) -> Tensor:
-                taken = [*places[: own.dim], words[-1], *places[own.dim + 1 :]]
-                return gather(args[own.position], taken)
+            value = functools.partial(_gathered, args)
 
         bits = [(length - 1).bit_length() if w is place else 8 * w.dtype.itemsize for w in words]
         return _Words([word.broadcast_to(one.shape) for word in words], bits, value)

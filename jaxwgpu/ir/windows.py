@@ -38,7 +38,7 @@ class Window(NamedTuple):
 
     size: int
     stride: int
-    count: int
+    places: int
     """How many there are."""
     low: int = 0
     """The padding before the first element, which may be negative."""
@@ -48,7 +48,7 @@ class Window(NamedTuple):
     @property
     def reach(self) -> int:
         """From the start of the first to the end of the last."""
-        return (self.count - 1) * self.stride + (self.size - 1) * self.dilation + 1
+        return (self.places - 1) * self.stride + (self.size - 1) * self.dilation + 1
 
     def is_trivial(self, length: int) -> bool:
         return self == Window(1, 1, length, 0, self.dilation, 1)

@@ -55,7 +55,7 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
     Args:
         wgsl: Show each kernel's source too.
 
-    >>> found = jw.explain(lambda x: jnp.exp(jnp.cumsum(x, 0) @ x).sum(1))(jnp.ones((10, 10)))
+    >>> found = jw.explain(lambda x: jnp.exp(jnp.linalg.inv(x) @ x).sum(1))(jnp.eye(10))
     >>> found.callbacks, found.bytes_uploaded, found.bytes_downloaded
     (1, 800, 40)
     >>> print(str(found).splitlines()[-1].strip())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jaxwgpu.errors import format_bytes
 from jaxwgpu.ir.flow import Branch, Repeat, Steps, While, nested
 from jaxwgpu.ir.graph import sweeps
-from jaxwgpu.ir.nodes import Axis, Kernel, extent
+from jaxwgpu.ir.nodes import Axis, Kernel, Prefix, Reduce, Sort, extent
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.tools.display.html import render
 from jaxwgpu.tools.display.text import counted
@@ -199,10 +199,16 @@ def _sizes(axes: Sequence[Axis], noun: str) -> str:
     return f"{' x '.join(f'{axis.size:,}' for axis in axes)} {noun}s" if axes else f"1 {noun}"
 
 
+def _name(reduce: Reduce) -> str:
+    if isinstance(reduce, Sort):
+        return "sort"
+    return "running " * isinstance(reduce, Prefix) + reduce.monoid.name
+
+
 def _summary(kernel: Kernel) -> str:
     if not kernel.columns:
         return f"map of {_sizes(kernel.rows, 'element')}"
-    passes = (Counter(reduce.monoid.name for reduce in own.values()) for own in sweeps(kernel))
+    passes = (Counter(map(_name, own.values())) for own in sweeps(kernel))
     parts = f", in {counted(kernel.parts.axis.size, 'part')}" if kernel.parts else ""
     parts += f", into {kernel.by_key.axis.size:,} groups" if kernel.by_key else ""
     return (

@@ -236,6 +236,8 @@ def ctrl_c():
     interrupted(long_call())
     with jw.options(memory_limit="256KiB"):
         interrupted(lambda: counted(jw.softmax, X, 0))
+    endless = jw.fuse(lambda x: jax.lax.while_loop(jnp.any, lambda x: x / x.max(), x))
+    interrupted(functools.partial(counted, endless.lower(ONES).compile(), ONES))
 
 
 def ctrl_c_while_xla_runs_the_callback_elsewhere():

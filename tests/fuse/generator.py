@@ -45,7 +45,7 @@ class Program(random.Random):
     def run(self, count):
         steps = [self.unary] * 2 + [self.binary] * 6 + [self.reduce] * 4 + [self.move] * 4
         steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
-        steps += [self.take, self.scatter] * 2
+        steps += [self.take, self.scatter, self.order, self.running] * 2 + [self.draw]
         steps += [self.pairs] * 2 + [self.product] * 3
         for _ in range(count):
             is_nested = self.depth < 2 and self.random() < 0.07
@@ -212,14 +212,49 @@ class Program(random.Random):
 
     def unsupported(self):
         x = self.real()
-        size, key = x.shape[-1], jax.random.key(self.randrange(9))
-        others = [
-            lambda: jnp.convolve(x.ravel(), noise(3) / 2, "same")[: x.size].reshape(x.shape),
-            lambda: jnp.sort(x + noise(size)),
-            lambda: jnp.cumsum(x, -1) / size,
-            lambda: x + jax.random.uniform(key, (size,)),
+        return jnp.convolve(x.ravel(), noise(3) / 2, "same")[: x.size].reshape(x.shape)
+
+    def untied(self):
+        """With an axis along which rounding is unlikely to change the order."""
+        x = self.real()
+        axis = self.randrange(x.ndim)
+        return x + np.expand_dims(noise(x.shape[axis]), tuple(range(1, x.ndim - axis))), axis
+
+    def order(self):
+        x, axis = self.untied()
+        k = min(x.shape[axis], self.choice([1, 3, 40]))
+        orders = [
+            lambda: jnp.sort(x, axis),
+            lambda: lax.slice_in_dim(jnp.argsort(x, axis), 0, k, 1, axis),
+            lambda: self.choice(lax.top_k(x, k, axis=axis)),
+            lambda: jnp.quantile(x, self.choice([0.5, np.float32([0.1, 0.8])]), axis),
         ]
-        return self.choice(others)()
+        return self.choice(orders)()
+
+    def running(self):
+        x, axis = self.untied()
+        length, reverse = x.shape[axis], self.random() < 0.5
+        size, stride = min(length, self.choice([2, 5, 30])), self.choice([1, 1, 2])
+        window = [[own if dim == axis else 1 for dim in range(x.ndim)] for own in (size, stride)]
+        padding = self.choice(["SAME", "VALID"])
+        forms = [
+            lambda: lax.cumsum(x, axis, reverse) / length,
+            lambda: lax.reduce_window(x, 0.0, lax.add, *window, padding) / size,
+            lambda: lax.reduce_window(x, -np.inf, lax.max, *window, padding),
+            lambda: self.choice([lax.cummax, lax.cumlogsumexp])(x, axis, reverse),
+        ]
+        return self.choice(forms[: 3 + (length < 9)])()  # JAX traces their gradients slowly.
+
+    def draw(self):
+        x = self.real()
+        key = jax.random.fold_in(jax.random.key(self.randrange(9)), x.mean() > 0.137)
+        draws = [
+            lambda: x + jax.random.uniform(key, x.shape[-1:]),
+            lambda: x * jax.random.normal(key, x.shape),
+            lambda: jnp.where(jax.random.bernoulli(key, 0.7, x.shape), x, 0),
+            lambda: jax.random.choice(key, x, (3,)),
+        ]
+        return self.choice(draws)()
 
     def control(self):
         x, seed, count = self.real(), self.random(), self.randint(1, 3)

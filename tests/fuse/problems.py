@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 
 import jaxwgpu as jw
+from tests.support import in_xla
 
 
 def squared_distances(x, y):
@@ -62,7 +63,7 @@ def by_components(x, y):
 
 def with_xla_between(x, y):
     kernel = gaussian(x, y)
-    return (kernel * jnp.cumsum(kernel.mean(0))).mean(1)
+    return (kernel * in_xla(kernel.mean(0))).mean(1)
 
 
 def in_a_branch(x, y):

@@ -11,7 +11,15 @@ from jax.experimental import io_callback
 
 import jaxwgpu as jw
 from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
-from tests.support import assert_close, assert_equal, assert_same_trees, counted, device, noise
+from tests.support import (
+    assert_close,
+    assert_equal,
+    assert_same_trees,
+    counted,
+    device,
+    in_xla,
+    noise,
+)
 
 X, W = noise((5, 6)), noise(6, seed=1)
 
@@ -112,7 +120,7 @@ def test_effects_run_once_and_in_order(ran, transform, in_loop, call):
 
     def step(x, _=None):
         y = jnp.sin(centre(x))
-        for value in (y.max(), 1.0, jnp.sort(y * W)[:, 0].sum(), x.sum(), 2.0):
+        for value in (y.max(), 1.0, in_xla(y * W)[:, 0].sum(), x.sum(), 2.0):
             call(lambda v: log.append(float(v)), jax.lax.stop_gradient(value), ordered=True)
         return y, None
 
@@ -220,7 +228,7 @@ def test_halves_are_rounded_after_each_operation(dtype):
         lambda x, mask: (jnp.log(x) * mask[0]).sum(1),
         lambda x, mask: (jnp.log(x * mask) * jax.nn.one_hot(x.argmax(1), 6)).sum(1),
         lambda x, mask: (jnp.log(x) * mask).sum() + (mask.astype(float) @ W).sum(),
-        lambda x, mask: (jnp.log(x) * mask).sum() + jnp.sort(mask.astype(float)).sum(),
+        lambda x, mask: (jnp.log(x) * mask).sum() + in_xla(mask.astype(float)).sum(),
         lambda x, mask: jnp.sqrt(x * mask).sum() + (mask * 2.0).max(),
     ],
 )
@@ -246,7 +254,9 @@ def test_a_long_division_in_xla_hides_its_constant():
     """Compiling would otherwise take time in proportion to the array."""
 
     def function(x):
-        return jnp.sort(x % 7 + x // 3).astype("float32").max()
+        return jax.lax.conv(
+            (x % 7 + x // 3)[None, None], jnp.ones((1, 1, 1), x.dtype), (1,), "SAME"
+        ).max()
 
     x = np.arange(2**20 + 1, dtype="int32")
     main, *called = jw.fuse(function).lower(x).as_text().split("func.func")[1:]

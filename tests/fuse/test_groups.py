@@ -127,7 +127,7 @@ def test_a_table_too_large_to_stream_is_left_to_xla():
     arguments = noise(300_000), labels(100_000, 0, 300_000)
     with jw.options(memory_limit="1MiB"):
         assert_same_trees(jw.fuse(function)(*arguments), jax.jit(function)(*arguments))
-        assert "gather, scatter-add: it indexes an array too large" in str(
+        assert "gather, scatter-add: it needs at once an array too large" in str(
             jw.explain(function)(*arguments)
         )
 

@@ -7,7 +7,7 @@ import pytest
 from jax import lax
 
 import jaxwgpu as jw
-from tests.support import INF, assert_same_trees, f32, noise, python
+from tests.support import INF, assert_same_trees, f32, in_xla, noise, python
 
 X, W = noise((3, 4)), noise((4, 4), seed=1)
 ORDER = np.array([2, 0, 0, 3])
@@ -86,13 +86,15 @@ def test_a_closure_over_tracers(ran):
     ("function", "callbacks"),
     [
         (lambda x: jax.jit(spread)(jw.fuse(spread)(jax.checkpoint(spread)(jw.softmax(x)))), 1),
-        (lambda x: spread(jnp.sort(spread(x))) + spread(jnp.sort(x)), 2),
+        (lambda x: spread(in_xla(spread(x))) + spread(in_xla(x)), 2),
         (lambda x: spread(spread(x) @ W) + spread(x @ W), 1),
-        (repeated(spread), 4),
-        (lambda x: lax.fori_loop(0, 2, lambda _, x: repeated(spread)(x), x), 8),
+        (repeated(spread), 1),
+        (lambda x: lax.fori_loop(0, 2, lambda _, x: repeated(spread)(x), x), 1),
         (lambda x: lax.switch(x[0, 0].astype(int), [spread, jnp.sin], x), 1),
-        (lambda x: lax.map(spread, x), 3),
-        (lambda x: jnp.sin(jnp.sort(x)) + 1, 0),
+        (lambda x: lax.map(spread, x), 1),
+        (lambda x: lax.map(lambda row: spread(in_xla(row)), x), 3),
+        (lambda x: spread(jnp.sort(spread(x))) + jnp.cumsum(x, 0), 1),
+        (lambda x: jnp.sin(in_xla(x)) + 1, 0),
     ],
 )
 def test_regions_are_as_large_as_can_be(ran, function, callbacks):
@@ -125,7 +127,7 @@ RULED = {
     "jvp by einsum": with_jvp(jnp.sin, lambda x, t: jnp.einsum("ij,ik,kj->ij", t, x, W)),
     "jvp by a loop": with_jvp(jnp.sin, lambda x, t: t * repeated(jax.nn.softmax)(x)),
     "jvp around a matmul": with_jvp(lambda x: spread(x @ W), lambda x, t: t * x),
-    "jvp around a sort": with_jvp(lambda x: spread(jnp.sort(x)), lambda x, t: t * x),
+    "jvp around an FFT": with_jvp(lambda x: spread(in_xla(x)), lambda x, t: t * x),
     "jvp around a loop": with_jvp(repeated(lambda x: x - x.mean()), lambda x, t: t * x),
     "vjp": with_vjp(spread, lambda kept, ct: ct * kept.sum(0)),
     "elementwise vjp": with_vjp(lambda x: x, lambda kept, ct: jnp.clip(ct * kept, -0.1, 0.1)),

@@ -2041,12 +2041,15 @@ struct Sizes {
     run: u32,
     v0_r0: u32,
     v0_offset: u32,
+    v0_offset0: u32,
     v1_r1: u32,
     v1_offset: u32,
     v6: u32,
     v15: u32,
     v7_offset: u32,
+    v7_offset0: u32,
     v9_offset: u32,
+    v9_offset0: u32,
     store0_r0: u32,
     store0_offset: u32,
 }
@@ -2056,6 +2059,7 @@ struct Sizes {
 @group(0) @binding(2) var<storage, read> in1: array<f32>;
 @group(0) @binding(3) var<storage, read> in2: array<f32>;
 @group(0) @binding(4) var<storage, read_write> out3: array<f32>;
+@group(0) @binding(5) var<uniform> counts: array<vec4<u32>, 16>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -2122,7 +2126,7 @@ struct LhsFetch { m0: f32, }
 fn fetch_lhs(batch: Batch, row0: Row, depth: Depth) -> LhsFetch {
 
     let k0 = depth.k0;
-    let v0_0 = in0[k0 + row0.r0 * size.v0_r0 + size.v0_offset];
+    let v0_0 = in0[k0 + row0.r0 * size.v0_r0 + size.v0_offset + counts[0].x * size.v0_offset0];
     return LhsFetch(v0_0);
 }
 
@@ -3410,18 +3414,18 @@ fn main(
             let v5_3_5 = fence_f32(sum_3_5.f0);
             let v5_3_6 = fence_f32(sum_3_6.f0);
             let v5_3_7 = fence_f32(sum_3_7.f0);
-            let v7_0 = in2[row0.r0 + size.v7_offset];
-            let v7_1 = in2[row1.r0 + size.v7_offset];
-            let v7_2 = in2[row2.r0 + size.v7_offset];
-            let v7_3 = in2[row3.r0 + size.v7_offset];
+            let v7_0 = in2[row0.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
+            let v7_1 = in2[row1.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
+            let v7_2 = in2[row2.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
+            let v7_3 = in2[row3.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
             let v8_0 = is_finite_f32(v7_0);
             let v8_1 = is_finite_f32(v7_1);
             let v8_2 = is_finite_f32(v7_2);
             let v8_3 = is_finite_f32(v7_3);
-            let v9_0 = in2[row0.r0 + size.v9_offset];
-            let v9_1 = in2[row1.r0 + size.v9_offset];
-            let v9_2 = in2[row2.r0 + size.v9_offset];
-            let v9_3 = in2[row3.r0 + size.v9_offset];
+            let v9_0 = in2[row0.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
+            let v9_1 = in2[row1.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
+            let v9_2 = in2[row2.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
+            let v9_3 = in2[row3.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
             let v10_0 = exp_f32(v7_0);
             let v10_1 = exp_f32(v7_1);
             let v10_2 = exp_f32(v7_2);
@@ -4322,11 +4326,13 @@ struct Sizes {
     v0_c0: u32,
     v0_offset: u32,
     store0_offset: u32,
+    store0_offset0: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
 @group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
 @group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
+@group(0) @binding(3) var<uniform> counts: array<vec4<u32>, 16>;
 
 struct Row { r0: u32, inside: bool }
 
@@ -4517,6 +4523,6 @@ fn main(
     total0_0_2 = fold0(total0_0_2, thread, lane);
     total0_0_3 = fold0(total0_0_3, thread, lane);
     if (lane == 0u) {
-        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset + counts[0].x * size.store0_offset0) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
     }
 }

@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import pytest
 
 import jaxwgpu as jw
-from tests.support import noise
+from tests.support import in_xla, noise
 
 
 def array(*shape):
@@ -15,7 +15,7 @@ def log_density(x, y, h):
 
 
 def two_layers(x):
-    return jax.nn.softmax(jnp.sort(jax.nn.standardize(x)) @ x.T), x.max()
+    return jax.nn.softmax(in_xla(jax.nn.standardize(x)) @ x.T), x.max()
 
 
 def in_a_loop(x):
@@ -89,13 +89,13 @@ def test_static_arguments_and_keywords():
 def test_what_stays_in_xla_has_a_reason():
     def mixed(x, key):
         jax.debug.print("{}", x[0, 0])
-        y = jnp.sort(jnp.convolve(x[0], x[1], "same") * x) + jax.random.normal(key, x.shape)
-        return jax.scipy.special.i0e(y.sum(0))[jnp.array([1, 0])], x + 1
+        y = jnp.convolve(x[0], x[1], "same") * x + jax.random.normal(key, x.shape)
+        return jax.scipy.special.zeta(y.sum(0), 1.0)[jnp.array([1, 0])], x + 1
 
-    text = str(jw.explain(mixed)(array(4, 4), jax.random.key(0)))
-    for reason in ("an effect", "a convolution", "a sort", "random numbers"):
+    text = str(jw.explain(mixed)(array(4, 4), jax.random.key(0, impl="rbg")))
+    for reason in ("an effect", "a convolution", "random numbers"):
         assert reason in text
-    assert "no kernel for `bessel_i0e`" in text
+    assert "no kernel for `zeta`" in text
     assert "reduce_max: outside `fuse`" in str(
         jw.explain(lambda x: jw.sum(x, 0).max())(array(4, 4))
     )

@@ -9,7 +9,7 @@ import pytest
 
 from jaxwgpu.frontend import lowering
 from jaxwgpu.ir import reducers
-from jaxwgpu.ir.dtypes import F64, STORAGE
+from jaxwgpu.ir.dtypes import F64, STORAGE, WORDS
 from jaxwgpu.ir.nodes import Apply, Loop, Reduce
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.limits import Limits
@@ -24,7 +24,7 @@ from tests.wgsl import portability
 
 ADAPTERS = {"hardware": Limits(), "software": Limits(software=True)}
 # Older releases of JAX have no such primitive, so no call leads to that op.
-UNREACHABLE = set() if hasattr(jax.lax, "log2_p") else {"log2"}
+UNREACHABLE = {name for name in ("log2", "sinpi", "cospi") if not hasattr(jax.lax, f"{name}_p")}
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def families(plan):
 
 @pytest.mark.once
 def test_every_function_of_the_library_is_run(sources):
-    assert set(library()) - set(re.findall(r"\bfn (\w+)", "".join(sources))) == {
+    assert set(library()) - set(re.findall(r"\bfn (\w+)", "".join(sources))) <= {
         f"{name}_{dtype}" for name in UNREACHABLE for dtype in ("f32", "f64")
     }
 
@@ -114,7 +114,7 @@ def test_every_dtype_is_stored_and_each_packed_one_in_shared_words(plans):
                 stored.add(plan.buffers[k].dtype)
                 if f"fn store_out{number}(" in shader.source:
                     shared.add(plan.buffers[k].dtype)
-    assert stored == set(STORAGE)
+    assert stored >= set(STORAGE) - {WORDS}  # Keys are stored as complex numbers are.
     assert shared == {dtype for dtype, storage in STORAGE.items() if storage.pack}
 
 

@@ -32,11 +32,11 @@ EDGES = {
 }
 # What docs/numerics.md states, where that is more than the other ops are held to.
 EPSILONS = {
-    **dict.fromkeys(("rsqrt", "expm1", "sin", "cos", "erf"), 3),
+    **dict.fromkeys(("rsqrt", "expm1", "sin", "cos", "sinpi", "cospi", "erf"), 3),
     **dict.fromkeys(("log2", "pow", "sinh", "cosh", "tanh", "asin", "acos", "atan", "atan2"), 4),
     "tan": 6,
     "erf_inv": 4,
-    **dict.fromkeys(("erfc", "lgamma", "digamma"), 8),
+    **dict.fromkeys(("erfc", "lgamma", "digamma", "bessel_i0e", "bessel_i1e"), 8),
 }
 
 
@@ -94,6 +94,14 @@ def test_our_own_functions_are_accurate_everywhere(name, dtype):
     plan = schedule(computation_of(lambda x: [apply(name, x)], x), Limits())
     expected = getattr(np, name)(x.astype(np.float64))
     assert_close(run_on_device(plan, [x])[0], expected, rtol=4 * limits.eps, atol=0)
+
+
+@pytest.mark.parametrize("name", ["sinpi", "cospi", "bessel_i0e", "bessel_i1e"])
+def test_functions_of_likelihoods_are_accurate_everywhere(name):
+    x = f32([*np.linspace(-40, 40, 40_001), *np.geomspace(1e-30, 1e30, 4001)])
+    plan = schedule(computation_of(lambda x: [apply(name, x)], x), Limits())
+    expected = OPS[name].numpy(x.astype(np.float64))
+    assert_close(run_on_device(plan, [x])[0], expected, EPSILONS[name] * 2.0**-23, atol=0)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

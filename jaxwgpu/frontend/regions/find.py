@@ -38,7 +38,6 @@ from jaxwgpu.frontend.flatten import (
     flatten,
     open_body,
     rewritten,
-    variables,
 )
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import Rebuilder, bodies_of
@@ -46,9 +45,10 @@ from jaxwgpu.frontend.regions.host import host_work
 from jaxwgpu.frontend.regions.partition import Part, partition
 from jaxwgpu.frontend.regions.residuals import split_wide_results
 from jaxwgpu.frontend.regions.steps import as_choice, as_map
+from jaxwgpu.frontend.regions.zeros import without_zeros
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.rules.randomness import DRAWS, RANDOM
-from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, moves_shards, sharded_as
+from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, moves_shards
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
@@ -106,8 +106,8 @@ def _partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Part]:
 
 
 def _opened(flat: Flat, opener: Opener) -> Flat:
-    masker = _Masker(flat.jaxpr)
-    return rewritten(flat, lambda eqn: masker(eqn) or opener(eqn)) if masker.targets else flat
+    new = without_zeros(flat.jaxpr)
+    return rewritten(flat, lambda eqn: new.get(id(eqn)) or opener(eqn)) if new else flat
 
 
 def _absorbed(
@@ -159,10 +159,11 @@ def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
 
 
 def _without_steps(eqn: JaxprEqn, scan: ScanBody) -> tuple[ClosedJaxpr, Sequence[Atom]]:
-    carries, stacks = eqn.invars[scan.shared :][: scan.carried], eqn.outvars[scan.carried :]
+    carries = eqn.invars[scan.shared :][: scan.carried]
+    stacks: list[Any] = [var.aval for var in eqn.outvars[scan.carried :]]
 
     def unchanged(*values: Any) -> list[Any]:
-        return [*values, *(jnp.zeros_like(var.aval) for var in stacks)]
+        return [*values, *map(jnp.zeros_like, stacks)]
 
     return jax.make_jaxpr(unchanged)(*(atom.aval for atom in carries)), carries
 
@@ -211,44 +212,6 @@ def _with_narrow_indices(eqn: JaxprEqn) -> Opened:
         return None
     find = getattr(jax.lax, eqn.primitive.name)
     return jax.make_jaxpr(lambda x: find(x, axis, np.int32).astype(dtype))(aval), eqn.invars
-
-
-class _Masker:
-    """An `Opener` that turns one flat jaxpr's products with a mask into choices, as XLA does.
-
-    In plain JAX, `loss * mask` is 0 wherever a boolean mask of the product's own shape is false,
-    even if the loss is NaN or infinite there. Much code relies on that without knowing.
-    """
-
-    def __init__(self, jaxpr: Jaxpr) -> None:
-        flags = {
-            eqn.outvars[0]: eqn.invars[0]
-            for eqn in jaxpr.eqns
-            if eqn.primitive.name == "convert_element_type" and dtype_of(eqn.invars[0]) == "bool"
-        }
-        self.targets: dict[int, list[Atom]] = {}
-        for eqn in filter(_is_inexact_product, jaxpr.eqns):
-            for mask in variables(eqn.invars):
-                if mask in flags and shape_of(mask) == shape_of(eqn.outvars[0]):
-                    left, right = eqn.invars
-                    self.targets[id(eqn)] = [flags[mask], right if left is mask else left]
-
-    def __call__(self, eqn: JaxprEqn) -> Opened:
-        if (operands := self.targets.get(id(eqn))) is None:
-            return None
-        result: Any = eqn.outvars[0].aval
-
-        def choose(flag: jax.Array, x: jax.Array) -> jax.Array:
-            x = x if result.weak_type else x.astype(result.dtype)
-            if is_sharded(result):  # A product's operands may be sharded apart; a choice's may not.
-                flag, x = (sharded_as(jnp.broadcast_to(y, result.shape), result) for y in (flag, x))
-            return jnp.where(flag, x, jnp.zeros_like(x))
-
-        return jax.make_jaxpr(choose)(*(atom.aval for atom in operands)), operands
-
-
-def _is_inexact_product(eqn: JaxprEqn) -> bool:
-    return eqn.primitive.name == "mul" and jnp.issubdtype(dtype_of(eqn.outvars[0]), jnp.inexact)
 
 
 def obstacle(eqn: JaxprEqn, options: Options) -> str | None:

@@ -79,6 +79,8 @@ def _shift(eqn: JaxprEqn, x: Tensor, by: Tensor) -> Tensor:
 
 def _bitcast(eqn: JaxprEqn, x: Tensor) -> Tensor:
     old, new = dtype_of(eqn.invars[0]), dtype_of(eqn.outvars[0])
+    if _is_half(new) and old == "uint16":  # As random numbers are made.
+        return apply(f"{new}_of_bits", x)
     if old.itemsize != new.itemsize or _is_half(old) or _is_half(new):
         return refuse(eqn)
     return narrow(x.bitcast(register_dtype(new)), new)

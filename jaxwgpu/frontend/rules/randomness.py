@@ -29,7 +29,7 @@ def drawing_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if not is_plain or not any(is_key(atom.aval) for atom in (*eqn.invars, *eqn.outvars)):
         return None
     types = tuple(atom.aval for atom in eqn.invars)
-    settings = params.get("shape"), params.get("bit_width"), jax.config.jax_threefry_partitionable
+    settings = params.get("shape"), params.get("bit_width"), jax.threefry_partitionable.value
     return _drawing_body(eqn.primitive.name, types, *settings)
 
 

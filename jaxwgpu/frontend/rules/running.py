@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from jax.extend.core import JaxprEqn
@@ -76,7 +77,7 @@ def _is_spreading(eqn: JaxprEqn) -> bool:
 def _pooling(reducer: Reducer) -> Rule:
     def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
         shape, windows = shape_of(eqn.invars[0]), windows_of(eqn)
-        return _finished(eqn, reducer, x, lambda *both: windowed(*both, shape, windows))[0]
+        return _finished(eqn, reducer, x, partial(windowed, shape=shape, windows=windows))[0]
 
     return wrapping(rule)
 
@@ -110,12 +111,12 @@ def _select_and_scatter_add(eqn: JaxprEqn, source: Tensor, x: Tensor) -> Tensor:
     """Each element gets the sum of the windows that it wins."""
     (winners, places), shape, windows = _winners(eqn, x), shape_of(eqn.invars[1]), windows_of(eqn)
     covering = {
-        dim: min(ceil_div(windows[dim].size, windows[dim].stride), windows[dim].count)
+        dim: min(ceil_div(windows[dim].size, windows[dim].stride), windows[dim].places)
         for dim in places
     }
     if math.prod(covering.values()) <= MAX_ASKED:
         return _asked(source, winners, shape, windows, covering)
-    dims = tuple(dim for dim in places if windows[dim].count > 1)
+    dims = tuple(dim for dim in places if windows[dim].places > 1)
     groups = Groups(winners, dims, math.prod(shape[dim] for dim in places))
     cells = [coordinate(shape, dim) for dim in range(len(shape))]
     cells[dims[0]] = flat_position(places, shape)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.tools.selftest import elementwise, programs, reductions
+from jaxwgpu.tools.selftest import elementwise, programs, reductions, sequences
 from jaxwgpu.tools.selftest.compare import Check, Comparison
 from jaxwgpu.tools.selftest.reductions import layout
 
@@ -56,6 +56,11 @@ _CHECKS: dict[str, Check] = {
     "attention": programs.attention,
     "indexing": programs.indexing,
     "sums and extremes by group": programs.groups,
+    "loops and branches": sequences.loops,
+    "sorts": sequences.sorts,
+    "the least few": sequences.shortlists,
+    "running sums and windows": sequences.running,
+    "random bits": sequences.random_bits,
     "a recomputed minimum": programs.recomputed_minimum,
     "a recomputed softmax": programs.cold_softmax,
     "a gradient with ties": programs.tied_gradient,

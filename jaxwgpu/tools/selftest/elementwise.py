@@ -10,6 +10,7 @@ import numpy as np
 from jax import lax
 
 import jaxwgpu as jw
+from jaxwgpu.ir.ops import OPS
 from jaxwgpu.tools.selftest.compare import Comparison
 
 INF, NAN = np.inf, np.nan
@@ -85,6 +86,8 @@ def exponentials(dtype: type = np.float32) -> Iterator[Comparison]:
 
 def trigonometry() -> Iterator[Comparison]:
     functions = _alike(3, "sin", "cos") | _alike(4, "asin", "acos", "atan") | _alike(6, "tan")
+    for name in filter(functools.partial(hasattr, lax), ("sinpi", "cospi")):
+        functions[name] = Function(getattr(lax, name), OPS[name].numpy, 3)
     return _side_by_side(functions, _awkward(np.float32, np.pi / 2, 4095, 4096))
 
 
@@ -98,6 +101,8 @@ def special_functions() -> Iterator[Comparison]:
             lax.lgamma, lambda x: special.gammaln(np.where(x == -INF, INF, x)), 8, 1e-5
         ),
         "digamma": Function(lax.digamma, special.digamma, 8, 1e-5),
+        "bessel_i0e": Function(lax.bessel_i0e, special.i0e, 8),
+        "bessel_i1e": Function(lax.bessel_i1e, special.i1e, 8),
     }
     return _side_by_side(functions, _awkward(np.float32, 9))
 

@@ -30,10 +30,12 @@ def all_pairs() -> Iterator[Comparison]:
 
 
 def many_runs_of_pairs() -> Iterator[Comparison]:
-    """So many columns that workgroups take turns at merging into the same totals."""
-    x, y = np.arange(32, dtype=np.int32), whole_numbers((8_400_001,), np.int32)
-    actual = jw.fuse(lambda x, y: (x[:, None] ^ y).sum(1))(x, y)
-    yield Comparison("sum over pairs", actual, (x[:, None] ^ np.arange(8)) @ np.bincount(y))
+    """So many columns that workgroups take turns at merging into the same totals, and then so many
+    rows that a thread takes several."""
+    for rows, columns in [(32, 8_400_001), (300, 120_001)]:
+        x, y = np.arange(rows, dtype=np.int32), whole_numbers((columns,), np.int32)
+        actual = jw.fuse(lambda x, y: (x[:, None] ^ y).sum(1))(x, y)
+        yield Comparison("sum over pairs", actual, (x[:, None] ^ np.arange(8)) @ np.bincount(y))
 
 
 def many_features() -> Iterator[Comparison]:
