@@ -103,7 +103,8 @@ fn main(
         let key{{ loop.index0 }} = select(NO_KEY, {{ key }}, row0.inside && {{ column }}.inside);
         //% endfor
         if (start == begin) {
-            kept_key = key0;
+            //# A key that holds nearly everything is very likely among any two that agree.
+            kept_key = {{ "select(key0, key1, key1 == key2)" if elements[2:] else "key0" }};
             //% if table.is_hashed
             //% for _ in elements
             atomicStore(&owners[slot_of(key{{ loop.index0 }}, seat)], key{{ loop.index0 }});

@@ -23,6 +23,8 @@ TILES = ((8, 8), (8, 4), (4, 4))
 MAX_REGISTERS = 192
 # Threads along a side of a square block, and the length of a thin block.
 SIDE_THREADS, MAX_SIDE = 16, 256
+# A product no deeper than this mostly waits at barriers, so it takes half the threads.
+SHALLOW = 32
 # Steps of depth between two barriers. Written out, they run a fifth faster than in a loop.
 DEPTH = 16
 # FXC takes ten seconds over that, and over the fetches that go with it.
@@ -72,7 +74,8 @@ def _tiling(product: Product, limits: Limits, *, nests: bool) -> Tiling | None:
         return None
     each = states * (1 + nests) + held
     tile = next((own for own in TILES if each * math.prod(own) <= limits.registers), TILES[-1])
-    threads = min(SIDE_THREADS**2, limits.threads)
+    is_shallow = product.is_reduced and extent(product.depth) <= SHALLOW
+    threads = min(SIDE_THREADS**2 // (1 + is_shallow), limits.threads)
     while threads >= min(WAVE, limits.threads):
         rows, columns = _spreads((extent(product.rows), extent(product.columns)), tile, threads)
         if block := _block(product, rows, columns, limits):

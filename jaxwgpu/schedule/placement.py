@@ -350,9 +350,10 @@ def _goes_far(cut: Slice) -> bool:
 
 def _sliced(cut: Slice, recipe: _Recipe) -> _Recipe:
     """Padding an array does not make it wide."""
+    largest = max([cut.size, *(size for _, size, _ in recipe.arrays)])
     return replace(
         recipe,
-        reach=max(recipe.reach, cut.size) if cut.source.size <= recipe.reach else recipe.reach,
+        reach=largest if cut.source.size <= recipe.reach else recipe.reach,
         steps=_moved(cut, recipe.steps),
         sites=_moved(cut, recipe.sites) if _goes_far(cut) else recipe.sites,
         joined=recipe.joined | {cut.source},

@@ -7,10 +7,10 @@ from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import free_axes, needed, operands, sweeps
 from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Staging, Tiling, power_of_two
-from jaxwgpu.schedule.cost import loop_iterations
+from jaxwgpu.schedule.cost import loop_iterations, node_cost
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.pairs import reuse
-from jaxwgpu.schedule.tuning import BUSY_GROUPS, WAVE
+from jaxwgpu.schedule.tuning import BUSY_GROUPS, MAX_REDUCING_INSTRUCTIONS, WAVE
 
 # Small workgroups wait less at barriers, and several fit on a core even with many registers.
 THREADS = 128
@@ -76,6 +76,11 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     tile = power_of_two(threads, limits.workgroup_bytes // max(1, column_bytes))
     statements = SLOW_COMPILER_STATEMENTS if limits.compiles_slowly else STEP_STATEMENTS
     most = min(most_columns, tile, statements // (rows * max(1, len(per_column))))
+    most = min(
+        most,
+        MAX_REDUCING_INSTRUCTIONS
+        // (rows * sum(node_cost(kernel.nodes[p]) for p in per_column) + 1),
+    )
     columns = power_of_two(extent(kernel.columns), most)
     staging = Staging(len(spread), tile)
     tiling = Tiling(Spread(threads, rows), Spread(1, columns), True, staging)

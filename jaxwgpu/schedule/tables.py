@@ -22,7 +22,7 @@ MAX_ELEMENTS, STEP_INSTRUCTIONS = 8, 1024
 # Adjacent rows that fill a sector of memory. Fewer would read the rest of it again.
 SECTOR_ROWS = 8
 # For all of a workgroup's rows. A key too rare for one of these is seldom met by two threads.
-HASHED_SLOTS = 512
+HASHED_SLOTS = 2048
 # A run has this many columns for each slot, if it can, so that emptying the table is a small part.
 COLUMNS_PER_SLOT = 64
 # Runs are shorter than that only to give this many workgroups, which keep a large GPU busy.

@@ -3,12 +3,13 @@ b0: input float32[33554432]
 b1: output float32[33554432]
 b2: scratch float32[16384]
 b3: scratch float32[16384]
-b4: scratch float32[33554432]
 kernel rows(r0:16384) columns(c0:2048)
   v0 = b0[c0 + 2048*r0]
-  v1 = reduce sum(v0)
-  v2 = v1.0
-  b2[r0] = v2
+  v1 = opaque float32(0.0)
+  v2 = add(v0, v1): float32
+  v3 = reduce sum(v2)
+  v4 = v3.0
+  b2[r0] = v4
   tiling rows: 2 threads x 1 loads x 1 wide; columns: 128 threads x 4 loads x 4 wide; columns fastest
 kernel rows(r0:8192) columns(c0:2)
   v0 = b2[c0 + 2*r0]
@@ -27,18 +28,14 @@ kernel rows(r0:8192, r1:2) columns(c0:2048)
   v7 = b3[2*r0 + r1 + -1]
   v8 = select(v5, v6, v7): float32
   v9 = b0[c0 + 4096*r0 + 2048*r1]
-  v10 = add(v8, v9): float32
-  v11 = select(v2, v10, v9): float32
-  v12 = prefix sum(v11)
-  v13 = v12.0
-  b4[c0 + 4096*r0 + 2048*r1] = v13
+  v10 = opaque float32(0.0)
+  v11 = add(v9, v10): float32
+  v12 = add(v8, v11): float32
+  v13 = select(v2, v12, v11): float32
+  v14 = prefix sum(v13)
+  v15 = v14.0
+  b1[c0 + 4096*r0 + 2048*r1] = v15
   tiling rows: 2 threads x 1 loads x 1 wide; columns: 128 threads x 4 loads x 4 wide; columns fastest
-kernel rows(r0:33554432) columns()
-  v0 = b4[r0]
-  v1 = opaque float32(0.0)
-  v2 = add(v0, v1): float32
-  b1[r0] = v2
-  tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
@@ -51,6 +48,7 @@ struct Sizes {
     columns: u32,
     v0_r0: u32,
     v0_offset: u32,
+    v1: u32,
     store0_offset: u32,
 }
 
@@ -91,8 +89,8 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m1_2 = a.f0 + b.f0;
-    return State0(m1_2);
+    let m3_2 = a.f0 + b.f0;
+    return State0(m3_2);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -169,7 +167,7 @@ fn main(
     let column1 = column_at(begin + lane * 4u + 512u, true);
     let column2 = column_at(begin + lane * 4u + 1024u, true);
     let column3 = column_at(begin + lane * 4u + 1536u, true);
-
+    let v1 = bitcast<f32>(size.v1);
     var total0_0 = identity0();
     let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 2u];
     let v0_0_0_0 = v0_0_0.x;
@@ -191,10 +189,26 @@ fn main(
     let v0_0_3_1 = v0_0_3.y;
     let v0_0_3_2 = v0_0_3.z;
     let v0_0_3_3 = v0_0_3.w;
-    let state0_0_0_0 = merge0(merge0(State0(v0_0_0_0), State0(v0_0_0_1)), merge0(State0(v0_0_0_2), State0(v0_0_0_3)));
-    let state0_0_1_0 = merge0(merge0(State0(v0_0_1_0), State0(v0_0_1_1)), merge0(State0(v0_0_1_2), State0(v0_0_1_3)));
-    let state0_0_2_0 = merge0(merge0(State0(v0_0_2_0), State0(v0_0_2_1)), merge0(State0(v0_0_2_2), State0(v0_0_2_3)));
-    let state0_0_3_0 = merge0(merge0(State0(v0_0_3_0), State0(v0_0_3_1)), merge0(State0(v0_0_3_2), State0(v0_0_3_3)));
+    let v2_0_0_0 = v0_0_0_0 + v1;
+    let v2_0_0_1 = v0_0_0_1 + v1;
+    let v2_0_0_2 = v0_0_0_2 + v1;
+    let v2_0_0_3 = v0_0_0_3 + v1;
+    let v2_0_1_0 = v0_0_1_0 + v1;
+    let v2_0_1_1 = v0_0_1_1 + v1;
+    let v2_0_1_2 = v0_0_1_2 + v1;
+    let v2_0_1_3 = v0_0_1_3 + v1;
+    let v2_0_2_0 = v0_0_2_0 + v1;
+    let v2_0_2_1 = v0_0_2_1 + v1;
+    let v2_0_2_2 = v0_0_2_2 + v1;
+    let v2_0_2_3 = v0_0_2_3 + v1;
+    let v2_0_3_0 = v0_0_3_0 + v1;
+    let v2_0_3_1 = v0_0_3_1 + v1;
+    let v2_0_3_2 = v0_0_3_2 + v1;
+    let v2_0_3_3 = v0_0_3_3 + v1;
+    let state0_0_0_0 = merge0(merge0(State0(v2_0_0_0), State0(v2_0_0_1)), merge0(State0(v2_0_0_2), State0(v2_0_0_3)));
+    let state0_0_1_0 = merge0(merge0(State0(v2_0_1_0), State0(v2_0_1_1)), merge0(State0(v2_0_1_2), State0(v2_0_1_3)));
+    let state0_0_2_0 = merge0(merge0(State0(v2_0_2_0), State0(v2_0_2_1)), merge0(State0(v2_0_2_2), State0(v2_0_2_3)));
+    let state0_0_3_0 = merge0(merge0(State0(v2_0_3_0), State0(v2_0_3_1)), merge0(State0(v2_0_3_2), State0(v2_0_3_3)));
     total0_0 = merge0(merge0(keep0(column0.inside, state0_0_0_0), keep0(column1.inside, state0_0_1_0)), merge0(keep0(column2.inside, state0_0_2_0), keep0(column3.inside, state0_0_3_0)));
     total0_0 = fold0(total0_0, thread, lane);
     if (lane == 0u) {
@@ -359,6 +373,7 @@ struct Sizes {
     v9_r0: u32,
     v9_r1: u32,
     v9_offset: u32,
+    v10: u32,
     store0_r0: u32,
     store0_r1: u32,
     store0_offset: u32,
@@ -404,8 +419,8 @@ fn identity0() -> State0 {
 }
 
 fn merge0(a: State0, b: State0) -> State0 {
-    let m12_2 = a.f0 + b.f0;
-    return State0(m12_2);
+    let m14_2 = a.f0 + b.f0;
+    return State0(m14_2);
 }
 
 // Masking by `select`, since multiplying by zero would keep a NaN.
@@ -506,6 +521,7 @@ fn main(
     let v6 = f32(0.0);
     let v7_0 = in0[min(row0.r0 * size.v7_r0 + row0.r1 + size.v7_offset, arrayLength(&in0) - 1u)];
     let v8_0 = select(v7_0, v6, v5_0);
+    let v10 = bitcast<f32>(size.v10);
     let v0_0_0 = column0.c0 + size.v0_offset;
     let v0_0_1 = (column0.c0 + 1u) + size.v0_offset;
     let v0_0_2 = (column0.c0 + 2u) + size.v0_offset;
@@ -558,54 +574,70 @@ fn main(
     let v9_0_3_1 = v9_0_3.y;
     let v9_0_3_2 = v9_0_3.z;
     let v9_0_3_3 = v9_0_3.w;
-    let v10_0_0_0 = v8_0 + v9_0_0_0;
-    let v10_0_0_1 = v8_0 + v9_0_0_1;
-    let v10_0_0_2 = v8_0 + v9_0_0_2;
-    let v10_0_0_3 = v8_0 + v9_0_0_3;
-    let v10_0_1_0 = v8_0 + v9_0_1_0;
-    let v10_0_1_1 = v8_0 + v9_0_1_1;
-    let v10_0_1_2 = v8_0 + v9_0_1_2;
-    let v10_0_1_3 = v8_0 + v9_0_1_3;
-    let v10_0_2_0 = v8_0 + v9_0_2_0;
-    let v10_0_2_1 = v8_0 + v9_0_2_1;
-    let v10_0_2_2 = v8_0 + v9_0_2_2;
-    let v10_0_2_3 = v8_0 + v9_0_2_3;
-    let v10_0_3_0 = v8_0 + v9_0_3_0;
-    let v10_0_3_1 = v8_0 + v9_0_3_1;
-    let v10_0_3_2 = v8_0 + v9_0_3_2;
-    let v10_0_3_3 = v8_0 + v9_0_3_3;
-    let v11_0_0_0 = select(v9_0_0_0, v10_0_0_0, v2_0_0);
-    let v11_0_0_1 = select(v9_0_0_1, v10_0_0_1, v2_0_1);
-    let v11_0_0_2 = select(v9_0_0_2, v10_0_0_2, v2_0_2);
-    let v11_0_0_3 = select(v9_0_0_3, v10_0_0_3, v2_0_3);
-    let v11_0_1_0 = select(v9_0_1_0, v10_0_1_0, v2_1_0);
-    let v11_0_1_1 = select(v9_0_1_1, v10_0_1_1, v2_1_1);
-    let v11_0_1_2 = select(v9_0_1_2, v10_0_1_2, v2_1_2);
-    let v11_0_1_3 = select(v9_0_1_3, v10_0_1_3, v2_1_3);
-    let v11_0_2_0 = select(v9_0_2_0, v10_0_2_0, v2_2_0);
-    let v11_0_2_1 = select(v9_0_2_1, v10_0_2_1, v2_2_1);
-    let v11_0_2_2 = select(v9_0_2_2, v10_0_2_2, v2_2_2);
-    let v11_0_2_3 = select(v9_0_2_3, v10_0_2_3, v2_2_3);
-    let v11_0_3_0 = select(v9_0_3_0, v10_0_3_0, v2_3_0);
-    let v11_0_3_1 = select(v9_0_3_1, v10_0_3_1, v2_3_1);
-    let v11_0_3_2 = select(v9_0_3_2, v10_0_3_2, v2_3_2);
-    let v11_0_3_3 = select(v9_0_3_3, v10_0_3_3, v2_3_3);
-    let state0_0_0_0 = State0(v11_0_0_0);
-    let state0_0_0_1 = State0(v11_0_0_1);
-    let state0_0_0_2 = State0(v11_0_0_2);
-    let state0_0_0_3 = State0(v11_0_0_3);
-    let state0_0_1_0 = State0(v11_0_1_0);
-    let state0_0_1_1 = State0(v11_0_1_1);
-    let state0_0_1_2 = State0(v11_0_1_2);
-    let state0_0_1_3 = State0(v11_0_1_3);
-    let state0_0_2_0 = State0(v11_0_2_0);
-    let state0_0_2_1 = State0(v11_0_2_1);
-    let state0_0_2_2 = State0(v11_0_2_2);
-    let state0_0_2_3 = State0(v11_0_2_3);
-    let state0_0_3_0 = State0(v11_0_3_0);
-    let state0_0_3_1 = State0(v11_0_3_1);
-    let state0_0_3_2 = State0(v11_0_3_2);
-    let state0_0_3_3 = State0(v11_0_3_3);
+    let v11_0_0_0 = v9_0_0_0 + v10;
+    let v11_0_0_1 = v9_0_0_1 + v10;
+    let v11_0_0_2 = v9_0_0_2 + v10;
+    let v11_0_0_3 = v9_0_0_3 + v10;
+    let v11_0_1_0 = v9_0_1_0 + v10;
+    let v11_0_1_1 = v9_0_1_1 + v10;
+    let v11_0_1_2 = v9_0_1_2 + v10;
+    let v11_0_1_3 = v9_0_1_3 + v10;
+    let v11_0_2_0 = v9_0_2_0 + v10;
+    let v11_0_2_1 = v9_0_2_1 + v10;
+    let v11_0_2_2 = v9_0_2_2 + v10;
+    let v11_0_2_3 = v9_0_2_3 + v10;
+    let v11_0_3_0 = v9_0_3_0 + v10;
+    let v11_0_3_1 = v9_0_3_1 + v10;
+    let v11_0_3_2 = v9_0_3_2 + v10;
+    let v11_0_3_3 = v9_0_3_3 + v10;
+    let v12_0_0_0 = v8_0 + v11_0_0_0;
+    let v12_0_0_1 = v8_0 + v11_0_0_1;
+    let v12_0_0_2 = v8_0 + v11_0_0_2;
+    let v12_0_0_3 = v8_0 + v11_0_0_3;
+    let v12_0_1_0 = v8_0 + v11_0_1_0;
+    let v12_0_1_1 = v8_0 + v11_0_1_1;
+    let v12_0_1_2 = v8_0 + v11_0_1_2;
+    let v12_0_1_3 = v8_0 + v11_0_1_3;
+    let v12_0_2_0 = v8_0 + v11_0_2_0;
+    let v12_0_2_1 = v8_0 + v11_0_2_1;
+    let v12_0_2_2 = v8_0 + v11_0_2_2;
+    let v12_0_2_3 = v8_0 + v11_0_2_3;
+    let v12_0_3_0 = v8_0 + v11_0_3_0;
+    let v12_0_3_1 = v8_0 + v11_0_3_1;
+    let v12_0_3_2 = v8_0 + v11_0_3_2;
+    let v12_0_3_3 = v8_0 + v11_0_3_3;
+    let v13_0_0_0 = select(v11_0_0_0, v12_0_0_0, v2_0_0);
+    let v13_0_0_1 = select(v11_0_0_1, v12_0_0_1, v2_0_1);
+    let v13_0_0_2 = select(v11_0_0_2, v12_0_0_2, v2_0_2);
+    let v13_0_0_3 = select(v11_0_0_3, v12_0_0_3, v2_0_3);
+    let v13_0_1_0 = select(v11_0_1_0, v12_0_1_0, v2_1_0);
+    let v13_0_1_1 = select(v11_0_1_1, v12_0_1_1, v2_1_1);
+    let v13_0_1_2 = select(v11_0_1_2, v12_0_1_2, v2_1_2);
+    let v13_0_1_3 = select(v11_0_1_3, v12_0_1_3, v2_1_3);
+    let v13_0_2_0 = select(v11_0_2_0, v12_0_2_0, v2_2_0);
+    let v13_0_2_1 = select(v11_0_2_1, v12_0_2_1, v2_2_1);
+    let v13_0_2_2 = select(v11_0_2_2, v12_0_2_2, v2_2_2);
+    let v13_0_2_3 = select(v11_0_2_3, v12_0_2_3, v2_2_3);
+    let v13_0_3_0 = select(v11_0_3_0, v12_0_3_0, v2_3_0);
+    let v13_0_3_1 = select(v11_0_3_1, v12_0_3_1, v2_3_1);
+    let v13_0_3_2 = select(v11_0_3_2, v12_0_3_2, v2_3_2);
+    let v13_0_3_3 = select(v11_0_3_3, v12_0_3_3, v2_3_3);
+    let state0_0_0_0 = State0(v13_0_0_0);
+    let state0_0_0_1 = State0(v13_0_0_1);
+    let state0_0_0_2 = State0(v13_0_0_2);
+    let state0_0_0_3 = State0(v13_0_0_3);
+    let state0_0_1_0 = State0(v13_0_1_0);
+    let state0_0_1_1 = State0(v13_0_1_1);
+    let state0_0_1_2 = State0(v13_0_1_2);
+    let state0_0_1_3 = State0(v13_0_1_3);
+    let state0_0_2_0 = State0(v13_0_2_0);
+    let state0_0_2_1 = State0(v13_0_2_1);
+    let state0_0_2_2 = State0(v13_0_2_2);
+    let state0_0_2_3 = State0(v13_0_2_3);
+    let state0_0_3_0 = State0(v13_0_3_0);
+    let state0_0_3_1 = State0(v13_0_3_1);
+    let state0_0_3_2 = State0(v13_0_3_2);
+    let state0_0_3_3 = State0(v13_0_3_3);
     write0(place0(seat, lane * 4u + 0u), keep0(column0.inside, state0_0_0_0));
     write0(place0(seat, lane * 4u + 1u), keep0(column0.inside, state0_0_0_1));
     write0(place0(seat, lane * 4u + 2u), keep0(column0.inside, state0_0_0_2));
@@ -650,88 +682,4 @@ fn main(
 // It distributes over `^`.
 fn unbanked(at: u32) -> u32 {
     return at ^ (((at >> 4u) ^ (at >> 9u)) & 31u);
-}
-
-// ---- next kernel ----
-
-// Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
-struct Sizes {
-    zero: u32,
-    grid_width: u32,
-    first_group: u32,
-    end_group: u32,
-    rows: u32,
-    v0_offset: u32,
-    v1: u32,
-    store0_offset: u32,
-}
-
-@group(0) @binding(0) var<uniform> size: Sizes;
-@group(0) @binding(1) var<storage, read> in0: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> out1: array<vec4<f32>>;
-
-struct Row { r0: u32, inside: bool }
-
-fn row_at(flat: u32, inside: bool) -> Row {
-    var rest = flat;
-    return Row(rest, inside);
-}
-
-fn locate_row(flat: u32) -> Row {
-    return row_at(min(flat, (size.rows - 1u) & ~3u), flat < size.rows);
-}
-
-@compute @workgroup_size(256)
-fn main(
-    @builtin(workgroup_id) cell: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
-) {
-    let group = size.first_group + cell.y * size.grid_width + cell.x;
-    let first_row = group * 4096u + thread * 4u;
-
-    let row0 = locate_row(first_row + 0u);
-    let row1 = locate_row(first_row + 1024u);
-    let row2 = locate_row(first_row + 2048u);
-    let row3 = locate_row(first_row + 3072u);
-    let v0_0 = in0[(row0.r0 + size.v0_offset) >> 2u];
-    let v0_0_0 = v0_0.x;
-    let v0_0_1 = v0_0.y;
-    let v0_0_2 = v0_0.z;
-    let v0_0_3 = v0_0.w;
-    let v0_1 = in0[(row1.r0 + size.v0_offset) >> 2u];
-    let v0_1_0 = v0_1.x;
-    let v0_1_1 = v0_1.y;
-    let v0_1_2 = v0_1.z;
-    let v0_1_3 = v0_1.w;
-    let v0_2 = in0[(row2.r0 + size.v0_offset) >> 2u];
-    let v0_2_0 = v0_2.x;
-    let v0_2_1 = v0_2.y;
-    let v0_2_2 = v0_2.z;
-    let v0_2_3 = v0_2.w;
-    let v0_3 = in0[(row3.r0 + size.v0_offset) >> 2u];
-    let v0_3_0 = v0_3.x;
-    let v0_3_1 = v0_3.y;
-    let v0_3_2 = v0_3.z;
-    let v0_3_3 = v0_3.w;
-    let v1 = bitcast<f32>(size.v1);
-    let v2_0_0 = v0_0_0 + v1;
-    let v2_0_1 = v0_0_1 + v1;
-    let v2_0_2 = v0_0_2 + v1;
-    let v2_0_3 = v0_0_3 + v1;
-    let v2_1_0 = v0_1_0 + v1;
-    let v2_1_1 = v0_1_1 + v1;
-    let v2_1_2 = v0_1_2 + v1;
-    let v2_1_3 = v0_1_3 + v1;
-    let v2_2_0 = v0_2_0 + v1;
-    let v2_2_1 = v0_2_1 + v1;
-    let v2_2_2 = v0_2_2 + v1;
-    let v2_2_3 = v0_2_3 + v1;
-    let v2_3_0 = v0_3_0 + v1;
-    let v2_3_1 = v0_3_1 + v1;
-    let v2_3_2 = v0_3_2 + v1;
-    let v2_3_3 = v0_3_3 + v1;
-    if (row0.inside) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v2_0_0, v2_0_1, v2_0_2, v2_0_3); }
-    if (row1.inside) { out1[(row1.r0 + size.store0_offset) >> 2u] = vec4<f32>(v2_1_0, v2_1_1, v2_1_2, v2_1_3); }
-    if (row2.inside) { out1[(row2.r0 + size.store0_offset) >> 2u] = vec4<f32>(v2_2_0, v2_2_1, v2_2_2, v2_2_3); }
-    if (row3.inside) { out1[(row3.r0 + size.store0_offset) >> 2u] = vec4<f32>(v2_3_0, v2_3_1, v2_3_2, v2_3_3); }
 }

@@ -64,45 +64,42 @@ kernel rows(r0:8192) columns(c0:4096)
   v54 = select(v53, v52, v41): float32
   v55 = select(v47, v46, v54): float32
   v56 = select(v36, v55, v41): float32
-  v57 = fence(v34): float32
-  v58 = other_fence(v32): float32
-  v59 = sub(v57, v58): float32
-  v60 = fence(v59): float32
-  v61 = lt(v32, v60): bool
-  v62 = opaque float32(2.7105053e-20)
-  v63 = abs(v60): float32
-  v64 = opaque float32(1.0)
-  v65 = min(v63, v64): float32
-  v66 = mul(v62, v65): float32
-  v67 = add(v28, v29): float32
-  v68 = is_finite(v67): bool
-  v69 = float32(16.0)
-  v70 = mul(v31, v69): float32
-  v71 = float32(nan)
-  v72 = select(v68, v70, v71): float32
-  v73 = lt(v66, v72): bool
-  v74 = mul(v30, v69): float32
-  v75 = select(v68, v74, v71): float32
-  v76 = select(v73, v72, v75): float32
-  v77 = div(v76, v60): float32
-  v78 = opaque float32(nan)
-  v79 = select(v61, v77, v78): float32
-  v80 = convert(v73): float32
-  v81 = fence(v80): float32
-  v82 = opaque float32(7.9228163e+28)
-  v83 = mul(v81, v82): float32
-  v84 = add(v83, v64): float32
-  v85 = mul(v79, v84): float32
-  v86 = fence(v85): float32
-  v87 = mul(v86, v84): float32
-  v88 = sqrt(v79): float32
-  v89 = mul(v88, v84): float32
+  v57 = opaque float32(2.7105053e-20)
+  v58 = fence(v34): float32
+  v59 = other_fence(v32): float32
+  v60 = sub(v58, v59): float32
+  v61 = fence(v60): float32
+  v62 = abs(v61): float32
+  v63 = opaque float32(1.0)
+  v64 = min(v62, v63): float32
+  v65 = mul(v57, v64): float32
+  v66 = add(v28, v29): float32
+  v67 = is_finite(v66): bool
+  v68 = float32(16.0)
+  v69 = mul(v31, v68): float32
+  v70 = float32(nan)
+  v71 = select(v67, v69, v70): float32
+  v72 = lt(v65, v71): bool
+  v73 = mul(v30, v68): float32
+  v74 = select(v67, v73, v70): float32
+  v75 = select(v72, v71, v74): float32
+  v76 = div(v75, v61): float32
+  v77 = convert(v72): float32
+  v78 = fence(v77): float32
+  v79 = opaque float32(7.9228163e+28)
+  v80 = mul(v78, v79): float32
+  v81 = add(v80, v63): float32
+  v82 = mul(v76, v81): float32
+  v83 = fence(v82): float32
+  v84 = mul(v83, v81): float32
+  v85 = sqrt(v76): float32
+  v86 = mul(v85, v81): float32
   b1[r0] = v33
   b2[r0] = v56
   b3[r0] = v46
   b4[r0] = v52
-  b5[r0] = v87
-  b6[r0] = v89
+  b5[r0] = v84
+  b6[r0] = v86
   tiling rows: 4 threads x 1 loads x 1 wide; columns: 64 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -119,11 +116,10 @@ struct Sizes {
     v32: u32,
     v34: u32,
     v39: u32,
-    v62: u32,
-    v64: u32,
-    v71: u32,
-    v78: u32,
-    v82: u32,
+    v57: u32,
+    v63: u32,
+    v70: u32,
+    v79: u32,
     store0_offset: u32,
     store1_offset: u32,
     store2_offset: u32,
@@ -508,45 +504,42 @@ fn main(
         let v54_0 = select(v41_0, v52_0, v53_0);
         let v55_0 = select(v54_0, v46_0, v47_0);
         let v56_0 = select(v41_0, v55_0, v36_0);
-        let v57 = fence_f32(v34);
-        let v58 = other_fence_f32(v32);
-        let v59 = v57 - v58;
-        let v60 = fence_f32(v59);
-        let v61 = (v32 < v60) & both_numbers_f32(v32, v60);
-        let v62 = bitcast<f32>(size.v62);
-        let v63 = abs_f32(v60);
-        let v64 = bitcast<f32>(size.v64);
-        let v65 = min_f32(v63, v64);
-        let v66 = v62 * v65;
-        let v67_0 = total0_0.f5 + total0_0.f6;
-        let v68_0 = is_finite_f32(v67_0);
-        let v69 = f32(16.0);
-        let v70_0 = total0_0.f8 * v69;
-        let v71 = bitcast<f32>(size.v71);
-        let v72_0 = select(v71, v70_0, v68_0);
-        let v73_0 = (v66 < v72_0) & both_numbers_f32(v66, v72_0);
-        let v74_0 = total0_0.f7 * v69;
-        let v75_0 = select(v71, v74_0, v68_0);
-        let v76_0 = select(v75_0, v72_0, v73_0);
-        let v77_0 = divide_f32(v76_0, v60);
-        let v78 = bitcast<f32>(size.v78);
-        let v79_0 = select(v78, v77_0, v61);
-        let v80_0 = f32(v73_0);
-        let v81_0 = fence_f32(v80_0);
-        let v82 = bitcast<f32>(size.v82);
-        let v83_0 = v81_0 * v82;
-        let v84_0 = v83_0 + v64;
-        let v85_0 = v79_0 * v84_0;
-        let v86_0 = fence_f32(v85_0);
-        let v87_0 = v86_0 * v84_0;
-        let v88_0 = sqrt_f32(v79_0);
-        let v89_0 = v88_0 * v84_0;
+        let v57 = bitcast<f32>(size.v57);
+        let v58 = fence_f32(v34);
+        let v59 = other_fence_f32(v32);
+        let v60 = v58 - v59;
+        let v61 = fence_f32(v60);
+        let v62 = abs_f32(v61);
+        let v63 = bitcast<f32>(size.v63);
+        let v64 = min_f32(v62, v63);
+        let v65 = v57 * v64;
+        let v66_0 = total0_0.f5 + total0_0.f6;
+        let v67_0 = is_finite_f32(v66_0);
+        let v68 = f32(16.0);
+        let v69_0 = total0_0.f8 * v68;
+        let v70 = bitcast<f32>(size.v70);
+        let v71_0 = select(v70, v69_0, v67_0);
+        let v72_0 = (v65 < v71_0) & both_numbers_f32(v65, v71_0);
+        let v73_0 = total0_0.f7 * v68;
+        let v74_0 = select(v70, v73_0, v67_0);
+        let v75_0 = select(v74_0, v71_0, v72_0);
+        let v76_0 = divide_f32(v75_0, v61);
+        let v77_0 = f32(v72_0);
+        let v78_0 = fence_f32(v77_0);
+        let v79 = bitcast<f32>(size.v79);
+        let v80_0 = v78_0 * v79;
+        let v81_0 = v80_0 + v63;
+        let v82_0 = v76_0 * v81_0;
+        let v83_0 = fence_f32(v82_0);
+        let v84_0 = v83_0 * v81_0;
+        let v85_0 = sqrt_f32(v76_0);
+        let v86_0 = v85_0 * v81_0;
         if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v33_0; }
         if (row0.inside && lane == 0u) { out2[row0.r0 + size.store1_offset] = v56_0; }
         if (row0.inside && lane == 0u) { out3[row0.r0 + size.store2_offset] = v46_0; }
         if (row0.inside && lane == 0u) { out4[row0.r0 + size.store3_offset] = v52_0; }
-        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v87_0; }
-        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v89_0; }
+        if (row0.inside && lane == 0u) { out5[row0.r0 + size.store4_offset] = v84_0; }
+        if (row0.inside && lane == 0u) { out6[row0.r0 + size.store5_offset] = v86_0; }
     }
 }
 

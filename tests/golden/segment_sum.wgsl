@@ -37,7 +37,7 @@ kernel rows() columns(c0:1048576)
   v25 = reduce max(v16) by v24 into key:100000
   v26 = v25.0
   b3[key] = v26
-  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 2 loads x 4 wide; columns fastest; 512 hashed slots
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 2 loads x 4 wide; columns fastest; 2048 hashed slots
 kernel rows(r0:100000) columns()
   v0 = int32(0)
   b4[r0] = v0
@@ -116,7 +116,7 @@ kernel rows() columns(c0:1048576)
   b4[key] = v65
   b4[key + 100000] = v66
   b4[key + 200000] = v67
-  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 2 loads x 4 wide; columns fastest; 512 hashed slots
+  tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 2 loads x 4 wide; columns fastest; 1024 hashed slots
 kernel rows(r0:100000) columns()
   v0 = opaque float32(0.0)
   v1 = b3[r0]
@@ -286,11 +286,11 @@ fn keep0(inside: bool, state: State0) -> State0 {
 
 const SEATS = 1u;
 const LANES = 256u;
-const SLOTS = 512u;
+const SLOTS = 2048u;
 const NO_KEY = 0xffffffffu;
 
-var<workgroup> table0: array<atomic<i32>, 512>;
-var<workgroup> owners: array<atomic<u32>, 512>;
+var<workgroup> table0: array<atomic<i32>, 2048>;
+var<workgroup> owners: array<atomic<u32>, 2048>;
 fn slot_of(key: u32, seat: u32) -> u32 {
     return (key * 0x9e3779b9u >> 16u) % SLOTS * SEATS + seat;
 }
@@ -508,7 +508,8 @@ fn main(
         let key6 = select(NO_KEY, v24_1_2, row0.inside && column1.inside);
         let key7 = select(NO_KEY, v24_1_3, row0.inside && column1.inside);
         if (start == begin) {
-            kept_key = key0;
+
+            kept_key = select(key0, key1, key1 == key2);
             atomicStore(&owners[slot_of(key0, seat)], key0);
             atomicStore(&owners[slot_of(key1, seat)], key1);
             atomicStore(&owners[slot_of(key2, seat)], key2);
@@ -756,13 +757,13 @@ fn keep0(inside: bool, state: State0) -> State0 {
 
 const SEATS = 1u;
 const LANES = 256u;
-const SLOTS = 512u;
+const SLOTS = 1024u;
 const NO_KEY = 0xffffffffu;
 
-var<workgroup> table0: array<atomic<i32>, 512>;
-var<workgroup> table1: array<atomic<i32>, 512>;
-var<workgroup> table2: array<atomic<i32>, 512>;
-var<workgroup> owners: array<atomic<u32>, 512>;
+var<workgroup> table0: array<atomic<i32>, 1024>;
+var<workgroup> table1: array<atomic<i32>, 1024>;
+var<workgroup> table2: array<atomic<i32>, 1024>;
+var<workgroup> owners: array<atomic<u32>, 1024>;
 fn carry_of(a: i32, b: i32) -> i32 {
     return select(0, (b >> 31u) | 1, ((a ^ (a + b)) & (b ^ (a + b))) < 0);
 }
@@ -1252,7 +1253,8 @@ fn main(
         let key6 = select(NO_KEY, v8_1_2, row0.inside && column1.inside);
         let key7 = select(NO_KEY, v8_1_3, row0.inside && column1.inside);
         if (start == begin) {
-            kept_key = key0;
+
+            kept_key = select(key0, key1, key1 == key2);
             atomicStore(&owners[slot_of(key0, seat)], key0);
             atomicStore(&owners[slot_of(key1, seat)], key1);
             atomicStore(&owners[slot_of(key2, seat)], key2);

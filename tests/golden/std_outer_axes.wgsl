@@ -32,39 +32,35 @@ kernel rows(r0:256) columns(c0:8)
   v7 = v5.2
   v8 = v5.3
   v9 = v5.4
-  v10 = opaque float32(0.0)
+  v10 = opaque float32(2.7105053e-20)
   v11 = opaque float32(32768.0)
   v12 = fence(v11): float32
   v13 = opaque float32(1.0)
   v14 = other_fence(v13): float32
   v15 = sub(v12, v14): float32
   v16 = fence(v15): float32
-  v17 = lt(v10, v16): bool
-  v18 = opaque float32(2.7105053e-20)
-  v19 = abs(v16): float32
-  v20 = min(v19, v13): float32
-  v21 = mul(v18, v20): float32
-  v22 = add(v6, v7): float32
-  v23 = is_finite(v22): bool
-  v24 = float32(16.0)
-  v25 = mul(v9, v24): float32
-  v26 = float32(nan)
-  v27 = select(v23, v25, v26): float32
-  v28 = lt(v21, v27): bool
-  v29 = mul(v8, v24): float32
-  v30 = select(v23, v29, v26): float32
-  v31 = select(v28, v27, v30): float32
-  v32 = div(v31, v16): float32
-  v33 = opaque float32(nan)
-  v34 = select(v17, v32, v33): float32
-  v35 = sqrt(v34): float32
-  v36 = convert(v28): float32
-  v37 = fence(v36): float32
-  v38 = opaque float32(7.9228163e+28)
-  v39 = mul(v37, v38): float32
-  v40 = add(v39, v13): float32
-  v41 = mul(v35, v40): float32
-  b1[r0] = v41
+  v17 = abs(v16): float32
+  v18 = min(v17, v13): float32
+  v19 = mul(v10, v18): float32
+  v20 = add(v6, v7): float32
+  v21 = is_finite(v20): bool
+  v22 = float32(16.0)
+  v23 = mul(v9, v22): float32
+  v24 = float32(nan)
+  v25 = select(v21, v23, v24): float32
+  v26 = lt(v19, v25): bool
+  v27 = mul(v8, v22): float32
+  v28 = select(v21, v27, v24): float32
+  v29 = select(v26, v25, v28): float32
+  v30 = div(v29, v16): float32
+  v31 = sqrt(v30): float32
+  v32 = convert(v26): float32
+  v33 = fence(v32): float32
+  v34 = opaque float32(7.9228163e+28)
+  v35 = mul(v33, v34): float32
+  v36 = add(v35, v13): float32
+  v37 = mul(v31, v36): float32
+  b1[r0] = v37
   tiling rows: 256 threads x 2 loads x 1 wide; columns: 1 threads x 2 loads x 4 wide; columns fastest
 */
 
@@ -352,10 +348,8 @@ struct Sizes {
     v10: u32,
     v11: u32,
     v13: u32,
-    v18: u32,
-    v26: u32,
-    v33: u32,
-    v38: u32,
+    v24: u32,
+    v34: u32,
     store0_offset: u32,
 }
 
@@ -573,49 +567,44 @@ fn main(
         let v14 = other_fence_f32(v13);
         let v15 = v12 - v14;
         let v16 = fence_f32(v15);
-        let v17 = (v10 < v16) & both_numbers_f32(v10, v16);
-        let v18 = bitcast<f32>(size.v18);
-        let v19 = abs_f32(v16);
-        let v20 = min_f32(v19, v13);
-        let v21 = v18 * v20;
-        let v22_0 = total0_0.f1 + total0_0.f2;
-        let v22_1 = total0_1.f1 + total0_1.f2;
-        let v23_0 = is_finite_f32(v22_0);
-        let v23_1 = is_finite_f32(v22_1);
-        let v24 = f32(16.0);
-        let v25_0 = total0_0.f4 * v24;
-        let v25_1 = total0_1.f4 * v24;
-        let v26 = bitcast<f32>(size.v26);
-        let v27_0 = select(v26, v25_0, v23_0);
-        let v27_1 = select(v26, v25_1, v23_1);
-        let v28_0 = (v21 < v27_0) & both_numbers_f32(v21, v27_0);
-        let v28_1 = (v21 < v27_1) & both_numbers_f32(v21, v27_1);
-        let v29_0 = total0_0.f3 * v24;
-        let v29_1 = total0_1.f3 * v24;
-        let v30_0 = select(v26, v29_0, v23_0);
-        let v30_1 = select(v26, v29_1, v23_1);
-        let v31_0 = select(v30_0, v27_0, v28_0);
-        let v31_1 = select(v30_1, v27_1, v28_1);
-        let v32_0 = divide_f32(v31_0, v16);
-        let v32_1 = divide_f32(v31_1, v16);
-        let v33 = bitcast<f32>(size.v33);
-        let v34_0 = select(v33, v32_0, v17);
-        let v34_1 = select(v33, v32_1, v17);
-        let v35_0 = sqrt_f32(v34_0);
-        let v35_1 = sqrt_f32(v34_1);
-        let v36_0 = f32(v28_0);
-        let v36_1 = f32(v28_1);
-        let v37_0 = fence_f32(v36_0);
-        let v37_1 = fence_f32(v36_1);
-        let v38 = bitcast<f32>(size.v38);
-        let v39_0 = v37_0 * v38;
-        let v39_1 = v37_1 * v38;
-        let v40_0 = v39_0 + v13;
-        let v40_1 = v39_1 + v13;
-        let v41_0 = v35_0 * v40_0;
-        let v41_1 = v35_1 * v40_1;
-        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v41_0; }
-        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v41_1; }
+        let v17 = abs_f32(v16);
+        let v18 = min_f32(v17, v13);
+        let v19 = v10 * v18;
+        let v20_0 = total0_0.f1 + total0_0.f2;
+        let v20_1 = total0_1.f1 + total0_1.f2;
+        let v21_0 = is_finite_f32(v20_0);
+        let v21_1 = is_finite_f32(v20_1);
+        let v22 = f32(16.0);
+        let v23_0 = total0_0.f4 * v22;
+        let v23_1 = total0_1.f4 * v22;
+        let v24 = bitcast<f32>(size.v24);
+        let v25_0 = select(v24, v23_0, v21_0);
+        let v25_1 = select(v24, v23_1, v21_1);
+        let v26_0 = (v19 < v25_0) & both_numbers_f32(v19, v25_0);
+        let v26_1 = (v19 < v25_1) & both_numbers_f32(v19, v25_1);
+        let v27_0 = total0_0.f3 * v22;
+        let v27_1 = total0_1.f3 * v22;
+        let v28_0 = select(v24, v27_0, v21_0);
+        let v28_1 = select(v24, v27_1, v21_1);
+        let v29_0 = select(v28_0, v25_0, v26_0);
+        let v29_1 = select(v28_1, v25_1, v26_1);
+        let v30_0 = divide_f32(v29_0, v16);
+        let v30_1 = divide_f32(v29_1, v16);
+        let v31_0 = sqrt_f32(v30_0);
+        let v31_1 = sqrt_f32(v30_1);
+        let v32_0 = f32(v26_0);
+        let v32_1 = f32(v26_1);
+        let v33_0 = fence_f32(v32_0);
+        let v33_1 = fence_f32(v32_1);
+        let v34 = bitcast<f32>(size.v34);
+        let v35_0 = v33_0 * v34;
+        let v35_1 = v33_1 * v34;
+        let v36_0 = v35_0 + v13;
+        let v36_1 = v35_1 + v13;
+        let v37_0 = v31_0 * v36_0;
+        let v37_1 = v31_1 * v36_1;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v37_0; }
+        if (row1.inside && lane == 0u) { out1[row1.r0 + size.store0_offset] = v37_1; }
     }
 }
 
@@ -626,10 +615,6 @@ fn fence_f32(x: f32) -> f32 {
 // A fence that the driver cannot tell from the other, even around the same value.
 fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
-}
-
-fn both_numbers_f32(a: f32, b: f32) -> bool {
-    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 fn abs_f32(x: f32) -> f32 {
@@ -646,6 +631,10 @@ fn min_f32(a: f32, b: f32) -> f32 {
 
 fn is_finite_f32(x: f32) -> bool {
     return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
@@ -706,13 +695,13 @@ fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
 }
 
+fn is_nan_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) > 0x7f800000u;
+}
+
 // Fast-math would take a test of these bits for a test of the float, and answer it itself.
 fn hidden_magnitude_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
-}
-
-fn is_nan_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

@@ -32,40 +32,37 @@ kernel rows() columns(c0:4096)
   v7 = v5.2
   v8 = v5.3
   v9 = v5.4
-  v10 = opaque float32(0.0)
+  v10 = opaque float32(2.7105053e-20)
   v11 = opaque float32(3.3554432e+07)
   v12 = fence(v11): float32
-  v13 = other_fence(v10): float32
-  v14 = sub(v12, v13): float32
-  v15 = fence(v14): float32
-  v16 = lt(v10, v15): bool
-  v17 = opaque float32(2.7105053e-20)
-  v18 = abs(v15): float32
-  v19 = opaque float32(1.0)
-  v20 = min(v18, v19): float32
-  v21 = mul(v17, v20): float32
-  v22 = add(v6, v7): float32
-  v23 = is_finite(v22): bool
-  v24 = float32(16.0)
-  v25 = mul(v9, v24): float32
-  v26 = float32(nan)
-  v27 = select(v23, v25, v26): float32
-  v28 = lt(v21, v27): bool
-  v29 = mul(v8, v24): float32
-  v30 = select(v23, v29, v26): float32
-  v31 = select(v28, v27, v30): float32
-  v32 = div(v31, v15): float32
-  v33 = opaque float32(nan)
-  v34 = select(v16, v32, v33): float32
-  v35 = convert(v28): float32
-  v36 = fence(v35): float32
-  v37 = opaque float32(7.9228163e+28)
-  v38 = mul(v36, v37): float32
-  v39 = add(v38, v19): float32
-  v40 = mul(v34, v39): float32
-  v41 = fence(v40): float32
-  v42 = mul(v41, v39): float32
-  b1[0] = v42
+  v13 = opaque float32(0.0)
+  v14 = other_fence(v13): float32
+  v15 = sub(v12, v14): float32
+  v16 = fence(v15): float32
+  v17 = abs(v16): float32
+  v18 = opaque float32(1.0)
+  v19 = min(v17, v18): float32
+  v20 = mul(v10, v19): float32
+  v21 = add(v6, v7): float32
+  v22 = is_finite(v21): bool
+  v23 = float32(16.0)
+  v24 = mul(v9, v23): float32
+  v25 = float32(nan)
+  v26 = select(v22, v24, v25): float32
+  v27 = lt(v20, v26): bool
+  v28 = mul(v8, v23): float32
+  v29 = select(v22, v28, v25): float32
+  v30 = select(v27, v26, v29): float32
+  v31 = div(v30, v16): float32
+  v32 = convert(v27): float32
+  v33 = fence(v32): float32
+  v34 = opaque float32(7.9228163e+28)
+  v35 = mul(v33, v34): float32
+  v36 = add(v35, v18): float32
+  v37 = mul(v31, v36): float32
+  v38 = fence(v37): float32
+  v39 = mul(v38, v36): float32
+  b1[0] = v39
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -339,11 +336,10 @@ struct Sizes {
     v4_offset: u32,
     v10: u32,
     v11: u32,
-    v17: u32,
-    v19: u32,
-    v26: u32,
-    v33: u32,
-    v37: u32,
+    v13: u32,
+    v18: u32,
+    v25: u32,
+    v34: u32,
     store0_offset: u32,
 }
 
@@ -609,37 +605,34 @@ fn main(
         let v10 = bitcast<f32>(size.v10);
         let v11 = bitcast<f32>(size.v11);
         let v12 = fence_f32(v11);
-        let v13 = other_fence_f32(v10);
-        let v14 = v12 - v13;
-        let v15 = fence_f32(v14);
-        let v16 = (v10 < v15) & both_numbers_f32(v10, v15);
-        let v17 = bitcast<f32>(size.v17);
-        let v18 = abs_f32(v15);
-        let v19 = bitcast<f32>(size.v19);
-        let v20 = min_f32(v18, v19);
-        let v21 = v17 * v20;
-        let v22 = total0.f1 + total0.f2;
-        let v23 = is_finite_f32(v22);
-        let v24 = f32(16.0);
-        let v25 = total0.f4 * v24;
-        let v26 = bitcast<f32>(size.v26);
-        let v27 = select(v26, v25, v23);
-        let v28 = (v21 < v27) & both_numbers_f32(v21, v27);
-        let v29 = total0.f3 * v24;
-        let v30 = select(v26, v29, v23);
-        let v31 = select(v30, v27, v28);
-        let v32 = divide_f32(v31, v15);
-        let v33 = bitcast<f32>(size.v33);
-        let v34 = select(v33, v32, v16);
-        let v35 = f32(v28);
-        let v36 = fence_f32(v35);
-        let v37 = bitcast<f32>(size.v37);
-        let v38 = v36 * v37;
-        let v39 = v38 + v19;
-        let v40 = v34 * v39;
-        let v41 = fence_f32(v40);
-        let v42 = v41 * v39;
-        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v42; }
+        let v13 = bitcast<f32>(size.v13);
+        let v14 = other_fence_f32(v13);
+        let v15 = v12 - v14;
+        let v16 = fence_f32(v15);
+        let v17 = abs_f32(v16);
+        let v18 = bitcast<f32>(size.v18);
+        let v19 = min_f32(v17, v18);
+        let v20 = v10 * v19;
+        let v21 = total0.f1 + total0.f2;
+        let v22 = is_finite_f32(v21);
+        let v23 = f32(16.0);
+        let v24 = total0.f4 * v23;
+        let v25 = bitcast<f32>(size.v25);
+        let v26 = select(v25, v24, v22);
+        let v27 = (v20 < v26) & both_numbers_f32(v20, v26);
+        let v28 = total0.f3 * v23;
+        let v29 = select(v25, v28, v22);
+        let v30 = select(v29, v26, v27);
+        let v31 = divide_f32(v30, v16);
+        let v32 = f32(v27);
+        let v33 = fence_f32(v32);
+        let v34 = bitcast<f32>(size.v34);
+        let v35 = v33 * v34;
+        let v36 = v35 + v18;
+        let v37 = v31 * v36;
+        let v38 = fence_f32(v37);
+        let v39 = v38 * v36;
+        if (row0.inside && lane == 0u) { out1[size.store0_offset] = v39; }
     }
 }
 
@@ -650,10 +643,6 @@ fn fence_f32(x: f32) -> f32 {
 // A fence that the driver cannot tell from the other, even around the same value.
 fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
-}
-
-fn both_numbers_f32(a: f32, b: f32) -> bool {
-    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 fn abs_f32(x: f32) -> f32 {
@@ -670,6 +659,10 @@ fn min_f32(a: f32, b: f32) -> f32 {
 
 fn is_finite_f32(x: f32) -> bool {
     return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
@@ -697,13 +690,13 @@ fn head_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
 }
 
+fn is_nan_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) > 0x7f800000u;
+}
+
 // Fast-math would take a test of these bits for a test of the float, and answer it itself.
 fn hidden_magnitude_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
-}
-
-fn is_nan_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

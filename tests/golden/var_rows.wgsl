@@ -13,40 +13,37 @@ kernel rows(r0:8192) columns(c0:4096)
   v8 = v6.2
   v9 = v6.3
   v10 = v6.4
-  v11 = opaque float32(0.0)
+  v11 = opaque float32(2.7105053e-20)
   v12 = opaque float32(4096.0)
   v13 = fence(v12): float32
-  v14 = other_fence(v11): float32
-  v15 = sub(v13, v14): float32
-  v16 = fence(v15): float32
-  v17 = lt(v11, v16): bool
-  v18 = opaque float32(2.7105053e-20)
-  v19 = abs(v16): float32
-  v20 = opaque float32(1.0)
-  v21 = min(v19, v20): float32
-  v22 = mul(v18, v21): float32
-  v23 = add(v7, v8): float32
-  v24 = is_finite(v23): bool
-  v25 = float32(16.0)
-  v26 = mul(v10, v25): float32
-  v27 = float32(nan)
-  v28 = select(v24, v26, v27): float32
-  v29 = lt(v22, v28): bool
-  v30 = mul(v9, v25): float32
-  v31 = select(v24, v30, v27): float32
-  v32 = select(v29, v28, v31): float32
-  v33 = div(v32, v16): float32
-  v34 = opaque float32(nan)
-  v35 = select(v17, v33, v34): float32
-  v36 = convert(v29): float32
-  v37 = fence(v36): float32
-  v38 = opaque float32(7.9228163e+28)
-  v39 = mul(v37, v38): float32
-  v40 = add(v39, v20): float32
-  v41 = mul(v35, v40): float32
-  v42 = fence(v41): float32
-  v43 = mul(v42, v40): float32
-  b1[r0] = v43
+  v14 = opaque float32(0.0)
+  v15 = other_fence(v14): float32
+  v16 = sub(v13, v15): float32
+  v17 = fence(v16): float32
+  v18 = abs(v17): float32
+  v19 = opaque float32(1.0)
+  v20 = min(v18, v19): float32
+  v21 = mul(v11, v20): float32
+  v22 = add(v7, v8): float32
+  v23 = is_finite(v22): bool
+  v24 = float32(16.0)
+  v25 = mul(v10, v24): float32
+  v26 = float32(nan)
+  v27 = select(v23, v25, v26): float32
+  v28 = lt(v21, v27): bool
+  v29 = mul(v9, v24): float32
+  v30 = select(v23, v29, v26): float32
+  v31 = select(v28, v27, v30): float32
+  v32 = div(v31, v17): float32
+  v33 = convert(v28): float32
+  v34 = fence(v33): float32
+  v35 = opaque float32(7.9228163e+28)
+  v36 = mul(v34, v35): float32
+  v37 = add(v36, v19): float32
+  v38 = mul(v32, v37): float32
+  v39 = fence(v38): float32
+  v40 = mul(v39, v37): float32
+  b1[r0] = v40
   tiling rows: 1 threads x 1 loads x 1 wide; columns: 256 threads x 4 loads x 4 wide; columns fastest
 */
 
@@ -62,11 +59,10 @@ struct Sizes {
     v1_offset: u32,
     v11: u32,
     v12: u32,
-    v18: u32,
-    v20: u32,
-    v27: u32,
-    v34: u32,
-    v38: u32,
+    v14: u32,
+    v19: u32,
+    v26: u32,
+    v35: u32,
     store0_offset: u32,
 }
 
@@ -286,37 +282,34 @@ fn main(
         let v11 = bitcast<f32>(size.v11);
         let v12 = bitcast<f32>(size.v12);
         let v13 = fence_f32(v12);
-        let v14 = other_fence_f32(v11);
-        let v15 = v13 - v14;
-        let v16 = fence_f32(v15);
-        let v17 = (v11 < v16) & both_numbers_f32(v11, v16);
-        let v18 = bitcast<f32>(size.v18);
-        let v19 = abs_f32(v16);
-        let v20 = bitcast<f32>(size.v20);
-        let v21 = min_f32(v19, v20);
-        let v22 = v18 * v21;
-        let v23_0 = total0_0.f1 + total0_0.f2;
-        let v24_0 = is_finite_f32(v23_0);
-        let v25 = f32(16.0);
-        let v26_0 = total0_0.f4 * v25;
-        let v27 = bitcast<f32>(size.v27);
-        let v28_0 = select(v27, v26_0, v24_0);
-        let v29_0 = (v22 < v28_0) & both_numbers_f32(v22, v28_0);
-        let v30_0 = total0_0.f3 * v25;
-        let v31_0 = select(v27, v30_0, v24_0);
-        let v32_0 = select(v31_0, v28_0, v29_0);
-        let v33_0 = divide_f32(v32_0, v16);
-        let v34 = bitcast<f32>(size.v34);
-        let v35_0 = select(v34, v33_0, v17);
-        let v36_0 = f32(v29_0);
-        let v37_0 = fence_f32(v36_0);
-        let v38 = bitcast<f32>(size.v38);
-        let v39_0 = v37_0 * v38;
-        let v40_0 = v39_0 + v20;
-        let v41_0 = v35_0 * v40_0;
-        let v42_0 = fence_f32(v41_0);
-        let v43_0 = v42_0 * v40_0;
-        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v43_0; }
+        let v14 = bitcast<f32>(size.v14);
+        let v15 = other_fence_f32(v14);
+        let v16 = v13 - v15;
+        let v17 = fence_f32(v16);
+        let v18 = abs_f32(v17);
+        let v19 = bitcast<f32>(size.v19);
+        let v20 = min_f32(v18, v19);
+        let v21 = v11 * v20;
+        let v22_0 = total0_0.f1 + total0_0.f2;
+        let v23_0 = is_finite_f32(v22_0);
+        let v24 = f32(16.0);
+        let v25_0 = total0_0.f4 * v24;
+        let v26 = bitcast<f32>(size.v26);
+        let v27_0 = select(v26, v25_0, v23_0);
+        let v28_0 = (v21 < v27_0) & both_numbers_f32(v21, v27_0);
+        let v29_0 = total0_0.f3 * v24;
+        let v30_0 = select(v26, v29_0, v23_0);
+        let v31_0 = select(v30_0, v27_0, v28_0);
+        let v32_0 = divide_f32(v31_0, v17);
+        let v33_0 = f32(v28_0);
+        let v34_0 = fence_f32(v33_0);
+        let v35 = bitcast<f32>(size.v35);
+        let v36_0 = v34_0 * v35;
+        let v37_0 = v36_0 + v19;
+        let v38_0 = v32_0 * v37_0;
+        let v39_0 = fence_f32(v38_0);
+        let v40_0 = v39_0 * v37_0;
+        if (row0.inside && lane == 0u) { out1[row0.r0 + size.store0_offset] = v40_0; }
     }
 }
 
@@ -327,10 +320,6 @@ fn fence_f32(x: f32) -> f32 {
 // A fence that the driver cannot tell from the other, even around the same value.
 fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
-}
-
-fn both_numbers_f32(a: f32, b: f32) -> bool {
-    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 fn abs_f32(x: f32) -> f32 {
@@ -347,6 +336,10 @@ fn min_f32(a: f32, b: f32) -> f32 {
 
 fn is_finite_f32(x: f32) -> bool {
     return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
 }
 
 // GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
@@ -374,13 +367,13 @@ fn head_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
 }
 
+fn is_nan_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) > 0x7f800000u;
+}
+
 // Fast-math would take a test of these bits for a test of the float, and answer it itself.
 fn hidden_magnitude_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
-}
-
-fn is_nan_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) > 0x7f800000u;
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.

@@ -72,7 +72,7 @@ def translate_region(
         if (found := one_pass(eqn, read)) is not None:
             results = [found]
         elif is_free and _divides_by_fewer(eqn, args):
-            results = [args[0] * fence(apply("div", 1, args[1]))]
+            results = [_bare_difference(args[0]) * fence(apply("div", 1, args[1]))]
         else:
             results = translate_equation(eqn, *args)
         if eqn.primitive.name in _EXACT:

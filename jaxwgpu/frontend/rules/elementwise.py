@@ -102,6 +102,8 @@ def _reduce_precision(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 def _select_n(_: JaxprEqn, which: Tensor, *cases: Tensor) -> Tensor:
     """A selector out of range takes the nearest case, as in XLA."""
+    if (known := maths.known_value(which)) is not None:
+        return cases[min(max(int(known), 0), len(cases) - 1)]
     result = cases[0]
     for before, case in enumerate(cases[1:]):
         result = select(which if which.dtype.kind == "b" else which > before, case, result)

@@ -34,14 +34,17 @@ def _finished(eqn: JaxprEqn, reducer: Reducer, x: Tensor, merge: Callable[..., S
     if x.dtype.kind not in reducer.kinds:
         return [refuse(eqn)]
     state = [field.broadcast_to(x.shape) for field in reducer.lift(x)]
-    results = reducer.finish(merge(reducer.monoid(state), state), x.dtype)
-    # As in XLA, a sum starts from +0.
-    is_sum = reducer is SUM and x.dtype.kind in "fc"
-    return [results[0] + constant(0, x.dtype, opaque=True)] if is_sum else results
+    return reducer.finish(merge(reducer.monoid(state), state), x.dtype)
+
+
+def _without_negative_zero(reducer: Reducer, x: Tensor) -> Tensor:
+    """As in XLA, a sum starts from +0."""
+    return x + constant(0, x.dtype, opaque=True) if reducer is SUM and x.dtype.kind in "fc" else x
 
 
 def _cumulative(eqn: JaxprEqn, reducer: Reducer, x: Tensor) -> State:
     dim, is_reversed = eqn.params["axis"], eqn.params["reverse"]
+    x = _without_negative_zero(reducer, x)
     x = x.broadcast_to(replaced(x.shape, dim, shape_of(eqn.invars[0])[dim]))
     return _finished(
         eqn, reducer, x, lambda monoid, state: prefix(monoid, state, dim, is_reversed=is_reversed)
@@ -77,7 +80,8 @@ def _is_spreading(eqn: JaxprEqn) -> bool:
 def _pooling(reducer: Reducer) -> Rule:
     def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
         shape, windows = shape_of(eqn.invars[0]), windows_of(eqn)
-        return _finished(eqn, reducer, x, partial(windowed, shape=shape, windows=windows))[0]
+        (result,) = _finished(eqn, reducer, x, partial(windowed, shape=shape, windows=windows))
+        return _without_negative_zero(reducer, result)
 
     return wrapping(rule)
 

@@ -38,7 +38,7 @@ def _merge(a: State, b: State) -> State:
 def _merge_many(*states: State) -> State:
     """Each total is rescaled once, with no choice between two."""
     peaks, totals = zip(*states, strict=True)
-    peak = functools.reduce(lambda a, b: select(apply("quick_lt", a, b), b, a), peaks)
+    peak = functools.reduce(functools.partial(apply, "quick_max"), peaks)
     base = select(apply("is_finite", peak), peak, float(np.finfo(peak.dtype).max))
     terms = (own * apply("decay", fence(x - base)) for x, own in zip(peaks, totals, strict=True))
     return [peak, functools.reduce(operator.add, terms)]
