@@ -1,7 +1,7 @@
 """JAX reductions on any GPU, through WebGPU. The conventional import is `import jaxwgpu as jw`."""
 
 from jaxwgpu.errors import Error, FallbackWarning
-from jaxwgpu.frontend.options import options
+from jaxwgpu.frontend.options import configure, options
 from jaxwgpu.frontend.put import put
 from jaxwgpu.functions.add import add
 from jaxwgpu.functions.describe import describe
@@ -28,6 +28,7 @@ __all__ = [
     "any",
     "argmax",
     "argmin",
+    "configure",
     "describe",
     "explain",
     "fuse",

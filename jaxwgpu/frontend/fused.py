@@ -15,7 +15,7 @@ from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, partial_eval, xla
 
-from jaxwgpu.frontend.bodies import OUR_BODIES, closed
+from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_control_flow
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     Positions,
@@ -29,10 +29,16 @@ from jaxwgpu.frontend.derivatives import (
     with_tangents,
 )
 from jaxwgpu.frontend.flatten import dependent_results, flatten
-from jaxwgpu.frontend.lowering import expand, expand_region, lower_by
+from jaxwgpu.frontend.lowering import REGION, expand, fallback_p, lower_by
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.offload.choice import Choice
+from jaxwgpu.frontend.offload.xla import xla_bytes
+from jaxwgpu.frontend.regions.wide import LARGE, size_of
+from jaxwgpu.frontend.tickets import ticketed, tickets_for, tickets_of
+from jaxwgpu.runtime.device import open_device
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.regions.find import find_parts, obstacle, open_call
-from jaxwgpu.frontend.regions.partition import run_parts
+from jaxwgpu.frontend.regions.find import find_parts, obstacle, open_call, with_fused_bodies
+from jaxwgpu.frontend.regions.partition import repeated, run_parts
 from jaxwgpu.frontend.rules.common import Aval
 
 fused_p = Primitive("jaxwgpu_fused")
@@ -40,10 +46,11 @@ fused_p.multiple_results = True
 
 
 @same_function
-def fused(options: Options, is_region: bool = False) -> Stage:
+def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stage:
     """Calls a function in one callback, which is not given the operands that it does not use.
 
     A region is a user's code, of which XLA runs what has no kernel. Anything else is our own.
+    A region `asks` if its operands may have been `put`.
     """
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
@@ -57,7 +64,7 @@ def fused(options: Options, is_region: bool = False) -> Stage:
             )
         body, used = _pruned(traced, (True,) * len(traced.out_avals))
         needed = [operand for operand, is_used in zip(operands, used, strict=True) if is_used]
-        return fused_p.bind(*needed, body=body, options=options, is_region=is_region)
+        return fused_p.bind(*needed, body=body, options=options, is_region=is_region, asks=asks)
 
     return stage
 
@@ -65,14 +72,19 @@ def fused(options: Options, is_region: bool = False) -> Stage:
 def fusing(options: Options) -> Stage:
     """Calls any function, with each of its regions in a `fused_p`."""
 
-    def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
-        return fused_p.bind(*operands, body=body, options=options, is_region=True)
-
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
         traced = jax.make_jaxpr(function)(*operands)
         flat, parts = find_parts(
-            traced, options, lambda eqn: not obstacle(eqn, options), stage, is_final=False
+            traced, options, lambda eqn: not obstacle(eqn, options), fusing, is_final=False
         )
+        given, again = set(flat.jaxpr.invars), set(map(id, repeated(parts)))
+
+        def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
+            own = options if again.isdisjoint(map(id, body.jaxpr.eqns)) else options.insisting()
+            sizes = {var: size_of(var) for var in body.jaxpr.invars}
+            asks = 2 * sum(sizes[var] for var in given & sizes.keys()) > sum(sizes.values())
+            return fused_p.bind(*operands, body=body, options=own, is_region=True, asks=asks)
+
         return run_parts(flat, parts, bind, operands)
 
     return stage
@@ -93,20 +105,59 @@ def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
     return body.out_avals
 
 
-def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, is_region: bool) -> Any:
-    if is_region:
-        return expand_region(body, operands, options, fusing(options))
-    return expand("derivative", body, operands, options)
+def choice_for(body: ClosedJaxpr, options: Options, is_region: bool, asks: bool) -> Choice | None:
+    """Raises `UnsupportedError` if there is no adapter."""
+    if not is_region or options.backend == "xla":
+        return None
+    return Choice(body, options, open_device(options.adapter), fusing, asks=asks)
 
 
-def _fused_jvp(
-    primals: Any, tangents: Any, *, body: ClosedJaxpr, options: Options, is_region: bool
-) -> tuple[Any, Any]:
-    function, stage = as_function(body), fused(options, is_region)
+def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how: Any) -> Any:
+    name = REGION if how["is_region"] else "derivative"
+    try:
+        choice = choice_for(body, options, **how)
+    except UnsupportedError as cause:
+        return fallback_p.bind(*operands, name=name, body=body, options=options, cause=str(cause))
+    return choice.expand(operands) if choice else expand(name, body, operands, options)
+
+
+@same_function
+def _differentiable(body: ClosedJaxpr, options: Options) -> ArrayFunction:
+    """A small region is best left as JAX would differentiate it, since XLA may well run it."""
+    is_small = not options.offloads_always and xla_bytes(body) < LARGE
+    if is_small or not any(map(holds_control_flow, body.jaxpr.eqns)):
+        return as_function(body)
+    return with_fused_bodies(body, options, fusing)
+
+
+@same_function
+def _with_tickets(function: ArrayFunction, count: int, positions: Positions) -> ArrayFunction:
+    """It takes `count` operands, and then tickets for those at `positions`."""
+
+    def marked(*operands: Any) -> Sequence[Any]:
+        tickets = dict(zip(positions, operands[count:], strict=True))
+        return function(*(ticketed(x, tickets.get(k)) for k, x in enumerate(operands[:count])))
+
+    return marked
+
+
+def _sharing(body: ClosedJaxpr, function: ArrayFunction, primals: Sequence[Any]) -> tuple[ArrayFunction, list[Any]]:
+    """The function and its tickets, by which a value and its derivative upload the operands once."""
+    new = sorted(set(range(len(primals))) - tickets_of(body.jaxpr).keys())
+    issued = zip(new, tickets_for([primals[k] for k in new]), strict=True)
+    tickets = {k: ticket for k, ticket in issued if ticket is not None}
+    return _with_tickets(function, len(primals), tuple(tickets)), list(tickets.values())
+
+
+def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) -> tuple[Any, Any]:
+    options, stage = how["options"], fused(**how)
+    if not how["is_region"] or all(type(tangent) is ad.Zero for tangent in tangents):
+        results = fused_p.bind(*primals, body=body, **how)
+        return results, push_forward(as_function(body), primals, tangents, results, stage)
+    function, tickets = _sharing(body, _differentiable(body, options), primals)
+    primals = [*primals, *tickets]
+    tangents = [*tangents, *(ad.Zero(jax.typeof(x).to_tangent_aval()) for x in tickets)]
     moving, operands = moving_operands(primals, tangents)
-    if not is_region or not moving:
-        results = fused_p.bind(*primals, body=body, options=options, is_region=is_region)
-        return results, push_forward(function, primals, tangents, results, stage)
     # The results come from the user's own derivative rules, which a second derivative then sees.
     everything, inexact = tuple(range(len(body.out_avals))), differentiable(body.out_avals)
     derivative = jax.make_jaxpr(with_tangents(function, moving, (), inexact))(*operands)

@@ -27,6 +27,7 @@ from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Flat, assemble, flatten, variables
 from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.find import (
+    Fusing,
     find_parts,
     is_control,
     obstacle,
@@ -36,7 +37,7 @@ from jaxwgpu.frontend.regions.find import (
 from jaxwgpu.frontend.regions.partition import Part, Runner, run_parts
 from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.regions.wide import size_of
-from jaxwgpu.frontend.rules.common import Aval, is_key
+from jaxwgpu.frontend.rules.common import Aval, dtype_of, is_key, shape_of
 from jaxwgpu.frontend.rules.control import Translator
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.ordering import ORDERINGS
@@ -74,14 +75,10 @@ def _register(primitive: Primitive, lowering: Any) -> None:
     primitive.is_high = lambda *_, **__: False  # We open the `HIGH_CALL`s in its body ourselves.
 
 
-def expand_region(
-    body: ClosedJaxpr, operands: Sequence[Any], options: Options, stage: Stage
-) -> Sequence[Any]:
-    """Partition a user's code again, for the adapter. `stage` fuses the bodies of control flow."""
-    try:
-        open_device(options.adapter)
-    except UnsupportedError as cause:
-        return fallback_p.bind(*operands, name=REGION, body=body, options=options, cause=str(cause))
+def final_parts(
+    body: ClosedJaxpr, options: Options, fusing: Fusing, *, slices_on_host: bool
+) -> tuple[Flat, list[Part]]:
+    """Partition a user's code again, for the adapter."""
 
     def fuses(eqn: JaxprEqn) -> bool:
         return not (obstacle(eqn, options) or lacking_dtype(eqn, options))
@@ -89,11 +86,18 @@ def expand_region(
     def surely_fits(eqn: JaxprEqn) -> bool:
         return fuses(eqn) and not large_table(eqn, options)
 
-    flat, parts = find_parts(body, options, fuses, stage, is_final=True)
+    how = dict(is_final=True, slices_on_host=slices_on_host)
+    flat, parts = find_parts(body, options, fuses, fusing, **how)
     if not all(_tables_fit(part.body, options) for part in parts if part.is_region):
-        flat, parts = find_parts(body, options, surely_fits, stage, is_final=True)
-    parts = [part if part.is_region else _with_fallbacks(part.body, options) for part in parts]
-    return run_parts(flat, parts, functools.partial(expand, REGION, options=options), operands)
+        flat, parts = find_parts(body, options, surely_fits, fusing, **how)
+    return flat, [part if part.is_region else _with_fallbacks(part.body, options) for part in parts]
+
+
+def planner_of(region: ClosedJaxpr, options: Options) -> Planner | None:
+    """None if it takes no arithmetic."""
+    computation, _ = to_computation(region, translate_region)
+    device = open_device(options.adapter)
+    return Planner("It", computation, device, options.memory_limit) if computation.outputs else None
 
 
 def lacking_dtype(eqn: JaxprEqn, options: Options) -> str | None:
@@ -122,9 +126,8 @@ def large_table(eqn: JaxprEqn, options: Options) -> str | None:
 
 def _tables_fit(body: ClosedJaxpr, options: Options) -> bool:
     if any(large_table(eqn, options) for eqn in body.jaxpr.eqns):
-        computation, _ = to_computation(body, translate_region)
         try:
-            Planner(REGION, computation, open_device(options.adapter), options.memory_limit)
+            planner_of(body, options)
         except (TooLargeError, UnsupportedError):
             return False
     return True
@@ -229,8 +232,10 @@ def to_computation(
 
     A result has size 1 along dimensions in which its values do not change.
     """
-    avals_in: Sequence[Aval] = body.in_avals
-    avals_out: Sequence[Aval] = body.out_avals
+    avals_in, avals_out = (
+        [jax.ShapeDtypeStruct(shape_of(atom), dtype_of(atom)) for atom in atoms]
+        for atoms in (body.jaxpr.invars, body.jaxpr.outvars)
+    )
     results = translator(body, *(argument(k, x.shape, x.dtype) for k, x in enumerate(avals_in)))
     outputs = tuple(
         (before_store(result, aval.dtype), aval.dtype)

@@ -8,7 +8,7 @@ import operator
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
@@ -27,6 +27,14 @@ class Options:
     backend: str = "wgpu"
     fallback: str = "warn"
     memory_limit: int | None = None
+    offload: str = "auto"
+
+    @property
+    def offloads_always(self) -> bool:
+        return self.offload == "always" or self.fallback == "error"
+
+    def insisting(self) -> "Options":
+        return self if self.offloads_always else replace(self, offload="always")
 
     def __repr__(self) -> str:
         """Only what is not the default, since every equation of a jaxpr shows this."""
@@ -70,10 +78,11 @@ _PARSERS = {
     "backend": _one_of("wgpu", "xla"),
     "fallback": _one_of("warn", "error"),
     "memory_limit": parse_bytes,
+    "offload": _one_of("auto", "always"),
 }
 
-# JAX keeps this per thread, and makes it part of every `jit` cache key.
-_overrides = jax.make_user_context(())
+# JAX makes these part of every `jit` cache key. The first differs from thread to thread.
+_overrides, _configured = jax.make_user_context(()), jax.make_user_context(())
 
 
 @functools.lru_cache(maxsize=1)
@@ -96,7 +105,7 @@ def _refuse_misspelt_variables(names: tuple[str, ...]) -> None:
 def current_options() -> Options:
     refuse_if_forked()  # Before XLA is asked for anything, since it would hang.
     _refuse_misspelt_variables(tuple(os.environ))
-    chosen = dict(_overrides.value)
+    chosen = dict(_configured.value + _overrides.value)
     for name, parse in _PARSERS.items():
         variable = f"JAXWGPU_{name.upper()}"
         if name not in chosen and (text := os.environ.get(variable, "").strip()):
@@ -110,42 +119,89 @@ def options(
     backend: Literal["wgpu", "xla"] | None = None,
     fallback: Literal["warn", "error"] | None = None,
     memory_limit: int | str | None = None,
+    offload: Literal["auto", "always"] | None = None,
     **misspelt: Never,
 ) -> AbstractContextManager[None]:
-    """Change settings for the calls that this thread traces inside the block.
+    """Change settings for the calls that this thread traces inside a `with` block.
 
-    A setting left out keeps its value from an enclosing block, or else from the environment:
-    `JAXWGPU_ADAPTER`, `JAXWGPU_BACKEND`, `JAXWGPU_FALLBACK`, `JAXWGPU_MEMORY_LIMIT`.
+    A setting left out keeps its value from an enclosing block, from `configure`, or else from the
+    environment, where `backend` is `JAXWGPU_BACKEND` and so on.
 
     Args:
         adapter: One of `adapters()`, its index, or part of its name. By default, the best.
         backend: `"wgpu"`, the default, or `"xla"`, which lowers every call to plain JAX.
         fallback: What to do when WGSL cannot run a call. `"warn"`, the default, computes it
-            with XLA and warns once for each cause; `"error"` raises.
+            with XLA and warns once for each cause; `"error"` raises, and always offloads.
         memory_limit: The bytes of GPU memory that one call may use, such as `"512MiB"`.
+        offload: `"auto"`, the default, lets `fuse` leave to XLA what is faster there.
+            `"always"` sends every region to the GPU.
 
     >>> with jw.options(backend="xla"), jw.profile() as counted:
     ...     print(jw.sum(jnp.arange(4)), counted.dispatches)
     6 0
     """
-    if misspelt:
+    _refuse_unknown(misspelt)
+    given = (adapter, backend, fallback, memory_limit, offload)
+    return _Block(dict(zip(_PARSERS, given, strict=True)))
+
+
+def configure(**options: Any) -> None:
+    """Set `options` for the whole process. One that is given as None goes back to its default.
+
+    >>> jw.configure(offload="always")
+    >>> jw.configure(offload=None)
+    """
+    _refuse_unknown(options)
+    kept = {name: own for name, own in _configured.get_global() if name not in options}
+    _configured.set_global(tuple(sorted((kept | _parsed(options)).items())))
+
+
+def _refuse_unknown(given: Mapping[str, Any]) -> None:
+    for name in given.keys() - _PARSERS.keys():
         raise UnknownOptionError(
-            f"There is no option {next(iter(misspelt))!r}. The options are {', '.join(_PARSERS)}."
+            f"There is no option {name!r}. The options are {', '.join(_PARSERS)}."
         )
-    return _overriding(
-        adapter=adapter, backend=backend, fallback=fallback, memory_limit=memory_limit
-    )
+
+
+def _parsed(given: Mapping[str, Any]) -> dict[str, Any]:
+    parsed = {name: _PARSERS[name](name, own) for name, own in given.items() if own is not None}
+    if "adapter" in parsed and adapters():
+        choose_adapter(parsed["adapter"])
+    return parsed
 
 
 @contextmanager
-def _overriding(**given: Any) -> Iterator[None]:
-    parsed = {
-        name: _PARSERS[name](name, value) for name, value in given.items() if value is not None
-    }
-    if "adapter" in parsed and adapters():
-        choose_adapter(parsed["adapter"])
-    with _overrides(tuple(sorted((dict(_overrides.value) | parsed).items()))):
+def _overriding(given: Mapping[str, Any]) -> Iterator[None]:
+    with _overrides(tuple(sorted((dict(_overrides.value) | _parsed(given)).items()))):
         yield
+
+
+class _Block(AbstractContextManager[None]):
+    """It warns if it is dropped unused, since it looks as if it had set something."""
+
+    _UNUSED = "jaxwgpu.options does nothing without `with`. For good, use jaxwgpu.configure."
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self._context, self._is_used = _overriding(given), False
+
+    def __enter__(self) -> None:
+        self._is_used = True
+        self._context.__enter__()
+
+    def __exit__(self, *error: Any) -> bool | None:
+        return self._context.__exit__(*error)
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        self._is_used = True
+        return self._context(function)
+
+    def __repr__(self) -> str:
+        """A notebook keeps a cell's last value alive, and shows this."""
+        return object.__repr__(self) if self._is_used else self._UNUSED
+
+    def __del__(self) -> None:
+        if not self._is_used:
+            warnings.warn(self._UNUSED, stacklevel=2)
 
 
 _warned: set[str] = set()

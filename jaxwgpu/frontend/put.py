@@ -11,36 +11,58 @@ from jax.typing import ArrayLike
 from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
 from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.runtime.device import Device, open_device
-from jaxwgpu.runtime.host import address
+from jaxwgpu.runtime.host import address, as_bytes
 
 # XLA adopts host memory without copying only if it is aligned to this.
 _ALIGNMENT = 64
 
 
-def put(x: ArrayLike) -> jax.Array:
-    """Copy `x` to the GPU once, so that later calls on the result upload nothing.
+class ResidentType(jax.ShapeDtypeStruct):
+    """The type of an array that would be `put`."""
 
-    The result is an ordinary `jax.Array`. Pass it to jitted functions as an argument: an array
-    that a function closes over may be copied by JAX, and is then uploaded on every call. The
-    GPU's copy is released after the array is. A sharded array is gathered onto one device.
+
+def put(x: Any) -> Any:
+    """Copy `x`, or each array in a pytree, to the GPU once, so that later calls upload nothing.
+
+    The result is an ordinary `jax.Array`. Pass it to jitted functions as an argument: JAX before
+    0.12 copies an array that a function closes over. The GPU's copy is released after the array is.
+    A sharded array is gathered onto one device. A `jax.ShapeDtypeStruct` gives one that `explain`
+    takes to be on the GPU.
 
     >>> x = jw.put(jnp.ones((100, 100)))
     >>> with jw.profile() as counted:
     ...     print(jw.sum(x), counted.bytes_uploaded)
     10000.0 0
     """
-    if isinstance(x, Tracer):
-        raise TypeError(
-            "jaxwgpu.put needs an array's values, so it cannot run under jit, grad or vmap. "
-            "Call it outside, and pass the result in."
-        )
-    if not isinstance(x, jax.Array | np.ndarray | np.generic | bool | int | float | complex):
-        raise TypeError(
-            f"jaxwgpu.put takes an array, not {type(x).__name__}. Use numpy.asarray on a list, "
-            "or jax.tree.map(jaxwgpu.put, ...) on a pytree."
-        )
+    for leaf in jax.tree.leaves(x):
+        if isinstance(leaf, Tracer):
+            raise TypeError(
+                "jaxwgpu.put needs an array's values, so it cannot run under jit, grad or vmap. "
+                "Call it outside, and pass the result in."
+            )
+        if not isinstance(leaf, ArrayLike | jax.ShapeDtypeStruct):
+            raise TypeError(
+                f"jaxwgpu.put takes arrays, or a pytree of them, not {type(leaf).__name__}. "
+                "Take the arrays apart from the rest first."
+            )
+    return jax.tree.map(_put, x)
+
+
+def is_resident(x: Any, device: Device) -> bool:
+    is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer) and not x.is_deleted()
+    if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
+        return isinstance(x, ResidentType)
+    is_on_host = [own.platform for own in x.devices()] == ["cpu"]
+    return is_on_host and device.residents.find(as_bytes(np.asarray(x))) is not None
+
+
+def _put(x: Any) -> Any:
+    if isinstance(x, jax.ShapeDtypeStruct):
+        return ResidentType(x.shape, x.dtype, weak_type=x.weak_type)
     aval = jax.typeof(x)
     device = _device()
+    if jnp.issubdtype(aval.dtype, jax.dtypes.prng_key) or (device and is_resident(x, device)):
+        return x
     with jax.ensure_compile_time_eval():
         if device is None or aval.size == 0:
             return jnp.array(x)

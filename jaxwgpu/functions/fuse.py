@@ -10,6 +10,8 @@ from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.fused import fusing
 from jaxwgpu.frontend.options import current_options
 
+FUSE_SCOPE = "jaxwgpu.fuse"
+
 
 def fuse(
     fun: Callable[..., Any] | None = None,
@@ -17,11 +19,14 @@ def fuse(
     *,
     static_argnums: int | Sequence[int] | None = None,
     static_argnames: str | Iterable[str] | None = None,
+    donate_argnums: int | Sequence[int] | None = None,
+    donate_argnames: str | Iterable[str] | None = None,
 ) -> Any:
     """As `jax.jit`, but reductions and the arithmetic around them run on the GPU, together.
 
-    A broadcast that feeds a reduction is never stored, so work over all pairs of points takes
-    linear memory, and so does its gradient. `explain` shows what runs where.
+    What is faster in XLA stays there, unless `offload="always"`. On the GPU, a broadcast that feeds
+    a reduction is never stored, so work over all pairs of points takes linear memory, and so does
+    its gradient. `explain` shows what runs where.
 
     >>> @jw.fuse
     ... def nearest(x, y):
@@ -29,10 +34,14 @@ def fuse(
     >>> print(nearest(jnp.array([[0.0, 1.0], [5.0, 5.0]]), jnp.array([[4.0, 4.0], [0.0, 0.0]])))
     [1 0]
     """
+    as_in_jit: dict[str, Any] = dict(
+        static_argnums=static_argnums,
+        static_argnames=static_argnames,
+        donate_argnums=donate_argnums,
+        donate_argnames=donate_argnames,
+    )
     if fun is None:
-        return functools.partial(
-            fuse, static_argnums=static_argnums, static_argnames=static_argnames
-        )
+        return functools.partial(fuse, **as_in_jit)
     if not callable(fun):
         raise ArgumentError(
             f"jaxwgpu.fuse takes a function, not {type(fun).__name__}. "
@@ -51,7 +60,8 @@ def fuse(
             structures.append(structure)
             return leaves
 
-        results = fusing(options)(flat, ())
+        with jax.named_scope(FUSE_SCOPE):
+            results = fusing(options)(flat, ())
         return jax.tree.unflatten(structures[0], results)
 
-    return jax.jit(fused, static_argnums=static_argnums, static_argnames=static_argnames)
+    return jax.jit(fused, **as_in_jit)

@@ -16,6 +16,9 @@ from typing import Any, Protocol
 
 from jaxwgpu.ir.nodes import Affine, Axis
 
+# Few `while`s end sooner, so this many steps are assumed where nothing more is known.
+USUAL_STEPS = 8
+
 Steps = tuple[Any, ...]
 Carries = tuple[tuple[int, int], ...]
 """Pairs of buffers: one that a step reads, and one that it writes for the next step to read."""

@@ -25,7 +25,7 @@ class Counters:
     device_seconds: float = 0.0
     """Time in kernels, by the GPU's clock where the adapter has one."""
     adapter: Adapter | None = field(default=None, repr=False)
-    """The adapter that did the latest of this work."""
+    """The adapter that did the latest of this work, or that `fuse` chose not to use."""
 
 
 @dataclass
@@ -75,11 +75,19 @@ class Tally:
 
 _lock = threading.Lock()
 _open: list[tuple[Counters, History]] = []
+_unused: list[Adapter] = []
+
+
+def note_unused(adapter: Adapter) -> None:
+    """A region that stays in XLA makes no call, now or in any later block."""
+    _unused[:] = [adapter]
+    count(adapter)
 
 
 @contextmanager
-def recording(counters: Counters, history: History) -> Iterator[None]:
+def recording(counters: Counters, history: History, *, may_offload: bool) -> Iterator[None]:
     with _lock:
+        counters.adapter = _unused[0] if _unused and may_offload else None
         _open.append((counters, history))
     try:
         yield

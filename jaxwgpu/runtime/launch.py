@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import wgpu
 
-from jaxwgpu.ir.flow import Carries, Counts, Feed, Steps, While, drive, is_straight, nested
+from jaxwgpu.ir.flow import USUAL_STEPS, Carries, Counts, Feed, Steps, While, drive, is_straight, nested
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.runtime.buffers import Span
 from jaxwgpu.runtime.connection import Connection
@@ -20,8 +20,6 @@ from jaxwgpu.wgsl.emit import Shader
 
 # Of a full submit's time on a fast card, a dispatch takes this share, and reading a flag this.
 DISPATCH_SHARE, LOOK_SHARE = 1 / 2048, 1 / 96
-# Few loops end sooner, so a `while` may run ahead as if it had already taken this many steps.
-USUAL_STEPS = 8
 
 
 def work_of(steps: Steps, limits: Limits) -> int:

@@ -66,6 +66,11 @@ class Planner:
                 self._require_runnable(plan)
         return self._wholes[kept]
 
+    @functools.cached_property
+    def usual(self) -> Plan | Stream:
+        """What runs on host memory, if the GPU has room. Unlike `choose`, it never tries that."""
+        return self.choose(frozenset()) if self._limit else self._whole(frozenset()) or self._stream
+
     def choose(self, resident: frozenset[int]) -> Plan | Stream:
         """`resident` are the inputs that the device already holds."""
         if (whole := self._whole(resident)) is None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.counters import Counters, recording, snapshot
 from jaxwgpu.runtime.history import TINY_BYTES, History, Record, Traffic
 from jaxwgpu.tools.display.html import render
@@ -18,8 +19,9 @@ _MIN_UPLOADS = 3
 _MIN_TINY_CALLS = 20
 _MAX_ARRAYS = 3
 _NO_CALLS = (
-    "No call reached the GPU. JAX runs calls in the background, so wait for results inside the "
-    "block, as with `jax.block_until_ready`."
+    "No call reached the GPU. `fuse` leaves to XLA what is faster there, and `explain` says why. "
+    "JAX also runs calls in the background, so wait for results inside the block, as with "
+    "`jax.block_until_ready`."
 )
 
 
@@ -91,7 +93,7 @@ def profile() -> Iterator[Profile]:
     (1, 4000, 4)
     """
     counters = Profile()
-    with recording(counters, counters._history):
+    with recording(counters, counters._history, may_offload=current_options().backend == "wgpu"):
         yield counters
 
 

@@ -56,25 +56,30 @@ def emit_kernels(plan: Plan, limits: Limits) -> list[list[Shader]]:
     return [_emit(dispatch, counters, plan.buffers, limits) for dispatch, counters in found]
 
 
+def workgroups(dispatch: Dispatch) -> tuple[Kernel, int, int]:
+    """Its kernel with all its runs, the workgroups for one run, and the instructions of each."""
+    kernel, tiling = dispatch.kernel, dispatch.tiling
+    if tiling.block:
+        return kernel, *count_groups(kernel, tiling)
+    tiles = count_tiles(kernel, tiling)
+    if tiling.table:
+        # Each run is a part, since any number of them may merge into the result at once.
+        runs = Axis("run", ceil_div(extent(kernel.columns), tiling.table.run))
+        kernel = replace(kernel, parts=Parts(runs, tiling.table.run))
+        return kernel, tiles, tiling.rows.span * tiling.table.run * (element_cost(kernel) + ATOMIC_COST)
+    columns = min(kernel.run_length, extent(kernel.columns))
+    return kernel, tiles, ceil_div(extent(kernel.rows), tiles) * columns * element_cost(kernel)
+
+
 def _emit(
     dispatch: Dispatch, counters: Sequence[Axis], buffers: Sequence[Buffer], limits: Limits
 ) -> list[Shader]:
     """They share one source, and each fits a submit."""
     kernel, tiling = dispatch.kernel, dispatch.tiling
     sizes = _geometry(kernel, tiling, counters)
-    if tiling.block:
-        source = product_source(kernel, tiling, buffers, sizes)
-        tiles, work = count_groups(kernel, tiling)
-    elif tiling.table:
-        source, tiles = groups_source(kernel, tiling, buffers, sizes), count_tiles(kernel, tiling)
-        # Each run is a part, since any number of them may merge into the result at once.
-        runs = Axis("run", ceil_div(extent(kernel.columns), tiling.table.run))
-        kernel = replace(kernel, parts=Parts(runs, tiling.table.run))
-        work = tiling.rows.span * tiling.table.run * (element_cost(kernel) + ATOMIC_COST)
-    else:
-        source, tiles = _source(kernel, tiling, buffers, sizes), count_tiles(kernel, tiling)
-        columns = min(kernel.run_length, extent(kernel.columns))
-        work = ceil_div(extent(kernel.rows), tiles) * columns * element_cost(kernel)
+    skeleton = product_source if tiling.block else groups_source if tiling.table else _source
+    source = skeleton(kernel, tiling, buffers, sizes)
+    kernel, tiles, work = workgroups(dispatch)
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)
     groups = tiles * kernel.runs

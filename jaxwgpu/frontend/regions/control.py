@@ -19,8 +19,10 @@ from jaxwgpu.frontend.bodies import (
 )
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Opened, Opener, assemble, flatten, variables
-from jaxwgpu.frontend.regions.wide import VERY_WIDE, size_of, wide_variables
-from jaxwgpu.frontend.tickets import ticket_for, ticketed
+from jaxwgpu.frontend.regions.wide import VERY_WIDE, is_worth_repeating, size_of, wide_variables
+from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.tickets import ticketed, tickets_for
+from jaxwgpu.ir.flow import USUAL_STEPS
 
 Bodies = list[tuple[ClosedJaxpr, range]]
 """Each with the positions of the operands that are its first arguments every time that it runs."""
@@ -103,7 +105,8 @@ class Rebuilder:
     """An `Opener` for some of the control flow of one flat jaxpr.
 
     With `sinks_stacks`, each step of a scan also computes its own row of a very wide stack. The
-    gradient of that would pull back the whole stack at each step.
+    gradient of that would pull back the whole stack at each step. `stage_for` gives what calls a
+    body under some options.
     """
 
     def __init__(
@@ -112,14 +115,18 @@ class Rebuilder:
         targets: Iterable[JaxprEqn],
         opener: Opener,
         fuses: Callable[[JaxprEqn], bool],
-        stage: Stage,
+        stage_for: Callable[[Options], Stage],
+        options: Options,
         *,
         sinks_stacks: bool = False,
     ) -> None:
-        self._jaxpr, self._opener, self._fuses, self._stage = jaxpr, opener, fuses, stage
+        self._jaxpr, self._opener, self._fuses = jaxpr, opener, fuses
+        self._stage_for, self._options = stage_for, options
         self.targets = {id(eqn) for eqn in targets if bodies_of(eqn)}
         eqns = list(filter(fuses, jaxpr.eqns)) if self.targets else []
         self._wide = wide_variables(eqns)
+        if not any(is_worth_repeating(var, options) for var in self._wide):
+            self._wide = set()
         self._very_wide = wide_variables(eqns, VERY_WIDE) if sinks_stacks else set()
 
     def __call__(self, eqn: JaxprEqn) -> Opened:
@@ -129,19 +136,23 @@ class Rebuilder:
         prelude = self._prelude(eqn, indexed)
         is_xla_loop = eqn.primitive.name in ("scan", "while") and not self._fuses(eqn)
         fixed = {position for _, positions in bodies for position in positions}
+        repeats = bool(prelude.jaxpr.eqns) and not self._fuses(eqn)
+        stage = self._stage_for(self._options.insisting() if repeats else self._options)
+        steps = max(1, eqn.params.get("length", USUAL_STEPS))
 
         def rebuilt(*values: Any) -> Sequence[Any]:
-            tickets = [ticket_for(x) if is_xla_loop else None for x in values]
+            tickets = tickets_for(values) if is_xla_loop else [None] * len(values)
 
             def fused(body: ClosedJaxpr, positions: range) -> ArrayFunction:
                 def whole(*changing: Any) -> Sequence[Any]:
-                    operands = jaxpr_as_fun(prelude)(*map(ticketed, values, tickets))
+                    marked = (ticketed(*own, steps) for own in zip(values, tickets, strict=True))
+                    operands = jaxpr_as_fun(prelude)(*marked)
                     own = [*(operands[k] for k in positions), *changing]
                     for k in indexed:
                         own[k] = jax.lax.dynamic_index_in_dim(operands[k], own[k], keepdims=False)
                     return jaxpr_as_fun(body)(*own)
 
-                return lambda *changing: self._stage(whole, changing)
+                return lambda *changing: stage(whole, changing)
 
             others = [
                 jnp.arange(len(x), dtype="uint32") if k in indexed else x

@@ -42,7 +42,8 @@ from jaxwgpu.frontend.flatten import (
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import Rebuilder, bodies_of
 from jaxwgpu.frontend.regions.host import host_work
-from jaxwgpu.frontend.regions.partition import Part, partition
+from jaxwgpu.frontend.regions.partition import Part, partition, repeated
+from jaxwgpu.frontend.regions.wide import is_worth_repeating, wide_variables
 from jaxwgpu.frontend.regions.residuals import split_wide_results
 from jaxwgpu.frontend.regions.steps import as_choice, as_map
 from jaxwgpu.frontend.regions.zeros import without_zeros
@@ -55,6 +56,8 @@ from jaxwgpu.ir.tensors import Tensor, argument, in_order
 
 Finder = Callable[[JaxprEqn, Options], str | None]
 """Says why an equation must stay in XLA, if it must."""
+
+Fusing = Callable[[Options], Stage]
 
 _KINDS = {
     "a convolution": ("conv_general_dilated",),
@@ -70,29 +73,45 @@ def find_parts(
     jaxpr: ClosedJaxpr,
     options: Options,
     fuses: Callable[[JaxprEqn], bool],
-    stage: Stage,
+    fusing: Fusing,
     *,
     is_final: bool,
+    slices_on_host: bool = False,
 ) -> tuple[Flat, list[Part]]:
-    """`is_final` once nothing can differentiate. Until then `stage` fuses the body of every loop
-    and branch, so that JAX keeps only operands for each step. Then it fuses those left to XLA."""
+    """`is_final` once nothing can differentiate. Until then a region is the user's own equations.
+
+    `fusing` finds the regions in the bodies of XLA's loops and branches.
+    """
     opener = functools.partial(open_call, options=options, is_final=is_final)
     flat = _opened(flatten(jaxpr, opener), opener)
     if any(map(is_sharded, avals_within(flat.jaxpr.eqns))):
         fuses = functools.partial(_fuses_on_shards, fuses)
     if is_final:
         flat = split_wide_results(flat, opener, fuses)
-    outside = (eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn))
-    targets = [eqn for eqn in outside if not (is_final and fuses(eqn))]
-    if (rebuilder := Rebuilder(flat.jaxpr, targets, opener, fuses, stage)).targets:
+    targets = [eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn) and not fuses(eqn)]
+    if (rebuilder := Rebuilder(flat.jaxpr, targets, opener, fuses, fusing, options)).targets:
         flat = rewritten(flat, rebuilder)
-    parts = _partition(flat.jaxpr, fuses)
+    # The parts of one region go to the GPU together, or not at all.
+    how = dict(options=options.insisting() if is_final else options, slices_on_host=slices_on_host)
+    parts = _partition(flat.jaxpr, fuses, **how)
     inside = {id(eqn) for part in parts if part.is_region for eqn in part.body.jaxpr.eqns}
     if any(id(eqn) in inside and eqn.primitive.name in CONTROL_FLOW for eqn in flat.jaxpr.eqns):
         left = {id(eqn) for eqn in flat.jaxpr.eqns} - inside
         flat = _absorbed(flat, left, opener, fuses, is_final=is_final)
-        parts = _partition(flat.jaxpr, fuses)
+        parts = _partition(flat.jaxpr, fuses, **how)
     return flat, parts
+
+
+def with_fused_bodies(region: ClosedJaxpr, options: Options, fusing: Fusing) -> ArrayFunction:
+    """A region as it is best differentiated: JAX keeps only operands for each step of its loops."""
+    opener = functools.partial(open_call, options=options, is_final=False)
+    flat = flatten(region, opener)
+    targets = [eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn)]
+    rebuilder = Rebuilder(
+        flat.jaxpr, targets, opener, lambda eqn: not obstacle(eqn, options), fusing, options
+    )
+    jaxpr, consts = rewritten(flat, rebuilder) if rebuilder.targets else flat
+    return functools.partial(jaxpr_as_fun(closed(jaxpr)), *consts)
 
 
 def _fuses_on_shards(fuses: Callable[[JaxprEqn], bool], eqn: JaxprEqn) -> bool:
@@ -100,9 +119,19 @@ def _fuses_on_shards(fuses: Callable[[JaxprEqn], bool], eqn: JaxprEqn) -> bool:
     return fuses(eqn) and not (runs_as_control(eqn) or _is_checkpointed_loop(eqn))
 
 
-def _partition(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> list[Part]:
-    on_host = host_work(jaxpr, fuses)
-    return partition(jaxpr, lambda eqn: id(eqn) not in on_host and fuses(eqn))
+def _partition(
+    jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool], options: Options, slices_on_host: bool
+) -> list[Part]:
+    on_host = host_work(jaxpr, fuses, with_slices=slices_on_host)
+    split = functools.partial(partition, jaxpr, lambda eqn: id(eqn) not in on_host and fuses(eqn))
+    parts, once = split(), set[int]()
+    wide = wide_variables(filter(fuses, jaxpr.eqns)) if parts[1:] else set()
+    while not options.offloads_always and (again := repeated(parts)):
+        made = wide.intersection(var for eqn in again for var in eqn.outvars)
+        if any(is_worth_repeating(var, options) for var in made):
+            break
+        parts = split(once=(once := once | set(map(id, again))))
+    return parts
 
 
 def _opened(flat: Flat, opener: Opener) -> Flat:
@@ -135,7 +164,10 @@ def _absorbed(
 
     flat = _opened(rewritten(flat, plainer), opener)
     targets = [eqn for eqn in flat.jaxpr.eqns if is_final and runs_as_control(eqn) and fuses(eqn)]
-    rebuilder = Rebuilder(flat.jaxpr, targets, opener, fuses, flat_body, sinks_stacks=True)
+    always = Options().insisting()
+    rebuilder = Rebuilder(
+        flat.jaxpr, targets, opener, fuses, lambda _: flat_body, always, sinks_stacks=True
+    )
     return rewritten(flat, rebuilder) if targets else flat
 
 
@@ -150,12 +182,19 @@ def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
     if not is_final and _rules_beside_jvp(eqn) == {"vjp_fwd"} and "jvp" not in _own_rules(eqn):
         return _as_custom_vjp(eqn)
     if eqn.primitive in OUR_BODIES:
-        opens = eqn.params.get("is_region") and eqn.params["options"] == options
+        opens = eqn.params.get("is_region") and _may_join(eqn, options)
     else:
         opens = (name in PLAIN_CALLS and not _places_arrays(eqn)) or (
             is_final and is_ruled_call(eqn)
         )
     return open_body(eqn) if opens else None
+
+
+def _may_join(eqn: JaxprEqn, options: Options) -> bool:
+    """Whether an equation of ours keeps its meaning in a region that has these options."""
+    own = eqn.params["options"]
+    insists = eqn.params.get("is_region") and own.offloads_always
+    return own.insisting() == options.insisting() and (options.offloads_always or not insists)
 
 
 def _without_steps(eqn: JaxprEqn, scan: ScanBody) -> tuple[ClosedJaxpr, Sequence[Atom]]:
@@ -223,7 +262,7 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     if eqn.effects:
         return kind if kind == "a collective" else "an effect"
     if eqn.primitive in OUR_BODIES:
-        if eqn.params["options"] != options:
+        if not _may_join(eqn, options):
             return "traced under other options"
     elif any(map(_rules_beside_jvp, within(eqn) if name in ("remat2", *CONTROL_FLOW) else [eqn])):
         return "a primitive with a rule of its own for reverse mode"

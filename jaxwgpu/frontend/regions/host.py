@@ -15,16 +15,19 @@ from jaxwgpu.frontend.rules.scatters import SCATTERS
 LARGE_TABLE = 2**19
 # ...so it should not, if no more than one in this many of them is read or written.
 SPARSE = 8
+# One this small crosses in no time.
+SMALL_TABLE = 2**12
 # Every thread would repeat these equations on scalars, and a driver would compile them slowly.
 MAX_SCALAR_WORK = 128
 
 _JOINS = ("concatenate", "stack")
 
 
-def host_work(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool]) -> set[int]:
+def host_work(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool], *, with_slices: bool) -> set[int]:
     """Their ids."""
     eqns = jaxpr.eqns
-    found = (*_long_joins(eqns, fuses), *small_parts(eqns, fuses), *_sparse_scatters(eqns))
+    slices = small_parts(eqns, fuses) if with_slices else ()
+    found = (*_long_joins(eqns, fuses), *slices, *_sparse_scatters(eqns))
     return set(map(id, (*found, *_long_scalar_work(eqns))))
 
 
@@ -60,15 +63,15 @@ def _is_sparse(part: Atom, table: Atom) -> bool:
     return size_of(table) >= max(LARGE_TABLE, SPARSE * size_of(part))
 
 
-def _takes_little(eqn: JaxprEqn) -> bool:
+def takes_little(eqn: JaxprEqn) -> bool:
     if eqn.primitive.name == "slice":
-        return 2 * size_of(eqn.outvars[0]) < size_of(eqn.invars[0])
+        return size_of(eqn.invars[0]) > max(SMALL_TABLE, 2 * size_of(eqn.outvars[0]))
     return eqn.primitive.name in GATHERS and _is_sparse(eqn.outvars[0], eqn.invars[0])
 
 
 def small_parts(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> list[JaxprEqn]:
     """Those of an array of the host's that no reduction needs otherwise, as a minibatch is."""
-    if not (small := {id(eqn): eqn for eqn in eqns if _takes_little(eqn)}):
+    if not (small := {id(eqn): eqn for eqn in eqns if takes_little(eqn)}):
         return []
     reduced = _reduced(eqns)
     roots: dict[Atom, Atom] = {}  # The array that each is a view of.

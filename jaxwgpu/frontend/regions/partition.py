@@ -10,7 +10,8 @@ part `2 * level` is XLA's, and the next is the level's region.
     d = (b * c).sum()
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,8 +70,9 @@ def partition(
     jaxpr: Jaxpr,
     fuses: Callable[[JaxprEqn], bool],
     seeds: Callable[[JaxprEqn], bool] = holds_reduction,
+    once: Container[int] = (),
 ) -> list[Part]:
-    """Regions grow from the equations that `seeds` chooses."""
+    """Regions grow from the equations that `seeds` chooses. None repeats those with ids in `once`."""
     nodes: list[_Node] = []
     makers: dict[Var, _Node] = {}
     last_effect = 0
@@ -84,8 +86,15 @@ def partition(
         makers.update(dict.fromkeys(eqn.outvars, node))
         nodes.append(node)
     _grow_regions(nodes)
-    _mark_repeatable(nodes, set(variables(jaxpr.outvars)))
+    _mark_repeatable(nodes, set(variables(jaxpr.outvars)), once)
     return _parts(jaxpr, nodes, makers)
+
+
+def repeated(parts: Sequence[Part]) -> list[JaxprEqn]:
+    """The arithmetic that more than one part does."""
+    eqns = [e for part in parts for e in part.body.jaxpr.eqns if e.primitive.name not in MOVEMENT]
+    counts = Counter(map(id, eqns))
+    return [eqn for eqn in eqns if counts[id(eqn)] > 1]
 
 
 def _grow_regions(nodes: Sequence[_Node]) -> None:
@@ -102,11 +111,11 @@ def _grow_regions(nodes: Sequence[_Node]) -> None:
             frontier += [other for other in node.sources + node.users if other.level == node.level]
 
 
-def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var]) -> None:
+def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var], once: Container[int]) -> None:
     """A value is repeatable if it is wide, or if little more crosses the bus for it that way."""
     wide = wide_variables(node.eqn for node in nodes if node.fuses)
     origins: dict[Var, tuple[frozenset[Var], int]] = {}
-    for node in filter(lambda node: node.fuses, nodes):
+    for node in filter(lambda node: node.fuses and id(node.eqn) not in once, nodes):
         own = [origins.get(var, (frozenset({var}), 0)) for var in variables(node.eqn.invars)]
         leaves = frozenset[Var]().union(*(leaves for leaves, _ in own))
         depth = 1 + max((depth for _, depth in own), default=0)

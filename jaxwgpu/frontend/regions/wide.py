@@ -11,14 +11,26 @@ from jax.extend.core import JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.options import Options
 from jaxwgpu.schedule.placement import MAX_ROW
 
 # A value this many times as large as its sources is worth moving into a loop, or out of one.
 VERY_WIDE = 8
+# Unless it has this many elements, XLA may as well store it. See `is_worth_repeating`.
+LARGE = 2**24
 
 
 def size_of(atom: Atom) -> int:
     return getattr(atom.aval, "size", 0)
+
+
+def is_worth_repeating(var: Var, options: Options) -> bool:
+    """Whether several regions should each compute a wide value.
+
+    Those must then all run on the GPU. One may compare it with another's result, and XLA would
+    round it otherwise.
+    """
+    return options.offloads_always or size_of(var) >= LARGE
 
 
 def _makes_an_array(eqn: JaxprEqn) -> bool:

@@ -1,0 +1,97 @@
+"""What the cost model knows of a machine, and the time that a plan takes on its GPU."""
+
+import math
+from dataclasses import dataclass
+
+import psutil
+
+from jaxwgpu.ir.flow import Branch, Repeat, Steps, While
+from jaxwgpu.ir.nodes import extent
+from jaxwgpu.ir.plan import Dispatch, Plan
+from jaxwgpu.ir.flow import USUAL_STEPS
+from jaxwgpu.schedule.chunk import Stream
+from jaxwgpu.schedule.layout import footprints
+from jaxwgpu.wgsl.emit import workgroups
+
+
+@dataclass(frozen=True)
+class Speeds:
+    call: float
+    """The seconds for a callback that does nothing."""
+    dispatch: float
+    """The seconds to encode one, which the GPU overlaps with running the last."""
+    look: float
+    """The seconds to wait for the GPU, and read a flag."""
+    instructions: float
+    """In a second, as `schedule/cost.py` counts them..."""
+    threads: int
+    """...if this many share them."""
+    memory: float
+    """The bytes in a second, as are the next two."""
+    upload: float
+    download: float
+
+
+# Only the first are measured, on an H100. A laptop's have a tenth to a thirtieth of its arithmetic,
+# share the CPU's memory, and copy to it with fewer cores. Their drivers wake later, to save power.
+_INTEGRATED = Speeds(8e-4, 15e-6, 4e-4, 1e12, 2**12, 5e10, 6e9, 3e9)
+SPEEDS = {
+    "discrete": Speeds(5e-4, 9e-6, 2e-4, 3e13, 2**16, 2.5e12, 2e10, 2e9),
+    "integrated": _INTEGRATED,
+    "other": _INTEGRATED,
+    "software": Speeds(5e-4, 1e-4, 2e-4, 3e9, 1, 2e9, 4e9, 2e9),
+}
+
+
+@dataclass(frozen=True)
+class Machine:
+    kind: str
+    """That of the adapter."""
+    cores: int
+    memory: int
+    """All the host's bytes. What is free changes from run to run."""
+
+    @staticmethod
+    def with_adapter(kind: str) -> "Machine":
+        process = psutil.Process()  # macOS cannot keep one to some cores.
+        allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else None
+        cores = len(allowed) if allowed else psutil.cpu_count() or 1
+        return Machine(kind, cores, psutil.virtual_memory().total)
+
+    @property
+    def speeds(self) -> Speeds:
+        return SPEEDS[self.kind]
+
+
+def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
+    """For a whole call, but for its uploads."""
+    plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
+    runs = sum(count * (speeds.look + _seconds(own.steps, own, speeds)) for own, count in plans)
+    return speeds.call - speeds.look + runs + chosen.traffic()[1] / speeds.download
+
+
+def _seconds(steps: Steps, plan: Plan, speeds: Speeds) -> float:
+    total = 0.0
+    for step in steps:
+        if isinstance(step, Dispatch):
+            total += max(speeds.dispatch, _kernel_seconds(step, plan, speeds))
+        elif isinstance(step, Repeat):
+            total += step.counter.size * _seconds(step.steps, plan, speeds)
+        elif isinstance(step, While):
+            looks = math.isqrt(USUAL_STEPS) * speeds.look
+            total += looks + USUAL_STEPS * _seconds(step.steps, plan, speeds)
+        elif isinstance(step, Branch):
+            total += speeds.look + max(_seconds(arm, plan, speeds) for arm in step.arms)
+    return total
+
+
+def _kernel_seconds(dispatch: Dispatch, plan: Plan, speeds: Speeds) -> float:
+    (kernel, tiles, work), tiling = workgroups(dispatch), dispatch.tiling
+    groups = tiles * kernel.runs
+    busy = min(1, groups * tiling.rows.threads * tiling.columns.threads / speeds.threads)
+    moved = {
+        own.buffer: extent(own.at.axes - {a for a in own.at.axes if a.is_counter})
+        for own in footprints(kernel)
+    }
+    nbytes = sum(min(n, plan.buffers[k].size) * plan.buffers[k].dtype.itemsize for k, n in moved.items())
+    return max(groups * work / (speeds.instructions * busy), nbytes / speeds.memory)
