@@ -1,5 +1,6 @@
 """Data, references and shortcuts that several test files share."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -15,8 +16,9 @@ import scipy.special
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
+from jaxwgpu.frontend.offload.machine import SPEEDS, Machine
 from jaxwgpu.frontend.options import current_options
-from jaxwgpu.ir.dtypes import STORAGE
+from jaxwgpu.ir.dtypes import STORAGE, WORDS
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
@@ -34,6 +36,8 @@ REDUCTIONS = ["sum", "mean", "max", "min", "var", "std"]
 WITH_AXIS = [*REDUCTIONS, "softmax"]
 INF, NAN = np.inf, np.nan
 PORTABLE = Limits()
+DESKTOP, LAPTOP = Machine("discrete", 16, 2**36), Machine("integrated", 8, 2**34)
+NUMBERS = [dtype for dtype in STORAGE if dtype != WORDS]
 
 
 def noise(shape, dtype=np.float32, seed=0):
@@ -152,6 +156,13 @@ def counted(function, *args, **keywords):
 
 def device():
     return open_device(current_options().adapter)
+
+
+def pretend(monkeypatch, machine, **speeds):
+    """Let the cost model choose, as it would on `machine`."""
+    monkeypatch.setenv("JAXWGPU_FALLBACK", "warn")
+    monkeypatch.setattr(Machine, "with_adapter", lambda _: machine)
+    monkeypatch.setitem(SPEEDS, machine.kind, dataclasses.replace(machine.speeds, **speeds))
 
 
 def connection():

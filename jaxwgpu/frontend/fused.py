@@ -15,6 +15,7 @@ from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, partial_eval, xla
 
+from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_control_flow
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
@@ -30,16 +31,15 @@ from jaxwgpu.frontend.derivatives import (
 )
 from jaxwgpu.frontend.flatten import dependent_results, flatten
 from jaxwgpu.frontend.lowering import REGION, expand, fallback_p, lower_by
-from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.offload.choice import Choice
 from jaxwgpu.frontend.offload.xla import xla_bytes
-from jaxwgpu.frontend.regions.wide import LARGE, size_of
-from jaxwgpu.frontend.tickets import ticketed, tickets_for, tickets_of
-from jaxwgpu.runtime.device import open_device
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.find import find_parts, obstacle, open_call, with_fused_bodies
 from jaxwgpu.frontend.regions.partition import repeated, run_parts
+from jaxwgpu.frontend.regions.wide import LARGE, size_of
 from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.tickets import ticketed, tickets_for, tickets_of
+from jaxwgpu.runtime.device import open_device
 
 fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
@@ -124,7 +124,7 @@ def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how:
 @same_function
 def _differentiable(body: ClosedJaxpr, options: Options) -> ArrayFunction:
     """A small region is best left as JAX would differentiate it, since XLA may well run it."""
-    is_small = not options.offloads_always and xla_bytes(body) < LARGE
+    is_small = not options.offloads_always and xla_bytes(body.jaxpr) < LARGE
     if is_small or not any(map(holds_control_flow, body.jaxpr.eqns)):
         return as_function(body)
     return with_fused_bodies(body, options, fusing)
@@ -141,8 +141,10 @@ def _with_tickets(function: ArrayFunction, count: int, positions: Positions) -> 
     return marked
 
 
-def _sharing(body: ClosedJaxpr, function: ArrayFunction, primals: Sequence[Any]) -> tuple[ArrayFunction, list[Any]]:
-    """The function and its tickets, by which a value and its derivative upload the operands once."""
+def _sharing(
+    body: ClosedJaxpr, function: ArrayFunction, primals: Sequence[Any]
+) -> tuple[ArrayFunction, list[Any]]:
+    """The function and tickets, by which a value and its derivative upload the operands once."""
     new = sorted(set(range(len(primals))) - tickets_of(body.jaxpr).keys())
     issued = zip(new, tickets_for([primals[k] for k in new]), strict=True)
     tickets = {k: ticket for k, ticket in issued if ticket is not None}

@@ -23,7 +23,7 @@ from jax.interpreters import mlir
 from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, holds_reduction
 from jaxwgpu.frontend.callbacks import Callback, callback_for
-from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
+from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, assemble, flatten, variables
 from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.find import (

@@ -20,6 +20,9 @@ from jaxwgpu.errors import FallbackWarning, OptionError, UnknownOptionError, Uns
 from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter
 from jaxwgpu.runtime.process import refuse_if_forked
 
+SHARING = "sharing"
+"""An `offload` of our own, for regions that share a value and so must run on the same side."""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -31,10 +34,10 @@ class Options:
 
     @property
     def offloads_always(self) -> bool:
-        return self.offload == "always" or self.fallback == "error"
+        return self.offload != "auto" or self.fallback == "error"
 
     def insisting(self) -> "Options":
-        return self if self.offloads_always else replace(self, offload="always")
+        return self if self.offloads_always else replace(self, offload=SHARING)
 
     def __repr__(self) -> str:
         """Only what is not the default, since every equation of a jaxpr shows this."""

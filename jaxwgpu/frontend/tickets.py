@@ -87,7 +87,7 @@ def _ticket_jvp(primals: Any, _: Any) -> Any:
 
 
 def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
-    """JAX may lay a batch out differently for each call that takes it, so no ticket holds for one."""
+    """JAX may lay a batch out differently for each call, so no ticket holds for one."""
     is_whole = all(dim is None for dim in dims)
     return ticketed_p.bind(*operands, **params) if is_whole else operands[0], dims[0]
 
@@ -95,11 +95,16 @@ def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
 ticket_p.multiple_results = True
 ticket_p.def_impl(functools.partial(xla.apply_primitive, ticket_p))
 ticket_p.def_abstract_eval(
-    lambda *xs: [x.update(shape=(2,), dtype=_TICKET.dtype, weak_type=False, sharding=None) for x in xs]
+    lambda *xs: [
+        x.update(shape=(2,), dtype=_TICKET.dtype, weak_type=False, sharding=None) for x in xs
+    ]
 )
 mlir.register_lowering(ticket_p, _lower_ticket)
 ad.primitive_jvps[ticket_p] = _ticket_jvp
-batching.fancy_primitive_batchers[ticket_p] = lambda _, xs, __: (ticket_p.bind(*xs), [None] * len(xs))
+batching.fancy_primitive_batchers[ticket_p] = lambda _, xs, __: (
+    ticket_p.bind(*xs),
+    [None] * len(xs),
+)
 
 ticketed_p.def_impl(lambda x, _, **__: x)
 ticketed_p.def_abstract_eval(lambda x, _, **__: x)

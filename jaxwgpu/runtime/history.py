@@ -84,6 +84,9 @@ class Traffic:
     uploads: int = 0
     downloads: int = 0
     is_streamed: bool = False
+    maker: str | None = None
+    taker: str | None = None
+    """The names of the latest calls that gave it, and that took it."""
 
     @property
     def repeated_bytes(self) -> int:
@@ -106,7 +109,7 @@ class History:
         moved = call.bytes_uploaded + call.bytes_downloaded
         self.tiny_calls += moved < TINY_BYTES and call.device_seconds < TINY_SECONDS
         for crossing in crossed:
-            self._add_crossing(crossing, is_streamed=bool(call.streamed))
+            self._add_crossing(crossing, call)
 
     def _add_record(self, call: Record) -> None:
         records = self.records
@@ -118,13 +121,14 @@ class History:
             self.calls_per_record *= 2
         records.append(call)
 
-    def _add_crossing(self, crossing: Crossing, *, is_streamed: bool) -> None:
+    def _add_crossing(self, crossing: Crossing, call: Record) -> None:
         if len(self.arrays) >= MAX_ARRAYS:  # Keep those repeated most, and then the newest.
             ranked = sorted(self.arrays.items(), key=lambda item: item[1].repeated_bytes)
             self.arrays = dict(ranked[len(ranked) // 2 :])
         traffic = self.arrays.setdefault(crossing.fingerprint, Traffic(crossing))
         if crossing.is_upload:
-            traffic.latest, traffic.is_streamed = crossing, is_streamed
+            traffic.latest, traffic.is_streamed = crossing, bool(call.streamed)
+            traffic.taker = call.name
             traffic.uploads += 1
         else:
-            traffic.downloads += 1
+            traffic.downloads, traffic.maker = traffic.downloads + 1, call.name

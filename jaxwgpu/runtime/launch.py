@@ -7,7 +7,17 @@ from collections.abc import Mapping
 import numpy as np
 import wgpu
 
-from jaxwgpu.ir.flow import USUAL_STEPS, Carries, Counts, Feed, Steps, While, drive, is_straight, nested
+from jaxwgpu.ir.flow import (
+    USUAL_STEPS,
+    Carries,
+    Counts,
+    Feed,
+    Steps,
+    While,
+    drive,
+    is_straight,
+    nested,
+)
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.runtime.buffers import Span
 from jaxwgpu.runtime.connection import Connection

@@ -1,23 +1,23 @@
 """What `explain` finds, and how it reads."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jaxwgpu.errors import format_bytes
-from jaxwgpu.ir.flow import Branch, Repeat, Steps, While, nested
+from jaxwgpu.ir.flow import Branch, Repeat, Steps, While
 from jaxwgpu.ir.graph import sweeps
-from jaxwgpu.ir.nodes import Axis, Kernel, Prefix, Reduce, Sort, extent
+from jaxwgpu.ir.nodes import Axis, Kernel, Prefix, Reduce, Sort
 from jaxwgpu.ir.plan import Dispatch, Plan
+from jaxwgpu.runtime.adapters import Adapter
+from jaxwgpu.runtime.planner import PIECES_UNDER_WAY
 from jaxwgpu.tools.display.html import render
-from jaxwgpu.tools.display.text import counted
+from jaxwgpu.tools.display.text import counted, format_seconds
 from jaxwgpu.wgsl.emit import Shader
 
-# A many-core CPU does about this many of our instructions while one byte crosses the bus...
-INSTRUCTIONS_PER_BYTE = 16
-# ...and a callback's fixed cost would move about this many bytes.
-CALLBACK_BYTES = 2**21
+_MAX_STORES = 4
 
 
 class KernelNote(NamedTuple):
@@ -33,12 +33,8 @@ class Run(NamedTuple):
     pieces: int
 
     @property
-    def work(self) -> int:
-        times = (
-            extent(loops) for own, loops in nested(self.plan.steps) if isinstance(own, Dispatch)
-        )
-        pairs = zip(times, self.dispatches, strict=True)
-        return self.pieces * sum(n * shader.work for n, shaders in pairs for shader in shaders)
+    def nbytes(self) -> int:
+        return self.plan.nbytes * min(self.pieces, PIECES_UNDER_WAY)
 
     @property
     def kernels(self) -> list[KernelNote]:
@@ -53,18 +49,44 @@ class Run(NamedTuple):
         ]
 
 
+class Verdict(NamedTuple):
+    """Why a region runs where it does, and the seconds that it should take on each side."""
+
+    reason: str
+    in_xla: float
+    on_gpu: float
+    advice: str | None = None
+
+
+class Store(NamedTuple):
+    """The largest array that XLA stores for an equation, and the user's line."""
+
+    nbytes: int
+    array: str
+    primitive: str
+    line: str
+
+    def __str__(self) -> str:
+        where = f"{self.primitive}{f' at {self.line}' * bool(self.line)}"
+        stored = f"{self.array}, {format_bytes(self.nbytes)}" if self.nbytes else "nothing"
+        return f"{where} stores {stored}"
+
+
 @dataclass
 class Region:
-    """One callback."""
+    """One callback, or a region that XLA is to run."""
 
     title: str
     repeats: int
+    verdict: Verdict | None
+    in_xla: Store | None = None
+    advice: str | None = None
     operands: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0
     bytes_shared: int = 0
-    """Uploaded once for all the steps of its loop."""
+    """Uploaded once, for all the steps of its loop or for its gradient too."""
     runs: list[Run] = field(default_factory=list)
     """One, unless the call is streamed."""
     refusal: str | None = None
@@ -75,24 +97,23 @@ class Region:
         return f"{how} in {format_bytes(run.plan.nbytes)} of GPU memory"
 
     @property
-    def advice(self) -> str | None:
-        work = sum(run.work for run in self.runs)
-        moved = self.bytes_uploaded + self.bytes_downloaded
-        if self.refusal:
-            return f"This call would be refused: {self.refusal}"
-        if work >= INSTRUCTIONS_PER_BYTE * (moved + CALLBACK_BYTES):
-            return None
-        if moved < CALLBACK_BYTES:
-            return "XLA will probably be faster: this is too little work to pay for a callback."
-        remedy = " `put` operands that are used again." if self.bytes_uploaded > moved / 3 else ""
-        return f"XLA will probably be faster: this moves much data for its work.{remedy}"
+    def choice(self) -> list[str]:
+        if not self.verdict or self.refusal:
+            return []
+        reason, in_xla, on_gpu, _ = self.verdict
+        other = f"{format_seconds(on_gpu)} on" if on_gpu < math.inf else "too large for"
+        return [
+            f"runs {'in XLA' if self.in_xla else 'on the GPU'}: {reason}",
+            f"estimated {format_seconds(in_xla)} in XLA, {other} the GPU",
+            *([str(self.in_xla)] if self.in_xla else []),
+        ]
 
 
 class Leftover(NamedTuple):
     """An equation that stays in XLA."""
 
     reason: str
-    primitive: str
+    store: Store
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,6 +125,14 @@ class Explanation:
     _regions: list[Region] = field(default_factory=list)
     _leftovers: Counter[Leftover] = field(default_factory=Counter)
     _shows_wgsl: bool = False
+    adapter: Adapter | None = None
+    host_bytes: int = 0
+    """An estimate of the most that XLA holds at once, beside the arguments."""
+
+    @property
+    def device_bytes(self) -> int:
+        """The most that one callback holds on the GPU, with its operands."""
+        return max((run.nbytes for region in self._regions for run in region.runs), default=0)
 
     @property
     def callbacks(self) -> int:
@@ -132,22 +161,34 @@ class Explanation:
             tally=Counter,
         )
 
-    def _in_xla(self) -> dict[str, str]:
-        """Each reason, with the primitives that it keeps there."""
-        found: dict[str, dict[str, int]] = {}
-        for (reason, primitive), count in self._leftovers.items():
-            found.setdefault(reason, {})[primitive] = count
-        return {reason: _listed(counts) for reason, counts in found.items()}
+    def _in_xla(self) -> dict[str, tuple[str, list[Store]]]:
+        """Each reason, with the primitives that it keeps there, and the lines that store most."""
+        found: dict[str, list[Store]] = {}
+        for reason, store in self._leftovers.elements():
+            found.setdefault(reason, []).append(store)
+        return {
+            reason: (_listed(Counter(own.primitive for own in stores)), _largest(stores))
+            for reason, stores in found.items()
+        }
 
     def _lines(self) -> Iterator[str]:
         yield f"{self._function} on {self._where}"
         yield f"{counted(self.callbacks, 'callback')}: {_traffic(self)}"
+        host, device = format_bytes(self.host_bytes), format_bytes(self.device_bytes)
+        yield f"at most {device} on the GPU, and about {host} on the host beside the arguments"
         for number, region in enumerate(self._regions, 1):
             yield f"\nRegion {number}: {region.title}"
             yield from (f"  {line}".rstrip() for line in _region_lines(region, self._shows_wgsl))
         if self._leftovers:
             yield "\nIn XLA:"
-        yield from (f"  {listed}: {reason}" for reason, listed in self._in_xla().items())
+        for reason, (listed, stores) in self._in_xla().items():
+            yield f"  {listed}: {reason}"
+            yield from (f"    {store}" for store in stores)
+
+
+def _largest(stores: Sequence[Store]) -> list[Store]:
+    by_line = {store.line: store for store in sorted(stores)}
+    return sorted(by_line.values(), reverse=True)[:_MAX_STORES]
 
 
 def _listed(counts: dict[str, int]) -> str:
@@ -161,10 +202,11 @@ def _traffic(of: Region | Explanation) -> str:
 
 
 def _region_lines(region: Region, shows_wgsl: bool) -> Iterator[str]:
-    if not region.refusal:
+    yield from region.choice
+    if region.runs:
         yield f"takes {_listed(Counter(region.operands))}"
         yield f"gives {_listed(Counter(region.results))}"
-        shared = f", and {format_bytes(region.bytes_shared)} up once for its loop"
+        shared = f", and {format_bytes(region.bytes_shared)} up once for all its uses"
         yield _traffic(region) + shared * bool(region.bytes_shared)
     for run in region.runs:
         yield f"{region.heading(run)}:"

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.frontend.lowering import REGION
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime.counters import Counters, recording, snapshot
 from jaxwgpu.runtime.history import TINY_BYTES, History, Record, Traffic
@@ -99,7 +100,7 @@ def profile() -> Iterator[Profile]:
 
 def _hints(history: History, pipelines_compiled: int) -> Iterator[str]:
     """Each states what was seen, and assumes no more."""
-    repeated = [own for own in history.arrays.values() if own.uploads >= _MIN_UPLOADS]
+    repeated = list(filter(_is_avoidable, history.arrays.values()))
     repeated.sort(key=lambda own: -own.repeated_bytes)
     yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
     calls = sum(record.calls for record in history.records)
@@ -116,13 +117,23 @@ def _hints(history: History, pipelines_compiled: int) -> Iterator[str]:
         )
 
 
+def _is_result(traffic: Traffic) -> bool:
+    return 2 * traffic.downloads > traffic.uploads > 0
+
+
+def _is_avoidable(traffic: Traffic) -> bool:
+    if _is_result(traffic):  # Between two regions of one function, it is `fuse`d already.
+        return traffic.maker != traffic.taker or REGION not in str(traffic.maker)
+    return traffic.uploads >= _MIN_UPLOADS
+
+
 def _repeated_upload(traffic: Traffic) -> str:
     array = traffic.latest
     seen = (
-        f"`{array_type(array.shape, array.dtype)}` was uploaded {traffic.uploads:,} times "
+        f"`{array_type(array.shape, array.dtype)}` was uploaded {counted(traffic.uploads, 'time')} "
         f"({format_bytes(traffic.uploads * array.nbytes)}) with the same sampled values."
     )
-    if 2 * traffic.downloads > traffic.uploads:
+    if _is_result(traffic):
         return (
             f"{seen} It looks like an earlier call's result: `fuse` the function that makes both "
             "calls, to keep it on the GPU."

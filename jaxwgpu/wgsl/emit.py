@@ -66,7 +66,11 @@ def workgroups(dispatch: Dispatch) -> tuple[Kernel, int, int]:
         # Each run is a part, since any number of them may merge into the result at once.
         runs = Axis("run", ceil_div(extent(kernel.columns), tiling.table.run))
         kernel = replace(kernel, parts=Parts(runs, tiling.table.run))
-        return kernel, tiles, tiling.rows.span * tiling.table.run * (element_cost(kernel) + ATOMIC_COST)
+        return (
+            kernel,
+            tiles,
+            tiling.rows.span * tiling.table.run * (element_cost(kernel) + ATOMIC_COST),
+        )
     columns = min(kernel.run_length, extent(kernel.columns))
     return kernel, tiles, ceil_div(extent(kernel.rows), tiles) * columns * element_cost(kernel)
 

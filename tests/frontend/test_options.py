@@ -12,7 +12,7 @@ import wgpu
 import jaxwgpu as jw
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.runtime import adapters
-from tests.support import NAN, WITH_AXIS, assert_close, device, f32, in_float64, noise
+from tests.support import NAN, WITH_AXIS, assert_close, counted, device, f32, in_float64, noise
 
 
 @pytest.fixture
@@ -28,10 +28,10 @@ def no_adapter(monkeypatch):
 def test_the_xla_back_end_gives_the_same_answers_without_the_gpu(name):
     x = noise((3, 5000))
     x[0, 4500] = NAN
-    with jw.options(backend="xla"), jw.profile() as counted:
+    with jw.options(backend="xla"), jw.profile() as profile:
         assert_close(getattr(jw, name)(x, 1), in_float64(name, x, 1), rtol=1e-4)
         jax.grad(lambda x: getattr(jw, name)(x).sum())(x).block_until_ready()
-    assert counted.callbacks == 0
+    assert profile.callbacks == 0
 
 
 def test_the_xla_back_end_under_strict_promotion():
@@ -49,9 +49,9 @@ def test_the_xla_back_end_can_be_exported():
 def test_options_are_part_of_the_jit_cache_key():
     function, x, callbacks = jax.jit(lambda x: jw.sum(x)), noise(5), []
     for backend in ("wgpu", "xla", "wgpu"):
-        with jw.options(backend=backend), jw.profile() as counted:
+        with jw.options(backend=backend), jw.profile() as profile:
             function(x).block_until_ready()
-        callbacks.append(counted.callbacks)
+        callbacks.append(profile.callbacks)
     assert callbacks == [1, 0, 1]
 
 
@@ -104,9 +104,9 @@ def test_the_environment_gives_defaults(monkeypatch):
 def test_an_adapter_can_be_chosen_by_index_name_or_itself():
     first = jw.adapters()[0]
     for choice in (0, first.name[:5].upper(), first):
-        with jw.options(adapter=choice), jw.profile() as counted:
+        with jw.options(adapter=choice), jw.profile() as profile:
             assert jw.sum(np.ones(3, np.float32)) == 3
-        assert counted.adapter == first
+        assert profile.adapter == first
 
 
 def test_a_memory_limit_too_small_for_any_piece_is_refused():
@@ -189,3 +189,34 @@ def test_a_platform_without_callbacks_follows_the_policy():
     traced = jax.jit(jw.sum).trace(jnp.ones(3))
     with pytest.raises(jw.Error, match="JAX_PLATFORMS=cpu"):
         traced.lower(lowering_platforms=("cpu", "tpu"))
+
+
+def test_configure_holds_in_every_thread_and_yields_to_a_block():
+    function, seen = jax.jit(lambda x: jw.sum(x)), []
+    assert counted(function, noise(5))[1].callbacks == 1
+    try:
+        jw.configure(backend="xla")
+        jw.configure(memory_limit="1MiB")
+        assert counted(function, noise(5))[1].callbacks == 0
+        thread = threading.Thread(target=lambda: seen.append(current_options()))
+        thread.start()
+        thread.join()
+        assert [(own.backend, own.memory_limit) for own in seen] == [("xla", 2**20)]
+        with jw.options(backend="wgpu"):
+            assert counted(function, noise(5))[1].callbacks == 1
+        with pytest.raises(jw.Error, match="'auto' or 'always'"):
+            jw.configure(offload="never")
+    finally:
+        jw.configure(backend=None, memory_limit=None)
+    assert (current_options().backend, current_options().memory_limit) == ("wgpu", None)
+
+
+def test_options_that_are_never_entered_warn():
+    with pytest.warns(UserWarning, match=r"without `with`.*jaxwgpu\.configure"):
+        jw.options(backend="xla")
+    assert jw.options(backend="xla")(current_options)().backend == "xla"
+
+
+def test_fuse_warns_of_no_adapter_even_for_what_xla_would_run(no_adapter):
+    with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match="No WebGPU adapter"):
+        assert jw.fuse(jnp.sum)(np.ones(3, np.float32)) == 3

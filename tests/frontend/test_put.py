@@ -90,8 +90,54 @@ def test_donation_does_not_leave_a_stale_copy(zero):
 def test_misuse_is_explained():
     with pytest.raises(TypeError, match="Call it outside"):
         jax.jit(jw.put)(1.0)
-    with pytest.raises(TypeError, match="not list"):
-        jw.put([1.0])
+    with pytest.raises(TypeError, match="not str"):
+        jw.put([1.0, "two"])
     with pytest.raises(jw.Error, match=r"no room for 64 TiB.*without `put`"):
         jw.put(np.broadcast_to(np.float32(0), 2**44))
     assert jw.sum(jw.put(np.ones(3))) == 3
+
+
+def test_a_pytree_keeps_its_structure():
+    tree = {"a": [noise((40, 50)), None], "b": np.float32(2), "key": jax.random.key(0)}
+    placed = jw.put(tree)
+    assert jax.tree.structure(placed) == jax.tree.structure(tree)
+    total, profile = counted(jw.fuse(lambda t: (t["a"][0] * t["b"]).sum()), placed)
+    assert profile.bytes_uploaded == 0
+    assert_close(total, 2 * tree["a"][0].sum(), atol=1e-4)
+
+
+def test_a_put_array_is_put_again_for_nothing():
+    x = jw.put(noise((40, 50)))
+    assert jw.put(x) is x
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda x: x.T,
+        lambda x: x[:100],
+        lambda x: x[:, 3],
+        lambda x: x[::-7, 5:].T,
+        lambda x: x.T[2],
+        lambda x: jax.lax.dynamic_slice_in_dim(x, x.shape[0] // 2, 64),
+    ],
+)
+def test_a_part_of_a_put_array_is_not_uploaded(part):
+    host, function = noise((1024, 600)), jw.fuse(lambda x: part(x).var(0))
+    result, profile = counted(function, jw.put(host))
+    assert (profile.callbacks, profile.bytes_uploaded) == (1, 0)
+    assert_close(result, np.asarray(part(host), np.float64).var(0))
+
+
+@pytest.mark.parametrize("outer", [lambda f: f, jax.jit])
+def test_a_value_and_its_gradient_upload_their_operands_once(outer):
+    def loss(w, x):
+        return jnp.tanh(x @ w).mean()
+
+    w, x = noise(30), noise((500, 30))
+    function = outer(jax.value_and_grad(jw.fuse(loss)))
+    for x in (x, x + 1):  # noqa: B020
+        actual, profile = counted(function, w, x)
+        assert x.nbytes < profile.bytes_uploaded < 1.1 * x.nbytes
+        assert_same_trees(actual, jax.value_and_grad(loss)(w, x))
+    assert jw.explain(function)(w, x).bytes_uploaded == profile.bytes_uploaded

@@ -19,6 +19,7 @@ from tests.oracle import widest
 from tests.support import (
     INF,
     NAN,
+    NUMBERS,
     ROOT,
     assert_close,
     assert_equal,
@@ -48,13 +49,13 @@ def cast_on_device(x, dtypes):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("source", STORAGE, ids=str)
+@pytest.mark.parametrize("source", NUMBERS, ids=str)
 def test_every_conversion_is_xlas(source):
     require(source)
     floats = [0, 0.5, -0.5, 2.5, -129.9, 255.5, 65520, 2.0**31, -(2.0**31), 2.0**63, INF, -INF, NAN]
     integers = [0, 1, -1, 127, -129, 300, 70_000, 2**31 - 1, 2**31, -(2**40), 2**63 - 1]
     x = np.array(integers if source.kind in "iub" else floats).astype(source)
-    targets = [dtype for dtype, storage in STORAGE.items() if storage.features <= device().features]
+    targets = [dtype for dtype in NUMBERS if STORAGE[dtype].features <= device().features]
     for target, actual in zip(targets, cast_on_device(x, targets), strict=True):
         with jax.enable_x64():
             expected = np.asarray(jax.lax.convert_element_type(jnp.asarray(x), target))
@@ -200,7 +201,7 @@ def test_the_table_in_the_docs_is_true_and_complete(monkeypatch):
     documented = documented_cells()
     functions = {name for name in jw.__all__ if "functions" in getattr(jw, name).__module__}
     functions.remove("fuse")
-    assert set(documented) >= {(name, str(dtype)) for name in functions for dtype in STORAGE}
+    assert set(documented) >= {(name, str(dtype)) for name in functions for dtype in NUMBERS}
     jax.clear_caches()
     try:
         assert {key: how_it_runs(monkeypatch, *key) for key in documented} == documented

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -181,7 +182,8 @@ def test_float64_runs_where_it_can_and_else_follows_the_fallback_policy(monkeypa
             monkeypatch.setattr(device(), "features", frozenset())
         with pytest.raises(UnsupportedError, match="float64"):
             jw.fuse(centre)(x)
-        with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match="float64"):
+        insisting = jw.options(fallback="warn", offload="always")
+        with insisting, pytest.warns(jw.FallbackWarning, match="float64"):
             actual, profile = counted(jw.fuse(lambda x, y: (centre(x), centre(y))), x, X)
         assert_close(actual[0], centre(x), atol=1e-15)
         assert_close(actual[1], centre(X))
@@ -263,3 +265,33 @@ def test_a_long_division_in_xla_hides_its_constant():
     for name in ("stablehlo.remainder", "stablehlo.divide"):
         assert name not in main and name in "".join(called)
     assert jw.fuse(function)(x) == function(x)
+
+
+@pytest.mark.parametrize("how", [{"donate_argnums": 0}, {"donate_argnames": "x"}])
+def test_donation(how):
+    x, y = jnp.asarray(noise((5, 4))) + 0, jnp.ones(4)
+    expected = np.array(x - x.mean(0) * y)
+    assert_same_trees(jw.fuse(lambda x, y: x - x.mean(0) * y, **how)(x, y), jnp.asarray(expected))
+    assert x.is_deleted() and not y.is_deleted()
+
+
+def test_methods():
+    class Plain:
+        @jw.fuse(static_argnums=0)
+        def total(self, x):
+            return x.sum()
+
+        def largest(self, x):
+            return x.max()
+
+    class Tree(NamedTuple):
+        scale: float
+
+        @jw.fuse
+        def total(self, x):
+            return self.scale * x.sum()
+
+    calls = [(Plain().total, 6), (jw.fuse(Plain().largest), 3), (Tree(2.0).total, 12)]
+    for method, expected in calls:
+        actual, profile = counted(method, jnp.arange(4.0))
+        assert (actual, profile.callbacks) == (expected, 1)

@@ -1,5 +1,6 @@
 """Other people's functions, unchanged, give plain JAX's values and gradients when fused."""
 
+import equinox as eqx
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -112,3 +113,57 @@ def test_a_loss_that_indexes_is_one_callback_with_its_gradient(name):
     assert profile.callbacks == 1
     assert profile.bytes_uploaded <= sum(x.size * 4 for x in jax.tree.leaves(args)) + SCALARS
     assert profile.bytes_downloaded <= sum(x.nbytes for x in jax.tree.leaves(actual))
+
+
+def test_an_epoch_of_flax_and_adam_is_one_callback():
+    model, adam = nn.Sequential([nn.Dense(12), nn.relu, nn.Dense(10)]), optax.adam(1e-2)
+
+    def loss(params, x, y):
+        return optax.softmax_cross_entropy_with_integer_labels(model.apply(params, x), y).mean()
+
+    def step(state, batch):
+        value, gradient = jax.value_and_grad(loss)(state[0], *batch)
+        updates, moments = adam.update(gradient, state[1])
+        return (optax.apply_updates(state[0], updates), moments), value
+
+    def epoch(params, *batches):
+        return jax.lax.scan(step, (params, adam.init(params)), batches)[1]
+
+    args = model.init(jax.random.key(0), X), noise((5, 16, 3)), labels((5, 16), 0, 10)
+    actual, profile = counted(jw.fuse(epoch), *args)
+    assert_same_trees(actual, jax.jit(epoch)(*args))
+    assert profile.callbacks == 1
+
+
+def test_an_nnx_module_goes_in_and_comes_out():
+    nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)  # It lags the newest JAX.
+
+    class Scaled(nnx.Module):
+        def __init__(self):
+            self.linear, self.calls = (
+                nnx.Linear(3, 4, rngs=nnx.Rngs(0)),
+                nnx.Variable(jnp.zeros(())),
+            )
+
+        def __call__(self, x):
+            self.calls[...] += 1
+            return self.linear(x).mean(0)
+
+    @jw.fuse
+    def apply(model, x):
+        return model(x), nnx.state(model)
+
+    model = Scaled()
+    (actual, state), profile = counted(apply, model, X)
+    nnx.update(model, state)
+    assert profile.callbacks == 1 and model.calls[...] == 1
+    assert_same_trees(actual, model(X))
+
+
+def test_an_equinox_module_is_split_as_for_jit():
+    model = eqx.nn.MLP(3, 2, 8, 1, key=jax.random.key(0))
+    arrays, rest = eqx.partition(model, eqx.is_array)
+    apply = jw.fuse(lambda arrays, x: jax.vmap(eqx.combine(arrays, rest))(x))
+    actual, profile = counted(apply, arrays, X)
+    assert profile.callbacks == 1
+    assert_same_trees(actual, jax.vmap(model)(X))

@@ -14,11 +14,11 @@ import pytest
 from jax import lax
 
 import jaxwgpu as jw
-from jaxwgpu.ir.dtypes import STORAGE
 from tests.oracle import widest
 from tests.support import (
     INF,
     NAN,
+    NUMBERS,
     assert_close,
     assert_equal,
     assert_same_trees,
@@ -83,9 +83,9 @@ def check(seed, left, right, preferred=None):
     return np.testing.assert_array_less(abs(widest(actual) - expected), bound + 1e-300)
 
 
-@pytest.mark.parametrize("dtype", STORAGE, ids=str)
+@pytest.mark.parametrize("dtype", NUMBERS, ids=str)
 def test_every_dtype(ran, dtype):
-    seeds = range(100 * list(STORAGE).index(dtype), 10**6)[: PRODUCTS // 4]
+    seeds = range(100 * NUMBERS.index(dtype), 10**6)[: PRODUCTS // 4]
     with jax.enable_x64():
         for seed in seeds:
             check(seed, dtype, dtype)

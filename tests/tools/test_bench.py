@@ -196,3 +196,13 @@ def test_plots_without_matplotlib_are_refused_at_once(monkeypatch, tmp_path, cap
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert main(["bench", "--plots", str(tmp_path)]) == 1
     assert capsys.readouterr().err.startswith("error: --plots needs matplotlib")
+
+
+@pytest.mark.once
+def test_the_choices_are_timed_summarised_and_drawn(tmp_path, capsys):
+    only = ["--only", "offload small_likelihood", "--peers", "--plots", str(tmp_path)]
+    assert main(["bench", "--size", "4KiB", *only, "--json", str(tmp_path / "saved")]) == 0
+    assert "The default's choices" in capsys.readouterr().out
+    for point in json.loads((tmp_path / "saved").read_text())["choices"]:
+        assert point["callbacks"]["always put"] == 1 and point["callbacks"]["auto put"] == 0
+    assert (tmp_path / "offload.svg").exists()

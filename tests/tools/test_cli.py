@@ -190,7 +190,7 @@ def test_bench_checks_a_program_against_xla_and_counts_what_it_does(capsys):
 
 @pytest.mark.once
 def test_bench_stops_a_program_that_takes_too_long_and_goes_on(capsys):
-    only = ["--only", "sinkhorn", "kmeans"]
+    only = ["--only", "programs sinkhorn", "kmeans"]
     assert main(["bench", *only, "--peers", "--peer-seconds", "0.01"]) == 1
     assert "stopped after 0.01 s (programs sinkhorn; programs kmeans)" in capsys.readouterr().out
 

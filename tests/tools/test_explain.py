@@ -1,9 +1,13 @@
+import re
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from tests.support import in_xla, noise
+from jaxwgpu.tools.bench.programs import PROGRAMS
+from tests.support import DESKTOP, counted, device, in_xla, noise, pretend
 
 
 def array(*shape):
@@ -41,24 +45,24 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_it_runs_nothing_and_foretells_the_profile(name, place):
     x = place(noise((40, 3)))
-    with jw.profile() as counted:
+    with jw.profile() as profile:
         found = jw.explain(CALLS[name])(x)
-    assert counted.callbacks == counted.pipelines_compiled == counted.bytes_uploaded == 0
-    with jw.profile() as counted:
+    assert profile.callbacks == profile.pipelines_compiled == profile.bytes_uploaded == 0
+    with jw.profile() as profile:
         jax.block_until_ready(jax.jit(CALLS[name])(x))
-    assert found.callbacks == counted.callbacks > 0
-    assert found.bytes_downloaded == counted.bytes_downloaded
-    assert found.bytes_uploaded == counted.bytes_uploaded
+    assert found.callbacks == profile.callbacks > 0
+    assert found.bytes_downloaded == profile.bytes_downloaded
+    assert found.bytes_uploaded == profile.bytes_uploaded
 
 
 @pytest.mark.parametrize("wrap", [jax.jit, jw.fuse])
 def test_it_counts_only_what_a_solver_runs(wrap):
     x = noise((40, 3))
     found = jw.explain(wrap(one_step_of_cg))(x)
-    with jw.profile() as counted:
+    with jw.profile() as profile:
         jax.block_until_ready(wrap(one_step_of_cg)(x))
-    assert found.callbacks == counted.callbacks == (1 if wrap is jw.fuse else 2)
-    assert found.bytes_uploaded == counted.bytes_uploaded
+    assert found.callbacks == profile.callbacks == (1 if wrap is jw.fuse else 2)
+    assert found.bytes_uploaded == profile.bytes_uploaded
 
 
 def test_a_plain_function_is_shown_as_fuse_would_run_it():
@@ -112,11 +116,11 @@ def test_it_foretells_streaming():
     x = noise((300, 301))
     with jw.options(memory_limit="256KiB"):
         found = jw.explain(lambda x: jw.softmax(x, None))(x)
-        with jw.profile() as counted:
+        with jw.profile() as profile:
             jw.softmax(x, None).block_until_ready()
     assert "streamed, " in str(found)
-    assert found.bytes_uploaded == counted.bytes_uploaded > 2 * x.nbytes
-    assert found.bytes_downloaded == counted.bytes_downloaded
+    assert found.bytes_uploaded == profile.bytes_uploaded > 2 * x.nbytes
+    assert found.bytes_downloaded == profile.bytes_downloaded
 
 
 def test_it_foretells_a_refusal():
@@ -134,3 +138,55 @@ def test_the_xla_backend():
 def test_a_result_in_place_of_a_function_is_refused():
     with pytest.raises(jw.Error, match=r"explain\(f\)\(x\)"):
         jw.explain(jnp.ones(3))
+
+
+def test_a_region_says_where_it_runs_and_why(monkeypatch):
+    pretend(monkeypatch, DESKTOP)
+    small, large = (str(jw.explain(log_density)(*[array(n, 3)] * 2, 1)) for n in (20, 20_000))
+    assert "runs in XLA: the GPU is not clearly faster" in small
+    assert re.search(r"at test_explain\.py:\d+ stores float32\[20,20,3\]", small)
+    assert "runs on the GPU: it is faster there" in large
+    for text in (small, large):
+        assert re.search(r"estimated [\d.]+ .?s in XLA, [\d.]+ .?s on the GPU", text)
+
+
+def test_it_hides_nothing_that_xla_stores():
+    def likelihood(x):
+        k = jnp.exp(-((x[:, None] - x) ** 2))
+        return jnp.log(jnp.diag(jax.lax.linalg.cholesky(k, symmetrize_input=False))).sum()
+
+    found = jw.explain(likelihood)(array(200_000))
+    line = likelihood.__code__.co_firstlineno + 2
+    assert f"cholesky at test_explain.py:{line} stores float32[200000,200000], 149 GiB" in str(
+        found
+    )
+    assert found.host_bytes >= 4 * 200_000**2
+    assert "outside `fuse`" not in str(found)
+
+
+def test_the_attributes():
+    found = jw.explain(log_density)(array(50_000, 3), jw.put(array(40_000, 3)), 0.5)
+    assert found.adapter == device().adapter
+    assert found.bytes_uploaded == 4 * 50_000 * 3 + 4
+    assert 4 * 50_000 <= found.host_bytes < 2**20 < found.device_bytes < 2**26
+    with jw.options(backend="xla"):
+        found = jw.explain(log_density)(array(50_000, 3), array(40_000, 3), 0.5)
+    assert (found.adapter, found.device_bytes) == (None, 0)
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, jax.jit, jw.fuse])
+def test_it_foretells_the_upload_of_what_is_closed_over(wrap):
+    x = jw.put(noise((40, 30)))
+    function = wrap(lambda y: jw.sum(x, 0) + y)
+    found, (_, profile) = jw.explain(function)(np.ones(30)), counted(function, np.ones(30))
+    assert found.bytes_uploaded == profile.bytes_uploaded
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", sorted(set(PROGRAMS) - {"kernel_ridge"}))  # Its steps vary.
+def test_it_foretells_the_profile_of_each_program(name):
+    function, args = PROGRAMS[name](-0.1)
+    args = jax.tree.map(lambda x: jw.put(x) if x.nbytes > 2**12 else x, args)
+    found, (_, profile) = jw.explain(function)(*args), counted(jw.fuse(function), *args)
+    for count in ("callbacks", "bytes_uploaded", "bytes_downloaded"):
+        assert getattr(found, count) == getattr(profile, count), count

@@ -8,13 +8,12 @@ compiled, and a callback that moves nothing picks one:
 
 import functools
 import math
-from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive
 from jax.interpreters import mlir
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
@@ -25,7 +24,7 @@ from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import REGION, expand, final_parts, planner_of
 from jaxwgpu.frontend.offload.machine import Machine, gpu_seconds
 from jaxwgpu.frontend.offload.xla import nbytes_of, xla_bytes, xla_seconds
-from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.options import SHARING, Options
 from jaxwgpu.frontend.regions.find import Fusing
 from jaxwgpu.frontend.regions.host import takes_little
 from jaxwgpu.frontend.regions.partition import Part, run_parts
@@ -41,6 +40,9 @@ from jaxwgpu.runtime.host import as_bytes
 MEMORY_SHARE = 1 / 4
 # Either estimate may be off, so the GPU must seem this many times as fast.
 MARGIN = 1.25
+
+NAMED, ALWAYS = "a named function asks for it", 'offload="always" asks for it'
+NO_FALLBACK = 'fallback="error" asks for it'
 
 ask_p = Primitive("jaxwgpu_ask")
 
@@ -106,19 +108,22 @@ class Choice:
             return self.demand
         if self._machine.kind == "software":
             return "a software adapter is slower than XLA, which has the memory"
-        return "it is not clearly faster on the GPU" if self.route(resident) is self.xla else "it is faster there"
+        is_in_xla = self.route(resident) is self.xla
+        return "the GPU is not clearly faster" if is_in_xla else "it is faster there"
 
     @functools.cached_property
     def demand(self) -> str | None:
         """Why it runs on the GPU however long that takes, if it does."""
         if self._options.fallback == "error":
-            return 'fallback="error" asks for it'
+            return NO_FALLBACK
+        if self._options.offload == SHARING:
+            return "it computes again a large value that another region does, and they must agree"
         if self._options.offloads_always:
-            return 'offload="always" asks for it'
+            return ALWAYS
         if any(_is_request(own) for eqn in self._body.jaxpr.eqns for own in within(eqn)):
-            return "it holds a named function"
+            return NAMED
         # What the region must give back, it needs on either route.
-        needed = xla_bytes(self._body)
+        needed = xla_bytes(self._body.jaxpr)
         given = sum(map(nbytes_of, self._body.jaxpr.outvars))
         if needed > max(MEMORY_SHARE * self._machine.memory, 2 * given):
             return f"XLA would need {format_bytes(needed)} of memory"
@@ -127,7 +132,9 @@ class Choice:
     @functools.cached_property
     def _finalists(self) -> tuple[Route, Route]:
         """The best route if no operand is `put`, and if all are."""
-        is_short = not self.demand and self.xla.estimate().fixed < MARGIN * self._machine.speeds.call
+        is_short = (
+            not self.demand and self.xla.estimate().fixed < MARGIN * self._machine.speeds.call
+        )
         if not self.demand and (is_short or self._machine.kind == "software"):
             return self.xla, self.xla
         routes = self._on_gpu if self.demand else [self.xla, *self._on_gpu]
@@ -203,7 +210,9 @@ def _all_in_xla(part: Any) -> Any:
         return part.replace(jaxpr=_all_in_xla(part.jaxpr))
     if type(part) is tuple:
         return tuple(map(_all_in_xla, part))
-    return Options(backend="xla") if isinstance(part, Options) and not part.offloads_always else part
+    return (
+        Options(backend="xla") if isinstance(part, Options) and not part.offloads_always else part
+    )
 
 
 def _lower_ask(ctx: mlir.LoweringRuleContext, *operands: Any, answer: Any) -> Any:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import psutil
 
-from jaxwgpu.ir.flow import Branch, Repeat, Steps, While
+from jaxwgpu.ir.flow import USUAL_STEPS, Branch, Repeat, Steps, While
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Dispatch, Plan
-from jaxwgpu.ir.flow import USUAL_STEPS
 from jaxwgpu.schedule.chunk import Stream
 from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.wgsl.emit import workgroups
@@ -93,5 +92,7 @@ def _kernel_seconds(dispatch: Dispatch, plan: Plan, speeds: Speeds) -> float:
         own.buffer: extent(own.at.axes - {a for a in own.at.axes if a.is_counter})
         for own in footprints(kernel)
     }
-    nbytes = sum(min(n, plan.buffers[k].size) * plan.buffers[k].dtype.itemsize for k, n in moved.items())
+    nbytes = sum(
+        min(n, plan.buffers[k].size) * plan.buffers[k].dtype.itemsize for k, n in moved.items()
+    )
     return max(groups * work / (speeds.instructions * busy), nbytes / speeds.memory)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxprs_in_params
@@ -67,9 +67,9 @@ def xla_seconds(body: ClosedJaxpr, cores: int) -> float:
     return sum(own.seconds(cores) for own in work_in(body.jaxpr))
 
 
-def xla_bytes(body: ClosedJaxpr) -> int:
+def xla_bytes(jaxpr: Jaxpr) -> int:
     """The most that it holds at once, beside its operands."""
-    return peak_bytes(_flat(body.jaxpr))
+    return peak_bytes(_flat(jaxpr), _peak_in_bodies)
 
 
 @functools.lru_cache(maxsize=64)
@@ -88,20 +88,34 @@ def stored(jaxpr: Jaxpr) -> set[Var]:
     given = set(jaxpr.invars)
     for eqn in jaxpr.eqns:
         is_view = eqn.primitive.name in MOVEMENT and given.issuperset(variables(eqn.invars))
-        if is_view and all(size_of(var) <= size_of(*eqn.invars[:1] or [var]) for var in eqn.outvars):
+        if is_view and all(
+            size_of(var) <= size_of(*eqn.invars[:1] or [var]) for var in eqn.outvars
+        ):
             given.update(eqn.outvars)
     return set(found) - given
 
 
-def peak_bytes(jaxpr: Jaxpr, opaque: Sequence[object] = ()) -> int:
-    """The bodies of the primitives in `opaque` are not XLA's to run."""
-    kept, held, peak = stored(jaxpr), set(variables(jaxpr.outvars)), 0
+def every_stored(jaxpr: Jaxpr) -> Iterator[tuple[JaxprEqn, Var]]:
+    """Each with the equation that makes it, within loops and branches too."""
+    kept = stored(flat := _flat(jaxpr))
+    for eqn in flat.eqns:
+        yield from ((eqn, var) for var in eqn.outvars if var in kept)
+        for body in jaxprs_in_params(eqn.params):
+            yield from every_stored(body)
+
+
+def _peak_in_bodies(eqn: JaxprEqn) -> int:
+    return max(map(xla_bytes, jaxprs_in_params(eqn.params)), default=0)
+
+
+def peak_bytes(jaxpr: Jaxpr, in_bodies: Callable[[JaxprEqn], int]) -> int:
+    kept, held, peak = stored(jaxpr), set[Var](), 0
+    held.update(kept.intersection(variables(jaxpr.outvars)))
     for eqn in reversed(jaxpr.eqns):
-        held.update(eqn.outvars, variables(eqn.invars))
-        bodies = () if eqn.primitive in opaque else jaxprs_in_params(eqn.params)
-        within = max((peak_bytes(body, opaque) for body in bodies), default=0)
-        peak = max(peak, within + sum(map(nbytes_of, held & kept)))
         held.difference_update(eqn.outvars)
+        held.update(kept.intersection(variables(eqn.invars)))
+        made = sum(map(nbytes_of, kept.intersection(eqn.outvars)))
+        peak = max(peak, max(made, in_bodies(eqn)) + sum(map(nbytes_of, held)))
     return peak
 
 

@@ -19,8 +19,8 @@ from jaxwgpu.frontend.bodies import (
 )
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Opened, Opener, assemble, flatten, variables
-from jaxwgpu.frontend.regions.wide import VERY_WIDE, is_worth_repeating, size_of, wide_variables
 from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.regions.wide import VERY_WIDE, is_worth_repeating, size_of, wide_variables
 from jaxwgpu.frontend.tickets import ticketed, tickets_for
 from jaxwgpu.ir.flow import USUAL_STEPS
 

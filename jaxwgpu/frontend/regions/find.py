@@ -7,6 +7,7 @@ adapter is known, so it is partitioned again.
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -43,9 +44,9 @@ from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.control import Rebuilder, bodies_of
 from jaxwgpu.frontend.regions.host import host_work
 from jaxwgpu.frontend.regions.partition import Part, partition, repeated
-from jaxwgpu.frontend.regions.wide import is_worth_repeating, wide_variables
 from jaxwgpu.frontend.regions.residuals import split_wide_results
 from jaxwgpu.frontend.regions.steps import as_choice, as_map
+from jaxwgpu.frontend.regions.wide import is_worth_repeating, wide_variables
 from jaxwgpu.frontend.regions.zeros import without_zeros
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.rules.randomness import DRAWS, RANDOM
@@ -92,7 +93,9 @@ def find_parts(
     if (rebuilder := Rebuilder(flat.jaxpr, targets, opener, fuses, fusing, options)).targets:
         flat = rewritten(flat, rebuilder)
     # The parts of one region go to the GPU together, or not at all.
-    how = dict(options=options.insisting() if is_final else options, slices_on_host=slices_on_host)
+    how: Any = dict(
+        options=options.insisting() if is_final else options, slices_on_host=slices_on_host
+    )
     parts = _partition(flat.jaxpr, fuses, **how)
     inside = {id(eqn) for part in parts if part.is_region for eqn in part.body.jaxpr.eqns}
     if any(id(eqn) in inside and eqn.primitive.name in CONTROL_FLOW for eqn in flat.jaxpr.eqns):
@@ -194,7 +197,8 @@ def _may_join(eqn: JaxprEqn, options: Options) -> bool:
     """Whether an equation of ours keeps its meaning in a region that has these options."""
     own = eqn.params["options"]
     insists = eqn.params.get("is_region") and own.offloads_always
-    return own.insisting() == options.insisting() and (options.offloads_always or not insists)
+    is_alike = replace(own, offload=options.offload) == options
+    return is_alike and (options.offloads_always or not insists)
 
 
 def _without_steps(eqn: JaxprEqn, scan: ScanBody) -> tuple[ClosedJaxpr, Sequence[Atom]]:

@@ -10,8 +10,8 @@ part `2 * level` is XLA's, and the next is the level's region.
     d = (b * c).sum()
 """
 
-from collections.abc import Callable, Container, Sequence
 from collections import Counter
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,7 +72,7 @@ def partition(
     seeds: Callable[[JaxprEqn], bool] = holds_reduction,
     once: Container[int] = (),
 ) -> list[Part]:
-    """Regions grow from the equations that `seeds` chooses. None repeats those with ids in `once`."""
+    """Regions grow from the equations that `seeds` chooses. Ids in `once` are not repeated."""
     nodes: list[_Node] = []
     makers: dict[Var, _Node] = {}
     last_effect = 0

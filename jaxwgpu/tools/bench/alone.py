@@ -24,14 +24,13 @@ from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.tools.bench.cases import Case
 from jaxwgpu.tools.bench.measure import adopted, compiled
+from jaxwgpu.tools.bench.programs import PROGRAMS
 from jaxwgpu.tools.bench.sizes import StreamedCase
 from jaxwgpu.tools.bench.timing import LONG_SECONDS, median, stopwatch, warm_after
-from jaxwgpu.tools.bench.whole import ProgramCase
+from jaxwgpu.tools.bench.whole import PUT_BYTES, ProgramCase
 
 # For Python, the driver and the staging buffers.
 _SPARE_BYTES = 2**30
-# A program's arguments larger than this are `put`.
-_PUT_BYTES = 2**16
 _BALLAST_BYTES = 2**26
 _COUNTS = ("callbacks", "dispatches", "bytes_uploaded", "bytes_downloaded")
 
@@ -91,14 +90,16 @@ def _measure(case: Case) -> dict[str, Any]:
     jax.block_until_ready(jw.fuse(jax.numpy.sum)(np.ones(2)))  # Loads the driver and compilers.
     is_program, device_before = isinstance(case, ProgramCase), buffer_bytes()
     inputs = [
-        jw.put(x) if is_program and x.nbytes > _PUT_BYTES else adopted(x) for x in case.inputs()
+        jw.put(x) if is_program and x.nbytes > PUT_BYTES else adopted(x) for x in case.inputs()
     ]
     jax.block_until_ready(inputs)
     with contextlib.suppress(OSError):  # Forgets the peak of making the inputs.
         Path("/proc/self/clear_refs").write_text("5")
     before, started = _resident_bytes(), time.perf_counter()
     memory_limit = case.memory_limit if isinstance(case, StreamedCase) else None
-    with jw.options(memory_limit=memory_limit):
+    # At their full size, programs run as they would for a user.
+    chooses = isinstance(case, ProgramCase) and case.is_full and case.op in PROGRAMS
+    with jw.options(memory_limit=memory_limit, fallback="warn" if chooses else None):
         function = compiled(case.in_jaxwgpu(), case)
     compile_seconds = time.perf_counter() - started
 

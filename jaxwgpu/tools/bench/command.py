@@ -14,6 +14,7 @@ from jaxwgpu.tools.bench.cases import Case, cases
 from jaxwgpu.tools.bench.fused import fused_cases, keops_cases, large_cases
 from jaxwgpu.tools.bench.peers import PEERS
 from jaxwgpu.tools.bench.products import product_cases
+from jaxwgpu.tools.bench.programs import PROGRAMS
 from jaxwgpu.tools.bench.report import tables
 from jaxwgpu.tools.bench.shapes import sweep_cases
 from jaxwgpu.tools.bench.sizes import size_cases, streamed_cases
@@ -47,7 +48,9 @@ def bench(
             f"--size is {format_bytes(nbytes)}, but the copy that sets the ceiling needs it in one "
             f"piece, and {device.adapter} can bind {format_bytes(device.limits.binding_bytes)}."
         )
-    chosen = _choose(nbytes, only)
+    # The sweep of the cost model is long, so it runs only if it is named.
+    swept = [name for name in PROGRAMS if not {"offload", f"offload {name}"}.isdisjoint(only)]
+    chosen = _choose(nbytes, only, may_be_none=bool(swept))
     if peers is None:
         peers = [name for name, peer in PEERS.items() if peer.is_installed()]
 
@@ -58,6 +61,7 @@ def bench(
                 run.time_stage(stage, chosen[stage], busy)
     run.time_programs(chosen["program_cases"])
     run.time_large(chosen["large_cases"])
+    run.time_choices(swept)
     run.progress("done", is_last=True)
     return _show(run.results, json_path, plots)
 
@@ -100,7 +104,7 @@ def _fitting_size(device: Device) -> int:
     return nbytes
 
 
-def _choose(nbytes: int, only: Sequence[str]) -> dict[str, list[Case]]:
+def _choose(nbytes: int, only: Sequence[str], *, may_be_none: bool) -> dict[str, list[Case]]:
     listed = {
         "cases": [*cases(nbytes), *fused_cases(nbytes)],
         "sweep_cases": sweep_cases(nbytes),
@@ -114,7 +118,7 @@ def _choose(nbytes: int, only: Sequence[str]) -> dict[str, list[Case]]:
         stage: [case for case in own if not only or any(text in case.name for text in only)]
         for stage, own in listed.items()
     }
-    if not any(chosen.values()):
+    if not may_be_none and not any(chosen.values()):
         names = "; ".join(case.name for own in listed.values() for case in own)
-        raise OptionError(f"--only matches no case. The cases are: {names}.")
+        raise OptionError(f"--only matches no case. The cases are: {names}; offload.")
     return chosen

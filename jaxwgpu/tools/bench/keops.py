@@ -25,7 +25,7 @@ def _logits(x: Any, y: Any, h: Any) -> Any:
 def _sinkhorn(x: Any, y: Any) -> Any:
     c, shift = _distances(x, y), 0.1 * math.log(len(x))
     f = g = x.new_zeros(len(x), 1)
-    for _ in range(100 if len(x) == 2048 else 20):  # The program's full size, and its small one.
+    for _ in range(100 if len(x) >= 2048 else 20):  # The program's full size, and its small one.
         f = shift - 0.1 * ((_lazy(g[None]) - c) / 0.1).logsumexp(1)
         g = shift - 0.1 * ((_lazy(f[:, None]) - c) / 0.1).logsumexp(0)
     return f.mean() + g.mean()
@@ -42,6 +42,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "argmin": lambda x, y, _: _distances(x, y).argmin(1)[:, 0],
     "kernel_product": lambda x, v: (-_distances(x, x)).exp() @ v,
     "sinkhorn": _sinkhorn,
+    "sinkhorn 32,768": _sinkhorn,
+    "nearest 131,072 x 3": lambda x, y: _distances(x, y).argKmin(10, 1),
+    "nearest 32,768 x 64": lambda x, y: _distances(x, y).argKmin(10, 1),
     "kernel_ridge": _kernel_ridge,
     "nearest_neighbours": lambda x, y, targets: targets[_distances(x, y).argKmin(10, 1)].mean(1),
 }

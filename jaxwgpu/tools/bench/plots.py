@@ -1,14 +1,16 @@
-"""Draw the two sweeps as SVG files."""
+"""Draw the programs and the sweeps as SVG files."""
 
 import importlib
 import importlib.util
+import math
 from pathlib import Path
 from typing import Any
 
 from jaxwgpu.errors import OptionError, format_bytes
+from jaxwgpu.tools.bench import offload
 from jaxwgpu.tools.bench.ours import OURS
 from jaxwgpu.tools.bench.peers import PEERS
-from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, curve
+from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, curve, program_ratios
 
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#555555"
 _STYLE = {
@@ -37,7 +39,10 @@ def prepare(folder: str) -> None:
 
 def draw(results: dict[str, Any], folder: str) -> list[Path]:
     """Returns the files written. A sweep with nothing to show has none."""
+    programs = results.get("program_cases", [])
     plots = {
+        "programs.svg": _programs if program_ratios(programs, HOST_PEER) else None,
+        "offload.svg": _choices if offload.ratios(results.get("choices", [])) else None,
         "shapes.svg": _shapes if results.get("sweep") else None,
         "sizes.svg": _sizes if results.get("size_cases") else None,
     }
@@ -50,6 +55,51 @@ def draw(results: dict[str, Any], folder: str) -> list[Path]:
                 written.append(Path(folder, name))
                 figure.savefig(written[-1], metadata={"Date": None})
     return written
+
+
+def _programs(figure: Any, results: dict[str, Any]) -> None:
+    cases = {case["op"]: case["seconds"] for case in results["program_cases"]}
+    shares = program_ratios(results["program_cases"], HOST_PEER)
+    names = sorted(shares, key=lambda name: cases[name][HOST_PEER]["program"])
+    marks = [
+        (OURS, "jw.fuse", _BLUE, "o"),
+        ("xla-cuda", "jax.jit on CUDA", _ORANGE, "x"),
+        (HOST_PEER, f"jax.jit on {results['cpu_count']} CPU cores", _GREY, "s"),
+    ]
+    figure.set_size_inches(8, 1 + len(names) / 4.5)
+    axes = figure.subplots()
+    for library, label, colour, marker in marks:
+        times = [1e3 * cases[name].get(library, {}).get("program", math.nan) for name in names]
+        axes.plot(times, names, marker, color=colour, label=label)
+    axes.set(xscale="log", xlabel=f"milliseconds for a call, on {results['adapter']}")
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside upper center", ncols=3)
+
+
+def _choices(figure: Any, results: dict[str, Any]) -> None:
+    found = offload.ratios(results["choices"])
+    counts = list(dict.fromkeys(own["cores"] for own in found))
+    figure.set_size_inches(8, 0.6 + 2.3 * len(counts))
+    panels = figure.subplots(len(counts), 2, sharex=True, sharey=True, squeeze=False)
+    for cores, row in zip(counts, panels, strict=True):
+        for place, axes in zip(offload.PLACES, row, strict=True):
+            own = [x for x in found if (x["cores"], x["place"]) == (cores, place)]
+            for key, label, style in [
+                ("always", 'offload="always"', dict(marker="x", color=_ORANGE, markersize=4)),
+                ("over_jit", "the default", dict(marker=".", color=_BLUE)),
+            ]:
+                times, shares = [1e3 * x["jit"] for x in own], [x[key] for x in own]
+                axes.plot(times, shares, linestyle="", label=label, **style)
+            axes.axhline(1, color="black", linewidth=0.8)
+            source = SOURCES["host" if place == "host" else "resident"]
+            axes.set(xscale="log", yscale="log", title=f"{cores} cores, {source}")
+            axes.xaxis.set_major_formatter("{x:,g}")
+            axes.yaxis.set_major_formatter("{x:g}")
+        row[0].set_ylabel("time of fuse over jit's")
+    for axes in panels[-1]:
+        axes.set_xlabel("milliseconds under jit")
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
 
 def _shapes(figure: Any, results: dict[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Whole programs, as people write them in plain JAX. `fuse` must make them fast as they stand.
 
-Each maker takes `full` and returns `(f, args)`. The full size is for a GPU; the other is for
-checking answers on a software adapter. Do not rewrite one to suit the compiler.
+Each maker takes a scale and returns `(f, args)`. At 1 the size is for a GPU, and at 0 for checking
+answers on a software adapter. Do not rewrite one to suit the compiler.
 """
 
 # ruff: noqa: ANN001, ANN002, ANN201, ANN202
@@ -17,6 +17,10 @@ PROGRAMS = {}
 def program(make):
     PROGRAMS[make.__name__] = make
     return make
+
+
+def size(small, full, scale):
+    return round(small * (full / small) ** scale)
 
 
 def noise(*shape, seed=0):
@@ -43,14 +47,14 @@ def cross_entropy(logits, y):
 
 
 @program
-def kernel_product(full):
-    n = 32768 if full else 700
+def kernel_product(scale):
+    n = size(700, 32768, scale)
     return lambda x, v: jnp.exp(-distances(x, x)) @ v, (noise(n, 3), noise(n, 16))
 
 
 @program
-def mmd_gradient(full):
-    n = 16384 if full else 500
+def mmd_gradient(scale):
+    n = size(500, 16384, scale)
 
     def mmd(x, y):
         def k(a, b):
@@ -63,8 +67,8 @@ def mmd_gradient(full):
 
 
 @program
-def attention_gradient(full):
-    n = 8192 if full else 300
+def attention_gradient(scale):
+    n = size(300, 8192, scale)
 
     def loss(q, k, v):
         scores = jnp.einsum("hqd,hkd->hqk", q, k) / 8
@@ -75,23 +79,23 @@ def attention_gradient(full):
 
 
 @program
-def softmax_regression(full):
-    n = 2**20 if full else 3000
+def softmax_regression(scale):
+    n = size(3000, 2**20, scale)
     loss = jax.value_and_grad(lambda w, x, y: cross_entropy(x @ w, y))
     return loss, (0.1 * noise(256, 10), noise(n, 256), labels(n, 10))
 
 
 @program
-def correlation(full):
-    return lambda x: jnp.corrcoef(x, rowvar=False), (noise(2**18 if full else 2000, 512),)
+def correlation(scale):
+    return lambda x: jnp.corrcoef(x, rowvar=False), (noise(size(2000, 2**18, scale), 512),)
 
 
 # Loops
 
 
 @program
-def sinkhorn(full):
-    n = 2048 if full else 300
+def sinkhorn(scale):
+    n = size(300, 2048, scale)
 
     def cost(x, y):
         c = distances(x, y)
@@ -101,14 +105,14 @@ def sinkhorn(full):
             g = -0.1 * jax.nn.logsumexp((f[:, None] - c) / 0.1, 0, b=1 / n)
             return g, f.mean() + g.mean()
 
-        return jax.lax.scan(step, jnp.zeros(n), length=100 if full else 20)[1][-1]
+        return jax.lax.scan(step, jnp.zeros(n), length=size(20, 100, scale))[1][-1]
 
     return cost, (noise(n, 3), noise(n, 3, seed=1))
 
 
 @program
-def kernel_ridge(full):
-    n = 16384 if full else 500
+def kernel_ridge(scale):
+    n = size(500, 16384, scale)
 
     def fit(x, y):
         k = jnp.exp(-distances(x, x))
@@ -119,8 +123,8 @@ def kernel_ridge(full):
 
 
 @program
-def kmeans(full):
-    n, k = (2**20, 256) if full else (3000, 12)
+def kmeans(scale):
+    n, k = size(3000, 2**20, scale), size(12, 256, scale)
 
     def fit(x, centres):
         def step(_, c):
@@ -135,8 +139,8 @@ def kmeans(full):
 
 
 @program
-def mlp_epoch(full):
-    steps, batch, width = (64, 4096, 1024) if full else (6, 64, 48)
+def mlp_epoch(scale):
+    steps, batch, width = size(6, 64, scale), size(64, 4096, scale), size(48, 1024, scale)
 
     def loss(params, x, y):
         for w, b in params[:-1]:
@@ -159,8 +163,8 @@ def mlp_epoch(full):
 
 
 @program
-def nearest_neighbours(full):
-    n = 32768 if full else 600
+def nearest_neighbours(scale):
+    n = size(600, 32768, scale)
 
     def predict(x, y, targets):
         _, nearest = jax.lax.top_k(-distances(x, y), 10)
@@ -170,8 +174,8 @@ def nearest_neighbours(full):
 
 
 @program
-def hierarchical_likelihood(full):
-    n = 2**24 if full else 5000
+def hierarchical_likelihood(scale):
+    n = size(5000, 2**24, scale)
 
     def log_likelihood(params, x, group, y):
         mean = params["intercept"][group] + params["slope"][group] * x
@@ -182,8 +186,8 @@ def hierarchical_likelihood(full):
 
 
 @program
-def group_statistics(full):
-    n = 2**26 if full else 9000
+def group_statistics(scale):
+    n = size(9000, 2**26, scale)
 
     def summarise(x, group):
         count = jnp.bincount(group, length=1024)
@@ -195,17 +199,17 @@ def group_statistics(full):
 
 
 @program
-def robust_scale(full):
-    def scale(x):
+def robust_scale(scale):
+    def spread(x):
         middle = jnp.median(x, 1, keepdims=True)
         return jnp.median(abs(x - middle), 1), jnp.quantile(x, jnp.array([0.05, 0.95]), 1)
 
-    return scale, (noise(16384 if full else 40, 1000),)
+    return spread, (noise(size(40, 16384, scale), 1000),)
 
 
 @program
-def bootstrap(full):
-    n, draws = (100_000, 2000) if full else (500, 60)
+def bootstrap(scale):
+    n, draws = size(500, 100_000, scale), size(60, 2000, scale)
 
     def errors(seed, x):
         keys = jax.random.split(jax.random.key(seed), draws)
@@ -215,8 +219,8 @@ def bootstrap(full):
 
 
 @program
-def monte_carlo(full):
-    paths = 2**20 if full else 800
+def monte_carlo(scale):
+    paths = size(800, 2**20, scale)
 
     def price(volatility, seed):
         steps = volatility / 16 * jax.random.normal(jax.random.key(seed), (paths, 256))
@@ -227,7 +231,7 @@ def monte_carlo(full):
 
 
 @program
-def local_contrast(full):
+def local_contrast(scale):
     def contrast(images):
         def pool(x, init, op, size, stride):
             return jax.lax.reduce_window(x, init, op, (1, size, size), (1, stride, stride), "SAME")
@@ -236,25 +240,25 @@ def local_contrast(full):
         spread = pool(images**2, 0.0, jax.lax.add, 7, 1) / 49 - mean**2
         return pool(spread, -jnp.inf, jax.lax.max, 3, 2).mean((1, 2))
 
-    return contrast, (noise(64, 1024, 1024) if full else noise(2, 45, 52),)
+    return contrast, (noise(size(2, 64, scale), size(45, 1024, scale), size(52, 1024, scale)),)
 
 
 # Work that the GPU cannot win: here the aim is not to lose
 
 
 @program
-def hidden_markov(full):
+def hidden_markov(scale):
     def log_likelihood(transitions, emissions):
         def step(alpha, emission):
             return jax.nn.logsumexp(alpha[:, None] + transitions, 0) + emission, None
 
         return jax.nn.logsumexp(jax.lax.scan(step, jnp.zeros(8), emissions)[0])
 
-    return log_likelihood, (noise(8, 8) - 2, noise(10_000 if full else 50, 8))
+    return log_likelihood, (noise(8, 8) - 2, noise(size(50, 10_000, scale), 8))
 
 
 @program
-def small_likelihood(full):
+def small_likelihood(scale):
     def loss(w, x, y):
         return (jnp.logaddexp(0, x @ w) - y * (x @ w)).sum() + (w**2).sum()
 

@@ -1,13 +1,15 @@
 """The benchmark's results as Markdown tables, which read well in a terminal too."""
 
 from collections.abc import Sequence
+from statistics import geometric_mean
 from typing import Any
 
 from jaxwgpu.errors import format_bytes
+from jaxwgpu.tools.bench import offload
 from jaxwgpu.tools.bench.ours import OURS, SMALL_CALL_ELEMENTS
 from jaxwgpu.tools.bench.peers import PEERS
 from jaxwgpu.tools.bench.products import SQUARE
-from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, ratio, timed_cases
+from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, program_ratios, ratio, timed_cases
 
 _MEASURES = {
     "kernel": "Kernels alone",
@@ -34,7 +36,7 @@ def tables(results: dict[str, Any]) -> str:
     for measure, title in _MEASURES.items():
         if (table := _table(results, results["cases"], measure))[2:]:
             lines += ["", f"{title}, in milliseconds:", "", *table]
-    for section in (_sweep, _sizes, _products, _keops, _programs, _large, _missing):
+    for section in (_sweep, _sizes, _products, _keops, _programs, _choices, _large, _missing):
         if own := section(results):
             lines += ["", *own]
     return "\n".join(lines)
@@ -97,9 +99,34 @@ def _programs(results: dict[str, Any]) -> list[str]:
         )
     size = "full" if cases[0]["is_full"] else "small"
     lines = [f"Whole programs at their {size} size, in milliseconds:", "", *_markdown(rows)]
+    for peer in ("xla-cuda", HOST_PEER):
+        if shares := program_ratios(cases, peer):
+            worst, mean = max(shares, key=shares.__getitem__), geometric_mean(shares.values())
+            lines += [
+                "",
+                f"Our time over that of {_title(peer)}, in the {len(shares)} programs that ran on "
+                f"the GPU: geometric mean {mean:.3g}, worst {shares[worst]:.3g} ({worst}).",
+            ]
     if any(cell.endswith("?") for row in rows for cell in row):
         lines += ["", "? marks an unchecked answer. It takes XLA and one more library that agree."]
     return lines
+
+
+def _choices(results: dict[str, Any]) -> list[str]:
+    groups: dict[tuple[int, str], list[dict[str, Any]]] = {}
+    for own in offload.ratios(results.get("choices", [])):
+        groups.setdefault((own["cores"], own["place"]), []).append(own)
+    rows = [["arguments", "cores", "cases", "within 1.5 of the better", "worst over jit", "which"]]
+    for (cores, place), group in groups.items():
+        worst = max(group, key=lambda own: own["over_jit"])
+        near = sum(own["over_best"] <= 1.5 for own in group)
+        which = f"{worst['program']}, {_milliseconds(worst['jit'])} ms in jit"
+        rows.append(
+            [place, *map(str, (cores, len(group), near)), f"{worst['over_jit']:.2f}", which]
+        )
+    return (
+        ["The default's choices, from tiny to full size:", "", *_markdown(rows)] if groups else []
+    )
 
 
 def _sizes(results: dict[str, Any]) -> list[str]:
@@ -135,6 +162,9 @@ def _missing(results: dict[str, Any]) -> list[str]:
     for case in results["large_cases"]:
         if cause := _cause(case):
             missing.setdefault(f"{OURS}: {cause}", []).append(case["name"])
+    for point in results.get("choices", []):
+        if cause := _cause(point):
+            missing.setdefault(f"{OURS}: {cause}", []).append(f"offload {point['program']}")
     for case in timed_cases(results):
         for library, figures in case["seconds"].items():
             if cause := _cause(figures):

@@ -14,14 +14,15 @@ from typing import Any
 
 from jaxwgpu.runtime.baselines import device_copy
 from jaxwgpu.runtime.device import Device
-from jaxwgpu.tools.bench import data, ours
+from jaxwgpu.tools.bench import data, offload, ours
 from jaxwgpu.tools.bench.alone import time_alone
 from jaxwgpu.tools.bench.cases import Case, cases
 from jaxwgpu.tools.bench.measure import Figures, measure
 from jaxwgpu.tools.bench.ours import OURS
+from jaxwgpu.tools.bench.programs import PROGRAMS
 from jaxwgpu.tools.bench.summary import STAGES, summarise
 from jaxwgpu.tools.bench.timing import median, warm_after
-from jaxwgpu.tools.bench.whole import cross_checked
+from jaxwgpu.tools.bench.whole import cross_checked, is_full_size
 from jaxwgpu.tools.bench.worker import Worker, started, time_peer
 from jaxwgpu.tools.doctor import versions
 
@@ -61,7 +62,7 @@ class Run:
             "is_software": device.limits.software,
             "cpu_count": os.cpu_count(),
             "versions": versions(),
-            **{stage: [] for stage in (*STAGES, "program_cases", "large_cases")},
+            **{stage: [] for stage in (*STAGES, "program_cases", "large_cases", "choices")},
         }
 
     @contextlib.contextmanager
@@ -121,6 +122,14 @@ class Run:
             self.progress(f"{OURS}: {case.name}")
             figures = _checked(case, self._alone(case), case.expected_sample)
             self.results["large_cases"].append({"name": case.name} | figures)
+            self._save()
+
+    def time_choices(self, names: Sequence[str]) -> None:
+        scales = [own for own in offload.SCALES if own <= 0 or is_full_size(self._nbytes)]
+        makers, adapter = {name: PROGRAMS[name] for name in names}, self._device.adapter.index
+        for cores in offload.core_counts() if names else ():
+            self.progress(f"the cost model's choices on {cores} cores")
+            self.results["choices"] += offload.time_choices(makers, scales, cores, adapter)
             self._save()
 
     def _alone(self, case: Case) -> Figures:

@@ -6,6 +6,7 @@ from typing import Any
 
 from jaxwgpu.tools.bench.ours import OURS
 from jaxwgpu.tools.bench.products import SQUARE
+from jaxwgpu.tools.bench.programs import PROGRAMS
 
 STAGES = ("cases", "sweep_cases", "size_cases", "product_cases", "keops_cases")
 """The keys of the results under which each library's times are listed, but for programs."""
@@ -31,7 +32,9 @@ def timed_cases(results: dict[str, Any]) -> list[dict[str, Any]]:
 
 def has_failed(results: dict[str, Any]) -> bool:
     own = [case["seconds"].get(OURS, {}) for case in timed_cases(results)]
-    return any("error" in figures for figures in own + results["large_cases"])
+    return any(
+        "error" in figures for figures in own + results["large_cases"] + results.get("choices", [])
+    )
 
 
 def curve(cases: list[dict[str, Any]], op: str, library: str, measure: str) -> dict[int, float]:
@@ -48,6 +51,17 @@ def ratio(seconds: dict[str, Any], measure: str) -> float | None:
     times = {name: own[measure] for name, own in seconds.items() if own.get(measure)}
     ours = times.pop(OURS, None)
     return ours / min(times.values()) if ours and times else None
+
+
+def program_ratios(cases: list[dict[str, Any]], peer: str) -> dict[str, float]:
+    """Our time over the peer's, in the whole programs that reached the GPU."""
+    return {
+        case["op"]: case["seconds"][OURS]["program"] / theirs
+        for case in cases
+        if case["op"] in PROGRAMS
+        and case["seconds"].get(OURS, {}).get("callbacks")
+        and (theirs := case["seconds"].get(peer, {}).get("program"))
+    }
 
 
 def _sweep(cases: list[dict[str, Any]]) -> dict[str, Any] | None:

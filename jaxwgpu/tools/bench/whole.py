@@ -16,6 +16,8 @@ from jaxwgpu.tools.bench.measure import Figures
 from jaxwgpu.tools.bench.operations import OPERATIONS
 from jaxwgpu.tools.bench.programs import PROGRAMS
 
+# A program's arguments larger than this are `put`.
+PUT_BYTES = 2**16
 _REFERENCES = ("xla-cuda", "xla-cpu")
 _SAMPLED_ELEMENTS = 251
 _TOLERANCE = 2e-3
@@ -49,7 +51,10 @@ class ProgramCase(Case):
         return lambda *leaves: tuple(jax.tree.leaves(function(*structure.unflatten(leaves))))
 
     def suits(self, peer: str) -> bool:
-        return peer in _REFERENCES or (peer == "keops" and self.op in keops.FUNCTIONS)
+        is_quick = peer != "xla-cpu" or self.op in PROGRAMS or not self.is_full
+        return (peer in _REFERENCES and is_quick) or (
+            peer == "keops" and self.op in keops.FUNCTIONS
+        )
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -60,14 +65,22 @@ class ProgramCase(Case):
         return dict(name=self.name, op=self.op, is_full=self.is_full)
 
     def sample(self, results: Sequence[np.ndarray]) -> list[list[float]]:
-        return [
-            y.flat[np.linspace(0, y.size - 1, min(y.size, _SAMPLED_ELEMENTS), dtype=int)].tolist()
-            for y in results
-        ]
+        return sample_of(results)
+
+
+def sample_of(results: Sequence[np.ndarray]) -> list[list[float]]:
+    return [
+        y.flat[np.linspace(0, y.size - 1, min(y.size, _SAMPLED_ELEMENTS), dtype=int)].tolist()
+        for y in results
+    ]
+
+
+def is_full_size(nbytes: int) -> bool:
+    return nbytes >= _FULL_INPUT_BYTES and spare_memory() >= _FULL_HOST_BYTES
 
 
 def program_cases(nbytes: int) -> list[Case]:
-    is_full = nbytes >= _FULL_INPUT_BYTES and spare_memory() >= _FULL_HOST_BYTES
+    is_full = is_full_size(nbytes)
     kinds = {"programs": PROGRAMS, "operations": OPERATIONS}
     return [
         ProgramCase(f"{kind} {name}", name, (), is_full=is_full)
@@ -85,7 +98,7 @@ def cross_checked(found: dict[str, Figures]) -> dict[str, Figures]:
     checked = dict(found)
     for name, sample in samples.items():
         judges = [j for j in samples if j != name and (j in _REFERENCES or name in _REFERENCES)]
-        agreeing = [judge for judge in judges if _agree(sample, samples[judge])]
+        agreeing = [judge for judge in judges if agree(sample, samples[judge])]
         if judges and not agreeing and name not in _REFERENCES:
             checked[name] = {"error": "wrong answer"}
         else:
@@ -94,7 +107,7 @@ def cross_checked(found: dict[str, Figures]) -> dict[str, Figures]:
     return checked
 
 
-def _agree(sample: list[list[float]], other: list[list[float]]) -> bool:
+def agree(sample: list[list[float]], other: list[list[float]]) -> bool:
     """Scaled by the median, as the diagonal of a correlation would hide errors in the rest."""
     is_finite = all(np.isfinite(b).all() for b in other)
     return (

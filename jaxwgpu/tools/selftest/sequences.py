@@ -25,7 +25,7 @@ def loops() -> Iterator[Comparison]:
         x, peaks = row - x.min(), [*peaks, x.max()]
     while x.sum() < 9999:
         x = x + 3
-    yield from map(Comparison, ("while", "scan"), walk(rows), (x, peaks))
+    yield from map(Comparison, ("while", "scan"), walk(rows), (x, np.array(peaks)))
 
 
 def sorts() -> Iterator[Comparison]:
@@ -56,7 +56,8 @@ def running() -> Iterator[Comparison]:
     x = noise(300)
     winners = [k + x[k : k + 40].argmax() for k in range(261)]
     actual = jw.fuse(lambda x: jax.jvp(rolling, (x,), (-x,)))(x)
-    yield Comparison("rolling maximum and its tangent", np.stack(actual), [x[winners], -x[winners]])
+    expected = np.stack([x[winners], -x[winners]])
+    yield Comparison("rolling maximum and its tangent", np.stack(actual), expected)
 
 
 def random_bits() -> Iterator[Comparison]:

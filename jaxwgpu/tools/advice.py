@@ -1,0 +1,43 @@
+"""What `explain` advises. A test follows each piece, and sees that it helps."""
+
+from jaxwgpu.frontend.offload.choice import ALWAYS, NAMED, NO_FALLBACK
+from jaxwgpu.frontend.offload.machine import Speeds
+from jaxwgpu.tools.display.text import format_seconds
+from jaxwgpu.tools.explanation import Region, Verdict
+
+_TO_LET_GO = {
+    NAMED: "Write it in `jax.numpy`, and `fuse` will choose.",
+    ALWAYS: 'With offload="auto", `fuse` will choose.',
+    NO_FALLBACK: 'With fallback="warn", `fuse` will choose.',
+}
+
+
+def put_to_offload(seconds: float) -> str:
+    return (
+        "`put` the arguments that are used again. It would then run on the GPU, in about "
+        f"{format_seconds(seconds)}."
+    )
+
+
+def for_callback(
+    region: Region, verdict: Verdict, speeds: Speeds, *, bytes_to_put: int, is_chained: bool
+) -> str | None:
+    """XLA is advised only if it would win against kernels that took no time."""
+    if is_chained:
+        return (
+            "It takes an earlier call's result, which goes to the host and back. `fuse` the "
+            "function that makes both calls."
+        )
+    bus = region.bytes_uploaded / speeds.upload + region.bytes_downloaded / speeds.download
+    notes = []
+    if verdict.reason in _TO_LET_GO and verdict.in_xla < speeds.call + bus:
+        is_small = bus < speeds.call
+        cause = (
+            "is too little work to pay for a callback"
+            if is_small
+            else "moves much data for its work"
+        )
+        notes.append(f"XLA will probably be faster: this {cause}. {_TO_LET_GO[verdict.reason]}")
+    if bytes_to_put / speeds.upload > speeds.call:
+        notes.append(f"{'Or ' * bool(notes)}`put` the arguments that are used again.")
+    return " ".join(notes) or None

@@ -1,0 +1,336 @@
+"""Follow a jaxpr as XLA would, through the same expansions, but compile and run nothing."""
+
+import contextlib
+import enum
+import functools
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+from jax.extend import source_info_util
+from jax.extend.core import (
+    ClosedJaxpr,
+    Jaxpr,
+    JaxprEqn,
+    Literal,
+    Var,
+    jaxpr_as_fun,
+    jaxprs_in_params,
+)
+
+from jaxwgpu.errors import TooLargeError, UnsupportedError
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, holds_reduction, within
+from jaxwgpu.frontend.derivatives import ArrayFunction
+from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.fused import choice_for, fused_p
+from jaxwgpu.frontend.lowering import (
+    EXPANSIONS,
+    REGION,
+    XLA_BACKEND,
+    callback_p,
+    fallback_p,
+    lacking_dtype,
+    large_table,
+    to_computation,
+)
+from jaxwgpu.frontend.offload.choice import NAMED, Choice
+from jaxwgpu.frontend.offload.machine import Machine, gpu_seconds
+from jaxwgpu.frontend.offload.xla import (
+    every_stored,
+    nbytes_of,
+    peak_bytes,
+    stored,
+    xla_bytes,
+    xla_seconds,
+)
+from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.put import is_resident
+from jaxwgpu.frontend.regions.control import bodies_of, shard_map_as
+from jaxwgpu.frontend.regions.find import obstacle
+from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.sharding.layouts import avals_within
+from jaxwgpu.frontend.tickets import ticket_p, ticketed_p, tickets_of
+from jaxwgpu.functions.fuse import FUSE_SCOPE
+from jaxwgpu.ir.plan import Plan
+from jaxwgpu.runtime.call import lent_inputs
+from jaxwgpu.runtime.device import Device, open_device
+from jaxwgpu.runtime.planner import Planner
+from jaxwgpu.tools import advice
+from jaxwgpu.tools.display.text import array_type, counted
+from jaxwgpu.tools.explanation import Leftover, Region, Run, Store, Verdict
+from jaxwgpu.wgsl.emit import emit_kernels
+
+_RESHAPES = ("reshape", "squeeze", "broadcast_in_dim", ticketed_p.name)
+
+# An equation's line is then the user's, and none of ours.
+for _folder in ("frontend", "functions"):
+    source_info_util.register_exclusion(str(Path(__file__).parent.with_name(_folder)))
+
+
+def holds_ours(eqn: JaxprEqn) -> bool:
+    return any(own.primitive in (*EXPANSIONS, callback_p, fallback_p) for own in within(eqn))
+
+
+def _bodies_that_run(eqn: JaxprEqn) -> Iterable[ClosedJaxpr]:
+    if (body := called_body(eqn)) is not None:
+        return [body]
+    return map(closed, jaxprs_in_params(eqn.params)) if holds_ours(eqn) else []
+
+
+def _jit_copies_constants() -> bool:
+    """Releases of JAX differ. The others pass what a function closes over as an argument."""
+    with jax.ensure_compile_time_eval():
+        constant = jax.numpy.zeros(2**10)
+    return "%arg0" not in jax.jit(lambda: constant * 2).lower().as_text()
+
+
+def _count_devices(eqn: JaxprEqn) -> int:
+    """Each device of a mesh makes its own callback, on a shard or on the whole array."""
+    return max(aval.sharding.mesh.size for aval in avals_within([eqn]) if hasattr(aval, "sharding"))
+
+
+def _type_of(atom: Atom) -> str:
+    return array_type(shape_of(atom), dtype_of(atom))
+
+
+def _store(eqn: JaxprEqn, arrays: Iterable[Var]) -> Store:
+    line = os.path.basename(source_info_util.summarize(eqn.source_info).partition(" (")[0])
+    line = ":".join(line.split(":")[:2])
+    if (largest := max(arrays, key=nbytes_of, default=None)) is None or not nbytes_of(largest):
+        return Store(0, "", eqn.primitive.name, line)
+    return Store(nbytes_of(largest), _type_of(largest), eqn.primitive.name, line)
+
+
+class _Kind(enum.Enum):
+    ARGUMENT = enum.auto()
+    PUT = enum.auto()
+    NAMED_FUNCTION = enum.auto()
+    """One outside `fuse`, perhaps with arithmetic since."""
+
+
+_Origin = _Kind | int
+"""Where an array comes from. A ticket has a number."""
+
+
+class _Scope(NamedTuple):
+    """The loops and meshes around an equation, and how many times they run it."""
+
+    inside: str = ""
+    repeats: int = 1
+    devices: int = 0
+    """Those that run the equation of ours that this came from, if there is one."""
+    is_fused: bool = False
+    verdict: Verdict | None = None
+
+    def nested(self, where: str, times: int) -> "_Scope":
+        return self._replace(inside=f"{self.inside}, {where}", repeats=self.repeats * times)
+
+
+class Walker:
+    """Notes each region, and what stays in XLA. Each visit gives the host's peak of bytes."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._origins: dict[Atom, _Origin] = {}
+        self._tickets, self._lent = itertools.count(1), set[_Origin | None]()
+        self.regions: list[Region] = []
+        self.leftovers = Counter[Leftover]()
+        self.device: Device | None = None
+        with contextlib.suppress(UnsupportedError):
+            self.device = open_device(options.adapter) if options.backend == "wgpu" else None
+
+    def walk(self, jaxpr: Jaxpr, arguments: Sequence[Any]) -> int:
+        for var, x in zip([*jaxpr.constvars, *jaxpr.invars][::-1], arguments[::-1], strict=False):
+            self._origins[var] = self._origin_of_array(x)
+        return self._visit(jaxpr, _Scope())
+
+    def _origin_of_array(self, x: Any) -> _Origin:
+        return _Kind.PUT if self.device and is_resident(x, self.device) else _Kind.ARGUMENT
+
+    def _origin(self, atom: Atom) -> _Origin | None:
+        if isinstance(atom, Literal):
+            return self._origin_of_array(atom.val) if shape_of(atom) else None
+        return self._origins.get(atom)
+
+    def _positions(self, eqn: JaxprEqn, origin: _Origin) -> frozenset[int]:
+        return frozenset(k for k, atom in enumerate(eqn.invars) if self._origin(atom) is origin)
+
+    def _pass_on(self, operands: Sequence[Atom], names: Sequence[Atom]) -> None:
+        """Some arrays get new names. A body that is called twice may have had these before."""
+        origins = list(map(self._origin, reversed(operands)))
+        for name in names:
+            self._origins.pop(name, None)
+        pairs = zip(reversed(names), origins, strict=False)
+        self._origins.update((name, origin) for name, origin in pairs if origin)
+
+    def _visit(self, jaxpr: Jaxpr, scope: _Scope) -> int:
+        kept, inner = stored(jaxpr), {}
+        for eqn in jaxpr.eqns:
+            is_fused = scope.is_fused or FUSE_SCOPE in str(eqn.source_info.name_stack)
+            arrays = [var for var in variables([*eqn.outvars, *eqn.invars]) if var in kept]
+            inner[id(eqn)] = self._visit_equation(eqn, arrays, scope._replace(is_fused=is_fused))
+        return peak_bytes(jaxpr, lambda eqn: inner[id(eqn)])
+
+    def _visit_equation(self, eqn: JaxprEqn, arrays: Sequence[Var], scope: _Scope) -> int:
+        if eqn.primitive in EXPANSIONS:
+            return self._visit_ours(eqn, scope)
+        if eqn.primitive is fallback_p:
+            return self._leave(eqn, eqn.params["cause"])
+        if eqn.primitive is callback_p:
+            try:
+                self._visit_callback(eqn, scope)
+            except UnsupportedError as cause:
+                return self._leave(eqn, str(cause))
+            return 0
+        if eqn.primitive is ticket_p:
+            self._origins.update(zip(eqn.outvars, self._tickets, strict=False))
+            return 0
+        name = eqn.primitive.name
+        if eqn.primitive is not ticketed_p and (name in CONTROL_FLOW or called_body(eqn) is None):
+            self.leftovers[Leftover(self._reason(eqn, scope), _store(eqn, arrays))] += 1
+        peak = self._visit_bodies(eqn, scope)
+        if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
+            self._pass_on(eqn.invars[:1], eqn.outvars)
+        elif self._positions(eqn, _Kind.NAMED_FUNCTION) and not obstacle(eqn, self._options):
+            self._origins.update(dict.fromkeys(eqn.outvars, _Kind.NAMED_FUNCTION))
+        return peak
+
+    def _leave(self, eqn: JaxprEqn, cause: str) -> int:
+        body = eqn.params["body"].jaxpr
+        store = _store(eqn, (var for _, var in every_stored(body)))
+        self.leftovers[Leftover(cause, store._replace(primitive=eqn.params["name"]))] += 1
+        return xla_bytes(body)
+
+    def _visit_ours(self, eqn: JaxprEqn, scope: _Scope) -> int:
+        expansion: ArrayFunction = functools.partial(EXPANSIONS[eqn.primitive], **eqn.params)
+        scope = scope._replace(devices=max(scope.devices, _count_devices(eqn)))
+        with eqn.ctx.manager:
+            if choice := self._choice(eqn):
+                resident = self._positions(eqn, _Kind.PUT) & choice.may_be_put
+                route, verdict = choice.route(resident), self._verdict(eqn, choice, resident)
+                if route is choice.xla:
+                    return self._note_in_xla(eqn, scope, verdict)
+                expansion, scope = route.run, scope._replace(verdict=verdict, is_fused=True)
+            jaxpr = jax.make_jaxpr(expansion)(*(atom.aval for atom in eqn.invars)).jaxpr
+        self._pass_on(eqn.invars, jaxpr.invars)
+        peak = self._visit(jaxpr, scope)
+        if not scope.is_fused:
+            self._origins.update(dict.fromkeys(eqn.outvars, _Kind.NAMED_FUNCTION))
+        return peak
+
+    def _choice(self, eqn: JaxprEqn) -> Choice | None:
+        return choice_for(**eqn.params) if eqn.primitive is fused_p and self.device else None
+
+    def _verdict(self, eqn: JaxprEqn, choice: Choice, resident: frozenset[int]) -> Verdict:
+        could = (self._positions(eqn, _Kind.ARGUMENT) & choice.may_be_put) | resident
+        note = None
+        if choice.route(resident) is choice.xla and choice.route(could) is not choice.xla:
+            note = advice.put_to_offload(choice.seconds(could)[1])
+        return Verdict(choice.reason(resident), *choice.seconds(resident), note)
+
+    def _note_in_xla(self, eqn: JaxprEqn, scope: _Scope, verdict: Verdict) -> int:
+        body = eqn.params["body"].jaxpr
+        region = Region(counted(len(body.eqns), "equation") + scope.inside, 0, verdict)
+        stores = (_store(maker, [var]) for maker, var in every_stored(body))
+        region.in_xla, region.advice = max(stores, default=_store(eqn, [])), verdict.advice
+        self.regions.append(region)
+        return xla_bytes(body)
+
+    def _visit_bodies(self, eqn: JaxprEqn, scope: _Scope) -> int:
+        name, peaks = eqn.primitive.name, [0]
+        if name == "shard_map":
+            return self._visit_shard_map(eqn, eqn.params["jaxpr"], scope)
+        if name in CONTROL_FLOW:
+            length = eqn.params.get("length", 1)
+            steps = "" if length == 1 else f" ({length:,} steps)"
+            others = ((closed(body), range(0)) for body in jaxprs_in_params(eqn.params))
+            for body, fixed in bodies_of(eqn) or others:
+                self._pass_on([eqn.invars[k] for k in fixed], body.jaxpr.invars[: len(fixed)])
+                peaks.append(self._visit(body.jaxpr, scope.nested(f"inside {name}{steps}", length)))
+            return max(peaks)
+        for called in _bodies_that_run(eqn):
+            body = called.jaxpr
+            if called.consts and not _jit_copies_constants():
+                self._origins.update(
+                    zip(body.constvars, map(self._origin_of_array, called.consts), strict=True)
+                )
+            self._pass_on(eqn.invars, body.invars)
+            peaks.append(self._visit(body, scope))
+            self._pass_on(body.outvars, eqn.outvars)
+        return max(peaks)
+
+    def _visit_shard_map(self, eqn: JaxprEqn, body: Jaxpr, scope: _Scope) -> int:
+        """Following a body traces parts of it again, which needs the mesh's axes to be bound."""
+        peaks = []
+
+        def visiting(*shards: Any) -> Sequence[Any]:
+            peaks.append(self._visit(body, scope))
+            return jaxpr_as_fun(closed(body))(*shards)
+
+        with eqn.ctx.manager:
+            jax.make_jaxpr(lambda *x: shard_map_as(eqn, x, visiting))(*(x.aval for x in eqn.invars))
+        return max(peaks)
+
+    def _reason(self, eqn: JaxprEqn, scope: _Scope) -> str:
+        if self._options.backend == "xla":
+            return XLA_BACKEND
+        for find in (obstacle, lacking_dtype, large_table):
+            if reason := find(eqn, self._options):
+                return reason
+        is_outside = holds_reduction(eqn) and not (scope.is_fused or scope.devices)
+        return "outside `fuse`" if is_outside else "no region gains from it"
+
+    def _visit_callback(self, eqn: JaxprEqn, scope: _Scope) -> None:
+        name, body, options = (eqn.params[key] for key in ("name", "body", "options"))
+        computation, _ = to_computation(body, eqn.params["translator"])
+        if not computation.outputs:
+            return
+        if scope.devices > 1:
+            scope = scope.nested(f"on each of {scope.devices} devices", scope.devices)
+        title = counted(len(body.jaxpr.eqns), "equation") if name == REGION else name
+        device = open_device(options.adapter)
+        region = Region(title + scope.inside, scope.repeats, scope.verdict)
+        region.results += [array_type(x.shape, dtype) for x, dtype in computation.outputs]
+        try:
+            planner = Planner("It", computation, device, options.memory_limit)
+        except TooLargeError as cause:
+            region.refusal = str(cause)
+            region.advice = f"This call would be refused: {cause}"
+        else:
+            self._describe(region, eqn, planner, device)
+        self.regions.append(region)
+
+    def _describe(self, region: Region, eqn: JaxprEqn, planner: Planner, device: Device) -> None:
+        body, inputs = eqn.params["body"], planner.program.inputs
+        resident = self._positions(eqn, _Kind.PUT).intersection(inputs)
+        region.operands += [
+            _type_of(eqn.invars[k]) + " on the GPU" * (k in resident) for k in inputs
+        ]
+        limit = eqn.params["options"].memory_limit
+        lent = lent_inputs(planner.program, tickets_of(body.jaxpr), limit)
+        for k in lent.keys() - resident:
+            ticket = self._origin(eqn.invars[lent[k]])
+            region.bytes_shared += nbytes_of(eqn.invars[k]) * (ticket not in self._lent)
+            self._lent |= {ticket} - {None}
+        chosen = planner.choose(held := resident.union(lent))
+        region.bytes_uploaded, region.bytes_downloaded = chosen.traffic(held)
+        for plan, count in [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans:
+            region.runs.append(Run(plan, emit_kernels(plan, device.limits), count))
+
+        machine = Machine.with_adapter(device.adapter.kind)
+        speeds, in_xla = machine.speeds, xla_seconds(body, machine.cores)
+        on_gpu = gpu_seconds(chosen, speeds) + region.bytes_uploaded / speeds.upload
+        region.verdict = verdict = region.verdict or Verdict(NAMED, in_xla, on_gpu)
+        arguments = self._positions(eqn, _Kind.ARGUMENT).intersection(inputs)
+        region.advice = advice.for_callback(
+            region,
+            verdict,
+            speeds,
+            bytes_to_put=sum(nbytes_of(eqn.invars[k]) for k in arguments),
+            is_chained=bool(self._positions(eqn, _Kind.NAMED_FUNCTION).intersection(inputs)),
+        )
