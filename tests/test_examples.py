@@ -32,7 +32,7 @@ def test_the_demo_is_as_accurate_as_plain_jax():
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
 @pytest.mark.once
-def test_notebook_runs_and_plots(path):
+def test_notebook_runs_and_plots(path, as_for_a_user):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbclient.execute(nbformat.read(path, as_version=4), timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
@@ -48,18 +48,26 @@ def test_notebook_is_saved_with_its_outputs(path):
     assert not any(own["output_type"] == "error" or own.get("name") == "stderr" for own in outputs)
 
 
+@pytest.fixture
+def as_for_a_user(monkeypatch):
+    monkeypatch.delenv("JAXWGPU_FALLBACK")
+
+
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_a_page_prints_what_its_comments_say(page, capsys):
+def test_a_page_prints_what_its_comments_say(page, capsys, as_for_a_user):
     check_page(page, capsys)
 
 
 def check_page(page, capsys):
     code = "\n".join(examples(page))
-    exec(code, {})
+    try:
+        exec(code, {})
+    finally:
+        jw.configure(offload=None)
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
 
 
-def test_docstring_examples():
+def test_docstring_examples(as_for_a_user):
     runner, names = doctest.DocTestRunner(), {"jax": jax, "jnp": jnp, "jw": jw}
     for name in jw.__all__:
         for example in doctest.DocTestFinder().find(getattr(jw, name), name, globs=dict(names)):

@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="TEXT",
         help="only cases with one of these in their name, such as sweep, products, keops, "
-        "programs, kernel_product or large",
+        "programs, kernel_product or large; `offload` times the choices of fuse",
     )
     time.add_argument(
         "--peers", nargs="*", choices=list(PEERS), help="only these peers (default: all installed)"

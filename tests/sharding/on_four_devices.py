@@ -471,3 +471,45 @@ def test_a_sum_by_group_across_shards_is_left_to_xla(interpreted):
         arguments = cut(X + 3, "i"), cut(np.arange(16) % 3, "i")
         assert_alike(jw.fuse(sums)(*arguments), jax.jit(sums)(*arguments))
         assert "scatter-add: a change of sharding" in str(jw.explain(sums)(*arguments))
+
+
+ALONG_AN_AXIS = {
+    "sort": jnp.sort,
+    "cumsum": jnp.cumsum,
+    "cummax": jax.lax.cummax,
+    "top_k": lambda x, axis: jax.lax.top_k(x, 4, axis=axis)[0],
+    "reduce_window": lambda x, axis: jax.lax.reduce_window(
+        x, 0.0, jax.lax.add, (3, 1) if axis == 0 else (1, 3), (1, 1), "SAME"
+    ),
+}
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("name", ALONG_AN_AXIS)
+def test_orders_and_running_sums_along_whole_and_sharded_axes(interpreted, name, axis):
+    def function(x):
+        return ALONG_AN_AXIS[name](x - x.mean(), axis)
+
+    with jax.set_mesh(LINE):
+        try:
+            expected = jax.jit(function)(cut(X, "i"))
+        except Exception as refusal:
+            with pytest.raises(type(refusal)):
+                jw.fuse(function)(cut(X, "i"))
+            return
+        assert_alike(jw.fuse(function)(cut(X, "i")), expected)
+        assert (
+            axis == 0 or name not in str(jw.explain(function)(cut(X, "i"))).partition("In XLA")[2]
+        )
+
+
+def test_sharded_random_numbers_and_loops(interpreted):
+    def function(x, key):
+        x += jax.random.uniform(key, x.shape, out_sharding=P("i"))
+        return jax.lax.fori_loop(0, 3, lambda _, x: x - x.max(0) / 2, x)
+
+    with jax.set_mesh(LINE):
+        arguments = cut(X, "i"), jax.random.key(0)
+        assert_alike(jw.fuse(function)(*arguments), jax.jit(function)(*arguments))
+        with jw.options(fallback="warn"):
+            assert_alike(jw.fuse(function)(*arguments), jax.jit(function)(*arguments))

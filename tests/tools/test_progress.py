@@ -88,6 +88,22 @@ def test_a_terminal_shows_a_call_in_slices(monkeypatch):
     assert_shown_and_erased(seen.text)
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        lambda x: jax.lax.fori_loop(0, 40, lambda _, x: x / x.max() + 1, x),
+        lambda x: jax.lax.while_loop(lambda x: x.min() < 40, lambda x: x + 1, x),
+    ],
+    ids=["counted", "while"],
+)
+def test_a_terminal_shows_a_loop(monkeypatch, loop):
+    monkeypatch.setattr(device(), "limits", replace(device().limits, submit_work=2**20))
+    monkeypatch.setattr(connection(), "limits", device().limits)
+    with standard_error(pty.openpty) as seen:
+        assert_close(jw.fuse(loop)(X).block_until_ready(), loop(X))
+    assert seen.text.count("jaxwgpu: a region of") > 2 and seen.text.endswith("\r")
+
+
 def test_a_call_on_another_thread():
     with standard_error(pty.openpty) as seen, ThreadPoolExecutor(1) as worker:
         worker.submit(stream_on_this_thread).result()
