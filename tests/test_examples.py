@@ -34,7 +34,7 @@ def test_the_demo_is_as_accurate_as_plain_jax():
 @pytest.mark.once
 def test_notebook_runs_and_plots(path, as_for_a_user):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    notebook = nbclient.execute(nbformat.read(path, as_version=4), timeout=300)
+    notebook = nbclient.execute(nbformat.read(path, as_version=4), path.parent, timeout=300)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
 
