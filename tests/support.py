@@ -19,6 +19,7 @@ from jaxwgpu.frontend import lowering
 from jaxwgpu.frontend.offload.machine import SPEEDS, Machine
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.ir.dtypes import STORAGE, WORDS
+from jaxwgpu.ir.flow import leaves
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
@@ -28,7 +29,8 @@ from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.scheduler import schedule
+from jaxwgpu.schedule.scheduler import form_kernels, tile
+from jaxwgpu.wgsl.emit import emit_steps
 from tests.oracle import widest
 
 ROOT = Path(__file__).parent.parent
@@ -103,6 +105,15 @@ def computation_of(function, *arrays):
     results = function(*(argument(k, x.shape, x.dtype) for k, x in enumerate(arrays)))
     buffers = tuple(Buffer(x.size, x.dtype) for x in arrays)
     return Computation(buffers, tuple((result, result.dtype) for result in results))
+
+
+def schedule(computation, limits):
+    return tile(form_kernels(computation, limits), limits)
+
+
+def emit_plan(plan, limits):
+    """Each shader once, however often it runs."""
+    return leaves(emit_steps(plan, limits))
 
 
 def record_plans(monkeypatch, limits=PORTABLE):

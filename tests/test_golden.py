@@ -10,8 +10,7 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.wgsl.emit import emit_plan
-from tests.support import ROOT, record_plans
+from tests.support import ROOT, emit_plan, record_plans
 
 
 def array(*shape, dtype="float32"):

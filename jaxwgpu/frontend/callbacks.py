@@ -17,10 +17,11 @@ from jax.profiler import TraceAnnotation
 from jaxwgpu.errors import Error, UnsupportedError
 from jaxwgpu.runtime import process
 
-Call = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], None]
+Work = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], None]
 """Takes inputs, and fills outputs."""
-Callback = Callable[[Call, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
+Callback = Callable[[Work, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
 
+NO_EXPORT = "jax.export cannot store a callback, so it cannot store WGSL."
 # On these, a callback gets copies of its operands. Others have no callbacks that we know of.
 _COPYING_PLATFORMS = ("cuda", "rocm", "gpu", "tpu")
 # At exit, a process that uses no CPU for this long has no work left in XLA...
@@ -35,7 +36,7 @@ _is_in_use, _has_failed, _is_too_late = (threading.Event() for _ in range(3))
 
 def callback_for(ctx: mlir.LoweringRuleContext, name: str) -> Callback:
     if ctx.module_context.lowering_parameters.for_export:
-        raise UnsupportedError("jax.export cannot store a callback, so it cannot store WGSL.")
+        raise UnsupportedError(NO_EXPORT)
     _is_in_use.set()
     platforms, label = ctx.module_context.platforms, f"jaxwgpu.{name.removeprefix('a ')}"
     if tuple(platforms) == ("cpu",):
@@ -49,7 +50,7 @@ def callback_for(ctx: mlir.LoweringRuleContext, name: str) -> Callback:
 
 
 def _in_place_callback(
-    label: str, call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+    label: str, call: Work, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
 ) -> Any:
     def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
         _run(label, call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
@@ -58,7 +59,7 @@ def _in_place_callback(
 
 
 def _copying_callback(
-    label: str, call: Call, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
+    label: str, call: Work, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
 ) -> Any:
     def run(*inputs: object) -> list[np.ndarray]:
         outputs = [np.empty(output.shape, output.dtype) for output in types]
@@ -69,7 +70,7 @@ def _copying_callback(
 
 
 def _run(
-    label: str, call: Call, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
+    label: str, call: Work, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
 ) -> None:
     thread = threading.get_ident()
     try:

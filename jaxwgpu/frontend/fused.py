@@ -1,4 +1,6 @@
-"""`fused_p`, which runs a whole jaxpr in one callback: a region of `fuse`, or a derivative.
+"""`fused_p`, which holds a jaxpr: a region of `fuse`, or a named function's derivative.
+
+It runs in one callback, unless `offload/choice.py` leaves a region to XLA.
 
 Its rules transform the body with JAX itself and bind the result again, so the kernels need no
 derivative rules. A tangent recomputes what it needs from the operands: a second pass on the GPU
@@ -17,6 +19,7 @@ from jax.interpreters import ad, batching, partial_eval, xla
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_control_flow
+from jaxwgpu.frontend.callbacks import NO_EXPORT
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     Positions,
@@ -33,11 +36,12 @@ from jaxwgpu.frontend.flatten import dependent_results, flatten
 from jaxwgpu.frontend.lowering import REGION, expand, fallback_p, lower_by
 from jaxwgpu.frontend.offload.choice import Choice
 from jaxwgpu.frontend.offload.xla import xla_bytes
-from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.find import find_parts, obstacle, open_call, with_fused_bodies
-from jaxwgpu.frontend.regions.partition import repeated, run_parts
+from jaxwgpu.frontend.regions.partition import run_parts
 from jaxwgpu.frontend.regions.wide import LARGE, size_of
-from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.rules.common import Aval, has_symbolic_shape
+from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import ticketed, tickets_for, tickets_of
 from jaxwgpu.runtime.device import open_device
 
@@ -46,11 +50,14 @@ fused_p.multiple_results = True
 
 
 @same_function
-def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stage:
+def fused(
+    options: Options, is_region: bool = False, asks: bool = False, is_inner: bool = False
+) -> Stage:
     """Calls a function in one callback, which is not given the operands that it does not use.
 
     A region is a user's code, of which XLA runs what has no kernel. Anything else is our own.
-    A region `asks` if its operands may have been `put`.
+    A region `asks` at each call what was `put`, if most of what it takes comes from the caller.
+    One that `is_inner` lies in another's loop, and will be opened there.
     """
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
@@ -64,26 +71,31 @@ def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stag
             )
         body, used = _pruned(traced, (True,) * len(traced.out_avals))
         needed = [operand for operand, is_used in zip(operands, used, strict=True) if is_used]
-        return fused_p.bind(*needed, body=body, options=options, is_region=is_region, asks=asks)
+        how = dict(options=options, is_region=is_region, asks=asks, is_inner=is_inner)
+        return fused_p.bind(*needed, body=body, **how)
 
     return stage
 
 
-def fusing(options: Options) -> Stage:
+def fusing(options: Options, is_inner: bool = False) -> Stage:
     """Calls any function, with each of its regions in a `fused_p`."""
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
         traced = jax.make_jaxpr(function)(*operands)
+        if any(map(has_symbolic_shape, avals_within(traced.jaxpr.eqns))):
+            permit_fallback(UnsupportedError(NO_EXPORT), options)
+            return jaxpr_as_fun(traced)(*operands)
         flat, parts = find_parts(
             traced, options, lambda eqn: not obstacle(eqn, options), fusing, is_final=False
         )
-        given, again = set(flat.jaxpr.invars), set(map(id, repeated(parts)))
+        given, agreeing = set(flat.jaxpr.invars), {part.body for part in parts if part.must_agree}
 
         def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
-            own = options if again.isdisjoint(map(id, body.jaxpr.eqns)) else options.insisting()
+            own = options.insisting() if body in agreeing else options
             sizes = {var: size_of(var) for var in body.jaxpr.invars}
             asks = 2 * sum(sizes[var] for var in given & sizes.keys()) > sum(sizes.values())
-            return fused_p.bind(*operands, body=body, options=own, is_region=True, asks=asks)
+            how = dict(options=own, is_region=True, asks=asks, is_inner=is_inner)
+            return fused_p.bind(*operands, body=body, **how)
 
         return run_parts(flat, parts, bind, operands)
 
@@ -105,7 +117,9 @@ def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
     return body.out_avals
 
 
-def choice_for(body: ClosedJaxpr, options: Options, is_region: bool, asks: bool) -> Choice | None:
+def choice_for(
+    body: ClosedJaxpr, options: Options, is_region: bool, asks: bool, **_: Any
+) -> Choice | None:
     """Raises `UnsupportedError` if there is no adapter."""
     if not is_region or options.backend == "xla":
         return None
@@ -127,7 +141,7 @@ def _differentiable(body: ClosedJaxpr, options: Options) -> ArrayFunction:
     is_small = not options.offloads_always and xla_bytes(body.jaxpr) < LARGE
     if is_small or not any(map(holds_control_flow, body.jaxpr.eqns)):
         return as_function(body)
-    return with_fused_bodies(body, options, fusing)
+    return with_fused_bodies(body, options, functools.partial(fusing, is_inner=True))
 
 
 @same_function
@@ -146,7 +160,7 @@ def _sharing(
 ) -> tuple[ArrayFunction, list[Any]]:
     """The function and tickets, by which a value and its derivative upload the operands once."""
     new = sorted(set(range(len(primals))) - tickets_of(body.jaxpr).keys())
-    issued = zip(new, tickets_for([primals[k] for k in new]), strict=True)
+    issued = zip(new, tickets_for([primals[k] for k in new], for_loop=False), strict=True)
     tickets = {k: ticket for k, ticket in issued if ticket is not None}
     return _with_tickets(function, len(primals), tuple(tickets)), list(tickets.values())
 
@@ -156,7 +170,9 @@ def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) ->
     if not how["is_region"] or all(type(tangent) is ad.Zero for tangent in tangents):
         results = fused_p.bind(*primals, body=body, **how)
         return results, push_forward(as_function(body), primals, tangents, results, stage)
-    function, tickets = _sharing(body, _differentiable(body, options), primals)
+    function, tickets = _differentiable(body, options), []
+    if not how["is_inner"]:
+        function, tickets = _sharing(body, function, primals)
     primals = [*primals, *tickets]
     tangents = [*tangents, *(ad.Zero(jax.typeof(x).to_tangent_aval()) for x in tickets)]
     moving, operands = moving_operands(primals, tangents)

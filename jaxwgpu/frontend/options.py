@@ -7,7 +7,9 @@ import functools
 import operator
 import os
 import re
+import threading
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, fields, replace
@@ -20,8 +22,8 @@ from jaxwgpu.errors import FallbackWarning, OptionError, UnknownOptionError, Uns
 from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter
 from jaxwgpu.runtime.process import refuse_if_forked
 
-SHARING = "sharing"
-"""An `offload` of our own, for regions that share a value and so must run on the same side."""
+AGREEING = "agreeing"
+"""An `offload` of our own, for regions that each compute one value, and must round it alike."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Options:
         return self.offload != "auto" or self.fallback == "error"
 
     def insisting(self) -> "Options":
-        return self if self.offloads_always else replace(self, offload=SHARING)
+        return self if self.offloads_always else replace(self, offload=AGREEING)
 
     def __repr__(self) -> str:
         """Only what is not the default, since every equation of a jaxpr shows this."""
@@ -66,9 +68,9 @@ def _adapter(name: str, value: Any) -> int | str:
 
 
 def parse_bytes(name: str, value: Any) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\+?\d\d?)?) *(?:([KMGT])(i?))?B?", str(value).strip())
+    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\+?\d\d?)?) *(?:([kKMGT])(i?))?B?", str(value).strip())
     if match:
-        power = " KMGT".index(match[2] or " ")
+        power = " KMGT".index((match[2] or " ").upper())
         if nbytes := int(float(match[1]) * (1024 if match[3] else 1000) ** power):
             return nbytes
     raise OptionError(
@@ -185,18 +187,20 @@ class _Block(AbstractContextManager[None]):
     _UNUSED = "jaxwgpu.options does nothing without `with`. For good, use jaxwgpu.configure."
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self._context, self._is_used = _overriding(given), False
+        self._given, self._is_used = given, False
+        self._entered = defaultdict[int, list[AbstractContextManager[None]]](list)
 
     def __enter__(self) -> None:
         self._is_used = True
-        self._context.__enter__()
+        (context := _overriding(self._given)).__enter__()
+        self._entered[threading.get_ident()].append(context)
 
     def __exit__(self, *error: Any) -> bool | None:
-        return self._context.__exit__(*error)
+        return self._entered[threading.get_ident()].pop().__exit__(*error)
 
     def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
         self._is_used = True
-        return self._context(function)
+        return _overriding(self._given)(function)
 
     def __repr__(self) -> str:
         """A notebook keeps a cell's last value alive, and shows this."""

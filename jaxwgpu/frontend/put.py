@@ -61,7 +61,8 @@ def _put(x: Any) -> Any:
         return ResidentType(x.shape, x.dtype, weak_type=x.weak_type)
     aval = jax.typeof(x)
     device = _device()
-    if jnp.issubdtype(aval.dtype, jax.dtypes.prng_key) or (device and is_resident(x, device)):
+    has_numbers = isinstance(aval.dtype, np.dtype) and aval.dtype != jax.dtypes.float0
+    if not has_numbers or (device and is_resident(x, device)):
         return x
     with jax.ensure_compile_time_eval():
         if device is None or aval.size == 0:

@@ -3,22 +3,24 @@
     ticket = jaxwgpu_ticket(x)
     scan(lambda q, _: qr(jaxwgpu_ticketed(x, ticket) @ q), ...)
 
-A ticket is a number that no other array ever gets, and the device keeps its copy under that. A copy
-found by its address would go stale if a step failed.
+A ticket is a number that no other array ever gets, and the device keeps its copy, a loan, under
+that. A copy found by its address alone would go stale if a step failed. Zeros are no ticket.
 """
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import Jaxpr, Primitive
-from jax.interpreters import ad, batching, mlir, xla
+from jax.extend.core import Jaxpr, JaxprEqn, Primitive
+from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.callbacks import callback_for
+from jaxwgpu.frontend.flatten import Opened
 from jaxwgpu.frontend.rules.movement import TICKETED
 from jaxwgpu.frontend.sharding.layouts import is_sharded, varying_axes
 
@@ -26,16 +28,24 @@ from jaxwgpu.frontend.sharding.layouts import is_sharded, varying_axes
 MIN_BYTES = 2**14
 
 _TICKET = jax.ShapeDtypeStruct((2,), np.uint32)
-_numbers = itertools.count()
+_NO_TICKET = np.zeros(_TICKET.shape, _TICKET.dtype)
+_numbers = itertools.count(1)
 
 ticket_p, ticketed_p = Primitive("jaxwgpu_ticket"), Primitive(TICKETED)
 
 
-def tickets_for(arrays: Sequence[Any]) -> list[Any | None]:
-    """One callback issues them all."""
-    worthy = {k: x for k, x in enumerate(arrays) if _is_worthy(jax.typeof(x))}
-    issued = dict(zip(worthy, ticket_p.bind(*worthy.values()) if worthy else (), strict=True))
-    return [issued.get(k) for k in range(len(arrays))]
+def tickets_for(arrays: Sequence[Any | None], *, for_loop: bool) -> list[Any | None]:
+    """One callback issues them all. They are for a loop's steps, or else for a derivative."""
+    worthy = {k: x for k, x in enumerate(arrays) if x is not None and _is_worthy(jax.typeof(x))}
+    issued = iter(ticket_p.bind(*worthy.values(), for_loop=for_loop) if worthy else ())
+    return [next(issued) if k in worthy else None for k in range(len(arrays))]
+
+
+def without_tickets(eqn: JaxprEqn) -> Opened:
+    """Under an outer `fuse`, a value and its derivative share a region. Tickets would split it."""
+    if eqn.primitive is not ticket_p or eqn.params["for_loop"]:
+        return None
+    return jax.make_jaxpr(lambda: [jnp.zeros_like(_TICKET) for _ in eqn.outvars])(), []
 
 
 def _is_worthy(aval: Any) -> bool:
@@ -67,7 +77,7 @@ def _marks(region: Jaxpr) -> Iterator[tuple[int, int, int]]:
             yield x, ticket, eqn.params["sharers"]
 
 
-def _lower_ticket(ctx: mlir.LoweringRuleContext, *operands: Any) -> Any:
+def _lower_ticket(ctx: mlir.LoweringRuleContext, *operands: Any, **_: Any) -> Any:
     def issue(_: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
         for output in outputs:
             output.view(np.uint64)[0] = next(_numbers)
@@ -76,14 +86,34 @@ def _lower_ticket(ctx: mlir.LoweringRuleContext, *operands: Any) -> Any:
         try:
             return callback_for(ctx, "ticket")(issue, [_TICKET] * len(arrays), arrays)
         except UnsupportedError:  # Nor will anything else have a callback.
-            return [np.zeros(_TICKET.shape, _TICKET.dtype)] * len(arrays)
+            return [_NO_TICKET] * len(arrays)
 
     return mlir.lower_fun(tickets, multiple_results=True)(ctx, *operands)
 
 
-def _ticket_jvp(primals: Any, _: Any) -> Any:
-    tickets = ticket_p.bind(*primals)
+def _ticket_jvp(primals: Any, _: Any, **params: Any) -> Any:
+    tickets = ticket_p.bind(*primals, **params)
     return tickets, [ad.Zero(jax.typeof(own).to_tangent_aval()) for own in tickets]
+
+
+def _only_for(issue: Callable[..., Any], arrays: Sequence[Any], chosen: Sequence[bool]) -> Any:
+    issued = iter(issue(*itertools.compress(arrays, chosen)) if any(chosen) else ())
+    return [next(issued) if is_chosen else _NO_TICKET for is_chosen in chosen]
+
+
+def _ticket_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
+    """The members of a batch may be taken apart later, so they cannot share a ticket."""
+    issue = functools.partial(ticket_p.bind, **params)
+    return _only_for(issue, operands, [dim is None for dim in dims]), [None] * len(dims)
+
+
+def _ticket_partial_eval(trace: Any, *operands: Any, **params: Any) -> list[Any]:
+    """A ticket is not linear in its array, so one that may be transposed gets none."""
+
+    def issue(*known: Any) -> Any:
+        return trace.default_process_primitive(ticket_p, known, params)
+
+    return _only_for(issue, operands, [x.is_known() for x in operands])
 
 
 def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
@@ -95,16 +125,14 @@ def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
 ticket_p.multiple_results = True
 ticket_p.def_impl(functools.partial(xla.apply_primitive, ticket_p))
 ticket_p.def_abstract_eval(
-    lambda *xs: [
+    lambda *xs, **_: [
         x.update(shape=(2,), dtype=_TICKET.dtype, weak_type=False, sharding=None) for x in xs
     ]
 )
 mlir.register_lowering(ticket_p, _lower_ticket)
 ad.primitive_jvps[ticket_p] = _ticket_jvp
-batching.fancy_primitive_batchers[ticket_p] = lambda _, xs, __: (
-    ticket_p.bind(*xs),
-    [None] * len(xs),
-)
+batching.fancy_primitive_batchers[ticket_p] = _ticket_batch
+partial_eval.custom_partial_eval_rules[ticket_p] = _ticket_partial_eval
 
 ticketed_p.def_impl(lambda x, _, **__: x)
 ticketed_p.def_abstract_eval(lambda x, _, **__: x)

@@ -120,7 +120,7 @@ def map_leaves(steps: Iterable[Any], change: Callable[[Any], Any]) -> Steps:
     return map_runs(steps, lambda run: map(change, run))
 
 
-class Machine(Protocol):
+class Driven(Protocol):
     def run(self, leaf: Any, counts: Counts) -> None: ...
 
     def exchange(self, carries: Carries) -> None: ...
@@ -132,7 +132,7 @@ class Machine(Protocol):
     def steps_before_looking(self, loop: While, taken: int) -> int: ...
 
 
-def drive(steps: Iterable[Any], machine: Machine, counts: Counts) -> None:
+def drive(steps: Iterable[Any], machine: Driven, counts: Counts) -> None:
     for step in steps:
         if not isinstance(step, Flow):
             machine.run(step, counts)

@@ -25,11 +25,18 @@ from jaxwgpu.runtime.stream import Streamer
 
 # Pieces that need less than this take longer to dispatch than the whole call is worth.
 MIN_MEMORY_LIMIT = 2**16
+_SAMPLED_BYTES = 128
 
 
 def _loan_bytes(memory_limit: int | None) -> int:
     """What the device may keep from one step of a loop to the next."""
     return (memory_limit or DEFAULT_MEMORY_LIMIT) // 2
+
+
+def _name_of_loan(ticket: np.ndarray, host: np.ndarray) -> bytes:
+    """A user can change the arrays that a `vjp` keeps, and leave their tickets as they were."""
+    sample = host[:: host.size // _SAMPLED_BYTES | 1]
+    return ticket.tobytes() + sample.tobytes()
 
 
 def lent_inputs(
@@ -52,9 +59,9 @@ class Call:
         computation: Computation,
         device: Device,
         memory_limit: int | None,
-        tickets: Mapping[int, int] | None = None,
+        tickets: Mapping[int, int],
     ) -> None:
-        """`tickets` gives, for each operand that the steps of a loop share, that of its ticket."""
+        """`tickets` gives, for each operand that several calls share, the position of its own."""
         self._name, self._device, self._memory_limit = name, device, memory_limit
         self._planner = functools.cache(functools.partial(Planner, name, computation, device))
         self._runners: dict[tuple[int | None, frozenset[int]], Executable | Streamer] = {}
@@ -62,7 +69,7 @@ class Call:
         self._program = self._planner(memory_limit).program
         self._is_straight = is_straight(self._program.steps)
         self.inputs = self._program.inputs
-        self._tickets = lent_inputs(self._program, tickets or {}, memory_limit)
+        self._tickets = lent_inputs(self._program, tickets, memory_limit)
         self.operands = (*self.inputs, *self._tickets.values())
         """The positions of the operands that it needs."""
         if self._program.nbytes < WORTH_OVERLAPPING:
@@ -87,7 +94,9 @@ class Call:
         found = ((k, self._device.residents.find(host)) for k, host in hosts.items())
         residents = {k: resident for k, resident in found if resident}
         wanted = zip(self._tickets, tickets, strict=True)
-        loans = self._borrow({k: own.tobytes() for k, own in wanted if k not in residents}, hosts)
+        loans = self._borrow(
+            {k: own for k, own in wanted if k not in residents and own.any()}, hosts
+        )
         residents |= {k: loan.resident for k, loan in loans.items()}
         run = functools.partial(self._run, hosts, list(map(as_bytes, outputs)), tally)
         try:
@@ -102,10 +111,10 @@ class Call:
             record(tally.as_record(self._name), crossed)
 
     def _borrow(
-        self, tickets: Mapping[int, bytes], hosts: Mapping[int, np.ndarray]
+        self, tickets: Mapping[int, np.ndarray], hosts: Mapping[int, np.ndarray]
     ) -> dict[int, Loan]:
         device, room = self._device, _loan_bytes(self._memory_limit)
-        wanted = [(ticket, hosts[k].size) for k, ticket in tickets.items()]
+        wanted = [(_name_of_loan(ticket, hosts[k]), hosts[k].size) for k, ticket in tickets.items()]
         loans = device.residents.lend(wanted, room, device.limits.binding_bytes)
         return dict(zip(tickets, loans, strict=True))
 

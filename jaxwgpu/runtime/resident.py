@@ -102,7 +102,7 @@ class Resident:
 
 @dataclass(eq=False)
 class Loan:
-    """A copy that a loop's steps share. It is freed once no call or ledger refers to this."""
+    """A copy that calls share by a ticket. It is freed once no call or ledger refers to this."""
 
     resident: Resident
     last_call: int = 0
@@ -116,9 +116,6 @@ class Residents:
         self._orphans: deque[Resident] = deque()
         self._loans: dict[tuple[bytes, int], Loan] = {}
         self._calls = itertools.count()
-
-    def __len__(self) -> int:
-        return len(self._copies)
 
     @property
     def nbytes(self) -> int:
@@ -139,7 +136,7 @@ class Residents:
     def lend(
         self, wanted: Sequence[tuple[bytes, int]], room: int, binding_bytes: int
     ) -> list[Loan]:
-        """Every call asks for a copy of each (ticket, size) that it has. A new one is empty.
+        """Every call asks for a copy of each (name, size) that it has. A new one is empty.
 
         Nothing says when a loop has ended, so copies go when others need the room, or after a few
         calls that had no use for them.

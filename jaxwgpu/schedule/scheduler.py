@@ -1,4 +1,4 @@
-"""The scheduler's entry point: from a computation to a plan."""
+"""From a computation to a plan: `form_kernels`, then `tile`. A stream is cut between the two."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -27,10 +27,6 @@ from jaxwgpu.schedule.split import detach, split, storing_identities
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
 from jaxwgpu.schedule.tables import choose_table, countable_slabs, storing_states
 from jaxwgpu.schedule.tuning import choose_parts, choose_tiling, stores_badly
-
-
-def schedule(computation: Computation, limits: Limits) -> Plan:
-    return tile(form_kernels(computation, limits), limits)
 
 
 def form_kernels(computation: Computation, limits: Limits) -> Program:

@@ -58,7 +58,7 @@ class Verdict(NamedTuple):
     advice: str | None = None
 
 
-class Store(NamedTuple):
+class Stored(NamedTuple):
     """The largest array that XLA stores for an equation, and the user's line."""
 
     nbytes: int
@@ -79,7 +79,7 @@ class Region:
     title: str
     repeats: int
     verdict: Verdict | None
-    in_xla: Store | None = None
+    in_xla: Stored | None = None
     advice: str | None = None
     operands: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
@@ -113,7 +113,7 @@ class Leftover(NamedTuple):
     """An equation that stays in XLA."""
 
     reason: str
-    store: Store
+    store: Stored
 
 
 @dataclass(frozen=True, repr=False)
@@ -161,9 +161,9 @@ class Explanation:
             tally=Counter,
         )
 
-    def _in_xla(self) -> dict[str, tuple[str, list[Store]]]:
+    def _in_xla(self) -> dict[str, tuple[str, list[Stored]]]:
         """Each reason, with the primitives that it keeps there, and the lines that store most."""
-        found: dict[str, list[Store]] = {}
+        found: dict[str, list[Stored]] = {}
         for reason, store in self._leftovers.elements():
             found.setdefault(reason, []).append(store)
         return {
@@ -186,7 +186,7 @@ class Explanation:
             yield from (f"    {store}" for store in stores)
 
 
-def _largest(stores: Sequence[Store]) -> list[Store]:
+def _largest(stores: Sequence[Stored]) -> list[Stored]:
     by_line = {store.line: store for store in sorted(stores)}
     return sorted(by_line.values(), reverse=True)[:_MAX_STORES]
 

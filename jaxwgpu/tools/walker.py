@@ -62,7 +62,7 @@ from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.planner import Planner
 from jaxwgpu.tools import advice
 from jaxwgpu.tools.display.text import array_type, counted
-from jaxwgpu.tools.explanation import Leftover, Region, Run, Store, Verdict
+from jaxwgpu.tools.explanation import Leftover, Region, Run, Stored, Verdict
 from jaxwgpu.wgsl.emit import emit_kernels
 
 _RESHAPES = ("reshape", "squeeze", "broadcast_in_dim", ticketed_p.name)
@@ -98,12 +98,12 @@ def _type_of(atom: Atom) -> str:
     return array_type(shape_of(atom), dtype_of(atom))
 
 
-def _store(eqn: JaxprEqn, arrays: Iterable[Var]) -> Store:
+def _store(eqn: JaxprEqn, arrays: Iterable[Var]) -> Stored:
     line = os.path.basename(source_info_util.summarize(eqn.source_info).partition(" (")[0])
     line = ":".join(line.split(":")[:2])
     if (largest := max(arrays, key=nbytes_of, default=None)) is None or not nbytes_of(largest):
-        return Store(0, "", eqn.primitive.name, line)
-    return Store(nbytes_of(largest), _type_of(largest), eqn.primitive.name, line)
+        return Stored(0, "", eqn.primitive.name, line)
+    return Stored(nbytes_of(largest), _type_of(largest), eqn.primitive.name, line)
 
 
 class _Kind(enum.Enum):

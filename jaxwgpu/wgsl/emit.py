@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.ir.flow import Steps, leaves, map_runs, nested
+from jaxwgpu.ir.flow import Steps, map_runs, nested
 from jaxwgpu.ir.graph import column_stores, sweeps
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.ir.plan import Dispatch, Plan
@@ -43,11 +43,6 @@ def emit_steps(plan: Plan, limits: Limits) -> Steps:
     """The plan's tree, with shaders for leaves."""
     shaders = iter(emit_kernels(plan, limits))
     return map_runs(plan.steps, lambda run: [shader for _ in run for shader in next(shaders)])
-
-
-def emit_plan(plan: Plan, limits: Limits) -> list[Shader]:
-    """Each shader once, however often it runs."""
-    return leaves(emit_steps(plan, limits))
 
 
 def emit_kernels(plan: Plan, limits: Limits) -> list[list[Shader]]:

@@ -211,6 +211,14 @@ def test_configure_holds_in_every_thread_and_yields_to_a_block():
     assert (current_options().backend, current_options().memory_limit) == ("wgpu", None)
 
 
+def test_one_block_can_be_entered_again():
+    small = jw.options(memory_limit="64kB")
+    for _ in range(2):
+        with small, small:
+            assert current_options().memory_limit == 64_000
+        assert current_options().memory_limit is None
+
+
 def test_options_that_are_never_entered_warn():
     with pytest.warns(UserWarning, match=r"without `with`.*jaxwgpu\.configure"):
         jw.options(backend="xla")

@@ -67,7 +67,7 @@ def test_the_gpu_copy_dies_with_the_array_and_is_never_stale():
     def residents():
         gc.collect()
         jnp.zeros(1).block_until_ready()  # JAX drops host memory during its next call.
-        return len(device().residents)
+        return device().residents.nbytes
 
     before = residents()
     for value in range(20):
@@ -104,6 +104,10 @@ def test_a_pytree_keeps_its_structure():
     total, profile = counted(jw.fuse(lambda t: (t["a"][0] * t["b"]).sum()), placed)
     assert profile.bytes_uploaded == 0
     assert_close(total, 2 * tree["a"][0].sum(), atol=1e-4)
+
+
+def test_the_gradient_of_an_integer_is_kept_as_it_is():
+    assert jw.put(np.zeros(3, jax.dtypes.float0)).dtype == jax.dtypes.float0
 
 
 def test_a_put_array_is_put_again_for_nothing():

@@ -48,8 +48,12 @@ def test_export_needs_the_xla_back_end_and_then_takes_any_shape(monkeypatch):
     with jw.options(fallback="warn"), pytest.warns(jw.FallbackWarning, match='backend="xla"'):
         exported = jax.export.export(jax.jit(lambda x: mixture(x)))(X)
     assert_close(exported.call(X), plain_mixture(X), atol=1e-5)
+    anything = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, m"), X.dtype)
+    with pytest.raises(jw.Error, match=r"jax\.export cannot"):
+        jax.export.export(jw.fuse(plain_mixture))(anything)
+    with jw.options(fallback="warn"):
+        assert_close(jax.export.export(jw.fuse(plain_mixture))(anything).call(X), plain_mixture(X))
     with jw.options(backend="xla"):
-        anything = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, m"), X.dtype)
         others = jax.jit(lambda x: (mixture(x), jw.argmax(x), jw.reduce(x, 0.0, jnp.hypot, [0])))
         exported = jax.export.export(others, platforms=("cpu", "cuda"))(anything)
     expected = plain_mixture(X), X.argmax(), np.linalg.norm(X, axis=0)

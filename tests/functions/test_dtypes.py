@@ -14,7 +14,6 @@ from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.scheduler import schedule
 from tests.oracle import widest
 from tests.support import (
     INF,
@@ -29,6 +28,7 @@ from tests.support import (
     record_plans,
     require,
     run_on_device,
+    schedule,
 )
 
 HALVES = [jnp.float16, jnp.bfloat16]

@@ -7,6 +7,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.offload.machine import Machine
+from jaxwgpu.frontend.regions import wide
 from jaxwgpu.tools.bench.programs import PROGRAMS, distances
 from tests.support import (
     DESKTOP,
@@ -139,3 +140,21 @@ def test_what_xla_would_store_is_offloaded_within_its_loops_too(monkeypatch):
     for function in (iterate, jax.grad(lambda x: jw.fuse(iterate)(x).sum())):
         found = jw.explain(function)(array(100_000, 3))
         assert found.callbacks >= 3 and found.host_bytes < 2**25
+
+
+@pytest.mark.parametrize("also", [lambda d: 0, lambda d: in_xla(d[0]).sum()])
+def test_a_value_that_a_loop_in_xla_compares_has_the_same_bits_outside(monkeypatch, also):
+    def count_nearest(x, y):
+        d = jnp.exp(-distances(x, y))
+        best = d.max(1)
+
+        def step(carry, _):
+            return in_xla(carry), (d == (best + 0 * carry)[:, None]).sum(1)
+
+        return jax.lax.scan(step, best + also(d), length=2)[1]
+
+    pretend(monkeypatch, SOFTWARE)
+    monkeypatch.setattr(wide, "LARGE", 2**16)
+    actual, profile = counted(jw.fuse(count_nearest), noise((300, 3)), noise((400, 3), seed=1))
+    assert_equal(actual, np.ones((2, 300)))
+    assert bool(profile.callbacks) == (also(np.ones((1, 1))) == 0)

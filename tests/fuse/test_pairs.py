@@ -10,10 +10,9 @@ from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.schedule import blocks
 from jaxwgpu.schedule.cost import loop_iterations
 from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
-from jaxwgpu.wgsl.emit import emit_plan
 from tests.fuse.checks import assert_linear
 from tests.fuse.problems import PAIRS, gaussian, log_density, sinkhorn
-from tests.support import record_plans
+from tests.support import emit_plan, record_plans
 
 
 def points(*shape):

@@ -9,9 +9,8 @@ from jaxwgpu.ir.flow import Repeat, nested
 from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.wgsl.emit import emit_plan
 from tests.fuse.problems import log_density, squared_distances
-from tests.support import record_plans
+from tests.support import emit_plan, record_plans
 
 CARD = Limits(binding_bytes=2**31, workgroup_bytes=2**15, registers=128, scratch_bytes=2**28)
 

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.scheduler import schedule
 from jaxwgpu.schedule.tuning import MAX_STEPS
 from tests import programs
-from tests.support import assert_close, computation_of, noise
+from tests.support import assert_close, computation_of, noise, schedule
 
 
 @st.composite

@@ -96,7 +96,9 @@ def test_programs_shrink_to_fit_the_machine(monkeypatch, nbytes, spare, is_full)
 @pytest.mark.parametrize(
     ("answers", "verdicts"),
     [
-        ({"jaxwgpu": 1, "keops": 1}, [[], []]),
+        ({"jaxwgpu": 1, "keops": 1}, [["keops"], ["jaxwgpu"]]),
+        ({"jaxwgpu": 1, "keops": 2}, [[], []]),
+        ({"jaxwgpu": -math.inf, "xla-cpu": -math.inf}, [["xla-cpu"], ["jaxwgpu"]]),
         ({"jaxwgpu": 1, "xla-cpu": 1}, [["xla-cpu"], ["jaxwgpu"]]),
         ({"jaxwgpu": 1.01, "xla-cpu": 1, "keops": 1}, ["wrong answer", ["keops"], ["xla-cpu"]]),
         ({"jaxwgpu": math.nan, "xla-cuda": 1}, ["wrong answer", []]),

@@ -13,13 +13,11 @@ from jaxwgpu.ir.dtypes import F64, STORAGE, WORDS
 from jaxwgpu.ir.nodes import Apply, Loop, Reduce
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.scheduler import schedule
 from jaxwgpu.tools.selftest import checks_for
 from jaxwgpu.tools.selftest.compare import Comparison, faults
-from jaxwgpu.wgsl.emit import emit_plan
 from jaxwgpu.wgsl.templates import library
 from tests import programs
-from tests.support import INF, NAN, computation_of, device, f32
+from tests.support import INF, NAN, computation_of, device, emit_plan, f32, schedule
 from tests.wgsl import portability
 
 ADAPTERS = {"hardware": Limits(), "software": Limits(software=True)}

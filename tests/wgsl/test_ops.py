@@ -7,7 +7,6 @@ from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import apply
 from jaxwgpu.schedule.limits import Limits
-from jaxwgpu.schedule.scheduler import schedule
 from tests.support import (
     INF,
     NAN,
@@ -17,6 +16,7 @@ from tests.support import (
     f32,
     require,
     run_on_device,
+    schedule,
 )
 
 SPECIAL = [0, -0.0, 1, -1, 1.0001, 2.5, 3, -7.5, 1e-20, 80, INF, -INF, NAN, -NAN]

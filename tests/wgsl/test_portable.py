@@ -8,11 +8,19 @@ import pytest
 from wgpu.backends.wgpu_native import GPUDevice
 
 import jaxwgpu as jw
-from jaxwgpu.schedule.scheduler import schedule
-from jaxwgpu.wgsl.emit import emit_plan
 from jaxwgpu.wgsl.templates import fill, library
 from tests import programs
-from tests.support import PORTABLE, ROOT, assert_equal, computation_of, device, noise, python
+from tests.support import (
+    PORTABLE,
+    ROOT,
+    assert_equal,
+    computation_of,
+    device,
+    emit_plan,
+    noise,
+    python,
+    schedule,
+)
 from tests.wgsl.portability import DEFAULT_LIMITS, faults, workgroup_bytes
 
 # `test_golden` holds these to what is emitted.

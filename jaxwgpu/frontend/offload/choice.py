@@ -24,7 +24,7 @@ from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import REGION, expand, final_parts, planner_of
 from jaxwgpu.frontend.offload.machine import Machine, gpu_seconds
 from jaxwgpu.frontend.offload.xla import nbytes_of, xla_bytes, xla_seconds
-from jaxwgpu.frontend.options import SHARING, Options
+from jaxwgpu.frontend.options import AGREEING, Options
 from jaxwgpu.frontend.regions.find import Fusing
 from jaxwgpu.frontend.regions.host import takes_little
 from jaxwgpu.frontend.regions.partition import Part, run_parts
@@ -116,7 +116,7 @@ class Choice:
         """Why it runs on the GPU however long that takes, if it does."""
         if self._options.fallback == "error":
             return NO_FALLBACK
-        if self._options.offload == SHARING:
+        if self._options.offload == AGREEING:
             return "it computes again a large value that another region does, and they must agree"
         if self._options.offloads_always:
             return ALWAYS
@@ -220,6 +220,13 @@ def _lower_ask(ctx: mlir.LoweringRuleContext, *operands: Any, answer: Any) -> An
         outputs[0][...] = answer(inputs)
 
     def ask(*arrays: Any) -> Any:
+        # What is `put` lies on one CPU device. To ask of anything else would gather or copy it.
+        module = ctx.module_context
+        if (
+            tuple(module.platforms) != ("cpu",)
+            or getattr(module.axis_context, "num_devices", 1) > 1
+        ):
+            return False
         try:
             return callback_for(ctx, "ask")(fill, [jax.ShapeDtypeStruct((), bool)], arrays)[0]
         except UnsupportedError:

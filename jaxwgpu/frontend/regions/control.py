@@ -128,6 +128,11 @@ class Rebuilder:
         if not any(is_worth_repeating(var, options) for var in self._wide):
             self._wide = set()
         self._very_wide = wide_variables(eqns, VERY_WIDE) if sinks_stacks else set()
+        if self._wide or self._very_wide:
+            in_xla = self._computed_by_xla()
+            self._wide, self._very_wide = self._wide - in_xla, self._very_wide - in_xla
+        self.repeats = False
+        """Whether a body that XLA runs now computes a value that regions outside it may, too."""
 
     def __call__(self, eqn: JaxprEqn) -> Opened:
         if id(eqn) not in self.targets:
@@ -137,11 +142,16 @@ class Rebuilder:
         is_xla_loop = eqn.primitive.name in ("scan", "while") and not self._fuses(eqn)
         fixed = {position for _, positions in bodies for position in positions}
         repeats = bool(prelude.jaxpr.eqns) and not self._fuses(eqn)
+        self.repeats |= repeats
         stage = self._stage_for(self._options.insisting() if repeats else self._options)
         steps = max(1, eqn.params.get("length", USUAL_STEPS))
+        taken = [eqn.invars[k] for k in (*fixed, *indexed)]
+        taken += [atom for earlier in prelude.jaxpr.eqns for atom in earlier.invars]
+        shared = {k for k, var in enumerate(prelude.jaxpr.invars) if is_xla_loop and var in taken}
 
         def rebuilt(*values: Any) -> Sequence[Any]:
-            tickets = tickets_for(values) if is_xla_loop else [None] * len(values)
+            arrays = [x if k in shared else None for k, x in enumerate(values)]
+            tickets = tickets_for(arrays, for_loop=True)
 
             def fused(body: ClosedJaxpr, positions: range) -> ArrayFunction:
                 def whole(*changing: Any) -> Sequence[Any]:
@@ -163,6 +173,20 @@ class Rebuilder:
 
         return jax.make_jaxpr(rebuilt)(*prelude.in_avals), prelude.jaxpr.invars
 
+    def _computed_by_xla(self) -> set[Var]:
+        """What XLA's own equations need. It rounds otherwise, so no body may compute that again."""
+        needed = set[Var]()
+        for eqn in reversed(self._jaxpr.eqns):
+            if not self._fuses(eqn):
+                needed.update(set(variables(eqn.invars)) - self._sunk(eqn))
+            elif not holds_reduction(eqn) and not needed.isdisjoint(eqn.outvars):
+                needed.update(variables(eqn.invars))
+        return needed
+
+    def _sunk(self, eqn: JaxprEqn) -> set[Var]:
+        wide = self._wide.intersection(variables(eqn.invars)) if id(eqn) in self.targets else ()
+        return {var for var in wide if self._only_reduces(eqn, var)}
+
     def _wide_stacks(self, eqn: JaxprEqn) -> list[int]:
         scan = ScanBody.of(eqn) if eqn.primitive.name == "scan" else None
         stacks = range(scan.shared + scan.carried, len(eqn.invars)) if scan else ()
@@ -171,8 +195,7 @@ class Rebuilder:
     def _prelude(self, eqn: JaxprEqn, indexed: Sequence[int]) -> ClosedJaxpr:
         """What gives the equation's operands, computing those that are better not stored."""
         operands = variables(eqn.invars)
-        sunk = {var for var in operands if var in self._wide and self._only_reduces(eqn, var)}
-        sunk.update(variables(eqn.invars[k] for k in indexed))
+        sunk = self._sunk(eqn).union(variables(eqn.invars[k] for k in indexed))
         eqns = []
         for earlier in reversed(self._jaxpr.eqns):
             if not sunk.isdisjoint(earlier.outvars):

@@ -51,6 +51,7 @@ from jaxwgpu.frontend.regions.zeros import without_zeros
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.rules.randomness import DRAWS, RANDOM
 from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, moves_shards
+from jaxwgpu.frontend.tickets import without_tickets
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
@@ -102,7 +103,9 @@ def find_parts(
         left = {id(eqn) for eqn in flat.jaxpr.eqns} - inside
         flat = _absorbed(flat, left, opener, fuses, is_final=is_final)
         parts = _partition(flat.jaxpr, fuses, **how)
-    return flat, parts
+    again = set(map(id, repeated(parts)))
+    agreeing = (rebuilder.repeats or any(id(e) in again for e in p.body.jaxpr.eqns) for p in parts)
+    return flat, [replace(part, must_agree=own) for part, own in zip(parts, agreeing, strict=True)]
 
 
 def with_fused_bodies(region: ClosedJaxpr, options: Options, fusing: Fusing) -> ArrayFunction:
@@ -167,7 +170,7 @@ def _absorbed(
 
     flat = _opened(rewritten(flat, plainer), opener)
     targets = [eqn for eqn in flat.jaxpr.eqns if is_final and runs_as_control(eqn) and fuses(eqn)]
-    always = Options().insisting()
+    always = Options(offload="always")  # All of it is in one region by now.
     rebuilder = Rebuilder(
         flat.jaxpr, targets, opener, fuses, lambda _: flat_body, always, sinks_stacks=True
     )
@@ -190,7 +193,7 @@ def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
         opens = (name in PLAIN_CALLS and not _places_arrays(eqn)) or (
             is_final and is_ruled_call(eqn)
         )
-    return open_body(eqn) if opens else None
+    return open_body(eqn) if opens else without_tickets(eqn)
 
 
 def _may_join(eqn: JaxprEqn, options: Options) -> bool:

@@ -33,6 +33,8 @@ Runner = Callable[[ClosedJaxpr, Sequence[Any]], Sequence[Any]]
 class Part:
     body: ClosedJaxpr
     is_region: bool
+    must_agree: bool = False
+    """Whether another region computes one of its values too, so that both must run on the GPU."""
 
 
 def run_parts(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import jax
 import numpy as np
 from jax.extend.core import JaxprEqn
 
@@ -42,3 +43,7 @@ def wrapping(rule: Rule) -> Rule:
         return narrow(result, dtype_of(eqn.outvars[0])) if result.dtype.kind in "iu" else result
 
     return wrapped
+
+
+def has_symbolic_shape(aval: Aval) -> bool:
+    return any(map(jax.export.is_symbolic_dim, getattr(aval, "shape", ())))

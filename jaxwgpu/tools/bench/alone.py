@@ -8,7 +8,7 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
@@ -31,8 +31,21 @@ from jaxwgpu.tools.bench.whole import PUT_BYTES, ProgramCase
 
 # For Python, the driver and the staging buffers.
 _SPARE_BYTES = 2**30
+# A process that waits for its turn holds about this much at most.
+_WAITING_BYTES = 3 * 2**30
 _BALLAST_BYTES = 2**26
 _COUNTS = ("callbacks", "dispatches", "bytes_uploaded", "bytes_downloaded")
+
+
+def time_in_turns(cases: Sequence[Case], adapter: int, seconds: float) -> Iterator[dict[str, Any]]:
+    """Processes start and make their inputs side by side. Then each has the machine to itself."""
+    at_once = max(1, min(os.cpu_count() or 1, _free_bytes() // _WAITING_BYTES))
+    with ThreadPoolExecutor(at_once) as pool:
+        for group in (cases[k : k + at_once] for k in range(0, len(cases), at_once)):
+            with contextlib.ExitStack() as stack:
+                waiting = [stack.enter_context(_started(case, adapter)) for case in group]
+                wait([pool.submit(own.stdout.readline) for own in waiting], seconds)
+                yield from (_figures(process, seconds) for process in waiting)
 
 
 def time_alone(case: Case, adapter: int, seconds: float | None = None) -> dict[str, Any]:
@@ -41,19 +54,37 @@ def time_alone(case: Case, adapter: int, seconds: float | None = None) -> dict[s
     if needed > (free := _free_bytes()):
         reason = f"it needs {format_bytes(needed)} of memory, and {format_bytes(free)} is free"
         return {"skipped": reason}
+    with _started(case, adapter) as process:
+        return _figures(process, seconds)
+
+
+@contextlib.contextmanager
+def _started(case: Case, adapter: int) -> Iterator[Any]:
+    """The process prints a line when it is ready, and goes on when its input is closed."""
     command = [sys.executable, "-m", __name__, str(adapter)]
     # Otherwise a traceback ends in JAX's note on filtering, and not in the error.
     environment = os.environ | {"JAX_TRACEBACK_FILTERING": "off"}
+    pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, bufsize=0, env=environment, **pipes) as process:
+        try:
+            assert process.stdin
+            process.stdin.write(pickle.dumps(case))
+            yield process
+        finally:
+            process.kill()
+
+
+def _figures(process: subprocess.Popen[bytes], seconds: float | None) -> dict[str, Any]:
     try:
-        done = subprocess.run(
-            command, input=pickle.dumps(case), capture_output=True, env=environment, timeout=seconds
-        )
+        output, errors = process.communicate(timeout=seconds)
     except subprocess.TimeoutExpired:
+        process.kill()
         return {"error": f"stopped after {seconds:g} s"}
-    if done.returncode:
-        last_words = done.stderr.decode(errors="replace").strip().splitlines() or ["it crashed"]
-        return {"error": last_words[-1]}
-    return json.loads(done.stdout.splitlines()[-1])
+    if process.returncode:
+        return {
+            "error": (errors.decode(errors="replace").strip().splitlines() or ["it crashed"])[-1]
+        }
+    return json.loads(output.splitlines()[-1])
 
 
 def _free_bytes() -> int:
@@ -88,10 +119,11 @@ def _watched(call: Callable[[], list[np.ndarray]], case: Case) -> tuple[float, i
 
 def _measure(case: Case) -> dict[str, Any]:
     jax.block_until_ready(jw.fuse(jax.numpy.sum)(np.ones(2)))  # Loads the driver and compilers.
-    is_program, device_before = isinstance(case, ProgramCase), buffer_bytes()
-    inputs = [
-        jw.put(x) if is_program and x.nbytes > PUT_BYTES else adopted(x) for x in case.inputs()
-    ]
+    is_program, on_host = isinstance(case, ProgramCase), case.inputs()
+    print("Ready", flush=True)
+    sys.stdin.buffer.read()
+    device_before = buffer_bytes()
+    inputs = [jw.put(x) if is_program and x.nbytes > PUT_BYTES else adopted(x) for x in on_host]
     jax.block_until_ready(inputs)
     with contextlib.suppress(OSError):  # Forgets the peak of making the inputs.
         Path("/proc/self/clear_refs").write_text("5")

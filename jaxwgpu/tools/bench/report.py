@@ -108,7 +108,7 @@ def _programs(results: dict[str, Any]) -> list[str]:
                 f"the GPU: geometric mean {mean:.3g}, worst {shares[worst]:.3g} ({worst}).",
             ]
     if any(cell.endswith("?") for row in rows for cell in row):
-        lines += ["", "? marks an unchecked answer. It takes XLA and one more library that agree."]
+        lines += ["", "? marks an unchecked answer. No other library that answered agrees with it."]
     return lines
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from jaxwgpu.runtime.baselines import device_copy
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.tools.bench import data, offload, ours
-from jaxwgpu.tools.bench.alone import time_alone
+from jaxwgpu.tools.bench.alone import time_alone, time_in_turns
 from jaxwgpu.tools.bench.cases import Case, cases
 from jaxwgpu.tools.bench.measure import Figures, measure
 from jaxwgpu.tools.bench.ours import OURS
@@ -113,14 +113,16 @@ class Run:
             seconds[case].update(cross_checked(found[case]))
 
         with self._workers(chosen) as workers:
-            timed = ((case, self._alone(case)) for case in chosen)
+            in_turns = time_in_turns(chosen, self._device.adapter.index, self._peer_seconds)
+            timed = zip(chosen, in_turns, strict=True)
             self._record(OURS, len(chosen), timed, keep, seconds)
             self._time_peers("program_cases", workers, keep, seconds)
 
     def time_large(self, chosen: Sequence[Case]) -> None:
         for case in chosen:
             self.progress(f"{OURS}: {case.name}")
-            figures = _checked(case, self._alone(case), case.expected_sample)
+            alone = time_alone(case, self._device.adapter.index, self._peer_seconds)
+            figures = _checked(case, alone, case.expected_sample)
             self.results["large_cases"].append({"name": case.name} | figures)
             self._save()
 
@@ -131,9 +133,6 @@ class Run:
             self.progress(f"the cost model's choices on {cores} cores")
             self.results["choices"] += offload.time_choices(makers, scales, cores, adapter)
             self._save()
-
-    def _alone(self, case: Case) -> Figures:
-        return time_alone(case, self._device.adapter.index, self._peer_seconds)
 
     def _listed(self, stage: str, chosen: Sequence[Case]) -> _Times:
         """The part of the results in which each case's figures go."""

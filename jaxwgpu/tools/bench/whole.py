@@ -51,10 +51,11 @@ class ProgramCase(Case):
         return lambda *leaves: tuple(jax.tree.leaves(function(*structure.unflatten(leaves))))
 
     def suits(self, peer: str) -> bool:
-        is_quick = peer != "xla-cpu" or self.op in PROGRAMS or not self.is_full
-        return (peer in _REFERENCES and is_quick) or (
-            peer == "keops" and self.op in keops.FUNCTIONS
-        )
+        if peer == "keops":
+            return self.op in keops.FUNCTIONS
+        if self.is_full and self.op in OPERATIONS:
+            return peer == "xla-cuda" and self.op not in keops.FUNCTIONS  # It stores all pairs.
+        return peer in _REFERENCES
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -92,14 +93,15 @@ def program_cases(nbytes: int) -> list[Case]:
 def cross_checked(found: dict[str, Figures]) -> dict[str, Figures]:
     """Each library's figures, with whom it `agrees_with` in place of its sample.
 
-    One of each pair must be XLA. To differ from every XLA that answered is to be wrong.
+    To differ from every XLA that answered is to be wrong.
     """
     samples = {name: figures["sample"] for name, figures in found.items() if "sample" in figures}
     checked = dict(found)
     for name, sample in samples.items():
-        judges = [j for j in samples if j != name and (j in _REFERENCES or name in _REFERENCES)]
+        references = [] if name in _REFERENCES else [j for j in samples if j in _REFERENCES]
+        judges = references or [judge for judge in samples if judge != name]
         agreeing = [judge for judge in judges if agree(sample, samples[judge])]
-        if judges and not agreeing and name not in _REFERENCES:
+        if references and not agreeing:
             checked[name] = {"error": "wrong answer"}
         else:
             checked[name] = found[name] | {"agrees_with": agreeing}
@@ -109,12 +111,11 @@ def cross_checked(found: dict[str, Figures]) -> dict[str, Figures]:
 
 def agree(sample: list[list[float]], other: list[list[float]]) -> bool:
     """Scaled by the median, as the diagonal of a correlation would hide errors in the rest."""
-    is_finite = all(np.isfinite(b).all() for b in other)
-    return (
-        is_finite
-        and list(map(len, sample)) == list(map(len, other))
-        and all(
-            np.all(np.abs(np.subtract(a, b)) <= _TOLERANCE * (np.abs(b) + np.median(np.abs(b))))
-            for a, b in zip(sample, other, strict=True)
-        )
-    )
+
+    def is_close(a: list[float], b: list[float]) -> bool:
+        finite = np.abs(b)[np.isfinite(b)]  # The largest of an empty group is not.
+        if not finite.size or len(a) != len(b):
+            return False
+        return np.allclose(a, b, _TOLERANCE, _TOLERANCE * np.median(finite))
+
+    return len(sample) == len(other) and all(map(is_close, sample, other))
