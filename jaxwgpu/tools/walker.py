@@ -52,7 +52,7 @@ from jaxwgpu.frontend.put import is_resident
 from jaxwgpu.frontend.regions.control import bodies_of, shard_map_as
 from jaxwgpu.frontend.regions.find import obstacle
 from jaxwgpu.frontend.regions.wide import size_of
-from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import shape_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import ticket_p, ticketed_p, tickets_of
 from jaxwgpu.functions.fuse import FUSE_SCOPE
@@ -95,7 +95,8 @@ def _count_devices(eqn: JaxprEqn) -> int:
 
 
 def _type_of(atom: Atom) -> str:
-    return array_type(shape_of(atom), dtype_of(atom))
+    aval: Any = atom.aval
+    return array_type(aval.shape, aval.dtype)
 
 
 def _store(eqn: JaxprEqn, arrays: Iterable[Var]) -> Stored:

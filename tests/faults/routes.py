@@ -19,7 +19,10 @@ from tests.support import connection, device
 def direct(function, x, memory_limit=None):
     """A call on the caller's thread, whose exceptions keep their type."""
     computation, _ = to_computation(jax.make_jaxpr(function)(x), translate)
-    call, result = Call("test", computation, device(), memory_limit), jax.eval_shape(function, x)
+    call, result = (
+        Call("test", computation, device(), memory_limit, {}),
+        jax.eval_shape(function, x),
+    )
 
     def run(x):
         output = np.empty(result.shape, result.dtype)

@@ -42,7 +42,7 @@ def with_gradient(function):
 
 def left_in_xla(function, *args):
     *_, rest = str(jw.explain(function)(*args)).partition("In XLA:")
-    return [name for name in WITH_KERNELS if name in rest]
+    return [name for name in WITH_KERNELS if name in re.sub(r" at \S+", "", rest)]
 
 
 def check(function, *args):

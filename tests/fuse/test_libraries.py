@@ -10,6 +10,7 @@ import optax
 import pytest
 
 import jaxwgpu as jw
+from tests.fuse.fields import FIELDS
 from tests.fuse.problems import forces, k_means, log_density, sinkhorn
 from tests.support import assert_same_trees, counted, labels, noise
 
@@ -167,3 +168,11 @@ def test_an_equinox_module_is_split_as_for_jit():
     actual, profile = counted(apply, arrays, X)
     assert profile.callbacks == 1
     assert_same_trees(actual, jax.vmap(model)(X))
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("make", FIELDS)
+def test_a_program_from_another_field_is_one_callback(ran, make):
+    function, args = make(0)
+    assert_same_trees(jw.fuse(function)(*args), jax.jit(function)(*args), 1e-4)
+    assert len(ran) == 1

@@ -23,6 +23,7 @@ from tests.support import (
     in_float64,
     noise,
     run_on_device,
+    schedule,
 )
 
 TILINGS = {
@@ -73,7 +74,7 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
     if not tiling.rows_fastest:
         x = noise((5, 3, 7, 28))
     force(monkeypatch, tiling, is_split)
-    plan = planning.schedule(computation_of(lambda x: function(x, dims), x), Limits())
+    plan = schedule(computation_of(lambda x: function(x, dims), x), Limits())
     assert plan.tilings[0] is tiling
     assert (plan.kernels[0].parts is not None) == is_split
     for actual, expected in zip(run_on_device(plan, [x]), interpret(plan, [x]), strict=True):
@@ -85,7 +86,7 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
 def test_packed_loads_and_stores(shape, dims):
     x = noise(shape) > 2.5
     computation = computation_of(lambda x: [programs.MAX(x, dims), x ^ programs.MAX(x, dims)], x)
-    plan = planning.schedule(computation, Limits(threads=16))
+    plan = schedule(computation, Limits(threads=16))
     some, flipped = run_on_device(plan, [x])
     assert_equal(some, x.any(dims))
     assert_equal(flipped, (x ^ x.any(dims, keepdims=True)).ravel())
@@ -141,7 +142,7 @@ def test_a_grid_of_two_dimensions_with_surplus_workgroups(monkeypatch, dims):
     limits = Limits(threads=4, grid_side=7)
     monkeypatch.setattr(device(), "limits", replace(device().limits, grid_side=7))
     x = noise((1031, 301))
-    plan = planning.schedule(computation_of(lambda x: programs.softmax(x, dims), x), limits)
+    plan = schedule(computation_of(lambda x: programs.softmax(x, dims), x), limits)
     expected = programs.softmax_in_numpy(x.astype(np.float64), dims)
     for actual, wanted in zip(run_on_device(plan, [x]), expected, strict=True):
         assert_close(actual, wanted.ravel())
