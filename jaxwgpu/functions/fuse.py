@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
+from jax.core import Tracer
 
 from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.fused import fusing
@@ -56,7 +57,8 @@ def fuse(
             return fun(*args, **keywords)
 
         def flat() -> list[Any]:
-            leaves, structure = jax.tree.flatten(fun(*args, **keywords))
+            named = {name: _made_anew(own) for name, own in keywords.items()}
+            leaves, structure = jax.tree.flatten(fun(*map(_made_anew, args), **named))
             structures.append(structure)
             return leaves
 
@@ -65,3 +67,10 @@ def fuse(
         return jax.tree.unflatten(structures[0], results)
 
     return jax.jit(fused, **as_in_jit)
+
+
+def _made_anew(argument: Any) -> Any:
+    """A Flax NNX module can be changed only in the trace that made it. A static one is kept."""
+    leaves, structure = jax.tree.flatten(argument)
+    is_traced = any(isinstance(leaf, Tracer) for leaf in leaves)
+    return structure.unflatten(leaves) if is_traced else argument

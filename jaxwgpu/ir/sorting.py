@@ -124,14 +124,15 @@ class _Words:
     """Takes ordered words, and for each of their elements its place along every dimension."""
 
     @staticmethod
-    def of(group: Sequence[Sorted], args: Sequence[Tensor]) -> "_Words":
+    def of(group: Sequence[Sorted], args: Sequence[Tensor], *, is_stable: bool) -> "_Words":
+        """Without `is_stable`, a row of floats too long for one word may have its zeros by sign."""
         one, x = group[0], args[0]
         place, length = coordinate(one.shape, one.dim), one.shape[one.dim]
         is_lone = all(own.position == 0 for own in group) and one.keys == 1
         value: Callable[[Sorted, State, Sequence[Tensor]], Tensor]
         if is_lone and x.dtype.kind in "biu":
             words, value = [key_of(x)], lambda _, words, __: value_of(words[0], x.dtype)
-        elif is_lone and x.dtype.kind == "f" and (length <= _nans(x.dtype) or not one.is_stable):
+        elif is_lone and x.dtype.kind == "f" and (length <= _nans(x.dtype) or not is_stable):
             words = [_lone_key(x, place if length <= _nans(x.dtype) else None)]
             value = lambda _, words, __: _lone_value(words[0], x.dtype)  # noqa: E731
         else:
@@ -183,7 +184,8 @@ def resolve(results: Sequence[Tensor]) -> list[Tensor]:
 class _Sorter:
     def __init__(self, group: Sequence[Sorted], args: Sequence[Tensor]) -> None:
         self._group, self._args, self._dim = group, args, group[0].dim
-        self._own, self._length = _Words.of(group, args), group[0].shape[self._dim]
+        self._own = _Words.of(group, args, is_stable=group[0].is_stable)
+        self._length = group[0].shape[self._dim]
         self._is_long = self._length > orders.longest_row(self._own.words)
 
     def over(self, span: range) -> dict[Item, Item]:
@@ -220,26 +222,27 @@ class _Sorter:
         return orders.sort(self._own.words, self._dim)
 
     @functools.cached_property
-    def _pinned(self) -> State:
+    def _pinned(self) -> _Words:
         """Each pass of a selection computes the elements again, and must find the same."""
         size, made = self._group[0].size, in_order(self._args)
         stored = [
             x for x in made if isinstance(x, Outcome) or (isinstance(x, Reduced) and x.size < size)
         ]
-        return _Words.of(self._group, pin(self._args, stored)).words
+        return _Words.of(self._group, pin(self._args, stored), is_stable=False)
 
     def at_ranks(self, own: Sorted, places: Sequence[Tensor]) -> Tensor:
         """As `gather`."""
         shape = np.broadcast_shapes(*(place.shape for place in places))
         rows = [x.reshape((*x.shape, 1)) if x.shape else x for x in places]
         rank, rows[self._dim] = rows[self._dim], coordinate((*shape, self._length), len(shape))
-        given = self._pinned if self._is_long else self._sorted
+        kind = self._pinned if self._is_long else self._own
+        given = kind.words if self._is_long else self._sorted
         words = [gather(word, rows).broadcast_to((*shape, self._length)) for word in given]
         if self._is_long:
-            found = orders.selected(words, self._own.bits, len(shape), rank)
+            found = orders.selected(words, kind.bits, len(shape), rank)
         else:
             found = orders.picked(words, len(shape), rank)
-        return self._own.value(own, [word.reshape(shape) for word in found], places)
+        return kind.value(own, [word.reshape(shape) for word in found], places)
 
 
 def _places(user: Item, parts: Sequence[Item]) -> list[Tensor]:

@@ -21,7 +21,6 @@ SMALL_BYTES = 2**20
 # Large enough to hide the cost of a map and a submit, small enough to start overlapping soon.
 MAX_CHUNK_BYTES = 64 * 2**20
 MIN_CHUNK_BYTES = 8 * 2**20
-SHARED_BYTES = MIN_CHUNK_BYTES
 
 Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 """Device buffers, each with the host bytes that should receive its start."""
@@ -59,18 +58,13 @@ class Bus:
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted = ()) -> None:
         """Run `encoder`, which has its pass, and fetch results, the small ones in that submit."""
-        sizeable = [target for _, target in wanted if target.size > SMALL_BYTES]
-        fits_a_chunk = sum(target.size for target in sizeable) <= SHARED_BYTES
-        most = SHARED_BYTES if fits_a_chunk else SMALL_BYTES
-        small = [pair for pair in wanted if pair[1].size <= max(most, SMALL_BYTES)]
-        large = [
-            (target, source) for source, target in wanted if target.size > max(most, SMALL_BYTES)
-        ]
+        small = [pair for pair in wanted if pair[1].size <= SMALL_BYTES]
+        large = [(target, source) for source, target in wanted if target.size > SMALL_BYTES]
         with self._submitted(encoder, small):
-            for target in sizeable:
+            for target, _ in large:
                 advise_huge_pages(target)
-            if sizeable:
-                self._queue.while_busy(touch_pages(sizeable))
+            if large:
+                self._queue.while_busy(touch_pages(target for target, _ in large))
         overlap(self.fetch(*chunk) for pair in large for chunk in _chunks(*pair))
 
     def flush(self) -> None:
@@ -121,12 +115,8 @@ class Bus:
             yield self._queue.submit(encoder, stage)
             view = self._queue.view(self._queue.request(stage, total))
             self._queue.compare(view)
-            pairs = [(x, view[k : k + x.size]) for k, (_, x) in zip(starts, wanted, strict=False)]
-            if total > SMALL_BYTES:
-                overlap([copy_in_background(pairs)])
-            else:
-                for target, source in pairs:
-                    target[:] = source
+            for start, (_, target) in zip(starts, wanted, strict=False):
+                target[:] = view[start : start + target.size]
             self._queue.unmap(stage)
 
     def _copy(

@@ -26,15 +26,17 @@ fn write{{ id }}(at: u32, state: {{ State }}) {
 }
 
 //% if sweep.rowwise.is_bitonic is undefined
-// Each thread sums its own elements, and the lanes then scan those totals by doubling.
+// Each thread sums its own elements, and the lanes then scan those totals by doubling. The first
+// element joins last, as it may carry the sum of earlier blocks, beside which the rest would round.
 fn rearrange{{ id }}(thread: u32) {
     workgroupBarrier();
     let first = unbanked(thread * {{ held }}u);
     let e0 = read{{ id }}(first);
-    //% for e in range(1, held)
+    let e1 = read{{ id }}(first ^ unbanked(1u));
+    //% for e in range(2, held)
     let e{{ e }} = merge{{ id }}(e{{ e - 1 }}, read{{ id }}(first ^ unbanked({{ e }}u)));
     //% endfor
-    var total = e{{ held - 1 }};
+    var total = merge{{ id }}(e0, e{{ held - 1 }});
     var before = identity{{ id }}();
     for (var gap = 1u; gap < LANES; gap *= 2u) {
         write{{ id }}(first, total);
@@ -46,7 +48,9 @@ fn rearrange{{ id }}(thread: u32) {
         }
         workgroupBarrier();
     }
-    //% for e in range(held)
+    before = merge{{ id }}(before, e0);
+    write{{ id }}(first, before);
+    //% for e in range(1, held)
     write{{ id }}(first ^ unbanked({{ e }}u), merge{{ id }}(before, e{{ e }}));
     //% endfor
     workgroupBarrier();

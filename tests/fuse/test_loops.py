@@ -78,8 +78,11 @@ def root(x, w):
     def solve(f, y):
         return lax.fori_loop(0, 30, lambda _, y: y - f(y), y)
 
+    def by_steps(f, b):
+        return solve(lambda y: f(y) - b, b)
+
     def solve_linear(f, b):
-        return bicgstab(f, b, tol=1e-7)[0]
+        return lax.custom_linear_solve(f, b, by_steps, by_steps)
 
     return lax.custom_root(excess, jnp.zeros(5), solve, solve_linear)
 
