@@ -22,7 +22,7 @@ from jaxwgpu.frontend.callbacks import callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import REGION, expand, final_parts, planner_of
-from jaxwgpu.frontend.offload.machine import Machine, gpu_seconds
+from jaxwgpu.frontend.offload.machine import Machine, bus_seconds, gpu_seconds
 from jaxwgpu.frontend.offload.xla import nbytes_of, xla_bytes, xla_seconds
 from jaxwgpu.frontend.options import AGREEING, Options
 from jaxwgpu.frontend.regions.find import Fusing
@@ -179,7 +179,7 @@ class Choice:
                 sharers, total = sharers_of(jaxpr), sum(nbytes_of(jaxpr.invars[k]) for k in inputs)
                 for k in inputs:
                     share = nbytes_of(var := jaxpr.invars[k]) / total / sharers.get(k, 1)
-                    seconds = share * planner.usual.traffic()[0] / speeds.upload
+                    seconds = bus_seconds(share * planner.usual.traffic()[0], speeds.upload)
                     if var in positions:
                         uploads[positions[var]] = uploads.get(positions[var], 0) + seconds
                     else:

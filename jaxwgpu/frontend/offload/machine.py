@@ -19,6 +19,8 @@ class Speeds:
     """The seconds for a callback that does nothing."""
     dispatch: float
     """The seconds to encode one, which the GPU overlaps with running the last."""
+    buffer: float
+    """The seconds to lease one, and bind it."""
     look: float
     """The seconds to wait for the GPU, and read a flag."""
     instructions: float
@@ -33,13 +35,15 @@ class Speeds:
 
 # Only the first are measured, on an H100. A laptop's have a tenth to a thirtieth of its arithmetic,
 # share the CPU's memory, and copy to it with fewer cores. Their drivers wake later, to save power.
-_INTEGRATED = Speeds(8e-4, 15e-6, 4e-4, 1e12, 2**12, 5e10, 6e9, 3e9)
+_INTEGRATED = Speeds(8e-4, 2e-5, 3e-5, 6e-4, 1e12, 2**12, 5e10, 1e10, 6e9)
 SPEEDS = {
-    "discrete": Speeds(5e-4, 9e-6, 2e-4, 3e13, 2**16, 2.5e12, 2e10, 2e9),
+    "discrete": Speeds(4e-4, 14e-6, 3e-5, 4e-4, 2e13, 2**16, 2.5e12, 3e10, 2e10),
     "integrated": _INTEGRATED,
     "other": _INTEGRATED,
-    "software": Speeds(5e-4, 1e-4, 2e-4, 3e9, 1, 2e9, 4e9, 2e9),
+    "software": Speeds(5e-4, 1e-4, 3e-5, 2e-4, 3e9, 1, 2e9, 8e9, 6e9),
 }
+# A smaller transfer has fewer threads, and less to overlap. At this size it runs at half speed.
+HALF_SPEED_BYTES = 48 * 2**20
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,15 @@ class Machine:
 def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
     """For a whole call, but for its uploads."""
     plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
-    runs = sum(count * (speeds.look + _seconds(own.steps, own, speeds)) for own, count in plans)
-    return speeds.call - speeds.look + runs + chosen.traffic()[1] / speeds.download
+    runs = sum(
+        count * (speeds.look + len(own.used) * speeds.buffer + _seconds(own.steps, own, speeds))
+        for own, count in plans
+    )
+    return speeds.call - speeds.look + runs + bus_seconds(chosen.traffic()[1], speeds.download)
+
+
+def bus_seconds(nbytes: float, speed: float) -> float:
+    return (nbytes + math.sqrt(nbytes * HALF_SPEED_BYTES)) / speed
 
 
 def _seconds(steps: Steps, plan: Plan, speeds: Speeds) -> float:

@@ -9,7 +9,8 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxprs_in_params
 
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed
 from jaxwgpu.frontend.flatten import Atom, flatten, open_body, variables
-from jaxwgpu.frontend.regions.wide import size_of
+from jaxwgpu.frontend.regions.control import bodies_of
+from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.indexing import GATHERS
@@ -20,34 +21,38 @@ from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.ir.flow import USUAL_STEPS
 
 # Nanoseconds of one core, for each element of each kind of work. They are fitted to the
-# benchmark's programs on a Xeon, at the sizes where a GPU starts to pay.
+# benchmark's programs and a dozen single operations on a Xeon, at the sizes where a GPU starts to
+# pay. They lean low, so that an error costs a missed gain rather than a loss.
 NANOSECONDS = {
-    "arithmetic": 0.05,
-    "vector function": 0.5,
-    "scalar function": 6.0,
-    "reduction": 0.2,
-    "search": 1.0,
-    "product": 0.03,
-    "gather": 0.5,
-    "scatter": 1.5,
-    "sort": 8.0,
-    "prefix": 2.0,
-    "window": 0.5,
-    "threefry": 5.0,
-    "byte in cache": 0.05,
-    "byte in memory": 0.3,
+    "arithmetic": 0.06,
+    "vector function": 0.12,
+    "scalar function": 7.0,
+    "reduction": 0.12,
+    "search": 0.3,
+    "top_k": 3.3,
+    "product": 0.019,
+    "gather": 0.7,
+    "scatter": 0.5,
+    "sort": 15.0,
+    "prefix": 1.6,
+    "window": 0.4,
+    "threefry": 11.0,
+    "byte in cache": 0.16,
+    "byte in memory": 0.24,
 }
-# XLA gives these to one core.
-SERIAL = ("scatter",)
-# It wakes another core for each so many nanoseconds of work, and n cores do the work of n to this.
-GRAIN, SCALING = 100_000, 0.8
+# A core sorts whole rows, and this many elements or more.
+SORT_SHARE = 2**15
+# XLA wakes another core for each so many nanoseconds of work, and n cores do the work of n to this.
+GRAIN, SCALING = 110_000, 0.8
 # A larger array leaves the cache, and its pages are fresh from the system at every call.
 CACHED_BYTES = 2**24
 
-_VECTOR_FUNCTIONS = ("exp", "exp2", "log", "tanh", "logistic", "div", "sqrt", "rsqrt", "erf")
+_VECTOR_FUNCTIONS = (
+    *("exp", "exp2", "log", "tanh", "logistic", "div", "sqrt", "rsqrt", "erf", "sin", "cos"),
+)
 _SCALAR_FUNCTIONS = (
     *("pow", "log1p", "expm1", "cbrt", "rem", "erfc", "erf_inv", "lgamma", "digamma"),
-    *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh"),
+    *("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh"),
 )
 _UNSTORED = {*MOVEMENT, *ELEMENTWISE, *GATHERS, *RANDOM}
 
@@ -55,11 +60,12 @@ _UNSTORED = {*MOVEMENT, *ELEMENTWISE, *GATHERS, *RANDOM}
 class Work(NamedTuple):
     kind: str
     elements: float
+    most_cores: float = math.inf
     repeats: int = 1
 
     def seconds(self, cores: int) -> float:
         alone = self.elements * NANOSECONDS[self.kind]
-        busy = 1 if self.kind in SERIAL else min(cores, 1 + alone / GRAIN)
+        busy = min(cores, self.most_cores, 1 + alone / GRAIN)
         return self.repeats * alone / busy**SCALING / 1e9
 
 
@@ -119,23 +125,41 @@ def peak_bytes(jaxpr: Jaxpr, in_bodies: Callable[[JaxprEqn], int]) -> int:
     return peak
 
 
-def work_in(jaxpr: Jaxpr) -> Iterator[Work]:
+def work_in(jaxpr: Jaxpr, steps: int = 1, shared: int = 0) -> Iterator[Work]:
+    """In a loop's body, what needs only the first `shared` operands is done once."""
     flat = _flat(jaxpr)
-    for nbytes in map(nbytes_of, stored(flat)):
-        yield Work("byte in cache" if nbytes <= CACHED_BYTES else "byte in memory", nbytes)
+    kept = stored(flat) - _maybe_fused(flat)
+    changing = set(flat.invars[len(flat.invars) - len(jaxpr.invars) + shared :])
     for eqn in flat.eqns:
+        sizes = (nbytes_of(var) for var in eqn.outvars if var in kept)
+        own = [Work("byte in cache" if n <= CACHED_BYTES else "byte in memory", n) for n in sizes]
         if eqn.primitive.name in CONTROL_FLOW:
-            yield from _work_of_control(eqn)
+            own += _work_of_control(eqn)
         elif eqn.primitive.name not in MOVEMENT:
-            yield _work_of(eqn)
+            own.append(_work_of(eqn))
+        if not changing.isdisjoint(variables(eqn.invars)):
+            changing.update(eqn.outvars)
+            own = [work._replace(repeats=work.repeats * steps) for work in own]
+        yield from own
+
+
+def _maybe_fused(jaxpr: Jaxpr) -> set[Var]:
+    """What only plain reductions take. Some releases of XLA store none of it, unless it is wide."""
+    sums = [eqn for eqn in jaxpr.eqns if eqn.primitive.name.startswith("reduce_")]
+    others = (eqn for eqn in jaxpr.eqns if not eqn.primitive.name.startswith("reduce_"))
+    taken = {var for eqn in others for var in variables(eqn.invars)}
+    reduced = {var for eqn in sums for var in variables(eqn.invars)}
+    return reduced - taken - wide_variables(jaxpr.eqns) - set(variables(jaxpr.outvars))
 
 
 def _work_of_control(eqn: JaxprEqn) -> list[Work]:
-    bodies = [list(work_in(body)) for body in jaxprs_in_params(eqn.params)]
     if eqn.primitive.name == "cond":
-        return max(bodies, key=lambda body: sum(own.seconds(1) for own in body))
+        arms = [list(work_in(body)) for body in jaxprs_in_params(eqn.params)]
+        return max(arms, key=lambda arm: sum(own.seconds(1) for own in arm))
     steps = eqn.params.get("length", USUAL_STEPS)
-    return [own._replace(repeats=own.repeats * steps) for body in bodies for own in body]
+    bodies = [(body.jaxpr, len(shared)) for body, shared in bodies_of(eqn)]
+    bodies = bodies or [(body, 0) for body in jaxprs_in_params(eqn.params)]
+    return [own for body, shared in bodies for own in work_in(body, steps, shared)]
 
 
 def _work_of(eqn: JaxprEqn) -> Work:
@@ -149,12 +173,19 @@ def _work_of(eqn: JaxprEqn) -> Work:
         return max(Work("product", terms), Work("reduction", largest), key=lambda w: w.seconds(1))
     if name in GATHERS:
         return Work("gather", result)
+    if name.startswith("scatter"):  # It adds a row of updates by vectors.
+        return Work("scatter", size_of(eqn.invars[1]) + size_of(eqn.invars[2]) / 8, most_cores=1)
     if name in SCATTERS:
-        is_scatter = name.startswith("scatter")
-        return Work("scatter" if is_scatter else "gather", size_of(eqn.invars[1 + is_scatter]))
+        return Work("gather", size_of(eqn.invars[1]))
     if name == "sort":
-        length = shape_of(eqn.invars[0])[params["dimension"]]
-        return Work("sort", largest * math.log2(max(1, length)))
+        length = max(1, shape_of(eqn.invars[0])[params["dimension"]])
+        return Work("sort", largest * math.log2(length), max(1, largest / max(length, SORT_SHARE)))
+    if name in CUMULATIVE:
+        return Work(
+            "prefix", largest, max(1, largest / max(1, shape_of(*eqn.invars)[params["axis"]]))
+        )
+    if name.endswith("top_k"):
+        return Work("top_k", largest, most_cores=1)
     if name in WINDOWS:
         pooled = min(map(size_of, (*eqn.invars, *eqn.outvars)))
         return Work("window", pooled * math.prod(params["window_dimensions"]))
@@ -164,8 +195,7 @@ def _work_of(eqn: JaxprEqn) -> Work:
 def _kind_of(name: str) -> str:
     kinds = {
         "threefry": ("threefry2x32",),
-        "search": ("argmax", "argmin", "top_k", "approx_top_k"),
-        "prefix": CUMULATIVE,
+        "search": ("argmax", "argmin"),
         "vector function": _VECTOR_FUNCTIONS,
         "scalar function": _SCALAR_FUNCTIONS,
         "arithmetic": _UNSTORED,
