@@ -52,6 +52,7 @@ def _merge_run(
             kernels.insert(0, _storing(kernel, wanted))
             wanted |= kernels[0].reads
     kernels = [own for kernel in kernels for own in _row_by_row(kernel, kernels, buffers)]
+    kernels = [own for kernel in kernels for own in _like_a_sibling(kernel, kernels, buffers)]
     # A kernel joins only one of those that it needs. The second round brings in the others.
     merged = _merge_in_order(kernels, outputs, buffers, limits)
     merged = _merge_in_order(merged, outputs, buffers, limits)
@@ -74,6 +75,23 @@ def _row_by_row(kernel: Kernel, run: Sequence[Kernel], buffers: Buffers) -> list
             is_whole = len(known) == len(kernel.rows + kernel.columns)
             if is_whole and crossing and set(host.columns) <= set(map(known.get, kernel.columns)):
                 return peel(kernel, crossing, buffers)
+    return [kernel]
+
+
+def _like_a_sibling(kernel: Kernel, run: Sequence[Kernel], buffers: Buffers) -> list[Kernel]:
+    """Sum all pairs by rows first if another kernel does, as a loss's gradient's do."""
+    if kernel.rows or not kernel.loops or kernel.by_key or kernel.rowwise or kernel.shortlist:
+        return [kernel]
+    for host in (own for own in run if own.loops and own.rows and own.columns):
+        if (
+            extent(host.rows + host.columns) == extent(kernel.columns)
+            and kernel.reads <= host.reads
+        ):
+            for own, load in itertools.product(host.loads, kernel.loads):
+                known = _matching_axes(load.at, own.at) if load.buffer == own.buffer else {}
+                crossing = tuple(axis for axis in kernel.columns if known.get(axis) in host.rows)
+                if extent(crossing) == extent(host.rows):
+                    return peel(kernel, crossing, buffers)
     return [kernel]
 
 

@@ -9,6 +9,7 @@ from jaxwgpu.ir.flow import Repeat, nested
 from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.tools.bench.programs import expanded_distances
 from tests.fuse.problems import log_density, squared_distances
 from tests.support import emit_plan, record_plans
 
@@ -129,3 +130,15 @@ def test_each_submit_of_a_huge_product_is_short(monkeypatch):
     jw.fuse(jnp.matmul).lower(x, x)
     works = [shader.work for shader in emit_plan(plans[0], Limits())]
     assert max(works) <= Limits.submit_work < 5000**3 <= sum(works)
+
+
+def test_a_loss_over_pairs_shares_its_pass_with_its_gradient(monkeypatch):
+    def loss(x, y):
+        return jnp.exp(-expanded_distances(x, y)).sum()
+
+    def passes(function):
+        plans = record_plans(monkeypatch)
+        jw.fuse(function).lower(*(jax.ShapeDtypeStruct((n, 64), "float32") for n in (3000, 2000)))
+        return sum(bool(kernel.loops) for kernel in plans[0].kernels)
+
+    assert passes(jax.value_and_grad(loss)) == passes(jax.grad(loss))

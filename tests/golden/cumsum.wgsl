@@ -294,13 +294,14 @@ fn write0(at: u32, state: State0) {
     row0_0[at] = f32(state.f0);
 }
 
-// Each thread sums its own elements, and the lanes then scan those totals by doubling.
+// Each thread sums its own elements, and the lanes then scan those totals by doubling. The first
+// element joins last, as it may carry the sum of earlier blocks, beside which the rest would round.
 fn rearrange0(thread: u32) {
     workgroupBarrier();
     let first = unbanked(thread * 2u);
     let e0 = read0(first);
-    let e1 = merge0(e0, read0(first ^ unbanked(1u)));
-    var total = e1;
+    let e1 = read0(first ^ unbanked(1u));
+    var total = merge0(e0, e1);
     var before = identity0();
     for (var gap = 1u; gap < LANES; gap *= 2u) {
         write0(first, total);
@@ -312,7 +313,8 @@ fn rearrange0(thread: u32) {
         }
         workgroupBarrier();
     }
-    write0(first ^ unbanked(0u), merge0(before, e0));
+    before = merge0(before, e0);
+    write0(first, before);
     write0(first ^ unbanked(1u), merge0(before, e1));
     workgroupBarrier();
 }
@@ -444,12 +446,13 @@ fn write0(at: u32, state: State0) {
     row0_0[at] = f32(state.f0);
 }
 
-// Each thread sums its own elements, and the lanes then scan those totals by doubling.
+// Each thread sums its own elements, and the lanes then scan those totals by doubling. The first
+// element joins last, as it may carry the sum of earlier blocks, beside which the rest would round.
 fn rearrange0(thread: u32) {
     workgroupBarrier();
     let first = unbanked(thread * 16u);
     let e0 = read0(first);
-    let e1 = merge0(e0, read0(first ^ unbanked(1u)));
+    let e1 = read0(first ^ unbanked(1u));
     let e2 = merge0(e1, read0(first ^ unbanked(2u)));
     let e3 = merge0(e2, read0(first ^ unbanked(3u)));
     let e4 = merge0(e3, read0(first ^ unbanked(4u)));
@@ -464,7 +467,7 @@ fn rearrange0(thread: u32) {
     let e13 = merge0(e12, read0(first ^ unbanked(13u)));
     let e14 = merge0(e13, read0(first ^ unbanked(14u)));
     let e15 = merge0(e14, read0(first ^ unbanked(15u)));
-    var total = e15;
+    var total = merge0(e0, e15);
     var before = identity0();
     for (var gap = 1u; gap < LANES; gap *= 2u) {
         write0(first, total);
@@ -476,7 +479,8 @@ fn rearrange0(thread: u32) {
         }
         workgroupBarrier();
     }
-    write0(first ^ unbanked(0u), merge0(before, e0));
+    before = merge0(before, e0);
+    write0(first, before);
     write0(first ^ unbanked(1u), merge0(before, e1));
     write0(first ^ unbanked(2u), merge0(before, e2));
     write0(first ^ unbanked(3u), merge0(before, e3));

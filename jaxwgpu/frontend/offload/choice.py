@@ -7,6 +7,7 @@ compiled, and a callback that moves nothing picks one:
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -34,7 +35,6 @@ from jaxwgpu.frontend.sharding.shards import has_shards
 from jaxwgpu.frontend.tickets import sharers_of
 from jaxwgpu.runtime.counters import note_unused
 from jaxwgpu.runtime.device import Device
-from jaxwgpu.runtime.host import as_bytes
 
 # XLA may take this share of the host's memory for one region.
 MEMORY_SHARE = 1 / 4
@@ -86,9 +86,12 @@ class Choice:
         wanted = sorted(self.may_be_put.intersection(from_put.estimate().uploads))
         large = [k for k in wanted if not is_key(operands[k])]
 
+        @functools.cache
+        def suffice(are_put: tuple[bool, ...]) -> bool:
+            return self.route(set(itertools.compress(large, are_put))) is from_put
+
         def answer(arrays: Sequence[np.ndarray]) -> bool:
-            found = map(self._device.residents.find, map(as_bytes, arrays))
-            return self.route({k for k, own in zip(large, found, strict=True) if own}) is from_put
+            return suffice(tuple(self._device.residents.find(x) is not None for x in arrays))
 
         is_put = ask_p.bind(*(operands[k] for k in large), answer=answer)
         return jax.lax.cond(is_put, from_put.run, from_host.run, *operands)

@@ -39,6 +39,7 @@ NANOSECONDS = {
     "threefry": 11.0,
     "byte in cache": 0.16,
     "byte in memory": 0.24,
+    "byte of an operand": 0.04,
 }
 # A core sorts whole rows, and this many elements or more.
 SORT_SHARE = 2**15
@@ -70,7 +71,9 @@ class Work(NamedTuple):
 
 
 def xla_seconds(body: ClosedJaxpr, cores: int) -> float:
-    return sum(own.seconds(cores) for own in work_in(body.jaxpr))
+    uncached = max(0, sum(map(nbytes_of, body.jaxpr.invars)) - 4 * CACHED_BYTES)
+    work = [Work("byte of an operand", uncached), *work_in(body.jaxpr)]
+    return sum(own.seconds(cores) for own in work)
 
 
 def xla_bytes(jaxpr: Jaxpr) -> int:
