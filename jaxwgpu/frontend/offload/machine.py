@@ -69,11 +69,9 @@ class Machine:
 def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
     """For a whole call, but for its uploads."""
     plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
-    runs = sum(
-        count * (speeds.look + len(own.used) * speeds.buffer + _seconds(own.steps, own, speeds))
-        for own, count in plans
-    )
-    return speeds.call - speeds.look + runs + bus_seconds(chosen.traffic()[1], speeds.download)
+    runs = sum(count * _seconds(own.steps, own, speeds) for own, count in plans)
+    fixed = speeds.call + speeds.buffer * sum(len(own.used) for own, _ in plans)
+    return fixed + runs + bus_seconds(chosen.traffic()[1], speeds.download)
 
 
 def bus_seconds(nbytes: float, speed: float) -> float:
