@@ -7,7 +7,8 @@ It expands to ordinary JAX code in which two more primitives stand, each for a b
                                                           jaxwgpu_callback[reduce_max]
 
 A `callback_p` runs its body in WGSL. A `fallback_p` leaves it to XLA, and says why. Nothing
-transforms an expansion, so neither needs any rule but its lowering.
+transforms an expansion, so neither needs any rule but its lowering. A region comes here by way of
+`offload/choice.py`.
 """
 
 import functools

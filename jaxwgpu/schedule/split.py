@@ -39,9 +39,19 @@ def split(
     Only the first sweep is split; the caller splits what remains in its turn.
     """
     left = (parts.axis,) if parts.axis.size > 1 else ()
+    if not left and kernel.shortlist and _stores_its_states(kernel):
+        return replace(kernel, parts=parts), []
     layout = left + kernel.rows if rows_fastest else kernel.rows + left
     first, rest = in_two_stages(kernel, left, layout, buffers)
     return replace(first, parts=parts), rest
+
+
+def _stores_its_states(kernel: Kernel) -> bool:
+    """Whether it is a first stage as it stands. A shortlist's states are too large to copy."""
+    reduces = sweeps(kernel)[0].items()
+    fields = [(at, k) for at, reduce in reduces for k in range(len(reduce.monoid.dtypes))]
+    stored = (kernel.nodes[store.value] for store in kernel.stores)
+    return fields == [isinstance(x, Field) and (x.of, x.position) for x in stored]
 
 
 def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kernel]:

@@ -109,7 +109,7 @@ def test_a_small_gradient_from_outside_makes_no_callback(monkeypatch):
 @pytest.mark.parametrize("outer", [lambda f: f, jax.jit, lambda f: jax.jit(jax.checkpoint(f))])
 def test_one_compiled_function_chooses_by_what_is_put(monkeypatch, outer):
     pretend(monkeypatch, Machine("discrete", 1, 2**34), upload=1e6)
-    host, function = noise((4096, 1024)), outer(jw.fuse(row_sums))
+    host, function = noise((8192, 1024)), outer(jw.fuse(row_sums))
     for x, callbacks in [(host, 0), (jw.put(host), 1), (host, 0)]:
         actual, profile = counted(function, x)
         assert profile.callbacks == jw.explain(function)(x).callbacks == callbacks

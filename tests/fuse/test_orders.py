@@ -208,3 +208,10 @@ def test_a_row_too_long_to_gather_from_is_left_to_xla():
     x = noise(300_000)
     with jw.options(memory_limit="1MiB"):
         assert_same_trees(jw.fuse(lax.sort)((x, -x)), lax.sort((x, -x)))
+
+
+@pytest.mark.once
+def test_the_ten_nearest_of_a_million_points_hold_their_lists_once(monkeypatch):
+    plans, points = record_plans(monkeypatch), jax.ShapeDtypeStruct((10**6, 3), "float32")
+    jw.fuse(lambda x, y: lax.top_k(-distances(x, y), 10)[1]).lower(points, points)
+    assert plans[0].nbytes < 140 * 2**20

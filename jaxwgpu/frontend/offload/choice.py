@@ -40,6 +40,8 @@ from jaxwgpu.runtime.device import Device
 MEMORY_SHARE = 1 / 4
 # Either estimate may be off, so the GPU must seem this many times as fast.
 MARGIN = 1.25
+# The seconds that `put` must save. Asking whether it can takes about a quarter of this.
+WORTH_ASKING = 6e-4
 
 NAMED, ALWAYS = "a named function asks for it", 'offload="always" asks for it'
 NO_FALLBACK = 'fallback="error" asks for it'
@@ -141,7 +143,12 @@ class Choice:
         if not self.demand and (is_short or self._machine.kind == "software"):
             return self.xla, self.xla
         routes = self._on_gpu if self.demand else [self.xla, *self._on_gpu]
-        return self._quickest(routes, ()), self._quickest(routes, self.may_be_put)
+        from_host, from_put = self._quickest(routes, ()), self._quickest(routes, self.may_be_put)
+        if from_host is not self.xla:
+            return from_host, from_put
+        # Asking slows XLA's route, so there must be something to gain.
+        gain = from_host.estimate().fixed - from_put.estimate().seconds(self.may_be_put)
+        return from_host, from_put if gain > WORTH_ASKING else from_host
 
     def _quickest(self, routes: Sequence[Route], resident: Container[int]) -> Route:
         def seconds(route: Route) -> float:
