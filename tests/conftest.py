@@ -10,6 +10,9 @@ os.environ["JAXWGPU_FALLBACK"] = "error"
 # Most of the tests' time goes to Mesa's software adapters compiling kernels that run once.
 os.environ.setdefault("LP_NATIVE_VECTOR_WIDTH", "128")
 os.environ.setdefault("GALLIVM_PERF", "nopt")
+# Much of the rest would go to optimising references, and to compiling modules in new processes.
+jax.config.update("jax_disable_most_optimizations", True)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 if "JAX_PLATFORMS" not in os.environ:
     os.environ["JAX_PLATFORMS"] = "cpu"
     jax.config.update("jax_platforms", "cpu")

@@ -1,7 +1,7 @@
 """What `explain` advises. A test follows each piece, and sees that it helps."""
 
 from jaxwgpu.frontend.offload.choice import ALWAYS, NAMED, NO_FALLBACK
-from jaxwgpu.frontend.offload.machine import Speeds
+from jaxwgpu.frontend.offload.machine import Speeds, bus_seconds
 from jaxwgpu.tools.display.text import format_seconds
 from jaxwgpu.tools.explanation import Region, Verdict
 
@@ -28,7 +28,8 @@ def for_callback(
             "It takes an earlier call's result, which goes to the host and back. `fuse` the "
             "function that makes both calls."
         )
-    bus = region.bytes_uploaded / speeds.upload + region.bytes_downloaded / speeds.download
+    bus = bus_seconds(region.bytes_uploaded, speeds.upload)
+    bus += bus_seconds(region.bytes_downloaded, speeds.download)
     notes = []
     if verdict.reason in _TO_LET_GO and verdict.in_xla < speeds.call + bus:
         is_small = bus < speeds.call
@@ -38,6 +39,6 @@ def for_callback(
             else "moves much data for its work"
         )
         notes.append(f"XLA will probably be faster: this {cause}. {_TO_LET_GO[verdict.reason]}")
-    if bytes_to_put / speeds.upload > speeds.call:
+    if bus_seconds(bytes_to_put, speeds.upload) > speeds.call:
         notes.append(f"{'Or ' * bool(notes)}`put` the arguments that are used again.")
     return " ".join(notes) or None

@@ -9,11 +9,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+import jaxwgpu as jw
 from jaxwgpu.frontend.lowering import to_computation
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.runtime import buffers, host, transfer
 from jaxwgpu.runtime.call import Call
-from tests.support import connection, device
+from tests.support import assert_close, connection, device, in_float64, noise
+
+X = noise((1024, 512))
+ONES = np.ones(1000, np.float32)
 
 
 def direct(function, x, memory_limit=None):
@@ -79,3 +83,7 @@ def routes():
         "streamed": route(large, is_staged=True, memory_limit=2**17),
         "streamed and mapped": route(large, memory_limit=2**17),
     }
+
+
+def still_works(x=X):
+    assert_close(jw.softmax(x), in_float64("softmax", X, 1))

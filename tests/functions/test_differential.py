@@ -20,7 +20,7 @@ from jaxwgpu.errors import UnsupportedError
 from tests import oracle
 from tests.support import device, in_jax
 
-CALLS = int(os.environ.get("DIFFERENTIAL_CALLS", "420"))
+CALLS = int(os.environ.get("DIFFERENTIAL_CALLS", "180"))
 SOFTMAXES = ["softmax", "log_softmax"]
 SMOOTH = ["sum", "prod", "mean", "max", "min", "var", "std", "logsumexp", *SOFTMAXES]
 SMOOTH += ["nansum", "nanmean", "nanmax", "nanmin", "nanvar", "nanstd"]

@@ -5,16 +5,23 @@ import sys
 
 import pytest
 
-from tests.support import python
+from tests.support import ROOT, python
 
 
+@pytest.mark.once
 def test_four_devices():
-    """Alone: JAX_NUM_CPU_DEVICES=4 pytest tests/sharding/on_four_devices.py"""
+    """Alone: JAX_NUM_CPU_DEVICES=4 pytest tests/sharding/*_on_four_devices.py"""
     result = python(
-        *("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/sharding/on_four_devices.py"),
+        *(
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            *map(str, ROOT.glob("tests/*/*_on_four_*.py")),
+        ),
         JAX_NUM_CPU_DEVICES="4",
         JAX_PLATFORMS="cpu",
-        JAX_DISABLE_MAX_OPTIMIZATIONS="1",
     )
     assert result.returncode == 0, result.stdout + result.stderr
 

@@ -37,7 +37,7 @@ def test_put_is_not_advised_for_what_xla_makes(monkeypatch):
 
 def test_put_brings_a_region_to_the_gpu(monkeypatch):
     pretend(monkeypatch, Machine("discrete", 1, 2**34), upload=1e6)
-    x, function = noise((4096, 1024)), jw.fuse(squares)
+    x, function = noise((8192, 1024)), jw.fuse(squares)
     (before, slow), (after, quick) = (advised(PUT, function, own) for own in (x, jw.put(x)))
     assert before and not after
     assert (slow.callbacks, quick.callbacks) == (0, 1)
