@@ -47,7 +47,7 @@ fn carry_of(a: i32, b: i32) -> i32 {
 //% endif
 
 fn slot_of(key: u32, seat: u32) -> u32 {
-    return {{ "(key * 0x9e3779b9u >> 16u) % SLOTS" if table.is_hashed else "key" }} * SEATS + seat;
+    return {{ "((key * 0x9e3779b9u) >> 16u) % SLOTS" if table.is_hashed else "key" }} * SEATS + seat;
 }
 
 fn merge_into_result(row0: Row, {{ key_axis }}: u32, state: State0) {

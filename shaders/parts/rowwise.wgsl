@@ -63,7 +63,7 @@ fn other{{ id }}(a: {{ State }}, b: {{ State }}, one: {{ State }}) -> {{ State }
 
 // Inverting the bits of its elements turns a run that must fall into one that must rise.
 fn turned{{ id }}(a: {{ State }}, start: u32, level: u32) -> {{ State }} {
-    let falls = (start % {{ columns.span }}u >> level) & 1u;
+    let falls = ((start % {{ columns.span }}u) >> level) & 1u;
     return {{ State }}({% for type in sweep.state.types %}a.f{{ loop.index0 }} ^ ({{ type }}(0) - {{ type }}(falls)), {% endfor %});
 }
 
@@ -89,7 +89,7 @@ fn rearrange{{ id }}(thread: u32) {
     for (var level = {{ row_bits if sweep.rowwise.is_bitonic else held_bits + 1 }}u; level <= {{ row_bits }}u; level++) {
         for (var bits = level; bits > 0u; bits -= min(bits, {{ held_bits }}u)) {
             let low = bits - min(bits, {{ held_bits }}u);
-            let start = (thread >> low << (low + {{ held_bits }}u)) | (thread & ((1u << low) - 1u));
+            let start = ((thread >> low) << (low + {{ held_bits }}u)) | (thread & ((1u << low) - 1u));
             let at0 = unbanked(start);
             //% for step in halvings(held) | reverse
             let apart{{ step }} = unbanked({{ step }}u << low);

@@ -292,7 +292,7 @@ const NO_KEY = 0xffffffffu;
 var<workgroup> table0: array<atomic<i32>, 2048>;
 var<workgroup> owners: array<atomic<u32>, 2048>;
 fn slot_of(key: u32, seat: u32) -> u32 {
-    return (key * 0x9e3779b9u >> 16u) % SLOTS * SEATS + seat;
+    return ((key * 0x9e3779b9u) >> 16u) % SLOTS * SEATS + seat;
 }
 
 fn merge_into_result(row0: Row, key: u32, state: State0) {
@@ -769,7 +769,7 @@ fn carry_of(a: i32, b: i32) -> i32 {
 }
 
 fn slot_of(key: u32, seat: u32) -> u32 {
-    return (key * 0x9e3779b9u >> 16u) % SLOTS * SEATS + seat;
+    return ((key * 0x9e3779b9u) >> 16u) % SLOTS * SEATS + seat;
 }
 
 fn merge_into_result(row0: Row, key: u32, state: State0) {

@@ -116,7 +116,7 @@ fn other0(a: State0, b: State0, one: State0) -> State0 {
 
 // Inverting the bits of its elements turns a run that must fall into one that must rise.
 fn turned0(a: State0, start: u32, level: u32) -> State0 {
-    let falls = (start % 512u >> level) & 1u;
+    let falls = ((start % 512u) >> level) & 1u;
     return State0(a.f0 ^ (u32(0) - u32(falls)), a.f1 ^ (u32(0) - u32(falls)), );
 }
 
@@ -171,7 +171,7 @@ fn rearrange0(thread: u32) {
     for (var level = 4u; level <= 9u; level++) {
         for (var bits = level; bits > 0u; bits -= min(bits, 3u)) {
             let low = bits - min(bits, 3u);
-            let start = (thread >> low << (low + 3u)) | (thread & ((1u << low) - 1u));
+            let start = ((thread >> low) << (low + 3u)) | (thread & ((1u << low) - 1u));
             let at0 = unbanked(start);
             let apart1 = unbanked(1u << low);
             let at1 = at0 ^ apart1;
