@@ -1,4 +1,5 @@
 import importlib.util
+import itertools
 import json
 import math
 import sys
@@ -7,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 
-from jaxwgpu.tools.bench import alone, data, report, summary, timing, whole, worker
+from jaxwgpu.tools.bench import alone, data, offload, report, summary, timing, whole, worker
 from jaxwgpu.tools.bench.cases import cases
 from jaxwgpu.tools.bench.fused import keops_cases, large_cases
 from jaxwgpu.tools.bench.measure import adopted
@@ -208,3 +209,9 @@ def test_the_choices_are_timed_summarised_and_drawn(tmp_path, capsys):
     for point in json.loads((tmp_path / "saved").read_text())["choices"]:
         assert point["callbacks"]["always put"] == 1 and point["callbacks"]["auto put"] == 0
     assert (tmp_path / "offload.svg").exists()
+
+
+def test_each_way_follows_every_other_as_often():
+    order = [way for turn in range(4) for way in offload.in_turn("abcde", turn)]
+    pairs = itertools.pairwise([*order, order[0]])
+    assert sorted(pairs) == list(itertools.permutations("abcde", 2))

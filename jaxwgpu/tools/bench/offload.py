@@ -24,7 +24,7 @@ SCALES = (-0.25, 0, 0.15, 0.3, 0.5, 1)
 FEW_CORES = 4
 PLACES = ("host", "put")
 # The ways take turns of this length, so that a slow moment of the machine's favours none.
-_TURN_SECONDS, _ROUNDS = 0.006, 5
+_TURN_SECONDS, _ROUNDS = 0.004, 8
 
 Maker = Callable[[float], tuple[Callable[..., Any], Any]]
 Point = dict[str, Any]
@@ -94,6 +94,15 @@ def _time() -> list[Point]:
     return [{"scale": scale} | _compare(calls) for scale, calls in _prepared.items()]
 
 
+def in_turn(ways: Sequence[str], turn: int) -> list[str]:
+    """An order in which, over the turns, each of a prime number of ways follows every other.
+
+    XLA reads up to 17% slow straight after the GPU's turn.
+    """
+    stride = 1 + turn % (len(ways) - 1)
+    return [ways[k * stride % len(ways)] for k in range(len(ways))]
+
+
 def _compare(calls: Mapping[str, Call]) -> Point:
     samples, times, callbacks = {}, {}, {}
     for name, call in calls.items():
@@ -104,8 +113,8 @@ def _compare(calls: Mapping[str, Call]) -> Point:
     if not all(agree(own, samples["jit"]) for own in samples.values()):
         return {"error": "wrong answer"}
     for turn in range(_ROUNDS):
-        for name, own in times.items():
-            started = time.perf_counter()
+        for name in in_turn(list(calls), turn):
+            own, started = times[name], time.perf_counter()
             is_known = sum(own) > SLOW_SECONDS / 2 and (turn or callbacks[name] == 0)
             while not is_known and time.perf_counter() - started < _TURN_SECONDS:
                 own.append(stopwatch(calls[name])())
