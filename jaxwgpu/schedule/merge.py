@@ -157,7 +157,7 @@ def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]
     if any(own.buffer in first.writes for own in second.lookups):
         return
     is_dependent = bool(first.writes & second.reads)
-    if not is_dependent and _are_small_twins(first, second):
+    if not is_dependent and (_are_small_twins(first, second) or _share_their_work(first, second)):
         yield from filter(None, [_union(first, second)])
     if not (
         is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)
@@ -222,6 +222,15 @@ def _are_small_twins(first: Kernel, second: Kernel) -> bool:
     is_alike = (first.rows, first.columns) == (second.rows, second.columns)
     is_plain = not (first.loops or second.loops or (first.rows and first.columns))
     return is_alike and is_plain and extent(first.rows + first.columns) <= SMALL_ELEMENTS
+
+
+def _share_their_work(first: Kernel, second: Kernel) -> bool:
+    """Whether two maps are mostly the same steps, as those for the two bounds of a search are."""
+    is_plain = not (first.columns or second.columns or first.loops or second.loops)
+    if not is_plain or (first.rows, first.reads) != (second.rows, second.reads):
+        return False
+    union = _union(first, second)
+    return union is not None and 3 * len(union.nodes) < 2 * len(first.nodes + second.nodes)
 
 
 def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:

@@ -59,6 +59,10 @@ MAX_NESTED = 16
 MAX_LOOPED = 2**14
 # A longer chain is cut, since drivers take quadratic time over one kernel.
 MAX_CHAINED = 256
+# The cut goes across all its strands, such as the two bounds of a search, if they are this few.
+MAX_STRANDS = 8
+# A strand that is no more than this many tensors from what is stored is not worth storing too.
+MAX_LINK = 48
 # Each of this many reductions, one needing another, may compute a step again. Then it is stored.
 MAX_REPEATS = 6
 # A tensor that is wide by no more than this, as a stack is, may be stored to cut a chain.
@@ -124,6 +128,9 @@ class _Uses:
     def __init__(self, order: Sequence[Item], outputs: Sequence[Tensor]) -> None:
         self.direct = Counter(source for item in order for source in set(sources(item)))
         self.direct.update(set(outputs))
+        self.position = {item: k for k, item in enumerate(order)}
+        self.last = {source: k for k, item in enumerate(order) for source in sources(item)}
+        """The position of each one's last user."""
         self.sliced = Counter[Item]()
         """The elements in all the slices of each."""
         for cut in (item for item in order if isinstance(item, Slice)):
@@ -158,6 +165,7 @@ def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
             placer.add_control(item)
         else:
             placer.add_tensor(item)
+    placer.join_short_strands(order)
     return Placement([item for item in order if item in placer.stored], placer.looped)
 
 
@@ -165,6 +173,7 @@ class _Placer:
     def __init__(self, uses: _Uses, limits: Limits) -> None:
         self._uses, self._limits, self._budget = uses, limits, limits.scratch_budget
         self._recipes: dict[Item, _Recipe] = {}
+        self._strands: set[Tensor] = set()
         self.stored: set[Item] = set()
         self.looped: dict[Reduction, int] = {}
 
@@ -208,6 +217,9 @@ class _Placer:
         if isinstance(item, Gather):
             self._store_for_gather(item)
         recipe = self._from_sources(item)
+        if isinstance(item, Elementwise) and len(recipe.steps) > MAX_CHAINED:
+            self._cut_strands(item, recipe)
+            recipe = self._from_sources(item)
         if isinstance(item, Input):
             recipe = _from_array(item.position, item)
         elif isinstance(item, Gather):
@@ -233,6 +245,22 @@ class _Placer:
         gains = (is_shared and self._is_dear(item)) or self._slices_overlap_dearly(item)
         if is_kept or (gains and self._spend(item)):
             self._store(item)
+
+    def _cut_strands(self, item: Elementwise, recipe: _Recipe) -> None:
+        """Store those of its steps that are still wanted, so that none is computed twice."""
+        position, last = self._uses.position[item], self._uses.last
+        steps = (own for own in recipe.steps - self.stored if isinstance(own, Elementwise))
+        strands = [own for own in steps if last[own] >= position]
+        if len(strands) <= MAX_STRANDS:
+            self._strands.update(strands)
+            for strand in strands:
+                self._store(strand)
+
+    def join_short_strands(self, order: Sequence[Item]) -> None:
+        for strand in (item for item in order if item in self._strands):
+            link = in_order([strand], self.stored - {strand})
+            if len(link) <= MAX_LINK and not any(isinstance(own, Reduction) for own in link):
+                self.stored.remove(strand)
 
     def _slices_overlap_dearly(self, item: Tensor) -> bool:
         """As those of a stencil or a short window do, each of which computes it again."""

@@ -73,6 +73,21 @@ def test_thousands_of_operations(ran):
     assert count_nodes(ran)[0] < 500
 
 
+def test_a_chain_of_two_strands_is_cut_across_both_at_once(ran):
+    def bisect(target):
+        low, high = jnp.zeros_like(target), abs(target) + 1
+        for _ in range(40):
+            middle = (low + high) // 2
+            is_over = middle * middle > target
+            low, high = jnp.where(is_over, low, middle), jnp.where(is_over, middle, high)
+        return (low + high).sum()
+
+    target = np.arange(2**17, dtype=np.int32) % 1000
+    assert_same_trees(jw.fuse(bisect)(target), jax.jit(bisect)(target))
+    (plan,) = ran
+    assert len(plan.kernels) <= 7 and count_nodes(ran)[1] < 1400
+
+
 @pytest.mark.parametrize("axes", [(1,), (0, 1)])
 def test_hundreds_of_reductions_that_need_each_other(ran, axes):
     chain = repeat(lambda x, k: 1 - x + x.mean(axes[k % len(axes)], keepdims=True) / 4, 200)

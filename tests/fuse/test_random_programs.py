@@ -26,6 +26,7 @@ LOW_THRESHOLDS = [
     (partition, "MAX_REPEATED", 2),
     (placement, "MAX_UNROLLED", 2),
     (placement, "MAX_CHAINED", 5),
+    (placement, "MAX_LINK", 2),
     (placement, "MAX_REPEATS", 1),
     (placement, "MAX_SITES", 1),
     (placement, "BYTE_COST", 0),
