@@ -71,17 +71,29 @@ class Pass:
         for number, columns in enumerate(chunks):
             for rows in self._corners(self.kernel.rows):
                 corner = {**rows, **columns, self.chunk: number}
-                lengths = tuple(min(n, axis.size - corner[axis]) for axis, n in self.box.items())
-                yield self.pieces[is_later, lengths], corner
+                yield self.pieces[is_later, self._lengths(corner)], corner
 
     def _corners(self, side: Sequence[Axis]) -> Iterator[Corner]:
         starts = {axis: range(0, axis.size, self.box[axis]) for axis in side if axis in self.box}
         return (dict(zip(starts, own, strict=True)) for own in itertools.product(*starts.values()))
 
+    def _lengths(self, corner: Corner) -> tuple[int, ...]:
+        return tuple(min(n, a.size - corner[a]) for a, n in self.box.items() if a in corner)
+
     @cached_property
     def counts(self) -> list[tuple[Piece, int]]:
-        """Each piece that runs, with how many boxes it serves."""
-        return list(Counter(piece for boxes in self.rounds() for piece, _ in boxes).items())
+        """Each piece that runs, with how many boxes it serves. They may be too many to list."""
+        columns, found = self.kernel.columns, []
+        first_round = itertools.islice(self._corners(columns), self.chunk.size)
+        early = Counter(map(self._lengths, first_round))
+        for (is_later, lengths), piece in self.pieces.items():
+            own = dict(zip(self.box, lengths, strict=True))
+            along = {a: a.size // n if n == self.box[a] else 1 for a, n in own.items()}
+            chunks = math.prod(n for a, n in along.items() if a in columns)
+            first = early[tuple(n for a, n in own.items() if a in columns)]
+            rows = math.prod(along.values()) // chunks
+            found.append((piece, rows * (chunks - first if is_later else first)))
+        return [(piece, count) for piece, count in found if count]
 
 
 @dataclass(frozen=True)
@@ -164,7 +176,7 @@ def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[P
         left = (axis,) if axis.size > 1 else ()
         kernel, rest = in_two_stages(kernel, left, left + kernel.results, buffers)
     kernels = {False: kernel} | ({True: accumulating(kernel)} if count > axis.size else {})
-    shapes = itertools.product(*({n, a.size % n or n} for a, n in box.items()))
+    shapes = itertools.product(*(dict.fromkeys([n, a.size % n or n]) for a, n in box.items()))
     pieces = {}
     for is_later, lengths in itertools.product(kernels, shapes):
         own = dict(zip(box, lengths, strict=True)) | {axis: 1}

@@ -1,6 +1,7 @@
 """A program cut into pieces, under tiny made-up limits, gives what it gives whole."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -44,6 +45,8 @@ def assert_agrees(function, shape, dims, piece_bytes, enough_columns):
         patch.setattr(chunking, "ENOUGH_COLUMNS", enough_columns)
         stream = chunking.chunk(program, Limits(software=True), piece_bytes)
     assert all(plan.nbytes <= piece_bytes for plan, _ in stream.plans)
+    for one in stream.steps:
+        assert dict(one.counts) == Counter(piece for boxes in one.rounds() for piece, _ in boxes)
     whole = interpret(program, [x] * len(program.inputs))
     for actual, expected in zip(interpret_stream(stream, [x]), whole, strict=True):
         assert_close(actual, expected, rtol=1e-5 * (expected.dtype.kind == "f"), atol=1e-4)
