@@ -76,6 +76,19 @@ def test_keys_are_carried_stacked_and_returned():
     assert profile.callbacks == 1
 
 
+def test_a_wide_draw_leaves_a_branch_as_its_key(ran):
+    def function(key, x):
+        def draw():
+            return random.normal(random.fold_in(key, x.argmax()), (300, 200))
+
+        return lax.cond(x.max() > 0, draw, lambda: jnp.ones((300, 200))).max(1)
+
+    x = noise(5)
+    for own in (x, -abs(x)):
+        assert_same_trees(jw.fuse(function)(random.key(0), own), function(random.key(0), own))
+    assert ran[0].nbytes < 300 * 200
+
+
 def test_counters_past_32_bits(ran):
     """The far corner of a draw that no memory would hold."""
     key, shape = random.key(1), (3_000_001, 70_001)

@@ -29,7 +29,6 @@ from jaxwgpu.frontend.flatten import (
 )
 from jaxwgpu.frontend.regions.steps import Loop
 from jaxwgpu.frontend.regions.wide import VERY_WIDE, reaches_of, size_of
-from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 
 Reaches = Mapping[Var, int]
 
@@ -160,7 +159,7 @@ class _Splitter:
             return function(*consts, *operands, *given.values())
 
         def narrow_part(arm: int, operands: Any) -> Any:
-            values = [[jnp.zeros(shape_of(x), dtype_of(x)) for x in own] for own in passed]
+            values = [[jnp.zeros_like(x.aval) for x in own] for own in passed]
             values[arm] = run(arm, {}, passed[arm], operands)
             return run(arm, {}, [arms[arm][0].jaxpr.outvars[k] for k in kept], operands), values
 
