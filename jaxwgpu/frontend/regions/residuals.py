@@ -152,6 +152,7 @@ class _Splitter:
         if not (taken := list(filter(is_worthwhile, everything))):
             return None
         kept, passed = [k for k in everything if k not in taken], sources(taken)
+        types: list[list[Any]] = [[var.aval for var in own] for own in passed]
 
         def run(arm: int, given: Mapping[Var, Any], wanted: list[Atom], operands: Any) -> Any:
             jaxpr, consts = arms[arm][0]
@@ -159,7 +160,7 @@ class _Splitter:
             return function(*consts, *operands, *given.values())
 
         def narrow_part(arm: int, operands: Any) -> Any:
-            values = [[jnp.zeros_like(x.aval) for x in own] for own in passed]
+            values = [list(map(jnp.zeros_like, own)) for own in types]
             values[arm] = run(arm, {}, passed[arm], operands)
             return run(arm, {}, [arms[arm][0].jaxpr.outvars[k] for k in kept], operands), values
 
