@@ -157,8 +157,10 @@ def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]
     if any(own.buffer in first.writes for own in second.lookups):
         return
     is_dependent = bool(first.writes & second.reads)
-    if not is_dependent and (_are_small_twins(first, second) or _share_their_work(first, second)):
+    if not is_dependent and _are_small_twins(first, second):
         yield from filter(None, [_union(first, second)])
+    elif not is_dependent and (union := _sharing_their_work(first, second)):
+        yield union
     if not (
         is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)
     ):
@@ -224,13 +226,13 @@ def _are_small_twins(first: Kernel, second: Kernel) -> bool:
     return is_alike and is_plain and extent(first.rows + first.columns) <= SMALL_ELEMENTS
 
 
-def _share_their_work(first: Kernel, second: Kernel) -> bool:
-    """Whether two maps are mostly the same steps, as those for the two bounds of a search are."""
+def _sharing_their_work(first: Kernel, second: Kernel) -> Kernel | None:
+    """The union of two maps that are mostly the same steps, as for the two bounds of a search."""
     is_plain = not (first.columns or second.columns or first.loops or second.loops)
     if not is_plain or (first.rows, first.reads) != (second.rows, second.reads):
-        return False
+        return None
     union = _union(first, second)
-    return union is not None and 3 * len(union.nodes) < 2 * len(first.nodes + second.nodes)
+    return union if union and 3 * len(union.nodes) < 2 * len(first.nodes + second.nodes) else None
 
 
 def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:
