@@ -3,22 +3,41 @@
 //#
 //# Threads that meet at one word take turns. So each keeps the first key that it sees in registers,
 //# and a hashed table gives its slots to the keys of the first step, among which the common ones are.
-//% macro merge_atomically(cells)
+//# A thread waits for what an atomic returns, so it merges the states that have no slot side by side.
+//% macro merge_atomically(cells, keys, states)
+//% macro at(k, test=None)
+if ({{ test ~ " && " if test else "" }}{{ keys[k] }} != NO_KEY) {
+    let {{ key_axis }} = {{ keys[k] }};
+    {{ caller() | lines(4) }}
+}
+//% endmacro
 //% if op != "add"
-if (state.f0 {{ ">" if op == "max" else "<" }} atomicLoad(&{{ cells[0] }})) {
-    atomic{{ op | capitalize }}(&{{ cells[0] }}, state.f0);
-}
+//% for state in states
+var gains{{ loop.index0 }} = false;
+//% call at(loop.index0)
+gains{{ loop.index0 }} = {{ state }}.f0 {{ ">" if op == "max" else "<" }} atomicLoad(&{{ cells[0] }});
+//% endcall
+//% endfor
+//% for state in states
+//% call at(loop.index0, "gains%d" % loop.index0)
+atomic{{ op | capitalize }}(&{{ cells[0] }}, {{ state }}.f0);
+//% endcall
+//% endfor
 //% else
-var carry = 0;
-//% for cell in cells
-let digit{{ loop.index0 }} = state.f{{ loop.index0 }} + carry;
-//% if not loop.last
-carry = carry_of(state.f{{ loop.index0 }}, carry);
-//% endif
-if (digit{{ loop.index0 }} != 0) {
-    //% set add = "atomicAdd(&%s, digit%d)" % (cell, loop.index0)
-    {{ add if loop.last else "carry += carry_of(%s, digit%d)" % (add, loop.index0) }};
-}
+//% for state in states
+var carry{{ loop.index0 }} = 0;
+//% endfor
+//% for d in range(cells | length)
+//% for k in range(states | length)
+let digit{{ d }}_{{ k }} = {{ states[k] }}.f{{ d }} + carry{{ k }};
+var old{{ d }}_{{ k }} = 0;
+//% call at(k, "digit%d_%d != 0" % (d, k))
+old{{ d }}_{{ k }} = atomicAdd(&{{ cells[d] }}, digit{{ d }}_{{ k }});
+//% endcall
+//% endfor
+//% for k in range(states | length) if cells[d + 1:]
+carry{{ k }} = carry_of({{ states[k] }}.f{{ d }}, carry{{ k }}) + carry_of(old{{ d }}_{{ k }}, digit{{ d }}_{{ k }});
+//% endfor
 //% endfor
 //% endif
 //% endmacro
@@ -50,23 +69,23 @@ fn slot_of(key: u32, seat: u32) -> u32 {
     return {{ "((key * 0x9e3779b9u) >> 16u) % SLOTS" if table.is_hashed else "key" }} * SEATS + seat;
 }
 
-fn merge_into_result(row0: Row, {{ key_axis }}: u32, state: State0) {
-    {{ merge_atomically(cells) | lines(4) }}
+fn merge_into_result(row0: Row, own: u32, state: State0) {
+    {{ merge_atomically(cells, ["own"], ["state"]) | lines(4) }}
 }
 
-fn merge_into_table(row: Row, seat: u32, key: u32, state: State0) {
-    let slot = slot_of(key, seat);
-    if (key < size.keys) {
-        //% if table.is_hashed
-        if (atomicLoad(&owners[slot]) != key) {
-            merge_into_result(row, key, state);
-        } else {
-            {{ merge_atomically(slots) | lines(12) }}
-        }
-        //% else
-        {{ merge_atomically(slots) | lines(8) }}
-        //% endif
+// Returns the key if the table has no slot for it.
+fn merge_into_table(seat: u32, own: u32, state: State0) -> u32 {
+    if (own >= size.keys) {
+        return NO_KEY;
     }
+    let slot = slot_of(own, seat);
+    //% if table.is_hashed
+    if (atomicLoad(&owners[slot]) != own) {
+        return own;
+    }
+    //% endif
+    {{ merge_atomically(slots, ["own"], ["state"]) | lines(4) }}
+    return NO_KEY;
 }
 
 @compute @workgroup_size({{ rows.threads * columns.threads }})
@@ -112,15 +131,23 @@ fn main(
             workgroupBarrier();
             //% endif
         }
+        //% set left, states = [], []
         //% for _, _, fields in elements
-        if (key{{ loop.index0 }} == kept_key) {
-            kept = merge0(kept, State0({{ fields }}));
+        //% set k = loop.index0
+        //% set _ = left.append("left%d" % k), states.append("state%d" % k)
+        let state{{ k }} = State0({{ fields }});
+        var left{{ k }} = NO_KEY;
+        if (key{{ k }} == kept_key) {
+            kept = merge0(kept, state{{ k }});
         } else {
-            merge_into_table(row0, seat, key{{ loop.index0 }}, State0({{ fields }}));
+            left{{ k }} = merge_into_table(seat, key{{ k }}, state{{ k }});
         }
         //% endfor
+        //% if table.is_hashed
+        {{ merge_atomically(cells, left, states) | lines(8) }}
+        //% endif
     }
-    merge_into_table(row0, seat, kept_key, kept);
+    merge_into_result(row0, merge_into_table(seat, kept_key, kept), kept);
     workgroupBarrier();
 
     for (var own = lane; own < SLOTS; own += LANES) {

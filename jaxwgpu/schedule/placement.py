@@ -178,6 +178,8 @@ class _Placer:
         self.looped: dict[Reduction, int] = {}
 
     def add_reduction(self, item: Reduction) -> None:
+        if isinstance(item, Grouping):
+            self._store_dear_factors(item)
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = replace(recipe, work=recipe.work | {item})
         if _size(item) <= recipe.reach or isinstance(item, Grouping | RowwiseReduction):
@@ -278,13 +280,23 @@ class _Placer:
 
     def _store_dear_operands(self, item: Elementwise) -> None:
         """Where two tensors meet as all pairs, each block of the result computes both again."""
-        for arg in item.args:
-            while isinstance(arg, View | Reshape) and arg.source.size == arg.size:
-                arg = arg.source
+        for arg in map(_unshaped, item.args):
             repeats = item.size // max(1, arg.size) // BLOCK_SIDE - 1
             saved = repeats > 0 and (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
-            if saved > 2 * BYTE_COST * _nbytes(arg) + DISPATCH_COST and self._spend(arg):
-                self._store(arg)
+            self._store_if_it_pays(arg, saved)
+
+    def _store_dear_factors(self, item: Grouping) -> None:
+        """Each row of a reduction by key has its own threads, which all compute what rows share."""
+        steps = (own for own in self._from_sources(item).work if isinstance(own, Elementwise))
+        for step in sorted(steps, key=self._uses.position.__getitem__):
+            for arg in map(_unshaped, step.args):
+                if step.size == item.key.size and arg.size >= _length(item):
+                    repeats = step.size // max(1, arg.size) - 1
+                    self._store_if_it_pays(arg, self._recipes[arg].cost * repeats)
+
+    def _store_if_it_pays(self, item: Tensor, saved: int) -> None:
+        if saved > 2 * BYTE_COST * _nbytes(item) + DISPATCH_COST and self._spend(item):
+            self._store(item)
 
     def _store_for_gather(self, item: Gather) -> None:
         """A table is otherwise computed again for each element that is taken from it."""
@@ -327,6 +339,10 @@ class _Placer:
         self.stored.add(item)
         generation = self._recipes[item].generation + isinstance(item, Reduction)
         self._recipes[item] = replace(_from_array(item, item), generation=generation)
+
+
+def _unshaped(x: Tensor) -> Tensor:
+    return _unshaped(x.source) if isinstance(x, View | Reshape) and x.source.size == x.size else x
 
 
 def _makes_pairs(item: Elementwise) -> bool:

@@ -21,8 +21,14 @@ from jaxwgpu.schedule.tuning import WAVE, choose_vector
 MAX_ELEMENTS, STEP_INSTRUCTIONS = 8, 1024
 # Adjacent rows that fill a sector of memory. Fewer would read the rest of it again.
 SECTOR_ROWS = 8
+# A table of twice this leaves so few workgroups on a core that they take over twice as long.
+ROOMY_BYTES = 16 * 2**10
 # For all of a workgroup's rows. A key too rare for one of these is seldom met by two threads.
 HASHED_SLOTS = 2048
+# Rows that fill a sector share each wait, so they need fewer: this many in all, or for each.
+SECTOR_SLOTS, MIN_SLOTS = 512, 16
+# A hashed table is small beside all the columns, or few workgroups could each fill one.
+COLUMNS_PER_HASHED_SLOT = 512
 # A run has this many columns for each slot, if it can, so that emptying the table is a small part.
 COLUMNS_PER_SLOT = 64
 # Runs are shorter than that only to give this many workgroups, which keep a large GPU busy.
@@ -35,7 +41,7 @@ def countable_slabs(kernel: Kernel, buffers: Buffers) -> list[Kernel | Repeat] |
     if (excess := ceil_div(extent(kernel.columns), MAX_POSITIONS)) == 1:
         return None
     longest = max(kernel.columns, key=lambda axis: axis.size)
-    return in_slabs(kernel, longest, max(1, longest.size // excess), buffers)
+    return in_slabs([(kernel, longest)], max(1, longest.size // excess), buffers)
 
 
 def storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kernel]]:
@@ -61,11 +67,13 @@ def choose_table(kernel: Kernel, buffers: Buffers, limits: Limits) -> Tiling:
     steps = ceil_div(columns, elements)
     seats = max(WAVE * across, limits.threads // power_of_two(steps, limits.threads))
     seats = min(limits.threads, rows if rows < SECTOR_ROWS else power_of_two(rows, seats), seats)
-    fitting = room // (keys * words)
+    roomy = min(room, ROOMY_BYTES // WORD_BYTES) // (keys * words)
+    fitting = roomy if roomy >= SECTOR_ROWS else room // (keys * words)
     if is_hashed := fitting < min(seats, SECTOR_ROWS):
-        most = min(max(HASHED_SLOTS, WAVE * seats), room // (words + 1))
+        most = HASHED_SLOTS if seats < SECTOR_ROWS else max(SECTOR_SLOTS, MIN_SLOTS * seats)
+        most = min(most, room // (words + 1))
         seats = min(seats, most)
-        slots = power_of_two(columns, most // seats)
+        slots = power_of_two(max(MIN_SLOTS, columns // COLUMNS_PER_HASHED_SLOT), most // seats)
     else:
         seats = seats if seats <= fitting else power_of_two(seats, fitting)
         slots = min(power_of_two(keys, 2 * keys), room // (seats * words))

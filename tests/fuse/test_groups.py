@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.ir.nodes import extent
 from jaxwgpu.schedule import tables
 from tests.support import (
     INF,
@@ -17,6 +18,7 @@ from tests.support import (
     f32,
     labels,
     noise,
+    record_plans,
     require,
     watch_plans,
 )
@@ -49,6 +51,17 @@ def test_each_group_is_accurate_to_its_own_size(monkeypatch, shape, count, is_ha
     assert_close(first, exact_sums(x, keys, count), rtol=2e-7, atol=0)
     assert_equal(np.stack(later), np.stack([first] * 2))
     assert [own.table.is_hashed for own in plans[0].tilings if own.table][-1] == is_hashed
+
+
+def test_a_dear_factor_of_whole_rows_is_computed_once_for_each(monkeypatch):
+    def weighted(x, weights, keys):
+        return jax.ops.segment_sum(x * jnp.sin(weights)[:, None], keys, 5000)
+
+    plans = record_plans(monkeypatch)
+    shapes = [((2**18, 64), "float32"), ((2**18,), "float32"), ((2**18,), "int32")]
+    jw.fuse(weighted).lower(*(jax.ShapeDtypeStruct(*own) for own in shapes))
+    with_sine = [k for k in plans[0].kernels if "sin" in {getattr(x, "op", 0) for x in k.nodes}]
+    assert [extent(k.rows + k.columns) for k in with_sine] == [2**18]
 
 
 GROUPS = [

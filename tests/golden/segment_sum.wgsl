@@ -295,23 +295,37 @@ fn slot_of(key: u32, seat: u32) -> u32 {
     return ((key * 0x9e3779b9u) >> 16u) % SLOTS * SEATS + seat;
 }
 
-fn merge_into_result(row0: Row, key: u32, state: State0) {
-    if (state.f0 > atomicLoad(&out2[key + size.store0_offset])) {
+fn merge_into_result(row0: Row, own: u32, state: State0) {
+    var gains0 = false;
+    if (own != NO_KEY) {
+        let key = own;
+        gains0 = state.f0 > atomicLoad(&out2[key + size.store0_offset]);
+    }
+    if (gains0 && own != NO_KEY) {
+        let key = own;
         atomicMax(&out2[key + size.store0_offset], state.f0);
     }
 }
 
-fn merge_into_table(row: Row, seat: u32, key: u32, state: State0) {
-    let slot = slot_of(key, seat);
-    if (key < size.keys) {
-        if (atomicLoad(&owners[slot]) != key) {
-            merge_into_result(row, key, state);
-        } else {
-            if (state.f0 > atomicLoad(&table0[slot])) {
-                atomicMax(&table0[slot], state.f0);
-            }
-        }
+// Returns the key if the table has no slot for it.
+fn merge_into_table(seat: u32, own: u32, state: State0) -> u32 {
+    if (own >= size.keys) {
+        return NO_KEY;
     }
+    let slot = slot_of(own, seat);
+    if (atomicLoad(&owners[slot]) != own) {
+        return own;
+    }
+    var gains0 = false;
+    if (own != NO_KEY) {
+        let key = own;
+        gains0 = state.f0 > atomicLoad(&table0[slot]);
+    }
+    if (gains0 && own != NO_KEY) {
+        let key = own;
+        atomicMax(&table0[slot], state.f0);
+    }
+    return NO_KEY;
 }
 
 @compute @workgroup_size(256)
@@ -520,48 +534,136 @@ fn main(
             atomicStore(&owners[slot_of(key7, seat)], key7);
             workgroupBarrier();
         }
+        let state0 = State0(v16_0_0);
+        var left0 = NO_KEY;
         if (key0 == kept_key) {
-            kept = merge0(kept, State0(v16_0_0));
+            kept = merge0(kept, state0);
         } else {
-            merge_into_table(row0, seat, key0, State0(v16_0_0));
+            left0 = merge_into_table(seat, key0, state0);
         }
+        let state1 = State0(v16_0_1);
+        var left1 = NO_KEY;
         if (key1 == kept_key) {
-            kept = merge0(kept, State0(v16_0_1));
+            kept = merge0(kept, state1);
         } else {
-            merge_into_table(row0, seat, key1, State0(v16_0_1));
+            left1 = merge_into_table(seat, key1, state1);
         }
+        let state2 = State0(v16_0_2);
+        var left2 = NO_KEY;
         if (key2 == kept_key) {
-            kept = merge0(kept, State0(v16_0_2));
+            kept = merge0(kept, state2);
         } else {
-            merge_into_table(row0, seat, key2, State0(v16_0_2));
+            left2 = merge_into_table(seat, key2, state2);
         }
+        let state3 = State0(v16_0_3);
+        var left3 = NO_KEY;
         if (key3 == kept_key) {
-            kept = merge0(kept, State0(v16_0_3));
+            kept = merge0(kept, state3);
         } else {
-            merge_into_table(row0, seat, key3, State0(v16_0_3));
+            left3 = merge_into_table(seat, key3, state3);
         }
+        let state4 = State0(v16_1_0);
+        var left4 = NO_KEY;
         if (key4 == kept_key) {
-            kept = merge0(kept, State0(v16_1_0));
+            kept = merge0(kept, state4);
         } else {
-            merge_into_table(row0, seat, key4, State0(v16_1_0));
+            left4 = merge_into_table(seat, key4, state4);
         }
+        let state5 = State0(v16_1_1);
+        var left5 = NO_KEY;
         if (key5 == kept_key) {
-            kept = merge0(kept, State0(v16_1_1));
+            kept = merge0(kept, state5);
         } else {
-            merge_into_table(row0, seat, key5, State0(v16_1_1));
+            left5 = merge_into_table(seat, key5, state5);
         }
+        let state6 = State0(v16_1_2);
+        var left6 = NO_KEY;
         if (key6 == kept_key) {
-            kept = merge0(kept, State0(v16_1_2));
+            kept = merge0(kept, state6);
         } else {
-            merge_into_table(row0, seat, key6, State0(v16_1_2));
+            left6 = merge_into_table(seat, key6, state6);
         }
+        let state7 = State0(v16_1_3);
+        var left7 = NO_KEY;
         if (key7 == kept_key) {
-            kept = merge0(kept, State0(v16_1_3));
+            kept = merge0(kept, state7);
         } else {
-            merge_into_table(row0, seat, key7, State0(v16_1_3));
+            left7 = merge_into_table(seat, key7, state7);
+        }
+        var gains0 = false;
+        if (left0 != NO_KEY) {
+            let key = left0;
+            gains0 = state0.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains1 = false;
+        if (left1 != NO_KEY) {
+            let key = left1;
+            gains1 = state1.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains2 = false;
+        if (left2 != NO_KEY) {
+            let key = left2;
+            gains2 = state2.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains3 = false;
+        if (left3 != NO_KEY) {
+            let key = left3;
+            gains3 = state3.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains4 = false;
+        if (left4 != NO_KEY) {
+            let key = left4;
+            gains4 = state4.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains5 = false;
+        if (left5 != NO_KEY) {
+            let key = left5;
+            gains5 = state5.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains6 = false;
+        if (left6 != NO_KEY) {
+            let key = left6;
+            gains6 = state6.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        var gains7 = false;
+        if (left7 != NO_KEY) {
+            let key = left7;
+            gains7 = state7.f0 > atomicLoad(&out2[key + size.store0_offset]);
+        }
+        if (gains0 && left0 != NO_KEY) {
+            let key = left0;
+            atomicMax(&out2[key + size.store0_offset], state0.f0);
+        }
+        if (gains1 && left1 != NO_KEY) {
+            let key = left1;
+            atomicMax(&out2[key + size.store0_offset], state1.f0);
+        }
+        if (gains2 && left2 != NO_KEY) {
+            let key = left2;
+            atomicMax(&out2[key + size.store0_offset], state2.f0);
+        }
+        if (gains3 && left3 != NO_KEY) {
+            let key = left3;
+            atomicMax(&out2[key + size.store0_offset], state3.f0);
+        }
+        if (gains4 && left4 != NO_KEY) {
+            let key = left4;
+            atomicMax(&out2[key + size.store0_offset], state4.f0);
+        }
+        if (gains5 && left5 != NO_KEY) {
+            let key = left5;
+            atomicMax(&out2[key + size.store0_offset], state5.f0);
+        }
+        if (gains6 && left6 != NO_KEY) {
+            let key = left6;
+            atomicMax(&out2[key + size.store0_offset], state6.f0);
+        }
+        if (gains7 && left7 != NO_KEY) {
+            let key = left7;
+            atomicMax(&out2[key + size.store0_offset], state7.f0);
         }
     }
-    merge_into_table(row0, seat, kept_key, kept);
+    merge_into_result(row0, merge_into_table(seat, kept_key, kept), kept);
     workgroupBarrier();
 
     for (var own = lane; own < SLOTS; own += LANES) {
@@ -772,47 +874,61 @@ fn slot_of(key: u32, seat: u32) -> u32 {
     return ((key * 0x9e3779b9u) >> 16u) % SLOTS * SEATS + seat;
 }
 
-fn merge_into_result(row0: Row, key: u32, state: State0) {
-    var carry = 0;
-    let digit0 = state.f0 + carry;
-    carry = carry_of(state.f0, carry);
-    if (digit0 != 0) {
-        carry += carry_of(atomicAdd(&out3[key + size.store0_offset], digit0), digit0);
+fn merge_into_result(row0: Row, own: u32, state: State0) {
+    var carry0 = 0;
+    let digit0_0 = state.f0 + carry0;
+    var old0_0 = 0;
+    if (digit0_0 != 0 && own != NO_KEY) {
+        let key = own;
+        old0_0 = atomicAdd(&out3[key + size.store0_offset], digit0_0);
     }
-    let digit1 = state.f1 + carry;
-    carry = carry_of(state.f1, carry);
-    if (digit1 != 0) {
-        carry += carry_of(atomicAdd(&out3[key + size.store1_offset], digit1), digit1);
+    carry0 = carry_of(state.f0, carry0) + carry_of(old0_0, digit0_0);
+    let digit1_0 = state.f1 + carry0;
+    var old1_0 = 0;
+    if (digit1_0 != 0 && own != NO_KEY) {
+        let key = own;
+        old1_0 = atomicAdd(&out3[key + size.store1_offset], digit1_0);
     }
-    let digit2 = state.f2 + carry;
-    if (digit2 != 0) {
-        atomicAdd(&out3[key + size.store2_offset], digit2);
+    carry0 = carry_of(state.f1, carry0) + carry_of(old1_0, digit1_0);
+    let digit2_0 = state.f2 + carry0;
+    var old2_0 = 0;
+    if (digit2_0 != 0 && own != NO_KEY) {
+        let key = own;
+        old2_0 = atomicAdd(&out3[key + size.store2_offset], digit2_0);
     }
 }
 
-fn merge_into_table(row: Row, seat: u32, key: u32, state: State0) {
-    let slot = slot_of(key, seat);
-    if (key < size.keys) {
-        if (atomicLoad(&owners[slot]) != key) {
-            merge_into_result(row, key, state);
-        } else {
-            var carry = 0;
-            let digit0 = state.f0 + carry;
-            carry = carry_of(state.f0, carry);
-            if (digit0 != 0) {
-                carry += carry_of(atomicAdd(&table0[slot], digit0), digit0);
-            }
-            let digit1 = state.f1 + carry;
-            carry = carry_of(state.f1, carry);
-            if (digit1 != 0) {
-                carry += carry_of(atomicAdd(&table1[slot], digit1), digit1);
-            }
-            let digit2 = state.f2 + carry;
-            if (digit2 != 0) {
-                atomicAdd(&table2[slot], digit2);
-            }
-        }
+// Returns the key if the table has no slot for it.
+fn merge_into_table(seat: u32, own: u32, state: State0) -> u32 {
+    if (own >= size.keys) {
+        return NO_KEY;
     }
+    let slot = slot_of(own, seat);
+    if (atomicLoad(&owners[slot]) != own) {
+        return own;
+    }
+    var carry0 = 0;
+    let digit0_0 = state.f0 + carry0;
+    var old0_0 = 0;
+    if (digit0_0 != 0 && own != NO_KEY) {
+        let key = own;
+        old0_0 = atomicAdd(&table0[slot], digit0_0);
+    }
+    carry0 = carry_of(state.f0, carry0) + carry_of(old0_0, digit0_0);
+    let digit1_0 = state.f1 + carry0;
+    var old1_0 = 0;
+    if (digit1_0 != 0 && own != NO_KEY) {
+        let key = own;
+        old1_0 = atomicAdd(&table1[slot], digit1_0);
+    }
+    carry0 = carry_of(state.f1, carry0) + carry_of(old1_0, digit1_0);
+    let digit2_0 = state.f2 + carry0;
+    var old2_0 = 0;
+    if (digit2_0 != 0 && own != NO_KEY) {
+        let key = own;
+        old2_0 = atomicAdd(&table2[slot], digit2_0);
+    }
+    return NO_KEY;
 }
 
 @compute @workgroup_size(256)
@@ -1265,48 +1381,232 @@ fn main(
             atomicStore(&owners[slot_of(key7, seat)], key7);
             workgroupBarrier();
         }
+        let state0 = State0(v59_0_0, v63_0_0, v1);
+        var left0 = NO_KEY;
         if (key0 == kept_key) {
-            kept = merge0(kept, State0(v59_0_0, v63_0_0, v1));
+            kept = merge0(kept, state0);
         } else {
-            merge_into_table(row0, seat, key0, State0(v59_0_0, v63_0_0, v1));
+            left0 = merge_into_table(seat, key0, state0);
         }
+        let state1 = State0(v59_0_1, v63_0_1, v1);
+        var left1 = NO_KEY;
         if (key1 == kept_key) {
-            kept = merge0(kept, State0(v59_0_1, v63_0_1, v1));
+            kept = merge0(kept, state1);
         } else {
-            merge_into_table(row0, seat, key1, State0(v59_0_1, v63_0_1, v1));
+            left1 = merge_into_table(seat, key1, state1);
         }
+        let state2 = State0(v59_0_2, v63_0_2, v1);
+        var left2 = NO_KEY;
         if (key2 == kept_key) {
-            kept = merge0(kept, State0(v59_0_2, v63_0_2, v1));
+            kept = merge0(kept, state2);
         } else {
-            merge_into_table(row0, seat, key2, State0(v59_0_2, v63_0_2, v1));
+            left2 = merge_into_table(seat, key2, state2);
         }
+        let state3 = State0(v59_0_3, v63_0_3, v1);
+        var left3 = NO_KEY;
         if (key3 == kept_key) {
-            kept = merge0(kept, State0(v59_0_3, v63_0_3, v1));
+            kept = merge0(kept, state3);
         } else {
-            merge_into_table(row0, seat, key3, State0(v59_0_3, v63_0_3, v1));
+            left3 = merge_into_table(seat, key3, state3);
         }
+        let state4 = State0(v59_1_0, v63_1_0, v1);
+        var left4 = NO_KEY;
         if (key4 == kept_key) {
-            kept = merge0(kept, State0(v59_1_0, v63_1_0, v1));
+            kept = merge0(kept, state4);
         } else {
-            merge_into_table(row0, seat, key4, State0(v59_1_0, v63_1_0, v1));
+            left4 = merge_into_table(seat, key4, state4);
         }
+        let state5 = State0(v59_1_1, v63_1_1, v1);
+        var left5 = NO_KEY;
         if (key5 == kept_key) {
-            kept = merge0(kept, State0(v59_1_1, v63_1_1, v1));
+            kept = merge0(kept, state5);
         } else {
-            merge_into_table(row0, seat, key5, State0(v59_1_1, v63_1_1, v1));
+            left5 = merge_into_table(seat, key5, state5);
         }
+        let state6 = State0(v59_1_2, v63_1_2, v1);
+        var left6 = NO_KEY;
         if (key6 == kept_key) {
-            kept = merge0(kept, State0(v59_1_2, v63_1_2, v1));
+            kept = merge0(kept, state6);
         } else {
-            merge_into_table(row0, seat, key6, State0(v59_1_2, v63_1_2, v1));
+            left6 = merge_into_table(seat, key6, state6);
         }
+        let state7 = State0(v59_1_3, v63_1_3, v1);
+        var left7 = NO_KEY;
         if (key7 == kept_key) {
-            kept = merge0(kept, State0(v59_1_3, v63_1_3, v1));
+            kept = merge0(kept, state7);
         } else {
-            merge_into_table(row0, seat, key7, State0(v59_1_3, v63_1_3, v1));
+            left7 = merge_into_table(seat, key7, state7);
+        }
+        var carry0 = 0;
+        var carry1 = 0;
+        var carry2 = 0;
+        var carry3 = 0;
+        var carry4 = 0;
+        var carry5 = 0;
+        var carry6 = 0;
+        var carry7 = 0;
+        let digit0_0 = state0.f0 + carry0;
+        var old0_0 = 0;
+        if (digit0_0 != 0 && left0 != NO_KEY) {
+            let key = left0;
+            old0_0 = atomicAdd(&out3[key + size.store0_offset], digit0_0);
+        }
+        let digit0_1 = state1.f0 + carry1;
+        var old0_1 = 0;
+        if (digit0_1 != 0 && left1 != NO_KEY) {
+            let key = left1;
+            old0_1 = atomicAdd(&out3[key + size.store0_offset], digit0_1);
+        }
+        let digit0_2 = state2.f0 + carry2;
+        var old0_2 = 0;
+        if (digit0_2 != 0 && left2 != NO_KEY) {
+            let key = left2;
+            old0_2 = atomicAdd(&out3[key + size.store0_offset], digit0_2);
+        }
+        let digit0_3 = state3.f0 + carry3;
+        var old0_3 = 0;
+        if (digit0_3 != 0 && left3 != NO_KEY) {
+            let key = left3;
+            old0_3 = atomicAdd(&out3[key + size.store0_offset], digit0_3);
+        }
+        let digit0_4 = state4.f0 + carry4;
+        var old0_4 = 0;
+        if (digit0_4 != 0 && left4 != NO_KEY) {
+            let key = left4;
+            old0_4 = atomicAdd(&out3[key + size.store0_offset], digit0_4);
+        }
+        let digit0_5 = state5.f0 + carry5;
+        var old0_5 = 0;
+        if (digit0_5 != 0 && left5 != NO_KEY) {
+            let key = left5;
+            old0_5 = atomicAdd(&out3[key + size.store0_offset], digit0_5);
+        }
+        let digit0_6 = state6.f0 + carry6;
+        var old0_6 = 0;
+        if (digit0_6 != 0 && left6 != NO_KEY) {
+            let key = left6;
+            old0_6 = atomicAdd(&out3[key + size.store0_offset], digit0_6);
+        }
+        let digit0_7 = state7.f0 + carry7;
+        var old0_7 = 0;
+        if (digit0_7 != 0 && left7 != NO_KEY) {
+            let key = left7;
+            old0_7 = atomicAdd(&out3[key + size.store0_offset], digit0_7);
+        }
+        carry0 = carry_of(state0.f0, carry0) + carry_of(old0_0, digit0_0);
+        carry1 = carry_of(state1.f0, carry1) + carry_of(old0_1, digit0_1);
+        carry2 = carry_of(state2.f0, carry2) + carry_of(old0_2, digit0_2);
+        carry3 = carry_of(state3.f0, carry3) + carry_of(old0_3, digit0_3);
+        carry4 = carry_of(state4.f0, carry4) + carry_of(old0_4, digit0_4);
+        carry5 = carry_of(state5.f0, carry5) + carry_of(old0_5, digit0_5);
+        carry6 = carry_of(state6.f0, carry6) + carry_of(old0_6, digit0_6);
+        carry7 = carry_of(state7.f0, carry7) + carry_of(old0_7, digit0_7);
+        let digit1_0 = state0.f1 + carry0;
+        var old1_0 = 0;
+        if (digit1_0 != 0 && left0 != NO_KEY) {
+            let key = left0;
+            old1_0 = atomicAdd(&out3[key + size.store1_offset], digit1_0);
+        }
+        let digit1_1 = state1.f1 + carry1;
+        var old1_1 = 0;
+        if (digit1_1 != 0 && left1 != NO_KEY) {
+            let key = left1;
+            old1_1 = atomicAdd(&out3[key + size.store1_offset], digit1_1);
+        }
+        let digit1_2 = state2.f1 + carry2;
+        var old1_2 = 0;
+        if (digit1_2 != 0 && left2 != NO_KEY) {
+            let key = left2;
+            old1_2 = atomicAdd(&out3[key + size.store1_offset], digit1_2);
+        }
+        let digit1_3 = state3.f1 + carry3;
+        var old1_3 = 0;
+        if (digit1_3 != 0 && left3 != NO_KEY) {
+            let key = left3;
+            old1_3 = atomicAdd(&out3[key + size.store1_offset], digit1_3);
+        }
+        let digit1_4 = state4.f1 + carry4;
+        var old1_4 = 0;
+        if (digit1_4 != 0 && left4 != NO_KEY) {
+            let key = left4;
+            old1_4 = atomicAdd(&out3[key + size.store1_offset], digit1_4);
+        }
+        let digit1_5 = state5.f1 + carry5;
+        var old1_5 = 0;
+        if (digit1_5 != 0 && left5 != NO_KEY) {
+            let key = left5;
+            old1_5 = atomicAdd(&out3[key + size.store1_offset], digit1_5);
+        }
+        let digit1_6 = state6.f1 + carry6;
+        var old1_6 = 0;
+        if (digit1_6 != 0 && left6 != NO_KEY) {
+            let key = left6;
+            old1_6 = atomicAdd(&out3[key + size.store1_offset], digit1_6);
+        }
+        let digit1_7 = state7.f1 + carry7;
+        var old1_7 = 0;
+        if (digit1_7 != 0 && left7 != NO_KEY) {
+            let key = left7;
+            old1_7 = atomicAdd(&out3[key + size.store1_offset], digit1_7);
+        }
+        carry0 = carry_of(state0.f1, carry0) + carry_of(old1_0, digit1_0);
+        carry1 = carry_of(state1.f1, carry1) + carry_of(old1_1, digit1_1);
+        carry2 = carry_of(state2.f1, carry2) + carry_of(old1_2, digit1_2);
+        carry3 = carry_of(state3.f1, carry3) + carry_of(old1_3, digit1_3);
+        carry4 = carry_of(state4.f1, carry4) + carry_of(old1_4, digit1_4);
+        carry5 = carry_of(state5.f1, carry5) + carry_of(old1_5, digit1_5);
+        carry6 = carry_of(state6.f1, carry6) + carry_of(old1_6, digit1_6);
+        carry7 = carry_of(state7.f1, carry7) + carry_of(old1_7, digit1_7);
+        let digit2_0 = state0.f2 + carry0;
+        var old2_0 = 0;
+        if (digit2_0 != 0 && left0 != NO_KEY) {
+            let key = left0;
+            old2_0 = atomicAdd(&out3[key + size.store2_offset], digit2_0);
+        }
+        let digit2_1 = state1.f2 + carry1;
+        var old2_1 = 0;
+        if (digit2_1 != 0 && left1 != NO_KEY) {
+            let key = left1;
+            old2_1 = atomicAdd(&out3[key + size.store2_offset], digit2_1);
+        }
+        let digit2_2 = state2.f2 + carry2;
+        var old2_2 = 0;
+        if (digit2_2 != 0 && left2 != NO_KEY) {
+            let key = left2;
+            old2_2 = atomicAdd(&out3[key + size.store2_offset], digit2_2);
+        }
+        let digit2_3 = state3.f2 + carry3;
+        var old2_3 = 0;
+        if (digit2_3 != 0 && left3 != NO_KEY) {
+            let key = left3;
+            old2_3 = atomicAdd(&out3[key + size.store2_offset], digit2_3);
+        }
+        let digit2_4 = state4.f2 + carry4;
+        var old2_4 = 0;
+        if (digit2_4 != 0 && left4 != NO_KEY) {
+            let key = left4;
+            old2_4 = atomicAdd(&out3[key + size.store2_offset], digit2_4);
+        }
+        let digit2_5 = state5.f2 + carry5;
+        var old2_5 = 0;
+        if (digit2_5 != 0 && left5 != NO_KEY) {
+            let key = left5;
+            old2_5 = atomicAdd(&out3[key + size.store2_offset], digit2_5);
+        }
+        let digit2_6 = state6.f2 + carry6;
+        var old2_6 = 0;
+        if (digit2_6 != 0 && left6 != NO_KEY) {
+            let key = left6;
+            old2_6 = atomicAdd(&out3[key + size.store2_offset], digit2_6);
+        }
+        let digit2_7 = state7.f2 + carry7;
+        var old2_7 = 0;
+        if (digit2_7 != 0 && left7 != NO_KEY) {
+            let key = left7;
+            old2_7 = atomicAdd(&out3[key + size.store2_offset], digit2_7);
         }
     }
-    merge_into_table(row0, seat, kept_key, kept);
+    merge_into_result(row0, merge_into_table(seat, kept_key, kept), kept);
     workgroupBarrier();
 
     for (var own = lane; own < SLOTS; own += LANES) {
