@@ -10,7 +10,17 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.schedule import blocks, placement, staging
 from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_distances
-from tests.support import assert_close, assert_same_trees, counted, device, noise, watch_plans
+from tests.support import (
+    INF,
+    NAN,
+    assert_close,
+    assert_same_trees,
+    counted,
+    device,
+    f32,
+    noise,
+    watch_plans,
+)
 
 X, Y = noise((132, 3)), noise((140, 3), seed=1)
 
@@ -92,3 +102,11 @@ def test_a_minimum_is_found_again_by_its_gradient(monkeypatch, plans, is_looped)
         monkeypatch.setattr(staging, "LOOPED_COLUMNS", 4)
     assert_same_trees(jw.fuse(jax.grad(chamfer))(X, Y), jax.grad(chamfer)(X, Y))
     assert any(kernel.loops for kernel in staged_kernels(plans)) == is_looped
+
+
+def test_reciprocals_over_pairs_keep_their_special_values():
+    def function(x, y):
+        return (1 / (x[:, None] * y)).sum(1), ((x[:, None] * y) ** -3).sum(1)
+
+    x, y = f32([0, -0.0, INF, -INF, NAN, 1, -4, 0.3, 1e-9]), f32([1, 2, 3])
+    assert_close(np.stack(jw.fuse(function)(x, y)), np.stack(jax.jit(function)(x, y)), 1e-6, 0)

@@ -24,6 +24,7 @@ from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
 from jaxwgpu.ir import maths
 from jaxwgpu.ir.casts import before_store, narrow
+from jaxwgpu.ir.dtypes import F32
 from jaxwgpu.ir.pinning import pin
 from jaxwgpu.ir.sorting import resolve
 from jaxwgpu.ir.tensors import Elementwise, Tensor, apply, fence, unfenced
@@ -73,6 +74,8 @@ def translate_region(
             results = [found]
         elif is_free and _divides_by_fewer(eqn, args):
             results = [_bare_difference(args[0]) * fence(apply("div", 1, args[1]))]
+        elif is_free and (divisor := _inverted(eqn, args)) is not None:
+            results = [fence(apply("quick_div", 1, fence(divisor)))]
         else:
             results = translate_equation(eqn, *args)
         if eqn.primitive.name in _EXACT:
@@ -89,6 +92,16 @@ def translate_region(
 def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
     """One reciprocal then serves many quotients, as it does in XLA."""
     return eqn.primitive.name == "div" and args[1].dtype.kind == "f" and args[1].size < args[0].size
+
+
+def _inverted(eqn: JaxprEqn, args: Sequence[Tensor]) -> Tensor | None:
+    """What it is the reciprocal of, if anything. The hardware's is a twentieth of a division."""
+    if not args or args[-1].dtype != F32:
+        return None
+    if eqn.primitive.name == "integer_pow" and eqn.params["y"] < 0:
+        return maths.integer_power(args[0], -eqn.params["y"])
+    is_reciprocal = eqn.primitive.name == "div" and maths.known_value(args[0]) == 1
+    return args[1] if is_reciprocal and args[0].size == 1 else None
 
 
 def _is_square(eqn: JaxprEqn) -> bool:
