@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.flow import Flow, Steps, map_runs
+from jaxwgpu.ir.graph import column_stores
 from jaxwgpu.ir.nodes import Kernel, Parts
 from jaxwgpu.ir.plan import Dispatch, Plan, Program
 from jaxwgpu.ir.tensors import Computation
@@ -21,6 +22,7 @@ from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.rowwise import choose_rowwise
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
+from jaxwgpu.schedule.shared_slabs import share_a_slab
 from jaxwgpu.schedule.shortlists import choose_shortlist
 from jaxwgpu.schedule.slabs import hoist
 from jaxwgpu.schedule.split import detach, split, storing_identities
@@ -71,10 +73,18 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch
         yield from _run_as(*choose_blocks(kernel, product, limits), buffers, limits)
     elif wants_staging(kernel):
         yield from _run_as(*choose_staging(kernel, limits), buffers, limits)
-    elif stores_badly(kernel, tiling := choose_tiling(kernel, buffers, limits), buffers):
-        yield from _tile_each(detach(kernel, buffers), buffers, limits)
     else:
-        yield from _run_as(kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits)
+        yield from _tile_plainly(kernel, buffers, limits)
+
+
+def _tile_plainly(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterable[Dispatch | Flow]:
+    tiling = choose_tiling(kernel, buffers, limits)
+    parts = choose_parts(kernel, tiling, limits)
+    # Split as it is, its stores for each row would take a kernel of their own.
+    stores_both_ways = 0 < len(column_stores(kernel)) < len(kernel.stores)
+    if stores_badly(kernel, tiling, buffers) or (parts and stores_both_ways):
+        return _tile_each(detach(kernel, buffers), buffers, limits)
+    return _run_as(kernel, tiling, parts, buffers, limits)
 
 
 def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch | Flow]:
@@ -88,7 +98,12 @@ def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[D
 
 
 def _tile_each(steps: Iterable[Kernel | Flow], buffers: Buffers, limits: Limits) -> Steps:
-    return map_runs(steps, lambda run: [own for x in run for own in _tile(x, buffers, limits)])
+    def tile_run(run: list[Kernel]) -> Iterable[Dispatch | Flow]:
+        if shared := share_a_slab(run, buffers, limits):
+            return _tile_each(shared, buffers, limits)
+        return [own for kernel in run for own in _tile(kernel, buffers, limits)]
+
+    return map_runs(steps, tile_run)
 
 
 def _run_as(

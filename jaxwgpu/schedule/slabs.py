@@ -10,6 +10,7 @@ would repeat. It becomes
 so both are plain products, and memory stays within the budget.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,7 +29,7 @@ MIN_ROWS = 512
 
 
 @dataclass(frozen=True)
-class _Slab:
+class Slab:
     """Some values that are computed from loops, and all change along the same axes."""
 
     axes: tuple[Axis, ...]
@@ -43,6 +44,12 @@ class _Slab:
         stores = tuple(Store(buffer, at + offset, value) for value, (buffer, offset) in pairs)
         return prune(Kernel(self.axes, (), kernel.nodes, stores))
 
+    def consumer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
+        at, nodes = Affine.dense(self.axes), list(kernel.nodes)
+        for (value, dtype), (buffer, offset) in zip(self.values.items(), places, strict=True):
+            nodes[value] = Load(buffer, at + offset, dtype)
+        return prune(replace(kernel, nodes=tuple(nodes)))
+
 
 def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Repeat] | None:
     """What should run in the kernel's place, if any of its loops is better stored."""
@@ -51,16 +58,14 @@ def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Rep
         return None
     excess = sum(slab.nbytes for slab in slabs) / limits.scratch_budget
     if excess > 1 and (cut := _choose_cut(kernel, slabs, excess)):
-        return in_slabs(kernel, *cut, buffers)
+        axis, length = cut
+        return in_slabs([(kernel, axis)], length, buffers)
     slab = slabs[0]
     places = buffers.new_fields(extent(slab.axes), list(slab.values.values()))
-    producer, nodes = slab.producer(kernel, places), list(kernel.nodes)
-    for (value, dtype), store in zip(slab.values.items(), producer.stores, strict=True):
-        nodes[value] = Load(store.buffer, store.at, dtype)
-    return [producer, prune(replace(kernel, nodes=tuple(nodes)))]
+    return [slab.producer(kernel, places), slab.consumer(kernel, places)]
 
 
-def _slabs(kernel: Kernel, limits: Limits) -> list[_Slab]:
+def _slabs(kernel: Kernel, limits: Limits) -> list[Slab]:
     """A loop is stored if it lies within another, is repeated along other axes, or would run as a
     product by itself but does not here."""
     free, own = free_axes(kernel), kernel.rows + kernel.columns
@@ -75,7 +80,7 @@ def _slabs(kernel: Kernel, limits: Limits) -> list[_Slab]:
     for (axes, _), loops in reversed(groups.items()):
         if covered.issuperset(loops):
             continue
-        slab = _slab(kernel, loops, (*(a for a in own if a in axes), *sorted(axes - set(own))))
+        slab = slab_of(kernel, loops, (*(a for a in own if a in axes), *sorted(axes - set(own))))
         repeats = extent(axis for axis in own if axis not in axes)
         is_whole = not kernel.columns and len(groups) == 1 and repeats == 1
         producer = slab.producer(kernel, [(0, 0)] * len(slab.values))
@@ -86,7 +91,7 @@ def _slabs(kernel: Kernel, limits: Limits) -> list[_Slab]:
     return found
 
 
-def _slab(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> _Slab:
+def slab_of(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> Slab:
     """It takes in all that follows from the loops and has no other axes."""
     free, taken = free_axes(kernel), set(loops)
     is_other: list[bool] = []  # Whether a value follows from another reduction.
@@ -99,10 +104,10 @@ def _slab(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> _Slab:
     users = (node for position, node in enumerate(kernel.nodes) if position not in taken)
     used = {arg for node in users for arg in operands(node)} | {s.value for s in kernel.stores}
     nodes = ((position, kernel.nodes[position]) for position in sorted(taken & used))
-    return _Slab(axes, {k: node.dtype for k, node in nodes if not isinstance(node, Loop | Reduce)})
+    return Slab(axes, {k: node.dtype for k, node in nodes if not isinstance(node, Loop | Reduce)})
 
 
-def _choose_cut(kernel: Kernel, slabs: list[_Slab], excess: float) -> tuple[Axis, int] | None:
+def _choose_cut(kernel: Kernel, slabs: list[Slab], excess: float) -> tuple[Axis, int] | None:
     """An axis, and a length along it. One that every loop has makes none of them run twice."""
     free, largest = free_axes(kernel), max(slabs, key=lambda slab: slab.nbytes).axes
     loops = [free[k] for k, node in enumerate(kernel.nodes) if isinstance(node, Loop)]
@@ -121,18 +126,31 @@ def _choose_cut(kernel: Kernel, slabs: list[_Slab], excess: float) -> tuple[Axis
     return best and best[1:]
 
 
-def in_slabs(kernel: Kernel, axis: Axis, length: int, buffers: Buffers) -> list[Kernel | Repeat]:
-    """Slabs of columns each merge their states into those of the slabs before."""
-    before, after = [], []
-    if axis in kernel.columns:
-        first, after = in_two_stages(kernel, (), kernel.results, buffers)
-        before, kernel = [storing_identities(first)], accumulating(first)
-    count, left_over = divmod(axis.size, length)
-    outer = {own for at in kernel.positions for own, _ in at.terms if own.is_counter}
+def in_slabs(
+    cuts: Sequence[tuple[Kernel, Axis]], length: int, buffers: Buffers
+) -> list[Kernel | Repeat]:
+    """The kernels in step, each along its own axis. All those have one size.
+
+    Slabs of columns each merge their states into those of the slabs before.
+    """
+    before, during, after = [], [], []
+    for kernel, axis in cuts:
+        if axis in kernel.columns:
+            first, rest = in_two_stages(kernel, (), kernel.results, buffers)
+            before.append(storing_identities(first))
+            after += rest
+            kernel = accumulating(first)
+        during.append((kernel, axis))
+
+    def parts(start: Affine, size: int) -> tuple[Kernel, ...]:
+        return tuple(_part(kernel, axis, start, size) for kernel, axis in during if size)
+
+    count, left_over = divmod(cuts[0][1].size, length)
+    positions = (at for kernel, _ in during for at in kernel.positions)
+    outer = {own for at in positions for own, _ in at.terms if own.is_counter}
     counter = Axis(f"slab{len(buffers)}_{len(outer)}", count, is_counter=True)
-    slabs = [Repeat(counter, (_part(kernel, axis, Affine.of(counter) * length, length),))]
-    last = [_part(kernel, axis, Affine((), count * length), left_over)] if left_over else []
-    return [*before, *slabs, *last, *after]
+    slabs = Repeat(counter, parts(Affine.of(counter) * length, length))
+    return [*before, slabs, *parts(Affine((), count * length), left_over), *after]
 
 
 def _part(kernel: Kernel, axis: Axis, start: Affine, length: int) -> Kernel:

@@ -47,7 +47,7 @@ def test_long_attention_and_its_gradient_take_linear_memory(plan_of):
     plan = plan_of(jax.value_and_grad(causal_attention, (0, 1, 2)), *[(4, 131_072, 64)] * 3)
     assert plan.nbytes < 2 * 2**30 and len(plan.kernels) < 40
     assert any(isinstance(step, Repeat) for step in plan.steps)
-    assert count_terms(plan) <= 13 * 4 * 131_072**2 * 64
+    assert count_terms(plan) <= 10 * 4 * 131_072**2 * 64
 
 
 def test_a_second_derivative_of_attention_takes_linear_memory(plan_of):
@@ -93,6 +93,12 @@ def test_a_layer_too_large_to_store_is_made_in_slabs(plan_of):
     loss = jax.grad(lambda a, b, x: (jnp.tanh(jnp.tanh(x @ a) @ b) ** 2).sum(), (0, 1))
     plan = plan_of(loss, (32, 1024), (1024, 16), (batch, 32))
     assert plan.nbytes < 2**30 + 2**28 and count_terms(plan) <= 3 * batch * 1024 * (2 * 32 + 3 * 16)
+
+
+def test_the_gradients_of_a_wide_layer_compute_it_once_between_them(plan_of):
+    loss = jax.grad(lambda x, w, b: jax.nn.logsumexp(x @ w + b, -1).sum(), (0, 1, 2))
+    plan = plan_of(loss, (32, 500, 256), (256, 50_000), (50_000,))
+    assert plan.nbytes < 2**30 and count_terms(plan) == 4 * 32 * 500 * 256 * 50_000
 
 
 def test_distances_in_three_dimensions_are_recomputed(plan_of):
