@@ -140,6 +140,16 @@ def test_a_long_window_does_not_cost_its_length(monkeypatch, op, start, size):
     assert sum(map(np.multiply, elements, map(element_cost, plan.kernels))) < 1000 * length
 
 
-def test_a_scan_by_levels_joins_a_region(ran):
-    check(lambda x: lax.associative_scan(jnp.add, x - x.mean(), axis=1), noise((3, 37)))
+def recurrence(x):
+    def joined(early, late):
+        return early[0] * late[0], late[0] * early[1] + late[1]
+
+    return lax.associative_scan(joined, (jnp.tanh(x), x - x.mean()), axis=1)[1].sum(1)
+
+
+@pytest.mark.parametrize("length", [1, 2, 8, 11])
+@pytest.mark.parametrize("function", [recurrence, lambda x: lax.cumlogsumexp(x, 1).sum(1)])
+def test_a_scan_by_levels_and_its_gradient_are_one_region(ran, function, length):
+    """The last level may be of empty arrays."""
+    check(with_gradient(lambda x: function(x - x.sum(0))), noise((3, length)))
     assert len(ran) == 1

@@ -1,6 +1,7 @@
-"""Rewrite the equations that have an operand known to be zero in places."""
+"""Rewrite the equations that have an operand known to be zero in places, or empty."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
@@ -20,6 +21,7 @@ def without_zeros(jaxpr: Jaxpr) -> dict[int, Opened]:
     """What should stand in for some of a flat jaxpr's equations, by their ids."""
     makers = {var: eqn for eqn in jaxpr.eqns for var in eqn.outvars}
     rules = {"mul": _as_choice, "scatter-add": _without_padding}
+    rules |= dict.fromkeys(("concatenate", "pad", "split"), _without_empty_pieces)
     known = (eqn for eqn in jaxpr.eqns if eqn.primitive.name in rules)
     return {id(eqn): new for eqn in known if (new := rules[eqn.primitive.name](eqn, makers))}
 
@@ -68,3 +70,21 @@ def _without_padding(eqn: JaxprEqn, makers: Makers) -> Opened:
 
     operands = [*eqn.invars[:2], pad.invars[0]]
     return jax.make_jaxpr(scatter)(*(atom.aval for atom in operands)), operands
+
+
+def _without_empty_pieces(eqn: JaxprEqn, _: Makers) -> Opened:
+    """`associative_scan` ends its recursion on empty arrays, which would cut its region in two."""
+    if not any(0 in shape_of(atom) for atom in (*eqn.invars, *eqn.outvars)):
+        return None
+    operands = [atom for atom in eqn.invars if 0 not in shape_of(atom)]
+
+    def moved(*pieces: jax.Array) -> Sequence[jax.Array]:
+        if eqn.primitive.name == "concatenate":
+            return [lax.concatenate(pieces, eqn.params["dimension"])]
+        if eqn.primitive.name == "pad":
+            return [lax.broadcast(pieces[-1], shape_of(eqn.outvars[0]))]
+        ends = itertools.pairwise(itertools.accumulate(eqn.params["sizes"], initial=0))
+        return [lax.slice_in_dim(pieces[0], *own, axis=eqn.params["axis"]) for own in ends]
+
+    new = jax.make_jaxpr(moved)(*(atom.aval for atom in operands)) if operands else None
+    return (new, operands) if new and new.out_avals == [var.aval for var in eqn.outvars] else None
