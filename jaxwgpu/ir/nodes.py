@@ -290,7 +290,7 @@ class Kernel:
         """The axes along which its reductions' results change."""
         return (*self.rows, self.by_key.axis) if self.by_key else self.rows
 
-    @property
+    @cached_property
     def loops(self) -> tuple[Loop, ...]:
         return tuple(node for node in self.nodes if isinstance(node, Loop))
 

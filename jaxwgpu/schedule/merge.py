@@ -237,6 +237,8 @@ def _sharing_their_work(first: Kernel, second: Kernel) -> Kernel | None:
 
 def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:
     """A quick test, since hundreds of kernels may have no more than a scalar in common."""
+    if extent(host.rows + host.columns) != extent(guest.rows + guest.columns):
+        return False
     shared = {axis for load in host.loads if load.buffer in guest.reads for axis in load.at.axes}
     return bool(shared) and shared >= {*host.rows, *host.columns}
 
