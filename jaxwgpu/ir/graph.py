@@ -199,6 +199,21 @@ def column_stores(kernel: Kernel) -> tuple[Store, ...]:
     return tuple(store for store in kernel.stores if store.at.axes & set(kernel.columns))
 
 
+def following_reductions(kernel: Kernel) -> list[bool]:
+    """For each node, whether it is a reduction or is computed from one."""
+    follows: list[bool] = []
+    for node in kernel.nodes:
+        follows.append(isinstance(node, Reduce) or any(follows[arg] for arg in operands(node)))
+    return follows
+
+
+def early_stores(kernel: Kernel) -> tuple[Store, ...]:
+    """The stores for every column that need no reduction's result."""
+    stores = column_stores(kernel)
+    follows = following_reductions(kernel) if stores else []
+    return tuple(store for store in stores if not follows[store.value])
+
+
 def count_sweeps(kernel: Kernel) -> int:
     """How many times the kernel passes over its columns."""
     return len(sweeps(kernel)) + bool(column_stores(kernel))

@@ -2,7 +2,7 @@
 
 from jaxwgpu.ir.dtypes import U32, register_dtype
 from jaxwgpu.ir.flow import Feed, nested
-from jaxwgpu.ir.graph import column_stores, free_axes, operands, sweeps
+from jaxwgpu.ir.graph import column_stores, early_stores, free_axes, operands, sweeps
 from jaxwgpu.ir.nodes import (
     Affine,
     Apply,
@@ -58,11 +58,13 @@ def _verify_accesses(kernel: Kernel, program: Program) -> None:
             is_outside = all(free[arg] <= per_column for arg in operands(node))
             _require(is_outside, "uses a loop's axis outside it", kernel)
     for store in kernel.stores:
-        _require(store.at.axes in (per_row, per_column), "has stores that collide", kernel)
+        is_whole = store.at.axes in (per_row, {*kernel.results, *kernel.columns})
+        _require(is_whole, "has stores that collide", kernel)
         _require(free[store.value] <= store.at.axes, "stores many values in one place", kernel)
     if parts := kernel.parts:
         _require(parts.axis.size <= kernel.runs, "has parts with nothing in them", kernel)
-        is_partial = len(sweeps(kernel)) == 1 and not (column_stores(kernel) or kernel.rowwise)
+        is_partial = len(sweeps(kernel)) == 1 and not kernel.rowwise
+        is_partial &= column_stores(kernel) == early_stores(kernel)
         _require(is_partial, "uses a part's result as if it were the row's", kernel)
 
 

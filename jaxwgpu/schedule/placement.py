@@ -47,6 +47,8 @@ DISPATCH_COST = 10**8
 LOAD_COST = 4
 # A product computes each operand again for every this many steps along its other side.
 BLOCK_SIDE = 128
+# Elsewhere, a thread has about this many elements to share an operand between.
+THREAD_ELEMENTS = 16
 # Beside that many terms, this many instructions for an operand go unnoticed.
 FREE_COST = 8
 # A longer reduction is a loop, so that code does not grow with the number of features.
@@ -214,7 +216,7 @@ class _Placer:
         recipes = self._recipes
         if isinstance(item, Slice) and _goes_far(item) and recipes[item.source].is_scattered:
             self._store(item.source)
-        if isinstance(item, Elementwise) and _makes_pairs(item):
+        if isinstance(item, Elementwise):
             self._store_dear_operands(item)
         if isinstance(item, Gather):
             self._store_for_gather(item)
@@ -279,9 +281,14 @@ class _Placer:
         return _combined([self._recipes[own] for own in sources(item)] or [_Recipe(_size(item))])
 
     def _store_dear_operands(self, item: Elementwise) -> None:
-        """Where two tensors meet as all pairs, each block of the result computes both again."""
-        for arg in map(_unshaped, item.args):
-            repeats = item.size // max(1, arg.size) // BLOCK_SIDE - 1
+        """Where two tensors meet as all pairs, each block of the result computes both again.
+
+        What is spread over pairs that are already made is computed by each thread.
+        """
+        is_wide = any(arg.size > self._recipes[arg].reach for arg in item.args)
+        share = BLOCK_SIDE if _makes_pairs(item) else THREAD_ELEMENTS
+        for arg in map(_unshaped, item.args if is_wide or _makes_pairs(item) else ()):
+            repeats = item.size // max(1, arg.size) // share - 1
             saved = repeats > 0 and (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
             self._store_if_it_pays(arg, saved)
 

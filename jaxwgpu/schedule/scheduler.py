@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.flow import Flow, Steps, map_runs
-from jaxwgpu.ir.graph import column_stores
 from jaxwgpu.ir.nodes import Kernel, Parts
 from jaxwgpu.ir.plan import Dispatch, Plan, Program
 from jaxwgpu.ir.tensors import Computation
@@ -28,6 +27,7 @@ from jaxwgpu.schedule.slabs import hoist
 from jaxwgpu.schedule.split import detach, split, storing_identities
 from jaxwgpu.schedule.staging import choose_staging, wants_staging
 from jaxwgpu.schedule.tables import choose_table, countable_slabs, storing_states
+from jaxwgpu.schedule.transposes import transpose_operands
 from jaxwgpu.schedule.tuning import choose_parts, choose_tiling, stores_badly
 
 
@@ -73,18 +73,12 @@ def _tile(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch
         yield from _run_as(*choose_blocks(kernel, product, limits), buffers, limits)
     elif wants_staging(kernel):
         yield from _run_as(*choose_staging(kernel, limits), buffers, limits)
+    elif pieces := transpose_operands(kernel, buffers):
+        yield from _tile_each(pieces, buffers, limits)
+    elif stores_badly(kernel, tiling := choose_tiling(kernel, buffers, limits), buffers):
+        yield from _tile_each(detach(kernel, buffers), buffers, limits)
     else:
-        yield from _tile_plainly(kernel, buffers, limits)
-
-
-def _tile_plainly(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterable[Dispatch | Flow]:
-    tiling = choose_tiling(kernel, buffers, limits)
-    parts = choose_parts(kernel, tiling, limits)
-    # Split as it is, its stores for each row would take a kernel of their own.
-    stores_both_ways = 0 < len(column_stores(kernel)) < len(kernel.stores)
-    if stores_badly(kernel, tiling, buffers) or (parts and stores_both_ways):
-        return _tile_each(detach(kernel, buffers), buffers, limits)
-    return _run_as(kernel, tiling, parts, buffers, limits)
+        yield from _run_as(kernel, tiling, choose_parts(kernel, tiling, limits), buffers, limits)
 
 
 def _tile_by_key(kernel: Kernel, buffers: Buffers, limits: Limits) -> Iterator[Dispatch | Flow]:
@@ -112,7 +106,7 @@ def _run_as(
     """The kernel, after the copies that it needs and before the kernels that finish its work."""
     rest: list[Kernel] = []
     if parts:
-        kernel, rest = split(kernel, parts, buffers, rows_fastest=tiling.rows_fastest)
+        kernel, rest = split(kernel, parts, buffers, limits, rows_fastest=tiling.rows_fastest)
     copies, kernel = pack_operands(kernel, buffers, limits)
     yield from _tile_each(copies, buffers, limits)
     yield Dispatch(kernel, tiling)

@@ -30,7 +30,7 @@ MIN_ROWS = 512
 
 @dataclass(frozen=True)
 class Slab:
-    """Some values that are computed from loops, and all change along the same axes."""
+    """Some of a kernel's values, by position, which all change along the same axes."""
 
     axes: tuple[Axis, ...]
     values: dict[int, np.dtype]
@@ -50,6 +50,10 @@ class Slab:
             nodes[value] = Load(buffer, at + offset, dtype)
         return prune(replace(kernel, nodes=tuple(nodes)))
 
+    def stored_for(self, kernel: Kernel, buffers: Buffers) -> list[Kernel]:
+        places = buffers.new_fields(extent(self.axes), list(self.values.values()))
+        return [self.producer(kernel, places), self.consumer(kernel, places)]
+
 
 def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Repeat] | None:
     """What should run in the kernel's place, if any of its loops is better stored."""
@@ -60,9 +64,7 @@ def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Rep
     if excess > 1 and (cut := _choose_cut(kernel, slabs, excess)):
         axis, length = cut
         return in_slabs([(kernel, axis)], length, buffers)
-    slab = slabs[0]
-    places = buffers.new_fields(extent(slab.axes), list(slab.values.values()))
-    return [slab.producer(kernel, places), slab.consumer(kernel, places)]
+    return [*slabs[0].stored_for(kernel, buffers)]
 
 
 def _slabs(kernel: Kernel, limits: Limits) -> list[Slab]:

@@ -7,10 +7,13 @@ from jaxwgpu.ir.graph import (
     Graph,
     column_stores,
     count_sweeps,
+    early_stores,
+    following_reductions,
     free_axes,
     needed,
     operands,
     prune,
+    state_dtypes,
     sweeps,
 )
 from jaxwgpu.ir.nodes import (
@@ -25,6 +28,7 @@ from jaxwgpu.ir.nodes import (
     Store,
     extent,
 )
+from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scratch import Buffers
 
 Stored = Mapping[int, Sequence[Load]]
@@ -32,18 +36,24 @@ Stored = Mapping[int, Sequence[Load]]
 
 
 def split(
-    kernel: Kernel, parts: Parts, buffers: Buffers, *, rows_fastest: bool
+    kernel: Kernel, parts: Parts, buffers: Buffers, limits: Limits, *, rows_fastest: bool
 ) -> tuple[Kernel, list[Kernel]]:
     """A kernel that reduces each of `parts` by itself, and the kernels that finish the work.
 
-    Only the first sweep is split; the caller splits what remains in its turn.
+    Only the first sweep is split; the caller splits what remains in its turn. An array that is both
+    reduced and stored, as a simulation's state is, is stored on the way.
     """
     left = (parts.axis,) if parts.axis.size > 1 else ()
     if not left and kernel.shortlist and _stores_its_states(kernel):
         return replace(kernel, parts=parts), []
     layout = left + kernel.rows if rows_fastest else kernel.rows + left
-    first, rest = in_two_stages(kernel, left, layout, buffers)
-    return replace(first, parts=parts), rest
+    has_room = len(kernel.buffers) + len(set(state_dtypes(kernel))) <= limits.bindings
+    early = early_stores(kernel) if has_room else ()
+    late = replace(kernel, stores=tuple(store for store in kernel.stores if store not in early))
+    first, rest = in_two_stages(late, left, layout, buffers)
+    graph = Graph()
+    stores = graph.copy_stores(first) + graph.copy_stores(replace(kernel, stores=early))
+    return replace(first, nodes=graph.nodes, stores=stores, parts=parts), rest
 
 
 def _stores_its_states(kernel: Kernel) -> bool:
@@ -64,11 +74,7 @@ def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kerne
 def detach(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
     """Leave the stores for every column to a map, which loads what it needs for its row."""
     per_column, nodes = column_stores(kernel), kernel.nodes
-    follows_reduction: list[bool] = []
-    for node in nodes:
-        follows_reduction.append(
-            isinstance(node, Reduce) or any(follows_reduction[arg] for arg in operands(node))
-        )
+    follows_reduction = following_reductions(kernel)
     dtypes = {
         position: node.dtype
         for position, (node, axes) in enumerate(zip(nodes, free_axes(kernel), strict=True))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
-from jaxwgpu.ir.graph import column_stores, count_sweeps, state_dtypes
+from jaxwgpu.ir.graph import column_stores, count_sweeps, early_stores, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.ir.tiling import VECTOR_BYTES, Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
@@ -26,6 +26,8 @@ BYTES_IN_FLIGHT = 64
 # More loads than this, or than `ELEMENTS_IN_FLIGHT` values, cost more registers than they gain.
 LOADS_IN_FLIGHT = 16
 ELEMENTS_IN_FLIGHT = 64
+# Rows that are looked up come one element at a time, so a short one needs many lanes side by side.
+LOOKUPS_IN_FLIGHT = 4
 # Fewer fit where they must outlast a sweep, or sit beside the states of several rows.
 RESIDENT_ELEMENTS = 32
 # Threads that run in step, and so should read side by side, on most GPUs.
@@ -77,6 +79,8 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
         return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True, is_flat=is_flat)
     if across:
         tiling = _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)
+    elif main not in kernel.accesses and extent(kernel.columns) <= WAVE * LOOKUPS_IN_FLIGHT:
+        tiling = _along_rows(kernel, threads, min(loads * vector, LOOKUPS_IN_FLIGHT), 1)
     else:
         tiling = _along_rows(kernel, threads, loads, vector)
     if not _is_large(kernel):
@@ -207,5 +211,7 @@ def choose_parts(kernel: Kernel, tiling: Tiling, limits: Limits) -> Parts | None
     is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
     if steps <= MAX_STEPS and not is_idle:
         return None
-    length = power_of_two(steps * groups // busy, MAX_STEPS) * tiling.columns.span
+    # What a single step has computed is still in registers when it is stored.
+    most = 1 if early_stores(kernel) and not limits.software else MAX_STEPS
+    length = power_of_two(steps * groups // busy, most) * tiling.columns.span
     return Parts(Axis("part", ceil_div(extent(kernel.columns), length)), length)

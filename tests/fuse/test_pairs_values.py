@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.schedule import blocks, placement, staging
+from jaxwgpu.schedule import blocks, placement, staging, transposes
 from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_distances
 from tests.support import (
     INF,
@@ -110,3 +110,14 @@ def test_reciprocals_over_pairs_keep_their_special_values():
 
     x, y = f32([0, -0.0, INF, -INF, NAN, 1, -4, 0.3, 1e-9]), f32([1, 2, 3])
     assert_close(np.stack(jw.fuse(function)(x, y)), np.stack(jax.jit(function)(x, y)), 1e-6, 0)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])
+def test_points_are_transposed_for_a_kernel_that_stores_their_pairs(monkeypatch, ran, dtype):
+    def function(x, y):
+        return abs(x[:, None] - y).max(-1)
+
+    monkeypatch.setattr(transposes, "MIN_LOADS", 1)
+    x, y = ((3 * own).astype(dtype) for own in (X, Y))
+    assert_same_trees(jw.fuse(function)(x, y), jax.jit(function)(x, y), 0)
+    assert [len(kernel.stores) for kernel in ran[0].kernels] == [3, 1]

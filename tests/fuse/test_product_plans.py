@@ -101,6 +101,15 @@ def test_the_gradients_of_a_wide_layer_compute_it_once_between_them(plan_of):
     assert plan.nbytes < 2**30 and count_terms(plan) == 4 * 32 * 500 * 256 * 50_000
 
 
+def test_a_reciprocal_that_is_spread_over_pairs_is_computed_once(plan_of):
+    def weights(x, mean, variance):
+        return jax.nn.softmax(-((x[:, None] - mean) ** 2 / variance).sum(-1)).sum(0)
+
+    plan = plan_of(weights, (2**19, 16), (64, 16), (64, 16))
+    dividing = [k for k in plan.kernels if "div" in {getattr(x, "op", 0) for x in k.nodes}]
+    assert max(extent(k.rows) for k in dividing if not k.columns) <= 2**19
+
+
 def test_distances_in_three_dimensions_are_recomputed(plan_of):
     plan = plan_of(jax.grad(lambda x, y: log_density(x, y).sum(), (0, 1)), (4000, 3), (4000, 3))
     assert max(buffer.size for buffer in plan.buffers) < 4000**2 / 10

@@ -14,7 +14,7 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.frontend.regions import partition
 from jaxwgpu.frontend.rules import scatters
-from jaxwgpu.schedule import merge, placement, product, slabs, staging
+from jaxwgpu.schedule import merge, placement, product, slabs, staging, transposes
 from jaxwgpu.schedule.limits import Limits
 from tests.fuse.generator import random_program
 from tests.oracle import widest
@@ -35,6 +35,8 @@ LOW_THRESHOLDS = [
     (slabs, "MIN_ROWS", 4),
     (merge, "MAX_NODES", 30),
     (scatters, "MAX_ASKED", 1),
+    (transposes, "MIN_LOADS", 1),
+    (transposes, "MIN_REUSE", 0),
     (staging, "WAVE", 2),
     (staging, "MIN_PARTS", 2),
     (staging, "MAX_RUN_STEPS", 2),
@@ -64,7 +66,7 @@ def assert_agree(actual, expected):
 
 def check(monkeypatch, seed):
     """A third of the programs are differentiated outside `fuse`, and a third inside."""
-    for threshold in random.Random(seed).sample(LOW_THRESHOLDS, seed % 2 * 8):
+    for threshold in random.Random(seed).sample(LOW_THRESHOLDS, seed % 2 * 10):
         monkeypatch.setattr(*threshold)
     function, arguments = random_program(seed)
     plain = with_gradient(function) if seed % 3 else function

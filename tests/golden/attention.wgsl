@@ -28,42 +28,42 @@ kernel rows(r0:65536) columns(c0:16)
   v2 = reduce exp_sum(v0, v1)
   v3 = v2.0
   v4 = v2.1
-  b5[r0] = v3
-  b5[r0 + 65536] = v4
+  v5 = float32(1.0)
+  v6 = opaque float32(-inf)
+  v7 = is_finite(v3): bool
+  v8 = exp(v3): float32
+  v9 = fence(v8): float32
+  v10 = mul(v4, v9): float32
+  v11 = select(v7, v4, v10): float32
+  v12 = is_nan(v11): bool
+  v13 = float32(nan)
+  v14 = select(v12, v13, v3): float32
+  v15 = max(v6, v14): float32
+  v16 = other_fence(v15): float32
+  v17 = fence(v3): float32
+  v18 = sub(v17, v16): float32
+  v19 = fence(v18): float32
+  v20 = exp(v19): float32
+  v21 = mul(v11, v20): float32
+  v22 = div(v5, v21): float32
+  v23 = fence(v22): float32
+  b5[r0] = v16
+  b5[r0 + 65536] = v23
   tiling rows: 256 threads x 1 loads x 4 wide; columns: 1 threads x 4 loads x 1 wide; rows fastest
-repeat(slab7_0:32)
+repeat(slab10_0:32)
   kernel rows(r0:2048, r1:4096) columns()
-    v0 = b1[k0 + 32*r0 + 65536*slab7_0]
+    v0 = b1[k0 + 32*r0 + 65536*slab10_0]
     v1 = b0[k0 + 32*r1]
     v2 = mul(v0, v1): float32
     v3 = loop(k0:32) sum(v2)
     v4 = v3.0
     v5 = fence(v4): float32
-    v6 = opaque float32(-inf)
-    v7 = b5[r0 + 2048*slab7_0]
-    v8 = is_finite(v7): bool
-    v9 = b5[r0 + 2048*slab7_0 + 65536]
-    v10 = exp(v7): float32
-    v11 = fence(v10): float32
-    v12 = mul(v9, v11): float32
-    v13 = select(v8, v9, v12): float32
-    v14 = is_nan(v13): bool
-    v15 = float32(nan)
-    v16 = select(v14, v15, v7): float32
-    v17 = max(v6, v16): float32
-    v18 = other_fence(v17): float32
-    v19 = sub(v5, v18): float32
-    v20 = exp(v19): float32
-    v21 = float32(1.0)
-    v22 = fence(v7): float32
-    v23 = sub(v22, v18): float32
-    v24 = fence(v23): float32
-    v25 = exp(v24): float32
-    v26 = mul(v13, v25): float32
-    v27 = div(v21, v26): float32
-    v28 = fence(v27): float32
-    v29 = mul(v20, v28): float32
-    b4[4096*r0 + r1] = v29
+    v6 = b5[r0 + 2048*slab10_0]
+    v7 = sub(v5, v6): float32
+    v8 = exp(v7): float32
+    v9 = b5[r0 + 2048*slab10_0 + 65536]
+    v10 = mul(v8, v9): float32
+    b4[4096*r0 + r1] = v10
     tiling rows: 16 threads x 8 loads x 1 wide; columns: 16 threads x 8 loads x 1 wide; a product, 8 deep
   kernel rows(r1:2048, r0:8) columns(c0:4096) in 64 parts, by runs of 64
     v0 = b4[c0 + 4096*r1]
@@ -77,7 +77,7 @@ repeat(slab7_0:32)
     v0 = b6[16384*c0 + r0]
     v1 = reduce sum(v0)
     v2 = v1.0
-    b3[r0 + 16384*slab7_0] = v2
+    b3[r0 + 16384*slab10_0] = v2
     tiling rows: 64 threads x 1 loads x 4 wide; columns: 4 threads x 4 loads x 1 wide; rows fastest
 */
 
@@ -2908,6 +2908,8 @@ struct Sizes {
     v0_offset: u32,
     v1_c0: u32,
     v1_offset: u32,
+    v6: u32,
+    v13: u32,
     store0_offset: u32,
     store1_offset: u32,
 }
@@ -3133,8 +3135,75 @@ fn main(
         }
     }
     if (lane == 0u) {
-        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(total0_0_0.f0, total0_0_1.f0, total0_0_2.f0, total0_0_3.f0); }
-        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(total0_0_0.f1, total0_0_1.f1, total0_0_2.f1, total0_0_3.f1); }
+        let v5 = f32(1.0);
+        let v6 = bitcast<f32>(size.v6);
+        let v7_0_0 = is_finite_f32(total0_0_0.f0);
+        let v7_0_1 = is_finite_f32(total0_0_1.f0);
+        let v7_0_2 = is_finite_f32(total0_0_2.f0);
+        let v7_0_3 = is_finite_f32(total0_0_3.f0);
+        let v8_0_0 = exp_f32(total0_0_0.f0);
+        let v8_0_1 = exp_f32(total0_0_1.f0);
+        let v8_0_2 = exp_f32(total0_0_2.f0);
+        let v8_0_3 = exp_f32(total0_0_3.f0);
+        let v9_0_0 = fence_f32(v8_0_0);
+        let v9_0_1 = fence_f32(v8_0_1);
+        let v9_0_2 = fence_f32(v8_0_2);
+        let v9_0_3 = fence_f32(v8_0_3);
+        let v10_0_0 = total0_0_0.f1 * v9_0_0;
+        let v10_0_1 = total0_0_1.f1 * v9_0_1;
+        let v10_0_2 = total0_0_2.f1 * v9_0_2;
+        let v10_0_3 = total0_0_3.f1 * v9_0_3;
+        let v11_0_0 = select(v10_0_0, total0_0_0.f1, v7_0_0);
+        let v11_0_1 = select(v10_0_1, total0_0_1.f1, v7_0_1);
+        let v11_0_2 = select(v10_0_2, total0_0_2.f1, v7_0_2);
+        let v11_0_3 = select(v10_0_3, total0_0_3.f1, v7_0_3);
+        let v12_0_0 = is_nan_f32(v11_0_0);
+        let v12_0_1 = is_nan_f32(v11_0_1);
+        let v12_0_2 = is_nan_f32(v11_0_2);
+        let v12_0_3 = is_nan_f32(v11_0_3);
+        let v13 = bitcast<f32>(size.v13);
+        let v14_0_0 = select(total0_0_0.f0, v13, v12_0_0);
+        let v14_0_1 = select(total0_0_1.f0, v13, v12_0_1);
+        let v14_0_2 = select(total0_0_2.f0, v13, v12_0_2);
+        let v14_0_3 = select(total0_0_3.f0, v13, v12_0_3);
+        let v15_0_0 = max_f32(v6, v14_0_0);
+        let v15_0_1 = max_f32(v6, v14_0_1);
+        let v15_0_2 = max_f32(v6, v14_0_2);
+        let v15_0_3 = max_f32(v6, v14_0_3);
+        let v16_0_0 = other_fence_f32(v15_0_0);
+        let v16_0_1 = other_fence_f32(v15_0_1);
+        let v16_0_2 = other_fence_f32(v15_0_2);
+        let v16_0_3 = other_fence_f32(v15_0_3);
+        let v17_0_0 = fence_f32(total0_0_0.f0);
+        let v17_0_1 = fence_f32(total0_0_1.f0);
+        let v17_0_2 = fence_f32(total0_0_2.f0);
+        let v17_0_3 = fence_f32(total0_0_3.f0);
+        let v18_0_0 = v17_0_0 - v16_0_0;
+        let v18_0_1 = v17_0_1 - v16_0_1;
+        let v18_0_2 = v17_0_2 - v16_0_2;
+        let v18_0_3 = v17_0_3 - v16_0_3;
+        let v19_0_0 = fence_f32(v18_0_0);
+        let v19_0_1 = fence_f32(v18_0_1);
+        let v19_0_2 = fence_f32(v18_0_2);
+        let v19_0_3 = fence_f32(v18_0_3);
+        let v20_0_0 = exp_f32(v19_0_0);
+        let v20_0_1 = exp_f32(v19_0_1);
+        let v20_0_2 = exp_f32(v19_0_2);
+        let v20_0_3 = exp_f32(v19_0_3);
+        let v21_0_0 = v11_0_0 * v20_0_0;
+        let v21_0_1 = v11_0_1 * v20_0_1;
+        let v21_0_2 = v11_0_2 * v20_0_2;
+        let v21_0_3 = v11_0_3 * v20_0_3;
+        let v22_0_0 = divide_f32(v5, v21_0_0);
+        let v22_0_1 = divide_f32(v5, v21_0_1);
+        let v22_0_2 = divide_f32(v5, v21_0_2);
+        let v22_0_3 = divide_f32(v5, v21_0_3);
+        let v23_0_0 = fence_f32(v22_0_0);
+        let v23_0_1 = fence_f32(v22_0_1);
+        let v23_0_2 = fence_f32(v22_0_2);
+        let v23_0_3 = fence_f32(v22_0_3);
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v16_0_0, v16_0_1, v16_0_2, v16_0_3); }
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(v23_0_0, v23_0_1, v23_0_2, v23_0_3); }
     }
 }
 
@@ -3146,6 +3215,68 @@ fn fence_f32(x: f32) -> f32 {
 // The product comes first, so that the driver can fold an earlier factor into it.
 fn decay_f32(x: f32) -> f32 {
     return exp2(bitcast<f32>(min(bitcast<u32>(x * 1.4426950408889634), 0xc3800000u)));
+}
+
+fn is_finite_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) < 0x7f800000u;
+}
+
+// Infinity and NaN of either sign give themselves.
+fn exp_f32(x: f32) -> f32 {
+    let power = x * 1.4426950408889634;
+    let is_high = bitcast<i32>(power) >= i32(0x7f800000u ^ size.zero);
+    return select(decay_f32(x), power, is_high | (bitcast<u32>(power) > (0xff800000u ^ size.zero)));
+}
+
+fn is_nan_f32(x: f32) -> bool {
+    return hidden_magnitude_f32(x) > 0x7f800000u;
+}
+
+// As signed integers, floats are in order unless both are negative.
+fn max_f32(a: f32, b: f32) -> f32 {
+    let p = bitcast<i32>(a);
+    let q = bitcast<i32>(b);
+    let bits = bitcast<u32>(select(max(p, q), min(p, q), (p & q) < i32(0)));
+    return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
+}
+
+// A fence that the driver cannot tell from the other, even around the same value.
+fn other_fence_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
+}
+
+// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
+// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
+// the quotient's head, whose products are exact, and is left out where it would underflow.
+fn divide_f32(a: f32, b: f32) -> f32 {
+    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
+    let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
+    let bottom = b * scale;
+    let rough = fence_f32(top / bottom);
+    let head = head_f32(rough);
+    let near = fence_f32(top - head * head_f32(bottom));
+    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
+    let better = head + left_over / bottom;
+    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
+    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
+}
+
+fn magnitude_bits_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & (~u32(0) >> 1u);
+}
+
+// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
+fn head_f32(x: f32) -> f32 {
+    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
+}
+
+fn both_numbers_f32(a: f32, b: f32) -> bool {
+    return !(is_nan_f32(a) | is_nan_f32(b));
+}
+
+// Fast-math would take a test of these bits for a test of the float, and answer it itself.
+fn hidden_magnitude_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // The driver cannot know that `size.zero` is zero, so its algebra stops here.
@@ -3175,10 +3306,8 @@ struct Sizes {
     v0_offset0: u32,
     v1_r1: u32,
     v1_offset: u32,
-    v6: u32,
-    v15: u32,
-    v7_offset: u32,
-    v7_offset0: u32,
+    v6_offset: u32,
+    v6_offset0: u32,
     v9_offset: u32,
     v9_offset0: u32,
     store0_r0: u32,
@@ -4505,9 +4634,7 @@ fn main(
         count = min(DEPTH, end - min(start, end));
     }
     {
-        let v6 = bitcast<f32>(size.v6);
-        let v15 = bitcast<f32>(size.v15);
-        let v21 = f32(1.0);
+
         for (var turn = 0u; turn < 8u; turn += 4u) {
             let row0 = locate_row(top + seat + (turn + 0u) * 16u);
             let row1 = locate_row(top + seat + (turn + 1u) * 16u);
@@ -4545,206 +4672,142 @@ fn main(
             let v5_3_5 = fence_f32(sum_3_5.f0);
             let v5_3_6 = fence_f32(sum_3_6.f0);
             let v5_3_7 = fence_f32(sum_3_7.f0);
-            let v7_0 = in2[row0.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
-            let v7_1 = in2[row1.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
-            let v7_2 = in2[row2.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
-            let v7_3 = in2[row3.r0 + size.v7_offset + counts[0].x * size.v7_offset0];
-            let v8_0 = is_finite_f32(v7_0);
-            let v8_1 = is_finite_f32(v7_1);
-            let v8_2 = is_finite_f32(v7_2);
-            let v8_3 = is_finite_f32(v7_3);
+            let v6_0 = in2[row0.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
+            let v6_1 = in2[row1.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
+            let v6_2 = in2[row2.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
+            let v6_3 = in2[row3.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
+            let v7_0_0 = v5_0_0 - v6_0;
+            let v7_0_1 = v5_0_1 - v6_0;
+            let v7_0_2 = v5_0_2 - v6_0;
+            let v7_0_3 = v5_0_3 - v6_0;
+            let v7_0_4 = v5_0_4 - v6_0;
+            let v7_0_5 = v5_0_5 - v6_0;
+            let v7_0_6 = v5_0_6 - v6_0;
+            let v7_0_7 = v5_0_7 - v6_0;
+            let v7_1_0 = v5_1_0 - v6_1;
+            let v7_1_1 = v5_1_1 - v6_1;
+            let v7_1_2 = v5_1_2 - v6_1;
+            let v7_1_3 = v5_1_3 - v6_1;
+            let v7_1_4 = v5_1_4 - v6_1;
+            let v7_1_5 = v5_1_5 - v6_1;
+            let v7_1_6 = v5_1_6 - v6_1;
+            let v7_1_7 = v5_1_7 - v6_1;
+            let v7_2_0 = v5_2_0 - v6_2;
+            let v7_2_1 = v5_2_1 - v6_2;
+            let v7_2_2 = v5_2_2 - v6_2;
+            let v7_2_3 = v5_2_3 - v6_2;
+            let v7_2_4 = v5_2_4 - v6_2;
+            let v7_2_5 = v5_2_5 - v6_2;
+            let v7_2_6 = v5_2_6 - v6_2;
+            let v7_2_7 = v5_2_7 - v6_2;
+            let v7_3_0 = v5_3_0 - v6_3;
+            let v7_3_1 = v5_3_1 - v6_3;
+            let v7_3_2 = v5_3_2 - v6_3;
+            let v7_3_3 = v5_3_3 - v6_3;
+            let v7_3_4 = v5_3_4 - v6_3;
+            let v7_3_5 = v5_3_5 - v6_3;
+            let v7_3_6 = v5_3_6 - v6_3;
+            let v7_3_7 = v5_3_7 - v6_3;
+            let v8_0_0 = exp_f32(v7_0_0);
+            let v8_0_1 = exp_f32(v7_0_1);
+            let v8_0_2 = exp_f32(v7_0_2);
+            let v8_0_3 = exp_f32(v7_0_3);
+            let v8_0_4 = exp_f32(v7_0_4);
+            let v8_0_5 = exp_f32(v7_0_5);
+            let v8_0_6 = exp_f32(v7_0_6);
+            let v8_0_7 = exp_f32(v7_0_7);
+            let v8_1_0 = exp_f32(v7_1_0);
+            let v8_1_1 = exp_f32(v7_1_1);
+            let v8_1_2 = exp_f32(v7_1_2);
+            let v8_1_3 = exp_f32(v7_1_3);
+            let v8_1_4 = exp_f32(v7_1_4);
+            let v8_1_5 = exp_f32(v7_1_5);
+            let v8_1_6 = exp_f32(v7_1_6);
+            let v8_1_7 = exp_f32(v7_1_7);
+            let v8_2_0 = exp_f32(v7_2_0);
+            let v8_2_1 = exp_f32(v7_2_1);
+            let v8_2_2 = exp_f32(v7_2_2);
+            let v8_2_3 = exp_f32(v7_2_3);
+            let v8_2_4 = exp_f32(v7_2_4);
+            let v8_2_5 = exp_f32(v7_2_5);
+            let v8_2_6 = exp_f32(v7_2_6);
+            let v8_2_7 = exp_f32(v7_2_7);
+            let v8_3_0 = exp_f32(v7_3_0);
+            let v8_3_1 = exp_f32(v7_3_1);
+            let v8_3_2 = exp_f32(v7_3_2);
+            let v8_3_3 = exp_f32(v7_3_3);
+            let v8_3_4 = exp_f32(v7_3_4);
+            let v8_3_5 = exp_f32(v7_3_5);
+            let v8_3_6 = exp_f32(v7_3_6);
+            let v8_3_7 = exp_f32(v7_3_7);
             let v9_0 = in2[row0.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
             let v9_1 = in2[row1.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
             let v9_2 = in2[row2.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
             let v9_3 = in2[row3.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
-            let v10_0 = exp_f32(v7_0);
-            let v10_1 = exp_f32(v7_1);
-            let v10_2 = exp_f32(v7_2);
-            let v10_3 = exp_f32(v7_3);
-            let v11_0 = fence_f32(v10_0);
-            let v11_1 = fence_f32(v10_1);
-            let v11_2 = fence_f32(v10_2);
-            let v11_3 = fence_f32(v10_3);
-            let v12_0 = v9_0 * v11_0;
-            let v12_1 = v9_1 * v11_1;
-            let v12_2 = v9_2 * v11_2;
-            let v12_3 = v9_3 * v11_3;
-            let v13_0 = select(v12_0, v9_0, v8_0);
-            let v13_1 = select(v12_1, v9_1, v8_1);
-            let v13_2 = select(v12_2, v9_2, v8_2);
-            let v13_3 = select(v12_3, v9_3, v8_3);
-            let v14_0 = is_nan_f32(v13_0);
-            let v14_1 = is_nan_f32(v13_1);
-            let v14_2 = is_nan_f32(v13_2);
-            let v14_3 = is_nan_f32(v13_3);
-            let v16_0 = select(v7_0, v15, v14_0);
-            let v16_1 = select(v7_1, v15, v14_1);
-            let v16_2 = select(v7_2, v15, v14_2);
-            let v16_3 = select(v7_3, v15, v14_3);
-            let v17_0 = max_f32(v6, v16_0);
-            let v17_1 = max_f32(v6, v16_1);
-            let v17_2 = max_f32(v6, v16_2);
-            let v17_3 = max_f32(v6, v16_3);
-            let v18_0 = other_fence_f32(v17_0);
-            let v18_1 = other_fence_f32(v17_1);
-            let v18_2 = other_fence_f32(v17_2);
-            let v18_3 = other_fence_f32(v17_3);
-            let v19_0_0 = v5_0_0 - v18_0;
-            let v19_0_1 = v5_0_1 - v18_0;
-            let v19_0_2 = v5_0_2 - v18_0;
-            let v19_0_3 = v5_0_3 - v18_0;
-            let v19_0_4 = v5_0_4 - v18_0;
-            let v19_0_5 = v5_0_5 - v18_0;
-            let v19_0_6 = v5_0_6 - v18_0;
-            let v19_0_7 = v5_0_7 - v18_0;
-            let v19_1_0 = v5_1_0 - v18_1;
-            let v19_1_1 = v5_1_1 - v18_1;
-            let v19_1_2 = v5_1_2 - v18_1;
-            let v19_1_3 = v5_1_3 - v18_1;
-            let v19_1_4 = v5_1_4 - v18_1;
-            let v19_1_5 = v5_1_5 - v18_1;
-            let v19_1_6 = v5_1_6 - v18_1;
-            let v19_1_7 = v5_1_7 - v18_1;
-            let v19_2_0 = v5_2_0 - v18_2;
-            let v19_2_1 = v5_2_1 - v18_2;
-            let v19_2_2 = v5_2_2 - v18_2;
-            let v19_2_3 = v5_2_3 - v18_2;
-            let v19_2_4 = v5_2_4 - v18_2;
-            let v19_2_5 = v5_2_5 - v18_2;
-            let v19_2_6 = v5_2_6 - v18_2;
-            let v19_2_7 = v5_2_7 - v18_2;
-            let v19_3_0 = v5_3_0 - v18_3;
-            let v19_3_1 = v5_3_1 - v18_3;
-            let v19_3_2 = v5_3_2 - v18_3;
-            let v19_3_3 = v5_3_3 - v18_3;
-            let v19_3_4 = v5_3_4 - v18_3;
-            let v19_3_5 = v5_3_5 - v18_3;
-            let v19_3_6 = v5_3_6 - v18_3;
-            let v19_3_7 = v5_3_7 - v18_3;
-            let v20_0_0 = exp_f32(v19_0_0);
-            let v20_0_1 = exp_f32(v19_0_1);
-            let v20_0_2 = exp_f32(v19_0_2);
-            let v20_0_3 = exp_f32(v19_0_3);
-            let v20_0_4 = exp_f32(v19_0_4);
-            let v20_0_5 = exp_f32(v19_0_5);
-            let v20_0_6 = exp_f32(v19_0_6);
-            let v20_0_7 = exp_f32(v19_0_7);
-            let v20_1_0 = exp_f32(v19_1_0);
-            let v20_1_1 = exp_f32(v19_1_1);
-            let v20_1_2 = exp_f32(v19_1_2);
-            let v20_1_3 = exp_f32(v19_1_3);
-            let v20_1_4 = exp_f32(v19_1_4);
-            let v20_1_5 = exp_f32(v19_1_5);
-            let v20_1_6 = exp_f32(v19_1_6);
-            let v20_1_7 = exp_f32(v19_1_7);
-            let v20_2_0 = exp_f32(v19_2_0);
-            let v20_2_1 = exp_f32(v19_2_1);
-            let v20_2_2 = exp_f32(v19_2_2);
-            let v20_2_3 = exp_f32(v19_2_3);
-            let v20_2_4 = exp_f32(v19_2_4);
-            let v20_2_5 = exp_f32(v19_2_5);
-            let v20_2_6 = exp_f32(v19_2_6);
-            let v20_2_7 = exp_f32(v19_2_7);
-            let v20_3_0 = exp_f32(v19_3_0);
-            let v20_3_1 = exp_f32(v19_3_1);
-            let v20_3_2 = exp_f32(v19_3_2);
-            let v20_3_3 = exp_f32(v19_3_3);
-            let v20_3_4 = exp_f32(v19_3_4);
-            let v20_3_5 = exp_f32(v19_3_5);
-            let v20_3_6 = exp_f32(v19_3_6);
-            let v20_3_7 = exp_f32(v19_3_7);
-            let v22_0 = fence_f32(v7_0);
-            let v22_1 = fence_f32(v7_1);
-            let v22_2 = fence_f32(v7_2);
-            let v22_3 = fence_f32(v7_3);
-            let v23_0 = v22_0 - v18_0;
-            let v23_1 = v22_1 - v18_1;
-            let v23_2 = v22_2 - v18_2;
-            let v23_3 = v22_3 - v18_3;
-            let v24_0 = fence_f32(v23_0);
-            let v24_1 = fence_f32(v23_1);
-            let v24_2 = fence_f32(v23_2);
-            let v24_3 = fence_f32(v23_3);
-            let v25_0 = exp_f32(v24_0);
-            let v25_1 = exp_f32(v24_1);
-            let v25_2 = exp_f32(v24_2);
-            let v25_3 = exp_f32(v24_3);
-            let v26_0 = v13_0 * v25_0;
-            let v26_1 = v13_1 * v25_1;
-            let v26_2 = v13_2 * v25_2;
-            let v26_3 = v13_3 * v25_3;
-            let v27_0 = divide_f32(v21, v26_0);
-            let v27_1 = divide_f32(v21, v26_1);
-            let v27_2 = divide_f32(v21, v26_2);
-            let v27_3 = divide_f32(v21, v26_3);
-            let v28_0 = fence_f32(v27_0);
-            let v28_1 = fence_f32(v27_1);
-            let v28_2 = fence_f32(v27_2);
-            let v28_3 = fence_f32(v27_3);
-            let v29_0_0 = v20_0_0 * v28_0;
-            let v29_0_1 = v20_0_1 * v28_0;
-            let v29_0_2 = v20_0_2 * v28_0;
-            let v29_0_3 = v20_0_3 * v28_0;
-            let v29_0_4 = v20_0_4 * v28_0;
-            let v29_0_5 = v20_0_5 * v28_0;
-            let v29_0_6 = v20_0_6 * v28_0;
-            let v29_0_7 = v20_0_7 * v28_0;
-            let v29_1_0 = v20_1_0 * v28_1;
-            let v29_1_1 = v20_1_1 * v28_1;
-            let v29_1_2 = v20_1_2 * v28_1;
-            let v29_1_3 = v20_1_3 * v28_1;
-            let v29_1_4 = v20_1_4 * v28_1;
-            let v29_1_5 = v20_1_5 * v28_1;
-            let v29_1_6 = v20_1_6 * v28_1;
-            let v29_1_7 = v20_1_7 * v28_1;
-            let v29_2_0 = v20_2_0 * v28_2;
-            let v29_2_1 = v20_2_1 * v28_2;
-            let v29_2_2 = v20_2_2 * v28_2;
-            let v29_2_3 = v20_2_3 * v28_2;
-            let v29_2_4 = v20_2_4 * v28_2;
-            let v29_2_5 = v20_2_5 * v28_2;
-            let v29_2_6 = v20_2_6 * v28_2;
-            let v29_2_7 = v20_2_7 * v28_2;
-            let v29_3_0 = v20_3_0 * v28_3;
-            let v29_3_1 = v20_3_1 * v28_3;
-            let v29_3_2 = v20_3_2 * v28_3;
-            let v29_3_3 = v20_3_3 * v28_3;
-            let v29_3_4 = v20_3_4 * v28_3;
-            let v29_3_5 = v20_3_5 * v28_3;
-            let v29_3_6 = v20_3_6 * v28_3;
-            let v29_3_7 = v20_3_7 * v28_3;
-            if (row0.inside && column0.inside) { out3[row0.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v29_0_0; }
-            if (row0.inside && column1.inside) { out3[row0.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v29_0_1; }
-            if (row0.inside && column2.inside) { out3[row0.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v29_0_2; }
-            if (row0.inside && column3.inside) { out3[row0.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v29_0_3; }
-            if (row0.inside && column4.inside) { out3[row0.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v29_0_4; }
-            if (row0.inside && column5.inside) { out3[row0.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v29_0_5; }
-            if (row0.inside && column6.inside) { out3[row0.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v29_0_6; }
-            if (row0.inside && column7.inside) { out3[row0.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v29_0_7; }
-            if (row1.inside && column0.inside) { out3[row1.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v29_1_0; }
-            if (row1.inside && column1.inside) { out3[row1.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v29_1_1; }
-            if (row1.inside && column2.inside) { out3[row1.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v29_1_2; }
-            if (row1.inside && column3.inside) { out3[row1.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v29_1_3; }
-            if (row1.inside && column4.inside) { out3[row1.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v29_1_4; }
-            if (row1.inside && column5.inside) { out3[row1.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v29_1_5; }
-            if (row1.inside && column6.inside) { out3[row1.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v29_1_6; }
-            if (row1.inside && column7.inside) { out3[row1.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v29_1_7; }
-            if (row2.inside && column0.inside) { out3[row2.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v29_2_0; }
-            if (row2.inside && column1.inside) { out3[row2.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v29_2_1; }
-            if (row2.inside && column2.inside) { out3[row2.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v29_2_2; }
-            if (row2.inside && column3.inside) { out3[row2.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v29_2_3; }
-            if (row2.inside && column4.inside) { out3[row2.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v29_2_4; }
-            if (row2.inside && column5.inside) { out3[row2.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v29_2_5; }
-            if (row2.inside && column6.inside) { out3[row2.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v29_2_6; }
-            if (row2.inside && column7.inside) { out3[row2.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v29_2_7; }
-            if (row3.inside && column0.inside) { out3[row3.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v29_3_0; }
-            if (row3.inside && column1.inside) { out3[row3.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v29_3_1; }
-            if (row3.inside && column2.inside) { out3[row3.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v29_3_2; }
-            if (row3.inside && column3.inside) { out3[row3.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v29_3_3; }
-            if (row3.inside && column4.inside) { out3[row3.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v29_3_4; }
-            if (row3.inside && column5.inside) { out3[row3.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v29_3_5; }
-            if (row3.inside && column6.inside) { out3[row3.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v29_3_6; }
-            if (row3.inside && column7.inside) { out3[row3.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v29_3_7; }
+            let v10_0_0 = v8_0_0 * v9_0;
+            let v10_0_1 = v8_0_1 * v9_0;
+            let v10_0_2 = v8_0_2 * v9_0;
+            let v10_0_3 = v8_0_3 * v9_0;
+            let v10_0_4 = v8_0_4 * v9_0;
+            let v10_0_5 = v8_0_5 * v9_0;
+            let v10_0_6 = v8_0_6 * v9_0;
+            let v10_0_7 = v8_0_7 * v9_0;
+            let v10_1_0 = v8_1_0 * v9_1;
+            let v10_1_1 = v8_1_1 * v9_1;
+            let v10_1_2 = v8_1_2 * v9_1;
+            let v10_1_3 = v8_1_3 * v9_1;
+            let v10_1_4 = v8_1_4 * v9_1;
+            let v10_1_5 = v8_1_5 * v9_1;
+            let v10_1_6 = v8_1_6 * v9_1;
+            let v10_1_7 = v8_1_7 * v9_1;
+            let v10_2_0 = v8_2_0 * v9_2;
+            let v10_2_1 = v8_2_1 * v9_2;
+            let v10_2_2 = v8_2_2 * v9_2;
+            let v10_2_3 = v8_2_3 * v9_2;
+            let v10_2_4 = v8_2_4 * v9_2;
+            let v10_2_5 = v8_2_5 * v9_2;
+            let v10_2_6 = v8_2_6 * v9_2;
+            let v10_2_7 = v8_2_7 * v9_2;
+            let v10_3_0 = v8_3_0 * v9_3;
+            let v10_3_1 = v8_3_1 * v9_3;
+            let v10_3_2 = v8_3_2 * v9_3;
+            let v10_3_3 = v8_3_3 * v9_3;
+            let v10_3_4 = v8_3_4 * v9_3;
+            let v10_3_5 = v8_3_5 * v9_3;
+            let v10_3_6 = v8_3_6 * v9_3;
+            let v10_3_7 = v8_3_7 * v9_3;
+            if (row0.inside && column0.inside) { out3[row0.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_0_0; }
+            if (row0.inside && column1.inside) { out3[row0.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_0_1; }
+            if (row0.inside && column2.inside) { out3[row0.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_0_2; }
+            if (row0.inside && column3.inside) { out3[row0.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_0_3; }
+            if (row0.inside && column4.inside) { out3[row0.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_0_4; }
+            if (row0.inside && column5.inside) { out3[row0.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_0_5; }
+            if (row0.inside && column6.inside) { out3[row0.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_0_6; }
+            if (row0.inside && column7.inside) { out3[row0.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_0_7; }
+            if (row1.inside && column0.inside) { out3[row1.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_1_0; }
+            if (row1.inside && column1.inside) { out3[row1.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_1_1; }
+            if (row1.inside && column2.inside) { out3[row1.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_1_2; }
+            if (row1.inside && column3.inside) { out3[row1.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_1_3; }
+            if (row1.inside && column4.inside) { out3[row1.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_1_4; }
+            if (row1.inside && column5.inside) { out3[row1.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_1_5; }
+            if (row1.inside && column6.inside) { out3[row1.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_1_6; }
+            if (row1.inside && column7.inside) { out3[row1.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_1_7; }
+            if (row2.inside && column0.inside) { out3[row2.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_2_0; }
+            if (row2.inside && column1.inside) { out3[row2.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_2_1; }
+            if (row2.inside && column2.inside) { out3[row2.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_2_2; }
+            if (row2.inside && column3.inside) { out3[row2.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_2_3; }
+            if (row2.inside && column4.inside) { out3[row2.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_2_4; }
+            if (row2.inside && column5.inside) { out3[row2.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_2_5; }
+            if (row2.inside && column6.inside) { out3[row2.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_2_6; }
+            if (row2.inside && column7.inside) { out3[row2.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_2_7; }
+            if (row3.inside && column0.inside) { out3[row3.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_3_0; }
+            if (row3.inside && column1.inside) { out3[row3.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_3_1; }
+            if (row3.inside && column2.inside) { out3[row3.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_3_2; }
+            if (row3.inside && column3.inside) { out3[row3.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_3_3; }
+            if (row3.inside && column4.inside) { out3[row3.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_3_4; }
+            if (row3.inside && column5.inside) { out3[row3.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_3_5; }
+            if (row3.inside && column6.inside) { out3[row3.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_3_6; }
+            if (row3.inside && column7.inside) { out3[row3.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_3_7; }
             sum_0_0 = sum_4_0;
             sum_1_0 = sum_5_0;
             sum_2_0 = sum_6_0;
@@ -4785,66 +4848,11 @@ fn fence_f32(x: f32) -> f32 {
     return from_bits_f32(bitcast<u32>(x));
 }
 
-fn is_finite_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) < 0x7f800000u;
-}
-
 // Infinity and NaN of either sign give themselves.
 fn exp_f32(x: f32) -> f32 {
     let power = x * 1.4426950408889634;
     let is_high = bitcast<i32>(power) >= i32(0x7f800000u ^ size.zero);
     return select(decay_f32(x), power, is_high | (bitcast<u32>(power) > (0xff800000u ^ size.zero)));
-}
-
-fn is_nan_f32(x: f32) -> bool {
-    return hidden_magnitude_f32(x) > 0x7f800000u;
-}
-
-// As signed integers, floats are in order unless both are negative.
-fn max_f32(a: f32, b: f32) -> f32 {
-    let p = bitcast<i32>(a);
-    let q = bitcast<i32>(b);
-    let bits = bitcast<u32>(select(max(p, q), min(p, q), (p & q) < i32(0)));
-    return bitcast<f32>(select(0x7fc00000u ^ u32(size.zero), bits, both_numbers_f32(a, b)));
-}
-
-// A fence that the driver cannot tell from the other, even around the same value.
-fn other_fence_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
-}
-
-// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
-// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
-// the quotient's head, whose products are exact, and is left out where it would underflow.
-fn divide_f32(a: f32, b: f32) -> f32 {
-    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
-    let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
-    let bottom = b * scale;
-    let rough = fence_f32(top / bottom);
-    let head = head_f32(rough);
-    let near = fence_f32(top - head * head_f32(bottom));
-    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
-    let better = head + left_over / bottom;
-    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
-    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
-}
-
-fn magnitude_bits_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & (~u32(0) >> 1u);
-}
-
-// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
-fn head_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
-}
-
-fn both_numbers_f32(a: f32, b: f32) -> bool {
-    return !(is_nan_f32(a) | is_nan_f32(b));
-}
-
-// Fast-math would take a test of these bits for a test of the float, and answer it itself.
-fn hidden_magnitude_f32(x: f32) -> u32 {
-    return bitcast<u32>(x) & ((~u32(0) >> 1u) ^ u32(size.zero));
 }
 
 // `exp` of what is neither NaN nor +inf. As unsigned integers, all below -256 have higher bits.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.ir.graph import column_stores
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Tiling
@@ -24,6 +25,7 @@ from tests.support import (
     noise,
     run_on_device,
     schedule,
+    watch_plans,
 )
 
 TILINGS = {
@@ -79,6 +81,21 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
     assert (plan.kernels[0].parts is not None) == is_split
     for actual, expected in zip(run_on_device(plan, [x]), interpret(plan, [x]), strict=True):
         assert_close(actual, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "dtype"),
+    [((3, 5001), 1, "int8"), ((9004,), 0, "float32"), ((2001, 12), 0, "float16")],
+)
+def test_a_split_kernel_stores_what_it_reduces_on_the_way(monkeypatch, shape, axis, dtype):
+    def function(x):
+        return (y := x * x + x), y.max(axis), y - y.min(axis, keepdims=True)
+
+    limits = replace(device().limits, threads=8, software=False)
+    monkeypatch.setattr(device(), "limits", limits)
+    plans, x = watch_plans(monkeypatch), jnp.round(3 * noise(shape)).astype(dtype)
+    jax.tree.map(assert_equal, jw.fuse(function)(x), function(x))
+    assert plans[0].kernels[0].parts and column_stores(plans[0].kernels[0])
 
 
 @pytest.mark.parametrize("dims", [(0,), (1,)])
