@@ -75,17 +75,17 @@ fn merge_into_result(row0: Row, own: u32, state: State0) {
 
 // Returns the key if the table has no slot for it.
 fn merge_into_table(seat: u32, own: u32, state: State0) -> u32 {
-    if (own >= size.keys) {
-        return NO_KEY;
-    }
     let slot = slot_of(own, seat);
-    //% if table.is_hashed
-    if (atomicLoad(&owners[slot]) != own) {
-        return own;
+    var left = NO_KEY;
+    if (own < size.keys) {
+        //% if table.is_hashed
+        left = select(own, NO_KEY, atomicLoad(&owners[slot]) == own);
+        //% endif
+        if (left == NO_KEY) {
+            {{ merge_atomically(slots, ["own"], ["state"]) | lines(12) }}
+        }
     }
-    //% endif
-    {{ merge_atomically(slots, ["own"], ["state"]) | lines(4) }}
-    return NO_KEY;
+    return left;
 }
 
 @compute @workgroup_size({{ rows.threads * columns.threads }})

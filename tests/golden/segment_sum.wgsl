@@ -309,23 +309,23 @@ fn merge_into_result(row0: Row, own: u32, state: State0) {
 
 // Returns the key if the table has no slot for it.
 fn merge_into_table(seat: u32, own: u32, state: State0) -> u32 {
-    if (own >= size.keys) {
-        return NO_KEY;
-    }
     let slot = slot_of(own, seat);
-    if (atomicLoad(&owners[slot]) != own) {
-        return own;
+    var left = NO_KEY;
+    if (own < size.keys) {
+        left = select(own, NO_KEY, atomicLoad(&owners[slot]) == own);
+        if (left == NO_KEY) {
+            var gains0 = false;
+            if (own != NO_KEY) {
+                let key = own;
+                gains0 = state.f0 > atomicLoad(&table0[slot]);
+            }
+            if (gains0 && own != NO_KEY) {
+                let key = own;
+                atomicMax(&table0[slot], state.f0);
+            }
+        }
     }
-    var gains0 = false;
-    if (own != NO_KEY) {
-        let key = own;
-        gains0 = state.f0 > atomicLoad(&table0[slot]);
-    }
-    if (gains0 && own != NO_KEY) {
-        let key = own;
-        atomicMax(&table0[slot], state.f0);
-    }
-    return NO_KEY;
+    return left;
 }
 
 @compute @workgroup_size(256)
@@ -900,35 +900,35 @@ fn merge_into_result(row0: Row, own: u32, state: State0) {
 
 // Returns the key if the table has no slot for it.
 fn merge_into_table(seat: u32, own: u32, state: State0) -> u32 {
-    if (own >= size.keys) {
-        return NO_KEY;
-    }
     let slot = slot_of(own, seat);
-    if (atomicLoad(&owners[slot]) != own) {
-        return own;
+    var left = NO_KEY;
+    if (own < size.keys) {
+        left = select(own, NO_KEY, atomicLoad(&owners[slot]) == own);
+        if (left == NO_KEY) {
+            var carry0 = 0;
+            let digit0_0 = state.f0 + carry0;
+            var old0_0 = 0;
+            if (digit0_0 != 0 && own != NO_KEY) {
+                let key = own;
+                old0_0 = atomicAdd(&table0[slot], digit0_0);
+            }
+            carry0 = carry_of(state.f0, carry0) + carry_of(old0_0, digit0_0);
+            let digit1_0 = state.f1 + carry0;
+            var old1_0 = 0;
+            if (digit1_0 != 0 && own != NO_KEY) {
+                let key = own;
+                old1_0 = atomicAdd(&table1[slot], digit1_0);
+            }
+            carry0 = carry_of(state.f1, carry0) + carry_of(old1_0, digit1_0);
+            let digit2_0 = state.f2 + carry0;
+            var old2_0 = 0;
+            if (digit2_0 != 0 && own != NO_KEY) {
+                let key = own;
+                old2_0 = atomicAdd(&table2[slot], digit2_0);
+            }
+        }
     }
-    var carry0 = 0;
-    let digit0_0 = state.f0 + carry0;
-    var old0_0 = 0;
-    if (digit0_0 != 0 && own != NO_KEY) {
-        let key = own;
-        old0_0 = atomicAdd(&table0[slot], digit0_0);
-    }
-    carry0 = carry_of(state.f0, carry0) + carry_of(old0_0, digit0_0);
-    let digit1_0 = state.f1 + carry0;
-    var old1_0 = 0;
-    if (digit1_0 != 0 && own != NO_KEY) {
-        let key = own;
-        old1_0 = atomicAdd(&table1[slot], digit1_0);
-    }
-    carry0 = carry_of(state.f1, carry0) + carry_of(old1_0, digit1_0);
-    let digit2_0 = state.f2 + carry0;
-    var old2_0 = 0;
-    if (digit2_0 != 0 && own != NO_KEY) {
-        let key = own;
-        old2_0 = atomicAdd(&table2[slot], digit2_0);
-    }
-    return NO_KEY;
+    return left;
 }
 
 @compute @workgroup_size(256)
