@@ -62,9 +62,13 @@ def closed(jaxpr: Any) -> ClosedJaxpr:
 
 
 def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
+    with eqn.ctx.manager:  # The mesh that it was traced under.
+        return _called_body(eqn)
+
+
+def _called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if eqn.primitive in OUR_BODIES:
-        with eqn.ctx.manager:  # The mesh that it was traced under.
-            return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
+        return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
     if eqn.primitive.name == HIGH_CALL or _is_equinox(eqn.primitive):
         return _expanded(eqn)
     if eqn.primitive.name in DRAWS:

@@ -69,7 +69,9 @@ def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
             return names[atom]
 
         for eqn in jaxpr.eqns:
-            if opened := opener(eqn):
+            with eqn.ctx.manager:  # What stands in for it is traced under the same mesh.
+                opened = opener(eqn)
+            if opened:
                 results = splice(opened[0], list(map(rename, opened[1])))
             else:
                 results = append(eqn, list(map(rename, eqn.invars)))

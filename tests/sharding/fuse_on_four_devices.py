@@ -177,6 +177,13 @@ def test_products_under_shard_map(interpreted, is_inside):
     assert interpreted
 
 
+def indexes_whole_arrays():
+    """Before 0.12, JAX reshards the operands of an index that is given an `out_sharding`."""
+    with jax.set_mesh(LINE):
+        take = jax.make_jaxpr(lambda y: jnp.asarray(W).at[y].get(out_sharding=P("i")))
+        return "reshard" in str(take(cut(np.arange(16) % 6, "i")))
+
+
 def test_rows_and_labels_are_taken_shard_by_shard(interpreted):
     def loss(x, table, y):
         rows = table.at[y].get(out_sharding=P("i", None))
@@ -188,7 +195,7 @@ def test_rows_and_labels_are_taken_shard_by_shard(interpreted):
         both = jax.value_and_grad(loss)
         actual, gathered = run(jw.fuse(both), *arguments)
         assert_alike(actual, jax.jit(both)(*arguments))
-        assert "gather" not in str(jw.explain(both)(*arguments))
+        assert "gather" not in str(jw.explain(both)(*arguments)) or indexes_whole_arrays()
         assert "scatter" not in str(jw.explain(both)(*arguments))
     assert not gathered
 
@@ -200,7 +207,8 @@ def test_a_sum_by_group_across_shards_is_left_to_xla(interpreted):
     with jax.set_mesh(LINE):
         arguments = cut(X + 3, "i"), cut(np.arange(16) % 3, "i")
         assert_alike(jw.fuse(sums)(*arguments), jax.jit(sums)(*arguments))
-        assert "scatter-add: a change of sharding" in str(jw.explain(sums)(*arguments))
+        explained = str(jw.explain(sums)(*arguments))
+    assert "scatter-add: a change of sharding" in explained or indexes_whole_arrays()
 
 
 ALONG_AN_AXIS = {
@@ -243,3 +251,19 @@ def test_sharded_random_numbers_and_loops(interpreted):
         assert_alike(jw.fuse(function)(*arguments), jax.jit(function)(*arguments))
         with jw.options(fallback="warn"):
             assert_alike(jw.fuse(function)(*arguments), jax.jit(function)(*arguments))
+
+
+REWRITTEN = {
+    "argmax": lambda x: jnp.argmax(x, 1) + x.sum(1),
+    "mask": lambda x: (x * (x > 0)).sum(1),
+    "random": lambda x: (x + jax.random.normal(jax.random.key(0), x.shape)).sum(1),
+}
+
+
+@pytest.mark.parametrize("name", REWRITTEN)
+def test_equations_are_rewritten_under_their_own_mesh(interpreted, name):
+    def function(x):
+        return jax.sharding.auto_axes(REWRITTEN[name], out_sharding=P("i"))(x)
+
+    with jax.set_mesh(LINE), jax.enable_x64(name == "argmax"):
+        assert_alike(jw.fuse(function)(cut(X, "i")), jax.jit(function)(cut(X, "i")))

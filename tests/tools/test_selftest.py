@@ -89,9 +89,9 @@ def families(plan):
 
 @pytest.mark.once
 def test_every_function_of_the_library_is_run(sources):
-    assert set(library()) - set(re.findall(r"\bfn (\w+)", "".join(sources))) <= {
-        f"{name}_{dtype}" for name in UNREACHABLE for dtype in ("f32", "f64")
-    }
+    unreachable = {f"{name}_{dtype}" for name in UNREACHABLE for dtype in ("f32", "f64")}
+    unreachable |= {"turns_of_half_turns"} if "sinpi" in UNREACHABLE else set()
+    assert set(library()) - set(re.findall(r"\bfn (\w+)", "".join(sources))) <= unreachable
 
 
 def test_every_op_and_reducer_is_run(plans):

@@ -115,7 +115,7 @@ def test_bindings_start_on_256_bytes(monkeypatch):
     offsets, create = [], GPUDevice.create_bind_group
 
     def spy(self, *, entries, **others):
-        offsets.extend(entry["resource"]["offset"] for entry in entries)
+        offsets.extend(entry["resource"].get("offset", 0) for entry in entries)
         return create(self, entries=entries, **others)
 
     monkeypatch.setattr(GPUDevice, "create_bind_group", spy)

@@ -22,8 +22,11 @@ def without_zeros(jaxpr: Jaxpr) -> dict[int, Opened]:
     makers = {var: eqn for eqn in jaxpr.eqns for var in eqn.outvars}
     rules = {"mul": _as_choice, "scatter-add": _without_padding}
     rules |= dict.fromkeys(("concatenate", "pad", "split"), _without_empty_pieces)
-    known = (eqn for eqn in jaxpr.eqns if eqn.primitive.name in rules)
-    return {id(eqn): new for eqn in known if (new := rules[eqn.primitive.name](eqn, makers))}
+    found = {}
+    for eqn in (own for own in jaxpr.eqns if own.primitive.name in rules):
+        with eqn.ctx.manager:
+            found[id(eqn)] = rules[eqn.primitive.name](eqn, makers)
+    return {key: new for key, new in found.items() if new}
 
 
 def _made_by(name: str, atom: Atom, makers: Makers) -> JaxprEqn | None:
