@@ -84,14 +84,14 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
 
 
 @pytest.mark.parametrize(
-    ("shape", "axis", "dtype"),
-    [((3, 5001), 1, "int8"), ((9004,), 0, "float32"), ((2001, 12), 0, "float16")],
+    ("shape", "axis", "dtype", "software"),
+    [((3, 5001), 1, "int8", False), ((9004,), 0, "f4", True), ((2001, 12), 0, "f2", False)],
 )
-def test_a_split_kernel_stores_what_it_reduces_on_the_way(monkeypatch, shape, axis, dtype):
+def test_a_split_kernel_stores_what_it_reduces(monkeypatch, shape, axis, dtype, software):
     def function(x):
         return (y := x * x + x), y.max(axis), y - y.min(axis, keepdims=True)
 
-    limits = replace(device().limits, threads=8, software=False)
+    limits = replace(device().limits, threads=8, software=software)
     monkeypatch.setattr(device(), "limits", limits)
     plans, x = watch_plans(monkeypatch), jnp.round(3 * noise(shape)).astype(dtype)
     jax.tree.map(assert_equal, jw.fuse(function)(x), function(x))

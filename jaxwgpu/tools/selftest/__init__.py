@@ -54,6 +54,7 @@ _CHECKS: dict[str, Check] = {
     "a loop within each pair": programs.own_loops,
     "matrix products": programs.products,
     "attention": programs.attention,
+    "an array both stored and reduced": programs.stored_and_reduced,
     "indexing": programs.indexing,
     "sums and extremes by group": programs.groups,
     "loops and branches": sequences.loops,

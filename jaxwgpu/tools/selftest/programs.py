@@ -77,6 +77,14 @@ def attention() -> Iterator[Comparison]:
     yield Comparison("attention", actual, softmax64(q.astype(np.float64) @ k.T, 1) @ v, 2e-5)
 
 
+def stored_and_reduced() -> Iterator[Comparison]:
+    """Many workgroups share each row, and store its elements as they reduce them."""
+    x = whole_numbers((2, 100_001), np.int8)
+    squares, largest = jw.fuse(lambda x: (x * x, (x * x).max(1)))(x)
+    yield Comparison("squares", squares, x * x)
+    yield Comparison("largest squares", largest, (x * x).max(1))
+
+
 def indexing() -> Iterator[Comparison]:
     table, keys = whole_numbers((8, 5), np.int8), whole_numbers((301,), np.int32) * 3 - 7
     actual = jw.fuse(lambda table, keys: jnp.take(table, keys, 0, mode="clip").max(1))(table, keys)
