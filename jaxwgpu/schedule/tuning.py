@@ -211,7 +211,8 @@ def choose_parts(kernel: Kernel, tiling: Tiling, limits: Limits) -> Parts | None
     is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
     if steps <= MAX_STEPS and not is_idle:
         return None
-    # What a single step has computed is still in registers when it is stored.
-    most = 1 if early_stores(kernel) and not limits.software else MAX_STEPS
+    # What a single step computes is still in registers when it is stored, but each leaves a state.
+    are_states_few = tiling.columns.span >= WAVE * len(state_dtypes(kernel))
+    most = 1 if early_stores(kernel) and are_states_few and not limits.software else MAX_STEPS
     length = power_of_two(steps * groups // busy, most) * tiling.columns.span
     return Parts(Axis("part", ceil_div(extent(kernel.columns), length)), length)
