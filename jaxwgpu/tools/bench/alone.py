@@ -79,6 +79,7 @@ def _figures(process: subprocess.Popen[bytes], seconds: float | None) -> dict[st
         output, errors = process.communicate(timeout=seconds)
     except subprocess.TimeoutExpired:
         process.kill()
+        process.communicate()  # On Windows, threads are still reading its pipes.
         return {"error": f"stopped after {seconds:g} s"}
     if process.returncode:
         return {
