@@ -27,7 +27,11 @@ COMMANDS = {
         "notebooks",
         [[PYTHON, "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/notebooks"]],
     ),
-    "test": ("test", [[PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4"]]),
+    # With `worksteal`, neighbouring tests stay in one process, and share what they compile.
+    "test": (
+        "test",
+        [[PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]],
+    ),
     "lint": (
         "lint,demo",
         [

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -13,6 +14,8 @@ os.environ.setdefault("GALLIVM_PERF", "nopt")
 # Much of the rest would go to optimising references, and to compiling modules in new processes.
 jax.config.update("jax_disable_most_optimizations", True)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# JAX's caches grow through a run, and each full collection walks them all.
+gc.set_threshold(10_000, 20, 100)
 if "JAX_PLATFORMS" not in os.environ:
     os.environ["JAX_PLATFORMS"] = "cpu"
     jax.config.update("jax_platforms", "cpu")
