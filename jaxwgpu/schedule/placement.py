@@ -275,7 +275,7 @@ class _Placer:
         cost = (
             recipe.cost + LOAD_COST * item.size * len(recipe.joined) + item.size * len(recipe.steps)
         )
-        return cost * repeats > 2 * BYTE_COST * _nbytes(item) + DISPATCH_COST
+        return cost * repeats > _storing_cost(item)
 
     def _from_sources(self, item: Item) -> _Recipe:
         return _combined([self._recipes[own] for own in sources(item)] or [_Recipe(_size(item))])
@@ -285,32 +285,37 @@ class _Placer:
 
         What is spread over pairs that are already made is computed by each thread.
         """
-        is_wide = any(arg.size > self._recipes[arg].reach for arg in item.args)
-        share = BLOCK_SIDE if _makes_pairs(item) else THREAD_ELEMENTS
-        for arg in map(_unshaped, item.args if is_wide or _makes_pairs(item) else ()):
+        if _makes_pairs(item):
+            share = BLOCK_SIDE
+        elif any(arg.size > self._recipes[arg].reach for arg in item.args):
+            share = THREAD_ELEMENTS
+        else:
+            return
+        for arg in map(_rearranged_from, item.args):
             repeats = item.size // max(1, arg.size) // share - 1
             saved = repeats > 0 and (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
             self._store_if_it_pays(arg, saved)
 
     def _store_dear_factors(self, item: Grouping) -> None:
         """Each row of a reduction by key has its own threads, which all compute what rows share."""
-        steps = (own for own in self._from_sources(item).work if isinstance(own, Elementwise))
+        work, size = self._from_sources(item).work, item.key.size
+        steps = (own for own in work if isinstance(own, Elementwise) and own.size == size)
         for step in sorted(steps, key=self._uses.position.__getitem__):
-            for arg in map(_unshaped, step.args):
-                if step.size == item.key.size and arg.size >= _length(item):
-                    repeats = step.size // max(1, arg.size) - 1
+            for arg in map(_rearranged_from, step.args):
+                if arg.size >= _length(item):
+                    repeats = size // max(1, arg.size) - 1
                     self._store_if_it_pays(arg, self._recipes[arg].cost * repeats)
 
     def _store_if_it_pays(self, item: Tensor, saved: int) -> None:
-        if saved > 2 * BYTE_COST * _nbytes(item) + DISPATCH_COST and self._spend(item):
+        if saved > _storing_cost(item) and self._spend(item):
             self._store(item)
 
     def _store_for_gather(self, item: Gather) -> None:
         """A table is otherwise computed again for each element that is taken from it."""
         table, recipe = item.source, self._recipes[item.source]
-        saved = recipe.cost * (item.size / table.size - 1) - 2 * BYTE_COST * _nbytes(table)
+        saved = recipe.cost * (item.size / table.size - 1)
         is_long = len(recipe.steps) > MAX_CHAINED // 4 or recipe.is_scattered
-        if is_long or (saved > DISPATCH_COST and self._spend(table)):
+        if is_long or (saved > _storing_cost(table) and self._spend(table)):
             self._store(table)
         # The two would otherwise give their loops the same axes.
         for index in item.indices:
@@ -348,8 +353,16 @@ class _Placer:
         self._recipes[item] = replace(_from_array(item, item), generation=generation)
 
 
-def _unshaped(x: Tensor) -> Tensor:
-    return _unshaped(x.source) if isinstance(x, View | Reshape) and x.source.size == x.size else x
+def _storing_cost(item: Tensor) -> int:
+    """The instructions that take as long as a write, a read and one more dispatch."""
+    return 2 * BYTE_COST * _nbytes(item) + DISPATCH_COST
+
+
+def _rearranged_from(x: Tensor) -> Tensor:
+    """What lies behind its transposes and reshapes, but not behind a broadcast."""
+    while isinstance(x, View | Reshape) and x.source.size == x.size:
+        x = x.source
+    return x
 
 
 def _makes_pairs(item: Elementwise) -> bool:
