@@ -148,7 +148,7 @@ def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
         return None
     expand = functools.partial(eqn.primitive.to_lojax, **eqn.params)
     # Outside its `shard_map`, the names of the mesh's axes are unbound.
-    with eqn.ctx.manager, contextlib.suppress(NameError):
+    with contextlib.suppress(NameError):
         return jax.make_jaxpr(expand)(*(atom.aval for atom in eqn.invars))
     return None
 
