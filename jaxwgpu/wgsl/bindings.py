@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxwgpu.ir.dtypes import STORAGE, WGSL_TYPES, WORD_BYTES, Storage
+from jaxwgpu.ir.dtypes import C64, STORAGE, WGSL_TYPES, WORD_BYTES, WORDS, Storage
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel
 from jaxwgpu.ir.tiling import VECTOR_BYTES, Tiling
 from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
@@ -114,7 +114,7 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             width > 1
             and not is_merged
             and all(lookup.buffer != buffer for lookup in kernel.lookups)
-            and dtype.kind not in "cV"  # Already a vector.
+            and dtype not in (C64, WORDS)  # Already vectors. bfloat16 is of kind "V" too.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
             and all(is_vector(at, dtype) for at in positions)
         )

@@ -178,22 +178,30 @@ fn main(
     let column7_1 = locate_column(begin + lane * 2u + 112u + 1u - shift, end);
     let v2 = f32(1.0);
     var total0_0 = identity0();
-    let v0_0_0_0 = unpack_bfloat16(in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_0_1 = unpack_bfloat16(in0[(column0_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column0_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_1_0 = unpack_bfloat16(in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_1_1 = unpack_bfloat16(in0[(column1_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column1_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_2_0 = unpack_bfloat16(in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_2_1 = unpack_bfloat16(in0[(column2_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column2_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_3_0 = unpack_bfloat16(in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_3_1 = unpack_bfloat16(in0[(column3_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column3_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_4_0 = unpack_bfloat16(in0[(column4.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column4.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_4_1 = unpack_bfloat16(in0[(column4_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column4_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_5_0 = unpack_bfloat16(in0[(column5.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column5.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_5_1 = unpack_bfloat16(in0[(column5_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column5_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_6_0 = unpack_bfloat16(in0[(column6.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column6.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_6_1 = unpack_bfloat16(in0[(column6_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column6_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_7_0 = unpack_bfloat16(in0[(column7.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column7.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
-    let v0_0_7_1 = unpack_bfloat16(in0[(column7_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u], (column7_1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) * 16u % 32u);
+    let v0_0_0 = in0[(column0.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_0_0 = unpack_bfloat16(v0_0_0, 0u);
+    let v0_0_0_1 = unpack_bfloat16(v0_0_0, 16u);
+    let v0_0_1 = in0[(column1.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_1_0 = unpack_bfloat16(v0_0_1, 0u);
+    let v0_0_1_1 = unpack_bfloat16(v0_0_1, 16u);
+    let v0_0_2 = in0[(column2.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_2_0 = unpack_bfloat16(v0_0_2, 0u);
+    let v0_0_2_1 = unpack_bfloat16(v0_0_2, 16u);
+    let v0_0_3 = in0[(column3.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_3_0 = unpack_bfloat16(v0_0_3, 0u);
+    let v0_0_3_1 = unpack_bfloat16(v0_0_3, 16u);
+    let v0_0_4 = in0[(column4.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_4_0 = unpack_bfloat16(v0_0_4, 0u);
+    let v0_0_4_1 = unpack_bfloat16(v0_0_4, 16u);
+    let v0_0_5 = in0[(column5.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_5_0 = unpack_bfloat16(v0_0_5, 0u);
+    let v0_0_5_1 = unpack_bfloat16(v0_0_5, 16u);
+    let v0_0_6 = in0[(column6.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_6_0 = unpack_bfloat16(v0_0_6, 0u);
+    let v0_0_6_1 = unpack_bfloat16(v0_0_6, 16u);
+    let v0_0_7 = in0[(column7.c0 + row0.r0 * size.v0_r0 + size.v0_offset) >> 1u];
+    let v0_0_7_0 = unpack_bfloat16(v0_0_7, 0u);
+    let v0_0_7_1 = unpack_bfloat16(v0_0_7, 16u);
     let v1_0_0_0 = is_nan_f32(v0_0_0_0);
     let v1_0_0_1 = is_nan_f32(v0_0_0_1);
     let v1_0_1_0 = is_nan_f32(v0_0_1_0);
@@ -334,22 +342,22 @@ fn main(
     let v21_0_6_1 = v11_0_6_1 * v20_0;
     let v21_0_7_0 = v11_0_7_0 * v20_0;
     let v21_0_7_1 = v11_0_7_1 * v20_0;
-    if (row0.inside && column0.inside) { store_out1(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_0_0)); }
-    if (row0.inside && column0_1.inside) { store_out1(column0_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_0_1)); }
-    if (row0.inside && column1.inside) { store_out1(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_1_0)); }
-    if (row0.inside && column1_1.inside) { store_out1(column1_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_1_1)); }
-    if (row0.inside && column2.inside) { store_out1(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_2_0)); }
-    if (row0.inside && column2_1.inside) { store_out1(column2_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_2_1)); }
-    if (row0.inside && column3.inside) { store_out1(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_3_0)); }
-    if (row0.inside && column3_1.inside) { store_out1(column3_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_3_1)); }
-    if (row0.inside && column4.inside) { store_out1(column4.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_4_0)); }
-    if (row0.inside && column4_1.inside) { store_out1(column4_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_4_1)); }
-    if (row0.inside && column5.inside) { store_out1(column5.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_5_0)); }
-    if (row0.inside && column5_1.inside) { store_out1(column5_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_5_1)); }
-    if (row0.inside && column6.inside) { store_out1(column6.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_6_0)); }
-    if (row0.inside && column6_1.inside) { store_out1(column6_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_6_1)); }
-    if (row0.inside && column7.inside) { store_out1(column7.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_7_0)); }
-    if (row0.inside && column7_1.inside) { store_out1(column7_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_7_1)); }
+    if (row0.inside && column0.inside && column0_1.inside) { atomicStore(&out1[(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_0_0) << 0u) | (pack_bfloat16(v21_0_0_1) << 16u)); }
+    else { if (row0.inside && column0.inside) { store_out1(column0.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_0_0)); } if (row0.inside && column0_1.inside) { store_out1(column0_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_0_1)); } }
+    if (row0.inside && column1.inside && column1_1.inside) { atomicStore(&out1[(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_1_0) << 0u) | (pack_bfloat16(v21_0_1_1) << 16u)); }
+    else { if (row0.inside && column1.inside) { store_out1(column1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_1_0)); } if (row0.inside && column1_1.inside) { store_out1(column1_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_1_1)); } }
+    if (row0.inside && column2.inside && column2_1.inside) { atomicStore(&out1[(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_2_0) << 0u) | (pack_bfloat16(v21_0_2_1) << 16u)); }
+    else { if (row0.inside && column2.inside) { store_out1(column2.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_2_0)); } if (row0.inside && column2_1.inside) { store_out1(column2_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_2_1)); } }
+    if (row0.inside && column3.inside && column3_1.inside) { atomicStore(&out1[(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_3_0) << 0u) | (pack_bfloat16(v21_0_3_1) << 16u)); }
+    else { if (row0.inside && column3.inside) { store_out1(column3.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_3_0)); } if (row0.inside && column3_1.inside) { store_out1(column3_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_3_1)); } }
+    if (row0.inside && column4.inside && column4_1.inside) { atomicStore(&out1[(column4.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_4_0) << 0u) | (pack_bfloat16(v21_0_4_1) << 16u)); }
+    else { if (row0.inside && column4.inside) { store_out1(column4.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_4_0)); } if (row0.inside && column4_1.inside) { store_out1(column4_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_4_1)); } }
+    if (row0.inside && column5.inside && column5_1.inside) { atomicStore(&out1[(column5.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_5_0) << 0u) | (pack_bfloat16(v21_0_5_1) << 16u)); }
+    else { if (row0.inside && column5.inside) { store_out1(column5.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_5_0)); } if (row0.inside && column5_1.inside) { store_out1(column5_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_5_1)); } }
+    if (row0.inside && column6.inside && column6_1.inside) { atomicStore(&out1[(column6.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_6_0) << 0u) | (pack_bfloat16(v21_0_6_1) << 16u)); }
+    else { if (row0.inside && column6.inside) { store_out1(column6.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_6_0)); } if (row0.inside && column6_1.inside) { store_out1(column6_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_6_1)); } }
+    if (row0.inside && column7.inside && column7_1.inside) { atomicStore(&out1[(column7.c0 + row0.r0 * size.store0_r0 + size.store0_offset) >> 1u], (pack_bfloat16(v21_0_7_0) << 0u) | (pack_bfloat16(v21_0_7_1) << 16u)); }
+    else { if (row0.inside && column7.inside) { store_out1(column7.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_7_0)); } if (row0.inside && column7_1.inside) { store_out1(column7_1.c0 + row0.r0 * size.store0_r0 + size.store0_offset, pack_bfloat16(v21_0_7_1)); } }
 }
 
 fn fence_f32(x: f32) -> f32 {

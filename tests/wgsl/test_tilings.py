@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
+from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.graph import column_stores
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
@@ -21,8 +22,10 @@ from tests.support import (
     assert_equal,
     computation_of,
     device,
+    emit_plan,
     in_float64,
     noise,
+    record_plans,
     run_on_device,
     schedule,
     watch_plans,
@@ -109,6 +112,16 @@ def test_packed_loads_and_stores(shape, dims):
     assert_equal(flipped, (x ^ x.any(dims, keepdims=True)).ravel())
 
 
+@pytest.mark.parametrize("dtype", [own for own in STORAGE if own.itemsize <= 4], ids=str)
+def test_every_dtype_moves_in_vectors(monkeypatch, dtype):
+    """One at a time, narrow elements are stored by atomics, and take several times as long."""
+    plans, x = record_plans(monkeypatch), jax.ShapeDtypeStruct((4096, 1024), dtype)
+    jax.jit(lambda x, y: jw.add(x, y)).lower(x, x)
+    jax.clear_caches()
+    (shader,) = emit_plan(plans[0], Limits())
+    assert shader.source.count("array<vec4<") == 3
+
+
 @pytest.mark.parametrize(
     ("name", "shape", "axis", "dtype"),
     [
@@ -147,7 +160,7 @@ def test_rows_that_start_within_a_word(monkeypatch, dtype):
         assert_equal(jw.fuse(lambda x: x - x.min(1)[:, None])(x), x - x.min(1)[:, None])
 
 
-@pytest.mark.parametrize("dtype", ["int8", "float16", "float32"])
+@pytest.mark.parametrize("dtype", ["int8", "float16", "bfloat16", "float32"])
 @pytest.mark.parametrize("other", [(7,), (5, 1), (3, 1, 1)])
 def test_flat_vectors_run_across_the_ends_of_axes(other, dtype):
     x, y = noise((3, 5, 7), dtype), noise(other, dtype, seed=1)
