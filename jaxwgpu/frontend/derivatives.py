@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+from jax.api_util import debug_info
+from jax.core import eval_jaxpr
 from jax.extend.core import jaxpr_as_fun
-from jax.interpreters import ad
+from jax.extend.linear_util import wrap_init
+from jax.interpreters import ad, partial_eval
 
 ArrayFunction = Callable[..., Sequence[Any]]
 Stage = Callable[[ArrayFunction, Sequence[Any]], Sequence[Any]]
@@ -42,6 +45,34 @@ def with_tangents(
         return [*values[: len(results)], *changes[len(results) :]]
 
     return both
+
+
+def apart_from_tangents(
+    function: ArrayFunction, count: int, operands: Sequence[Any]
+) -> ArrayFunction:
+    """`function`, such that pruning frees its results of its last `count` operands, if it can.
+
+    JAX 0.10 cannot prune a `while`, so values that share one with tangents would seem to need
+    them, and reverse mode would fail. Its partial evaluation can split the loop in two.
+    """
+    traced = jax.make_jaxpr(function)(*operands)
+    _, used = partial_eval.dce_jaxpr(traced.jaxpr, True)
+    return _in_two_steps(function, count) if any(used[-count:]) else function
+
+
+@same_function
+def _in_two_steps(function: ArrayFunction, count: int) -> ArrayFunction:
+    def split(*operands: Any) -> list[Any]:
+        early, late = operands[:-count], operands[-count:]
+        of_late = functools.partial(function, *early)
+        rest, results, residuals = partial_eval.trace_to_jaxpr_nounits(
+            wrap_init(of_late, debug_info=debug_info("fuse", of_late, late, {})),
+            [partial_eval.PartialVal.unknown(jax.typeof(x)) for x in late],
+        )
+        later = iter(eval_jaxpr(rest, residuals, *late))
+        return [x.get_known() if x.is_known() else next(later) for x in results]
+
+    return split
 
 
 def differentiable(avals: Sequence[Any]) -> Positions:

@@ -24,6 +24,7 @@ from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     Positions,
     Stage,
+    apart_from_tangents,
     as_function,
     differentiable,
     moving_operands,
@@ -186,7 +187,8 @@ def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) ->
         return results, push_forward(
             function, primals, tangents, results, lambda *_: changes, changing
         )
-    results = stage(with_tangents(function, moving, everything, ()), operands)
+    values = with_tangents(function, moving, everything, ())
+    results = stage(apart_from_tangents(values, len(moving), operands), operands)
     return results, push_forward(function, primals, tangents, results, stage, changing)
 
 

@@ -116,10 +116,21 @@ def with_vjp(function, rule):
     return custom
 
 
+def settled(step):
+    return lax.while_loop(lambda s: s[0] < 3, lambda s: (s[0] + 1, step(s[1])), (0, X))[1]
+
+
 # None of these is the true derivative, so a rule that was lost would show.
 RULED = {
     "relu at 0": lambda x: jax.nn.relu(x * (X > 0)),
     "stop_gradient": lambda x: x * lax.stop_gradient(x.sum(0)),
+    "stop_gradient in a while": lambda x: x * settled(lambda y: spread(y + lax.stop_gradient(x))),
+    "stop_gradient after a while": lambda x: (
+        x + lax.stop_gradient(settled(lambda y: RULED["vjp"](y + x)))
+    ),
+    "stop_gradient after a while in a scan": repeated(
+        lambda x: x + lax.stop_gradient(settled(lambda y: spread(y + x)))
+    ),
     "jvp": with_jvp(spread, lambda x, t: t * x.sum(0)),
     "elementwise jvp": with_jvp(jnp.floor, lambda x, t: t * x),
     "jvp by matmul": with_jvp(spread, lambda x, t: (t * x) @ W),
@@ -182,6 +193,15 @@ def test_a_fused_function_as_a_derivative_rule(ran):
     custom = jax.custom_jvp(spread)
     custom.defjvp(jw.fuse(lambda x, t: jax.jvp(spread, x, t)))
     assert_same_trees(jax.grad(total(custom))(X), jax.jit(jax.grad(total(spread)))(X))
+    assert ran
+
+
+def test_a_rule_whose_value_cannot_be_parted_from_its_tangent(ran):
+    custom = jax.custom_jvp(jnp.sin)
+    custom.defjvp(lambda x, t: jax.pure_callback(lambda x, t: (np.sin(x), 2 * t), x + t, *x, *t))
+    function = total(lambda x: custom(spread(x)))
+    actual, expected = (jax.jvp(f, (X,), (X,)) for f in (jw.fuse(function), function))
+    assert_same_trees(actual, expected)
     assert ran
 
 
