@@ -19,7 +19,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 def test_the_demo_is_as_accurate_as_plain_jax():
     result = python("examples/digits.py")
     assert result.returncode == 0, result.stderr
@@ -31,7 +31,7 @@ def test_the_demo_is_as_accurate_as_plain_jax():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
-@pytest.mark.once
+@pytest.mark.slow
 def test_notebook_runs_and_plots(path, as_for_a_user):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbclient.execute(nbformat.read(path, as_version=4), path.parent, timeout=300)

@@ -182,7 +182,7 @@ def test_it_foretells_the_upload_of_what_is_closed_over(wrap):
     assert found.bytes_uploaded == profile.bytes_uploaded
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(PROGRAMS) - {"kernel_ridge"}))  # Its steps vary.
 def test_it_foretells_the_profile_of_each_program(name):
     function, args = PROGRAMS[name](-0.1)
