@@ -128,6 +128,13 @@ def record_plans(monkeypatch, limits=PORTABLE):
     return plans
 
 
+def plans_of(monkeypatch, function, *arguments):
+    plans = record_plans(monkeypatch)
+    jax.jit(lambda *args: function(*args)).lower(*arguments)
+    jax.clear_caches()
+    return plans
+
+
 def watch_plans(monkeypatch):
     """List the plans that are compiled for the device."""
     plans, compile_shaders = [], execute.compile_shaders

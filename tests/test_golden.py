@@ -10,7 +10,7 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.schedule.limits import Limits
-from tests.support import ROOT, emit_plan, record_plans
+from tests.support import ROOT, emit_plan, plans_of
 
 
 def array(*shape, dtype="float32"):
@@ -79,13 +79,6 @@ CALLS = {
     "layer_norm": (jw.fuse(jax.nn.standardize), MATRIX),
     "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
 }
-
-
-def plans_of(monkeypatch, function, *arguments):
-    plans = record_plans(monkeypatch)
-    jax.jit(lambda *args: function(*args)).lower(*arguments)
-    jax.clear_caches()
-    return plans
 
 
 @pytest.mark.parametrize("name", CALLS)

@@ -25,7 +25,7 @@ from tests.support import (
     emit_plan,
     in_float64,
     noise,
-    record_plans,
+    plans_of,
     run_on_device,
     schedule,
     watch_plans,
@@ -115,10 +115,9 @@ def test_packed_loads_and_stores(shape, dims):
 @pytest.mark.parametrize("dtype", [own for own in STORAGE if own.itemsize <= 4], ids=str)
 def test_every_dtype_moves_in_vectors(monkeypatch, dtype):
     """One at a time, narrow elements are stored by atomics, and take several times as long."""
-    plans, x = record_plans(monkeypatch), jax.ShapeDtypeStruct((4096, 1024), dtype)
-    jax.jit(lambda x, y: jw.add(x, y)).lower(x, x)
-    jax.clear_caches()
-    (shader,) = emit_plan(plans[0], Limits())
+    x = jax.ShapeDtypeStruct((4096, 1024), dtype)
+    (plan,) = plans_of(monkeypatch, jw.add, x, x)
+    (shader,) = emit_plan(plan, Limits())
     assert shader.source.count("array<vec4<") == 3
 
 
