@@ -43,7 +43,7 @@ from jaxwgpu.frontend.regions.partition import run_parts
 from jaxwgpu.frontend.regions.wide import LARGE, size_of
 from jaxwgpu.frontend.rules.common import Aval, has_symbolic_shape
 from jaxwgpu.frontend.sharding.layouts import avals_within
-from jaxwgpu.frontend.tickets import ticketed, tickets_for, tickets_of
+from jaxwgpu.frontend.tickets import without_tickets
 from jaxwgpu.runtime.device import open_device
 
 fused_p = Primitive("jaxwgpu_fused")
@@ -51,14 +51,11 @@ fused_p.multiple_results = True
 
 
 @same_function
-def fused(
-    options: Options, is_region: bool = False, asks: bool = False, is_inner: bool = False
-) -> Stage:
+def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stage:
     """Calls a function in one callback, which is not given the operands that it does not use.
 
     A region is a user's code, of which XLA runs what has no kernel. Anything else is our own.
     A region `asks` at each call what was `put`, if most of what it takes comes from the caller.
-    One that `is_inner` lies in another's loop, and will be opened there.
     """
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
@@ -72,13 +69,12 @@ def fused(
             )
         body, used = _pruned(traced, (True,) * len(traced.out_avals))
         needed = [operand for operand, is_used in zip(operands, used, strict=True) if is_used]
-        how = dict(options=options, is_region=is_region, asks=asks, is_inner=is_inner)
-        return fused_p.bind(*needed, body=body, **how)
+        return fused_p.bind(*needed, body=body, options=options, is_region=is_region, asks=asks)
 
     return stage
 
 
-def fusing(options: Options, is_inner: bool = False) -> Stage:
+def fusing(options: Options) -> Stage:
     """Calls any function, with each of its regions in a `fused_p`."""
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
@@ -95,8 +91,7 @@ def fusing(options: Options, is_inner: bool = False) -> Stage:
             own = options.insisting() if body in agreeing else options
             sizes = {var: size_of(var) for var in body.jaxpr.invars}
             asks = 2 * sum(sizes[var] for var in given & sizes.keys()) > sum(sizes.values())
-            how = dict(options=own, is_region=True, asks=asks, is_inner=is_inner)
-            return fused_p.bind(*operands, body=body, **how)
+            return fused_p.bind(*operands, body=body, options=own, is_region=True, asks=asks)
 
         return run_parts(flat, parts, bind, operands)
 
@@ -118,9 +113,7 @@ def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
     return body.out_avals
 
 
-def choice_for(
-    body: ClosedJaxpr, options: Options, is_region: bool, asks: bool, **_: Any
-) -> Choice | None:
+def choice_for(body: ClosedJaxpr, options: Options, is_region: bool, asks: bool) -> Choice | None:
     """Raises `UnsupportedError` if there is no adapter."""
     if not is_region or options.backend == "xla":
         return None
@@ -139,31 +132,11 @@ def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how:
 @same_function
 def _differentiable(body: ClosedJaxpr, options: Options) -> ArrayFunction:
     """A small region is best left as JAX would differentiate it, since XLA may well run it."""
+    body = without_tickets(body)
     is_small = not options.offloads_always and xla_bytes(body.jaxpr) < LARGE
     if is_small or not any(map(holds_control_flow, body.jaxpr.eqns)):
         return as_function(body)
-    return with_fused_bodies(body, options, functools.partial(fusing, is_inner=True))
-
-
-@same_function
-def _with_tickets(function: ArrayFunction, count: int, positions: Positions) -> ArrayFunction:
-    """It takes `count` operands, and then tickets for those at `positions`."""
-
-    def marked(*operands: Any) -> Sequence[Any]:
-        tickets = dict(zip(positions, operands[count:], strict=True))
-        return function(*(ticketed(x, tickets.get(k)) for k, x in enumerate(operands[:count])))
-
-    return marked
-
-
-def _sharing(
-    body: ClosedJaxpr, function: ArrayFunction, primals: Sequence[Any]
-) -> tuple[ArrayFunction, list[Any]]:
-    """The function and tickets, by which a value and its derivative upload the operands once."""
-    new = sorted(set(range(len(primals))) - tickets_of(body.jaxpr).keys())
-    issued = zip(new, tickets_for([primals[k] for k in new], for_loop=False), strict=True)
-    tickets = {k: ticket for k, ticket in issued if ticket is not None}
-    return _with_tickets(function, len(primals), tuple(tickets)), list(tickets.values())
+    return with_fused_bodies(body, options, fusing)
 
 
 def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) -> tuple[Any, Any]:
@@ -171,11 +144,7 @@ def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) ->
     if not how["is_region"] or all(type(tangent) is ad.Zero for tangent in tangents):
         results = fused_p.bind(*primals, body=body, **how)
         return results, push_forward(as_function(body), primals, tangents, results, stage)
-    function, tickets = _differentiable(body, options), []
-    if not how["is_inner"]:
-        function, tickets = _sharing(body, function, primals)
-    primals = [*primals, *tickets]
-    tangents = [*tangents, *(ad.Zero(jax.typeof(x).to_tangent_aval()) for x in tickets)]
+    function = _differentiable(body, options)
     moving, operands = moving_operands(primals, tangents)
     # The results come from the user's own derivative rules, which a second derivative then sees.
     everything, inexact = tuple(range(len(body.out_avals))), differentiable(body.out_avals)

@@ -1,26 +1,30 @@
-"""Upload once what several callbacks share: a value and its gradient, or the steps of XLA's loop.
+"""Upload once what the steps of a loop share, when XLA takes those steps.
 
-    ticket = jaxwgpu_ticket(x)
-    scan(lambda q, _: qr(jaxwgpu_ticketed(x, ticket) @ q), ...)
+    ticket = jaxwgpu_ticket(x, q)
+    scan(lambda q, _: qr(jaxwgpu_ticketed(x, ticket) @ q), q, ...)
 
 A ticket is a number that no other array ever gets, and the device keeps its copy, a loan, under
 that. A copy found by its address alone would go stale if a step failed. Zeros are no ticket.
+
+A ticket must never become a residual: a user can change the arrays that a `vjp` keeps, and would
+leave their tickets as they were. So `jaxwgpu_ticket` takes every operand of its loop, and gives no
+tickets wherever JAX differentiates that loop or splits it in two.
 """
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import Jaxpr, JaxprEqn, Primitive
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, Var
 from jax.interpreters import ad, batching, mlir, partial_eval, xla
 
 from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.callbacks import callback_for
-from jaxwgpu.frontend.flatten import Opened
+from jaxwgpu.frontend.flatten import Opened, flatten, standing_for, variables
 from jaxwgpu.frontend.rules.movement import TICKETED
 from jaxwgpu.frontend.sharding.layouts import is_sharded, varying_axes
 
@@ -34,18 +38,20 @@ _numbers = itertools.count(1)
 ticket_p, ticketed_p = Primitive("jaxwgpu_ticket"), Primitive(TICKETED)
 
 
-def tickets_for(arrays: Sequence[Any | None], *, for_loop: bool) -> list[Any | None]:
-    """One callback issues them all. They are for a loop's steps, or else for a derivative."""
-    worthy = {k: x for k, x in enumerate(arrays) if x is not None and _is_worthy(jax.typeof(x))}
-    issued = iter(ticket_p.bind(*worthy.values(), for_loop=for_loop) if worthy else ())
-    return [next(issued) if k in worthy else None for k in range(len(arrays))]
+def tickets_for(operands: Sequence[Any], shared: Iterable[int]) -> list[Any | None]:
+    """A ticket or None for each operand of a loop. Only large ones that are `shared` get one."""
+    worthy = tuple(k for k in sorted(shared) if _is_worthy(jax.typeof(operands[k])))
+    issued = iter(ticket_p.bind(*operands, positions=worthy) if worthy else ())
+    return [next(issued) if k in worthy else None for k in range(len(operands))]
 
 
-def without_tickets(eqn: JaxprEqn) -> Opened:
-    """Under an outer `fuse`, a value and its derivative share a region. Tickets would split it."""
-    if eqn.primitive is not ticket_p or eqn.params["for_loop"]:
-        return None
-    return jax.make_jaxpr(lambda: [jnp.zeros_like(_TICKET) for _ in eqn.outvars])(), []
+def without_tickets(region: ClosedJaxpr) -> ClosedJaxpr:
+    """The same region, but it uploads its operands on every call, and is priced accordingly."""
+
+    def unmarked(eqn: JaxprEqn) -> Opened:
+        return standing_for(lambda x, _: x, eqn) if eqn.primitive is ticketed_p else None
+
+    return closed(flatten(region, unmarked).jaxpr) if tickets_of(region.jaxpr) else region
 
 
 def _is_worthy(aval: Any) -> bool:
@@ -55,7 +61,7 @@ def _is_worthy(aval: Any) -> bool:
     return aval.size * aval.dtype.itemsize >= MIN_BYTES
 
 
-def ticketed(x: Any, ticket: Any | None, sharers: int = 1) -> Any:
+def ticketed(x: Any, ticket: Any | None, sharers: int) -> Any:
     """At least so many calls will use the device's copy."""
     return x if ticket is None else ticketed_p.bind(x, ticket, sharers=sharers)
 
@@ -77,12 +83,13 @@ def _marks(region: Jaxpr) -> Iterator[tuple[int, int, int]]:
             yield x, ticket, eqn.params["sharers"]
 
 
-def _lower_ticket(ctx: mlir.LoweringRuleContext, *operands: Any, **_: Any) -> Any:
+def _lower_ticket(ctx: mlir.LoweringRuleContext, *operands: Any, positions: Sequence[int]) -> Any:
     def issue(_: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
         for output in outputs:
             output.view(np.uint64)[0] = next(_numbers)
 
-    def tickets(*arrays: Any) -> Any:
+    def tickets(*operands: Any) -> Any:
+        arrays = [operands[k] for k in positions]
         try:
             return callback_for(ctx, "ticket")(issue, [_TICKET] * len(arrays), arrays)
         except UnsupportedError:  # Nor will anything else have a callback.
@@ -91,29 +98,34 @@ def _lower_ticket(ctx: mlir.LoweringRuleContext, *operands: Any, **_: Any) -> An
     return mlir.lower_fun(tickets, multiple_results=True)(ctx, *operands)
 
 
-def _ticket_jvp(primals: Any, _: Any, **params: Any) -> Any:
-    tickets = ticket_p.bind(*primals, **params)
-    return tickets, [ad.Zero(jax.typeof(own).to_tangent_aval()) for own in tickets]
+def _ticket_types(*avals: Any, positions: Sequence[int]) -> list[Any]:
+    changes = dict(shape=_TICKET.shape, dtype=_TICKET.dtype, weak_type=False, sharding=None)
+    return [avals[k].update(**changes) for k in positions]
 
 
-def _only_for(issue: Callable[..., Any], arrays: Sequence[Any], chosen: Sequence[bool]) -> Any:
-    issued = iter(issue(*itertools.compress(arrays, chosen)) if any(chosen) else ())
-    return [next(issued) if is_chosen else _NO_TICKET for is_chosen in chosen]
+def _no_tickets(*_: Any, positions: Sequence[int]) -> list[Any]:
+    return [_NO_TICKET] * len(positions)
 
 
-def _ticket_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
+def _ticket_jvp(*_: Any, positions: Sequence[int]) -> Any:
+    no_tangent = ad.Zero(jax.typeof(_NO_TICKET).to_tangent_aval())
+    return _no_tickets(positions=positions), [no_tangent] * len(positions)
+
+
+def _ticket_batch(_: Any, operands: Any, dims: Any, *, positions: Sequence[int]) -> Any:
     """The members of a batch may be taken apart later, so they cannot share a ticket."""
-    issue = functools.partial(ticket_p.bind, **params)
-    return _only_for(issue, operands, [dim is None for dim in dims]), [None] * len(dims)
+    tickets = tickets_for(operands, (k for k in positions if dims[k] is None))
+    given = [_NO_TICKET if tickets[k] is None else tickets[k] for k in positions]
+    return given, [None] * len(positions)
 
 
-def _ticket_partial_eval(trace: Any, *operands: Any, **params: Any) -> list[Any]:
-    """A ticket is not linear in its array, so one that may be transposed gets none."""
-
-    def issue(*known: Any) -> Any:
-        return trace.default_process_primitive(ticket_p, known, params)
-
-    return _only_for(issue, operands, [x.is_known() for x in operands])
+def _ticket_under_checkpoint(
+    _: Any, unknown: Sequence[bool], recomputed: Sequence[bool], eqn: JaxprEqn
+) -> tuple[JaxprEqn | None, JaxprEqn, list[bool], list[bool], list[Var]]:
+    """Whatever the policy would save, the backward pass gets tickets of its own."""
+    saved = variables(x for x, is_there in zip(eqn.invars, recomputed, strict=True) if not is_there)
+    count = len(eqn.outvars)
+    return None if any(unknown) else eqn, eqn, [any(unknown)] * count, [True] * count, saved
 
 
 def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
@@ -124,15 +136,12 @@ def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
 
 ticket_p.multiple_results = True
 ticket_p.def_impl(functools.partial(xla.apply_primitive, ticket_p))
-ticket_p.def_abstract_eval(
-    lambda *xs, **_: [
-        x.update(shape=(2,), dtype=_TICKET.dtype, weak_type=False, sharding=None) for x in xs
-    ]
-)
+ticket_p.def_abstract_eval(_ticket_types)
 mlir.register_lowering(ticket_p, _lower_ticket)
 ad.primitive_jvps[ticket_p] = _ticket_jvp
 batching.fancy_primitive_batchers[ticket_p] = _ticket_batch
-partial_eval.custom_partial_eval_rules[ticket_p] = _ticket_partial_eval
+partial_eval.custom_partial_eval_rules[ticket_p] = _no_tickets
+partial_eval.partial_eval_jaxpr_custom_rules[ticket_p] = _ticket_under_checkpoint
 
 ticketed_p.def_impl(lambda x, _, **__: x)
 ticketed_p.def_abstract_eval(lambda x, _, **__: x)

@@ -25,18 +25,11 @@ from jaxwgpu.runtime.stream import Streamer
 
 # Pieces that need less than this take longer to dispatch than the whole call is worth.
 MIN_MEMORY_LIMIT = 2**16
-_SAMPLED_BYTES = 128
 
 
 def _loan_bytes(memory_limit: int | None) -> int:
     """What the device may keep from one step of a loop to the next."""
     return (memory_limit or DEFAULT_MEMORY_LIMIT) // 2
-
-
-def _name_of_loan(ticket: np.ndarray, host: np.ndarray) -> bytes:
-    """A user can change the arrays that a `vjp` keeps, and leave their tickets as they were."""
-    sample = host[:: host.size // _SAMPLED_BYTES | 1]
-    return ticket.tobytes() + sample.tobytes()
 
 
 def lent_inputs(
@@ -114,7 +107,7 @@ class Call:
         self, tickets: Mapping[int, np.ndarray], hosts: Mapping[int, np.ndarray]
     ) -> dict[int, Loan]:
         device, room = self._device, _loan_bytes(self._memory_limit)
-        wanted = [(_name_of_loan(ticket, hosts[k]), hosts[k].size) for k, ticket in tickets.items()]
+        wanted = [(ticket.tobytes(), hosts[k].size) for k, ticket in tickets.items()]
         loans = device.residents.lend(wanted, room, device.limits.binding_bytes)
         return dict(zip(tickets, loans, strict=True))
 

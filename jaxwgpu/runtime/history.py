@@ -14,7 +14,8 @@ MAX_NAMES = 256
 MAX_ARRAYS = 512
 # A call that moves less than this, and has less than this in kernels, is mostly a fixed cost.
 TINY_BYTES, TINY_SECONDS = 2**16, 1e-3
-_SAMPLES = 1024
+# A fingerprint sums the words of an array in this many columns, at the speed of memory.
+_FINGERPRINT_WORDS = 1021
 VARIOUS = "various"
 
 
@@ -49,7 +50,7 @@ class Crossing(NamedTuple):
     """An array that went over the bus."""
 
     fingerprint: int
-    """Of its type and a sample of its values. An address would not do: XLA reuses them."""
+    """Of its type and all its values. An address would not do: XLA reuses them."""
     dtype: np.dtype
     shape: tuple[int, ...]
     nbytes: int
@@ -70,10 +71,10 @@ def crossings(
 
 
 def _fingerprint(array: np.ndarray) -> int:
-    words = as_bytes(array)[: array.nbytes // 8 * 8].view(np.uint64)
-    # An odd stride does not stay in one column.
-    sample = words[:: words.size // _SAMPLES | 1]
-    return hash((array.dtype, array.size, sample.tobytes(), int(words[-1])))
+    data = as_bytes(array)
+    whole = data.size - data.size % (8 * _FINGERPRINT_WORDS)
+    rows = data[:whole].view(np.uint64).reshape(-1, _FINGERPRINT_WORDS)
+    return hash((array.dtype, array.size, rows.sum(0).tobytes(), data[whole:].tobytes()))
 
 
 @dataclass

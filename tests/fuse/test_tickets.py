@@ -1,5 +1,7 @@
 """An operand that callbacks share is uploaded once. Its copy must never stand for another array."""
 
+import operator
+
 import jax
 import jax.numpy as jnp
 import pytest
@@ -22,11 +24,33 @@ def pull_backs_of_a_batch_one_by_one(f):
     return lax.map(lambda pull_back: pull_back(1.0), pull_backs)
 
 
-def a_pull_back_whose_arrays_were_changed(f):
-    def doubled(x):
-        return 2 * x if x.shape == X[0].shape else x
+def steps_of_xla(w, x):
+    return lax.scan(lambda w, _: (in_xla((x @ w) @ x) / 999, None), w, length=3)[0].sum()
 
-    return jax.tree.map(doubled, jax.vjp(f, jnp.asarray(X[0]))[1])(1.0)
+
+def counted_steps_of_xla(w, x):
+    """JAX runs a `while` again for its derivative, here with a region that has no tangent."""
+
+    def step(carry):
+        count, w = carry
+        return count + 1, w * in_xla((x + count).sum(0))
+
+    return lax.while_loop(lambda carry: carry[0] < 2, step, (0, w))[1].sum()
+
+
+def saving_everything(w, x):
+    def scaled(w, x):
+        return w.sum() * counted_steps_of_xla(jnp.ones_like(w), x)
+
+    return jax.checkpoint(scaled, policy=jax.checkpoint_policies.everything_saveable)(w, x)
+
+
+def pulled_back(f, w, x):
+    return jax.vjp(lambda w: f(w, x), w)[1], 1.0
+
+
+def pushed_forward(f, w, x):
+    return jax.linearize(lambda w: f(w, x), w)[1], w
 
 
 @pytest.mark.parametrize("outer", [lambda f: f, jax.jit])
@@ -36,9 +60,33 @@ def test_each_member_of_a_batch_has_its_own_copy(outer):
 
 
 @pytest.mark.parametrize("outer", [lambda f: f, jax.jit])
-def test_a_changed_residual_is_uploaded_anew(outer):
-    (actual,) = outer(lambda: a_pull_back_whose_arrays_were_changed(jw.fuse(loss)))()
-    assert_same_trees(actual, jax.grad(loss)(2 * X[0]))
+@pytest.mark.parametrize(
+    ("function", "derivative"),
+    [
+        (lambda w, x: (x @ w).sum(), pulled_back),
+        (steps_of_xla, pulled_back),
+        (counted_steps_of_xla, pushed_forward),
+        (saving_everything, pulled_back),
+    ],
+)
+def test_a_residual_that_changes_in_one_place_is_uploaded_anew(outer, function, derivative):
+    w, x = jnp.asarray(X[1, 0]), jnp.asarray(X[0])
+
+    def changed(array):
+        return array.at[1, 5].add(99) if jnp.shape(array) == x.shape else array
+
+    def before_and_after_the_change(w, x):
+        linear, direction = derivative(jw.fuse(function), w, x)
+        return linear(direction), jax.tree.map(changed, linear)(direction)
+
+    expected = tuple(operator.call(*derivative(function, w, data)) for data in (x, changed(x)))
+    assert_same_trees(outer(before_and_after_the_change)(w, x), expected, 1e-4)
+
+
+def test_a_residual_whose_nan_is_removed_gives_a_finite_gradient():
+    x = jnp.ones((512, 64)).at[1, 5].set(jnp.nan)
+    _, pull_back = jax.vjp(jw.fuse(lambda w, x: (x @ w).sum()), jnp.ones(64), x)
+    assert jax.tree.map(jnp.nan_to_num, pull_back)(1.0)[0][5] == 511
 
 
 def test_a_second_derivative_can_be_transposed():

@@ -150,8 +150,7 @@ class Rebuilder:
         shared = {k for k, var in enumerate(prelude.jaxpr.invars) if is_xla_loop and var in taken}
 
         def rebuilt(*values: Any) -> Sequence[Any]:
-            arrays = [x if k in shared else None for k, x in enumerate(values)]
-            tickets = tickets_for(arrays, for_loop=True)
+            tickets = tickets_for(values, shared)
 
             def fused(body: ClosedJaxpr, positions: range) -> ArrayFunction:
                 def whole(*changing: Any) -> Sequence[Any]:

@@ -51,7 +51,6 @@ from jaxwgpu.frontend.regions.zeros import without_zeros
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.frontend.rules.randomness import DRAWS, RANDOM
 from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded, moves_shards
-from jaxwgpu.frontend.tickets import without_tickets
 from jaxwgpu.frontend.translate import RULES, scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
@@ -193,7 +192,7 @@ def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
         opens = (name in PLAIN_CALLS and not _places_arrays(eqn)) or (
             is_final and is_ruled_call(eqn)
         )
-    return open_body(eqn) if opens else without_tickets(eqn)
+    return open_body(eqn) if opens else None
 
 
 def _may_join(eqn: JaxprEqn, options: Options) -> bool:
