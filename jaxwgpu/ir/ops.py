@@ -106,8 +106,8 @@ OPS: dict[str, Op] = {
         np.multiply, {"fiu": "{0} * {1}", "c": "multiply_complex({0}, {1})", "b": "{0} & {1}"}
     ),
     # Integer division by zero is left to the driver; `maths` has the full rules.
-    "div": Op(_divide, {"f": "divide_{t}({0}, {1})", "u": "{0} / {1}"}, cost=20),
-    "rem": Op(np.remainder, {"u": "{0} % {1}"}, cost=20),
+    "div": Op(_divide, {"fu": "divide_{t}({0}, {1})"}, cost=20),
+    "rem": Op(np.remainder, {"u": "remainder_{t}({0}, {1})"}, cost=20),
     "neg": Op(np.negative, {"fc": "-{0}", "iu": "{t}(0) - {0}"}),
     "abs": Op(np.abs, {"f": "abs_{t}({0})", "i": "abs({0})"}),
     "max": Op(
@@ -204,6 +204,7 @@ OPS: dict[str, Op] = {
     "keep": Op(np.copy, {"fiubcV": "{0}"}, cost=0),
     # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
+    "reciprocal": Op(np.reciprocal, {"f": "1.0 / {0}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),
     "quick_max": Op(np.fmax, {"f": "max({0}, {1})"}),
     "quick_min": Op(np.fmin, {"f": "min({0}, {1})"}),

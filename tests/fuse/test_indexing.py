@@ -15,7 +15,7 @@ from jaxwgpu.frontend.rules import scatters
 from jaxwgpu.schedule.limits import Limits
 from tests.fuse.checks import check, in_a_region, with_gradient
 from tests.fuse.problems import squared_distances as distances
-from tests.support import interpret_plans, labels, noise, record_plans
+from tests.support import interpret_plans, labels, noise, record_plans, require
 
 EXPRESSIONS = int(os.environ.get("RANDOM_INDEXING", "40"))
 MODES = ["clip", "fill", "drop", "promise_in_bounds", None]
@@ -183,3 +183,15 @@ def test_a_few_rows_of_a_large_array_are_taken_and_set_on_the_host():
     assert jw.explain(lambda x, i: x[i].sum())(table, rows).bytes_uploaded == 100 * 64 * 4
     assert jw.explain(lambda x, i: x.at[0].set(i.sum()))(table, rows).bytes_downloaded == 4
     assert jw.explain(lambda x, i: x[i].sum() + x.sum())(table, rows).bytes_uploaded == 2**24 + 400
+
+
+def test_64_bit_division_and_what_is_built_on_it():
+    require("int64")
+
+    def function(k, key):
+        draws = jax.random.randint(key, (5,), 0, 2**40 + 7)
+        taken = jnp.take(k, k, mode="wrap")
+        return [x.sum() for x in (k // 7, k % 7, draws, taken, *jnp.unravel_index(k % 12, (3, 4)))]
+
+    with jax.enable_x64(True):
+        check(function, np.array([0, 6, 7, -8, 2**53 + 1, -(2**62) - 3]), jax.random.key(0))

@@ -18,6 +18,7 @@ from tests.support import (
     run_on_device,
     schedule,
 )
+from tests.wgsl.op_kernels import ops_by_dtype
 
 SPECIAL = [0, -0.0, 1, -1, 1.0001, 2.5, 3, -7.5, 1e-20, 80, INF, -INF, NAN, -NAN]
 EDGES = {
@@ -57,16 +58,7 @@ def operands(name, dtype):
     return np.meshgrid(*[values] * (2 if "{1}" in OPS[name].expression(values.dtype.kind) else 1))
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"),
-    [
-        (name, dtype)
-        for name, op in OPS.items()
-        for dtype in EDGES
-        if op.expression(np.dtype(dtype).kind) and not op.is_cast
-        if not ("64" in dtype and (op.is_32_bit or name.startswith(("as_", "complex"))))
-    ],
-)
+@pytest.mark.parametrize(("name", "dtype"), ops_by_dtype(EDGES))
 def test_op_matches_numpy(name, dtype):
     require(dtype)
     arrays = operands(name, dtype)
@@ -133,3 +125,18 @@ def test_exact_quotients_are_exact():
     arrays = [divisors * quotients, divisors]
     plan = schedule(computation_of(lambda a, b: [a / b], *arrays), Limits())
     assert_equal(run_on_device(plan, arrays)[0], quotients.ravel())
+
+
+@pytest.mark.parametrize("name", ["div", "rem"])
+def test_long_division_is_exact_at_every_size(name):
+    require("uint64")
+    rng = np.random.default_rng(0)
+    a, b = (
+        rng.integers(0, 2**64, 50_000, np.uint64) >> rng.integers(0, 64, 50_000, np.uint64)
+        for _ in range(2)
+    )
+    b = np.tile(np.maximum(b, 1), 3)
+    multiples = a // b[: a.size] * b[: a.size]
+    a = np.concatenate([a, multiples, multiples - 1])
+    plan = schedule(computation_of(lambda a, b: [apply(name, a, b)], a, b), Limits())
+    assert_equal(run_on_device(plan, [a, b])[0], OPS[name].numpy(a, b))

@@ -46,7 +46,7 @@ fn main(@builtin(workgroup_id) cell: vec3<u32>, @builtin(local_invocation_index)
 
 def library_shader():
     """One that calls no function of the library, but declares all those for 32 bits."""
-    narrow = [text for name, text in library().items() if not name.endswith("_f64")]
+    narrow = [text for name, text in library().items() if not name.endswith(("_f64", "_u64"))]
     return shader("", "\n".join(narrow))
 
 
