@@ -30,6 +30,7 @@ from jaxwgpu.ir.nodes import (
 )
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.plan import Dispatch, Program, kernel_of
+from jaxwgpu.ir.tiling import power_of_two
 
 Arrays = Sequence[np.ndarray]
 
@@ -165,13 +166,18 @@ def _rowwise(node: Rowwise, state: Arrays) -> list[np.ndarray]:
         order = np.lexsort(state[::-1])
         return [np.take_along_axis(field, order, 2) for field in state]
     assert isinstance(node, Prefix)
-    way = np.s_[..., :: -1 if node.is_reversed else 1]
-    state = [field[way].copy() for field in state]
-    for gap in (2**k for k in range((state[0].shape[2] - 1).bit_length())):
-        early, late = [f[..., :-gap] for f in state], [f[..., gap:] for f in state]
-        for field, merged in zip(late, merge_states(node.monoid, early, late), strict=True):
-            field[...] = merged
-    return [field[way] for field in state]
+    # As the device does it. A suffix starts from the end of the row, filled to a power of two.
+    length = state[0].shape[2]
+    places = np.arange(length) ^ (power_of_two(length, 2**31) - 1) * node.is_reversed
+    columns, state = np.full(2 * length, -1), [field.copy() for field in state]
+    columns[places] = np.arange(length)
+    for half in (2**k for k in range((length - 1).bit_length())):
+        earlier = np.where(places & half, columns[places // half * half - 1], -1)
+        (late,) = np.nonzero(earlier >= 0)
+        sides = ([field[..., where] for field in state] for where in (earlier[late], late))
+        for field, merged in zip(state, merge_states(node.monoid, *sides), strict=True):
+            field[..., late] = merged
+    return state
 
 
 def _reduce_by_key(

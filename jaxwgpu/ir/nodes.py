@@ -203,7 +203,10 @@ class Rowwise(Reduce):
 
 @dataclass(frozen=True)
 class Prefix(Rowwise):
-    """The merge of the states up to each column, or from it onwards."""
+    """The merge of the states up to each column, or from it onwards, by Sklansky's scan.
+
+    Its order of merging is part of its meaning, and is the same under every tiling.
+    """
 
     is_reversed: bool
 

@@ -28,7 +28,7 @@ def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
         parts = tuple(new.get(source, source) for source in sources(item))
         if isinstance(item, Reduction):
             new[item] = replace(
-                with_sources(item, parts), monoid=_fenced(item.monoid), is_pinned=True
+                with_sources(item, parts), monoid=fenced(item.monoid), is_pinned=True
             )
         elif isinstance(item, Elementwise):
             new[item] = _pinned(item, parts)
@@ -45,10 +45,12 @@ def _pinned(item: Elementwise, args: tuple[Tensor | Reduction, ...]) -> Tensor:
     return copy if item.op in _SETTLED else fence(copy)
 
 
-def _fenced(monoid: Monoid) -> Monoid:
+def fenced(monoid: Monoid) -> Monoid:
+    """The same monoid, but a driver cannot regroup one merge with the next."""
     nodes, results = list(monoid.nodes), list(monoid.results)
     for k, dtype in enumerate(monoid.dtypes):
-        if dtype.kind == "f":
+        is_fenced = getattr(nodes[results[k]], "op", None) == "fence"
+        if dtype.kind == "f" and not is_fenced:
             nodes.append(Apply("fence", (results[k],), dtype))
             results[k] = len(nodes) - 1
     return replace(monoid, nodes=tuple(nodes), results=tuple(results), of_many=None)

@@ -22,8 +22,8 @@ from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 
 # Most GPUs that have 64-bit floats at all run them this much slower.
 _FLOAT64_FACTOR = 32
-# A sort compares each element about this many times.
-SORT_MERGES = 32
+# A sort merges each element about this many times, and a prefix this many.
+SORT_MERGES, PREFIX_MERGES = 32, 6
 # An atomic on device memory takes as long as this many instructions.
 ATOMIC_COST = 400
 
@@ -31,7 +31,7 @@ ATOMIC_COST = 400
 def node_cost(node: Node) -> int:
     if isinstance(node, Reduce | Loop):
         merge = sum(map(node_cost, node.monoid.nodes))
-        return merge * (SORT_MERGES if isinstance(node, Sort) else 1 + isinstance(node, Prefix))
+        return merge * {Sort: SORT_MERGES, Prefix: PREFIX_MERGES}.get(type(node), 1)
     if isinstance(node, Apply):
         return OPS[node.op].cost * (_FLOAT64_FACTOR if node.dtype == "float64" else 1)
     return isinstance(node, Load | Lookup | Index)

@@ -26,32 +26,35 @@ fn write{{ id }}(at: u32, state: {{ State }}) {
 }
 
 //% if sweep.rowwise.is_bitonic is undefined
-// Each thread sums its own elements, and the lanes then scan those totals by doubling. The first
-// element joins last, as it may carry the sum of earlier blocks, beside which the rest would round.
+// Sklansky's scan: at each level, the second half of every run merges in the last prefix of the
+// first. All prefixes so round along one tree, and a sum of positive terms never falls.
 fn rearrange{{ id }}(thread: u32) {
     workgroupBarrier();
     let first = unbanked(thread * {{ held }}u);
-    let e0 = read{{ id }}(first);
-    let e1 = read{{ id }}(first ^ unbanked(1u));
-    //% for e in range(2, held)
-    let e{{ e }} = merge{{ id }}(e{{ e - 1 }}, read{{ id }}(first ^ unbanked({{ e }}u)));
+    //% for e in range(held)
+    var e{{ e }} = read{{ id }}(first ^ unbanked({{ e }}u));
     //% endfor
-    var total = merge{{ id }}(e0, e{{ held - 1 }});
-    var before = identity{{ id }}();
-    for (var gap = 1u; gap < LANES; gap *= 2u) {
-        write{{ id }}(first, total);
-        workgroupBarrier();
-        if (thread % LANES >= gap) {
-            let earlier = read{{ id }}(unbanked((thread - gap) * {{ held }}u));
-            total = merge{{ id }}(earlier, total);
-            before = merge{{ id }}(earlier, before);
+    //% for half in halvings(held) | reverse
+    //% for e in range(held) if e // half % 2
+    e{{ e }} = merge{{ id }}(e{{ e // half * half - 1 }}, e{{ e }});
+    //% endfor
+    //% endfor
+    for (var half = 1u; half < LANES; half *= 2u) {
+        // One barrier will do: a lane writes only at the level at which it ends a first half.
+        if ((thread & (2u * half - 1u)) == half - 1u) {
+            write{{ id }}(first, e{{ held - 1 }});
         }
         workgroupBarrier();
+        if ((thread & half) != 0u) {
+            let earlier = read{{ id }}(unbanked(((thread & ~(half - 1u)) - 1u) * {{ held }}u));
+            //% for e in range(held)
+            e{{ e }} = merge{{ id }}(earlier, e{{ e }});
+            //% endfor
+        }
     }
-    before = merge{{ id }}(before, e0);
-    write{{ id }}(first, before);
-    //% for e in range(1, held)
-    write{{ id }}(first ^ unbanked({{ e }}u), merge{{ id }}(before, e{{ e }}));
+    workgroupBarrier();
+    //% for e in range(held)
+    write{{ id }}(first ^ unbanked({{ e }}u), e{{ e }});
     //% endfor
     workgroupBarrier();
 }

@@ -153,3 +153,38 @@ def test_a_scan_by_levels_and_its_gradient_are_one_region(ran, function, length)
     """The last level may be of empty arrays."""
     check(with_gradient(lambda x: function(x - x.sum(0))), noise((3, length)))
     assert len(ran) == 1
+
+
+def weights_with_zeros(shape):
+    rng = np.random.default_rng(0)
+    return f32(rng.uniform(0.01, 1, shape) ** 4 * (rng.random(shape) < 0.5))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((300, 9), 1), ((7, 1000), 1), ((700_001,), 0), ((5000, 12), 0)]
+)
+def test_a_running_sum_never_falls_and_never_moves_at_a_zero(shape, axis, reverse):
+    """Terms that follow from a reduction are computed once, and others twice."""
+
+    def running(x):
+        return lax.cumsum(x / x.max() if reverse == (len(shape) == 1) else x * x, axis, reverse)
+
+    x = weights_with_zeros(shape)
+    sums = jw.fuse(running)(x)
+    assert_close(sums, running(x), rtol=1e-4, atol=0)
+    x, sums = (np.moveaxis(np.asarray(z), axis, 0)[:: -1 if reverse else 1] for z in (x, sums))
+    steps = np.diff(sums, axis=0)
+    assert (steps >= 0).all()
+    assert (steps[x[1:] == 0] == 0).all()
+
+
+def test_a_short_running_sum_ends_level():
+    *_, before, last = jw.fuse(jnp.cumsum)(f32([0, 0, 0, 0.4, 0.8, 0, 0, 0.7, 0]))
+    assert before == last
+
+
+def test_choice_never_draws_a_weight_of_zero():
+    p = weights_with_zeros(200_000)
+    draw = jw.fuse(lambda key, p: jax.random.choice(key, len(p), (200_000,), p=p / p.sum()))
+    assert p[draw(jax.random.key(0), p)].all()

@@ -11,7 +11,8 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.rules.common import Rule, refuse, shape_of, wrapping
 from jaxwgpu.frontend.rules.indexing import MAX_INDEXED
 from jaxwgpu.frontend.rules.scatters import MAX_ASKED, flat_position
-from jaxwgpu.ir.nodes import ceil_div
+from jaxwgpu.ir.nodes import Monoid, ceil_div
+from jaxwgpu.ir.pinning import fenced
 from jaxwgpu.ir.prefixes import prefix
 from jaxwgpu.ir.reducer import Reducer, State
 from jaxwgpu.ir.reducers import ARGMAX, ARGMIN, EXP_SUM, FLOAT_PRODUCT, MAX, MIN, PRODUCT, SUM
@@ -46,9 +47,11 @@ def _cumulative(eqn: JaxprEqn, reducer: Reducer, x: Tensor) -> State:
     dim, is_reversed = eqn.params["axis"], eqn.params["reverse"]
     x = _without_negative_zero(reducer, x)
     x = x.broadcast_to(replaced(x.shape, dim, shape_of(eqn.invars[0])[dim]))
-    return _finished(
-        eqn, reducer, x, lambda monoid, state: prefix(monoid, state, dim, is_reversed=is_reversed)
-    )
+
+    def running(monoid: Monoid, state: State) -> State:
+        return prefix(fenced(monoid), state, dim, is_reversed=is_reversed)
+
+    return _finished(eqn, reducer, x, running)
 
 
 def _running(reducer: Reducer, of_floats: Reducer | None = None) -> Rule:
