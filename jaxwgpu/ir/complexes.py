@@ -13,10 +13,16 @@ def divide(x: Tensor, y: Tensor) -> Tensor:
     """The divisor is scaled first, so that its square neither overflows nor underflows."""
     (a, b), (c, d) = parts(x), parts(y)
     size = apply("max", apply("abs", c), apply("abs", d))
-    p, q = c / size, d / size
+    p, q = (_scaled(part, size) for part in (c, d))
     is_real, norm = apply("eq", d, 0), c * p + d * q
     real = select(is_real, a / c, (a * p + b * q) / norm)
     return apply("complex", real, select(is_real, b / c, (b * p - a * q) / norm))
+
+
+def _scaled(part: Tensor, size: Tensor) -> Tensor:
+    """`part / size`, but ±1 for an infinite part, so that a finite number over an infinity is 0."""
+    sign = select(part < 0, -1, constant(1, part.dtype))
+    return select(apply("eq", apply("abs", part), math.inf), sign, part / size)
 
 
 def absolute(z: Tensor) -> Tensor:

@@ -111,15 +111,18 @@ def power(x: Tensor, y: Tensor) -> Tensor:
     exponent = known_value(y)
     if exponent is None or float(exponent) not in _SHORT_EXPONENTS:
         return apply("exp2", y) if known_value(x) == 2 else apply("pow", x, y)
-    if exponent % 1 == 0:
-        return integer_power(x, int(exponent))
     # Unlike a root, a power takes -0.0 and -inf for positive.
     base = select(apply("eq", x, -math.inf), math.inf, select(apply("eq", x, 0), 0, x))
-    if -2 < exponent < 0:
+    if exponent in (-0.5, -1.5):
         return integer_power(apply("rsqrt", base), int(-2 * exponent))
-    root, whole = apply("sqrt", base), int(abs(exponent))
-    result = integer_power(base, whole) * root if whole else root
-    return apply("div", 1, result) if exponent < 0 else result
+    has_root, whole = exponent % 1 != 0, int(abs(exponent))
+    factor = base if has_root else x
+    # The reciprocal comes first, since a power may underflow where its inverse fits.
+    factor = fence(apply("div", 1, factor)) if exponent < 0 else factor
+    if not has_root:
+        return integer_power(factor, whole)
+    root = apply("rsqrt" if exponent < 0 else "sqrt", base)
+    return integer_power(factor, whole) * root if whole else root
 
 
 _SHORT_EXPONENTS = (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4)

@@ -17,7 +17,7 @@ from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Slot, Values
 
 # Each takes a register for every row or column that a thread fetches.
-MAX_HELD = 2
+MAX_HELD = 4
 # NVIDIA's driver garbles vectors of booleans in workgroup memory.
 _QUADS = {"vec2<f32>": "mat4x2<f32>", "bool": "vec4<u32>"}
 

@@ -215,9 +215,6 @@ def test_literal_exponents(dtype):
     require(dtype)
     exponents = [-3.0, -2.5, -2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0]
     x = sweep(dtype)
-    for y in (2, 2.5):
-        # The reciprocal of a power that was flushed is infinite a little early.
-        x = x[~(abs(abs(x) ** y / np.finfo(dtype).tiny - 0.6) < 0.41)]
     powers = on_device(lambda x: [x**y for y in exponents], x)
     for y, actual in zip(exponents, powers, strict=True):
         epsilons = 10 if y in (-0.5, -1.5) else 4

@@ -106,7 +106,7 @@ def test_a_reciprocal_that_is_spread_over_pairs_is_computed_once(plan_of):
         return jax.nn.softmax(-((x[:, None] - mean) ** 2 / variance).sum(-1)).sum(0)
 
     plan = plan_of(weights, (2**19, 16), (64, 16), (64, 16))
-    dividing = [k for k in plan.kernels if "div" in {getattr(x, "op", 0) for x in k.nodes}]
+    dividing = [k for k in plan.kernels if "reciprocal" in {getattr(x, "op", 0) for x in k.nodes}]
     assert max(extent(k.rows) for k in dividing if not k.columns) <= 2**19
 
 

@@ -16,14 +16,11 @@ from jax import lax
 import jaxwgpu as jw
 from tests.oracle import widest
 from tests.support import (
-    INF,
-    NAN,
     NUMBERS,
     assert_close,
     assert_equal,
     assert_same_trees,
     device,
-    f32,
     noise,
 )
 
@@ -148,16 +145,6 @@ def test_empty_operands(ran, left, right):
     x, y = noise(left), noise(right)
     assert_same_trees(jw.fuse(function)(x, y), function(x, y))
     assert len(ran) == 1
-
-
-@pytest.mark.parametrize("special", [NAN, INF])
-@pytest.mark.parametrize(
-    "product", [jnp.dot, jnp.vdot, lambda mask, x: jnp.stack([mask, mask]) @ x]
-)
-def test_a_mask_hides_nothing_from_a_product(ran, special, product):
-    x = f32([1, special, 2])
-    assert np.isnan(jw.fuse(lambda x: product((x < 9).astype(x.dtype), x))(x)).all()
-    assert ran
 
 
 def test_halves_are_not_rounded_term_by_term(ran):

@@ -4,7 +4,7 @@ b1: input float32[2097152]
 b2: input float32[32768]
 b3: output float32[524288]
 b4: scratch float32[8388608]
-b5: scratch float32[131072]
+b5: scratch float32[262144]
 b6: scratch float32[1048576]
 kernel rows(r0:65536) columns(c0:4096) in 16 parts, by runs of 256
   v0 = b1[k0 + 32*r0]
@@ -40,30 +40,86 @@ kernel rows(r0:65536) columns(c0:16)
   v14 = select(v12, v13, v3): float32
   v15 = max(v6, v14): float32
   v16 = other_fence(v15): float32
-  v17 = fence(v3): float32
-  v18 = sub(v17, v16): float32
-  v19 = fence(v18): float32
-  v20 = exp(v19): float32
-  v21 = mul(v11, v20): float32
-  v22 = div(v5, v21): float32
-  v23 = fence(v22): float32
+  v17 = uint32(1870659584)
+  v18 = fence(v3): float32
+  v19 = sub(v18, v16): float32
+  v20 = fence(v19): float32
+  v21 = exp(v20): float32
+  v22 = mul(v11, v21): float32
+  v23 = abs(v22): float32
+  v24 = bitcast(v23): uint32
+  v25 = lt(v17, v24): bool
+  v26 = float32(2.3283064e-10)
+  v27 = uint32(260046848)
+  v28 = lt(v24, v27): bool
+  v29 = float32(4.2949673e+09)
+  v30 = select(v28, v29, v5): float32
+  v31 = select(v25, v26, v30): float32
+  v32 = mul(v22, v31): float32
+  v33 = fence(v32): float32
+  v34 = reciprocal(v33): float32
+  v35 = fence(v34): float32
+  v36 = is_finite(v35): bool
+  v37 = is_finite(v33): bool
+  v38 = and(v36, v37): bool
+  v39 = bitcast(v35): uint32
+  v40 = uint32(3)
+  v41 = sub(v39, v40): uint32
+  v42 = bitcast(v41): float32
+  v43 = select(v38, v42, v35): float32
+  v44 = bitcast(v43): uint32
+  v45 = uint32(4294963200)
+  v46 = and(v44, v45): uint32
+  v47 = bitcast(v46): float32
+  v48 = bitcast(v33): uint32
+  v49 = and(v48, v45): uint32
+  v50 = bitcast(v49): float32
+  v51 = mul(v47, v50): float32
+  v52 = sub(v5, v51): float32
+  v53 = fence(v52): float32
+  v54 = sub(v33, v50): float32
+  v55 = fence(v54): float32
+  v56 = mul(v47, v55): float32
+  v57 = sub(v53, v56): float32
+  v58 = fence(v57): float32
+  v59 = sub(v43, v47): float32
+  v60 = fence(v59): float32
+  v61 = mul(v60, v50): float32
+  v62 = sub(v58, v61): float32
+  v63 = fence(v62): float32
+  v64 = mul(v60, v55): float32
+  v65 = sub(v63, v64): float32
+  v66 = fence(v65): float32
+  v67 = float32(1.0000153)
+  v68 = mul(v66, v67): float32
+  v69 = fence(v68): float32
+  v70 = mul(v69, v35): float32
+  v71 = select(v38, v70, v35): float32
   b5[r0] = v16
-  b5[r0 + 65536] = v23
+  b5[r0 + 65536] = v31
+  b5[r0 + 131072] = v43
+  b5[r0 + 196608] = v71
   tiling rows: 256 threads x 1 loads x 4 wide; columns: 1 threads x 4 loads x 1 wide; rows fastest
-repeat(slab10_0:32)
+repeat(slab12_0:32)
   kernel rows(r0:2048, r1:4096) columns()
-    v0 = b1[k0 + 32*r0 + 65536*slab10_0]
+    v0 = b1[k0 + 32*r0 + 65536*slab12_0]
     v1 = b0[k0 + 32*r1]
     v2 = mul(v0, v1): float32
     v3 = loop(k0:32) sum(v2)
     v4 = v3.0
     v5 = fence(v4): float32
-    v6 = b5[r0 + 2048*slab10_0]
+    v6 = b5[r0 + 2048*slab12_0]
     v7 = sub(v5, v6): float32
     v8 = exp(v7): float32
-    v9 = b5[r0 + 2048*slab10_0 + 65536]
+    v9 = b5[r0 + 2048*slab12_0 + 131072]
     v10 = mul(v8, v9): float32
-    b4[4096*r0 + r1] = v10
+    v11 = b5[r0 + 2048*slab12_0 + 196608]
+    v12 = mul(v8, v11): float32
+    v13 = fence(v12): float32
+    v14 = add(v10, v13): float32
+    v15 = b5[r0 + 2048*slab12_0 + 65536]
+    v16 = mul(v14, v15): float32
+    b4[4096*r0 + r1] = v16
     tiling rows: 16 threads x 8 loads x 1 wide; columns: 16 threads x 8 loads x 1 wide; a product, 8 deep
   kernel rows(r1:2048, r0:8) columns(c0:4096) in 64 parts, by runs of 64
     v0 = b4[c0 + 4096*r1]
@@ -77,7 +133,7 @@ repeat(slab10_0:32)
     v0 = b6[16384*c0 + r0]
     v1 = reduce sum(v0)
     v2 = v1.0
-    b3[r0 + 16384*slab10_0] = v2
+    b3[r0 + 16384*slab12_0] = v2
     tiling rows: 64 threads x 1 loads x 4 wide; columns: 4 threads x 4 loads x 1 wide; rows fastest
 */
 
@@ -2912,6 +2968,8 @@ struct Sizes {
     v13: u32,
     store0_offset: u32,
     store1_offset: u32,
+    store2_offset: u32,
+    store3_offset: u32,
 }
 
 @group(0) @binding(0) var<uniform> size: Sizes;
@@ -3174,36 +3232,209 @@ fn main(
         let v16_0_1 = other_fence_f32(v15_0_1);
         let v16_0_2 = other_fence_f32(v15_0_2);
         let v16_0_3 = other_fence_f32(v15_0_3);
-        let v17_0_0 = fence_f32(total0_0_0.f0);
-        let v17_0_1 = fence_f32(total0_0_1.f0);
-        let v17_0_2 = fence_f32(total0_0_2.f0);
-        let v17_0_3 = fence_f32(total0_0_3.f0);
-        let v18_0_0 = v17_0_0 - v16_0_0;
-        let v18_0_1 = v17_0_1 - v16_0_1;
-        let v18_0_2 = v17_0_2 - v16_0_2;
-        let v18_0_3 = v17_0_3 - v16_0_3;
-        let v19_0_0 = fence_f32(v18_0_0);
-        let v19_0_1 = fence_f32(v18_0_1);
-        let v19_0_2 = fence_f32(v18_0_2);
-        let v19_0_3 = fence_f32(v18_0_3);
-        let v20_0_0 = exp_f32(v19_0_0);
-        let v20_0_1 = exp_f32(v19_0_1);
-        let v20_0_2 = exp_f32(v19_0_2);
-        let v20_0_3 = exp_f32(v19_0_3);
-        let v21_0_0 = v11_0_0 * v20_0_0;
-        let v21_0_1 = v11_0_1 * v20_0_1;
-        let v21_0_2 = v11_0_2 * v20_0_2;
-        let v21_0_3 = v11_0_3 * v20_0_3;
-        let v22_0_0 = divide_f32(v5, v21_0_0);
-        let v22_0_1 = divide_f32(v5, v21_0_1);
-        let v22_0_2 = divide_f32(v5, v21_0_2);
-        let v22_0_3 = divide_f32(v5, v21_0_3);
-        let v23_0_0 = fence_f32(v22_0_0);
-        let v23_0_1 = fence_f32(v22_0_1);
-        let v23_0_2 = fence_f32(v22_0_2);
-        let v23_0_3 = fence_f32(v22_0_3);
+        let v17 = u32(1870659584);
+        let v18_0_0 = fence_f32(total0_0_0.f0);
+        let v18_0_1 = fence_f32(total0_0_1.f0);
+        let v18_0_2 = fence_f32(total0_0_2.f0);
+        let v18_0_3 = fence_f32(total0_0_3.f0);
+        let v19_0_0 = v18_0_0 - v16_0_0;
+        let v19_0_1 = v18_0_1 - v16_0_1;
+        let v19_0_2 = v18_0_2 - v16_0_2;
+        let v19_0_3 = v18_0_3 - v16_0_3;
+        let v20_0_0 = fence_f32(v19_0_0);
+        let v20_0_1 = fence_f32(v19_0_1);
+        let v20_0_2 = fence_f32(v19_0_2);
+        let v20_0_3 = fence_f32(v19_0_3);
+        let v21_0_0 = exp_f32(v20_0_0);
+        let v21_0_1 = exp_f32(v20_0_1);
+        let v21_0_2 = exp_f32(v20_0_2);
+        let v21_0_3 = exp_f32(v20_0_3);
+        let v22_0_0 = v11_0_0 * v21_0_0;
+        let v22_0_1 = v11_0_1 * v21_0_1;
+        let v22_0_2 = v11_0_2 * v21_0_2;
+        let v22_0_3 = v11_0_3 * v21_0_3;
+        let v23_0_0 = abs_f32(v22_0_0);
+        let v23_0_1 = abs_f32(v22_0_1);
+        let v23_0_2 = abs_f32(v22_0_2);
+        let v23_0_3 = abs_f32(v22_0_3);
+        let v24_0_0 = bitcast<u32>(v23_0_0);
+        let v24_0_1 = bitcast<u32>(v23_0_1);
+        let v24_0_2 = bitcast<u32>(v23_0_2);
+        let v24_0_3 = bitcast<u32>(v23_0_3);
+        let v25_0_0 = v17 < v24_0_0;
+        let v25_0_1 = v17 < v24_0_1;
+        let v25_0_2 = v17 < v24_0_2;
+        let v25_0_3 = v17 < v24_0_3;
+        let v26 = f32(2.3283064365386963e-10);
+        let v27 = u32(260046848);
+        let v28_0_0 = v24_0_0 < v27;
+        let v28_0_1 = v24_0_1 < v27;
+        let v28_0_2 = v24_0_2 < v27;
+        let v28_0_3 = v24_0_3 < v27;
+        let v29 = f32(4294967296.0);
+        let v30_0_0 = select(v5, v29, v28_0_0);
+        let v30_0_1 = select(v5, v29, v28_0_1);
+        let v30_0_2 = select(v5, v29, v28_0_2);
+        let v30_0_3 = select(v5, v29, v28_0_3);
+        let v31_0_0 = select(v30_0_0, v26, v25_0_0);
+        let v31_0_1 = select(v30_0_1, v26, v25_0_1);
+        let v31_0_2 = select(v30_0_2, v26, v25_0_2);
+        let v31_0_3 = select(v30_0_3, v26, v25_0_3);
+        let v32_0_0 = v22_0_0 * v31_0_0;
+        let v32_0_1 = v22_0_1 * v31_0_1;
+        let v32_0_2 = v22_0_2 * v31_0_2;
+        let v32_0_3 = v22_0_3 * v31_0_3;
+        let v33_0_0 = fence_f32(v32_0_0);
+        let v33_0_1 = fence_f32(v32_0_1);
+        let v33_0_2 = fence_f32(v32_0_2);
+        let v33_0_3 = fence_f32(v32_0_3);
+        let v34_0_0 = 1.0 / v33_0_0;
+        let v34_0_1 = 1.0 / v33_0_1;
+        let v34_0_2 = 1.0 / v33_0_2;
+        let v34_0_3 = 1.0 / v33_0_3;
+        let v35_0_0 = fence_f32(v34_0_0);
+        let v35_0_1 = fence_f32(v34_0_1);
+        let v35_0_2 = fence_f32(v34_0_2);
+        let v35_0_3 = fence_f32(v34_0_3);
+        let v36_0_0 = is_finite_f32(v35_0_0);
+        let v36_0_1 = is_finite_f32(v35_0_1);
+        let v36_0_2 = is_finite_f32(v35_0_2);
+        let v36_0_3 = is_finite_f32(v35_0_3);
+        let v37_0_0 = is_finite_f32(v33_0_0);
+        let v37_0_1 = is_finite_f32(v33_0_1);
+        let v37_0_2 = is_finite_f32(v33_0_2);
+        let v37_0_3 = is_finite_f32(v33_0_3);
+        let v38_0_0 = v36_0_0 & v37_0_0;
+        let v38_0_1 = v36_0_1 & v37_0_1;
+        let v38_0_2 = v36_0_2 & v37_0_2;
+        let v38_0_3 = v36_0_3 & v37_0_3;
+        let v39_0_0 = bitcast<u32>(v35_0_0);
+        let v39_0_1 = bitcast<u32>(v35_0_1);
+        let v39_0_2 = bitcast<u32>(v35_0_2);
+        let v39_0_3 = bitcast<u32>(v35_0_3);
+        let v40 = u32(3);
+        let v41_0_0 = v39_0_0 - v40;
+        let v41_0_1 = v39_0_1 - v40;
+        let v41_0_2 = v39_0_2 - v40;
+        let v41_0_3 = v39_0_3 - v40;
+        let v42_0_0 = bitcast<f32>(v41_0_0);
+        let v42_0_1 = bitcast<f32>(v41_0_1);
+        let v42_0_2 = bitcast<f32>(v41_0_2);
+        let v42_0_3 = bitcast<f32>(v41_0_3);
+        let v43_0_0 = select(v35_0_0, v42_0_0, v38_0_0);
+        let v43_0_1 = select(v35_0_1, v42_0_1, v38_0_1);
+        let v43_0_2 = select(v35_0_2, v42_0_2, v38_0_2);
+        let v43_0_3 = select(v35_0_3, v42_0_3, v38_0_3);
+        let v44_0_0 = bitcast<u32>(v43_0_0);
+        let v44_0_1 = bitcast<u32>(v43_0_1);
+        let v44_0_2 = bitcast<u32>(v43_0_2);
+        let v44_0_3 = bitcast<u32>(v43_0_3);
+        let v45 = u32(4294963200);
+        let v46_0_0 = v44_0_0 & v45;
+        let v46_0_1 = v44_0_1 & v45;
+        let v46_0_2 = v44_0_2 & v45;
+        let v46_0_3 = v44_0_3 & v45;
+        let v47_0_0 = bitcast<f32>(v46_0_0);
+        let v47_0_1 = bitcast<f32>(v46_0_1);
+        let v47_0_2 = bitcast<f32>(v46_0_2);
+        let v47_0_3 = bitcast<f32>(v46_0_3);
+        let v48_0_0 = bitcast<u32>(v33_0_0);
+        let v48_0_1 = bitcast<u32>(v33_0_1);
+        let v48_0_2 = bitcast<u32>(v33_0_2);
+        let v48_0_3 = bitcast<u32>(v33_0_3);
+        let v49_0_0 = v48_0_0 & v45;
+        let v49_0_1 = v48_0_1 & v45;
+        let v49_0_2 = v48_0_2 & v45;
+        let v49_0_3 = v48_0_3 & v45;
+        let v50_0_0 = bitcast<f32>(v49_0_0);
+        let v50_0_1 = bitcast<f32>(v49_0_1);
+        let v50_0_2 = bitcast<f32>(v49_0_2);
+        let v50_0_3 = bitcast<f32>(v49_0_3);
+        let v51_0_0 = v47_0_0 * v50_0_0;
+        let v51_0_1 = v47_0_1 * v50_0_1;
+        let v51_0_2 = v47_0_2 * v50_0_2;
+        let v51_0_3 = v47_0_3 * v50_0_3;
+        let v52_0_0 = v5 - v51_0_0;
+        let v52_0_1 = v5 - v51_0_1;
+        let v52_0_2 = v5 - v51_0_2;
+        let v52_0_3 = v5 - v51_0_3;
+        let v53_0_0 = fence_f32(v52_0_0);
+        let v53_0_1 = fence_f32(v52_0_1);
+        let v53_0_2 = fence_f32(v52_0_2);
+        let v53_0_3 = fence_f32(v52_0_3);
+        let v54_0_0 = v33_0_0 - v50_0_0;
+        let v54_0_1 = v33_0_1 - v50_0_1;
+        let v54_0_2 = v33_0_2 - v50_0_2;
+        let v54_0_3 = v33_0_3 - v50_0_3;
+        let v55_0_0 = fence_f32(v54_0_0);
+        let v55_0_1 = fence_f32(v54_0_1);
+        let v55_0_2 = fence_f32(v54_0_2);
+        let v55_0_3 = fence_f32(v54_0_3);
+        let v56_0_0 = v47_0_0 * v55_0_0;
+        let v56_0_1 = v47_0_1 * v55_0_1;
+        let v56_0_2 = v47_0_2 * v55_0_2;
+        let v56_0_3 = v47_0_3 * v55_0_3;
+        let v57_0_0 = v53_0_0 - v56_0_0;
+        let v57_0_1 = v53_0_1 - v56_0_1;
+        let v57_0_2 = v53_0_2 - v56_0_2;
+        let v57_0_3 = v53_0_3 - v56_0_3;
+        let v58_0_0 = fence_f32(v57_0_0);
+        let v58_0_1 = fence_f32(v57_0_1);
+        let v58_0_2 = fence_f32(v57_0_2);
+        let v58_0_3 = fence_f32(v57_0_3);
+        let v59_0_0 = v43_0_0 - v47_0_0;
+        let v59_0_1 = v43_0_1 - v47_0_1;
+        let v59_0_2 = v43_0_2 - v47_0_2;
+        let v59_0_3 = v43_0_3 - v47_0_3;
+        let v60_0_0 = fence_f32(v59_0_0);
+        let v60_0_1 = fence_f32(v59_0_1);
+        let v60_0_2 = fence_f32(v59_0_2);
+        let v60_0_3 = fence_f32(v59_0_3);
+        let v61_0_0 = v60_0_0 * v50_0_0;
+        let v61_0_1 = v60_0_1 * v50_0_1;
+        let v61_0_2 = v60_0_2 * v50_0_2;
+        let v61_0_3 = v60_0_3 * v50_0_3;
+        let v62_0_0 = v58_0_0 - v61_0_0;
+        let v62_0_1 = v58_0_1 - v61_0_1;
+        let v62_0_2 = v58_0_2 - v61_0_2;
+        let v62_0_3 = v58_0_3 - v61_0_3;
+        let v63_0_0 = fence_f32(v62_0_0);
+        let v63_0_1 = fence_f32(v62_0_1);
+        let v63_0_2 = fence_f32(v62_0_2);
+        let v63_0_3 = fence_f32(v62_0_3);
+        let v64_0_0 = v60_0_0 * v55_0_0;
+        let v64_0_1 = v60_0_1 * v55_0_1;
+        let v64_0_2 = v60_0_2 * v55_0_2;
+        let v64_0_3 = v60_0_3 * v55_0_3;
+        let v65_0_0 = v63_0_0 - v64_0_0;
+        let v65_0_1 = v63_0_1 - v64_0_1;
+        let v65_0_2 = v63_0_2 - v64_0_2;
+        let v65_0_3 = v63_0_3 - v64_0_3;
+        let v66_0_0 = fence_f32(v65_0_0);
+        let v66_0_1 = fence_f32(v65_0_1);
+        let v66_0_2 = fence_f32(v65_0_2);
+        let v66_0_3 = fence_f32(v65_0_3);
+        let v67 = f32(1.0000152587890625);
+        let v68_0_0 = v66_0_0 * v67;
+        let v68_0_1 = v66_0_1 * v67;
+        let v68_0_2 = v66_0_2 * v67;
+        let v68_0_3 = v66_0_3 * v67;
+        let v69_0_0 = fence_f32(v68_0_0);
+        let v69_0_1 = fence_f32(v68_0_1);
+        let v69_0_2 = fence_f32(v68_0_2);
+        let v69_0_3 = fence_f32(v68_0_3);
+        let v70_0_0 = v69_0_0 * v35_0_0;
+        let v70_0_1 = v69_0_1 * v35_0_1;
+        let v70_0_2 = v69_0_2 * v35_0_2;
+        let v70_0_3 = v69_0_3 * v35_0_3;
+        let v71_0_0 = select(v35_0_0, v70_0_0, v38_0_0);
+        let v71_0_1 = select(v35_0_1, v70_0_1, v38_0_1);
+        let v71_0_2 = select(v35_0_2, v70_0_2, v38_0_2);
+        let v71_0_3 = select(v35_0_3, v70_0_3, v38_0_3);
         if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v16_0_0, v16_0_1, v16_0_2, v16_0_3); }
-        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(v23_0_0, v23_0_1, v23_0_2, v23_0_3); }
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store1_offset) >> 2u] = vec4<f32>(v31_0_0, v31_0_1, v31_0_2, v31_0_3); }
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store2_offset) >> 2u] = vec4<f32>(v43_0_0, v43_0_1, v43_0_2, v43_0_3); }
+        if (row0.inside && lane == 0u) { out1[(row0.r0 + size.store3_offset) >> 2u] = vec4<f32>(v71_0_0, v71_0_1, v71_0_2, v71_0_3); }
     }
 }
 
@@ -3245,29 +3476,12 @@ fn other_fence_f32(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) | u32(size.zero));
 }
 
-// GPUs divide by multiplying with a reciprocal. That misses exact quotients by an ulp, and
-// underflows for the largest divisors. Scaling and one correction mend both. The correction is to
-// the quotient's head, whose products are exact, and is left out where it would underflow.
-fn divide_f32(a: f32, b: f32) -> f32 {
-    let scale = select(1.0, 0.25, magnitude_bits_f32(b) > 0x7e000000u);
-    let top = fence_f32(a * scale); // Or `x / x` would be folded to 1, even for 0 and NaN.
-    let bottom = b * scale;
-    let rough = fence_f32(top / bottom);
-    let head = head_f32(rough);
-    let near = fence_f32(top - head * head_f32(bottom));
-    let left_over = fence_f32(near - head * fence_f32(bottom - head_f32(bottom)));
-    let better = head + left_over / bottom;
-    let least = min(min(magnitude_bits_f32(top), magnitude_bits_f32(bottom)), magnitude_bits_f32(rough));
-    return select(rough, better, is_finite_f32(better) & (least >= 0x0c800000u));
+fn abs_f32(x: f32) -> f32 {
+    return bitcast<f32>(magnitude_bits_f32(x));
 }
 
 fn magnitude_bits_f32(x: f32) -> u32 {
     return bitcast<u32>(x) & (~u32(0) >> 1u);
-}
-
-// The leading half of the bits. A product of two of these is exact, with or without a true `fma`.
-fn head_f32(x: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(x) & ~u32(4095));
 }
 
 fn both_numbers_f32(a: f32, b: f32) -> bool {
@@ -3310,6 +3524,10 @@ struct Sizes {
     v6_offset0: u32,
     v9_offset: u32,
     v9_offset0: u32,
+    v11_offset: u32,
+    v11_offset0: u32,
+    v15_offset: u32,
+    v15_offset0: u32,
     store0_r0: u32,
     store0_offset: u32,
 }
@@ -4635,11 +4853,9 @@ fn main(
     }
     {
 
-        for (var turn = 0u; turn < 8u; turn += 4u) {
+        for (var turn = 0u; turn < 8u; turn += 2u) {
             let row0 = locate_row(top + seat + (turn + 0u) * 16u);
             let row1 = locate_row(top + seat + (turn + 1u) * 16u);
-            let row2 = locate_row(top + seat + (turn + 2u) * 16u);
-            let row3 = locate_row(top + seat + (turn + 3u) * 16u);
             let v5_0_0 = fence_f32(sum_0_0.f0);
             let v5_0_1 = fence_f32(sum_0_1.f0);
             let v5_0_2 = fence_f32(sum_0_2.f0);
@@ -4656,26 +4872,8 @@ fn main(
             let v5_1_5 = fence_f32(sum_1_5.f0);
             let v5_1_6 = fence_f32(sum_1_6.f0);
             let v5_1_7 = fence_f32(sum_1_7.f0);
-            let v5_2_0 = fence_f32(sum_2_0.f0);
-            let v5_2_1 = fence_f32(sum_2_1.f0);
-            let v5_2_2 = fence_f32(sum_2_2.f0);
-            let v5_2_3 = fence_f32(sum_2_3.f0);
-            let v5_2_4 = fence_f32(sum_2_4.f0);
-            let v5_2_5 = fence_f32(sum_2_5.f0);
-            let v5_2_6 = fence_f32(sum_2_6.f0);
-            let v5_2_7 = fence_f32(sum_2_7.f0);
-            let v5_3_0 = fence_f32(sum_3_0.f0);
-            let v5_3_1 = fence_f32(sum_3_1.f0);
-            let v5_3_2 = fence_f32(sum_3_2.f0);
-            let v5_3_3 = fence_f32(sum_3_3.f0);
-            let v5_3_4 = fence_f32(sum_3_4.f0);
-            let v5_3_5 = fence_f32(sum_3_5.f0);
-            let v5_3_6 = fence_f32(sum_3_6.f0);
-            let v5_3_7 = fence_f32(sum_3_7.f0);
             let v6_0 = in2[row0.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
             let v6_1 = in2[row1.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
-            let v6_2 = in2[row2.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
-            let v6_3 = in2[row3.r0 + size.v6_offset + counts[0].x * size.v6_offset0];
             let v7_0_0 = v5_0_0 - v6_0;
             let v7_0_1 = v5_0_1 - v6_0;
             let v7_0_2 = v5_0_2 - v6_0;
@@ -4692,22 +4890,6 @@ fn main(
             let v7_1_5 = v5_1_5 - v6_1;
             let v7_1_6 = v5_1_6 - v6_1;
             let v7_1_7 = v5_1_7 - v6_1;
-            let v7_2_0 = v5_2_0 - v6_2;
-            let v7_2_1 = v5_2_1 - v6_2;
-            let v7_2_2 = v5_2_2 - v6_2;
-            let v7_2_3 = v5_2_3 - v6_2;
-            let v7_2_4 = v5_2_4 - v6_2;
-            let v7_2_5 = v5_2_5 - v6_2;
-            let v7_2_6 = v5_2_6 - v6_2;
-            let v7_2_7 = v5_2_7 - v6_2;
-            let v7_3_0 = v5_3_0 - v6_3;
-            let v7_3_1 = v5_3_1 - v6_3;
-            let v7_3_2 = v5_3_2 - v6_3;
-            let v7_3_3 = v5_3_3 - v6_3;
-            let v7_3_4 = v5_3_4 - v6_3;
-            let v7_3_5 = v5_3_5 - v6_3;
-            let v7_3_6 = v5_3_6 - v6_3;
-            let v7_3_7 = v5_3_7 - v6_3;
             let v8_0_0 = exp_f32(v7_0_0);
             let v8_0_1 = exp_f32(v7_0_1);
             let v8_0_2 = exp_f32(v7_0_2);
@@ -4724,26 +4906,8 @@ fn main(
             let v8_1_5 = exp_f32(v7_1_5);
             let v8_1_6 = exp_f32(v7_1_6);
             let v8_1_7 = exp_f32(v7_1_7);
-            let v8_2_0 = exp_f32(v7_2_0);
-            let v8_2_1 = exp_f32(v7_2_1);
-            let v8_2_2 = exp_f32(v7_2_2);
-            let v8_2_3 = exp_f32(v7_2_3);
-            let v8_2_4 = exp_f32(v7_2_4);
-            let v8_2_5 = exp_f32(v7_2_5);
-            let v8_2_6 = exp_f32(v7_2_6);
-            let v8_2_7 = exp_f32(v7_2_7);
-            let v8_3_0 = exp_f32(v7_3_0);
-            let v8_3_1 = exp_f32(v7_3_1);
-            let v8_3_2 = exp_f32(v7_3_2);
-            let v8_3_3 = exp_f32(v7_3_3);
-            let v8_3_4 = exp_f32(v7_3_4);
-            let v8_3_5 = exp_f32(v7_3_5);
-            let v8_3_6 = exp_f32(v7_3_6);
-            let v8_3_7 = exp_f32(v7_3_7);
             let v9_0 = in2[row0.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
             let v9_1 = in2[row1.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
-            let v9_2 = in2[row2.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
-            let v9_3 = in2[row3.r0 + size.v9_offset + counts[0].x * size.v9_offset0];
             let v10_0_0 = v8_0_0 * v9_0;
             let v10_0_1 = v8_0_1 * v9_0;
             let v10_0_2 = v8_0_2 * v9_0;
@@ -4760,86 +4924,138 @@ fn main(
             let v10_1_5 = v8_1_5 * v9_1;
             let v10_1_6 = v8_1_6 * v9_1;
             let v10_1_7 = v8_1_7 * v9_1;
-            let v10_2_0 = v8_2_0 * v9_2;
-            let v10_2_1 = v8_2_1 * v9_2;
-            let v10_2_2 = v8_2_2 * v9_2;
-            let v10_2_3 = v8_2_3 * v9_2;
-            let v10_2_4 = v8_2_4 * v9_2;
-            let v10_2_5 = v8_2_5 * v9_2;
-            let v10_2_6 = v8_2_6 * v9_2;
-            let v10_2_7 = v8_2_7 * v9_2;
-            let v10_3_0 = v8_3_0 * v9_3;
-            let v10_3_1 = v8_3_1 * v9_3;
-            let v10_3_2 = v8_3_2 * v9_3;
-            let v10_3_3 = v8_3_3 * v9_3;
-            let v10_3_4 = v8_3_4 * v9_3;
-            let v10_3_5 = v8_3_5 * v9_3;
-            let v10_3_6 = v8_3_6 * v9_3;
-            let v10_3_7 = v8_3_7 * v9_3;
-            if (row0.inside && column0.inside) { out3[row0.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_0_0; }
-            if (row0.inside && column1.inside) { out3[row0.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_0_1; }
-            if (row0.inside && column2.inside) { out3[row0.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_0_2; }
-            if (row0.inside && column3.inside) { out3[row0.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_0_3; }
-            if (row0.inside && column4.inside) { out3[row0.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_0_4; }
-            if (row0.inside && column5.inside) { out3[row0.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_0_5; }
-            if (row0.inside && column6.inside) { out3[row0.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_0_6; }
-            if (row0.inside && column7.inside) { out3[row0.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_0_7; }
-            if (row1.inside && column0.inside) { out3[row1.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_1_0; }
-            if (row1.inside && column1.inside) { out3[row1.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_1_1; }
-            if (row1.inside && column2.inside) { out3[row1.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_1_2; }
-            if (row1.inside && column3.inside) { out3[row1.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_1_3; }
-            if (row1.inside && column4.inside) { out3[row1.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_1_4; }
-            if (row1.inside && column5.inside) { out3[row1.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_1_5; }
-            if (row1.inside && column6.inside) { out3[row1.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_1_6; }
-            if (row1.inside && column7.inside) { out3[row1.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_1_7; }
-            if (row2.inside && column0.inside) { out3[row2.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_2_0; }
-            if (row2.inside && column1.inside) { out3[row2.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_2_1; }
-            if (row2.inside && column2.inside) { out3[row2.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_2_2; }
-            if (row2.inside && column3.inside) { out3[row2.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_2_3; }
-            if (row2.inside && column4.inside) { out3[row2.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_2_4; }
-            if (row2.inside && column5.inside) { out3[row2.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_2_5; }
-            if (row2.inside && column6.inside) { out3[row2.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_2_6; }
-            if (row2.inside && column7.inside) { out3[row2.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_2_7; }
-            if (row3.inside && column0.inside) { out3[row3.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v10_3_0; }
-            if (row3.inside && column1.inside) { out3[row3.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v10_3_1; }
-            if (row3.inside && column2.inside) { out3[row3.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v10_3_2; }
-            if (row3.inside && column3.inside) { out3[row3.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v10_3_3; }
-            if (row3.inside && column4.inside) { out3[row3.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v10_3_4; }
-            if (row3.inside && column5.inside) { out3[row3.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v10_3_5; }
-            if (row3.inside && column6.inside) { out3[row3.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v10_3_6; }
-            if (row3.inside && column7.inside) { out3[row3.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v10_3_7; }
-            sum_0_0 = sum_4_0;
-            sum_1_0 = sum_5_0;
-            sum_2_0 = sum_6_0;
-            sum_3_0 = sum_7_0;
-            sum_0_1 = sum_4_1;
-            sum_1_1 = sum_5_1;
-            sum_2_1 = sum_6_1;
-            sum_3_1 = sum_7_1;
-            sum_0_2 = sum_4_2;
-            sum_1_2 = sum_5_2;
-            sum_2_2 = sum_6_2;
-            sum_3_2 = sum_7_2;
-            sum_0_3 = sum_4_3;
-            sum_1_3 = sum_5_3;
-            sum_2_3 = sum_6_3;
-            sum_3_3 = sum_7_3;
-            sum_0_4 = sum_4_4;
-            sum_1_4 = sum_5_4;
-            sum_2_4 = sum_6_4;
-            sum_3_4 = sum_7_4;
-            sum_0_5 = sum_4_5;
-            sum_1_5 = sum_5_5;
-            sum_2_5 = sum_6_5;
-            sum_3_5 = sum_7_5;
-            sum_0_6 = sum_4_6;
-            sum_1_6 = sum_5_6;
-            sum_2_6 = sum_6_6;
-            sum_3_6 = sum_7_6;
-            sum_0_7 = sum_4_7;
-            sum_1_7 = sum_5_7;
-            sum_2_7 = sum_6_7;
-            sum_3_7 = sum_7_7;
+            let v11_0 = in2[row0.r0 + size.v11_offset + counts[0].x * size.v11_offset0];
+            let v11_1 = in2[row1.r0 + size.v11_offset + counts[0].x * size.v11_offset0];
+            let v12_0_0 = v8_0_0 * v11_0;
+            let v12_0_1 = v8_0_1 * v11_0;
+            let v12_0_2 = v8_0_2 * v11_0;
+            let v12_0_3 = v8_0_3 * v11_0;
+            let v12_0_4 = v8_0_4 * v11_0;
+            let v12_0_5 = v8_0_5 * v11_0;
+            let v12_0_6 = v8_0_6 * v11_0;
+            let v12_0_7 = v8_0_7 * v11_0;
+            let v12_1_0 = v8_1_0 * v11_1;
+            let v12_1_1 = v8_1_1 * v11_1;
+            let v12_1_2 = v8_1_2 * v11_1;
+            let v12_1_3 = v8_1_3 * v11_1;
+            let v12_1_4 = v8_1_4 * v11_1;
+            let v12_1_5 = v8_1_5 * v11_1;
+            let v12_1_6 = v8_1_6 * v11_1;
+            let v12_1_7 = v8_1_7 * v11_1;
+            let v13_0_0 = fence_f32(v12_0_0);
+            let v13_0_1 = fence_f32(v12_0_1);
+            let v13_0_2 = fence_f32(v12_0_2);
+            let v13_0_3 = fence_f32(v12_0_3);
+            let v13_0_4 = fence_f32(v12_0_4);
+            let v13_0_5 = fence_f32(v12_0_5);
+            let v13_0_6 = fence_f32(v12_0_6);
+            let v13_0_7 = fence_f32(v12_0_7);
+            let v13_1_0 = fence_f32(v12_1_0);
+            let v13_1_1 = fence_f32(v12_1_1);
+            let v13_1_2 = fence_f32(v12_1_2);
+            let v13_1_3 = fence_f32(v12_1_3);
+            let v13_1_4 = fence_f32(v12_1_4);
+            let v13_1_5 = fence_f32(v12_1_5);
+            let v13_1_6 = fence_f32(v12_1_6);
+            let v13_1_7 = fence_f32(v12_1_7);
+            let v14_0_0 = v10_0_0 + v13_0_0;
+            let v14_0_1 = v10_0_1 + v13_0_1;
+            let v14_0_2 = v10_0_2 + v13_0_2;
+            let v14_0_3 = v10_0_3 + v13_0_3;
+            let v14_0_4 = v10_0_4 + v13_0_4;
+            let v14_0_5 = v10_0_5 + v13_0_5;
+            let v14_0_6 = v10_0_6 + v13_0_6;
+            let v14_0_7 = v10_0_7 + v13_0_7;
+            let v14_1_0 = v10_1_0 + v13_1_0;
+            let v14_1_1 = v10_1_1 + v13_1_1;
+            let v14_1_2 = v10_1_2 + v13_1_2;
+            let v14_1_3 = v10_1_3 + v13_1_3;
+            let v14_1_4 = v10_1_4 + v13_1_4;
+            let v14_1_5 = v10_1_5 + v13_1_5;
+            let v14_1_6 = v10_1_6 + v13_1_6;
+            let v14_1_7 = v10_1_7 + v13_1_7;
+            let v15_0 = in2[row0.r0 + size.v15_offset + counts[0].x * size.v15_offset0];
+            let v15_1 = in2[row1.r0 + size.v15_offset + counts[0].x * size.v15_offset0];
+            let v16_0_0 = v14_0_0 * v15_0;
+            let v16_0_1 = v14_0_1 * v15_0;
+            let v16_0_2 = v14_0_2 * v15_0;
+            let v16_0_3 = v14_0_3 * v15_0;
+            let v16_0_4 = v14_0_4 * v15_0;
+            let v16_0_5 = v14_0_5 * v15_0;
+            let v16_0_6 = v14_0_6 * v15_0;
+            let v16_0_7 = v14_0_7 * v15_0;
+            let v16_1_0 = v14_1_0 * v15_1;
+            let v16_1_1 = v14_1_1 * v15_1;
+            let v16_1_2 = v14_1_2 * v15_1;
+            let v16_1_3 = v14_1_3 * v15_1;
+            let v16_1_4 = v14_1_4 * v15_1;
+            let v16_1_5 = v14_1_5 * v15_1;
+            let v16_1_6 = v14_1_6 * v15_1;
+            let v16_1_7 = v14_1_7 * v15_1;
+            if (row0.inside && column0.inside) { out3[row0.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v16_0_0; }
+            if (row0.inside && column1.inside) { out3[row0.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v16_0_1; }
+            if (row0.inside && column2.inside) { out3[row0.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v16_0_2; }
+            if (row0.inside && column3.inside) { out3[row0.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v16_0_3; }
+            if (row0.inside && column4.inside) { out3[row0.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v16_0_4; }
+            if (row0.inside && column5.inside) { out3[row0.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v16_0_5; }
+            if (row0.inside && column6.inside) { out3[row0.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v16_0_6; }
+            if (row0.inside && column7.inside) { out3[row0.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v16_0_7; }
+            if (row1.inside && column0.inside) { out3[row1.r0 * size.store0_r0 + column0.r1 + size.store0_offset] = v16_1_0; }
+            if (row1.inside && column1.inside) { out3[row1.r0 * size.store0_r0 + column1.r1 + size.store0_offset] = v16_1_1; }
+            if (row1.inside && column2.inside) { out3[row1.r0 * size.store0_r0 + column2.r1 + size.store0_offset] = v16_1_2; }
+            if (row1.inside && column3.inside) { out3[row1.r0 * size.store0_r0 + column3.r1 + size.store0_offset] = v16_1_3; }
+            if (row1.inside && column4.inside) { out3[row1.r0 * size.store0_r0 + column4.r1 + size.store0_offset] = v16_1_4; }
+            if (row1.inside && column5.inside) { out3[row1.r0 * size.store0_r0 + column5.r1 + size.store0_offset] = v16_1_5; }
+            if (row1.inside && column6.inside) { out3[row1.r0 * size.store0_r0 + column6.r1 + size.store0_offset] = v16_1_6; }
+            if (row1.inside && column7.inside) { out3[row1.r0 * size.store0_r0 + column7.r1 + size.store0_offset] = v16_1_7; }
+            sum_0_0 = sum_2_0;
+            sum_1_0 = sum_3_0;
+            sum_2_0 = sum_4_0;
+            sum_3_0 = sum_5_0;
+            sum_4_0 = sum_6_0;
+            sum_5_0 = sum_7_0;
+            sum_0_1 = sum_2_1;
+            sum_1_1 = sum_3_1;
+            sum_2_1 = sum_4_1;
+            sum_3_1 = sum_5_1;
+            sum_4_1 = sum_6_1;
+            sum_5_1 = sum_7_1;
+            sum_0_2 = sum_2_2;
+            sum_1_2 = sum_3_2;
+            sum_2_2 = sum_4_2;
+            sum_3_2 = sum_5_2;
+            sum_4_2 = sum_6_2;
+            sum_5_2 = sum_7_2;
+            sum_0_3 = sum_2_3;
+            sum_1_3 = sum_3_3;
+            sum_2_3 = sum_4_3;
+            sum_3_3 = sum_5_3;
+            sum_4_3 = sum_6_3;
+            sum_5_3 = sum_7_3;
+            sum_0_4 = sum_2_4;
+            sum_1_4 = sum_3_4;
+            sum_2_4 = sum_4_4;
+            sum_3_4 = sum_5_4;
+            sum_4_4 = sum_6_4;
+            sum_5_4 = sum_7_4;
+            sum_0_5 = sum_2_5;
+            sum_1_5 = sum_3_5;
+            sum_2_5 = sum_4_5;
+            sum_3_5 = sum_5_5;
+            sum_4_5 = sum_6_5;
+            sum_5_5 = sum_7_5;
+            sum_0_6 = sum_2_6;
+            sum_1_6 = sum_3_6;
+            sum_2_6 = sum_4_6;
+            sum_3_6 = sum_5_6;
+            sum_4_6 = sum_6_6;
+            sum_5_6 = sum_7_6;
+            sum_0_7 = sum_2_7;
+            sum_1_7 = sum_3_7;
+            sum_2_7 = sum_4_7;
+            sum_3_7 = sum_5_7;
+            sum_4_7 = sum_6_7;
+            sum_5_7 = sum_7_7;
         }
     }
 }

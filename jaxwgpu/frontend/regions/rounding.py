@@ -14,6 +14,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import called_body, holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.regions.last_bits import inexact_anyway
 from jaxwgpu.frontend.regions.one_pass import OnePass, find_exp_sums
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.common import dtype_of
@@ -26,6 +27,8 @@ from jaxwgpu.ir import maths
 from jaxwgpu.ir.casts import before_store, narrow
 from jaxwgpu.ir.dtypes import F32
 from jaxwgpu.ir.pinning import pin
+from jaxwgpu.ir.products import multiply
+from jaxwgpu.ir.quotients import divide_by_shared, divide_roughly
 from jaxwgpu.ir.sorting import resolve
 from jaxwgpu.ir.tensors import Elementwise, Tensor, apply, fence, unfenced
 
@@ -55,6 +58,7 @@ def translate_region(
     for peak in (eqn for eqn in eqns if id(eqn) in shifts - once):
         size = size_of(peak.invars[0])
         scores.update(var for var in _leading_to([peak], eqns, wide) if size_of(var) <= size)
+    rough = inexact_anyway(whole or body.jaxpr, wide, shifts)
     one_pass, seen = OnePass(sums), dict[Var, Tensor]()
 
     def read(atom: Atom) -> Tensor:
@@ -73,9 +77,14 @@ def translate_region(
         if (found := one_pass(eqn, read)) is not None:
             results = [found]
         elif is_free and _divides_by_fewer(eqn, args):
-            results = [_bare_difference(args[0]) * fence(apply("div", 1, args[1]))]
+            x, divisor = _bare_difference(args[0]), args[1]
+            if result in rough:
+                return [_rounded(divide_roughly(x, divisor, is_pinned=result in scores), result)]
+            results = [divide_by_shared(x, divisor)]
         elif is_free and (divisor := _inverted(eqn, args)) is not None:
-            results = [fence(apply("quick_div", 1, fence(divisor)))]
+            results = [fence(apply("reciprocal", fence(divisor)))]
+        elif _multiplies_floats(eqn, args):
+            results = [multiply(*args)]
         else:
             results = translate_equation(eqn, *args)
         if eqn.primitive.name in _EXACT:
@@ -89,9 +98,14 @@ def translate_region(
     return resolve(translate(body, *arguments, each=each))
 
 
+def _multiplies_floats(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
+    is_plain = eqn.primitive.name == "mul" and eqn.params.get("out_dtype") is None
+    return is_plain and args[0].dtype.kind in "fc"
+
+
 def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
-    """One reciprocal then serves many quotients, as it does in XLA."""
-    return eqn.primitive.name == "div" and args[1].dtype.kind == "f" and args[1].size < args[0].size
+    """Whether one divisor serves many quotients."""
+    return eqn.primitive.name == "div" and args[1].dtype == F32 and args[1].size < args[0].size
 
 
 def _inverted(eqn: JaxprEqn, args: Sequence[Tensor]) -> Tensor | None:

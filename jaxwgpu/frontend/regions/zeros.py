@@ -2,25 +2,26 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import jax
-import jax.numpy as jnp
 from jax import lax
 from jax.extend.core import Jaxpr, JaxprEqn, Literal, Var
 
 from jaxwgpu.frontend.flatten import Atom, Opened, variables
-from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import shape_of
 from jaxwgpu.frontend.rules.scatters import scatter_dimensions
-from jaxwgpu.frontend.sharding.layouts import is_sharded, sharded_as
+from jaxwgpu.frontend.sharding.layouts import is_sharded
 
 Makers = Mapping[Var, JaxprEqn]
 
 
-def without_zeros(jaxpr: Jaxpr) -> dict[int, Opened]:
-    """What should stand in for some of a flat jaxpr's equations, by their ids."""
+def without_zeros(jaxpr: Jaxpr, *, only_exactly: bool) -> dict[int, Opened]:
+    """What should stand in for some of a flat jaxpr's equations, by their ids.
+
+    What XLA may run is rewritten `only_exactly`. Adding a zero changes the sign of another.
+    """
     makers = {var: eqn for eqn in jaxpr.eqns for var in eqn.outvars}
-    rules = {"mul": _as_choice, "scatter-add": _without_padding}
+    rules = {} if only_exactly else {"scatter-add": _without_padding}
     rules |= dict.fromkeys(("concatenate", "pad", "split"), _without_empty_pieces)
     found = {}
     for eqn in (own for own in jaxpr.eqns if own.primitive.name in rules):
@@ -33,25 +34,6 @@ def _made_by(name: str, atom: Atom, makers: Makers) -> JaxprEqn | None:
     return next(
         (e for v in variables([atom]) if (e := makers.get(v)) and e.primitive.name == name), None
     )
-
-
-def _as_choice(eqn: JaxprEqn, makers: Makers) -> Opened:
-    """In plain JAX, `loss * mask` is 0 wherever a boolean mask of the product's own shape is false,
-    even if the loss is NaN or infinite there. Much code relies on that without knowing."""
-    result: Any = eqn.outvars[0].aval
-
-    def choose(flag: jax.Array, x: jax.Array) -> jax.Array:
-        x = x if result.weak_type else x.astype(result.dtype)
-        if is_sharded(result):  # A product's operands may be sharded apart; a choice's may not.
-            flag, x = (sharded_as(jnp.broadcast_to(y, result.shape), result) for y in (flag, x))
-        return jnp.where(flag, x, jnp.zeros_like(x))
-
-    for mask, other in (eqn.invars[::-1], eqn.invars):
-        cast = _made_by("convert_element_type", mask, makers)
-        is_mask = cast and dtype_of(cast.invars[0]) == "bool" and shape_of(mask) == result.shape
-        if cast and is_mask and jnp.issubdtype(result.dtype, jnp.inexact):
-            return jax.make_jaxpr(choose)(cast.invars[0].aval, other.aval), [cast.invars[0], other]
-    return None
 
 
 def _without_padding(eqn: JaxprEqn, makers: Makers) -> Opened:

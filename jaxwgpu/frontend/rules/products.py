@@ -1,9 +1,11 @@
 """The rule for `dot_general`: a sum over a product of tensors.
 
-Expanding it in the jaxpr would meet what is meant for a user's own multiplications: a mask would
-hide `NaN * 0`, and halves would be rounded after each term.
+Expanding it in the jaxpr would meet what is meant for a user's own multiplications: halves would be
+rounded after each term, and a mask would hide `NaN * 0` in a product of matrices. In XLA it does so
+only in a dot of two vectors, or a batch of those, and where nothing is summed.
 """
 
+import math
 from collections.abc import Sequence
 
 import jax
@@ -14,6 +16,7 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.rules.common import dtype_of, shape_of
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import register_dtype
+from jaxwgpu.ir.products import masked_product
 from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.tensors import Tensor
 
@@ -39,8 +42,11 @@ def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
         x, y, working = cast(x, half), cast(y, half), register_dtype(half)
     left = _aligned(cast(x, working), x_batch, x_summed, after=y_own)
     right = _aligned(cast(y, working), y_batch, y_summed, before=x_own)
-    terms, rank = left * right, len(shape_of(eqn.outvars[0]))
-    lengths = tuple(shape_of(eqn.invars[0])[dim] for dim in x_summed)
+    shape = shape_of(eqn.outvars[0])
+    lengths, rank = tuple(shape_of(eqn.invars[0])[dim] for dim in x_summed), len(shape)
+    may_mask = math.prod(shape[len(x_batch) :]) == 1 or math.prod(lengths) == 1
+    masked = masked_product(left, right) if may_mask else None
+    terms = left * right if masked is None else masked
     kept = terms.shape[:rank]
     (total,) = SUM(terms.broadcast_to(kept + lengths), dims=range(rank, len(terms.shape)))
     # As in any sum, a half is rounded only by whoever stores or uses it.

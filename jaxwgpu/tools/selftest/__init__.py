@@ -49,6 +49,7 @@ _CHECKS: dict[str, Check] = {
     "many results to a word": layout((1_398_103, 3), 1, "max", dtype=np.int8),
     "many short columns": layout((5, 838_864), 0, "sum"),
     "all pairs and their gradient": programs.all_pairs,
+    "quotients that share a divisor": programs.shared_divisors,
     "many runs of pairs": programs.many_runs_of_pairs,
     "pairs with many features": programs.many_features,
     "a loop within each pair": programs.own_loops,

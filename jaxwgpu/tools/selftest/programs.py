@@ -29,6 +29,13 @@ def all_pairs() -> Iterator[Comparison]:
     yield Comparison("gradient of log density", gradient, expected, atol=1e-4)
 
 
+def shared_divisors() -> Iterator[Comparison]:
+    """`x / x` is 1 only if the driver keeps the order of the steps that refine a reciprocal."""
+    x = np.ldexp(noise(2000), np.arange(2000) % 220 - 95)
+    errors = jw.fuse(lambda x, y: abs((x[:, None] + y) / x[:, None] - 1).sum(1))
+    yield Comparison("x / x - 1", errors(x, np.zeros(3, np.float32)), np.zeros(2000))
+
+
 def many_runs_of_pairs() -> Iterator[Comparison]:
     """So many columns that workgroups take turns at merging into the same totals, and then so many
     rows that a thread takes several."""
