@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fun, jaxprs_in_params
 
+from jaxwgpu.frontend.caches import cached, cached_while_alive
 from jaxwgpu.frontend.rules.common import shape_of
 from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.rules.randomness import DRAWS, drawing_body
@@ -22,8 +23,10 @@ HIGH_CALL = "call_hi_primitive"
 """A class of `jax.experimental.hijax`, such as `ldexp`'s. It holds no body, but expands to one."""
 SOLVER = "custom_linear_solve"
 """It runs one of its four bodies. The others serve only derivatives."""
+WHOLE_FUNCTION = "jaxwgpu_function"
+"""See `whole.py`."""
 # Opening these changes no derivative...
-PLAIN_CALLS = ("jit", "call", "closed_call", "eval_jaxpr", "xla_metadata_call")
+PLAIN_CALLS = ("jit", "call", "closed_call", "eval_jaxpr", "xla_metadata_call", WHOLE_FUNCTION)
 # ...but these must stay whole until nothing can transform them any more.
 RULED_CALLS = (
     *("custom_jvp_call", "custom_vjp_call", "custom_vmap_call", "linear_call"),
@@ -83,11 +86,11 @@ def _called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
         return closed(body)
     if eqn.primitive.name == "scan" and (scan := _short_scan(eqn)):
         types = tuple(atom.aval for atom in eqn.invars)
-        return _unrolled(scan, types, eqn.params["length"], eqn.params["reverse"])
+        return _unrolled(*scan, types, eqn.params["length"], eqn.params["reverse"])
     return None
 
 
-@functools.lru_cache(maxsize=256)
+@cached_while_alive
 def _of_some(body: ClosedJaxpr, types: tuple[Any, ...], used: tuple[int, ...]) -> ClosedJaxpr:
     return jax.make_jaxpr(lambda *x: jaxpr_as_fun(body)(*(x[k] for k in used)))(*types)
 
@@ -107,8 +110,12 @@ def _short_scan(eqn: JaxprEqn) -> ScanBody | None:
     return scan if 0 < length <= most and length * len(inner) <= MAX_UNROLLED_EQUATIONS else None
 
 
-@functools.lru_cache(maxsize=256)
-def _unrolled(scan: ScanBody, types: tuple[Any, ...], length: int, reverse: bool) -> ClosedJaxpr:
+@cached_while_alive
+def _unrolled(
+    body: ClosedJaxpr, shared: int, carried: int, types: tuple[Any, ...], length: int, reverse: bool
+) -> ClosedJaxpr:
+    scan = ScanBody(body, shared, carried)
+
     def steps(*operands: Any) -> list[Any]:
         shared, rest = operands[: scan.shared], operands[scan.shared :]
         carry, stacked, results = rest[: scan.carried], rest[scan.carried :], [()] * length
@@ -131,7 +138,7 @@ def _is_equinox(primitive: Primitive) -> bool:
     return getattr(impl, "__module__", "").startswith("equinox.")
 
 
-@functools.lru_cache(maxsize=256)
+@cached
 def _implementation(
     primitive: Primitive, types: tuple[Any, ...], **params: Any
 ) -> ClosedJaxpr | None:

@@ -1,25 +1,29 @@
 """Turn JAX's `jvp` and `linear_transpose` of a function into a primitive's rules."""
 
 import functools
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 from jax.api_util import debug_info
 from jax.core import eval_jaxpr
-from jax.extend.core import jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 from jax.extend.linear_util import wrap_init
 from jax.interpreters import ad, partial_eval
+
+from jaxwgpu.frontend.caches import cached_while_alive, same_function
 
 ArrayFunction = Callable[..., Sequence[Any]]
 Stage = Callable[[ArrayFunction, Sequence[Any]], Sequence[Any]]
 """Calls a function on some operands, and so decides where the derivative runs."""
 Positions = tuple[int, ...]
 
-# JAX caches a trace by its function's identity, and a compilation by its jaxpr's. A function made
-# anew for each derivative would therefore compile on every eager call.
-same_function = functools.lru_cache(maxsize=1024)
-as_function = same_function(jaxpr_as_fun)
+
+@cached_while_alive
+def as_function(body: ClosedJaxpr) -> ArrayFunction:
+    """The same function each time, which works for as long as the caller keeps `body`."""
+    return jaxpr_as_fun(weakref.proxy(body))
 
 
 def inline(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:

@@ -50,47 +50,56 @@ def standing_for(function: Callable[..., Any], eqn: JaxprEqn) -> Opened:
 
 
 def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
-    eqns: list[JaxprEqn] = []
-    consts: dict[int, tuple[Var, Any]] = {}
-    seen: dict[Hashable, Sequence[Var]] = {}
+    splicer = _Splicer(opener)
+    invars = [Var(var.aval) for var in outermost.jaxpr.invars]
+    outvars = splicer.splice(outermost, invars)
+    hoisted, consts = zip(*splicer.consts.values(), strict=True) if splicer.consts else ((), ())
+    eqns = _live(splicer.eqns, outvars)
+    return Flat(assemble(outermost.jaxpr, [*hoisted, *invars], eqns, outvars), list(consts))
 
-    def hoist(aval: Any, value: Any) -> Var:
-        return consts.setdefault(id(value), (Var(aval), value))[0]
 
-    def splice(closed: ClosedJaxpr, arguments: Sequence[Atom]) -> list[Atom]:
-        jaxpr = closed.jaxpr
+class _Splicer:
+    """Gathers the equations of nested jaxprs. Recursive closures would make a cycle, and keep the
+    arrays that a function closes over until the collector runs."""
+
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self._results: dict[Hashable, Sequence[Var]] = {}
+        self.eqns: list[JaxprEqn] = []
+        self.consts: dict[int, tuple[Var, Any]] = {}
+
+    def splice(self, body: ClosedJaxpr, arguments: Sequence[Atom]) -> list[Atom]:
+        """Add the equations of `body`, and return its results."""
+        jaxpr = body.jaxpr
         names = dict(zip(jaxpr.invars, arguments, strict=True))
-        for var, value in zip(jaxpr.constvars, closed.consts, strict=True):
-            names[var] = hoist(var.aval, value)
+        for var, value in zip(jaxpr.constvars, body.consts, strict=True):
+            names[var] = self._hoist(var.aval, value)
 
         def rename(atom: Atom) -> Atom:
             if isinstance(atom, Literal):
-                return hoist(atom.aval, atom.val) if np.ndim(atom.val) else atom
+                return self._hoist(atom.aval, atom.val) if np.ndim(atom.val) else atom
             return names[atom]
 
         for eqn in jaxpr.eqns:
             with eqn.ctx.manager:  # What stands in for it is traced under the same mesh.
-                opened = opener(eqn)
+                opened = self._opener(eqn)
             if opened:
-                results = splice(opened[0], list(map(rename, opened[1])))
+                results = self.splice(opened[0], list(map(rename, opened[1])))
             else:
-                results = append(eqn, list(map(rename, eqn.invars)))
+                results = self._append(eqn, list(map(rename, eqn.invars)))
             names.update(zip(eqn.outvars, results, strict=True))
         return list(map(rename, jaxpr.outvars))
 
-    def append(eqn: JaxprEqn, operands: Sequence[Atom]) -> Sequence[Var]:
-        is_pure = eqn.primitive.name in RULES or eqn.primitive.name in DRAWS
-        key = _identity(eqn, operands) if is_pure else len(eqns)
-        if key not in seen:
-            seen[key] = [Var(var.aval) for var in eqn.outvars]
-            eqns.append(eqn.replace(invars=list(operands), outvars=list(seen[key])))
-        return seen[key]
+    def _hoist(self, aval: Any, value: Any) -> Var:
+        return self.consts.setdefault(id(value), (Var(aval), value))[0]
 
-    invars = [Var(var.aval) for var in outermost.jaxpr.invars]
-    outvars = splice(outermost, invars)
-    hoisted = [var for var, _ in consts.values()]
-    jaxpr = assemble(outermost.jaxpr, hoisted + invars, _live(eqns, outvars), outvars)
-    return Flat(jaxpr, [value for _, value in consts.values()])
+    def _append(self, eqn: JaxprEqn, operands: Sequence[Atom]) -> Sequence[Var]:
+        is_pure = eqn.primitive.name in RULES or eqn.primitive.name in DRAWS
+        key = _identity(eqn, operands) if is_pure else len(self.eqns)
+        if key not in self._results:
+            results = self._results[key] = [Var(var.aval) for var in eqn.outvars]
+            self.eqns.append(eqn.replace(invars=list(operands), outvars=list(results)))
+        return self._results[key]
 
 
 def rewritten(flat: Flat, opener: Opener) -> Flat:
@@ -145,6 +154,7 @@ def _identity(eqn: JaxprEqn, operands: Sequence[Atom]) -> Hashable:
 def _live(
     eqns: Sequence[JaxprEqn], outvars: Sequence[Atom], known: Iterable[Var] = ()
 ) -> list[JaxprEqn]:
+    """Those that have effects or lead to `outvars`, except by way of what is `known`."""
     wanted, known, kept = set(variables(outvars)), set(known), []
     for eqn in reversed(eqns):
         if eqn.effects or not wanted.isdisjoint(set(eqn.outvars) - known):

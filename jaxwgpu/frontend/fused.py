@@ -9,7 +9,9 @@ costs far less than a residual's trip over the bus.
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import jax
@@ -19,7 +21,9 @@ from jax.interpreters import ad, batching, partial_eval, xla
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_control_flow
+from jaxwgpu.frontend.caches import cached_while_alive, same_function
 from jaxwgpu.frontend.callbacks import NO_EXPORT
+from jaxwgpu.frontend.checkify import check_with
 from jaxwgpu.frontend.derivatives import (
     ArrayFunction,
     Positions,
@@ -30,7 +34,6 @@ from jaxwgpu.frontend.derivatives import (
     moving_operands,
     pull_back,
     push_forward,
-    same_function,
     with_tangents,
 )
 from jaxwgpu.frontend.flatten import dependent_results, flatten
@@ -50,7 +53,6 @@ fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
 
 
-@same_function
 def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stage:
     """Calls a function in one callback, which is not given the operands that it does not use.
 
@@ -98,26 +100,52 @@ def fusing(options: Options) -> Stage:
     return stage
 
 
-@same_function
 def _pruned(body: ClosedJaxpr, wanted: tuple[bool, ...]) -> tuple[ClosedJaxpr, list[bool]]:
+    """The body with only the `wanted` results, and whether it still uses each operand."""
+    pruned, used = _pruned_if_smaller(body, wanted)
+    return body if pruned is None else pruned, used
+
+
+@cached_while_alive
+def _pruned_if_smaller(
+    body: ClosedJaxpr, wanted: tuple[bool, ...]
+) -> tuple[ClosedJaxpr | None, list[bool]]:
     jaxpr, used = partial_eval.dce_jaxpr(body.jaxpr, wanted)
-    return closed(jaxpr), used
+    return None if jaxpr is body.jaxpr else closed(jaxpr), used
 
 
 @same_function
-def _batched(body: ClosedJaxpr, dims: tuple[int | None, ...]) -> ArrayFunction:
-    return jax.vmap(as_function(body), in_axes=dims)
+def _batched(function: ArrayFunction, dims: tuple[int | None, ...]) -> ArrayFunction:
+    return jax.vmap(function, in_axes=dims)
 
 
 def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
     return body.out_avals
 
 
+_choices = ContextVar[dict[Hashable, Choice] | None]("choices", default=None)
+
+
+@contextmanager
+def choosing_once() -> Iterator[None]:
+    """Within this block each region is planned only once. A cache would keep its body alive."""
+    token = _choices.set({})
+    try:
+        yield
+    finally:
+        _choices.reset(token)
+
+
 def choice_for(body: ClosedJaxpr, options: Options, is_region: bool, asks: bool) -> Choice | None:
-    """Raises `UnsupportedError` if there is no adapter."""
+    """The cost model's choice, if it has one. Raises `UnsupportedError` if there is no adapter."""
     if not is_region or options.backend == "xla":
         return None
-    return Choice(body, options, open_device(options.adapter), fusing, asks=asks)
+    known, key = _choices.get(), (body, options, asks)
+    choice = (known or {}).get(key)
+    choice = choice or Choice(body, options, open_device(options.adapter), fusing, asks=asks)
+    if known is not None:
+        known[key] = choice
+    return choice
 
 
 def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how: Any) -> Any:
@@ -129,13 +157,13 @@ def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how:
     return choice.expand(operands) if choice else expand(name, body, operands, options)
 
 
-@same_function
-def _differentiable(body: ClosedJaxpr, options: Options) -> ArrayFunction:
+@cached_while_alive
+def _differentiable(body: ClosedJaxpr, options: Options) -> ClosedJaxpr:
     """A small region is best left as JAX would differentiate it, since XLA may well run it."""
     body = without_tickets(body)
     is_small = not options.offloads_always and xla_bytes(body.jaxpr) < LARGE
     if is_small or not any(map(holds_control_flow, body.jaxpr.eqns)):
-        return as_function(body)
+        return body
     return with_fused_bodies(body, options, fusing)
 
 
@@ -144,7 +172,8 @@ def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) ->
     if not how["is_region"] or all(type(tangent) is ad.Zero for tangent in tangents):
         results = fused_p.bind(*primals, body=body, **how)
         return results, push_forward(as_function(body), primals, tangents, results, stage)
-    function = _differentiable(body, options)
+    plain = _differentiable(body, options)
+    function = as_function(plain)
     moving, operands = moving_operands(primals, tangents)
     # The results come from the user's own derivative rules, which a second derivative then sees.
     everything, inexact = tuple(range(len(body.out_avals))), differentiable(body.out_avals)
@@ -192,7 +221,7 @@ def _fused_transpose(cotangents: Any, *operands: Any, body: ClosedJaxpr, **how: 
 def _fused_batch(_: Any, operands: Any, dims: Any, *, body: ClosedJaxpr, **how: Any) -> Any:
     if all(dim is None for dim in dims):
         return fused_p.bind(*operands, body=body, **how), [None] * len(body.out_avals)
-    results = fused(**how)(_batched(body, tuple(dims)), operands)
+    results = fused(**how)(_batched(as_function(body), tuple(dims)), operands)
     return results, [0] * len(results)
 
 
@@ -215,3 +244,4 @@ batching.fancy_primitive_batchers[fused_p] = _fused_batch
 partial_eval.custom_partial_eval_rules[fused_p] = _fused_partial_eval
 partial_eval.dce_rules[fused_p] = _fused_dce
 OUR_BODIES[fused_p] = lambda _, body, **__: body
+check_with(fused_p, lambda body, is_region, **_: as_function(body) if is_region else None)

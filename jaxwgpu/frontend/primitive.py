@@ -14,12 +14,9 @@ from jax.extend.core import ClosedJaxpr, Primitive
 from jax.interpreters import ad, batching, xla
 
 from jaxwgpu.frontend.bodies import OUR_BODIES
-from jaxwgpu.frontend.derivatives import (
-    ArrayFunction,
-    pull_back,
-    push_forward,
-    same_function,
-)
+from jaxwgpu.frontend.caches import cached
+from jaxwgpu.frontend.checkify import check_with
+from jaxwgpu.frontend.derivatives import ArrayFunction, pull_back, push_forward
 from jaxwgpu.frontend.fused import fused
 from jaxwgpu.frontend.lowering import expand, lower_by
 from jaxwgpu.frontend.options import Options, current_options
@@ -56,6 +53,7 @@ class Operation:
         ad.primitive_jvps[primitive] = self._jvp
         batching.fancy_primitive_batchers[primitive] = self._batch
         OUR_BODIES[primitive] = self._body
+        check_with(primitive, lambda **_: None)
         if is_linear:
             ad.primitive_transposes[primitive] = self._transpose
 
@@ -130,7 +128,7 @@ def _flat(function: Callable[..., Any], params: dict[str, Any]) -> ArrayFunction
     return _flattened(function, **{k: value for k, value in params.items() if k != "weak_types"})
 
 
-@same_function
+@cached
 def _flattened(
     function: Callable[..., Any], keywords: Sequence[str] = (), **static: Any
 ) -> ArrayFunction:

@@ -8,8 +8,8 @@ import jax
 from jax.core import Tracer
 
 from jaxwgpu.errors import ArgumentError
-from jaxwgpu.frontend.fused import fusing
 from jaxwgpu.frontend.options import current_options
+from jaxwgpu.frontend.whole import run_fused
 
 FUSE_SCOPE = "jaxwgpu.fuse"
 
@@ -53,7 +53,7 @@ def fuse(
     @functools.wraps(fun, updated=())
     def fused(*args: Any, **keywords: Any) -> Any:
         options, structures = current_options(), []
-        if options.backend == "xla":
+        if options.backend == "xla" or jax.config.values["jax_disable_jit"]:
             return fun(*args, **keywords)
 
         def flat() -> list[Any]:
@@ -63,7 +63,7 @@ def fuse(
             return leaves
 
         with jax.named_scope(FUSE_SCOPE):
-            results = fusing(options)(flat, ())
+            results = run_fused(flat, options)
         return jax.tree.unflatten(structures[0], results)
 
     return jax.jit(fused, **as_in_jit)

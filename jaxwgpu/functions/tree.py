@@ -12,7 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import PartitionSpec
 
-from jaxwgpu.frontend.derivatives import ArrayFunction, same_function
+from jaxwgpu.frontend.caches import same_function
+from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.runs_as import Axes
 from jaxwgpu.frontend.sharding.layouts import count_shards, layout_of
 

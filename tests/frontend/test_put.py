@@ -134,14 +134,14 @@ def test_a_part_of_a_put_array_is_not_uploaded(part):
 
 
 @pytest.mark.parametrize("outer", [lambda f: f, jax.jit])
-def test_a_value_and_its_gradient_upload_their_operands_once(outer):
+def test_a_value_and_its_gradient_share_an_operand_only_if_it_is_put(outer):
     def loss(w, x):
         return jnp.tanh(x @ w).mean()
 
     w, x = noise(30), noise((500, 30))
     function = outer(jax.value_and_grad(jw.fuse(loss)))
-    for x in (x, x + 1):  # noqa: B020
-        actual, profile = counted(function, w, x)
-        assert x.nbytes < profile.bytes_uploaded < 1.1 * x.nbytes
+    for data, uploads in ((x, 2), (jw.put(x), 0)):
+        actual, profile = counted(function, w, data)
+        assert profile.bytes_uploaded // x.nbytes == uploads
         assert_same_trees(actual, jax.value_and_grad(loss)(w, x))
-    assert jw.explain(function)(w, x).bytes_uploaded == profile.bytes_uploaded
+        assert jw.explain(function)(w, data).bytes_uploaded == profile.bytes_uploaded

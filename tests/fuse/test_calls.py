@@ -14,7 +14,6 @@ import jaxwgpu as jw
 from jaxwgpu.errors import ArgumentError, TooLargeError, UnsupportedError
 from tests.support import (
     assert_close,
-    assert_equal,
     assert_same_trees,
     counted,
     device,
@@ -220,36 +219,6 @@ def test_halves_are_rounded_after_each_operation(dtype):
     actual, profile = counted(jw.fuse(function), x)
     assert_same_trees(actual, function(x), tolerance=0)
     assert profile.callbacks == 1
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        lambda x, mask: (jnp.log(x) * mask).sum(1),
-        lambda x, mask: (mask * jnp.log(x[0])).sum(1),
-        lambda x, mask: (jnp.log(x) * mask[0]).sum(1),
-        lambda x, mask: (jnp.log(x * mask) * jax.nn.one_hot(x.argmax(1), 6)).sum(1),
-        lambda x, mask: (jnp.log(x) * mask).sum() + (mask.astype(float) @ W).sum(),
-        lambda x, mask: (jnp.log(x) * mask).sum() + in_xla(mask.astype(float)).sum(),
-        lambda x, mask: jnp.sqrt(x * mask).sum() + (mask * 2.0).max(),
-    ],
-)
-def test_a_product_with_a_whole_mask_hides_nan_as_it_does_in_xla(ran, function):
-    for transform in (lambda f: f, lambda f: jax.grad(lambda *args: f(*args).sum())):
-        actual, expected = (jax.jit(transform(f))(X, X > 0) for f in (jw.fuse(function), function))
-        assert_same_trees(actual, expected)
-    assert ran
-
-
-def test_without_jit(ran):
-    def function(x):
-        return jax.lax.fori_loop(0, 2, lambda _, x: jnp.sin(centre(x)), x).max()
-
-    expected = jax.value_and_grad(function)(X)
-    with jax.disable_jit():
-        assert_same_trees(jax.value_and_grad(jw.fuse(function))(X), expected)
-        assert_equal(jw.fuse(lambda x: x.max() if x[0, 0] > 0 else x.min())(X), X.max())
-    assert ran
 
 
 def test_a_long_division_in_xla_hides_its_constant():

@@ -9,6 +9,8 @@ import jaxwgpu as jw
 from jaxwgpu.frontend.offload.machine import Machine
 from jaxwgpu.frontend.regions import wide
 from jaxwgpu.tools.bench.programs import PROGRAMS, distances
+from tests.fuse.checks import with_gradient
+from tests.fuse.generator import random_program
 from tests.support import (
     DESKTOP,
     LAPTOP,
@@ -158,3 +160,27 @@ def test_a_value_that_a_loop_in_xla_compares_has_the_same_bits_outside(monkeypat
     actual, profile = counted(jw.fuse(count_nearest), noise((300, 3)), noise((400, 3), seed=1))
     assert_equal(actual, np.ones((2, 300)))
     assert bool(profile.callbacks) == (also(np.ones((1, 1))) == 0)
+
+
+def assert_same_bits(actual, expected):
+    for ours, theirs in zip(jax.tree.leaves(actual), jax.tree.leaves(expected), strict=True):
+        assert np.asarray(ours).tobytes() == np.asarray(theirs).tobytes()
+
+
+def test_no_rewrite_of_a_mask_reaches_xla(monkeypatch):
+    def function(v):
+        return (v.astype("bfloat16") * jnp.isfinite(v)).sum()
+
+    pretend(monkeypatch, DESKTOP)
+    v = np.float32([1, np.nan, 2])
+    assert_same_bits(jw.fuse(function)(v), jax.jit(function)(v))
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 41, 530])
+def test_what_stays_in_xla_has_the_bits_of_jit(monkeypatch, seed):
+    pretend(monkeypatch, DESKTOP)
+    function, arguments = random_program(seed)
+    function = with_gradient(function)
+    actual, profile = counted(jw.fuse(function), *arguments)
+    assert not profile.callbacks
+    assert_same_bits(actual, jax.jit(function)(*arguments))

@@ -75,14 +75,20 @@ class Choice:
         is_whole = not has_shards(body) and not any(map(varying_axes, body.in_avals))
         self.may_be_put = frozenset(range(len(body.in_avals)) if asks and is_whole else ())
         self.xla = Route(
-            lambda *operands: run_in_xla(_all_in_xla(body), operands),
+            lambda *operands: run_in_xla(all_in_xla(body), operands),
             lambda: Estimate(xla_seconds(body, machine.cores), {}),
         )
 
-    def expand(self, operands: Sequence[Any]) -> Sequence[Any]:
+    def settle(self) -> bool:
+        """Make the choice, and return whether XLA runs the region whatever is `put`."""
         from_host, from_put = self._finalists
         if from_host is self.xla:
             note_unused(self._device.adapter)
+        return from_put is self.xla
+
+    def expand(self, operands: Sequence[Any]) -> Sequence[Any]:
+        self.settle()
+        from_host, from_put = self._finalists
         if from_host is from_put:
             return from_host.run(*operands)
         wanted = sorted(self.may_be_put.intersection(from_put.estimate().uploads))
@@ -169,32 +175,33 @@ class Choice:
         callback = functools.partial(expand, REGION, options=self._options)
         return Route(
             lambda *operands: run_parts(flat, parts, callback, operands),
-            functools.partial(self._estimate, flat, parts),
+            functools.partial(_estimate, flat, parts, self._machine, self._options),
         )
 
-    def _estimate(self, flat: Flat, parts: Sequence[Part]) -> Estimate:
-        positions = {var: k for k, var in enumerate(flat.jaxpr.invars[len(flat.consts) :])}
-        speeds, fixed, uploads = self._machine.speeds, 0.0, dict[int, float]()
-        for part in parts:
-            if not part.is_region:
-                fixed += xla_seconds(part.body, self._machine.cores)
-                continue
-            try:
-                planner = planner_of(part.body, self._options)
-            except (TooLargeError, UnsupportedError):
-                return Estimate(math.inf, {})
-            if planner:
-                fixed += gpu_seconds(planner.usual, speeds)
-                jaxpr, inputs = part.body.jaxpr, planner.program.inputs
-                sharers, total = sharers_of(jaxpr), sum(nbytes_of(jaxpr.invars[k]) for k in inputs)
-                for k in inputs:
-                    share = nbytes_of(var := jaxpr.invars[k]) / total / sharers.get(k, 1)
-                    seconds = bus_seconds(share * planner.usual.traffic()[0], speeds.upload)
-                    if var in positions:
-                        uploads[positions[var]] = uploads.get(positions[var], 0) + seconds
-                    else:
-                        fixed += seconds
-        return Estimate(fixed, uploads)
+
+def _estimate(flat: Flat, parts: Sequence[Part], machine: Machine, options: Options) -> Estimate:
+    positions = {var: k for k, var in enumerate(flat.jaxpr.invars[len(flat.consts) :])}
+    speeds, fixed, uploads = machine.speeds, 0.0, dict[int, float]()
+    for part in parts:
+        if not part.is_region:
+            fixed += xla_seconds(part.body, machine.cores)
+            continue
+        try:
+            planner = planner_of(part.body, options)
+        except (TooLargeError, UnsupportedError):
+            return Estimate(math.inf, {})
+        if planner:
+            fixed += gpu_seconds(planner.usual, speeds)
+            jaxpr, inputs = part.body.jaxpr, planner.program.inputs
+            sharers, total = sharers_of(jaxpr), sum(nbytes_of(jaxpr.invars[k]) for k in inputs)
+            for k in inputs:
+                share = nbytes_of(var := jaxpr.invars[k]) / total / sharers.get(k, 1)
+                seconds = bus_seconds(share * planner.usual.traffic()[0], speeds.upload)
+                if var in positions:
+                    uploads[positions[var]] = uploads.get(positions[var], 0) + seconds
+                else:
+                    fixed += seconds
+    return Estimate(fixed, uploads)
 
 
 def _is_request(eqn: JaxprEqn) -> bool:
@@ -203,23 +210,23 @@ def _is_request(eqn: JaxprEqn) -> bool:
     return is_ours and not eqn.params.get("is_region")
 
 
-def _all_in_xla(part: Any) -> Any:
+def all_in_xla(part: Any) -> Any:
     """A jaxpr, or an equation's parameter, with the regions within it left to XLA as well.
 
     They may compute a value again, and compare it, which the GPU would round otherwise.
     """
     if isinstance(part, Jaxpr):
         eqns = [
-            eqn.replace(params={name: _all_in_xla(own) for name, own in eqn.params.items()})
+            eqn.replace(params={name: all_in_xla(own) for name, own in eqn.params.items()})
             if any(own.primitive in OUR_BODIES for own in within(eqn))
             else eqn
             for eqn in part.eqns
         ]
         return part.replace(eqns=eqns)
     if isinstance(part, ClosedJaxpr):
-        return part.replace(jaxpr=_all_in_xla(part.jaxpr))
+        return part.replace(jaxpr=all_in_xla(part.jaxpr))
     if type(part) is tuple:
-        return tuple(map(_all_in_xla, part))
+        return tuple(map(all_in_xla, part))
     return (
         Options(backend="xla") if isinstance(part, Options) and not part.offloads_always else part
     )

@@ -1,6 +1,5 @@
 """Estimate the time and the memory that XLA takes on a CPU, from a jaxpr alone."""
 
-import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxprs_in_params
 
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed
+from jaxwgpu.frontend.caches import cached_while_alive
 from jaxwgpu.frontend.flatten import Atom, flatten, open_body, variables
 from jaxwgpu.frontend.regions.control import bodies_of
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
@@ -81,7 +81,7 @@ def xla_bytes(jaxpr: Jaxpr) -> int:
     return peak_bytes(_flat(jaxpr), _peak_in_bodies)
 
 
-@functools.lru_cache(maxsize=64)
+@cached_while_alive
 def _flat(jaxpr: Jaxpr) -> Jaxpr:
     return flatten(closed(jaxpr), open_body).jaxpr
 

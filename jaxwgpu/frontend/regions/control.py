@@ -3,7 +3,7 @@
 A cost matrix that is made before a loop would otherwise be stored, and so would its gradient.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -20,6 +20,7 @@ from jaxwgpu.frontend.bodies import (
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import Opened, Opener, assemble, flatten, variables
 from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.regions.masks import mask_variables, masks_an_invariant
 from jaxwgpu.frontend.regions.wide import VERY_WIDE, is_worth_repeating, size_of, wide_variables
 from jaxwgpu.frontend.tickets import ticketed, tickets_for
 from jaxwgpu.ir.flow import USUAL_STEPS
@@ -105,8 +106,8 @@ class Rebuilder:
     """An `Opener` for some of the control flow of one flat jaxpr.
 
     With `sinks_stacks`, each step of a scan also computes its own row of a very wide stack. The
-    gradient of that would pull back the whole stack at each step. `stage_for` gives what calls a
-    body under some options.
+    gradient of that would pull back the whole stack at each step. Some masks are then cast in the
+    body too. `stage_for` gives what calls a body under some options.
     """
 
     def __init__(
@@ -128,6 +129,7 @@ class Rebuilder:
         if not any(is_worth_repeating(var, options) for var in self._wide):
             self._wide = set()
         self._very_wide = wide_variables(eqns, VERY_WIDE) if sinks_stacks else set()
+        self._masks = mask_variables(eqns) if sinks_stacks else set()
         if self._wide or self._very_wide:
             in_xla = self._computed_by_xla()
             self._wide, self._very_wide = self._wide - in_xla, self._very_wide - in_xla
@@ -191,16 +193,30 @@ class Rebuilder:
         stacks = range(scan.shared + scan.carried, len(eqn.invars)) if scan else ()
         return [k for k in stacks if self._very_wide.intersection(variables([eqn.invars[k]]))]
 
+    def _masks_to_sink(self, eqn: JaxprEqn) -> Iterator[Var]:
+        """The masks that would hide a NaN within this loop under `jit`."""
+        is_loop = eqn.primitive.name in ("scan", "while")
+        if not is_loop or self._masks.isdisjoint(variables(eqn.invars)):
+            return
+        for body, positions in bodies_of(eqn):
+            jaxpr, consts = flatten(body, self._opener)
+            arguments = jaxpr.invars[len(consts) :]
+            for position, inside in zip(positions, arguments, strict=False):
+                for mask in self._masks.intersection(variables([eqn.invars[position]])):
+                    if masks_an_invariant(jaxpr, inside, arguments[len(positions) :]):
+                        yield mask
+
     def _prelude(self, eqn: JaxprEqn, indexed: Sequence[int]) -> ClosedJaxpr:
         """What gives the equation's operands, computing those that are better not stored."""
         operands = variables(eqn.invars)
         sunk = self._sunk(eqn).union(variables(eqn.invars[k] for k in indexed))
+        sunk.update(self._masks_to_sink(eqn))
         eqns = []
         for earlier in reversed(self._jaxpr.eqns):
             if not sunk.isdisjoint(earlier.outvars):
                 eqns.insert(0, earlier)
                 operands += variables(earlier.invars)
-                sunk |= self._wide.intersection(variables(earlier.invars))
+                sunk |= (self._wide | self._masks).intersection(variables(earlier.invars))
         made = {var for earlier in eqns for var in earlier.outvars}
         invars = [var for var in dict.fromkeys(operands) if var not in made]
         return closed(assemble(self._jaxpr, invars, eqns, eqn.invars))

@@ -30,6 +30,7 @@ from jaxwgpu.frontend.bodies import (
     runs_as_control,
     within,
 )
+from jaxwgpu.frontend.caches import cached_while_alive
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
 from jaxwgpu.frontend.flatten import (
     Atom,
@@ -84,7 +85,7 @@ def find_parts(
     `fusing` finds the regions in the bodies of XLA's loops and branches.
     """
     opener = functools.partial(open_call, options=options, is_final=is_final)
-    flat = _opened(flatten(jaxpr, opener), opener)
+    flat = _opened(flatten(jaxpr, opener), opener, is_final=is_final)
     if any(map(is_sharded, avals_within(flat.jaxpr.eqns))):
         fuses = functools.partial(_fuses_on_shards, fuses)
     if is_final:
@@ -98,16 +99,18 @@ def find_parts(
     )
     parts = _partition(flat.jaxpr, fuses, **how)
     inside = {id(eqn) for part in parts if part.is_region for eqn in part.body.jaxpr.eqns}
-    if any(id(eqn) in inside and eqn.primitive.name in CONTROL_FLOW for eqn in flat.jaxpr.eqns):
+    control = (eqn for eqn in flat.jaxpr.eqns if eqn.primitive.name in CONTROL_FLOW)
+    # Only now is it sure that XLA will not run them, and so round them otherwise than under `jit`.
+    if is_final and not inside.isdisjoint(map(id, control)):
         left = {id(eqn) for eqn in flat.jaxpr.eqns} - inside
-        flat = _absorbed(flat, left, opener, fuses, is_final=is_final)
+        flat = _absorbed(flat, left, opener, fuses)
         parts = _partition(flat.jaxpr, fuses, **how)
     again = set(map(id, repeated(parts)))
     agreeing = (rebuilder.repeats or any(id(e) in again for e in p.body.jaxpr.eqns) for p in parts)
     return flat, [replace(part, must_agree=own) for part, own in zip(parts, agreeing, strict=True)]
 
 
-def with_fused_bodies(region: ClosedJaxpr, options: Options, fusing: Fusing) -> ArrayFunction:
+def with_fused_bodies(region: ClosedJaxpr, options: Options, fusing: Fusing) -> ClosedJaxpr:
     """A region as it is best differentiated: JAX keeps only operands for each step of its loops."""
     opener = functools.partial(open_call, options=options, is_final=False)
     flat = flatten(region, opener)
@@ -116,7 +119,10 @@ def with_fused_bodies(region: ClosedJaxpr, options: Options, fusing: Fusing) -> 
         flat.jaxpr, targets, opener, lambda eqn: not obstacle(eqn, options), fusing, options
     )
     jaxpr, consts = rewritten(flat, rebuilder) if rebuilder.targets else flat
-    return functools.partial(jaxpr_as_fun(closed(jaxpr)), *consts)
+    constvars, invars = jaxpr.invars[: len(consts)], jaxpr.invars[len(consts) :]
+    return ClosedJaxpr(
+        Jaxpr(constvars, invars, jaxpr.outvars, jaxpr.eqns, jaxpr.effects, jaxpr.debug_info), consts
+    )
 
 
 def _fuses_on_shards(fuses: Callable[[JaxprEqn], bool], eqn: JaxprEqn) -> bool:
@@ -139,13 +145,13 @@ def _partition(
     return parts
 
 
-def _opened(flat: Flat, opener: Opener) -> Flat:
-    new = without_zeros(flat.jaxpr)
+def _opened(flat: Flat, opener: Opener, *, is_final: bool) -> Flat:
+    new = without_zeros(flat.jaxpr, only_exactly=not is_final)
     return rewritten(flat, lambda eqn: new.get(id(eqn)) or opener(eqn)) if new else flat
 
 
 def _absorbed(
-    flat: Flat, left: set[int], opener: Opener, fuses: Callable[[JaxprEqn], bool], *, is_final: bool
+    flat: Flat, left: set[int], opener: Opener, fuses: Callable[[JaxprEqn], bool]
 ) -> Flat:
     """Make the control flow of regions as plain as it can be. The ids in `left` are XLA's."""
 
@@ -153,22 +159,18 @@ def _absorbed(
         if opened := opener(eqn):
             return opened
         if id(eqn) not in left and eqn.primitive.name == "scan":
-            return open_body(eqn) or (as_map(eqn, opener) if is_final else None)
-        return (
-            as_choice(eqn)
-            if is_final and id(eqn) not in left and eqn.primitive.name == "cond"
-            else None
-        )
+            return open_body(eqn) or as_map(eqn, opener)
+        return as_choice(eqn) if id(eqn) not in left and eqn.primitive.name == "cond" else None
 
     def flat_body(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
         body = split_wide_results(
             flatten(jax.make_jaxpr(function)(*operands), opener), opener, fuses
         )
-        jaxpr, consts = _absorbed(body, set(), opener, fuses, is_final=True)
+        jaxpr, consts = _absorbed(body, set(), opener, fuses)
         return jaxpr_as_fun(closed(jaxpr))(*consts, *operands)
 
-    flat = _opened(rewritten(flat, plainer), opener)
-    targets = [eqn for eqn in flat.jaxpr.eqns if is_final and runs_as_control(eqn) and fuses(eqn)]
+    flat = _opened(rewritten(flat, plainer), opener, is_final=True)
+    targets = [eqn for eqn in flat.jaxpr.eqns if runs_as_control(eqn) and fuses(eqn)]
     always = Options(offload="always")  # All of it is in one region by now.
     rebuilder = Rebuilder(
         flat.jaxpr, targets, opener, fuses, lambda _: flat_body, always, sinks_stacks=True
@@ -184,7 +186,7 @@ def open_call(eqn: JaxprEqn, *, options: Options, is_final: bool) -> Opened:
         return eqn.params["branches"][1], eqn.invars[1:]  # As in `diag`. The first is Pallas's.
     if name == "scan" and eqn.params["length"] == 0 and (scan := ScanBody.of(eqn)):
         return _without_steps(eqn, scan)
-    if not is_final and _rules_beside_jvp(eqn) == {"vjp_fwd"} and "jvp" not in _own_rules(eqn):
+    if not is_final and rules_beside_jvp(eqn) == {"vjp_fwd"} and "jvp" not in _own_rules(eqn):
         return _as_custom_vjp(eqn)
     if eqn.primitive in OUR_BODIES:
         opens = eqn.params.get("is_region") and _may_join(eqn, options)
@@ -224,8 +226,11 @@ def _own_rules(eqn: JaxprEqn) -> dict[str, Any]:
     return {name: rule for name, rule in rules.items() if rule is not getattr(base, name)}
 
 
-def _rules_beside_jvp(eqn: JaxprEqn) -> set[str]:
-    """A region is differentiated by `jvp`, so it would lose these. JAX's own agree with that."""
+def rules_beside_jvp(eqn: JaxprEqn) -> set[str]:
+    """The rules of a hijax primitive that differentiating it by `jvp`, as a region is, would lose.
+
+    Those of JAX's own primitives agree with their `jvp`.
+    """
     rules = _own_rules(eqn)
     agreeing = {name for name, rule in rules.items() if rule.__module__.startswith("jax.")}
     return set(rules) - ({"jvp", *agreeing} if "jvp" in rules else set())
@@ -270,7 +275,7 @@ def obstacle(eqn: JaxprEqn, options: Options) -> str | None:
     if eqn.primitive in OUR_BODIES:
         if not _may_join(eqn, options):
             return "traced under other options"
-    elif any(map(_rules_beside_jvp, within(eqn) if name in ("remat2", *CONTROL_FLOW) else [eqn])):
+    elif any(map(rules_beside_jvp, within(eqn) if name in ("remat2", *CONTROL_FLOW) else [eqn])):
         return "a primitive with a rule of its own for reverse mode"
     elif is_ruled_call(eqn) and holds_reduction(eqn):
         return None  # Lowering opens it, and finds the regions inside.
@@ -302,7 +307,7 @@ def reason_within(eqn: JaxprEqn, options: Options, find: Finder) -> str | None:
     return next(filter(None, reasons), None)
 
 
-@functools.lru_cache(maxsize=256)
+@cached_while_alive
 def _first_reason(body: ClosedJaxpr, options: Options, find: Finder) -> str | None:
     opener = functools.partial(open_call, options=options, is_final=True)
     for eqn in flatten(body, opener).jaxpr.eqns:

@@ -10,7 +10,7 @@ part `2 * level` is XLA's, and the next is the level's region.
     d = (b * c).sum()
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +19,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
 from jaxwgpu.frontend.bodies import closed, holds_reduction
 from jaxwgpu.frontend.flatten import Flat, assemble, run_in_xla, variables
+from jaxwgpu.frontend.regions.masks import mask_variables
 from jaxwgpu.frontend.regions.wide import size_of, wide_variables
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 
@@ -53,7 +54,6 @@ class _Node:
 
     def __init__(self, eqn: JaxprEqn, sources: list["_Node"], fuses: bool, is_seed: bool) -> None:
         self.eqn, self.sources = eqn, sources
-        self.users: list[_Node] = []
         is_view = eqn.primitive.name in MOVEMENT and all(s.is_view or not s.fuses for s in sources)
         self.fuses = fuses
         self.is_view = self.fuses and is_view
@@ -68,6 +68,9 @@ class _Node:
         """Whether a later region that needs it computes it again."""
 
 
+Users = dict[_Node, list[_Node]]
+
+
 def partition(
     jaxpr: Jaxpr,
     fuses: Callable[[JaxprEqn], bool],
@@ -77,6 +80,8 @@ def partition(
     """Regions grow from the equations that `seeds` chooses. Ids in `once` are not repeated."""
     nodes: list[_Node] = []
     makers: dict[Var, _Node] = {}
+    # Kept apart from the nodes, which would otherwise form cycles and outlive a dropped function.
+    users: Users = defaultdict(list)
     last_effect = 0
     for eqn in jaxpr.eqns:
         sources = [makers[var] for var in variables(eqn.invars) if var in makers]
@@ -84,36 +89,40 @@ def partition(
         if eqn.effects:
             last_effect = node.level = max(last_effect, node.level)
         for source in node.sources:
-            source.users.append(node)
+            users[source].append(node)
         makers.update(dict.fromkeys(eqn.outvars, node))
         nodes.append(node)
-    _grow_regions(nodes)
-    _mark_repeatable(nodes, set(variables(jaxpr.outvars)), once)
+    _grow_regions(nodes, users)
+    _mark_repeatable(nodes, users, set(variables(jaxpr.outvars)), once)
     return _parts(jaxpr, nodes, makers)
 
 
 def repeated(parts: Sequence[Part]) -> list[JaxprEqn]:
     """The arithmetic that more than one part does."""
-    eqns = [e for part in parts for e in part.body.jaxpr.eqns if e.primitive.name not in MOVEMENT]
+    every = [eqn for part in parts for eqn in part.body.jaxpr.eqns]
+    masks = mask_variables(every)
+    eqns = [e for e in every if e.primitive.name not in MOVEMENT and masks.isdisjoint(e.outvars)]
     counts = Counter(map(id, eqns))
     return [eqn for eqn in eqns if counts[id(eqn)] > 1]
 
 
-def _grow_regions(nodes: Sequence[_Node]) -> None:
+def _grow_regions(nodes: Sequence[_Node], users: Users) -> None:
     """A region is all that is connected to a reduction, and that XLA does not need before it."""
     early: set[_Node] = set()
     for node in reversed(nodes):
-        if not node.fuses or any(u in early and u.level == node.level for u in node.users):
+        if not node.fuses or any(u in early and u.level == node.level for u in users[node]):
             early.add(node)
     frontier = [node for node in nodes if node.is_hot]
     while frontier:
         node = frontier.pop()
         if not (node.in_region or node in early or node.is_view):
             node.in_region = True
-            frontier += [other for other in node.sources + node.users if other.level == node.level]
+            frontier += [other for other in node.sources + users[node] if other.level == node.level]
 
 
-def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var], once: Container[int]) -> None:
+def _mark_repeatable(
+    nodes: Sequence[_Node], users: Users, outputs: set[Var], once: Container[int]
+) -> None:
     """A value is repeatable if it is wide, or if little more crosses the bus for it that way."""
     wide = wide_variables(node.eqn for node in nodes if node.fuses)
     origins: dict[Var, tuple[frozenset[Var], int]] = {}
@@ -131,7 +140,7 @@ def _mark_repeatable(nodes: Sequence[_Node], outputs: set[Var], once: Container[
     for node in reversed(nodes):
         if not node.in_region and (
             not outputs.isdisjoint(node.eqn.outvars)
-            or any(not (user.in_region or user.is_repeatable) for user in node.users)
+            or any(not (user.in_region or user.is_repeatable) for user in users[node])
         ):
             node.is_repeatable = False
 
@@ -142,6 +151,7 @@ def _parts(jaxpr: Jaxpr, nodes: Sequence[_Node], makers: dict[Var, _Node]) -> li
     owned: dict[int, list[_Node]] = {}
     for node in nodes:
         owned.setdefault(2 * node.level + node.in_region, []).append(node)
+    masks = mask_variables(node.eqn for node in nodes if node.fuses)
     wanted, parts = set(variables(jaxpr.outvars)), []
     for number in sorted(owned, reverse=True):
         own, is_region = set(owned[number]), number % 2 == 1
@@ -151,7 +161,8 @@ def _parts(jaxpr: Jaxpr, nodes: Sequence[_Node], makers: dict[Var, _Node]) -> li
         while frontier:
             node = frontier.pop()
             is_repeated = is_region and (node.is_view or node.is_repeatable)
-            if node not in taken and (node in own or is_repeated):
+            is_mask = not masks.isdisjoint(node.eqn.outvars)
+            if node not in taken and (node in own or is_repeated or is_mask):
                 taken.add(node)
                 frontier += node.sources
         eqns = [node.eqn for node in sorted(taken, key=order.__getitem__)]

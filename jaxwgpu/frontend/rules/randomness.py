@@ -1,6 +1,5 @@
 """Threefry's random bits. JAX's own code says which counters make each, so the bits are JAX's."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ import jax.numpy as jnp
 from jax.extend.core import ClosedJaxpr, JaxprEqn
 from jax.extend.random import threefry_prng_impl as threefry
 
+from jaxwgpu.frontend.caches import cached
 from jaxwgpu.frontend.rules.common import Rule, is_key, refuse, shape_of
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import U32
@@ -33,7 +33,7 @@ def drawing_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     return _drawing_body(eqn.primitive.name, types, *settings)
 
 
-@functools.lru_cache(maxsize=256)
+@cached
 def _drawing_body(
     name: str, types: tuple[Any, ...], shape: Any, width: int, _: bool
 ) -> ClosedJaxpr:

@@ -1,0 +1,146 @@
+"""`whole_p`, which holds a fused function twice: with its regions, and as its user wrote it.
+
+Finding regions opens calls, and drops and reorders equations. XLA would then round some results
+otherwise than under `jit`, and `checkify` would miss faults in what was dropped. So the original is
+what `checkify` sees, and what XLA compiles if no region goes to the GPU.
+
+Derivatives are those of the function with regions, by the rules of a `jit` around it.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+from jax.core import ShapedArray, eval_jaxpr
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
+from jax.extend.core.primitives import jit_p
+from jax.interpreters import ad, batching, mlir, partial_eval
+
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.bodies import OUR_BODIES, WHOLE_FUNCTION, holds_reduction, within
+from jaxwgpu.frontend.checkify import check_with
+from jaxwgpu.frontend.derivatives import ArrayFunction, inline, pull_back
+from jaxwgpu.frontend.fused import choice_for, choosing_once, fused_p, fusing
+from jaxwgpu.frontend.offload.choice import all_in_xla
+from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.regions.find import rules_beside_jvp
+from jaxwgpu.frontend.sharding.layouts import avals_within
+
+whole_p = Primitive(WHOLE_FUNCTION)
+
+
+@dataclass(frozen=True, eq=False)
+class _Original:
+    """It hides its jaxpr, which would otherwise be printed and searched like the other."""
+
+    body: ClosedJaxpr = field(repr=False)
+
+
+def run_fused(function: Callable[[], Sequence[Any]], options: Options) -> Sequence[Any]:
+    """Call a function that closes over its arguments, with its regions found."""
+    traced = jax.make_jaxpr(function)()
+    if not any(map(holds_reduction, traced.jaxpr.eqns)):
+        return jaxpr_as_fun(traced)()
+    if not _may_wrap(traced.jaxpr.eqns):
+        return fusing(options)(jaxpr_as_fun(traced), ())
+
+    def original(*consts: Any) -> Sequence[Any]:
+        return eval_jaxpr(traced.jaxpr, consts)
+
+    return _bind(lambda *consts: fusing(options)(original, consts), original, traced.consts)
+
+
+def _may_wrap(eqns: Sequence[JaxprEqn]) -> bool:
+    """Whether `whole_p` can hold them. JAX must itself see references, hijax's types, and any rule
+    for derivatives other than `jvp`."""
+    if any(rules_beside_jvp(inner) for outer in eqns for inner in within(outer)):
+        return False
+    return all(isinstance(aval, ShapedArray) for aval in avals_within(eqns))
+
+
+def _bind(fused: ArrayFunction, original: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
+    body, as_written = (jax.make_jaxpr(function)(*operands) for function in (fused, original))
+    return whole_p.bind(*operands, body=body, original=_Original(as_written))
+
+
+def _stays_in_xla(body: ClosedJaxpr) -> bool:
+    """Whether no equation of ours in it can make a callback."""
+    for eqn in (inner for outer in body.jaxpr.eqns for inner in within(outer)):
+        if eqn.primitive not in OUR_BODIES or eqn.params["options"].backend == "xla":
+            continue
+        try:
+            with eqn.ctx.manager:
+                choice = choice_for(**eqn.params) if eqn.primitive is fused_p else None
+                if not (choice and choice.settle()):
+                    return False
+        except UnsupportedError:  # Its own lowering follows the fallback policy.
+            return False
+    return True
+
+
+def _lower(ctx: Any, *operands: Any, body: ClosedJaxpr, original: _Original) -> Any:
+    with choosing_once():
+        chosen = all_in_xla(original.body) if _stays_in_xla(body) else body
+        return mlir.lower_fun(jaxpr_as_fun(chosen), multiple_results=True)(ctx, *operands)
+
+
+def _as_jit(body: ClosedJaxpr) -> dict[str, Any]:
+    """The parameters of a `jit` equation that calls `body`."""
+    (call,) = jax.make_jaxpr(jax.jit(jaxpr_as_fun(body)))(*body.in_avals).eqns
+    return call.params
+
+
+def _by_rule_of_jit(rules: Any) -> Callable[..., Any]:
+    return lambda *arguments, body, original: rules[jit_p](*arguments, **_as_jit(body))
+
+
+def _batch(axis: Any, operands: Any, dims: Any, *, body: ClosedJaxpr, original: _Original) -> Any:
+    result_dims: list[int | None] = []
+
+    def fused(*operands: Any) -> Sequence[Any]:
+        rule = batching.fancy_primitive_batchers[jit_p]
+        results, result_dims[:] = rule(axis, operands, dims, **_as_jit(body))
+        return results
+
+    def as_written(*operands: Any) -> Sequence[Any]:
+        names = dict(axis_name=axis.name, axis_size=axis.size, spmd_axis_name=axis.spmd_name)
+        return jax.vmap(jaxpr_as_fun(original.body), tuple(dims), result_dims, **names)(*operands)
+
+    return _bind(fused, as_written, operands), result_dims
+
+
+def _dce(wanted: list[bool], *rest: Any) -> tuple[list[bool], JaxprEqn | None]:
+    eqn: JaxprEqn = rest[-1]  # JAX 0.12 passes the live inputs before it.
+    if not any(wanted) and not eqn.effects:
+        return [False] * len(eqn.invars), None
+    both = eqn.params["body"], eqn.params["original"].body
+    uses = (partial_eval.dce_jaxpr(each.jaxpr, wanted)[1] for each in both)
+    used = list(map(any, zip(*uses, strict=True)))
+    body, original = (
+        ClosedJaxpr(partial_eval.dce_jaxpr(each.jaxpr, wanted, used)[0], each.consts)
+        for each in both
+    )
+    return used, eqn.replace(
+        invars=list(itertools.compress(eqn.invars, used)),
+        outvars=list(itertools.compress(eqn.outvars, wanted)),
+        params=dict(body=body, original=_Original(original)),
+    )
+
+
+whole_p.multiple_results = True
+whole_p.is_high = lambda *_, **__: False
+whole_p.def_impl(lambda *operands, body, original: jaxpr_as_fun(body)(*operands))
+whole_p.def_effectful_abstract_eval(lambda *_, body, original: (body.out_avals, body.effects))
+mlir.register_lowering(whole_p, _lower)
+ad.primitive_jvps[whole_p] = _by_rule_of_jit(ad.primitive_jvps)
+ad.primitive_transposes[whole_p] = lambda cotangents, *operands, body, original: pull_back(
+    jaxpr_as_fun(body), operands, cotangents, inline
+)
+batching.fancy_primitive_batchers[whole_p] = _batch
+partial_eval.custom_partial_eval_rules[whole_p] = _by_rule_of_jit(
+    partial_eval.custom_partial_eval_rules
+)
+partial_eval.dce_rules[whole_p] = _dce
+check_with(whole_p, lambda body, original: jaxpr_as_fun(original.body))
