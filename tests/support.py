@@ -1,5 +1,6 @@
 """Data, references and shortcuts that several test files share."""
 
+import collections
 import dataclasses
 import os
 import subprocess
@@ -16,7 +17,7 @@ import scipy.special
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
-from jaxwgpu.frontend.offload.machine import SPEEDS, Machine
+from jaxwgpu.frontend.offload.machine import Host
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.ir.dtypes import STORAGE, WORDS
 from jaxwgpu.ir.flow import leaves
@@ -28,8 +29,8 @@ from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.host import as_bytes
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scheduler import form_kernels, tile
+from jaxwgpu.schedule.target import SPEEDS, Target
 from jaxwgpu.wgsl.emit import emit_steps
 from tests.oracle import widest
 
@@ -37,7 +38,8 @@ ROOT = Path(__file__).parent.parent
 REDUCTIONS = ["sum", "mean", "max", "min", "var", "std"]
 WITH_AXIS = [*REDUCTIONS, "softmax"]
 INF, NAN = np.inf, np.nan
-PORTABLE = Limits()
+PORTABLE = Target()
+Machine = collections.namedtuple("Machine", "kind cores memory")
 DESKTOP, LAPTOP = Machine("discrete", 16, 2**36), Machine("integrated", 8, 2**34)
 NUMBERS = [dtype for dtype in STORAGE if dtype != WORDS]
 
@@ -107,21 +109,21 @@ def computation_of(function, *arrays):
     return Computation(buffers, tuple((result, result.dtype) for result in results))
 
 
-def schedule(computation, limits):
-    return tile(form_kernels(computation, limits), limits)
+def schedule(computation, target):
+    return tile(form_kernels(computation, target), target)
 
 
-def emit_plan(plan, limits):
+def emit_plan(plan, target):
     """Each shader once, however often it runs."""
-    return leaves(emit_steps(plan, limits))
+    return leaves(emit_steps(plan, target))
 
 
-def record_plans(monkeypatch, limits=PORTABLE):
-    """Make lowering compile nothing, and list what it would run under `limits`."""
+def record_plans(monkeypatch, target=PORTABLE):
+    """Make lowering compile nothing, and list what it would run for `target`."""
     plans = []
 
     def record(_name, computation, *_):
-        plans.append(schedule(computation, limits))
+        plans.append(schedule(computation, target))
         return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
 
     monkeypatch.setattr(lowering, "_compile", record)
@@ -147,12 +149,12 @@ def watch_plans(monkeypatch):
     return plans
 
 
-def interpret_plans(monkeypatch, limits=PORTABLE):
+def interpret_plans(monkeypatch, target=PORTABLE):
     """Make callbacks run the NumPy interpreter, and list the plan of each that runs."""
     ran = []
 
     def compile_for_numpy(_name, computation, _options, callback, _tickets):
-        plan = schedule(computation, limits)
+        plan = schedule(computation, target)
 
         def run(inputs, outputs):
             ran.append(plan)
@@ -179,8 +181,9 @@ def device():
 def pretend(monkeypatch, machine, **speeds):
     """Let the cost model choose, as it would on `machine`."""
     monkeypatch.setenv("JAXWGPU_FALLBACK", "warn")
-    monkeypatch.setattr(Machine, "with_adapter", lambda _: machine)
-    monkeypatch.setitem(SPEEDS, machine.kind, dataclasses.replace(machine.speeds, **speeds))
+    monkeypatch.setattr(Host, "current", lambda: Host(machine.cores, machine.memory))
+    speeds = dataclasses.replace(SPEEDS[machine.kind], **speeds)
+    monkeypatch.setattr(device(), "target", dataclasses.replace(device().target, speeds=speeds))
 
 
 def connection():

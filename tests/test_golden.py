@@ -9,7 +9,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.ir.text import plan_text
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.support import ROOT, emit_plan, plans_of
 
 
@@ -85,7 +85,7 @@ CALLS = {
 def test_golden(name, monkeypatch, request):
     jax.clear_caches()
     (plan,) = plans_of(monkeypatch, *CALLS[name])
-    sources = dict.fromkeys(shader.source for shader in emit_plan(plan, Limits()))
+    sources = dict.fromkeys(shader.source for shader in emit_plan(plan, Target()))
     text = "\n// ---- next kernel ----\n\n".join(sources)
     text = f"/*\n{plan_text(plan)}\n*/\n\n{text}"
     path = ROOT / "tests" / "golden" / f"{name}.wgsl"

@@ -118,7 +118,7 @@ def large_table(eqn: JaxprEqn, options: Options) -> str | None:
         return reason_within(eqn, options, large_table)
     if eqn.primitive.name not in GATHERS | SCATTERS | ORDERINGS | WINDOWS | CUMULATIVE:
         return None
-    binding = open_device(options.adapter).limits.binding_bytes
+    binding = open_device(options.adapter).target.binding_bytes
     room = min(binding, (options.memory_limit or math.inf) / PIECES_IN_MEMORY)
     if size_of(eqn.invars[0]) * MAX_ENTRY_BYTES <= room:
         return None

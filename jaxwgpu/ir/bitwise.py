@@ -58,15 +58,15 @@ def next_after(x: Tensor, towards: Tensor) -> Tensor:
 
 def reduce_precision(x: Tensor, exponent_bits: int, mantissa_bits: int) -> Tensor:
     """Round to a smaller format, with ties to even and no subnormal numbers."""
-    limits, unsigned = np.finfo(x.dtype), same_width("u", x.dtype)
+    target, unsigned = np.finfo(x.dtype), same_width("u", x.dtype)
     size = apply("abs", x).bitcast(unsigned)
     sign_bit = x.bitcast(unsigned) ^ size
-    if (spare := limits.nmant - mantissa_bits) > 0:
+    if (spare := target.nmant - mantissa_bits) > 0:
         size = (size + ((size >> spare) & 1) + (2 ** (spare - 1) - 1)) >> spare << spare
-    if exponent_bits < limits.nexp:
-        field, bias, most = size >> limits.nmant, limits.maxexp - 1, 2 ** (exponent_bits - 1) - 1
+    if exponent_bits < target.nexp:
+        field, bias, most = size >> target.nmant, target.maxexp - 1, 2 ** (exponent_bits - 1) - 1
         size = select(field > bias - most, size, 0)
-        size = select(field > bias + most, (2 * bias + 1) << limits.nmant, size)
+        size = select(field > bias + most, (2 * bias + 1) << target.nmant, size)
     return select(apply("is_nan", x), x, (size | sign_bit).bitcast(x.dtype))
 
 

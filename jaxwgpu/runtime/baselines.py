@@ -55,8 +55,8 @@ def repeating(device: Device, times: int) -> Iterator[None]:
 
 
 def _copy_shader(device: Device, nbytes: int) -> Shader:
-    grid = grid_for(ceil_div(nbytes, VECTOR_BYTES * device.limits.threads), device.limits)
-    source = render("copy.wgsl", threads=device.limits.threads)
+    grid = grid_for(ceil_div(nbytes, VECTOR_BYTES * device.target.threads), device.target)
+    source = render("copy.wgsl", threads=device.target.threads)
     return Shader(source, np.full(4, grid[0], np.uint32).tobytes(), grid, (0, 1), (False, True))
 
 

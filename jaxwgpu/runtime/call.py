@@ -108,7 +108,7 @@ class Call:
     ) -> dict[int, Loan]:
         device, room = self._device, _loan_bytes(self._memory_limit)
         wanted = [(ticket.tobytes(), hosts[k].size) for k, ticket in tickets.items()]
-        loans = device.residents.lend(wanted, room, device.limits.binding_bytes)
+        loans = device.residents.lend(wanted, room, device.target.binding_bytes)
         return dict(zip(tickets, loans, strict=True))
 
     def _run(
@@ -130,7 +130,7 @@ class Call:
                     tally.bytes_uploaded += resident.nbytes
             if not self._is_straight:
                 tally.progress = Progress(self._name, None)
-            elif isinstance(runner, Streamer) or runner.work > self._device.limits.submit_work:
+            elif isinstance(runner, Streamer) or runner.work > self._device.target.submit_work:
                 tally.progress = Progress(self._name, runner.work)
             try:
                 runner(connection, list(hosts.values()), outputs, residents, tally)

@@ -16,7 +16,7 @@ from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.native import Queue
 from jaxwgpu.runtime.pipelines import Pipelines
 from jaxwgpu.runtime.transfer import Bus
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 
 CLOCK_FEATURE = "timestamp-query"
 
@@ -24,7 +24,7 @@ CLOCK_FEATURE = "timestamp-query"
 class Connection:
     """`Device.run` lends it to one thread at a time."""
 
-    def __init__(self, adapter: Adapter, features: set[str], limits: Limits) -> None:
+    def __init__(self, adapter: Adapter, features: set[str], target: Target) -> None:
         try:
             self.gpu = gpu = adapter._handle.request_device_sync(required_features=sorted(features))
         except RuntimeError as error:
@@ -32,8 +32,8 @@ class Connection:
                 f"{adapter} would not open. If its memory is full, close other programs; if its "
                 f"driver was reset, restart Python. Or choose another adapter.\n{error}"
             ) from error
-        self._features, self.limits = features, limits
-        self.queue = Queue(gpu, is_software=limits.software)
+        self._features, self.target = features, target
+        self.queue = Queue(gpu, is_software=target.software)
         self.pipelines = Pipelines(gpu, has_threads=adapter.api != "OpenGL")
         self.pool = Pool(gpu)
         self.bus = Bus(gpu, self.queue, self.pool)

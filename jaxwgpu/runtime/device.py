@@ -26,7 +26,7 @@ from jaxwgpu.runtime.connection import CLOCK_FEATURE, Connection
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.runtime.resident import Resident, Residents
-from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
+from jaxwgpu.schedule.target import MAX_POSITIONS, SPEEDS, Target
 
 # The slowest adapter of each kind does this many instructions in about half a second.
 _SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
@@ -59,17 +59,18 @@ class Device:
             MAX_POSITIONS,
         )
         most_bindings = _METAL_BINDINGS if adapter.api == "Metal" else MAX_POSITIONS
-        self.limits = Limits(
+        self.target = Target(
             binding_bytes=binding_bytes // 16 * 16,
             bindings=min(offered["max-storage-buffers-per-shader-stage"], most_bindings),
-            submit_work=_SUBMIT_WORK.get(adapter.kind, Limits.submit_work),
+            submit_work=_SUBMIT_WORK.get(adapter.kind, Target.submit_work),
             software=adapter.kind == "software",
             workgroup_bytes=min(
                 offered["max-compute-workgroup-storage-size"], _MAX_WORKGROUP_BYTES
             ),
             compiles_slowly=adapter.kind == "software" or adapter.api == "D3D12",
             registers=min(_REGISTERS.get(own, 128) for own in (adapter.kind, adapter.api)),
-            scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Limits.scratch_bytes),
+            scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Target.scratch_bytes),
+            speeds=SPEEDS[adapter.kind],
         )
         self.residents = Residents()
         self.repeats = 1
@@ -82,7 +83,7 @@ class Device:
         self._connection: Connection | None = self._connect()
 
     def _connect(self) -> Connection:
-        connect = functools.partial(Connection, self.adapter, self.features, self.limits)
+        connect = functools.partial(Connection, self.adapter, self.features, self.target)
         with suppress(RuntimeError):  # The interpreter is exiting, and the thread has stopped.
             connect = self._opener.submit(connect).result
         return connect()
@@ -166,7 +167,7 @@ class Device:
         """WebGPU tells this only by trial."""
 
         def allocate(connection: Connection) -> None:
-            with Resident(nbytes, self.limits.binding_bytes).new_pages(connection):
+            with Resident(nbytes, self.target.binding_bytes).new_pages(connection):
                 pass
 
         try:
@@ -180,7 +181,7 @@ class Device:
 
         def upload(connection: Connection) -> np.ndarray:
             self._require_host_room(connection, nbytes)
-            resident = Resident(nbytes, self.limits.binding_bytes)
+            resident = Resident(nbytes, self.target.binding_bytes)
             host = resident.fill(connection, make_host)
             self.residents.add(host, resident)
             return host

@@ -18,7 +18,7 @@ from jaxwgpu.wgsl.emit import emit_steps
 
 
 def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
-    shaders = leaves(steps := emit_steps(plan, device.limits))
+    shaders = leaves(steps := emit_steps(plan, device.target))
     if debug.level() >= debug.PROGRAMS:
         debug.log(f"program for {name} on {device.adapter}\n{plan_text(plan)}")
     if debug.level() >= debug.WGSL:
@@ -34,7 +34,7 @@ class Executable:
     def __init__(self, name: str, plan: Plan, device: Device) -> None:
         self._plan = plan
         self._steps = compile_shaders(name, plan, device)
-        self.work = work_of(self._steps, device.limits)
+        self.work = work_of(self._steps, device.target)
         self._fed = {leaf.source for leaf, _ in nested(plan.steps) if isinstance(leaf, Feed)}
 
     def __call__(

@@ -25,21 +25,21 @@ from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.native import Launch
 from jaxwgpu.runtime.pipelines import COUNTS_BYTES, MAX_LAUNCHES
 from jaxwgpu.runtime.transfer import Wanted
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.wgsl.emit import Shader
 
 # Of a full submit's time on a fast card, a dispatch takes this share, and reading a flag this.
 DISPATCH_SHARE, LOOK_SHARE = 1 / 2048, 1 / 96
 
 
-def work_of(steps: Steps, limits: Limits) -> int:
+def work_of(steps: Steps, target: Target) -> int:
     """Roughly the instructions that they take, with a `while` once and every arm of a branch."""
     shaders = (pair for pair in nested(steps) if isinstance(pair[0], Shader))
-    return sum(extent(counters) * _work(shader, limits) for shader, counters in shaders)
+    return sum(extent(counters) * _work(shader, target) for shader, counters in shaders)
 
 
-def _work(shader: Shader, limits: Limits) -> int:
-    return shader.work + int(limits.submit_work * DISPATCH_SHARE)
+def _work(shader: Shader, target: Target) -> int:
+    return shader.work + int(target.submit_work * DISPATCH_SHARE)
 
 
 class Launcher:
@@ -86,7 +86,7 @@ class Launcher:
             return self._feed(leaf, counts)
         known = self._launches.setdefault(self._exchanged, {})
         launch, work = known.get(leaf) or known.setdefault(leaf, self._bind(leaf))
-        is_full = self._work + work > self._connection.limits.submit_work
+        is_full = self._work + work > self._connection.target.submit_work
         if self._batch and (is_full or len(self._batch) == MAX_LAUNCHES):
             self._submit()
         if leaf.is_counted:
@@ -112,15 +112,15 @@ class Launcher:
         """So many that looks, and the steps wasted after the last, take about as long."""
         if not is_straight(loop.steps):  # An inner loop might not end, after the outer one has.
             return 1
-        limits = self._connection.limits
-        look = LOOK_SHARE * limits.submit_work / work_of(loop.steps, limits)
+        target = self._connection.target
+        look = LOOK_SHARE * target.submit_work / work_of(loop.steps, target)
         return max(1, int(math.sqrt(2 * (taken + USUAL_STEPS) * look)))
 
     def _bind(self, shader: Shader) -> tuple[Launch, int]:
         pipelines = self._connection.pipelines
         group = pipelines.bind(shader, tuple(self._spans[k] for k in shader.buffers))
         launch = pipelines.get(shader).handle, group, shader.grid, []
-        return launch, _work(shader, self._connection.limits)
+        return launch, _work(shader, self._connection.target)
 
     def _feed(self, feed: Feed, counts: Counts) -> None:
         if self._batch:

@@ -15,9 +15,9 @@ from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.transfer import MAX_CHUNK_BYTES, MIN_CHUNK_BYTES, chunk_bytes, staging_bytes
 from jaxwgpu.schedule.chunk import Stream, chunk
-from jaxwgpu.schedule.limits import MAX_POSITIONS
 from jaxwgpu.schedule.loops import feed_stacks
 from jaxwgpu.schedule.scheduler import form_kernels, tile
+from jaxwgpu.schedule.target import MAX_POSITIONS
 
 PIECES_UNDER_WAY = 4
 # A stream holds those, buffers to map for them each way, and a few idle ones.
@@ -38,10 +38,10 @@ class Planner:
     ) -> None:
         self._name, self._device, self._limit = name, device, memory_limit
         scratch_bytes = min(
-            device.limits.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
+            device.target.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
         )
-        self._limits = limits = replace(device.limits, scratch_bytes=scratch_bytes)
-        self.program = form_kernels(computation, limits)
+        self._target = target = replace(device.target, scratch_bytes=scratch_bytes)
+        self.program = form_kernels(computation, target)
         device.require_dtypes(self.program.register_dtypes)
         if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MAX_ELEMENTS:
             raise TooLargeError(
@@ -55,12 +55,12 @@ class Planner:
 
     def _whole(self, resident: frozenset[int]) -> Plan | None:
         """What holds every array at once, but for the stacks that a scan is fed."""
-        program, limits, has_flow = self.program, self._limits, any(flows(self.program.steps))
-        fitting = (k for k in resident if program.buffers[k].nbytes <= limits.binding_bytes)
+        program, target, has_flow = self.program, self._target, any(flows(self.program.steps))
+        fitting = (k for k in resident if program.buffers[k].nbytes <= target.binding_bytes)
         if (kept := frozenset(fitting if has_flow else ())) not in self._wholes:
             piece_bytes = min(MAX_CHUNK_BYTES, (self._limit or DEFAULT_MEMORY_LIMIT) // 8)
             program = feed_stacks(program, piece_bytes, kept) if has_flow else program
-            plan = tile(program, limits) if self._binds(program) else None
+            plan = tile(program, target) if self._binds(program) else None
             self._wholes[kept] = plan = plan if plan and self._binds(plan) else None
             if plan:
                 self._require_runnable(plan)
@@ -99,7 +99,7 @@ class Planner:
         """Whether every array fits a binding, and every axis and index 32 bits."""
         return all(
             max(program.buffers[k].nbytes for k in kernel.buffers)
-            <= self._device.limits.binding_bytes
+            <= self._device.target.binding_bytes
             and all(axis.size <= MAX_POSITIONS for axis in kernel.rows + kernel.columns)
             and all(node.dtype == U32 for node in kernel.nodes if isinstance(node, Index))
             for kernel in program.kernels
@@ -127,7 +127,7 @@ class Planner:
     def _in_pieces(self, wished: int) -> Stream:
         limit = self._limit or math.inf
         most = min(wished, self._limit // PIECES_IN_MEMORY) if self._limit else wished
-        stream = chunk(self.program, self._limits, most)
+        stream = chunk(self.program, self._target, most)
         for plan, _ in stream.plans:
             self._require_runnable(plan)
             if not self._binds(plan):
@@ -141,10 +141,10 @@ class Planner:
 
     def _require_runnable(self, plan: Plan) -> None:
         device, kernels = self._device, plan.kernels
-        if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.limits.bindings:
+        if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.target.bindings:
             raise UnsupportedError(
                 f"{self._name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
-                f"{device.limits.bindings}. Use operands of fewer dtypes."
+                f"{device.target.bindings}. Use operands of fewer dtypes."
             )
         # Several small operands can broadcast to more than a 32-bit counter holds.
         if (longest := max(extent(kernel.columns) for kernel in kernels)) > MAX_POSITIONS:

@@ -30,7 +30,7 @@ class Streamer:
     def __init__(self, name: str, stream: Stream, device: Device) -> None:
         self._stream, pieces = stream, stream.pieces
         self._shaders = {piece: compile_shaders(name, piece.plan, device) for piece, _ in pieces}
-        self.work = sum(n * work_of(self._shaders[piece], device.limits) for piece, n in pieces)
+        self.work = sum(n * work_of(self._shaders[piece], device.target) for piece, n in pieces)
 
     def __call__(
         self,

@@ -11,8 +11,8 @@ from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Kernel, Load, Parts, ceil_div, extent, round_up
 from jaxwgpu.ir.tiling import Block, Spread, Tiling, power_of_two
 from jaxwgpu.schedule.layout import footprints
-from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.product import Axes, Product, as_products
+from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE
 
 # Rows or columns in each vector of workgroup memory.
@@ -43,22 +43,22 @@ CHEAP_RUN, MIN_RUN = 512, 64
 PARTS_BYTES = 64 * 2**20
 
 
-def find_product(kernel: Kernel, limits: Limits) -> Product | None:
+def find_product(kernel: Kernel, target: Target) -> Product | None:
     """The kernel as the best product that the device has room for, if it is one."""
-    return next((own for own in as_products(kernel) if _tiling(own, limits, nests=False)), None)
+    return next((own for own in as_products(kernel) if _tiling(own, target, nests=False)), None)
 
 
 def choose_blocks(
-    kernel: Kernel, product: Product, limits: Limits
+    kernel: Kernel, product: Product, target: Target
 ) -> tuple[Kernel, Tiling, Parts | None]:
     """The kernel with its axes in the order of `Block`, and how to run it."""
     rows = product.batch + product.rows + (() if product.is_reduced else product.columns)
-    kernel, tiling = replace(kernel, rows=rows), _tiling(product, limits, nests=False)
+    kernel, tiling = replace(kernel, rows=rows), _tiling(product, target, nests=False)
     assert tiling
-    parts = _parts(kernel, product, tiling, limits) if kernel.columns else None
+    parts = _parts(kernel, product, tiling, target) if kernel.columns else None
     # A `Loop` is one serial sum wherever it runs, so that it gives the same bits each time.
     if not kernel.loops and replace(kernel, parts=parts).run_length > 2 * MAX_SERIAL:
-        tiling = _tiling(product, limits, nests=True) or tiling
+        tiling = _tiling(product, target, nests=True) or tiling
     return kernel, tiling, parts
 
 
@@ -66,19 +66,19 @@ def _words(dtypes: Iterable[np.dtype]) -> int:
     return sum(ceil_div(dtype.itemsize, WORD_BYTES) for dtype in dtypes)
 
 
-def _tiling(product: Product, limits: Limits, *, nests: bool) -> Tiling | None:
+def _tiling(product: Product, target: Target, *, nests: bool) -> Tiling | None:
     """None if even a small block needs more registers or workgroup memory than there are."""
     held = _words(product.dtype(k) for k in product.held if all(product.spans(k)))
     states = _words(product.state_dtypes)
     if (2 * states + held) * math.prod(TILES[-1]) > MAX_REGISTERS:
         return None
     each = states * (1 + nests) + held
-    tile = next((own for own in TILES if each * math.prod(own) <= limits.registers), TILES[-1])
+    tile = next((own for own in TILES if each * math.prod(own) <= target.registers), TILES[-1])
     is_shallow = product.is_reduced and extent(product.depth) <= SHALLOW
-    threads = min(SIDE_THREADS**2 // (1 + is_shallow), limits.threads)
-    while threads >= min(WAVE, limits.threads):
+    threads = min(SIDE_THREADS**2 // (1 + is_shallow), target.threads)
+    while threads >= min(WAVE, target.threads):
         rows, columns = _spreads((extent(product.rows), extent(product.columns)), tile, threads)
-        if block := _block(product, rows, columns, limits):
+        if block := _block(product, rows, columns, target):
             block = replace(block, serial=MAX_SERIAL * nests)
             return Tiling(rows, columns, rows_fastest=True, block=block)
         threads //= 2
@@ -97,16 +97,16 @@ def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int) -> list[
     return spreads if lengths[0] >= lengths[1] else spreads[::-1]
 
 
-def _block(product: Product, rows: Spread, columns: Spread, limits: Limits) -> Block | None:
+def _block(product: Product, rows: Spread, columns: Spread, target: Target) -> Block | None:
     sides = zip(product.staged, (rows, columns), strict=True)
     step_words = sum(_words(map(product.dtype, own)) * (side.span + QUAD) for own, side in sides)
     states = state_dtypes(product.kernel)
     state_words = len(states) * max((_words([dtype]) for dtype in states), default=0)
-    room = limits.workgroup_bytes // WORD_BYTES - rows.threads * columns.threads * state_words
+    room = target.workgroup_bytes // WORD_BYTES - rows.threads * columns.threads * state_words
     if room < QUAD * max(1, step_words):
         return None
     deepest = min(
-        SLOW_COMPILER_DEPTH if limits.compiles_slowly else DEPTH, room // max(1, step_words)
+        SLOW_COMPILER_DEPTH if target.compiles_slowly else DEPTH, room // max(1, step_words)
     )
     depth = power_of_two(max(extent(product.depth), QUAD), deepest)
     copies = MAX_STEP_INSTRUCTIONS // (rows.unroll * columns.unroll * product.term_cost)
@@ -116,10 +116,10 @@ def _block(product: Product, rows: Spread, columns: Spread, limits: Limits) -> B
         row_axes=len(product.rows),
         depth=depth,
         unroll=power_of_two(
-            depth, min(copies, SLOW_COMPILER_UNROLL) if limits.compiles_slowly else copies
+            depth, min(copies, SLOW_COMPILER_UNROLL) if target.compiles_slowly else copies
         ),
         is_deep=(_is_deep(product, product.rows), _is_deep(product, product.columns)),
-        turn=1 if limits.compiles_slowly else power_of_two(rows.unroll // 2, turn),
+        turn=1 if target.compiles_slowly else power_of_two(rows.unroll // 2, turn),
     )
 
 
@@ -142,7 +142,7 @@ def count_groups(kernel: Kernel, tiling: Tiling) -> tuple[int, int]:
     return extent(product.batch) * math.prod(product.count_blocks(tiling)), work * blocks
 
 
-def _parts(kernel: Kernel, product: Product, tiling: Tiling, limits: Limits) -> Parts | None:
+def _parts(kernel: Kernel, product: Product, tiling: Tiling, target: Target) -> Parts | None:
     block = tiling.block
     assert block
     length = extent(kernel.columns)
@@ -157,10 +157,10 @@ def _parts(kernel: Kernel, product: Product, tiling: Tiling, limits: Limits) -> 
         step, most = block.depth, MAX_RUN
         wished = max(length * threads // BUSY_THREADS, enough, MIN_RUN)
         wished = length if threads >= IDLE_THREADS else wished
-    runs = ceil_div(length, most if limits.software else min(most, max(wished, step)))
+    runs = ceil_div(length, most if target.software else min(most, max(wished, step)))
     if runs == 1 and not product.is_reduced:
         return None
     run = round_up(ceil_div(length, runs), step)
     part_bytes = extent(kernel.rows) * _words(state_dtypes(kernel)) * WORD_BYTES
-    fitting = min(PARTS_BYTES, limits.binding_bytes // 2) // part_bytes
+    fitting = min(PARTS_BYTES, target.binding_bytes // 2) // part_bytes
     return Parts(Axis("part", max(1, min(ceil_div(length, run), fitting))), run)

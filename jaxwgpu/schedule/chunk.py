@@ -19,10 +19,10 @@ from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, ceil_div, extent
 from jaxwgpu.ir.plan import Plan, Program
 from jaxwgpu.schedule.layout import coalesce
-from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.scheduler import tile
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import accumulating, in_two_stages
+from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from jaxwgpu.schedule.windows import Box, Window, find_windows, index_reach, restrict
 
 # Rows are cut sooner than leave fewer columns than this, since each chunk stores a state per row.
@@ -127,15 +127,15 @@ class Stream:
         return up, down
 
 
-def chunk(program: Program, limits: Limits, piece_bytes: int) -> Stream:
+def chunk(program: Program, target: Target, piece_bytes: int) -> Stream:
     """Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further."""
     buffers = Buffers(program.buffers)
 
     def passes(kernels: Sequence[Kernel]) -> Iterator[Pass]:
         for kernel in (coalesce(kernel, buffers) for kernel in kernels):
             # Each piece moves the tables whole, so it should do at least as much again.
-            room = piece_bytes + 2 * _table_bytes(kernel, buffers, limits)
-            own = replace(limits, binding_bytes=min(limits.binding_bytes, room))
+            room = piece_bytes + 2 * _table_bytes(kernel, buffers, target)
+            own = replace(target, binding_bytes=min(target.binding_bytes, room))
             one, rest, buffers[:] = _fitting_pass(kernel, buffers, own)
             yield one
             yield from passes(rest)
@@ -144,12 +144,12 @@ def chunk(program: Program, limits: Limits, piece_bytes: int) -> Stream:
     return Stream(tuple(buffers), steps, program.inputs, program.outputs)
 
 
-def _table_bytes(kernel: Kernel, buffers: Buffers, limits: Limits) -> int:
+def _table_bytes(kernel: Kernel, buffers: Buffers, target: Target) -> int:
     """What every piece holds: the tables that it looks up in, and those that it reduces into."""
     nbytes = sum(window.table_bytes for window in find_windows(kernel, {}, buffers)[0])
     if kernel.by_key:  # Its own states, and those of the pieces before and after it.
         nbytes += 3 * kernel.by_key.axis.size * WORD_BYTES * len(kernel.stores)
-    if nbytes > limits.binding_bytes * 3 // 4:
+    if nbytes > target.binding_bytes * 3 // 4:
         raise TooLargeError(
             f"An indexed array of {format_bytes(nbytes)} is too large to stream beside its indices."
         )
@@ -157,21 +157,21 @@ def _table_bytes(kernel: Kernel, buffers: Buffers, limits: Limits) -> int:
 
 
 def _fitting_pass(
-    kernel: Kernel, buffers: Buffers, limits: Limits
+    kernel: Kernel, buffers: Buffers, target: Target
 ) -> tuple[Pass, list[Kernel], Buffers]:
     """How much scratch a box needs shows only when it is tiled."""
-    *boxes, smallest = _boxes(kernel, buffers, limits.binding_bytes)
+    *boxes, smallest = _boxes(kernel, buffers, target.binding_bytes)
     for box in boxes:
-        one, rest = _pass(kernel, box, grown := Buffers(buffers), limits)
-        if all(piece.plan.nbytes <= limits.binding_bytes for piece in one.pieces.values()):
+        one, rest = _pass(kernel, box, grown := Buffers(buffers), target)
+        if all(piece.plan.nbytes <= target.binding_bytes for piece in one.pieces.values()):
             return one, rest, grown
-    return *_pass(kernel, smallest, buffers, limits), buffers
+    return *_pass(kernel, smallest, buffers, target), buffers
 
 
-def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[Pass, list[Kernel]]:
+def _pass(kernel: Kernel, box: Box, buffers: Buffers, target: Target) -> tuple[Pass, list[Kernel]]:
     count = math.prod(ceil_div(a.size, n) for a, n in box.items() if a in kernel.columns)
     states = extent(kernel.results) * sum(dtype.itemsize for dtype in state_dtypes(kernel))
-    axis, rest = Axis("chunk", max(1, min(count, limits.binding_bytes // max(1, states)))), []
+    axis, rest = Axis("chunk", max(1, min(count, target.binding_bytes // max(1, states)))), []
     if count > 1:
         left = (axis,) if axis.size > 1 else ()
         kernel, rest = in_two_stages(kernel, left, left + kernel.results, buffers)
@@ -181,7 +181,7 @@ def _pass(kernel: Kernel, box: Box, buffers: Buffers, limits: Limits) -> tuple[P
     for is_later, lengths in itertools.product(kernels, shapes):
         own = dict(zip(box, lengths, strict=True)) | {axis: 1}
         program, windows = restrict(kernels[is_later], own, buffers)
-        pieces[is_later, lengths] = Piece(tile(program, limits), tuple(windows), box)
+        pieces[is_later, lengths] = Piece(tile(program, target), tuple(windows), box)
     return Pass(kernel, box, axis, pieces), rest
 
 

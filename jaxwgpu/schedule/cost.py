@@ -18,7 +18,7 @@ from jaxwgpu.ir.nodes import (
     extent,
 )
 from jaxwgpu.ir.ops import OPS
-from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 
 # Most GPUs that have 64-bit floats at all run them this much slower.
 _FLOAT64_FACTOR = 32
@@ -67,7 +67,7 @@ def loop_iterations(kernel: Kernel) -> int:
     return sum(sum(itertools.accumulate(own, int.__mul__)) for own in sizes)
 
 
-def finishes_its_loops(kernel: Kernel, limits: Limits) -> bool:
+def finishes_its_loops(kernel: Kernel, target: Target) -> bool:
     """Whether one step fits the budget, less a little for the skeleton and for leaving loops."""
     overhead = 16 + 4 * len(kernel.loops)
-    return not limits.software or loop_iterations(kernel) + overhead <= SOFTWARE_ITERATIONS
+    return not target.software or loop_iterations(kernel) + overhead <= SOFTWARE_ITERATIONS

@@ -36,10 +36,10 @@ from jaxwgpu.ir.tensors import (
     is_literal,
 )
 from jaxwgpu.schedule.factors import Factors, unflatten
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.placement import Item, place
 from jaxwgpu.schedule.positions import Positions
 from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.target import Target
 
 Place = tuple[int, Affine]
 """A buffer, and an offset into it, which a loop's counter may move."""
@@ -54,11 +54,11 @@ class _StartAgain(Exception):
         self.tensor = tensor
 
 
-def cut(computation: Computation, limits: Limits) -> Program:
+def cut(computation: Computation, target: Target) -> Program:
     buffers = Buffers(computation.inputs)
     inputs = tuple(range(len(buffers)))
     outputs = tuple(buffers.new(tensor.size, dtype) for tensor, dtype in computation.outputs)
-    steps = _Cutter(buffers, limits, _whole(inputs)).cut(computation, _whole(outputs))
+    steps = _Cutter(buffers, target, _whole(inputs)).cut(computation, _whole(outputs))
     return Program(tuple(buffers), steps, inputs, outputs)
 
 
@@ -69,14 +69,14 @@ def _whole(buffers: Iterable[int]) -> list[Place]:
 class _Cutter:
     """Cuts one computation: the outermost, or a body."""
 
-    def __init__(self, buffers: Buffers, limits: Limits, inputs: Sequence[Place | None]) -> None:
-        self.buffers, self._limits, self._inputs = buffers, limits, inputs
+    def __init__(self, buffers: Buffers, target: Target, inputs: Sequence[Place | None]) -> None:
+        self.buffers, self._target, self._inputs = buffers, target, inputs
         self._stored: dict[Item, Sequence[Place]] = {}
         self._steps: list[Kernel | Flow] = []
 
     def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
         tensors = [x.source if isinstance(x, Reshape) else x for x, _ in computation.outputs]
-        self.placement = place(tensors, self._limits)
+        self.placement = place(tensors, self._target)
         for item in self.placement.stored:
             if isinstance(item, Control):
                 self._stored[item] = self._add_control(item)
@@ -120,7 +120,7 @@ class _Cutter:
     def _body(
         self, body: Computation, inputs: Sequence[Place | None], outputs: Sequence[Place]
     ) -> Steps:
-        return _Cutter(self.buffers, self._limits, inputs).cut(body, outputs)
+        return _Cutter(self.buffers, self._target, inputs).cut(body, outputs)
 
     def _carries(self, starts: Sequence[Tensor], types: Sequence[Buffer]) -> Carries:
         new = self.buffers.new

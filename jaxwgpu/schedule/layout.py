@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jaxwgpu.ir.graph import free_axes, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent, round_up
-from jaxwgpu.schedule.limits import MAX_POSITIONS
+from jaxwgpu.schedule.target import MAX_POSITIONS
 
 
 def footprints(kernel: Kernel) -> list[Load | Store]:

@@ -16,10 +16,10 @@ from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, extent
 from jaxwgpu.ir.plan import Program
 from jaxwgpu.schedule.cost import finishes_its_loops
 from jaxwgpu.schedule.layout import coalesce
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.rowwise import holds_a_row
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
+from jaxwgpu.schedule.target import Target
 
 # Past these, a kernel's registers, workgroup memory and compile time cost more than a pass saves.
 MAX_NODES = 1024
@@ -31,20 +31,20 @@ SMALL_ELEMENTS = 2**16
 Renaming = dict[Axis, Axis]
 
 
-def merge(program: Program, buffers: Buffers, limits: Limits) -> Steps:
+def merge(program: Program, buffers: Buffers, target: Target) -> Steps:
     """Only kernels that no loop or branch comes between are merged."""
     readers = Counter(buffer for kernel in program.kernels for buffer in kernel.reads)
     readers.update([*program.outputs, *steering(program.steps)])
 
     def merge_run(run: list[Kernel]) -> list[Kernel]:
         others = readers - Counter(buffer for kernel in run for buffer in kernel.reads)
-        return _merge_run(run, set(others), buffers, limits)
+        return _merge_run(run, set(others), buffers, target)
 
     return map_runs(program.steps, merge_run)
 
 
 def _merge_run(
-    run: Sequence[Kernel], outputs: Set[int], buffers: Buffers, limits: Limits
+    run: Sequence[Kernel], outputs: Set[int], buffers: Buffers, target: Target
 ) -> list[Kernel]:
     wanted, kernels = set(outputs), []
     for kernel in reversed(run):
@@ -54,8 +54,8 @@ def _merge_run(
     kernels = [own for kernel in kernels for own in _row_by_row(kernel, kernels, buffers)]
     kernels = [own for kernel in kernels for own in _like_a_sibling(kernel, kernels, buffers)]
     # A kernel joins only one of those that it needs. The second round brings in the others.
-    merged = _merge_in_order(kernels, outputs, buffers, limits)
-    merged = _merge_in_order(merged, outputs, buffers, limits)
+    merged = _merge_in_order(kernels, outputs, buffers, target)
+    merged = _merge_in_order(merged, outputs, buffers, target)
 
     places: dict[int, tuple[int, int]] = {}
     for kernel in merged:
@@ -100,14 +100,14 @@ def _storing(kernel: Kernel, wanted: Set[int]) -> Kernel:
 
 
 def _merge_in_order(
-    kernels: Sequence[Kernel], outputs: Set[int], buffers: Buffers, limits: Limits
+    kernels: Sequence[Kernel], outputs: Set[int], buffers: Buffers, target: Target
 ) -> list[Kernel]:
     readers = Counter(buffer for kernel in kernels for buffer in kernel.reads)
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
         dead = {k for k in first.writes & second.reads if readers[k] == 1} - outputs
         for union in _unions(first, second, buffers):
-            if _fits(union := _storing(union, union.writes - dead), outputs, buffers, limits):
+            if _fits(union := _storing(union, union.writes - dead), outputs, buffers, target):
                 readers.subtract(second.reads & first.buffers)
                 return union
         return None
@@ -135,19 +135,19 @@ def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
     return sorted(kernel.writes - outputs - full) if kernel.columns else []
 
 
-def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, limits: Limits) -> bool:
+def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -> bool:
     shared = _row_scratch(kernel, outputs)
     writes = len(kernel.writes) - len(shared) + len({buffers[k].dtype for k in shared})
     # Should it be split, its last stage reads the states, and whatever it reads for each row.
     per_row = (load for load in kernel.loads if load.at.axes.isdisjoint(kernel.columns))
     late_dtypes = {*state_dtypes(kernel), *(buffers[load.buffer].dtype for load in per_row)}
     return (
-        writes + max(len(kernel.reads), len(late_dtypes)) <= limits.bindings
+        writes + max(len(kernel.reads), len(late_dtypes)) <= target.bindings
         and len(kernel.nodes) <= MAX_NODES
         and len(state_dtypes(kernel)) <= MAX_STATES
         and len(sweeps(kernel)) <= MAX_SWEEPS
-        and finishes_its_loops(kernel, limits)
-        and (not kernel.rowwise or holds_a_row(kernel, limits))
+        and finishes_its_loops(kernel, target)
+        and (not kernel.rowwise or holds_a_row(kernel, target))
     )
 
 

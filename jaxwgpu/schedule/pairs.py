@@ -7,11 +7,11 @@ from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_d
 from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.cost import node_costs
 from jaxwgpu.schedule.layout import footprints
-from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.merge import MAX_STATES
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
+from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from jaxwgpu.schedule.tuning import WAVE
 
 
@@ -25,24 +25,24 @@ def reuse(kernel: Kernel) -> float:
     return extent(own) / max(*spans, *(axis.size for at in indices for axis in at.axes & own), 1)
 
 
-def rearrange(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel] | None:
+def rearrange(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel] | None:
     """Kernels that do the same work in a better shape, if there is one."""
     if kernel.by_key or kernel.rowwise or kernel.shortlist or reuse(kernel) <= 1:
         return None
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)
     most = MAX_STATES // len(state_dtypes(kernel))
-    if most > 1 and (axis := _axis_to_unroll(kernel, limits)):
+    if most > 1 and (axis := _axis_to_unroll(kernel, target)):
         return _unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
     return None
 
 
-def _axis_to_unroll(kernel: Kernel, limits: Limits) -> Axis | None:
+def _axis_to_unroll(kernel: Kernel, target: Target) -> Axis | None:
     """Many features are better as a side of a product, for which a loop is stored in slabs."""
     axis = _feature_axis(kernel)
     if axis and axis.size <= (MAX_THIN_SIDE if kernel.loops else MAX_FEATURES):
         return axis
-    if kernel.loops or find_product(kernel, limits):
+    if kernel.loops or find_product(kernel, target):
         return None
     return axis or _thin_axis(kernel)
 

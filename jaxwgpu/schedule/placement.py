@@ -36,8 +36,8 @@ from jaxwgpu.ir.tensors import (
     in_order,
     sources,
 )
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
+from jaxwgpu.schedule.target import Target
 
 # A GPU does about this many instructions in the time that it takes to read or write a byte...
 BYTE_COST = 10
@@ -157,9 +157,9 @@ class _Uses:
         return _size(item) <= max(results, default=0)
 
 
-def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
+def place(outputs: Sequence[Tensor], target: Target) -> Placement:
     order = in_order(outputs)
-    placer = _Placer(_Uses(order, outputs), limits)
+    placer = _Placer(_Uses(order, outputs), target)
     for item in order:
         if isinstance(item, Reduction):
             placer.add_reduction(item)
@@ -172,8 +172,8 @@ def place(outputs: Sequence[Tensor], limits: Limits) -> Placement:
 
 
 class _Placer:
-    def __init__(self, uses: _Uses, limits: Limits) -> None:
-        self._uses, self._limits, self._budget = uses, limits, limits.scratch_budget
+    def __init__(self, uses: _Uses, target: Target) -> None:
+        self._uses, self._target, self._budget = uses, target, target.scratch_budget
         self._recipes: dict[Item, _Recipe] = {}
         self._strands: set[Tensor] = set()
         self.stored: set[Item] = set()
@@ -237,7 +237,7 @@ class _Placer:
             recipe = replace(recipe, steps=_moved(item, recipe.steps))
         elif isinstance(item, Elementwise):
             for arg in sorted(item.args, key=lambda arg: -len(recipes[arg].steps)):
-                if recipes[arg].steps and not _fits(recipe, item, self._limits):
+                if recipes[arg].steps and not _fits(recipe, item, self._target):
                     self._store(arg)
                     recipe = self._from_sources(item)
             eldest = min(recipe.eldest, recipe.generation)
@@ -424,11 +424,11 @@ def _sliced(cut: Slice, recipe: _Recipe) -> _Recipe:
     )
 
 
-def _fits(recipe: _Recipe, tensor: Tensor, limits: Limits) -> bool:
+def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
     """Operands much smaller than `tensor` are cheap to pack, in one binding for each dtype."""
     bindings = {key if size * 8 > tensor.size else str(dtype) for key, size, dtype in recipe.arrays}
     return (
         len(recipe.steps) <= MAX_CHAINED
-        and len(bindings) < limits.bindings
+        and len(bindings) < target.bindings
         and recipe.generation - recipe.eldest <= MAX_REPEATS
     )

@@ -8,7 +8,7 @@ from jaxwgpu.ir.nodes import Buffer, Kernel, Rowwise, extent
 from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import fastest_axis, main_access
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.tuning import MAX_REDUCING_INSTRUCTIONS, choose_vector
 
 # A thread's elements. With more, a sort passes through workgroup memory less often.
@@ -17,12 +17,12 @@ MAX_HELD, SLOW_COMPILER_HELD = 16, 4
 HELD_WORDS = 32
 
 
-def _lanes(kernel: Kernel, limits: Limits) -> Spread:
+def _lanes(kernel: Kernel, target: Target) -> Spread:
     span = power_of_two(max(2, extent(kernel.columns)), 2**31)
     words = max(len(node.args) for node in kernel.rowwise)
     most = min(HELD_WORDS // words, MAX_REDUCING_INSTRUCTIONS // element_cost(kernel))
-    held = power_of_two(SLOW_COMPILER_HELD if limits.compiles_slowly else MAX_HELD, max(2, most))
-    lanes = power_of_two(span // held, limits.threads)
+    held = power_of_two(SLOW_COMPILER_HELD if target.compiles_slowly else MAX_HELD, max(2, most))
+    lanes = power_of_two(span // held, target.threads)
     return Spread(lanes, span // lanes)
 
 
@@ -36,15 +36,15 @@ def _row_bytes(kernel: Kernel, lanes: Spread) -> int:
     return total
 
 
-def holds_a_row(kernel: Kernel, limits: Limits) -> bool:
-    return _row_bytes(kernel, _lanes(kernel, limits)) <= limits.workgroup_bytes
+def holds_a_row(kernel: Kernel, target: Target) -> bool:
+    return _row_bytes(kernel, _lanes(kernel, target)) <= target.workgroup_bytes
 
 
-def choose_rowwise(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
-    lanes, fastest = _lanes(kernel, limits), fastest_axis(kernel, buffers)
+def choose_rowwise(kernel: Kernel, buffers: Sequence[Buffer], target: Target) -> Tiling:
+    lanes, fastest = _lanes(kernel, target), fastest_axis(kernel, buffers)
     moves = not main_access(kernel, buffers).at.axes.isdisjoint(kernel.columns)
     across = moves and fastest in kernel.rows
     vector = 1 if across else choose_vector(kernel, buffers, kernel.columns[-1], lanes.unroll)
-    fitting = limits.workgroup_bytes // _row_bytes(kernel, lanes)
-    seats = power_of_two(extent(kernel.rows), min(limits.threads // lanes.threads, fitting))
+    fitting = target.workgroup_bytes // _row_bytes(kernel, lanes)
+    seats = power_of_two(extent(kernel.rows), min(target.threads // lanes.threads, fitting))
     return Tiling(Spread(seats), Spread(lanes.threads, lanes.unroll // vector, vector), across)

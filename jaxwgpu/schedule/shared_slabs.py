@@ -19,10 +19,10 @@ from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import Graph, count_sweeps, free_axes, needed, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Loop, extent
 from jaxwgpu.ir.tiling import power_of_two
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.product import MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import Slab, in_slabs, slab_of
+from jaxwgpu.schedule.target import Target
 
 # Axes of one size might correspond in any order, and no more than this many orders are tried.
 MAX_ORDERS = 24
@@ -48,7 +48,7 @@ class _User:
 
 
 def share_a_slab(
-    run: Sequence[Kernel], buffers: Buffers, limits: Limits
+    run: Sequence[Kernel], buffers: Buffers, target: Target
 ) -> list[Kernel | Repeat] | None:
     """What should run in place of `run`, if several of its kernels have loops in common."""
     users = {k: user for k, kernel in enumerate(run) if (user := _as_user(kernel))}
@@ -57,7 +57,7 @@ def share_a_slab(
         if len(group) > 1:
             ready = [own for k, own in enumerate(run[: max(group)]) if k not in {*group, *waiting}]
             later = [own for k, own in enumerate(run) if k in waiting or k > max(group)]
-            return [*ready, *_together(list(group.values()), buffers, limits), *later]
+            return [*ready, *_together(list(group.values()), buffers, target), *later]
     return None
 
 
@@ -119,14 +119,14 @@ def _orders(own: Sequence[Axis], like: Sequence[Axis]) -> Iterator[tuple[Axis, .
     return (order for order in orders if len(set(order)) == len(own))
 
 
-def _together(users: Sequence[_User], buffers: Buffers, limits: Limits) -> list[Kernel | Repeat]:
+def _together(users: Sequence[_User], buffers: Buffers, target: Target) -> list[Kernel | Repeat]:
     """A slab that is too large is cut along one axis. Its parts then come here again."""
     graph, axes = Graph(), users[0].slab.axes
     wanted = [user.add_to(graph, axes) for user in users]
     dtypes = (dtype for user in users for dtype in user.slab.values.values())
     slab = Slab(axes, dict(zip(itertools.chain(*wanted), dtypes, strict=True)))
-    if slab.nbytes > limits.scratch_budget:
-        which, length = _choose_cut(users, limits.scratch_budget * extent(axes) // slab.nbytes)
+    if slab.nbytes > target.scratch_budget:
+        which, length = _choose_cut(users, target.scratch_budget * extent(axes) // slab.nbytes)
         return in_slabs([(user.kernel, user.slab.axes[which]) for user in users], length, buffers)
     places = buffers.new_fields(extent(axes), list(slab.values.values()))
     place_of = dict(zip(slab.values, places, strict=True))

@@ -12,8 +12,8 @@ from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent, roun
 from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import loop_iterations
 from jaxwgpu.schedule.layout import fastest_axis
-from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.staging import THREADS, choose_staging, count_tiles, wants_staging
+from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE, choose_vector
 
 # Threads that keep a large GPU busy, each with so many registers.
@@ -29,33 +29,33 @@ MAX_ELEMENTS = 2**16
 
 
 def choose_shortlist(
-    kernel: Kernel, buffers: Sequence[Buffer], limits: Limits
+    kernel: Kernel, buffers: Sequence[Buffer], target: Target
 ) -> tuple[Kernel, Tiling, Parts | None]:
     length, is_staged = extent(kernel.columns), inserts(kernel) and wants_staging(kernel)
-    sharing = 1 if limits.software else max(1, BUSY_THREADS // extent(kernel.rows))
-    most = SOFTWARE_ITERATIONS // 4 if limits.software else MAX_ELEMENTS
+    sharing = 1 if target.software else max(1, BUSY_THREADS // extent(kernel.rows))
+    most = SOFTWARE_ITERATIONS // 4 if target.software else MAX_ELEMENTS
     most = max(1, most // (1 + loop_iterations(kernel)))
     fewest = MIN_ELEMENTS if inserts(kernel) else MIN_LISTS
     each = min(most, max(fewest, ceil_div(length, sharing)))
     if is_staged:
-        kernel, tiling, _ = choose_staging(kernel, limits)
+        kernel, tiling, _ = choose_staging(kernel, target)
         tiling = replace(tiling, rows=Spread(tiling.rows.threads))
         run = round_up(each, tiling.columns.span)
         count = min(
             ceil_div(length, run), max(1, BUSY_THREADS // THREADS // count_tiles(kernel, tiling))
         )
         return kernel, tiling, Parts(Axis("part", count), run)
-    tiling = _in_lanes(kernel, ceil_div(length, each), buffers, limits)
+    tiling = _in_lanes(kernel, ceil_div(length, each), buffers, target)
     run = round_up(each * tiling.columns.threads, tiling.columns.span)
     return kernel, tiling, Parts(Axis("part", ceil_div(length, run)), run) if run < length else None
 
 
-def _in_lanes(kernel: Kernel, sharing: int, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
+def _in_lanes(kernel: Kernel, sharing: int, buffers: Sequence[Buffer], target: Target) -> Tiling:
     length, fastest = extent(kernel.columns), fastest_axis(kernel, buffers)
     across, dtypes = fastest in kernel.rows, state_dtypes(kernel)
-    room = limits.workgroup_bytes // (len(dtypes) * max(dtype.itemsize for dtype in dtypes))
-    threads = power_of_two(THREADS, min(limits.threads, room))
-    step = (SLOW_COMPILER_STEP if limits.compiles_slowly else STEP) if inserts(kernel) else 1
+    room = target.workgroup_bytes // (len(dtypes) * max(dtype.itemsize for dtype in dtypes))
+    threads = power_of_two(THREADS, min(target.threads, room))
+    step = (SLOW_COMPILER_STEP if target.compiles_slowly else STEP) if inserts(kernel) else 1
     step = power_of_two(length, step)
     vector = 1 if across else choose_vector(kernel, buffers, fastest, step)
     if across:

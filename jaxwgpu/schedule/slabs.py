@@ -19,10 +19,10 @@ from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import free_axes, needed, operands, prune, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Loop, Reduce, Store, ceil_div, extent
 from jaxwgpu.schedule.blocks import find_product
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.product import MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import accumulating, in_two_stages, storing_identities
+from jaxwgpu.schedule.target import Target
 
 # Columns are cut sooner than leave fewer rows than this, which would not fill a product's blocks.
 MIN_ROWS = 512
@@ -55,19 +55,19 @@ class Slab:
         return [self.producer(kernel, places), self.consumer(kernel, places)]
 
 
-def hoist(kernel: Kernel, buffers: Buffers, limits: Limits) -> list[Kernel | Repeat] | None:
+def hoist(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel | Repeat] | None:
     """What should run in the kernel's place, if any of its loops is better stored."""
-    slabs = _slabs(kernel, limits) if kernel.loops else []
+    slabs = _slabs(kernel, target) if kernel.loops else []
     if not slabs:
         return None
-    excess = sum(slab.nbytes for slab in slabs) / limits.scratch_budget
+    excess = sum(slab.nbytes for slab in slabs) / target.scratch_budget
     if excess > 1 and (cut := _choose_cut(kernel, slabs, excess)):
         axis, length = cut
         return in_slabs([(kernel, axis)], length, buffers)
     return [*slabs[0].stored_for(kernel, buffers)]
 
 
-def _slabs(kernel: Kernel, limits: Limits) -> list[Slab]:
+def _slabs(kernel: Kernel, target: Target) -> list[Slab]:
     """A loop is stored if it lies within another, is repeated along other axes, or would run as a
     product by itself but does not here."""
     free, own = free_axes(kernel), kernel.rows + kernel.columns
@@ -76,7 +76,7 @@ def _slabs(kernel: Kernel, limits: Limits) -> list[Slab]:
         if isinstance(node, Loop):
             groups.setdefault((free[position], node.axes), []).append(position)
     inner = {k for loop in kernel.loops for k in needed(kernel.nodes, loop.args)}
-    is_product, found = find_product(kernel, limits) is not None, []
+    is_product, found = find_product(kernel, target) is not None, []
     # The outermost come last. Whatever lies within one of those is its producer's to store.
     covered: set[int] = set()
     for (axes, _), loops in reversed(groups.items()):
@@ -86,7 +86,7 @@ def _slabs(kernel: Kernel, limits: Limits) -> list[Slab]:
         repeats = extent(axis for axis in own if axis not in axes)
         is_whole = not kernel.columns and len(groups) == 1 and repeats == 1
         producer = slab.producer(kernel, [(0, 0)] * len(slab.values))
-        gains = not (is_product or is_whole) and find_product(producer, limits) is not None
+        gains = not (is_product or is_whole) and find_product(producer, target) is not None
         if gains or repeats > MAX_THIN_SIDE or not inner.isdisjoint(loops):
             found.append(slab)
             covered.update(needed(kernel.nodes, loops))

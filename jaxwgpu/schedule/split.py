@@ -28,15 +28,15 @@ from jaxwgpu.ir.nodes import (
     Store,
     extent,
 )
-from jaxwgpu.schedule.limits import Limits
 from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.target import Target
 
 Stored = Mapping[int, Sequence[Load]]
 """For each reduction, by position, the loads that fetch its state's fields."""
 
 
 def split(
-    kernel: Kernel, parts: Parts, buffers: Buffers, limits: Limits, *, rows_fastest: bool
+    kernel: Kernel, parts: Parts, buffers: Buffers, target: Target, *, rows_fastest: bool
 ) -> tuple[Kernel, list[Kernel]]:
     """A kernel that reduces each of `parts` by itself, and the kernels that finish the work.
 
@@ -47,7 +47,7 @@ def split(
     if not left and kernel.shortlist and _stores_its_states(kernel):
         return replace(kernel, parts=parts), []
     layout = left + kernel.rows if rows_fastest else kernel.rows + left
-    has_room = len(kernel.buffers) + len(set(state_dtypes(kernel))) <= limits.bindings
+    has_room = len(kernel.buffers) + len(set(state_dtypes(kernel))) <= target.bindings
     early = early_stores(kernel) if has_room else ()
     late = replace(kernel, stores=tuple(store for store in kernel.stores if store not in early))
     first, rest = in_two_stages(late, left, layout, buffers)

@@ -8,8 +8,8 @@ from jaxwgpu.ir.graph import free_axes, needed, operands, sweeps
 from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Staging, Tiling, power_of_two
 from jaxwgpu.schedule.cost import loop_iterations, node_cost
-from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.pairs import reuse
+from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import BUSY_GROUPS, MAX_REDUCING_INSTRUCTIONS, WAVE
 
 # Small workgroups wait less at barriers, and several fit on a core even with many registers.
@@ -52,7 +52,7 @@ def staged_nodes(kernel: Kernel, row_axes: int) -> list[int]:
     return sorted(arg for arg in used if is_shared[arg] and free[arg] & set(kernel.columns))
 
 
-def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Parts]:
+def choose_staging(kernel: Kernel, target: Target) -> tuple[Kernel, Tiling, Parts]:
     """The kernel with the axes that a workgroup spreads over last, and how to run it."""
     spread = _spread_axes(kernel)
     kernel = replace(kernel, rows=(*(a for a in kernel.rows if a not in spread), *spread))
@@ -63,18 +63,18 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     held = {arg for p in per_column for arg in operands(kernel.nodes[p])} - set(per_column)
     registers = len(states) + sum(not isinstance(kernel.nodes[p], Const) for p in held)
 
-    threads = power_of_two(extent(spread), min(THREADS, limits.threads))
+    threads = power_of_two(extent(spread), min(THREADS, target.threads))
     most_rows, most_columns = (1, LOOPED_COLUMNS) if kernel.loops else (MAX_ROWS, MAX_COLUMNS)
     most_rows = min(most_rows, ROW_REGISTERS // registers)
-    if not limits.software:
+    if not target.software:
         most_rows = min(most_rows, extent(kernel.rows + kernel.columns) // (threads * IDLE_TILES))
     rows = power_of_two(extent(spread) // threads, most_rows)
     # Shared values are packed in vectors of four, of up to two words each.
     staged = [kernel.nodes[p] for p in staged_nodes(kernel, len(spread))]
     dtypes = [node.dtype for node in staged if not isinstance(node, Reduce | Loop)]
     column_bytes = sum(max(dtype.itemsize, WORD_BYTES) for dtype in dtypes) + 32 * len(set(dtypes))
-    tile = power_of_two(threads, limits.workgroup_bytes // max(1, column_bytes))
-    statements = SLOW_COMPILER_STATEMENTS if limits.compiles_slowly else STEP_STATEMENTS
+    tile = power_of_two(threads, target.workgroup_bytes // max(1, column_bytes))
+    statements = SLOW_COMPILER_STATEMENTS if target.compiles_slowly else STEP_STATEMENTS
     most = min(most_columns, tile, statements // (rows * max(1, len(per_column))))
     most = min(
         most,
@@ -84,7 +84,7 @@ def choose_staging(kernel: Kernel, limits: Limits) -> tuple[Kernel, Tiling, Part
     columns = power_of_two(extent(kernel.columns), most)
     staging = Staging(len(spread), tile)
     tiling = Tiling(Spread(threads, rows), Spread(1, columns), True, staging)
-    return kernel, tiling, _parts(kernel, tiling, sum(dtype.itemsize for dtype in states), limits)
+    return kernel, tiling, _parts(kernel, tiling, sum(dtype.itemsize for dtype in states), target)
 
 
 def count_tiles(kernel: Kernel, tiling: Tiling) -> int:
@@ -107,13 +107,13 @@ def _spread_axes(kernel: Kernel) -> Sequence[Axis]:
     return best if extent(best) >= WAVE else kernel.rows
 
 
-def _parts(kernel: Kernel, tiling: Tiling, state_bytes: int, limits: Limits) -> Parts:
+def _parts(kernel: Kernel, tiling: Tiling, state_bytes: int, target: Target) -> Parts:
     tiles, step = count_tiles(kernel, tiling), tiling.columns.span
-    busy = 1 if limits.software else BUSY_GROUPS
+    busy = 1 if target.software else BUSY_GROUPS
     most = min(MAX_RUN_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
     fewest = 1 if kernel.loops or not tiling.staging else tiling.staging.columns // step
     steps = ceil_div(extent(kernel.columns), step) * tiles // busy
     length = power_of_two(max(steps, fewest), most) * step
-    room = min(PARTS_BYTES, limits.binding_bytes // 2) // (extent(kernel.rows) * state_bytes)
+    room = min(PARTS_BYTES, target.binding_bytes // 2) // (extent(kernel.rows) * state_bytes)
     count = min(ceil_div(extent(kernel.columns), length), max(MIN_PARTS, busy // tiles), room)
     return Parts(Axis("part", max(1, count)), length)

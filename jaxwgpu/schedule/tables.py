@@ -11,10 +11,10 @@ from jaxwgpu.ir.nodes import Field, Kernel, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Table, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost, loop_iterations
 from jaxwgpu.schedule.layout import fastest_axis
-from jaxwgpu.schedule.limits import MAX_POSITIONS, SOFTWARE_ITERATIONS, Limits
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import in_slabs
 from jaxwgpu.schedule.split import in_two_stages
+from jaxwgpu.schedule.target import MAX_POSITIONS, SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE, choose_vector
 
 # A thread's elements in one step, within this many instructions. Its atomics follow their loads.
@@ -53,20 +53,20 @@ def storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kerne
     return in_two_stages(kernel, (), kernel.results, buffers)
 
 
-def choose_table(kernel: Kernel, buffers: Buffers, limits: Limits) -> Tiling:
+def choose_table(kernel: Kernel, buffers: Buffers, target: Target) -> Tiling:
     assert kernel.by_key
     keys, words = kernel.by_key.axis.size, len(kernel.stores)
     rows, columns = extent(kernel.rows), extent(kernel.columns)
-    room = limits.workgroup_bytes // WORD_BYTES
+    room = target.workgroup_bytes // WORD_BYTES
     elements = power_of_two(MAX_ELEMENTS, STEP_INSTRUCTIONS // element_cost(kernel))
-    elements = min(elements, 4) if limits.compiles_slowly else elements
+    elements = min(elements, 4) if target.compiles_slowly else elements
     fastest = fastest_axis(kernel, buffers)
     across = fastest in kernel.rows
     vector = 1 if across else choose_vector(kernel, buffers, fastest, elements)
 
     steps = ceil_div(columns, elements)
-    seats = max(WAVE * across, limits.threads // power_of_two(steps, limits.threads))
-    seats = min(limits.threads, rows if rows < SECTOR_ROWS else power_of_two(rows, seats), seats)
+    seats = max(WAVE * across, target.threads // power_of_two(steps, target.threads))
+    seats = min(target.threads, rows if rows < SECTOR_ROWS else power_of_two(rows, seats), seats)
     roomy = min(room, ROOMY_BYTES // WORD_BYTES) // (keys * words)
     fitting = roomy if roomy >= SECTOR_ROWS else room // (keys * words)
     if is_hashed := fitting < min(seats, SECTOR_ROWS):
@@ -77,10 +77,10 @@ def choose_table(kernel: Kernel, buffers: Buffers, limits: Limits) -> Tiling:
     else:
         seats = seats if seats <= fitting else power_of_two(seats, fitting)
         slots = min(power_of_two(keys, 2 * keys), room // (seats * words))
-    lanes = Spread(power_of_two(steps, limits.threads // seats), elements // vector, vector)
+    lanes = Spread(power_of_two(steps, target.threads // seats), elements // vector, vector)
 
     run = min(COLUMNS_PER_SLOT * max(slots, lanes.threads), columns)
-    if not limits.software:
+    if not target.software:
         run = min(run, max(4 * slots, columns * ceil_div(rows, seats) // MIN_GROUPS))
     longest = min(MAX_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
     run = lanes.span * power_of_two(run // lanes.span, longest)

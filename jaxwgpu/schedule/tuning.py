@@ -19,7 +19,7 @@ from jaxwgpu.schedule.layout import (
     moves_flat,
     moves_in_vectors,
 )
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 
 # What a thread loads before it uses any. Less leaves memory idle while requests travel.
 BYTES_IN_FLIGHT = 64
@@ -59,7 +59,7 @@ MAX_REDUCING_INSTRUCTIONS = 8192
 STEPS_WORTH_SPLITTING = 4
 
 
-def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> Tiling:
+def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], target: Target) -> Tiling:
     if not kernel.rows + kernel.columns:
         return Tiling(Spread(), Spread(), rows_fastest=True)
     main, fastest = main_access(kernel, buffers), fastest_axis(kernel, buffers)
@@ -74,7 +74,7 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], limits: Limits) -> 
     elements = min(elements, LOADS_IN_FLIGHT) if is_flat else elements
     loads = min(elements // vector, LOADS_IN_FLIGHT, _most_copies(kernel) // vector)
     loads = power_of_two(loads, loads)
-    threads = _threads(kernel, limits)
+    threads = _threads(kernel, target)
     if not kernel.columns:
         return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True, is_flat=is_flat)
     if across:
@@ -156,12 +156,12 @@ def choose_vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: i
     return next((w for w in widths if w > 1 and moves_in_vectors(main.at, axis, w)), 1)
 
 
-def _threads(kernel: Kernel, limits: Limits) -> int:
+def _threads(kernel: Kernel, target: Target) -> int:
     """The size of a workgroup. Each thread needs room for its states in workgroup memory."""
     dtypes = state_dtypes(kernel)
     field_bytes = max([WORD_BYTES, *(dtype.itemsize for dtype in dtypes)])
-    room = limits.workgroup_bytes // max(1, len(dtypes) * field_bytes)
-    return power_of_two(limits.threads, min(limits.threads, room))
+    room = target.workgroup_bytes // max(1, len(dtypes) * field_bytes)
+    return power_of_two(target.threads, min(target.threads, room))
 
 
 def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
@@ -202,17 +202,17 @@ def _across_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tilin
     return Tiling(rows, Spread(lanes, unroll), rows_fastest=True)
 
 
-def choose_parts(kernel: Kernel, tiling: Tiling, limits: Limits) -> Parts | None:
+def choose_parts(kernel: Kernel, tiling: Tiling, target: Target) -> Parts | None:
     """How many columns each workgroup should take, if not all of them."""
     steps = ceil_div(extent(kernel.columns), tiling.columns.span)
     groups = ceil_div(extent(kernel.rows), tiling.rows.span)
-    idle, busy = (0, 1) if limits.software else (IDLE_GROUPS, BUSY_GROUPS)
+    idle, busy = (0, 1) if target.software else (IDLE_GROUPS, BUSY_GROUPS)
     # Splitting a kernel of several sweeps makes each read memory anew, so it must gain more.
     is_idle = groups * count_sweeps(kernel) < idle and steps > STEPS_WORTH_SPLITTING
     if steps <= MAX_STEPS and not is_idle:
         return None
     # What a single step computes is still in registers when it is stored, but each leaves a state.
     are_states_few = tiling.columns.span >= WAVE * len(state_dtypes(kernel))
-    most = 1 if early_stores(kernel) and are_states_few and not limits.software else MAX_STEPS
+    most = 1 if early_stores(kernel) and are_states_few and not target.software else MAX_STEPS
     length = power_of_two(steps * groups // busy, most) * tiling.columns.span
     return Parts(Axis("part", ceil_div(extent(kernel.columns), length)), length)

@@ -1,7 +1,8 @@
 """What `explain` advises. A test follows each piece, and sees that it helps."""
 
 from jaxwgpu.frontend.offload.choice import ALWAYS, NAMED, NO_FALLBACK
-from jaxwgpu.frontend.offload.machine import Speeds, bus_seconds
+from jaxwgpu.frontend.offload.machine import bus_seconds
+from jaxwgpu.schedule.target import Speeds
 from jaxwgpu.tools.display.text import format_seconds
 from jaxwgpu.tools.explanation import Region, Verdict
 

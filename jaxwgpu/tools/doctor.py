@@ -87,7 +87,7 @@ def _examine(wanted: str | None, report: Report) -> None:
     report["chosen"].update(
         compiler=compiler,
         features=sorted(device.features),
-        limits=dataclasses.asdict(device.limits),
+        limits=dataclasses.asdict(device.target),
     )
     if compiler:
         print(f"Shader compiler: {compiler}")

@@ -38,7 +38,7 @@ from jaxwgpu.frontend.lowering import (
     to_computation,
 )
 from jaxwgpu.frontend.offload.choice import NAMED, Choice
-from jaxwgpu.frontend.offload.machine import Machine, gpu_seconds
+from jaxwgpu.frontend.offload.machine import Host, gpu_seconds
 from jaxwgpu.frontend.offload.xla import (
     every_stored,
     nbytes_of,
@@ -321,10 +321,9 @@ class Walker:
         chosen = planner.choose(held := resident.union(lent))
         region.bytes_uploaded, region.bytes_downloaded = chosen.traffic(held)
         for plan, count in [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans:
-            region.runs.append(Run(plan, emit_kernels(plan, device.limits), count))
+            region.runs.append(Run(plan, emit_kernels(plan, device.target), count))
 
-        machine = Machine.with_adapter(device.adapter.kind)
-        speeds, in_xla = machine.speeds, xla_seconds(body, machine.cores)
+        speeds, in_xla = device.target.speeds, xla_seconds(body, Host.current().cores)
         on_gpu = gpu_seconds(chosen, speeds) + region.bytes_uploaded / speeds.upload
         region.verdict = verdict = region.verdict or Verdict(NAMED, in_xla, on_gpu)
         arguments = self._positions(eqn, _Kind.ARGUMENT).intersection(inputs)

@@ -12,8 +12,8 @@ from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.blocks import count_groups
 from jaxwgpu.schedule.cost import ATOMIC_COST, element_cost
 from jaxwgpu.schedule.layout import main_access
-from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.staging import count_tiles
+from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from jaxwgpu.wgsl.bindings import bind
 from jaxwgpu.wgsl.groups import groups_source
 from jaxwgpu.wgsl.product import product_source
@@ -39,16 +39,16 @@ class Shader:
     """Whether a last binding gives it the counters of the loops around it."""
 
 
-def emit_steps(plan: Plan, limits: Limits) -> Steps:
+def emit_steps(plan: Plan, target: Target) -> Steps:
     """The plan's tree, with shaders for leaves."""
-    shaders = iter(emit_kernels(plan, limits))
+    shaders = iter(emit_kernels(plan, target))
     return map_runs(plan.steps, lambda run: [shader for _ in run for shader in next(shaders)])
 
 
-def emit_kernels(plan: Plan, limits: Limits) -> list[list[Shader]]:
+def emit_kernels(plan: Plan, target: Target) -> list[list[Shader]]:
     """For each of the plan's dispatches, its shaders."""
     found = (pair for pair in nested(plan.steps) if isinstance(pair[0], Dispatch))
-    return [_emit(dispatch, counters, plan.buffers, limits) for dispatch, counters in found]
+    return [_emit(dispatch, counters, plan.buffers, target) for dispatch, counters in found]
 
 
 def workgroups(dispatch: Dispatch) -> tuple[Kernel, int, int]:
@@ -71,7 +71,7 @@ def workgroups(dispatch: Dispatch) -> tuple[Kernel, int, int]:
 
 
 def _emit(
-    dispatch: Dispatch, counters: Sequence[Axis], buffers: Sequence[Buffer], limits: Limits
+    dispatch: Dispatch, counters: Sequence[Axis], buffers: Sequence[Buffer], target: Target
 ) -> list[Shader]:
     """They share one source, and each fits a submit."""
     kernel, tiling = dispatch.kernel, dispatch.tiling
@@ -80,7 +80,7 @@ def _emit(
     source = skeleton(kernel, tiling, buffers, sizes)
     kernel, tiles, work = workgroups(dispatch)
     # Two runs that merge into one part must not meet in a dispatch.
-    most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), limits.submit_work // work)
+    most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), target.submit_work // work)
     groups = tiles * kernel.runs
     if groups > MAX_POSITIONS:
         raise TooLargeError(
@@ -93,7 +93,7 @@ def _emit(
 
     def shader(first: int) -> Shader:
         count = min(step, groups - first)
-        grid = grid_for(count, limits)
+        grid = grid_for(count, target)
         sizes.update(grid_width=grid[0], first_group=first, end_group=first + count)
         return Shader(source, sizes.pack(), grid, bound, is_written, work * count, sizes.is_counted)
 
@@ -150,7 +150,7 @@ def _geometry(kernel: Kernel, tiling: Tiling, counters: Sequence[Axis]) -> Sizes
     return sizes
 
 
-def grid_for(groups: int, limits: Limits) -> tuple[int, int]:
+def grid_for(groups: int, target: Target) -> tuple[int, int]:
     """A rectangle with a cell for each workgroup, and few to spare."""
-    height = ceil_div(groups, limits.grid_side)
+    height = ceil_div(groups, target.grid_side)
     return ceil_div(groups, height), height

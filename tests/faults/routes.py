@@ -48,7 +48,7 @@ def small_chunks():
             yield
     finally:  # Routes change these.
         held = connection()
-        held._features, held.limits = device().features, device().limits
+        held._features, held.target = device().features, device().target
 
 
 def routes():
@@ -57,14 +57,14 @@ def routes():
 
     def route(shape, *, keeps=False, is_staged=False, memory_limit=None, submit_work=2**29):
         with mock.patch.object(
-            device(), "limits", replace(device().limits, submit_work=submit_work)
+            device(), "target", replace(device().target, submit_work=submit_work)
         ):
             call = direct(lambda x: x + jnp.max(x, 1, keepdims=True), new(shape), memory_limit)
         features = device().features - ({buffers.UNIFIED_FEATURE} if is_staged else set())
 
         def check():
             held, x = connection(), new(shape)
-            held._features, held.limits = features, replace(held.limits, submit_work=submit_work)
+            held._features, held.target = features, replace(held.target, submit_work=submit_work)
             own = device().keep(x.nbytes, x.copy) if keeps else x
             assert (call(own) == x + x.max(1, keepdims=True)).all()
 

@@ -13,7 +13,7 @@ from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import STORAGE
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, argument
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.oracle import widest
 from tests.support import (
     INF,
@@ -44,7 +44,7 @@ def x64():
 
 def cast_on_device(x, dtypes):
     results = tuple((cast(argument(0, x.shape, x.dtype), dtype), dtype) for dtype in dtypes)
-    plan = schedule(Computation((Buffer(x.size, x.dtype),), results), Limits())
+    plan = schedule(Computation((Buffer(x.size, x.dtype),), results), Target())
     return run_on_device(plan, [x])
 
 

@@ -137,7 +137,7 @@ def test_more_operands_than_bindings(monkeypatch):
         for actual, x in zip(sums, arrays, strict=True):
             assert_equal(actual, x.sum(1, x.dtype) + 1)
 
-    monkeypatch.setattr(device(), "limits", replace(device().limits, bindings=3))
+    monkeypatch.setattr(device(), "target", replace(device().target, bindings=3))
     total("int32", "int8", "int8", "int32")
     with pytest.raises(jw.Error, match=r"needs \d arrays in one kernel, .* binds 3"):
         total("int32", "int8", "uint32")

@@ -9,7 +9,7 @@ from jax import lax
 
 import jaxwgpu as jw
 from jaxwgpu.ir.nodes import extent
-from jaxwgpu.schedule.limits import MAX_POSITIONS
+from jaxwgpu.schedule.target import MAX_POSITIONS
 from tests.support import assert_same_trees, counted, noise, record_plans
 
 WITH_KERNELS = ["gather", "scatter", "dynamic_", "scan", "cond", "sort", "top_k", "cum", "window"]

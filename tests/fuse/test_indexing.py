@@ -12,7 +12,7 @@ from jax import lax
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.rules import scatters
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.fuse.checks import check, in_a_region, with_gradient
 from tests.fuse.problems import squared_distances as distances
 from tests.support import interpret_plans, labels, noise, record_plans, require
@@ -72,7 +72,7 @@ def random_expression(seed):
 @pytest.mark.parametrize("seed", range(EXPRESSIONS))
 def test_random_expressions_in_the_interpreter(monkeypatch, seed):
     monkeypatch.setattr(scatters, "MAX_ASKED", [1, 32][seed % 2])
-    ran = interpret_plans(monkeypatch, Limits(threads=[4, 256][seed % 3 > 0]))
+    ran = interpret_plans(monkeypatch, Target(threads=[4, 256][seed % 3 > 0]))
     function, arguments = random_expression(seed)
     check(with_gradient(in_a_region(function)), *arguments)
     assert len(ran) == 1
@@ -168,7 +168,7 @@ OVER_PAIRS = [contrastive, chosen_partner, nearest_other, by_species, radial_dis
 @pytest.mark.parametrize("function", OVER_PAIRS)
 def test_indexing_all_pairs_takes_linear_memory(monkeypatch, function, features):
     both = jax.value_and_grad(function, (0, 1))
-    interpret_plans(monkeypatch, Limits(scratch_bytes=2**12))
+    interpret_plans(monkeypatch, Target(scratch_bytes=2**12))
     check(both, *(noise((45, features), seed=seed) / features**0.5 for seed in range(2)))
 
     plans, points = record_plans(monkeypatch), jax.ShapeDtypeStruct((2**17, features), "float32")

@@ -9,7 +9,7 @@ from jax.scipy.sparse.linalg import bicgstab, cg
 import jaxwgpu as jw
 from jaxwgpu.frontend.regions import steps
 from jaxwgpu.ir.flow import Repeat, flows
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.fuse.problems import squared_distances
 from tests.support import (
     assert_equal,
@@ -246,7 +246,7 @@ def test_gradients_of_loops_over_pairs_take_linear_memory(monkeypatch, function,
 
         return wrap(jax.grad(loss, (0, 1))) if is_inside else jax.jit(jax.grad(wrap(loss), (0, 1)))
 
-    interpret_plans(monkeypatch, Limits(scratch_bytes=2**12))
+    interpret_plans(monkeypatch, Target(scratch_bytes=2**12))
     x, y = noise((120, 2)), noise((110, 2), seed=1)
     assert_same_trees(transformed(jw.fuse)(x, y), transformed(jax.jit)(x, y), 1e-4)
 

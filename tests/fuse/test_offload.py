@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.offload.machine import Machine
 from jaxwgpu.frontend.regions import wide
 from jaxwgpu.tools.bench.programs import PROGRAMS, distances
 from tests.fuse.checks import with_gradient
@@ -14,6 +13,7 @@ from tests.fuse.generator import random_program
 from tests.support import (
     DESKTOP,
     LAPTOP,
+    Machine,
     assert_equal,
     assert_same_trees,
     counted,

@@ -12,7 +12,7 @@ from jax import lax
 import jaxwgpu as jw
 from jaxwgpu.ir import orders
 from jaxwgpu.ir.nodes import Sort
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.fuse.checks import assert_linear, check, left_in_xla, with_gradient
 from tests.fuse.problems import squared_distances as distances
 from tests.support import (
@@ -186,7 +186,7 @@ def test_the_nearest_take_linear_memory(monkeypatch, name):
     ],
 )
 def test_a_median_stores_no_sorted_array(monkeypatch, function, shape, sorts):
-    plans = record_plans(monkeypatch, Limits(binding_bytes=2**31))
+    plans = record_plans(monkeypatch, Target(binding_bytes=2**31))
     monkeypatch.setattr("jaxwgpu.frontend.lowering.large_table", lambda *_: None)
     jw.fuse(function).lower(jax.ShapeDtypeStruct(shape, "float32"))
     (plan,) = plans

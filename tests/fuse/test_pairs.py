@@ -9,7 +9,7 @@ from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.schedule import blocks
 from jaxwgpu.schedule.cost import loop_iterations
-from jaxwgpu.schedule.limits import SOFTWARE_ITERATIONS, Limits
+from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from tests.fuse.checks import assert_linear
 from tests.fuse.problems import PAIRS, gaussian, log_density, sinkhorn
 from tests.support import emit_plan, record_plans
@@ -60,12 +60,12 @@ def test_xla_keeps_no_large_temporaries(monkeypatch):
 @pytest.mark.parametrize("software", [False, True])
 @pytest.mark.parametrize(("count", "features"), [(10**6, 3), (10**5, 200), (20_000, 1500)])
 def test_submits_and_loops_are_short(monkeypatch, software, count, features):
-    limits = Limits(software=software)
-    plans = record_plans(monkeypatch, limits)
+    target = Target(software=software)
+    plans = record_plans(monkeypatch, target)
     jw.fuse(log_density).lower(points(count, features), points(count, features))
     (plan,) = plans
-    works = [shader.work for shader in emit_plan(plan, limits)]
-    assert max(works) <= limits.submit_work < count**2 * features <= sum(works)
+    works = [shader.work for shader in emit_plan(plan, target)]
+    assert max(works) <= target.submit_work < count**2 * features <= sum(works)
     for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
         steps = ceil_div(kernel.run_length, tiling.columns.span)
         assert steps * (1 + loop_iterations(kernel)) < SOFTWARE_ITERATIONS // 2
@@ -77,7 +77,7 @@ def powers(x, y):
 
 def test_loops_that_a_software_adapter_would_cut_short(monkeypatch):
     x = points(20_000, 16_000)
-    plans = record_plans(monkeypatch, Limits(software=True))
+    plans = record_plans(monkeypatch, Target(software=True))
     monkeypatch.setattr(blocks, "MAX_REGISTERS", 0)  # So that none is a product.
     jw.fuse(lambda x, y: [d.min(1) for d in powers(x, y)]).lower(x, x)
     assert 0 < max(map(loop_iterations, plans[0].kernels)) < SOFTWARE_ITERATIONS

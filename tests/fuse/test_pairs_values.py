@@ -53,8 +53,8 @@ def test_values_and_gradients(ran, name):
 
 @pytest.mark.parametrize("software", [False, True])
 def test_many_submits_and_runs_that_wrap_round_their_parts(monkeypatch, plans, software):
-    limits = replace(device().limits, submit_work=2**20, grid_side=2, software=software)
-    monkeypatch.setattr(device(), "limits", limits)
+    target = replace(device().target, submit_work=2**20, grid_side=2, software=software)
+    monkeypatch.setattr(device(), "target", target)
     for name, value in {"MIN_PARTS": 3, "BUSY_GROUPS": 1, "MAX_RUN_STEPS": 8}.items():
         monkeypatch.setattr(staging, name, value)
     x, y = noise((1031, 3)), noise((1301, 3), seed=1)

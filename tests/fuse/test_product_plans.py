@@ -8,12 +8,12 @@ import jaxwgpu as jw
 from jaxwgpu.ir.flow import Repeat, nested
 from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import extent
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.tools.bench.programs import expanded_distances
 from tests.fuse.problems import log_density, squared_distances
 from tests.support import emit_plan, record_plans
 
-CARD = Limits(binding_bytes=2**31, workgroup_bytes=2**15, registers=128, scratch_bytes=2**28)
+CARD = Target(binding_bytes=2**31, workgroup_bytes=2**15, registers=128, scratch_bytes=2**28)
 
 
 @pytest.fixture
@@ -143,8 +143,8 @@ def test_a_product_takes_in_what_is_before_and_after_it(plan_of):
 def test_each_submit_of_a_huge_product_is_short(monkeypatch):
     plans, x = record_plans(monkeypatch), jax.ShapeDtypeStruct((5000, 5000), "float32")
     jw.fuse(jnp.matmul).lower(x, x)
-    works = [shader.work for shader in emit_plan(plans[0], Limits())]
-    assert max(works) <= Limits.submit_work < 5000**3 <= sum(works)
+    works = [shader.work for shader in emit_plan(plans[0], Target())]
+    assert max(works) <= Target.submit_work < 5000**3 <= sum(works)
 
 
 def test_a_loss_over_pairs_shares_its_pass_with_its_gradient(monkeypatch):

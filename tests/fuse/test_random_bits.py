@@ -7,7 +7,7 @@ import pytest
 from jax import lax, random
 
 import jaxwgpu as jw
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.tools.bench.programs import PROGRAMS
 from tests.fuse.checks import check, in_a_region, left_in_xla, with_gradient
 from tests.support import assert_equal, assert_same_trees, counted, noise, record_plans
@@ -114,7 +114,7 @@ def test_other_generators_stay_in_xla(ran):
 @pytest.mark.once
 @pytest.mark.parametrize("name", ["bootstrap", "monte_carlo"])
 def test_samples_are_never_stored(monkeypatch, name):
-    plans, (function, arguments) = record_plans(monkeypatch, Limits()), PROGRAMS[name](True)
+    plans, (function, arguments) = record_plans(monkeypatch, Target()), PROGRAMS[name](True)
     jw.fuse(function).lower(*arguments)
     (plan,) = plans
     assert plan.nbytes < 2**25

@@ -15,7 +15,7 @@ import jaxwgpu as jw
 from jaxwgpu.frontend.regions import partition
 from jaxwgpu.frontend.rules import scatters
 from jaxwgpu.schedule import merge, placement, product, slabs, staging, transposes
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.fuse.generator import random_program
 from tests.oracle import widest
 from tests.support import assert_close, counted, interpret_plans, noise
@@ -85,14 +85,14 @@ def check(monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_in_the_interpreter(monkeypatch, seed):
     rng = random.Random(seed)
-    limits = Limits(
+    target = Target(
         bindings=rng.choice([8, 8, 16]),
         threads=rng.choice([1, 4, 32, 256]),
         workgroup_bytes=rng.choice([2**10, 2**14]),
         software=rng.random() < 0.5,
         scratch_bytes=rng.choice([2**11, 2**14, 2**25]),
     )
-    ran = interpret_plans(monkeypatch, limits)
+    ran = interpret_plans(monkeypatch, target)
     check(monkeypatch, seed)
     assert ran
 

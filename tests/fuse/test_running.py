@@ -12,7 +12,7 @@ from jax import lax
 import jaxwgpu as jw
 from jaxwgpu.ir import prefixes, windows
 from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.fuse.checks import check, with_gradient
 from tests.support import INF, NAN, assert_close, assert_equal, f32, labels, noise, record_plans
 
@@ -133,7 +133,7 @@ def test_a_long_window_forgets_what_has_left_it():
 @pytest.mark.parametrize("size", [100, 100_000])
 @pytest.mark.parametrize(("op", "start"), [(lax.add, 0.0), (lax.max, -INF)])
 def test_a_long_window_does_not_cost_its_length(monkeypatch, op, start, size):
-    plans, length = record_plans(monkeypatch, Limits(binding_bytes=2**31)), 10**7
+    plans, length = record_plans(monkeypatch, Target(binding_bytes=2**31)), 10**7
     jw.fuse(with_gradient(moving(op, start, size))).lower(jax.ShapeDtypeStruct((length,), "f4"))
     (plan,) = plans
     elements = (np.prod([axis.size for axis in k.rows + k.columns]) for k in plan.kernels)

@@ -8,7 +8,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.schedule import shared_slabs
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.support import assert_same_trees, device, interpret_plans, noise
 
 
@@ -54,10 +54,10 @@ def check(monkeypatch, name):
 @pytest.mark.parametrize("budget", [2**13, 2**15])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_in_ragged_slabs(monkeypatch, name, budget):
-    interpret_plans(monkeypatch, Limits(scratch_bytes=budget))
+    interpret_plans(monkeypatch, Target(scratch_bytes=budget))
     check(monkeypatch, name)
 
 
 def test_on_the_device(monkeypatch):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, scratch_bytes=2**15))
+    monkeypatch.setattr(device(), "target", replace(device().target, scratch_bytes=2**15))
     check(monkeypatch, "layer")

@@ -10,14 +10,14 @@ from jaxwgpu.ir.dtypes import from_bits
 from jaxwgpu.ir.interpret import interpret, merge_states
 from jaxwgpu.ir.tensors import argument
 from jaxwgpu.schedule.cut import cut
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.support import assert_close, computation_of, f32, in_float64, noise
 
 EVERY_REDUCER = [getattr(reducers, name) for name in reducers.__all__]
 
 
 def evaluate(function, *arrays):
-    program = cut(computation_of(function, *arrays), Limits())
+    program = cut(computation_of(function, *arrays), Target())
     return interpret(program, [arrays[k] for k in program.inputs])
 
 

@@ -37,7 +37,7 @@ def posing_as(monkeypatch, platform, kind, api):
     monkeypatch.setattr(devices, "sys", SimpleNamespace(platform=platform))
     posing = copy.copy(device())
     posing.adapter, posing.residents = replace(posing.adapter, kind=kind, api=api), Residents()
-    posing.limits = replace(posing.limits, binding_bytes=2 * GIB)
+    posing.target = replace(posing.target, binding_bytes=2 * GIB)
     posing._can_allocate = lambda _: True
     return posing
 

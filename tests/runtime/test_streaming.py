@@ -18,7 +18,7 @@ from tests.support import assert_close, assert_equal, counted, device, in_float6
 
 @pytest.fixture
 def small_bindings(monkeypatch):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, binding_bytes=40_000))
+    monkeypatch.setattr(device(), "target", replace(device().target, binding_bytes=40_000))
     monkeypatch.setattr(transfer, "SMALL_BYTES", 4096)
     yield
     jax.clear_caches()
@@ -130,7 +130,7 @@ def test_a_failure_in_mid_stream_leaves_the_device_usable(monkeypatch):
 
 
 def test_many_states_share_a_binding_and_merge_in_rounds(monkeypatch):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, bindings=8))
+    monkeypatch.setattr(device(), "target", replace(device().target, bindings=8))
     x = noise((1024, 128))
     with jw.options(memory_limit="128KiB"):
         stats = jw.fuse(lambda x: (jw.describe(x, 0, where=x > -1), jw.var(x * x, 0)))(x)
@@ -161,7 +161,7 @@ def test_an_index_that_may_not_fit_is_refused():
 
 
 def test_a_put_array_streams_in_larger_pieces_than_one_on_the_host(monkeypatch):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, binding_bytes=2**18))
+    monkeypatch.setattr(device(), "target", replace(device().target, binding_bytes=2**18))
     monkeypatch.setattr(planner, "chunk_bytes", lambda _: 2**14)
     x = noise((1000, 259))
     with jw.options(memory_limit="64MiB"):

@@ -16,8 +16,8 @@ from jaxwgpu.ir.tensors import Iota, select
 from jaxwgpu.runtime.host import Strided, as_bytes
 from jaxwgpu.runtime.stream import host_part
 from jaxwgpu.schedule import chunk as chunking
-from jaxwgpu.schedule.limits import MAX_POSITIONS, Limits
 from jaxwgpu.schedule.scheduler import form_kernels
+from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from tests import programs
 from tests.support import assert_close, assert_equal, computation_of, noise
 
@@ -40,10 +40,10 @@ def interpret_stream(stream, arrays):
 
 def assert_agrees(function, shape, dims, piece_bytes, enough_columns):
     x = 1 + noise(shape) / 8
-    program = form_kernels(computation_of(lambda x: function(x, dims), x), Limits())
+    program = form_kernels(computation_of(lambda x: function(x, dims), x), Target())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(chunking, "ENOUGH_COLUMNS", enough_columns)
-        stream = chunking.chunk(program, Limits(software=True), piece_bytes)
+        stream = chunking.chunk(program, Target(software=True), piece_bytes)
     assert all(plan.nbytes <= piece_bytes for plan, _ in stream.plans)
     for one in stream.steps:
         assert dict(one.counts) == Counter(piece for boxes in one.rounds() for piece, _ in boxes)
@@ -113,7 +113,7 @@ def test_pieces_of_an_array_past_32_bits_fit_and_cover_it(shape):
         ]
 
     x = np.broadcast_to(np.float32(0), shape)
-    stream = chunking.chunk(form_kernels(computation_of(function, x), Limits()), Limits(), 2**26)
+    stream = chunking.chunk(form_kernels(computation_of(function, x), Target()), Target(), 2**26)
     for plan, _ in stream.plans:
         assert plan.nbytes <= 2**26
         assert all(at.bounds[1] < MAX_POSITIONS for k in plan.kernels for at in k.positions)
@@ -122,7 +122,7 @@ def test_pieces_of_an_array_past_32_bits_fit_and_cover_it(shape):
 
 def test_states_on_the_host_do_not_grow_with_the_number_of_chunks():
     x = np.broadcast_to(np.float32(0), (3_000_000,))
-    program = form_kernels(computation_of(lambda x: all_pairs(x, None), x), Limits())
-    stream = chunking.chunk(program, Limits(), 2**20)
+    program = form_kernels(computation_of(lambda x: all_pairs(x, None), x), Target())
+    stream = chunking.chunk(program, Target(), 2**20)
     assert len(list(stream.steps[0].rounds())) > 4
     assert sum(buffer.nbytes for buffer in stream.buffers) < 2 * x.nbytes

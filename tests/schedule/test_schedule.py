@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.schedule.cut import cut
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.tuning import MAX_STEPS
 from tests import programs
 from tests.support import assert_close, computation_of, noise, schedule
@@ -29,9 +29,9 @@ def test_scheduling_under_tiny_limits_changes_no_answer(function, layout, thread
     shape, dims = layout
     x = noise(shape)
     computation = computation_of(lambda x: function(x, dims), x)
-    plan = schedule(computation, Limits(threads=threads, software=software))
+    plan = schedule(computation, Target(threads=threads, software=software))
     expected = programs.PROGRAMS[function](x.astype(np.float64), dims)
-    for program in (cut(computation, Limits()), plan):
+    for program in (cut(computation, Target()), plan):
         for actual, wanted in zip(
             interpret(program, [x] * len(program.inputs)), expected, strict=True
         ):
@@ -45,12 +45,12 @@ def test_tilings_keep_to_the_portable_limits_and_short_loops(function, layout, s
     shape, dims = layout
     if np.prod(shape, dtype=object) > 2**31:
         shape, dims = shape[:1], (0,)
-    limits = Limits(software=software)
-    plan = schedule(computation_of(lambda x: function(x, dims), unallocated(shape)), limits)
+    target = Target(software=software)
+    plan = schedule(computation_of(lambda x: function(x, dims), unallocated(shape)), target)
     for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
-        assert tiling.rows.threads * tiling.columns.threads <= limits.threads
+        assert tiling.rows.threads * tiling.columns.threads <= target.threads
         assert kernel.run_length <= MAX_STEPS * tiling.columns.span
-        assert len(kernel.reads | kernel.writes) <= limits.bindings
+        assert len(kernel.reads | kernel.writes) <= target.bindings
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_tilings_keep_to_the_portable_limits_and_short_loops(function, layout, s
     ],
 )
 def test_kernel_counts(function, shape, dims, kernels):
-    plan = schedule(computation_of(lambda x: function(x, dims), unallocated(shape)), Limits())
+    plan = schedule(computation_of(lambda x: function(x, dims), unallocated(shape)), Target())
     assert len(plan.kernels) == kernels
 
 
@@ -73,7 +73,7 @@ def test_adjacent_axes_are_coalesced():
     computation = computation_of(
         lambda x: [programs.SUM(x, (2, 3, 4))], unallocated((2, 3, 4, 5, 6, 7, 8))
     )
-    (kernel,) = schedule(computation, Limits(software=True)).kernels
+    (kernel,) = schedule(computation, Target(software=True)).kernels
     assert [axis.size for axis in kernel.rows + kernel.columns] == [6, 56, 120]
 
 
@@ -84,4 +84,4 @@ def test_a_long_chain_does_not_overflow_the_stack():
         return [programs.SUM(x, (0,))]
 
     x = np.zeros(2, np.float32)
-    assert interpret(schedule(computation_of(chain, x), Limits()), [x])[0] == 6000
+    assert interpret(schedule(computation_of(chain, x), Target()), [x])[0] == 6000

@@ -5,8 +5,7 @@ import jax.numpy as jnp
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.offload.machine import Machine
-from tests.support import DESKTOP, counted, in_xla, noise, pretend
+from tests.support import DESKTOP, Machine, counted, in_xla, noise, pretend
 
 pytestmark = pytest.mark.once
 

@@ -41,7 +41,7 @@ def test_doctor_passes_and_reports_the_adapter():
     assert found["adapters"][adapter.index].items() <= found["chosen"].items()
     assert found["chosen"]["driver"] == adapter.driver
     assert found["chosen"]["features"] == sorted(device().features)
-    assert found["chosen"]["limits"]["bindings"] == device().limits.bindings
+    assert found["chosen"]["limits"]["bindings"] == device().target.bindings
     assert f"All {len(found['checks'])} checks passed." in result.stderr
 
 

@@ -81,8 +81,8 @@ def test_a_terminal_shows_a_stream():
 
 
 def test_a_terminal_shows_a_call_in_slices(monkeypatch):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, submit_work=2**16))
-    monkeypatch.setattr(connection(), "limits", device().limits)
+    monkeypatch.setattr(device(), "target", replace(device().target, submit_work=2**16))
+    monkeypatch.setattr(connection(), "target", device().target)
     with standard_error(pty.openpty) as seen:
         jax.jit(lambda x: jw.sum(x, 1))(noise((2049, 257))).block_until_ready()
     assert_shown_and_erased(seen.text)
@@ -97,8 +97,8 @@ def test_a_terminal_shows_a_call_in_slices(monkeypatch):
     ids=["counted", "while"],
 )
 def test_a_terminal_shows_a_loop(monkeypatch, loop):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, submit_work=2**20))
-    monkeypatch.setattr(connection(), "limits", device().limits)
+    monkeypatch.setattr(device(), "target", replace(device().target, submit_work=2**20))
+    monkeypatch.setattr(connection(), "target", device().target)
     with standard_error(pty.openpty) as seen:
         assert_close(jw.fuse(loop)(X).block_until_ready(), loop(X))
     assert seen.text.count("jaxwgpu: a region of") > 2 and seen.text.endswith("\r")

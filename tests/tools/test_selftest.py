@@ -12,7 +12,7 @@ from jaxwgpu.ir import reducers
 from jaxwgpu.ir.dtypes import F64, STORAGE, WORDS
 from jaxwgpu.ir.nodes import Apply, Loop, Reduce
 from jaxwgpu.ir.ops import OPS
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.tools.selftest import checks_for
 from jaxwgpu.tools.selftest.compare import Comparison, faults
 from jaxwgpu.wgsl.templates import library
@@ -20,7 +20,7 @@ from tests import programs
 from tests.support import INF, NAN, computation_of, device, emit_plan, f32, schedule
 from tests.wgsl import portability
 
-ADAPTERS = {"hardware": Limits(), "software": Limits(software=True)}
+ADAPTERS = {"hardware": Target(), "software": Target(software=True)}
 # Older releases of JAX have no such primitive, so no call leads to that op.
 UNREACHABLE = {name for name in ("log2", "sinpi", "cospi") if not hasattr(jax.lax, f"{name}_p")}
 
@@ -46,12 +46,12 @@ def computations():
 
 @pytest.fixture(scope="module")
 def plans(computations):
-    return {name: [schedule(c, limits) for c in computations] for name, limits in ADAPTERS.items()}
+    return {name: [schedule(c, target) for c in computations] for name, target in ADAPTERS.items()}
 
 
 @pytest.fixture(scope="module")
 def sources(plans):
-    return {shader.source for plan in plans["hardware"] for shader in emit_plan(plan, Limits())}
+    return {shader.source for plan in plans["hardware"] for shader in emit_plan(plan, Target())}
 
 
 def nodes_of(plans):
@@ -107,7 +107,7 @@ def test_every_op_and_reducer_is_run(plans):
 def test_every_dtype_is_stored_and_each_packed_one_in_shared_words(plans):
     stored, shared = set(), set()
     for plan in plans["hardware"]:
-        for shader in emit_plan(plan, Limits()):
+        for shader in emit_plan(plan, Target()):
             for number, k in itertools.compress(enumerate(shader.buffers), shader.is_written):
                 stored.add(plan.buffers[k].dtype)
                 if f"fn store_out{number}(" in shader.source:
@@ -141,7 +141,7 @@ def test_its_32_bit_shaders_are_portable(plans):
     narrow = [
         p for p in plans["hardware"] if not any(STORAGE[d].features for d in p.register_dtypes)
     ]
-    sources = {shader.source for plan in narrow for shader in emit_plan(plan, Limits())}
+    sources = {shader.source for plan in narrow for shader in emit_plan(plan, Target())}
     assert len(sources) > 50
     assert [fault for source in sources for fault in portability.faults(source)] == []
 

@@ -7,7 +7,7 @@ import math
 import re
 from typing import NamedTuple
 
-# What WebGPU guarantees. They are stated apart from `Limits`, so that they check it too.
+# What WebGPU guarantees. They are stated apart from `Target`, so that they check it too.
 DEFAULT_LIMITS = {
     "max-storage-buffers-per-shader-stage": 8,
     "max-uniform-buffer-binding-size": 2**16,

@@ -30,7 +30,7 @@ def plans(monkeypatch):
 
 
 def limit(monkeypatch, **changes):
-    monkeypatch.setattr(device(), "limits", replace(device().limits, **changes))
+    monkeypatch.setattr(device(), "target", replace(device().target, **changes))
 
 
 def products(plans):

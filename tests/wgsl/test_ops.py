@@ -6,7 +6,7 @@ import pytest
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import apply
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from tests.support import (
     INF,
     NAN,
@@ -62,7 +62,7 @@ def operands(name, dtype):
 def test_op_matches_numpy(name, dtype):
     require(dtype)
     arrays = operands(name, dtype)
-    plan = schedule(computation_of(lambda *args: [apply(name, *args)], *arrays), Limits())
+    plan = schedule(computation_of(lambda *args: [apply(name, *args)], *arrays), Target())
     (actual,), (expected,) = run_on_device(plan, arrays), interpret(plan, arrays)
     if expected.dtype.kind in "fc":
         limits = np.finfo(expected.dtype)
@@ -83,7 +83,7 @@ def test_our_own_functions_are_accurate_everywhere(name, dtype):
     logs = np.linspace(np.log(limits.tiny) + 0.1, np.log(limits.max) - 0.1, 20_001)
     x = logs if name == "exp" else np.exp(logs)
     x = np.concatenate([x, np.linspace(0.001, 2, 20_001) - (name != "log")]).astype(dtype)
-    plan = schedule(computation_of(lambda x: [apply(name, x)], x), Limits())
+    plan = schedule(computation_of(lambda x: [apply(name, x)], x), Target())
     expected = getattr(np, name)(x.astype(np.float64))
     assert_close(run_on_device(plan, [x])[0], expected, rtol=4 * limits.eps, atol=0)
 
@@ -91,7 +91,7 @@ def test_our_own_functions_are_accurate_everywhere(name, dtype):
 @pytest.mark.parametrize("name", ["sinpi", "cospi", "bessel_i0e", "bessel_i1e"])
 def test_functions_of_likelihoods_are_accurate_everywhere(name):
     x = f32([*np.linspace(-40, 40, 40_001), *np.geomspace(1e-30, 1e30, 4001)])
-    plan = schedule(computation_of(lambda x: [apply(name, x)], x), Limits())
+    plan = schedule(computation_of(lambda x: [apply(name, x)], x), Target())
     expected = OPS[name].numpy(x.astype(np.float64))
     assert_close(run_on_device(plan, [x])[0], expected, EPSILONS[name] * 2.0**-23, atol=0)
 
@@ -100,14 +100,14 @@ def test_functions_of_likelihoods_are_accurate_everywhere(name):
 def test_log2_of_a_power_of_two_is_exact(dtype):
     require(dtype)
     exponents = np.arange(np.finfo(dtype).minexp, np.finfo(dtype).maxexp).astype(dtype)
-    plan = schedule(computation_of(lambda x: [apply("log2", x)], exponents), Limits())
+    plan = schedule(computation_of(lambda x: [apply("log2", x)], exponents), Target())
     assert_equal(run_on_device(plan, [np.exp2(exponents)])[0], exponents)
 
 
 @pytest.mark.parametrize("name", ["div", "eq", "le"])
 def test_an_op_on_one_value_twice_is_not_folded(name):
     x = EDGES["float32"]
-    plan = schedule(computation_of(lambda x: [apply(name, x, x)], x), Limits())
+    plan = schedule(computation_of(lambda x: [apply(name, x, x)], x), Target())
     assert_equal(run_on_device(plan, [x])[0], interpret(plan, [x])[0])
 
 
@@ -116,14 +116,14 @@ def test_two_tests_of_finiteness_are_not_merged(dtype):
     require(dtype)
     x, y = (z.ravel() for z in np.meshgrid(EDGES[dtype], EDGES[dtype]))
     both = computation_of(lambda x, y: [apply("is_finite", x) & apply("is_finite", y)], x, y)
-    (actual,) = run_on_device(schedule(both, Limits()), [x, y])
+    (actual,) = run_on_device(schedule(both, Target()), [x, y])
     assert_equal(actual, np.isfinite(x) & np.isfinite(y))
 
 
 def test_exact_quotients_are_exact():
     divisors, quotients = np.meshgrid(f32(range(1, 2000)), f32([1, 2, 3, 7, 255]))
     arrays = [divisors * quotients, divisors]
-    plan = schedule(computation_of(lambda a, b: [a / b], *arrays), Limits())
+    plan = schedule(computation_of(lambda a, b: [a / b], *arrays), Target())
     assert_equal(run_on_device(plan, arrays)[0], quotients.ravel())
 
 
@@ -138,5 +138,5 @@ def test_long_division_is_exact_at_every_size(name):
     b = np.tile(np.maximum(b, 1), 3)
     multiples = a // b[: a.size] * b[: a.size]
     a = np.concatenate([a, multiples, multiples - 1])
-    plan = schedule(computation_of(lambda a, b: [apply(name, a, b)], a, b), Limits())
+    plan = schedule(computation_of(lambda a, b: [apply(name, a, b)], a, b), Target())
     assert_equal(run_on_device(plan, [a, b])[0], OPS[name].numpy(a, b))

@@ -14,7 +14,7 @@ from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Tiling
 from jaxwgpu.schedule import scheduler as planning
-from jaxwgpu.schedule.limits import Limits
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.tuning import choose_tiling
 from tests import programs
 from tests.support import (
@@ -46,12 +46,12 @@ def force(monkeypatch, tiling, is_split):
     """Use `tiling` for the first reducing kernel, and split it into parts of two steps."""
     pending = [tiling]
 
-    def choose(kernel, buffers, limits):
+    def choose(kernel, buffers, target):
         return (
-            pending.pop() if pending and kernel.columns else choose_tiling(kernel, buffers, limits)
+            pending.pop() if pending and kernel.columns else choose_tiling(kernel, buffers, target)
         )
 
-    def parts(kernel, chosen, _limits):
+    def parts(kernel, chosen, _target):
         length = 2 * tiling.columns.span
         part = Axis("part", ceil_div(extent(kernel.columns), length))
         return Parts(part, length) if is_split and chosen is tiling else None
@@ -79,7 +79,7 @@ def test_forced_tilings(monkeypatch, function, name, is_split):
     if not tiling.rows_fastest:
         x = noise((5, 3, 7, 28))
     force(monkeypatch, tiling, is_split)
-    plan = schedule(computation_of(lambda x: function(x, dims), x), Limits())
+    plan = schedule(computation_of(lambda x: function(x, dims), x), Target())
     assert plan.tilings[0] is tiling
     assert (plan.kernels[0].parts is not None) == is_split
     for actual, expected in zip(run_on_device(plan, [x]), interpret(plan, [x]), strict=True):
@@ -94,8 +94,8 @@ def test_a_split_kernel_stores_what_it_reduces(monkeypatch, shape, axis, dtype, 
     def function(x):
         return (y := x * x + x), y.max(axis), y - y.min(axis, keepdims=True)
 
-    limits = replace(device().limits, threads=8, software=software)
-    monkeypatch.setattr(device(), "limits", limits)
+    target = replace(device().target, threads=8, software=software)
+    monkeypatch.setattr(device(), "target", target)
     plans, x = watch_plans(monkeypatch), jnp.round(3 * noise(shape)).astype(dtype)
     jax.tree.map(assert_equal, jw.fuse(function)(x), function(x))
     assert plans[0].kernels[0].parts and column_stores(plans[0].kernels[0])
@@ -106,7 +106,7 @@ def test_a_split_kernel_stores_what_it_reduces(monkeypatch, shape, axis, dtype, 
 def test_packed_loads_and_stores(shape, dims):
     x = noise(shape) > 2.5
     computation = computation_of(lambda x: [programs.MAX(x, dims), x ^ programs.MAX(x, dims)], x)
-    plan = schedule(computation, Limits(threads=16))
+    plan = schedule(computation, Target(threads=16))
     some, flipped = run_on_device(plan, [x])
     assert_equal(some, x.any(dims))
     assert_equal(flipped, (x ^ x.any(dims, keepdims=True)).ravel())
@@ -117,7 +117,7 @@ def test_every_dtype_moves_in_vectors(monkeypatch, dtype):
     """One at a time, narrow elements are stored by atomics, and take several times as long."""
     x = jax.ShapeDtypeStruct((4096, 1024), dtype)
     (plan,) = plans_of(monkeypatch, jw.add, x, x)
-    (shader,) = emit_plan(plan, Limits())
+    (shader,) = emit_plan(plan, Target())
     assert shader.source.count("array<vec4<") == 3
 
 
@@ -168,10 +168,10 @@ def test_flat_vectors_run_across_the_ends_of_axes(other, dtype):
 
 @pytest.mark.parametrize("dims", [(0,), (1,)])
 def test_a_grid_of_two_dimensions_with_surplus_workgroups(monkeypatch, dims):
-    limits = Limits(threads=4, grid_side=7)
-    monkeypatch.setattr(device(), "limits", replace(device().limits, grid_side=7))
+    target = Target(threads=4, grid_side=7)
+    monkeypatch.setattr(device(), "target", replace(device().target, grid_side=7))
     x = noise((1031, 301))
-    plan = schedule(computation_of(lambda x: programs.softmax(x, dims), x), limits)
+    plan = schedule(computation_of(lambda x: programs.softmax(x, dims), x), target)
     expected = programs.softmax_in_numpy(x.astype(np.float64), dims)
     for actual, wanted in zip(run_on_device(plan, [x]), expected, strict=True):
         assert_close(actual, wanted.ravel())

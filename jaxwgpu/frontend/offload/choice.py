@@ -23,7 +23,7 @@ from jaxwgpu.frontend.callbacks import callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import REGION, expand, final_parts, planner_of
-from jaxwgpu.frontend.offload.machine import Machine, bus_seconds, gpu_seconds
+from jaxwgpu.frontend.offload.machine import Host, bus_seconds, gpu_seconds
 from jaxwgpu.frontend.offload.xla import nbytes_of, xla_bytes, xla_seconds
 from jaxwgpu.frontend.options import AGREEING, Options
 from jaxwgpu.frontend.regions.find import Fusing
@@ -35,6 +35,7 @@ from jaxwgpu.frontend.sharding.shards import has_shards
 from jaxwgpu.frontend.tickets import sharers_of
 from jaxwgpu.runtime.counters import note_unused
 from jaxwgpu.runtime.device import Device
+from jaxwgpu.schedule.target import Speeds
 
 # XLA may take this share of the host's memory for one region.
 MEMORY_SHARE = 1 / 4
@@ -71,12 +72,12 @@ class Choice:
     ) -> None:
         """With `asks`, the operands may be `put`. Otherwise XLA computes most of them."""
         self._body, self._options, self._device, self._fusing = body, options, device, fusing
-        self._machine = machine = Machine.with_adapter(device.adapter.kind)
+        self._host, self._speeds = host, _ = Host.current(), device.target.speeds
         is_whole = not has_shards(body) and not any(map(varying_axes, body.in_avals))
         self.may_be_put = frozenset(range(len(body.in_avals)) if asks and is_whole else ())
         self.xla = Route(
             lambda *operands: run_in_xla(all_in_xla(body), operands),
-            lambda: Estimate(xla_seconds(body, machine.cores), {}),
+            lambda: Estimate(xla_seconds(body, host.cores), {}),
         )
 
     def settle(self) -> bool:
@@ -117,7 +118,7 @@ class Choice:
     def reason(self, resident: Container[int]) -> str:
         if self.demand:
             return self.demand
-        if self._machine.kind == "software":
+        if self._speeds.kind == "software":
             return "a software adapter is slower than XLA, which has the memory"
         is_in_xla = self.route(resident) is self.xla
         return "the GPU is not clearly faster" if is_in_xla else "it is faster there"
@@ -136,17 +137,15 @@ class Choice:
         # What the region must give back, it needs on either route.
         needed = xla_bytes(self._body.jaxpr)
         given = sum(map(nbytes_of, self._body.jaxpr.outvars))
-        if needed > max(MEMORY_SHARE * self._machine.memory, 2 * given):
+        if needed > max(MEMORY_SHARE * self._host.memory, 2 * given):
             return f"XLA would need {format_bytes(needed)} of memory"
         return None
 
     @functools.cached_property
     def _finalists(self) -> tuple[Route, Route]:
         """The best route if no operand is `put`, and if all are."""
-        is_short = (
-            not self.demand and self.xla.estimate().fixed < MARGIN * self._machine.speeds.call
-        )
-        if not self.demand and (is_short or self._machine.kind == "software"):
+        is_short = not self.demand and self.xla.estimate().fixed < MARGIN * self._speeds.call
+        if not self.demand and (is_short or self._speeds.kind == "software"):
             return self.xla, self.xla
         routes = self._on_gpu if self.demand else [self.xla, *self._on_gpu]
         from_host, from_put = self._quickest(routes, ()), self._quickest(routes, self.may_be_put)
@@ -175,16 +174,18 @@ class Choice:
         callback = functools.partial(expand, REGION, options=self._options)
         return Route(
             lambda *operands: run_parts(flat, parts, callback, operands),
-            functools.partial(_estimate, flat, parts, self._machine, self._options),
+            functools.partial(_estimate, flat, parts, self._host, self._speeds, self._options),
         )
 
 
-def _estimate(flat: Flat, parts: Sequence[Part], machine: Machine, options: Options) -> Estimate:
+def _estimate(
+    flat: Flat, parts: Sequence[Part], host: Host, speeds: Speeds, options: Options
+) -> Estimate:
     positions = {var: k for k, var in enumerate(flat.jaxpr.invars[len(flat.consts) :])}
-    speeds, fixed, uploads = machine.speeds, 0.0, dict[int, float]()
+    fixed, uploads = 0.0, dict[int, float]()
     for part in parts:
         if not part.is_region:
-            fixed += xla_seconds(part.body, machine.cores)
+            fixed += xla_seconds(part.body, host.cores)
             continue
         try:
             planner = planner_of(part.body, options)

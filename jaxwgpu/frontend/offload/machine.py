@@ -10,60 +10,27 @@ from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.schedule.chunk import Stream
 from jaxwgpu.schedule.layout import footprints
+from jaxwgpu.schedule.target import Speeds
 from jaxwgpu.wgsl.emit import workgroups
 
-
-@dataclass(frozen=True)
-class Speeds:
-    call: float
-    """The seconds for a callback that does nothing."""
-    dispatch: float
-    """The seconds to encode one, which the GPU overlaps with running the last."""
-    buffer: float
-    """The seconds to lease one, and bind it."""
-    look: float
-    """The seconds to wait for the GPU, and read a flag."""
-    instructions: float
-    """In a second, as `schedule/cost.py` counts them..."""
-    threads: int
-    """...if this many share them."""
-    memory: float
-    """The bytes in a second, as are the next two."""
-    upload: float
-    download: float
-
-
-# Only the first are measured, on an H100. A laptop's have a tenth to a thirtieth of its arithmetic,
-# share the CPU's memory, and copy to it with fewer cores. Their drivers wake later, to save power.
-_INTEGRATED = Speeds(8e-4, 2e-5, 3e-5, 6e-4, 1e12, 2**12, 5e10, 1e10, 6e9)
-SPEEDS = {
-    "discrete": Speeds(4e-4, 14e-6, 3e-5, 4e-4, 2e13, 2**16, 2.5e12, 3e10, 2e10),
-    "integrated": _INTEGRATED,
-    "other": _INTEGRATED,
-    "software": Speeds(5e-4, 1e-4, 3e-5, 2e-4, 3e9, 1, 2e9, 8e9, 6e9),
-}
 # A smaller transfer has fewer threads, and less to overlap. At this size it runs at half speed.
 HALF_SPEED_BYTES = 48 * 2**20
 
 
 @dataclass(frozen=True)
-class Machine:
-    kind: str
-    """That of the adapter."""
+class Host:
+    """The machine on which XLA runs."""
+
     cores: int
     memory: int
-    """All the host's bytes. What is free changes from run to run."""
+    """All its bytes. What is free changes from run to run."""
 
     @staticmethod
-    def with_adapter(kind: str) -> "Machine":
+    def current() -> "Host":
         process = psutil.Process()  # macOS cannot keep one to some cores.
         allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else None
         cores = len(allowed) if allowed else psutil.cpu_count() or 1
-        return Machine(kind, cores, psutil.virtual_memory().total)
-
-    @property
-    def speeds(self) -> Speeds:
-        return SPEEDS[self.kind]
+        return Host(cores, psutil.virtual_memory().total)
 
 
 def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:

@@ -155,7 +155,7 @@ def _measure(case: Case) -> dict[str, Any]:
 
 def _warm_figures(call: Callable[[], object]) -> dict[str, Any]:
     device = open_device(current_options().adapter)
-    if not device.limits.software:
+    if not device.target.software:
         with device_copy(device, np.zeros(_BALLAST_BYTES, np.uint8)) as copy:
             warm_after(math.inf, lambda: copy(100))
     with jw.profile() as counted:

@@ -43,10 +43,10 @@ def bench(
     _check_outputs(json_path, plots)
     device = open_device(current_options().adapter)
     nbytes = nbytes or _fitting_size(device)
-    if nbytes > device.limits.binding_bytes:
+    if nbytes > device.target.binding_bytes:
         raise OptionError(
             f"--size is {format_bytes(nbytes)}, but the copy that sets the ceiling needs it in one "
-            f"piece, and {device.adapter} can bind {format_bytes(device.limits.binding_bytes)}."
+            f"piece, and {device.adapter} can bind {format_bytes(device.target.binding_bytes)}."
         )
     # The sweep of the cost model is long, so it runs only if it is named.
     swept = [name for name in PROGRAMS if not {"offload", f"offload {name}"}.isdisjoint(only)]
@@ -96,7 +96,7 @@ def _show(results: dict[str, Any], json_path: str | None, plots: str | None) -> 
 
 
 def _fitting_size(device: Device) -> int:
-    nbytes = min(_BYTES_BY_KIND[device.adapter.kind], device.limits.binding_bytes)
+    nbytes = min(_BYTES_BY_KIND[device.adapter.kind], device.target.binding_bytes)
     if device.adapter.kind == "discrete" and not device.has_own_memory:
         nbytes = min(nbytes, MAX_UNMEASURED_BYTES)
     while nbytes > 2**20 and not device.has_room(nbytes * _ARRAYS_AT_ONCE):

@@ -58,7 +58,7 @@ def _kernel_seconds(call: Call, device: Device) -> float:
     # A large download idles the GPU's cores, so their work is made as long, to keep the clock up.
     started, once = time.perf_counter(), kernel(1)
     seconds = max(time.perf_counter() - started, _MIN_QUEUE_SECONDS)
-    times = min(math.ceil(seconds / max(once, 1e-9)), 2 if device.limits.software else _MAX_QUEUED)
+    times = min(math.ceil(seconds / max(once, 1e-9)), 2 if device.target.software else _MAX_QUEUED)
     return median(lambda: kernel(times))
 
 

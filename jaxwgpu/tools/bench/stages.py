@@ -59,7 +59,7 @@ class Run:
         self._started = time.perf_counter()
         self.results: dict[str, Any] = {
             "adapter": str(device.adapter),
-            "is_software": device.limits.software,
+            "is_software": device.target.software,
             "cpu_count": os.cpu_count(),
             "versions": versions(),
             **{stage: [] for stage in (*STAGES, "program_cases", "large_cases", "choices")},
@@ -72,7 +72,7 @@ class Run:
         (x,) = cases(self._nbytes)[0].inputs()
         with device_copy(self._device, x) as copy:
             # Only work without gaps convinces the driver to raise the clock.
-            times = 1 if self._device.limits.software else 20
+            times = 1 if self._device.target.software else 20
             busy = functools.partial(copy, times)
             warm_after(math.inf, busy)
             self.results["input_bytes"] = x.nbytes
