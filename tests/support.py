@@ -122,7 +122,8 @@ def record_plans(monkeypatch, target=PORTABLE):
     """Make lowering compile nothing, and list what it would run for `target`."""
     plans = []
 
-    def record(_name, computation, *_):
+    def record(_title, work, _callback):
+        computation, _ = work.translation
         plans.append(schedule(computation, target))
         return lambda _: [jnp.zeros(tensor.shape, dtype) for tensor, dtype in computation.outputs]
 
@@ -153,7 +154,8 @@ def interpret_plans(monkeypatch, target=PORTABLE):
     """Make callbacks run the NumPy interpreter, and list the plan of each that runs."""
     ran = []
 
-    def compile_for_numpy(_name, computation, _options, callback, _tickets):
+    def compile_for_numpy(_title, work, callback):
+        computation, _ = work.translation
         plan = schedule(computation, target)
 
         def run(inputs, outputs):

@@ -9,15 +9,12 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fun, jaxprs_in_params
 
 from jaxwgpu.frontend.caches import cached, cached_while_alive
+from jaxwgpu.frontend.rules import RULES, rule_of
 from jaxwgpu.frontend.rules.common import shape_of
-from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.rules.randomness import DRAWS, drawing_body
-from jaxwgpu.frontend.rules.reductions import REDUCTIONS
-from jaxwgpu.frontend.rules.running import CUMULATIVE, WINDOWS
-from jaxwgpu.frontend.rules.scatters import reduces_by_key
 
 OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
-"""Each takes the operands' types, then the equation's parameters."""
+"""For each primitive of ours, what gives its body from its operands' types and its parameters."""
 
 HIGH_CALL = "call_hi_primitive"
 """A class of `jax.experimental.hijax`, such as `ldexp`'s. It holds no body, but expands to one."""
@@ -33,7 +30,6 @@ RULED_CALLS = (
     *("remat2", "remat_opt", "composite", HIGH_CALL, SOLVER),
 )
 CONTROL_FLOW = ("scan", "while", "cond")
-_REDUCING = {*REDUCTIONS, *ORDERINGS, *CUMULATIVE, *WINDOWS, "dot_general"}
 # In a kernel, each element of a join computes every piece. XLA copies more than this faster.
 MAX_PIECES = 16
 # A loop within each element is written out if that takes no more steps, and no more equations.
@@ -49,7 +45,7 @@ class ScanBody(NamedTuple):
 
     @staticmethod
     def of(eqn: JaxprEqn) -> "ScanBody | None":
-        """Releases of JAX record the groups differently, but shapes tell them too."""
+        """The body of a `scan`. Shapes tell the groups apart, as releases record them variously."""
         body = eqn.params["jaxpr"]
         if (len(body.in_avals), len(body.out_avals)) != (len(eqn.invars), len(eqn.outvars)):
             return None
@@ -65,6 +61,9 @@ def closed(jaxpr: Any) -> ClosedJaxpr:
 
 
 def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
+    """The jaxpr that the equation stands for, if it is a call or can be written out as one."""
+    if eqn.primitive.name in RULES:
+        return None
     with eqn.ctx.manager:  # The mesh that it was traced under.
         return _called_body(eqn)
 
@@ -102,7 +101,7 @@ def runs_as_control(eqn: JaxprEqn) -> bool:
 
 
 def _short_scan(eqn: JaxprEqn) -> ScanBody | None:
-    """One that is no more than a loop within each element, as a binary search is."""
+    """The scan's body, if it is only a short loop within each element, as a binary search is."""
     (_, *inner), length, scan = within(eqn), eqn.params["length"], ScanBody.of(eqn)
     if not scan or eqn.effects or holds_reduction(eqn) or any(map(holds_control_flow, inner)):
         return None
@@ -120,8 +119,8 @@ def _unrolled(
         shared, rest = operands[: scan.shared], operands[scan.shared :]
         carry, stacked, results = rest[: scan.carried], rest[scan.carried :], [()] * length
         for k in range(length)[:: -1 if reverse else 1]:
-            own = (jax.lax.index_in_dim(x, k, keepdims=False) for x in stacked)
-            both = jaxpr_as_fun(scan.body)(*shared, *carry, *own)
+            rows = (jax.lax.index_in_dim(x, k, keepdims=False) for x in stacked)
+            both = jaxpr_as_fun(scan.body)(*shared, *carry, *rows)
             carry, results[k] = both[: scan.carried], both[scan.carried :]
         return [*carry, *map(jax.numpy.stack, zip(*results, strict=True))]
 
@@ -129,11 +128,13 @@ def _unrolled(
 
 
 def is_ruled_call(eqn: JaxprEqn) -> bool:
+    """Whether it is a call that carries a rule for some transformation."""
     return eqn.primitive.name in RULED_CALLS or _is_equinox(eqn.primitive)
 
 
+@cached
 def _is_equinox(primitive: Primitive) -> bool:
-    """Equinox makes its own primitives, and Lineax's solver, from functions in plain JAX."""
+    """Whether Equinox made it from a function in plain JAX, as it does Lineax's solver."""
     impl = getattr(primitive.impl, "func", primitive.impl)
     return getattr(impl, "__module__", "").startswith("equinox.")
 
@@ -147,6 +148,7 @@ def _implementation(
 
 
 def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
+    """The plain jaxpr of a hijax or an Equinox primitive, if it can be traced here."""
     if not all(hasattr(atom.aval, "dtype") for atom in (*eqn.invars, *eqn.outvars)):
         return None
     if eqn.primitive.name != HIGH_CALL:
@@ -171,11 +173,15 @@ def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
 
 
 def holds_reduction(eqn: JaxprEqn) -> bool:
-    """Our own primitives count as reductions, since their user chose the GPU."""
-    return any(
-        own.primitive.name in _REDUCING or own.primitive in OUR_BODIES or reduces_by_key(own)
-        for own in within(eqn)
-    )
+    """Whether it or an equation within it starts a region."""
+    is_leaf = eqn.primitive.name in RULES
+    return _starts_region(eqn) if is_leaf else any(map(_starts_region, within(eqn)))
+
+
+def _starts_region(eqn: JaxprEqn) -> bool:
+    starts = rule_of(eqn).starts_region
+    # Our own primitives count as reductions, since their user chose the GPU.
+    return starts(eqn) if callable(starts) else starts or eqn.primitive in OUR_BODIES
 
 
 def holds_control_flow(eqn: JaxprEqn) -> bool:

@@ -9,20 +9,21 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import called_body, closed
-from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules import RULES
+from jaxwgpu.frontend.rules.common import Atom, dtype_of, shape_of
 from jaxwgpu.frontend.rules.randomness import DRAWS
-from jaxwgpu.frontend.translate import RULES
 
 # XLA's compiler looks for a zero in each element of a constant divisor, at 20 ns apiece.
 MAX_OPEN_DIVISION = 2**20
 
-Atom = Any
 Opened = tuple[ClosedJaxpr, Sequence[Atom]] | None
 """The jaxpr, and its operands, that should stand in for an equation, if any should."""
 Opener = Callable[[JaxprEqn], Opened]
 
 
 class Flat(NamedTuple):
+    """A jaxpr whose calls have been opened."""
+
     jaxpr: Jaxpr
     consts: list[Any]
     """The arrays that it closed over. They are now its first arguments."""
@@ -35,21 +36,24 @@ def variables(atoms: Iterable[Atom]) -> list[Var]:
 def assemble(
     like: Jaxpr, invars: Sequence[Var], eqns: Sequence[JaxprEqn], outvars: Sequence[Atom]
 ) -> Jaxpr:
+    """A jaxpr of these equations, with the debugging information of `like`."""
     effects = frozenset().union(*(eqn.effects for eqn in eqns))
     return Jaxpr([], invars, outvars, eqns, effects, like.debug_info.with_unknown_names())
 
 
 def open_body(eqn: JaxprEqn) -> Opened:
-    """The `Opener` of every call."""
+    """The body of any call, and its operands."""
     body = called_body(eqn)
     return None if body is None else (body, eqn.invars)
 
 
 def standing_for(function: Callable[..., Any], eqn: JaxprEqn) -> Opened:
+    """The jaxpr of a function of the equation's operands, and those operands."""
     return jax.make_jaxpr(function)(*(atom.aval for atom in eqn.invars)), eqn.invars
 
 
 def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
+    """The same jaxpr, with what `opener` gives in the place of equations at any depth."""
     splicer = _Splicer(opener)
     invars = [Var(var.aval) for var in outermost.jaxpr.invars]
     outvars = splicer.splice(outermost, invars)
@@ -95,7 +99,7 @@ class _Splicer:
 
     def _append(self, eqn: JaxprEqn, operands: Sequence[Atom]) -> Sequence[Var]:
         is_pure = eqn.primitive.name in RULES or eqn.primitive.name in DRAWS
-        key = _identity(eqn, operands) if is_pure else len(self.eqns)
+        key = signature(eqn, operands) if is_pure else len(self.eqns)
         if key not in self._results:
             results = self._results[key] = [Var(var.aval) for var in eqn.outvars]
             self.eqns.append(eqn.replace(invars=list(operands), outvars=list(results)))
@@ -103,8 +107,20 @@ class _Splicer:
 
 
 def rewritten(flat: Flat, opener: Opener) -> Flat:
+    """`flat` with what `opener` gives in the place of some equations."""
     jaxpr, consts = flatten(closed(flat.jaxpr), opener)
     return Flat(jaxpr, consts + flat.consts)
+
+
+def replace_equations(
+    flat: Flat, eqns: Iterable[JaxprEqn], rewrite: Opener, opener: Opener
+) -> Flat:
+    """`flat` with those of `eqns` replaced that `rewrite` can. `opener` opens what stands in."""
+    new = {}
+    for eqn in eqns:
+        with eqn.ctx.manager:
+            new[eqn] = rewrite(eqn)
+    return rewritten(flat, lambda eqn: new.get(eqn) or opener(eqn)) if any(new.values()) else flat
 
 
 def excerpt(jaxpr: Jaxpr, invars: Sequence[Var], outvars: Sequence[Atom]) -> ClosedJaxpr:
@@ -141,10 +157,10 @@ def dependent_results(jaxpr: Jaxpr, arguments: Iterable[Var]) -> list[bool]:
     return [not isinstance(atom, Literal) and atom in reached for atom in jaxpr.outvars]
 
 
-def _identity(eqn: JaxprEqn, operands: Sequence[Atom]) -> Hashable:
+def signature(eqn: JaxprEqn, operands: Iterable[Any]) -> Hashable:
+    """A key that is equal for equations with the same primitive, parameters and `operands`."""
     values = tuple(
-        (atom.aval, np.asarray(atom.val).tobytes()) if isinstance(atom, Literal) else atom
-        for atom in operands
+        (x.aval, np.asarray(x.val).tobytes()) if isinstance(x, Literal) else x for x in operands
     )
     # NumPy's float64 dtype equals None, so each parameter's type is part of the key.
     params = frozenset((name, type(value), value) for name, value in eqn.params.items())
@@ -154,7 +170,7 @@ def _identity(eqn: JaxprEqn, operands: Sequence[Atom]) -> Hashable:
 def _live(
     eqns: Sequence[JaxprEqn], outvars: Sequence[Atom], known: Iterable[Var] = ()
 ) -> list[JaxprEqn]:
-    """Those that have effects or lead to `outvars`, except by way of what is `known`."""
+    """The equations that have effects or lead to `outvars`, except by way of what is `known`."""
     wanted, known, kept = set(variables(outvars)), set(known), []
     for eqn in reversed(eqns):
         if eqn.effects or not wanted.isdisjoint(set(eqn.outvars) - known):

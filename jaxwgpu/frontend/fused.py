@@ -37,33 +37,37 @@ from jaxwgpu.frontend.derivatives import (
     with_tangents,
 )
 from jaxwgpu.frontend.flatten import dependent_results, flatten
-from jaxwgpu.frontend.lowering import REGION, expand, fallback_p, lower_by
+from jaxwgpu.frontend.lowering import expand, fallback_p, lower_by
 from jaxwgpu.frontend.offload.choice import Choice
 from jaxwgpu.frontend.offload.xla import xla_bytes
 from jaxwgpu.frontend.options import Options, permit_fallback
-from jaxwgpu.frontend.regions.find import find_parts, obstacle, open_call, with_fused_bodies
+from jaxwgpu.frontend.regions.calls import open_any_call
 from jaxwgpu.frontend.regions.partition import run_parts
-from jaxwgpu.frontend.regions.wide import LARGE, size_of
-from jaxwgpu.frontend.rules.common import Aval, has_symbolic_shape
+from jaxwgpu.frontend.regions.passes import parts_while_tracing, with_fused_bodies
+from jaxwgpu.frontend.regions.policy import LARGE, Policy
+from jaxwgpu.frontend.rules.common import Aval, has_symbolic_shape, size_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import without_tickets
-from jaxwgpu.runtime.device import open_device
+from jaxwgpu.frontend.work import REGION, GpuWork
 
 fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
 
 
-def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stage:
-    """Calls a function in one callback, which is not given the operands that it does not use.
+def fused(
+    options: Options, is_region: bool = False, asks: bool = False, must_agree: bool = False
+) -> Stage:
+    """What calls a function in one `fused_p`, without the operands that it does not use.
 
     A region is a user's code, of which XLA runs what has no kernel. Anything else is our own.
     A region `asks` at each call what was `put`, if most of what it takes comes from the caller.
     """
+    params = dict(options=options, is_region=is_region, asks=asks, must_agree=must_agree)
 
     def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
         traced = jax.make_jaxpr(function)(*operands)
         if traced.effects:  # From a user's own derivative rule.
-            return fusing(options)(jaxpr_as_fun(traced), operands)
+            return run_with_regions(traced, Policy(options, must_agree), operands)
         if count := len(traced.consts):
             return stage(
                 lambda *values: eval_jaxpr(traced.jaxpr, values[:count], *values[count:]),
@@ -71,33 +75,33 @@ def fused(options: Options, is_region: bool = False, asks: bool = False) -> Stag
             )
         body, used = _pruned(traced, (True,) * len(traced.out_avals))
         needed = [operand for operand, is_used in zip(operands, used, strict=True) if is_used]
-        return fused_p.bind(*needed, body=body, options=options, is_region=is_region, asks=asks)
+        return fused_p.bind(*needed, body=body, **params)
 
     return stage
 
 
-def fusing(options: Options) -> Stage:
-    """Calls any function, with each of its regions in a `fused_p`."""
+def fusing(policy: Policy) -> Stage:
+    """What calls any function with each of its regions in a `fused_p`."""
+    return lambda function, operands: run_with_regions(
+        jax.make_jaxpr(function)(*operands), policy, operands
+    )
 
-    def stage(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
-        traced = jax.make_jaxpr(function)(*operands)
-        if any(map(has_symbolic_shape, avals_within(traced.jaxpr.eqns))):
-            permit_fallback(UnsupportedError(NO_EXPORT), options)
-            return jaxpr_as_fun(traced)(*operands)
-        flat, parts = find_parts(
-            traced, options, lambda eqn: not obstacle(eqn, options), fusing, is_final=False
-        )
-        given, agreeing = set(flat.jaxpr.invars), {part.body for part in parts if part.must_agree}
 
-        def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
-            own = options.insisting() if body in agreeing else options
-            sizes = {var: size_of(var) for var in body.jaxpr.invars}
-            asks = 2 * sum(sizes[var] for var in given & sizes.keys()) > sum(sizes.values())
-            return fused_p.bind(*operands, body=body, options=own, is_region=True, asks=asks)
+def run_with_regions(jaxpr: ClosedJaxpr, policy: Policy, operands: Sequence[Any]) -> Sequence[Any]:
+    """Evaluate a jaxpr, with each of its regions in a `fused_p`."""
+    if any(map(has_symbolic_shape, avals_within(jaxpr.jaxpr.eqns))):
+        permit_fallback(UnsupportedError(NO_EXPORT), policy.options)
+        return jaxpr_as_fun(jaxpr)(*operands)
+    flat, parts = parts_while_tracing(jaxpr, policy, fusing)
+    given, agreeing = set(flat.jaxpr.invars), {part.body for part in parts if part.must_agree}
 
-        return run_parts(flat, parts, bind, operands)
+    def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
+        taken = body.jaxpr.invars
+        asks = 2 * sum(map(size_of, given.intersection(taken))) > sum(map(size_of, taken))
+        how = dict(is_region=True, asks=asks, must_agree=policy.must_agree or body in agreeing)
+        return fused_p.bind(*operands, body=body, options=policy.options, **how)
 
-    return stage
+    return run_parts(flat, parts, bind, operands)
 
 
 def _pruned(body: ClosedJaxpr, wanted: tuple[bool, ...]) -> tuple[ClosedJaxpr, list[bool]]:
@@ -128,7 +132,7 @@ _choices = ContextVar[dict[Hashable, Choice] | None]("choices", default=None)
 
 @contextmanager
 def choosing_once() -> Iterator[None]:
-    """Within this block each region is planned only once. A cache would keep its body alive."""
+    """Plan each region only once within this block. A cache would keep its body alive."""
     token = _choices.set({})
     try:
         yield
@@ -136,16 +140,17 @@ def choosing_once() -> Iterator[None]:
         _choices.reset(token)
 
 
-def choice_for(body: ClosedJaxpr, options: Options, is_region: bool, asks: bool) -> Choice | None:
+def choice_for(
+    body: ClosedJaxpr, options: Options, is_region: bool, asks: bool, must_agree: bool
+) -> Choice | None:
     """The cost model's choice, if it has one. Raises `UnsupportedError` if there is no adapter."""
     if not is_region or options.backend == "xla":
         return None
-    known, key = _choices.get(), (body, options, asks)
-    choice = (known or {}).get(key)
-    choice = choice or Choice(body, options, open_device(options.adapter), fusing, asks=asks)
-    if known is not None:
-        known[key] = choice
-    return choice
+    policy, known = Policy(options, must_agree), _choices.get()
+    known = {} if known is None else known
+    if (key := (body, policy, asks)) not in known:
+        known[key] = Choice(body, policy, fusing, asks=asks)
+    return known[key]
 
 
 def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how: Any) -> Any:
@@ -154,31 +159,31 @@ def _fused_expansion(*operands: Any, body: ClosedJaxpr, options: Options, **how:
         choice = choice_for(body, options, **how)
     except UnsupportedError as cause:
         return fallback_p.bind(*operands, name=name, body=body, options=options, cause=str(cause))
-    return choice.expand(operands) if choice else expand(name, body, operands, options)
+    return choice.expand(operands) if choice else expand(GpuWork(name, body, options), operands)
 
 
 @cached_while_alive
-def _differentiable(body: ClosedJaxpr, options: Options) -> ClosedJaxpr:
-    """A small region is best left as JAX would differentiate it, since XLA may well run it."""
+def _differentiable(body: ClosedJaxpr, policy: Policy) -> ClosedJaxpr:
+    """The region to differentiate. A small one stays as it is, since XLA may well run it."""
     body = without_tickets(body)
-    is_small = not options.offloads_always and xla_bytes(body.jaxpr) < LARGE
+    is_small = not policy.demands_gpu and xla_bytes(body.jaxpr) < LARGE
     if is_small or not any(map(holds_control_flow, body.jaxpr.eqns)):
         return body
-    return with_fused_bodies(body, options, fusing)
+    return with_fused_bodies(body, policy, fusing)
 
 
 def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) -> tuple[Any, Any]:
-    options, stage = how["options"], fused(**how)
+    policy, stage = Policy(how["options"], how["must_agree"]), fused(**how)
     if not how["is_region"] or all(type(tangent) is ad.Zero for tangent in tangents):
         results = fused_p.bind(*primals, body=body, **how)
         return results, push_forward(as_function(body), primals, tangents, results, stage)
-    plain = _differentiable(body, options)
+    plain = _differentiable(body, policy)
     function = as_function(plain)
     moving, operands = moving_operands(primals, tangents)
     # The results come from the user's own derivative rules, which a second derivative then sees.
     everything, inexact = tuple(range(len(body.out_avals))), differentiable(body.out_avals)
     derivative = jax.make_jaxpr(with_tangents(function, moving, (), inexact))(*operands)
-    changing = _changing_results(derivative, len(moving), inexact, options)
+    changing = _changing_results(derivative, len(moving), inexact, policy)
     if derivative.effects:  # A rule's effects must happen once, so XLA does both jobs together.
         both = with_tangents(function, moving, everything, changing)(*operands)
         results, changes = both[: len(everything)], both[len(everything) :]
@@ -191,15 +196,15 @@ def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) ->
 
 
 def _changing_results(
-    derivative: ClosedJaxpr, tangents: int, inexact: Positions, options: Options
+    derivative: ClosedJaxpr, tangents: int, inexact: Positions, policy: Policy
 ) -> Positions:
-    """The others must get no tangent: even one of zeros can turn into NaN further on."""
-    jaxpr, _ = flatten(derivative, functools.partial(open_call, options=options, is_final=True))
+    """The results that depend on a tangent. Others must get none: zeros can turn into NaN later."""
+    jaxpr, _ = flatten(derivative, functools.partial(open_any_call, policy))
     return tuple(itertools.compress(inexact, dependent_results(jaxpr, jaxpr.invars[-tangents:])))
 
 
 def _fused_partial_eval(trace: Any, *operands: Any, body: ClosedJaxpr, **how: Any) -> list[Any]:
-    """Results that need no unknown operand are computed apart, so the rest can be transposed."""
+    """Compute apart the results that need no unknown operand, so the rest can be transposed."""
     unknown = itertools.compress(body.jaxpr.invars, (not x.is_known() for x in operands))
     waits = dependent_results(body.jaxpr, unknown)
     if all(waits):

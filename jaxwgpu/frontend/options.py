@@ -22,9 +22,6 @@ from jaxwgpu.errors import FallbackWarning, OptionError, UnknownOptionError, Uns
 from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter
 from jaxwgpu.runtime.process import refuse_if_forked
 
-AGREEING = "agreeing"
-"""An `offload` of our own, for regions that each compute one value, and must round it alike."""
-
 
 @dataclass(frozen=True)
 class Options:
@@ -37,9 +34,6 @@ class Options:
     @property
     def offloads_always(self) -> bool:
         return self.offload != "auto" or self.fallback == "error"
-
-    def insisting(self) -> "Options":
-        return self if self.offloads_always else replace(self, offload=AGREEING)
 
     def __repr__(self) -> str:
         """Only what is not the default, since every equation of a jaxpr shows this."""

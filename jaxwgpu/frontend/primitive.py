@@ -23,6 +23,7 @@ from jaxwgpu.frontend.options import Options, current_options
 from jaxwgpu.frontend.rules.common import Aval
 from jaxwgpu.frontend.runs_as import standard_promotion
 from jaxwgpu.frontend.sharding.layouts import is_sharded, sharded_as, vary_along, varying_axes
+from jaxwgpu.frontend.work import GpuWork
 
 
 class Operation:
@@ -87,7 +88,7 @@ class Operation:
     def _expansion(self, *operands: Any, options: Options, **params: Any) -> Any:
         types = [jax.typeof(x).update(weak_type=False) for x in operands]
         body = jax.make_jaxpr(_flat(self._function, params))(*types)
-        return expand(self.name, body, operands, options)
+        return expand(GpuWork(self.name, body, options), operands)
 
     def _body(self, avals: Sequence[Aval], *, options: Options, **params: Any) -> ClosedJaxpr:
         """Without varying axes, since it may be asked for outside their `shard_map`."""

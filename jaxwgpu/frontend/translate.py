@@ -13,39 +13,19 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.bodies import called_body
-from jaxwgpu.frontend.rules.common import dtype_of, is_key, refuse, shape_of
-from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
-from jaxwgpu.frontend.rules.indexing import GATHERS
-from jaxwgpu.frontend.rules.movement import MOVEMENT
-from jaxwgpu.frontend.rules.ordering import ORDERINGS
-from jaxwgpu.frontend.rules.products import dot_general
-from jaxwgpu.frontend.rules.randomness import RANDOM
-from jaxwgpu.frontend.rules.reductions import REDUCTIONS
-from jaxwgpu.frontend.rules.running import CUMULATIVE, WINDOWS
-from jaxwgpu.frontend.rules.scatters import SCATTERS
+from jaxwgpu.frontend.rules import rule_of
+from jaxwgpu.frontend.rules.common import dtype_of, is_key, shape_of
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, constant
 
-RULES = {
-    **ELEMENTWISE,
-    **MOVEMENT,
-    **RANDOM,
-    **GATHERS,
-    **SCATTERS,
-    **REDUCTIONS,
-    **ORDERINGS,
-    **CUMULATIVE,
-    **WINDOWS,
-    "dot_general": dot_general,
-}
-
 
 def translate_equation(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
+    """The results of one equation, by its rule or from the body that it calls."""
     if (body := called_body(eqn)) is not None:
         return translate(body, *args)
     if eqn.params.get("reduction_order") is not None:
         raise UnsupportedError("jaxwgpu has no kernel for a reduction with `reduction_order`.")
-    results = RULES.get(eqn.primitive.name, refuse)(eqn, *args)
+    results = rule_of(eqn).translate(eqn, *args)
     return [results] if isinstance(results, Tensor) else results
 
 
@@ -54,6 +34,7 @@ def translate(
     *arguments: Tensor,
     each: Callable[..., Sequence[Tensor]] = translate_equation,
 ) -> list[Tensor]:
+    """The results of a jaxpr, with `each` translating its equations."""
     jaxpr = closed.jaxpr
     values: dict[Any, Tensor] = dict(zip(jaxpr.invars, arguments, strict=True))
     values.update(zip(jaxpr.constvars, map(scalar, jaxpr.constvars, closed.consts), strict=True))

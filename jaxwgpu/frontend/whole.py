@@ -13,19 +13,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jax
-from jax.core import ShapedArray, eval_jaxpr
+from jax.core import ShapedArray
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
 from jax.extend.core.primitives import jit_p
 from jax.interpreters import ad, batching, mlir, partial_eval
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.bodies import OUR_BODIES, WHOLE_FUNCTION, holds_reduction, within
+from jaxwgpu.frontend.bodies import OUR_BODIES, WHOLE_FUNCTION, closed, holds_reduction, within
 from jaxwgpu.frontend.checkify import check_with
-from jaxwgpu.frontend.derivatives import ArrayFunction, inline, pull_back
-from jaxwgpu.frontend.fused import choice_for, choosing_once, fused_p, fusing
-from jaxwgpu.frontend.offload.choice import all_in_xla
+from jaxwgpu.frontend.derivatives import inline, pull_back
+from jaxwgpu.frontend.flatten import assemble
+from jaxwgpu.frontend.fused import choice_for, choosing_once, fused_p, run_with_regions
+from jaxwgpu.frontend.offload.lowered import all_in_xla
 from jaxwgpu.frontend.options import Options
-from jaxwgpu.frontend.regions.find import rules_beside_jvp
+from jaxwgpu.frontend.regions.calls import rules_beside_jvp
+from jaxwgpu.frontend.regions.policy import Policy
 from jaxwgpu.frontend.sharding.layouts import avals_within
 
 whole_p = Primitive(WHOLE_FUNCTION)
@@ -33,7 +35,7 @@ whole_p = Primitive(WHOLE_FUNCTION)
 
 @dataclass(frozen=True, eq=False)
 class _Original:
-    """It hides its jaxpr, which would otherwise be printed and searched like the other."""
+    """The function as written, wrapped so that JAX neither prints nor searches it."""
 
     body: ClosedJaxpr = field(repr=False)
 
@@ -44,12 +46,11 @@ def run_fused(function: Callable[[], Sequence[Any]], options: Options) -> Sequen
     if not any(map(holds_reduction, traced.jaxpr.eqns)):
         return jaxpr_as_fun(traced)()
     if not _may_wrap(traced.jaxpr.eqns):
-        return fusing(options)(jaxpr_as_fun(traced), ())
-
-    def original(*consts: Any) -> Sequence[Any]:
-        return eval_jaxpr(traced.jaxpr, consts)
-
-    return _bind(lambda *consts: fusing(options)(original, consts), original, traced.consts)
+        return run_with_regions(traced, Policy(options), ())
+    jaxpr = traced.jaxpr
+    original = closed(assemble(jaxpr, jaxpr.constvars, jaxpr.eqns, jaxpr.outvars))
+    fused = jax.make_jaxpr(lambda *consts: run_with_regions(original, Policy(options), consts))
+    return whole_p.bind(*traced.consts, body=fused(*traced.consts), original=_Original(original))
 
 
 def _may_wrap(eqns: Sequence[JaxprEqn]) -> bool:
@@ -58,11 +59,6 @@ def _may_wrap(eqns: Sequence[JaxprEqn]) -> bool:
     if any(rules_beside_jvp(inner) for outer in eqns for inner in within(outer)):
         return False
     return all(isinstance(aval, ShapedArray) for aval in avals_within(eqns))
-
-
-def _bind(fused: ArrayFunction, original: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
-    body, as_written = (jax.make_jaxpr(function)(*operands) for function in (fused, original))
-    return whole_p.bind(*operands, body=body, original=_Original(as_written))
 
 
 def _stays_in_xla(body: ClosedJaxpr) -> bool:
@@ -108,7 +104,8 @@ def _batch(axis: Any, operands: Any, dims: Any, *, body: ClosedJaxpr, original: 
         names = dict(axis_name=axis.name, axis_size=axis.size, spmd_axis_name=axis.spmd_name)
         return jax.vmap(jaxpr_as_fun(original.body), tuple(dims), result_dims, **names)(*operands)
 
-    return _bind(fused, as_written, operands), result_dims
+    fused_body, batched = (jax.make_jaxpr(function)(*operands) for function in (fused, as_written))
+    return whole_p.bind(*operands, body=fused_body, original=_Original(batched)), result_dims
 
 
 def _dce(wanted: list[bool], *rest: Any) -> tuple[list[bool], JaxprEqn | None]:
@@ -116,11 +113,11 @@ def _dce(wanted: list[bool], *rest: Any) -> tuple[list[bool], JaxprEqn | None]:
     if not any(wanted) and not eqn.effects:
         return [False] * len(eqn.invars), None
     both = eqn.params["body"], eqn.params["original"].body
-    uses = (partial_eval.dce_jaxpr(each.jaxpr, wanted)[1] for each in both)
+    uses = (partial_eval.dce_jaxpr(version.jaxpr, wanted)[1] for version in both)
     used = list(map(any, zip(*uses, strict=True)))
     body, original = (
-        ClosedJaxpr(partial_eval.dce_jaxpr(each.jaxpr, wanted, used)[0], each.consts)
-        for each in both
+        ClosedJaxpr(partial_eval.dce_jaxpr(version.jaxpr, wanted, used)[0], version.consts)
+        for version in both
     )
     return used, eqn.replace(
         invars=list(itertools.compress(eqn.invars, used)),

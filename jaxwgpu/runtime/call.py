@@ -9,12 +9,10 @@ import numpy as np
 from jaxwgpu.errors import OutOfMemoryError, TooLargeError, UnsupportedError, format_bytes
 from jaxwgpu.ir.flow import is_straight
 from jaxwgpu.ir.plan import Plan, Program
-from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.runtime import debug
 from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally, count, is_profiling, record
-from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.history import crossings
 from jaxwgpu.runtime.host import as_bytes
@@ -35,7 +33,7 @@ def _loan_bytes(memory_limit: int | None) -> int:
 def lent_inputs(
     program: Program, tickets: Mapping[int, int], memory_limit: int | None
 ) -> dict[int, int]:
-    """Of the inputs that have tickets, those that there is room to keep."""
+    """The inputs that have tickets and that there is room to keep, each with its ticket."""
     room, lent = _loan_bytes(memory_limit), {}
     for k in program.inputs:
         if k in tickets and program.buffers[k].nbytes <= room:
@@ -44,22 +42,16 @@ def lent_inputs(
 
 
 class Call:
-    """Any thread may call it. How it runs depends on which inputs the device already holds."""
+    """A planned computation, which any thread may call. Its plan depends on what is resident."""
 
-    def __init__(
-        self,
-        name: str,
-        computation: Computation,
-        device: Device,
-        memory_limit: int | None,
-        tickets: Mapping[int, int],
-    ) -> None:
-        """`tickets` gives, for each operand that several calls share, the position of its own."""
-        self._name, self._device, self._memory_limit = name, device, memory_limit
-        self._planner = functools.cache(functools.partial(Planner, name, computation, device))
+    def __init__(self, name: str, planner: Planner, tickets: Mapping[int, int]) -> None:
+        """`tickets` has, for each operand that several calls share, the position of its ticket."""
+        self._name, self._device, memory_limit = name, planner.device, planner.memory_limit
+        self._memory_limit, self._planners = memory_limit, {memory_limit: planner}
         self._runners: dict[tuple[int | None, frozenset[int]], Executable | Streamer] = {}
+        self._compiled: dict[int, Executable | Streamer] = {}
         self._logs_timings = debug.level() >= debug.TIMINGS
-        self._program = self._planner(memory_limit).program
+        self._program = planner.program
         self._is_straight = is_straight(self._program.steps)
         self.inputs = self._program.inputs
         self._tickets = lent_inputs(self._program, tickets, memory_limit)
@@ -69,13 +61,21 @@ class Call:
             self._runner(memory_limit, frozenset())
 
     def _runner(self, memory_limit: int | None, resident: frozenset[int]) -> Executable | Streamer:
-        if (key := (memory_limit, resident)) not in self._runners:
-            chosen = self._planner(memory_limit).choose(resident)
-            self._runners[key] = (
-                Executable(self._name, chosen, self._device)
-                if isinstance(chosen, Plan)
-                else Streamer(self._name, chosen, self._device)
+        """What runs under a limit with these inputs resident. Each plan is compiled once."""
+        if memory_limit not in self._planners:
+            computation = self._planners[self._memory_limit].computation
+            self._planners[memory_limit] = Planner(
+                self._name, computation, self._device, memory_limit
             )
+        if (key := (memory_limit, resident)) not in self._runners:
+            chosen = self._planners[memory_limit].choose(resident)
+            if id(chosen) not in self._compiled:  # Its runner keeps it, and so its id, alive.
+                self._compiled[id(chosen)] = (
+                    Executable(self._name, chosen, self._device)
+                    if isinstance(chosen, Plan)
+                    else Streamer(self._name, chosen, self._device)
+                )
+            self._runners[key] = self._compiled[id(chosen)]
         return self._runners[key]
 
     def __call__(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
@@ -87,9 +87,7 @@ class Call:
         found = ((k, self._device.residents.find(host)) for k, host in hosts.items())
         residents = {k: resident for k, resident in found if resident}
         wanted = zip(self._tickets, tickets, strict=True)
-        loans = self._borrow(
-            {k: own for k, own in wanted if k not in residents and own.any()}, hosts
-        )
+        loans = self._borrow({k: t for k, t in wanted if k not in residents and t.any()}, hosts)
         residents |= {k: loan.resident for k, loan in loans.items()}
         run = functools.partial(self._run, hosts, list(map(as_bytes, outputs)), tally)
         try:
@@ -153,7 +151,7 @@ class Call:
         while True:
             self._device.run(Connection.free_memory)
             try:
-                return run({k: own for k, own in residents.items() if own.pages}, limit)
+                return run({k: held for k, held in residents.items() if held.pages}, limit)
             except OutOfMemoryError as error:
                 refusal = error
             except (TooLargeError, UnsupportedError):  # It cannot be cut so small.

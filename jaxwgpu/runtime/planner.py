@@ -26,17 +26,20 @@ PIECES_IN_MEMORY = 3 * PIECES_UNDER_WAY
 RESIDENT_PIECE_BYTES = 2**30
 # With this much going each way, a stream gains by overlapping the two.
 WORTH_OVERLAPPING = 4 * MIN_CHUNK_BYTES
-# Those of one kernel, broadcasts included. This many take the fastest GPU several minutes.
+# It may move this many times as much as the whole plan for that.
+MAX_EXTRA_TRAFFIC = 1.1
+# The elements of one kernel, broadcasts included. This many take the fastest GPU minutes.
 MAX_ELEMENTS = 2**48
 
 
 class Planner:
-    """Making this refuses all that will be refused: a callback's exceptions lose their type."""
+    """The plans of one computation. Making it raises every refusal, as a callback could not."""
 
     def __init__(
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
-        self._name, self._device, self._limit = name, device, memory_limit
+        self._name, self.computation = name, computation
+        self.device, self.memory_limit = device, memory_limit
         scratch_bytes = min(
             device.target.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
         )
@@ -49,16 +52,24 @@ class Planner:
                 "Work on a part of one operand at a time."
             )
         self._wholes: dict[frozenset[int], Plan | None] = {}
-        whole = self._whole(frozenset())
-        if not whole or self._needed(whole) > (memory_limit or DEFAULT_MEMORY_LIMIT):
+        if not self._fits(self._whole(frozenset())):
             _ = self._stream
 
+    def _fits(self, whole: Plan | None, resident: frozenset[int] = frozenset()) -> bool:
+        """Whether there is a whole plan, and the memory for it."""
+        if whole is None:
+            return False
+        needed = self._needed(whole, resident)
+        if self.memory_limit is not None:
+            return needed <= self.memory_limit
+        return needed <= DEFAULT_MEMORY_LIMIT or self.device.can_spare(needed)
+
     def _whole(self, resident: frozenset[int]) -> Plan | None:
-        """What holds every array at once, but for the stacks that a scan is fed."""
+        """The plan that holds every array at once, but for the stacks that a scan is fed."""
         program, target, has_flow = self.program, self._target, any(flows(self.program.steps))
         fitting = (k for k in resident if program.buffers[k].nbytes <= target.binding_bytes)
         if (kept := frozenset(fitting if has_flow else ())) not in self._wholes:
-            piece_bytes = min(MAX_CHUNK_BYTES, (self._limit or DEFAULT_MEMORY_LIMIT) // 8)
+            piece_bytes = min(MAX_CHUNK_BYTES, (self.memory_limit or DEFAULT_MEMORY_LIMIT) // 8)
             program = feed_stacks(program, piece_bytes, kept) if has_flow else program
             plan = tile(program, target) if self._binds(program) else None
             self._wholes[kept] = plan = plan if plan and self._binds(plan) else None
@@ -69,28 +80,39 @@ class Planner:
     @functools.cached_property
     def usual(self) -> Plan | Stream:
         """What runs on host memory, if the GPU has room. Unlike `choose`, it never tries that."""
-        return self.choose(frozenset()) if self._limit else self._whole(frozenset()) or self._stream
+        return (
+            self.choose(frozenset())
+            if self.memory_limit
+            else self._whole(frozenset()) or self._stream
+        )
 
     def choose(self, resident: frozenset[int]) -> Plan | Stream:
-        """`resident` are the inputs that the device already holds."""
-        if (whole := self._whole(resident)) is None:
+        """What runs, if the device already holds the inputs at the positions in `resident`."""
+        whole = self._whole(resident)
+        if whole is None or (self.memory_limit and not self._fits(whole, resident)):
             return self._stream_for(resident)
-        needed = self._needed(whole, resident)
-        up, down = whole.traffic(resident)
-        if self._limit is not None and needed > self._limit:
-            return self._stream_for(resident)
-        is_large = self._limit is None and needed > DEFAULT_MEMORY_LIMIT
+        is_streamed = self._gains_by_overlap(whole, resident) or not self._fits(whole, resident)
+        return self._stream if is_streamed else whole
+
+    def _gains_by_overlap(self, whole: Plan, resident: frozenset[int]) -> bool:
+        """Whether a stream would move hardly more, and could hide much of that behind the rest."""
+        (up, down), program = whole.traffic(resident), self.program
+        is_large = not self.memory_limit and self._needed(whole, resident) > DEFAULT_MEMORY_LIMIT
         may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
-        with contextlib.suppress(UnsupportedError, TooLargeError):  # The whole plan will do.
-            if (
-                may_gain
-                and not any(flows(self.program.steps))
-                and sum(self._stream.traffic(resident)) <= 1.1 * (up + down)
-            ):
-                return self._stream
-        return self._stream if is_large and not self._device.can_spare(needed) else whole
+        if not may_gain or any(flows(program.steps)):
+            return False
+        # A stream downloads all that any kernel stores, so it may lose without being planned.
+        written = set[int]().union(*(kernel.writes for kernel in program.kernels))
+        most = MAX_EXTRA_TRAFFIC * (up + down)
+        if sum(program.buffers[k].nbytes for k in written) > most:
+            return False
+        try:
+            return sum(self._stream.traffic(resident)) <= most
+        except (UnsupportedError, TooLargeError):  # The whole plan will do.
+            return False
 
     def _needed(self, plan: Plan, resident: frozenset[int] = frozenset()) -> int:
+        """The bytes of GPU memory that a call takes, beside those that are resident."""
         held = sum(plan.buffers[k].nbytes for k in resident.intersection(plan.used))
         moved = (min(nbytes, plan.nbytes) for nbytes in plan.traffic(resident))
         return plan.nbytes - held + sum(map(staging_bytes, moved))
@@ -99,7 +121,7 @@ class Planner:
         """Whether every array fits a binding, and every axis and index 32 bits."""
         return all(
             max(program.buffers[k].nbytes for k in kernel.buffers)
-            <= self._device.target.binding_bytes
+            <= self.device.target.binding_bytes
             and all(axis.size <= MAX_POSITIONS for axis in kernel.rows + kernel.columns)
             and all(node.dtype == U32 for node in kernel.nodes if isinstance(node, Index))
             for kernel in program.kernels
@@ -111,13 +133,13 @@ class Planner:
         return self._in_pieces(2 * chunk_bytes(self.program.nbytes))
 
     def _stream_for(self, resident: frozenset[int]) -> Stream:
-        """Pieces that hardly use the bus gain nothing by being small."""
+        """The stream, in larger pieces if they hardly use the bus, and so need no overlap."""
 
         def is_local(stream: Stream) -> bool:
             return 16 * sum(stream.traffic(resident)) <= self.program.nbytes
 
         if is_local(self._stream) and (
-            self._limit or self._device.can_spare(PIECES_UNDER_WAY * RESIDENT_PIECE_BYTES)
+            self.memory_limit or self.device.can_spare(PIECES_UNDER_WAY * RESIDENT_PIECE_BYTES)
         ):
             with contextlib.suppress(UnsupportedError, TooLargeError):
                 if is_local(larger := self._in_pieces(RESIDENT_PIECE_BYTES)):
@@ -125,8 +147,8 @@ class Planner:
         return self._stream
 
     def _in_pieces(self, wished: int) -> Stream:
-        limit = self._limit or math.inf
-        most = min(wished, self._limit // PIECES_IN_MEMORY) if self._limit else wished
+        limit = self.memory_limit or math.inf
+        most = min(wished, self.memory_limit // PIECES_IN_MEMORY) if self.memory_limit else wished
         stream = chunk(self.program, self._target, most)
         for plan, _ in stream.plans:
             self._require_runnable(plan)
@@ -140,7 +162,7 @@ class Planner:
         return stream
 
     def _require_runnable(self, plan: Plan) -> None:
-        device, kernels = self._device, plan.kernels
+        device, kernels = self.device, plan.kernels
         if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.target.bindings:
             raise UnsupportedError(
                 f"{self._name} needs {bindings} arrays in one kernel, and {device.adapter} binds "

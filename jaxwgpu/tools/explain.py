@@ -10,8 +10,8 @@ from jax.interpreters import partial_eval
 from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.functions.fuse import fuse
+from jaxwgpu.tools.explainer import Explainer, holds_ours
 from jaxwgpu.tools.explanation import Explanation
-from jaxwgpu.tools.walker import Walker, holds_ours
 
 
 def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., Explanation]:
@@ -58,11 +58,13 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
         if options.backend == "wgpu" and not any(map(holds_ours, traced.jaxpr.eqns)):
             traced, name = jax.make_jaxpr(fused)(arrays), f"fuse({name})"
         jaxpr, _ = partial_eval.dce_jaxpr(traced.jaxpr, [True] * len(traced.out_avals), True)
-        walker = Walker(options)
-        host_bytes = walker.walk(jaxpr, [*traced.consts, *arrays.values()])
+        explainer = Explainer(options)
+        host_bytes = explainer.walk(jaxpr, [*traced.consts, *arrays.values()])
         nowhere = "XLA" if options.backend == "xla" else "XLA, for lack of an adapter"
-        adapter = walker.device.adapter if walker.device else None
+        adapter = explainer.device.adapter if explainer.device else None
         title = str(name), str(adapter or nowhere)
-        return Explanation(*title, walker.regions, walker.leftovers, wgsl, adapter, host_bytes)
+        return Explanation(
+            *title, explainer.regions, explainer.leftovers, wgsl, adapter, host_bytes
+        )
 
     return explained

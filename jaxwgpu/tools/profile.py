@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from jaxwgpu.errors import format_bytes
-from jaxwgpu.frontend.lowering import REGION
 from jaxwgpu.frontend.options import current_options
+from jaxwgpu.frontend.work import REGION
 from jaxwgpu.runtime.counters import Counters, recording, snapshot
 from jaxwgpu.runtime.history import TINY_BYTES, History, Record, Traffic
 from jaxwgpu.tools.display.html import render

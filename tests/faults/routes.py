@@ -10,10 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.lowering import to_computation
 from jaxwgpu.frontend.translate import translate
+from jaxwgpu.frontend.work import to_computation
 from jaxwgpu.runtime import buffers, host, transfer
 from jaxwgpu.runtime.call import Call
+from jaxwgpu.runtime.planner import Planner
 from tests.support import assert_close, connection, device, in_float64, noise
 
 X = noise((1024, 512))
@@ -24,7 +25,7 @@ def direct(function, x, memory_limit=None):
     """A call on the caller's thread, whose exceptions keep their type."""
     computation, _ = to_computation(jax.make_jaxpr(function)(x), translate)
     call, result = (
-        Call("test", computation, device(), memory_limit, {}),
+        Call("test", Planner("test", computation, device(), memory_limit), {}),
         jax.eval_shape(function, x),
     )
 

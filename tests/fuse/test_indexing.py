@@ -71,7 +71,7 @@ def random_expression(seed):
 @pytest.mark.once
 @pytest.mark.parametrize("seed", range(EXPRESSIONS))
 def test_random_expressions_in_the_interpreter(monkeypatch, seed):
-    monkeypatch.setattr(scatters, "MAX_ASKED", [1, 32][seed % 2])
+    monkeypatch.setattr(scatters, "MAX_TESTED", [1, 32][seed % 2])
     ran = interpret_plans(monkeypatch, Target(threads=[4, 256][seed % 3 > 0]))
     function, arguments = random_expression(seed)
     check(with_gradient(in_a_region(function)), *arguments)
@@ -80,7 +80,7 @@ def test_random_expressions_in_the_interpreter(monkeypatch, seed):
 
 @pytest.mark.parametrize("seed", range(10**6, 10**6 + EXPRESSIONS // 5))
 def test_random_expressions_on_the_device(monkeypatch, seed):
-    monkeypatch.setattr(scatters, "MAX_ASKED", [1, 32][seed % 2])
+    monkeypatch.setattr(scatters, "MAX_TESTED", [1, 32][seed % 2])
     function, arguments = random_expression(seed)
     assert check(with_gradient(in_a_region(function)), *arguments).callbacks == 1
 

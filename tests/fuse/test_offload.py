@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.regions import wide
+from jaxwgpu.frontend.regions import policy
 from jaxwgpu.tools.bench.programs import PROGRAMS, distances
 from tests.fuse.checks import with_gradient
 from tests.fuse.generator import random_program
@@ -156,7 +156,7 @@ def test_a_value_that_a_loop_in_xla_compares_has_the_same_bits_outside(monkeypat
         return jax.lax.scan(step, best + also(d), length=2)[1]
 
     pretend(monkeypatch, SOFTWARE)
-    monkeypatch.setattr(wide, "LARGE", 2**16)
+    monkeypatch.setattr(policy, "LARGE", 2**16)
     actual, profile = counted(jw.fuse(count_nearest), noise((300, 3)), noise((400, 3), seed=1))
     assert_equal(actual, np.ones((2, 300)))
     assert bool(profile.callbacks) == (also(np.ones((1, 1))) == 0)

@@ -187,7 +187,7 @@ def test_the_nearest_take_linear_memory(monkeypatch, name):
 )
 def test_a_median_stores_no_sorted_array(monkeypatch, function, shape, sorts):
     plans = record_plans(monkeypatch, Target(binding_bytes=2**31))
-    monkeypatch.setattr("jaxwgpu.frontend.lowering.large_table", lambda *_: None)
+    monkeypatch.setattr("jaxwgpu.frontend.regions.support.Support.large_table", lambda *_: None)
     jw.fuse(function).lower(jax.ShapeDtypeStruct(shape, "float32"))
     (plan,) = plans
     assert sum(isinstance(node, Sort) for k in plan.kernels for node in k.nodes) == sorts

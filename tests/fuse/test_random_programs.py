@@ -34,7 +34,7 @@ LOW_THRESHOLDS = [
     (product, "MAX_THIN_SIDE", 1),
     (slabs, "MIN_ROWS", 4),
     (merge, "MAX_NODES", 30),
-    (scatters, "MAX_ASKED", 1),
+    (scatters, "MAX_TESTED", 1),
     (transposes, "MIN_LOADS", 1),
     (transposes, "MIN_REUSE", 0),
     (staging, "WAVE", 2),

@@ -123,7 +123,7 @@ def test_xla_gets_what_has_no_kernel_and_all_of_a_fallback(ran, monkeypatch):
 
     assert_same_trees(jw.fuse(function)(X), function(X))
     assert ran
-    monkeypatch.setattr("jaxwgpu.frontend.lowering.open_device", refuse)
+    monkeypatch.setattr("jaxwgpu.frontend.regions.support.open_device", refuse)
     monkeypatch.setattr("jaxwgpu.frontend.options._warned", set())
     with jw.options(fallback="warn", offload="always"), pytest.warns(jw.FallbackWarning):
         assert_same_trees(jw.fuse(function)(X), function(X))

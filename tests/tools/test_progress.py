@@ -16,10 +16,11 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.lowering import to_computation
 from jaxwgpu.frontend.translate import translate
+from jaxwgpu.frontend.work import to_computation
 from jaxwgpu.runtime import progress
 from jaxwgpu.runtime.call import Call
+from jaxwgpu.runtime.planner import Planner
 from tests.support import assert_close, connection, device, in_float64, noise
 
 pty = pytest.importorskip("pty")
@@ -60,7 +61,9 @@ def stream():
 def stream_on_this_thread():
     """Through JAX, XLA would choose the thread."""
     computation, _ = to_computation(jax.make_jaxpr(jnp.sum)(X), translate)
-    Call("sum", computation, device(), 96 * 1024, {})([X], [np.empty(1, np.float32)])
+    Call("sum", Planner("sum", computation, device(), 96 * 1024), {})(
+        [X], [np.empty(1, np.float32)]
+    )
 
 
 def assert_shown_and_erased(text):

@@ -30,7 +30,8 @@ def computations():
     """All that the checks ask of an adapter with every feature."""
     found = []
 
-    def record(_name, computation, *_):
+    def record(_title, work, _callback):
+        computation, _ = work.translation
         found.append(computation)
         return lambda _: [jax.numpy.zeros(x.shape, dtype) for x, dtype in computation.outputs]
 

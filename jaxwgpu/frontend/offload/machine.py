@@ -4,12 +4,17 @@ import math
 from dataclasses import dataclass
 
 import psutil
+from jax.extend.core import Jaxpr, JaxprEqn, Var
 
+from jaxwgpu.frontend.flatten import variables
+from jaxwgpu.frontend.rules.common import shape_of
+from jaxwgpu.frontend.rules.products import summed_length
 from jaxwgpu.ir.flow import USUAL_STEPS, Branch, Repeat, Steps, While
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.schedule.chunk import Stream
 from jaxwgpu.schedule.layout import footprints
+from jaxwgpu.schedule.placement import MAX_UNROLLED
 from jaxwgpu.schedule.target import Speeds
 from jaxwgpu.wgsl.emit import workgroups
 
@@ -34,11 +39,28 @@ class Host:
 
 
 def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
-    """For a whole call, but for its uploads."""
+    """The time of a whole call, but for its uploads."""
     plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
-    runs = sum(count * _seconds(own.steps, own, speeds) for own, count in plans)
-    fixed = speeds.call + speeds.buffer * sum(len(own.used) for own, _ in plans)
+    runs = sum(count * _seconds(plan.steps, plan, speeds) for plan, count in plans)
+    fixed = speeds.call + speeds.buffer * sum(len(plan.used) for plan, _ in plans)
     return fixed + runs + bus_seconds(chosen.traffic()[1], speeds.download)
+
+
+def least_gpu_seconds(region: Jaxpr, speeds: Speeds) -> float:
+    """A time that no plan beats: a callback, and a dispatch for each matrix product in a chain."""
+    chain: dict[Var, int] = {}
+    for eqn in region.eqns:
+        before = max((chain.get(var, 0) for var in variables(eqn.invars)), default=0)
+        chain.update(dict.fromkeys(eqn.outvars, before + _is_matrix_product(eqn)))
+    return speeds.call + speeds.dispatch * max(0, max(chain.values(), default=0) - 1)
+
+
+def _is_matrix_product(eqn: JaxprEqn) -> bool:
+    """Whether it is a product that is too long to unroll, and has many rows and many columns."""
+    if eqn.primitive.name != "dot_general" or summed_length(eqn) <= MAX_UNROLLED:
+        return False
+    _, (batch, _) = eqn.params["dimension_numbers"]
+    return sum(size > MAX_UNROLLED for size in shape_of(eqn.outvars[0])[len(batch) :]) > 1
 
 
 def bus_seconds(nbytes: float, speed: float) -> float:
@@ -65,8 +87,8 @@ def _kernel_seconds(dispatch: Dispatch, plan: Plan, speeds: Speeds) -> float:
     groups = tiles * kernel.runs
     busy = min(1, groups * tiling.rows.threads * tiling.columns.threads / speeds.threads)
     moved = {
-        own.buffer: extent(own.at.axes - {a for a in own.at.axes if a.is_counter})
-        for own in footprints(kernel)
+        access.buffer: extent(axis for axis in access.at.axes if not axis.is_counter)
+        for access in footprints(kernel)
     }
     nbytes = sum(
         min(n, plan.buffers[k].size) * plan.buffers[k].dtype.itemsize for k, n in moved.items()

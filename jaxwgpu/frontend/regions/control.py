@@ -3,12 +3,14 @@
 A cost matrix that is made before a loop would otherwise be stored, and so would its gradient.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
+from jax.extend.core import ClosedJaxpr, JaxprEqn, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import (
     ScanBody,
@@ -18,10 +20,11 @@ from jaxwgpu.frontend.bodies import (
     runs_as_control,
 )
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
-from jaxwgpu.frontend.flatten import Opened, Opener, assemble, flatten, variables
-from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.flatten import Flat, Opened, Opener, assemble, flatten, rewritten, variables
+from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.masks import mask_variables, masks_an_invariant
-from jaxwgpu.frontend.regions.wide import VERY_WIDE, is_worth_repeating, size_of, wide_variables
+from jaxwgpu.frontend.regions.policy import Context
+from jaxwgpu.frontend.rules.common import size_of
 from jaxwgpu.frontend.tickets import ticketed, tickets_for
 from jaxwgpu.ir.flow import USUAL_STEPS
 
@@ -30,6 +33,7 @@ Bodies = list[tuple[ClosedJaxpr, range]]
 
 
 def bodies_of(eqn: JaxprEqn) -> Bodies:
+    """The bodies of a loop, a branch or a `shard_map`. Anything else has none."""
     params, count = eqn.params, len(eqn.invars)
     match eqn.primitive.name:
         case "scan" if scan := ScanBody.of(eqn):
@@ -102,96 +106,136 @@ _REBUILD = {
 }
 
 
-class Rebuilder:
-    """An `Opener` for some of the control flow of one flat jaxpr.
+def fuse_bodies(flat: Flat, context: Context, eqns: Iterable[JaxprEqn]) -> Flat:
+    """Rebuild the control flow among `eqns` around the regions of its bodies."""
+    if not (targets := {eqn for eqn in eqns if bodies_of(eqn)}):
+        return flat
+    graph = Graph(flat.jaxpr, context.fuses)
+    is_worthwhile = any(map(context.policy.is_worth_repeating, graph.wide))
+    sinking = _Sinking(graph, targets, context.opener, graph.wide if is_worthwhile else set())
 
-    With `sinks_stacks`, each step of a scan also computes its own row of a very wide stack. The
-    gradient of that would pull back the whole stack at each step. Some masks are then cast in the
-    body too. `stage_for` gives what calls a body under some options.
+    def rebuild(eqn: JaxprEqn) -> Opened:
+        if eqn not in targets:
+            return None
+        prelude, is_run_by_xla = sinking.prelude(eqn), not context.fuses(eqn)
+        recomputes = is_run_by_xla and bool(prelude.jaxpr.eqns)
+        context.bodies_recompute |= recomputes
+        policy = replace(context.policy, must_agree=True) if recomputes else context.policy
+        return _rebuilt(eqn, prelude, context.fusing(policy), has_tickets=is_run_by_xla)
+
+    return rewritten(flat, rebuild)
+
+
+def sink_operands(flat: Flat, context: Context, stage: Stage) -> Flat:
+    """Rebuild the control flow of a region, with `stage` calling its bodies.
+
+    Each step of a scan then computes its own row of a very wide stack too, and casts some masks.
+    That must wait for lowering, since its gradient would pull back the whole stack at each step.
     """
+    if not (targets := {e for e in flat.jaxpr.eqns if runs_as_control(e) and context.fuses(e)}):
+        return flat
+    graph = Graph(flat.jaxpr, context.fuses)
+    masks = mask_variables(filter(context.fuses, graph.eqns))
+    sinking = _Sinking(graph, targets, context.opener, graph.wide, graph.very_wide, masks)
+
+    def rebuild(eqn: JaxprEqn) -> Opened:
+        if eqn not in targets:
+            return None
+        return _rebuilt(eqn, sinking.prelude(eqn), stage, indexed=sinking.wide_stacks(eqn))
+
+    return rewritten(flat, rebuild)
+
+
+def _rebuilt(
+    eqn: JaxprEqn,
+    prelude: ClosedJaxpr,
+    stage: Stage,
+    *,
+    indexed: Sequence[int] = (),
+    has_tickets: bool = False,
+) -> Opened:
+    """The same control flow, but each body first runs `prelude` for the operands that it shares.
+
+    A scan steps through the numbers of the rows of its `indexed` stacks, and takes each from that.
+    """
+    bodies, steps = bodies_of(eqn), max(1, eqn.params.get("length", USUAL_STEPS))
+    fixed = {position for _, positions in bodies for position in positions}
+    taken = {*variables(eqn.invars[k] for k in (*fixed, *indexed))}
+    taken.update(var for earlier in prelude.jaxpr.eqns for var in variables(earlier.invars))
+    has_tickets &= eqn.primitive.name in ("scan", "while")
+    shared = {k for k, var in enumerate(prelude.jaxpr.invars) if has_tickets and var in taken}
+
+    def control(*values: Any) -> Sequence[Any]:
+        tickets = tickets_for(values, shared)
+
+        def staged(body: ClosedJaxpr, positions: range) -> ArrayFunction:
+            def with_prelude(*changing: Any) -> Sequence[Any]:
+                marked = (ticketed(*pair, steps) for pair in zip(values, tickets, strict=True))
+                operands = jaxpr_as_fun(prelude)(*marked)
+                args = [*(operands[k] for k in positions), *changing]
+                for k in indexed:
+                    args[k] = jax.lax.dynamic_index_in_dim(operands[k], args[k], keepdims=False)
+                return jaxpr_as_fun(body)(*args)
+
+            return lambda *changing: stage(with_prelude, changing)
+
+        others = [
+            jnp.arange(len(x), dtype="uint32") if k in indexed else x
+            for k, x in enumerate(jaxpr_as_fun(prelude)(*values))
+            if k not in fixed
+        ]
+        return _REBUILD[eqn.primitive.name](eqn, others, *(staged(*body) for body in bodies))
+
+    return jax.make_jaxpr(control)(*prelude.in_avals), prelude.jaxpr.invars
+
+
+class _Sinking:
+    """Chooses the operands that some control flow should compute in its bodies, among the values
+    that are `wide`, the `stacks` that are very wide, and `masks`."""
 
     def __init__(
         self,
-        jaxpr: Jaxpr,
-        targets: Iterable[JaxprEqn],
+        graph: Graph,
+        targets: Set[JaxprEqn],
         opener: Opener,
-        fuses: Callable[[JaxprEqn], bool],
-        stage_for: Callable[[Options], Stage],
-        options: Options,
-        *,
-        sinks_stacks: bool = False,
+        wide: Set[Var],
+        stacks: Set[Var] = frozenset(),
+        masks: Set[Var] = frozenset(),
     ) -> None:
-        self._jaxpr, self._opener, self._fuses = jaxpr, opener, fuses
-        self._stage_for, self._options = stage_for, options
-        self.targets = {id(eqn) for eqn in targets if bodies_of(eqn)}
-        eqns = list(filter(fuses, jaxpr.eqns)) if self.targets else []
-        self._wide = wide_variables(eqns)
-        if not any(is_worth_repeating(var, options) for var in self._wide):
-            self._wide = set()
-        self._very_wide = wide_variables(eqns, VERY_WIDE) if sinks_stacks else set()
-        self._masks = mask_variables(eqns) if sinks_stacks else set()
-        if self._wide or self._very_wide:
-            in_xla = self._computed_by_xla()
-            self._wide, self._very_wide = self._wide - in_xla, self._very_wide - in_xla
-        self.repeats = False
-        """Whether a body that XLA runs now computes a value that regions outside it may, too."""
+        self._graph, self._targets, self._opener = graph, targets, opener
+        self._wide, self._masks = wide, masks
+        in_xla = self._computed_by_xla() if wide else set()
+        self._wide, self._stacks = wide - in_xla, stacks - in_xla
 
-    def __call__(self, eqn: JaxprEqn) -> Opened:
-        if id(eqn) not in self.targets:
-            return None
-        bodies, indexed = bodies_of(eqn), self._wide_stacks(eqn)
-        prelude = self._prelude(eqn, indexed)
-        is_xla_loop = eqn.primitive.name in ("scan", "while") and not self._fuses(eqn)
-        fixed = {position for _, positions in bodies for position in positions}
-        repeats = bool(prelude.jaxpr.eqns) and not self._fuses(eqn)
-        self.repeats |= repeats
-        stage = self._stage_for(self._options.insisting() if repeats else self._options)
-        steps = max(1, eqn.params.get("length", USUAL_STEPS))
-        taken = [eqn.invars[k] for k in (*fixed, *indexed)]
-        taken += [atom for earlier in prelude.jaxpr.eqns for atom in earlier.invars]
-        shared = {k for k, var in enumerate(prelude.jaxpr.invars) if is_xla_loop and var in taken}
+    def prelude(self, eqn: JaxprEqn) -> ClosedJaxpr:
+        """The jaxpr that gives the equation's operands, computing those better not stored."""
+        graph, stacks = self._graph, variables(eqn.invars[k] for k in self.wide_stacks(eqn))
+        roots = {*self._wide_operands(eqn), *stacks, *self._masks_to_sink(eqn)}
 
-        def rebuilt(*values: Any) -> Sequence[Any]:
-            tickets = tickets_for(values, shared)
+        def is_sunk(var: Var, _: object = None) -> bool:
+            return var in roots or var in self._wide or var in self._masks
 
-            def fused(body: ClosedJaxpr, positions: range) -> ArrayFunction:
-                def whole(*changing: Any) -> Sequence[Any]:
-                    marked = (ticketed(*own, steps) for own in zip(values, tickets, strict=True))
-                    operands = jaxpr_as_fun(prelude)(*marked)
-                    own = [*(operands[k] for k in positions), *changing]
-                    for k in indexed:
-                        own[k] = jax.lax.dynamic_index_in_dim(operands[k], own[k], keepdims=False)
-                    return jaxpr_as_fun(body)(*own)
+        makers = {graph.makers[var] for var in graph.ancestors(roots, is_sunk) if is_sunk(var)}
+        eqns = sorted(makers, key=graph.positions.__getitem__)
+        operands = variables(atom for user in (eqn, *reversed(eqns)) for atom in user.invars)
+        invars = [var for var in dict.fromkeys(operands) if graph.makers.get(var) not in makers]
+        return closed(assemble(graph.jaxpr, invars, eqns, eqn.invars))
 
-                return lambda *changing: stage(whole, changing)
-
-            others = [
-                jnp.arange(len(x), dtype="uint32") if k in indexed else x
-                for k, x in enumerate(jaxpr_as_fun(prelude)(*values))
-                if k not in fixed
-            ]
-            return _REBUILD[eqn.primitive.name](eqn, others, *(fused(*body) for body in bodies))
-
-        return jax.make_jaxpr(rebuilt)(*prelude.in_avals), prelude.jaxpr.invars
+    def wide_stacks(self, eqn: JaxprEqn) -> list[int]:
+        """The positions of a scan's stacked operands whose rows it should compute."""
+        scan = ScanBody.of(eqn) if eqn.primitive.name == "scan" else None
+        stacks = range(scan.shared + scan.carried, len(eqn.invars)) if scan else ()
+        return [k for k in stacks if not self._stacks.isdisjoint(variables([eqn.invars[k]]))]
 
     def _computed_by_xla(self) -> set[Var]:
         """What XLA's own equations need. It rounds otherwise, so no body may compute that again."""
-        needed = set[Var]()
-        for eqn in reversed(self._jaxpr.eqns):
-            if not self._fuses(eqn):
-                needed.update(set(variables(eqn.invars)) - self._sunk(eqn))
-            elif not holds_reduction(eqn) and not needed.isdisjoint(eqn.outvars):
-                needed.update(variables(eqn.invars))
-        return needed
+        graph, in_xla = self._graph, itertools.filterfalse(self._graph.fuses, self._graph.eqns)
+        needed = [v for eqn in in_xla for v in {*variables(eqn.invars)} - self._wide_operands(eqn)]
+        return graph.ancestors(needed, lambda _, eqn: graph.fuses(eqn) and not holds_reduction(eqn))
 
-    def _sunk(self, eqn: JaxprEqn) -> set[Var]:
-        wide = self._wide.intersection(variables(eqn.invars)) if id(eqn) in self.targets else ()
-        return {var for var in wide if self._only_reduces(eqn, var)}
-
-    def _wide_stacks(self, eqn: JaxprEqn) -> list[int]:
-        scan = ScanBody.of(eqn) if eqn.primitive.name == "scan" else None
-        stacks = range(scan.shared + scan.carried, len(eqn.invars)) if scan else ()
-        return [k for k in stacks if self._very_wide.intersection(variables([eqn.invars[k]]))]
+    def _wide_operands(self, eqn: JaxprEqn) -> set[Var]:
+        operands = variables(eqn.invars) if eqn in self._targets else ()
+        return {var for var in operands if var in self._wide and self._only_reduces(eqn, var)}
 
     def _masks_to_sink(self, eqn: JaxprEqn) -> Iterator[Var]:
         """The masks that would hide a NaN within this loop under `jit`."""
@@ -202,31 +246,14 @@ class Rebuilder:
             jaxpr, consts = flatten(body, self._opener)
             arguments = jaxpr.invars[len(consts) :]
             for position, inside in zip(positions, arguments, strict=False):
-                for mask in self._masks.intersection(variables([eqn.invars[position]])):
+                for mask in self._masks & {*variables([eqn.invars[position]])}:
                     if masks_an_invariant(jaxpr, inside, arguments[len(positions) :]):
                         yield mask
-
-    def _prelude(self, eqn: JaxprEqn, indexed: Sequence[int]) -> ClosedJaxpr:
-        """What gives the equation's operands, computing those that are better not stored."""
-        operands = variables(eqn.invars)
-        sunk = self._sunk(eqn).union(variables(eqn.invars[k] for k in indexed))
-        sunk.update(self._masks_to_sink(eqn))
-        eqns = []
-        for earlier in reversed(self._jaxpr.eqns):
-            if not sunk.isdisjoint(earlier.outvars):
-                eqns.insert(0, earlier)
-                operands += variables(earlier.invars)
-                sunk |= (self._wide | self._masks).intersection(variables(earlier.invars))
-        made = {var for earlier in eqns for var in earlier.outvars}
-        invars = [var for var in dict.fromkeys(operands) if var not in made]
-        return closed(assemble(self._jaxpr, invars, eqns, eqn.invars))
 
     def _only_reduces(self, eqn: JaxprEqn, operand: Var) -> bool:
         """Whether control flow stores nothing that is as large as `operand`, and made of it."""
         for position in (k for k, atom in enumerate(eqn.invars) if atom is operand):
-            takers = [
-                (body, own.index(position)) for body, own in bodies_of(eqn) if position in own
-            ]
+            takers = [(body, at.index(position)) for body, at in bodies_of(eqn) if position in at]
             if not takers or not all(self._body_only_reduces(*taker) for taker in takers):
                 return False
         return True
@@ -236,11 +263,9 @@ class Rebuilder:
         operand = jaxpr.invars[len(consts) + position]
         large = {operand}
         for eqn in jaxpr.eqns:
-            if touched := large.intersection(variables(eqn.invars)):
-                if self._fuses(eqn) and not runs_as_control(eqn):
-                    large.update(var for var in eqn.outvars if size_of(var) >= size_of(operand))
-                elif not (
-                    holds_reduction(eqn) and all(self._only_reduces(eqn, v) for v in touched)
-                ):
-                    return False
+            touched = large.intersection(variables(eqn.invars))
+            if touched and self._graph.fuses(eqn) and not runs_as_control(eqn):
+                large.update(var for var in eqn.outvars if size_of(var) >= size_of(operand))
+            elif not all(holds_reduction(eqn) and self._only_reduces(eqn, v) for v in touched):
+                return False
         return large.isdisjoint(variables(jaxpr.outvars))

@@ -1,14 +1,16 @@
 """Find the equations that have kernels, but are better done on the host."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
-from jax.extend.core import Jaxpr, JaxprEqn, Var
+from jax.extend.core import JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import MAX_PIECES, holds_reduction, runs_as_control
-from jaxwgpu.frontend.flatten import Atom, variables
-from jaxwgpu.frontend.regions.wide import size_of, wide_variables
+from jaxwgpu.frontend.flatten import variables
+from jaxwgpu.frontend.graph import Graph
+from jaxwgpu.frontend.rules import rule_of
+from jaxwgpu.frontend.rules.common import Atom, largest_size, size_of
 from jaxwgpu.frontend.rules.indexing import GATHERS
-from jaxwgpu.frontend.rules.movement import MOVEMENT, TICKETED
+from jaxwgpu.frontend.rules.movement import TICKETED
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 
 # An array of this many elements takes about as long to cross the bus as a callback does...
@@ -23,40 +25,32 @@ MAX_SCALAR_WORK = 128
 _JOINS = ("concatenate", "stack")
 
 
-def host_work(jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool], *, with_slices: bool) -> set[int]:
-    """Their ids."""
-    eqns = jaxpr.eqns
-    slices = small_parts(eqns, fuses) if with_slices else ()
-    found = (*_long_joins(eqns, fuses), *slices, *_sparse_scatters(eqns))
-    return set(map(id, (*found, *_long_scalar_work(eqns))))
+def host_equations(graph: Graph, *, with_slices: bool) -> set[JaxprEqn]:
+    """The equations that have kernels, but are cheaper on the host."""
+    slices = small_parts(graph) if with_slices else ()
+    return {*_long_joins(graph), *slices, *_sparse_scatters(graph), *_long_scalar_work(graph)}
 
 
-def _long_scalar_work(eqns: Sequence[JaxprEqn]) -> list[JaxprEqn]:
-    """That which comes before all the arrays, or after them, as a density's constant does."""
-    late: set[Var] = set()  # What follows from an array...
-    early: set[Var] = set()  # ...and what leads to one.
-    scalar = {id(e) for e in eqns if max(map(size_of, (*e.invars, *e.outvars)), default=0) == 1}
-    scalar -= {
-        id(eqn)
-        for eqn in eqns
-        if id(eqn) in scalar and (holds_reduction(eqn) or runs_as_control(eqn))
+def _long_scalar_work(graph: Graph) -> list[JaxprEqn]:
+    """The equations on scalars before all the arrays or after them, if there are very many."""
+    on_scalars = {
+        eqn
+        for eqn in graph.eqns
+        if largest_size(eqn) == 1 and not (holds_reduction(eqn) or runs_as_control(eqn))
     }
-    for eqn in eqns:
-        if id(eqn) not in scalar or not late.isdisjoint(variables(eqn.invars)):
-            late.update(eqn.outvars)
-    for eqn in reversed(eqns):
-        if id(eqn) not in scalar or not early.isdisjoint(eqn.outvars):
-            early.update(variables(eqn.invars))
-    between = late & early
-    found = [eqn for eqn in eqns if id(eqn) in scalar and between.isdisjoint(eqn.outvars)]
+    after_arrays = set[Var]()
+    for eqn in graph.eqns:
+        if eqn not in on_scalars or not after_arrays.isdisjoint(variables(eqn.invars)):
+            after_arrays.update(eqn.outvars)
+    between = after_arrays & graph.leading_to(lambda eqn: eqn not in on_scalars)
+    found = [eqn for eqn in on_scalars if between.isdisjoint(eqn.outvars)]
     return found if len(found) > MAX_SCALAR_WORK else []
 
 
-def _long_joins(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> list[JaxprEqn]:
-    """XLA could only store a piece that is wide."""
-    joins = [e for e in eqns if e.primitive.name in _JOINS and len(e.invars) > MAX_PIECES]
-    wide = wide_variables(filter(fuses, eqns)) if joins else set()
-    return [eqn for eqn in joins if wide.isdisjoint(variables(eqn.invars))]
+def _long_joins(graph: Graph) -> list[JaxprEqn]:
+    """The joins of many arrays, unless one is wide, since XLA would have to store that."""
+    joins = [e for e in graph.eqns if e.primitive.name in _JOINS and len(e.invars) > MAX_PIECES]
+    return [eqn for eqn in joins if graph.wide.isdisjoint(variables(eqn.invars))]
 
 
 def _is_sparse(part: Atom, table: Atom) -> bool:
@@ -64,46 +58,38 @@ def _is_sparse(part: Atom, table: Atom) -> bool:
 
 
 def takes_little(eqn: JaxprEqn) -> bool:
+    """Whether it takes a small part of a large array."""
     if eqn.primitive.name == "slice":
         return size_of(eqn.invars[0]) > max(SMALL_TABLE, 2 * size_of(eqn.outvars[0]))
     return eqn.primitive.name in GATHERS and _is_sparse(eqn.outvars[0], eqn.invars[0])
 
 
-def small_parts(eqns: Sequence[JaxprEqn], fuses: Callable[[JaxprEqn], bool]) -> list[JaxprEqn]:
-    """Those of an array of the host's that no reduction needs otherwise, as a minibatch is."""
-    if not (small := {id(eqn): eqn for eqn in eqns if takes_little(eqn)}):
+def small_parts(graph: Graph) -> list[JaxprEqn]:
+    """The slices and gathers, such as a minibatch, of arrays that the GPU needs no more of."""
+    if not (small := set(filter(takes_little, graph.eqns))):
         return []
-    reduced = _reduced(eqns)
+    reduced = graph.leading_to(holds_reduction)
     roots: dict[Atom, Atom] = {}  # The array that each is a view of.
     on_device: set[Atom] = set()
-    for eqn in filter(fuses, eqns):
-        own = [roots.get(var, var) for var in variables(eqn.invars)]
-        if id(eqn) in small:
-            own = own[1:]
-        elif eqn.primitive.name in MOVEMENT and (len(own) == 1 or eqn.primitive.name == TICKETED):
-            roots.update(dict.fromkeys(eqn.outvars, own[0]))
+    for eqn in filter(graph.fuses, graph.eqns):
+        arrays = [roots.get(var, var) for var in variables(eqn.invars)]
+        if eqn in small:
+            arrays = arrays[1:]
+        elif rule_of(eqn).only_moves and (len(arrays) == 1 or eqn.primitive.name == TICKETED):
+            roots.update(dict.fromkeys(eqn.outvars, arrays[0]))
             continue
         on_device.update(eqn.outvars)
         if holds_reduction(eqn) or not reduced.isdisjoint(eqn.outvars):
-            on_device.update(own)
-    return [e for e in small.values() if roots.get(e.invars[0], e.invars[0]) not in on_device]
+            on_device.update(arrays)
+    return [eqn for eqn in small if roots.get(eqn.invars[0], eqn.invars[0]) not in on_device]
 
 
-def _reduced(eqns: Sequence[JaxprEqn]) -> set[Var]:
-    """The values that lead to a reduction."""
-    reduced: set[Var] = set()
-    for eqn in reversed(eqns):
-        if holds_reduction(eqn) or not reduced.isdisjoint(eqn.outvars):
-            reduced.update(variables(eqn.invars))
-    return reduced
-
-
-def _sparse_scatters(eqns: Sequence[JaxprEqn]) -> Iterator[JaxprEqn]:
-    """Those into an array that exists, which no reduction follows. XLA makes them in place."""
-    scatters = [eqn for eqn in eqns if eqn.primitive.name in SCATTERS]
-    fresh = {eqn.outvars[0] for eqn in eqns if eqn.primitive.name == "broadcast_in_dim"}
-    reduced = _reduced(eqns) if scatters else set()
+def _sparse_scatters(graph: Graph) -> Iterator[JaxprEqn]:
+    """The small scatters into existing arrays that no reduction follows. XLA does them in place."""
+    scatters = [eqn for eqn in graph.eqns if eqn.primitive.name in SCATTERS]
+    reduced = graph.leading_to(holds_reduction) if scatters else set()
     for eqn in scatters:
         table, updates = eqn.invars[0], eqn.invars[1 + eqn.primitive.name.startswith("scatter")]
-        if _is_sparse(updates, table) and table not in fresh and reduced.isdisjoint(eqn.outvars):
+        is_fresh = graph.maker(table, "broadcast_in_dim")
+        if _is_sparse(updates, table) and not is_fresh and reduced.isdisjoint(eqn.outvars):
             yield eqn

@@ -8,7 +8,7 @@ A matrix over pairs that JAX stacks for a gradient is still a recipe of the stac
 So is one that the backward pass adds up, as the gradient of `c`.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -17,66 +17,66 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import ScanBody, holds_reduction
 from jaxwgpu.frontend.flatten import (
-    Atom,
     Flat,
     Opened,
-    Opener,
     excerpt,
     flatten,
-    rewritten,
+    replace_equations,
     standing_for,
     variables,
 )
+from jaxwgpu.frontend.graph import VERY_WIDE, Graph
+from jaxwgpu.frontend.regions.policy import Context
 from jaxwgpu.frontend.regions.steps import Loop
-from jaxwgpu.frontend.regions.wide import VERY_WIDE, reaches_of, size_of
+from jaxwgpu.frontend.rules.common import Atom, size_of
 
 Reaches = Mapping[Var, int]
 
 
-def split_wide_results(
-    flat: Flat, opener: Opener, fuses: Callable[[JaxprEqn], bool], given: Sequence[int | None] = ()
-) -> Flat:
+def split_wide_results(flat: Flat, context: Context, given: Sequence[int | None] = ()) -> Flat:
     """Take the very wide results of loops and branches out of them, from the first to the last.
 
     `given` are the reaches of the last arguments, where those are no arrays.
     """
-    done = 0
-    while later := [eqn for eqn in flat.jaxpr.eqns if _may_split(eqn, fuses)][done:]:
-        if opened := _Splitter(opener, fuses, _reaches(flat.jaxpr, fuses, given))(later[0]):
-            new = {id(later[0]): opened}
-            flat = rewritten(flat, lambda eqn, new=new: new.get(id(eqn)) or opener(eqn))
-        done = sum(_may_split(eqn, fuses) for eqn in flat.jaxpr.eqns) - len(later) + 1
+    waiting, splitter = _splittable(flat, context), None
+    while waiting:
+        splitter = splitter or _Splitter(context, _reaches(flat.jaxpr, context, given))
+        split = replace_equations(flat, [waiting.pop(0)], splitter, context.opener)
+        if split is not flat:  # Every equation is new, so those that wait are found again.
+            flat, splitter = split, None
+            waiting = _splittable(flat, context)[-len(waiting) :] if waiting else []
     return flat
 
 
-def _may_split(eqn: JaxprEqn, fuses: Callable[[JaxprEqn], bool]) -> bool:
-    return eqn.primitive.name in ("scan", "cond") and holds_reduction(eqn) and fuses(eqn)
+def _splittable(flat: Flat, context: Context) -> list[JaxprEqn]:
+    control = (eqn for eqn in flat.jaxpr.eqns if eqn.primitive.name in ("scan", "cond"))
+    return [eqn for eqn in control if holds_reduction(eqn) and context.fuses(eqn)]
 
 
-def _reaches(
-    jaxpr: Jaxpr, fuses: Callable[[JaxprEqn], bool], given: Sequence[int | None]
-) -> Reaches:
+def _reaches(jaxpr: Jaxpr, context: Context, given: Sequence[int | None]) -> Reaches:
     pairs = zip(reversed(jaxpr.invars), reversed(given), strict=False)
-    return reaches_of(filter(fuses, jaxpr.eqns), {var: reach for var, reach in pairs if reach})
+    return Graph(jaxpr, context.fuses).reaches({var: reach for var, reach in pairs if reach})
 
 
 class _Splitter:
-    def __init__(self, opener: Opener, fuses: Callable[[JaxprEqn], bool], reaches: Reaches) -> None:
-        self._opener, self._fuses, self._reaches = opener, fuses, reaches
+    """Gives what stands in for a scan or a `cond`, if it has results that are worth taking out."""
+
+    def __init__(self, context: Context, reaches: Reaches) -> None:
+        self._context, self._reaches = context, reaches
 
     def __call__(self, eqn: JaxprEqn) -> Opened:
         return self._split_scan(eqn) if eqn.primitive.name == "scan" else self._split_cond(eqn)
 
     def _body(self, body: ClosedJaxpr, operands: Sequence[Atom | None]) -> tuple[Flat, set[Var]]:
-        """It is flat, and split in its turn. With it come its wide values."""
+        """The body made flat and split in its turn, and its wide values."""
         given = [
             max(1, self._reaches[outer] * size_of(var) // size_of(outer))
             if isinstance(outer, Var) and outer in self._reaches
             else None
             for var, outer in zip(body.jaxpr.invars, operands, strict=True)
         ]
-        flat = split_wide_results(flatten(body, self._opener), self._opener, self._fuses, given)
-        reaches = _reaches(flat.jaxpr, self._fuses, given)
+        flat = split_wide_results(flatten(body, self._context.opener), self._context, given)
+        reaches = _reaches(flat.jaxpr, self._context, given)
         return flat, {var for var, reach in reaches.items() if size_of(var) > reach}
 
     def _split_scan(self, eqn: JaxprEqn) -> Opened:
@@ -87,8 +87,9 @@ class _Splitter:
         flat, wide = self._body(scan.body, outer)
         loop = Loop(eqn, scan, flat)
         # What is cheap to make of shared arrays is wide too, once it is stacked.
-        cheap = (e for e in flat.jaxpr.eqns if self._fuses(e) and e.primitive.name != "dot_general")
-        reaches = reaches_of(cheap, dict.fromkeys(loop.shared, 1))
+        fuses = self._context.fuses
+        cheap = Graph(flat.jaxpr, lambda e: fuses(e) and e.primitive.name != "dot_general")
+        reaches = cheap.reaches(dict.fromkeys(loop.shared, 1))
         wide |= {var for var, reach in reaches.items() if size_of(var) > reach}
         given = {*loop.shared, *loop.stacked}
 
@@ -142,17 +143,15 @@ class _Splitter:
             ]
 
         def is_worthwhile(k: int) -> bool:
-            is_wide = any(
-                wide.intersection(variables([own.jaxpr.outvars[k]])) for own, wide in arms
-            )
-            passed = sum(size_of(var) for own in sources([k]) for var in own)
+            is_wide = any(wide & {*variables([arm.jaxpr.outvars[k]])} for arm, wide in arms)
+            passed = sum(size_of(var) for of_arm in sources([k]) for var in of_arm)
             return is_wide and VERY_WIDE * passed < size_of(eqn.outvars[k])
 
         everything = range(len(eqn.outvars))
         if not (taken := list(filter(is_worthwhile, everything))):
             return None
         kept, passed = [k for k in everything if k not in taken], sources(taken)
-        types: list[list[Any]] = [[var.aval for var in own] for own in passed]
+        types: list[list[Any]] = [[var.aval for var in of_arm] for of_arm in passed]
 
         def run(arm: int, given: Mapping[Var, Any], wanted: list[Atom], operands: Any) -> Any:
             jaxpr, consts = arms[arm][0]
@@ -160,13 +159,13 @@ class _Splitter:
             return function(*consts, *operands, *given.values())
 
         def narrow_part(arm: int, operands: Any) -> Any:
-            values = [list(map(jnp.zeros_like, own)) for own in types]
+            values = [list(map(jnp.zeros_like, of_arm)) for of_arm in types]
             values[arm] = run(arm, {}, passed[arm], operands)
             return run(arm, {}, [arms[arm][0].jaxpr.outvars[k] for k in kept], operands), values
 
         def split(index: Any, *operands: Any) -> list[Any]:
             parts = [lambda arm=arm: narrow_part(arm, operands) for arm in range(len(arms))]
-            own, values = lax.switch(index, parts)
+            narrow, values = lax.switch(index, parts)
             cases = (
                 run(
                     arm,
@@ -176,8 +175,8 @@ class _Splitter:
                 )
                 for arm, (flat, _) in enumerate(arms)
             )
-            chosen = (lax.select_n(index, *each) for each in zip(*cases, strict=True))
-            results = dict(zip(kept + taken, [*own, *chosen], strict=True))
+            chosen = (lax.select_n(index, *choices) for choices in zip(*cases, strict=True))
+            results = dict(zip(kept + taken, [*narrow, *chosen], strict=True))
             return [results[k] for k in everything]
 
         return standing_for(split, eqn)

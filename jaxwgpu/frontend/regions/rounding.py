@@ -8,20 +8,18 @@ The scores of a softmax need less. They are fenced from the sum that makes each 
 sum is left as the serial chain that it is, since a fence in it would cost as much as the chain.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import called_body, holds_reduction, runs_as_control
-from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.flatten import variables
+from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.last_bits import inexact_anyway
 from jaxwgpu.frontend.regions.one_pass import OnePass, find_exp_sums
-from jaxwgpu.frontend.regions.wide import size_of, wide_variables
-from jaxwgpu.frontend.rules.common import dtype_of
+from jaxwgpu.frontend.rules import rule_of
+from jaxwgpu.frontend.rules.common import Atom, dtype_of, size_of
 from jaxwgpu.frontend.rules.control import translate_control
-from jaxwgpu.frontend.rules.indexing import GATHERS
-from jaxwgpu.frontend.rules.movement import MOVEMENT
-from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
 from jaxwgpu.ir import maths
 from jaxwgpu.ir.casts import before_store, narrow
@@ -32,75 +30,93 @@ from jaxwgpu.ir.quotients import divide_by_shared, divide_roughly
 from jaxwgpu.ir.sorting import resolve
 from jaxwgpu.ir.tensors import Elementwise, Tensor, apply, fence, unfenced
 
-# One bit of an operand can change these results by a whole step.
-_ABRUPT = {
-    *("eq", "ne", "lt", "le", "gt", "ge", "eq_to", "lt_to", "le_to"),
-    *("sign", "floor", "ceil", "round", "rem"),
-    *("reduce_max", "reduce_min", "jaxwgpu_reducer", "bitcast_convert_type"),
-    *("scatter-max", "scatter-min", "cummax", "cummin", "reduce_window_max", "reduce_window_min"),
-}
 _SCALINGS = ("mul", "exp")
 _CHAINS = ("reduce_sum", "dot_general")
-_EXACT = {*MOVEMENT, *GATHERS, "select_n", "neg", "max", "min", "reduce_max", "reduce_min"}
-_EXACT |= {*ORDERINGS, "cummax", "cummin", "reduce_window_max", "reduce_window_min"}
-_EXACT |= {"scatter", "scatter-max", "scatter-min", "dynamic_update_slice"}
 
 
 def translate_region(
     body: ClosedJaxpr, *arguments: Tensor, whole: Jaxpr | None = None
 ) -> list[Tensor]:
-    """Give the `whole` that `body` was cut from, if its other parts compute the same values."""
-    eqns = (whole or body.jaxpr).eqns
-    wide, shifts, sums = wide_variables(eqns), _exponent_shifts(eqns), find_exp_sums(body.jaxpr)
-    compared = [eqn for eqn in eqns if _is_abrupt(eqn) and id(eqn) not in shifts]
-    pinned, scores = _leading_to(compared, eqns, wide), set[Var]()
-    once = {id(own.peak) for own in sums if own.is_alone and not own.is_weighted}
-    for peak in (eqn for eqn in eqns if id(eqn) in shifts - once):
-        size = size_of(peak.invars[0])
-        scores.update(var for var in _leading_to([peak], eqns, wide) if size_of(var) <= size)
-    rough = inexact_anyway(whole or body.jaxpr, wide, shifts)
-    one_pass, seen = OnePass(sums), dict[Var, Tensor]()
+    """The results of a region. Give the `whole` it was cut from, if others repeat its values."""
+    translator = _RegionTranslator(Graph(body.jaxpr), Graph(whole) if whole else None)
+    return resolve(translate(body, *arguments, each=translator.equation))
 
-    def read(atom: Atom) -> Tensor:
-        return seen[atom] if isinstance(atom, Var) else scalar(atom, atom.val)
 
-    def each(eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
-        seen.update((x, arg) for x, arg in zip(eqn.invars, args, strict=True) if isinstance(x, Var))
+class _RegionTranslator:
+    """Translates the equations of one region in order, each as its later uses require."""
+
+    def __init__(self, graph: Graph, whole: Graph | None) -> None:
+        sums, whole = find_exp_sums(graph), whole or graph
+        shifts = _exponent_shifts(whole)
+        compared = [eqn for eqn in whole.eqns if _is_discontinuous(eqn) and eqn not in shifts]
+        self._wide, self._one_pass = whole.wide, OnePass(sums)
+        self._pinned = _recomputed_for(compared, whole)
+        self._inexact = inexact_anyway(whole, shifts)
+        self._scores = set[Var]()
+        for peak in shifts - {s.peak for s in sums if s.is_alone and not s.is_weighted}:
+            size = size_of(peak.invars[0])
+            self._scores.update(v for v in _recomputed_for([peak], whole) if size_of(v) <= size)
+        self._values: dict[Var, Tensor] = {}
+
+    def equation(self, eqn: JaxprEqn, *args: Tensor) -> Sequence[Tensor]:
+        operands = zip(eqn.invars, args, strict=True)
+        self._values.update((var, x) for var, x in operands if isinstance(var, Var))
         if runs_as_control(eqn):
             return translate_control(eqn, args, translate_region)
         result = eqn.outvars[0]
-        is_free = result in wide and result not in pinned
-        if eqn.primitive.name in (_SCALINGS if is_free else ()) or _is_square(eqn):
-            args = tuple(map(_bare_difference, args))
-        if is_free and result not in scores and eqn.primitive.name == "mul":
-            args = _doubling_the_smaller(*args)
-        if (found := one_pass(eqn, read)) is not None:
-            results = [found]
-        elif is_free and _divides_by_fewer(eqn, args):
+        may_be_quick = result in self._wide and result not in self._pinned
+        args = self._arranged(eqn, args, may_be_quick=may_be_quick)
+        if (found := self._one_pass(eqn, self._read)) is not None:
+            results = self._fenced(eqn, [found], self._values.values())
+        elif may_be_quick and _divides_by_fewer(eqn, args) and result in self._inexact:
             x, divisor = _bare_difference(args[0]), args[1]
-            if result in rough:
-                return [_rounded(divide_roughly(x, divisor, is_pinned=result in scores), result)]
-            results = [divide_by_shared(x, divisor)]
-        elif is_free and (divisor := _inverted(eqn, args)) is not None:
-            results = [fence(apply("reciprocal", fence(divisor)))]
-        elif _multiplies_floats(eqn, args):
-            results = [multiply(*args)]
+            results = [divide_roughly(x, divisor, is_pinned=result in self._scores)]
         else:
-            results = translate_equation(eqn, *args)
-        if eqn.primitive.name in _EXACT:
+            quick = _quick_quotient(eqn, args) if may_be_quick else None
+            results = self._fenced(
+                eqn, _plain_results(eqn, args) if quick is None else [quick], args
+            )
+        if rule_of(eqn).is_exact:
             return results
-        if result in scores and result not in pinned and eqn.primitive.name in _CHAINS:
-            results = list(map(fence, results))
-        elif not (pinned.isdisjoint(eqn.outvars) and scores.isdisjoint(eqn.outvars)):
-            results = pin(results, list(seen.values()) if found is not None else args)
         return [_rounded(x, var) for x, var in zip(results, eqn.outvars, strict=True)]
 
-    return resolve(translate(body, *arguments, each=each))
+    def _read(self, atom: Atom) -> Tensor:
+        return self._values[atom] if isinstance(atom, Var) else scalar(atom, atom.val)
+
+    def _arranged(
+        self, eqn: JaxprEqn, args: tuple[Tensor, ...], *, may_be_quick: bool
+    ) -> tuple[Tensor, ...]:
+        """The operands in the form that takes the fewest instructions over all pairs."""
+        name = eqn.primitive.name
+        if (may_be_quick and name in _SCALINGS) or _is_square(eqn):
+            args = tuple(map(_bare_difference, args))
+        may_regroup = may_be_quick and name == "mul" and eqn.outvars[0] not in self._scores
+        return _doubling_the_smaller(*args) if may_regroup else args
+
+    def _fenced(
+        self, eqn: JaxprEqn, results: Sequence[Tensor], operands: Iterable[Tensor]
+    ) -> Sequence[Tensor]:
+        """The results, fenced if they must have the same bits wherever they are computed."""
+        is_pinned = not self._pinned.isdisjoint(eqn.outvars)
+        if rule_of(eqn).is_exact or not (is_pinned or self._scores.intersection(eqn.outvars)):
+            return results
+        is_chain = not is_pinned and eqn.primitive.name in _CHAINS
+        return list(map(fence, results)) if is_chain else pin(results, list(operands))
 
 
-def _multiplies_floats(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
-    is_plain = eqn.primitive.name == "mul" and eqn.params.get("out_dtype") is None
-    return is_plain and args[0].dtype.kind in "fc"
+def _quick_quotient(eqn: JaxprEqn, args: Sequence[Tensor]) -> Tensor | None:
+    """The result in fewer instructions than a division takes, if it is a quotient that allows."""
+    if _divides_by_fewer(eqn, args):
+        return divide_by_shared(_bare_difference(args[0]), args[1])
+    divisor = _inverted(eqn, args)
+    return None if divisor is None else fence(apply("reciprocal", fence(divisor)))
+
+
+def _plain_results(eqn: JaxprEqn, args: Sequence[Tensor]) -> Sequence[Tensor]:
+    """The results by the equation's rule, but with a product of floats as XLA reads it."""
+    is_product = eqn.primitive.name == "mul" and eqn.params.get("out_dtype") is None
+    is_of_floats = is_product and args[0].dtype.kind in "fc"
+    return [multiply(*args)] if is_of_floats else translate_equation(eqn, *args)
 
 
 def _divides_by_fewer(eqn: JaxprEqn, args: Sequence[Tensor]) -> bool:
@@ -124,12 +140,12 @@ def _is_square(eqn: JaxprEqn) -> bool:
 
 
 def _bare_difference(x: Tensor) -> Tensor:
-    """A driver can regroup nothing in a difference that is multiplied, so it needs no fence."""
+    """`x` without the fence after a difference, in which a driver can regroup nothing if scaled."""
     return unfenced(x) if getattr(unfenced(x), "op", None) == "sub" else x
 
 
 def _doubling_the_smaller(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-    """A distance's gradient is `weight * (2 * difference)`, and has fewer weights."""
+    """`weight * (2 * difference)`, a distance's gradient, as `(2 * weight) * difference`."""
     small, large = sorted((x, y), key=lambda z: z.size)
     if small.size < large.size and isinstance(large, Elementwise) and large.op == "mul":
         factor, rest = large.args
@@ -138,38 +154,33 @@ def _doubling_the_smaller(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     return x, y
 
 
-def _exponent_shifts(eqns: Sequence[JaxprEqn]) -> set[int]:
-    """The ids of maxima that keep an `exp` from overflowing. Their last bit cancels."""
-    exponents = {
-        var for eqn in eqns if eqn.primitive.name == "exp" for var in variables(eqn.invars)
-    }
-    subtractions = (e for e in eqns if e.primitive.name == "sub" and e.outvars[0] in exponents)
-    shifted = {var for eqn in subtractions for var in variables(eqn.invars[:1])}
-    maxima = (eqn for eqn in eqns if eqn.primitive.name == "reduce_max")
-    return {id(eqn) for eqn in maxima if not shifted.isdisjoint(variables(eqn.invars))}
+def _exponent_shifts(graph: Graph) -> set[JaxprEqn]:
+    """The maxima that keep an `exp` from overflowing. Their last bit cancels."""
+    exponents = (eqn.invars[0] for eqn in graph.eqns if eqn.primitive.name == "exp")
+    subtractions = filter(None, (graph.maker(atom, "sub") for atom in exponents))
+    shifted = variables(eqn.invars[0] for eqn in subtractions)
+    return {eqn for x in shifted for eqn in graph.users[x] if eqn.primitive.name == "reduce_max"}
 
 
 def _rounded(x: Tensor, var: Var) -> Tensor:
     return narrow(before_store(x, dtype_of(var)), dtype_of(var)) if x.dtype.kind == "f" else x
 
 
-def _is_abrupt(eqn: JaxprEqn) -> bool:
+def _is_discontinuous(eqn: JaxprEqn) -> bool:
     if (body := called_body(eqn)) is not None:
-        return any(map(_is_abrupt, body.jaxpr.eqns))
-    if eqn.primitive.name == "convert_element_type":
-        return dtype_of(eqn.outvars[0]).kind in "biu"
-    return eqn.primitive.name in _ABRUPT
+        return any(map(_is_discontinuous, body.jaxpr.eqns))
+    is_cast = eqn.primitive.name == "convert_element_type"
+    return dtype_of(eqn.outvars[0]).kind in "biu" if is_cast else rule_of(eqn).is_discontinuous
 
 
-def _leading_to(ends: Sequence[JaxprEqn], eqns: Sequence[JaxprEqn], wide: set[Var]) -> set[Var]:
-    """What `ends` are computed from, as far back as reductions that are computed only once."""
-    pinned = {var for eqn in ends for var in variables(eqn.invars)}
-    for eqn in reversed(eqns):
-        if runs_as_control(eqn):
-            pinned -= set(eqn.outvars)
-        elif holds_reduction(eqn):
-            largest = max(map(size_of, eqn.invars), default=0)
-            pinned -= {v for v in eqn.outvars if v not in wide and size_of(v) < largest}
-        if not pinned.isdisjoint(eqn.outvars):
-            pinned.update(variables(eqn.invars))
-    return pinned
+def _recomputed_for(ends: Sequence[JaxprEqn], graph: Graph) -> set[Var]:
+    """What `ends` are computed from, as far back as the results that are computed only once."""
+
+    def may_repeat(var: Var, maker: JaxprEqn | None) -> bool:
+        if not maker or runs_as_control(maker):
+            return not maker
+        is_smaller = size_of(var) < max(map(size_of, maker.invars), default=0)
+        return not (is_smaller and holds_reduction(maker)) or var in graph.wide
+
+    found = graph.ancestors((atom for eqn in ends for atom in eqn.invars), may_repeat)
+    return {var for var in found if may_repeat(var, graph.makers.get(var))}

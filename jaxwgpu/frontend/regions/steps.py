@@ -5,7 +5,6 @@
 What that makes wide, nothing stores. This runs at lowering, on what is sure to run in a region.
 """
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -16,21 +15,18 @@ from jax import lax
 from jax.extend.core import JaxprEqn, Literal, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import ScanBody, holds_control_flow, holds_reduction, within
-from jaxwgpu.frontend.flatten import (
-    Atom,
-    Flat,
-    Opened,
-    Opener,
-    dependent_results,
-    excerpt,
-    flatten,
-    standing_for,
-    variables,
-)
-from jaxwgpu.frontend.regions.wide import size_of
-from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.flatten import Flat, Opened, Opener, excerpt, flatten, standing_for, variables
+from jaxwgpu.frontend.graph import Graph
+from jaxwgpu.frontend.rules.common import Atom, dtype_of, shape_of, size_of
 from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.products import summed_length
 from jaxwgpu.frontend.rules.scatters import reduces_by_key
+from jaxwgpu.frontend.translate import translate
+from jaxwgpu.ir.dtypes import BOOL
+from jaxwgpu.ir.interpret import interpret
+from jaxwgpu.ir.tensors import Computation
+from jaxwgpu.schedule.scheduler import form_kernels
+from jaxwgpu.schedule.target import Target
 
 # A step over more elements than this keeps a GPU busy, and its loop saves memory as intended.
 SMALL_STEP = 2**24
@@ -48,17 +44,17 @@ _STORES = {
 
 
 def _elements(eqn: JaxprEqn) -> int:
+    """The number of elements or terms that it computes."""
     if eqn.primitive.name == "dot_general":
-        (summed, _), _ = eqn.params["dimension_numbers"]
-        return size_of(eqn.outvars[0]) * math.prod(shape_of(eqn.invars[0])[d] for d in summed)
+        return size_of(eqn.outvars[0]) * summed_length(eqn)
     return max(map(size_of, (*eqn.outvars, *eqn.invars[: holds_reduction(eqn)])), default=0)
 
 
 def as_choice(eqn: JaxprEqn) -> Opened:
     """A `cond` that runs every branch, if that is quicker than asking the GPU which to run."""
     _, *inner = within(eqn)
-    is_dear = holds_reduction(eqn) and sum(map(_elements, inner)) > SMALL_BRANCH
-    if is_dear or any(map(holds_control_flow, inner)):
+    is_expensive = holds_reduction(eqn) and sum(map(_elements, inner)) > SMALL_BRANCH
+    if is_expensive or any(map(holds_control_flow, inner)):
         return None
 
     def choose(index: Any, *operands: Any) -> list[Any]:
@@ -73,39 +69,31 @@ class Loop:
 
     def __init__(self, eqn: JaxprEqn, scan: ScanBody, flat: Flat) -> None:
         self.eqn, (self.jaxpr, self.consts) = eqn, flat
-        invars, outvars, first = (
-            flat.jaxpr.invars,
-            flat.jaxpr.outvars,
-            len(flat.consts) + scan.shared,
-        )
+        self.length: int = eqn.params["length"]
+        self._graph, first = Graph(flat.jaxpr), len(flat.consts) + scan.shared
+        invars, outvars = flat.jaxpr.invars, flat.jaxpr.outvars
         self.shared, self.stacked = invars[:first], invars[first + scan.carried :]
         self.carries = dict(zip(invars[first:], outvars[: scan.carried], strict=False))
         self.rows = outvars[scan.carried :]
-        eqns = flat.jaxpr.eqns
-        self._makers = {var: eqn for eqn in eqns for var in eqn.outvars}
-        self._users: dict[Var, list[JaxprEqn]] = {}
-        for user in eqns:
-            for var in variables(user.invars):
-                self._users.setdefault(var, []).append(user)
         self._results = variables(outvars)
 
     def stride(self, carry: Var) -> Any:
-        """What a counter gains at each step."""
-        eqn = self._makers.get(new) if isinstance(new := self.carries[carry], Var) else None
-        if eqn and eqn.primitive.name == "add" and dtype_of(carry).kind in "iu":
+        """What a carry gains at each step, if it is a counter."""
+        if (eqn := self._graph.maker(self.carries[carry], "add")) and dtype_of(carry).kind in "iu":
             left, right = eqn.invars
             return right.val if left is carry and isinstance(right, Literal) else None
         return None
 
     def reads(self, carry: Var) -> list[JaxprEqn]:
-        """The equations that take a part of it."""
-        return [e for e in self.jaxpr.eqns if e.primitive.name in GATHERS and e.invars[0] is carry]
+        """The equations that take a part of a carry."""
+        users = dict.fromkeys(self._graph.users[carry])
+        return [e for e in users if e.primitive.name in GATHERS and e.invars[0] is carry]
 
     def updates(self, carry: Var) -> list[JaxprEqn]:
         """The equations that add to a carry or store into it, if only `reads` use it besides."""
         links, var, reads = [], carry, self.reads(carry)
         while var is not self.carries[carry]:
-            users = [eqn for eqn in self._users.get(var, []) if not any(eqn is x for x in reads)]
+            users = [eqn for eqn in self._graph.users[var] if eqn not in reads]
             name = users[0].primitive.name if len(users) == 1 else ""
             if var in self._results or not (
                 name in _TOTALS or (name in _STORES and users[0].invars[0] is var)
@@ -114,50 +102,54 @@ class Loop:
             links += users
             (var,) = users[0].outvars
         kinds = {_TOTALS.get(link.primitive.name, link.primitive.name) for link in links}
-        is_alone = var not in self._users and self._results.count(var) == 1
+        is_alone = not self._graph.users[var] and self._results.count(var) == 1
         is_set = not kinds.isdisjoint(_SETS)
-        return (
-            links
-            if is_alone and len(kinds) == 1 and (len(links) == 1 if is_set else not reads)
-            else []
-        )
+        is_uniform = len(kinds) == 1 and (len(links) == 1 if is_set else not reads)
+        return links if is_alone and is_uniform else []
 
     def terms(self, carry: Var) -> list[Atom]:
         """The other operands of its `updates`."""
         links = self.updates(carry)
-        own = {carry, *(link.outvars[0] for link in links)}
-        return [x for link in links for x in link.invars if isinstance(x, Literal) or x not in own]
+        totals = {carry, *(link.outvars[0] for link in links)}
+        return [
+            x for link in links for x in link.invars if isinstance(x, Literal) or x not in totals
+        ]
+
+    def places(self, carry: Var) -> list[Atom]:
+        """The indices at which a carry is read or updated."""
+        return [index for eqn in self.reads(carry) + self.updates(carry) for index in _indices(eqn)]
 
     def at_every_step(
         self, wanted: Sequence[Atom], shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
     ) -> list[Any]:
+        """The values of `wanted` at all steps, stacked."""
         recipe = jaxpr_as_fun(excerpt(self.jaxpr, [*shared, *stacks], wanted))
-        each = jax.vmap(lambda row: recipe(*shared.values(), *row), axis_size=self.length)
-        return each(list(stacks.values()))
+        mapped = jax.vmap(lambda row: recipe(*shared.values(), *row), axis_size=self.length)
+        return mapped(list(stacks.values()))
 
     def depends(self, atoms: Sequence[Atom], on: Iterable[Var]) -> bool:
-        recipe = excerpt(self.jaxpr, self.jaxpr.invars, atoms).jaxpr
-        return any(dependent_results(recipe, on))
+        return not self._graph.ancestors(atoms).isdisjoint(on)
 
     def updated(
         self, carry: Var, start: Any, shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
     ) -> Any:
+        """A carry after the `updates` of all steps."""
         terms = map(self.in_order, self.at_every_step(self.terms(carry), shared, stacks))
         for link in self.updates(carry):
-            name, own = link.primitive.name, [next(terms) for _ in link.invars[1:]]
+            name, args = link.primitive.name, [next(terms) for _ in link.invars[1:]]
             if name in _TOTALS:
-                start = link.primitive.bind(
-                    start, getattr(lax, f"reduce_{_TOTALS[name]}")(*own, (0,))
-                )
+                total = getattr(lax, f"reduce_{_TOTALS[name]}")(*args, (0,))
+                start = link.primitive.bind(start, total)
             else:
-                start = _STORES[name](start, **_as_one_scatter(link, own))
+                start = _STORES[name](start, **_as_one_scatter(link, args))
         return start
 
     def in_order(self, stack: Any) -> Any:
-        """From the order of the rows to that of the steps, or back."""
+        """A stack in the order of the steps, given that of the rows, or the reverse."""
         return jnp.flip(stack, 0) if self.eqn.params["reverse"] else stack
 
     def counted(self, counter: Var, start: Any) -> Any:
+        """The values of a counter at all steps."""
         steps = lax.broadcasted_iota(dtype_of(counter), (self.length, *shape_of(counter)), 0)
         return self.in_order(steps) * self.stride(counter) + jnp.asarray(start, steps.dtype)[None]
 
@@ -166,12 +158,12 @@ class Loop:
     ) -> list[Any]:
         """For each of its `reads`, at every step, where no earlier step has set what is read."""
         (link,) = self.updates(carry)
-        own = self.at_every_step(_indices(link), shared, stacks)
+        args = self.at_every_step(_indices(link), shared, stacks)
         values = link.invars[1 if link.primitive.name == "dynamic_update_slice" else 2]
         steps = self.in_order(lax.broadcasted_iota(np.int32, (self.length, *shape_of(values)), 0))
-        own.insert(0 if link.primitive.name == "dynamic_update_slice" else 1, steps)
+        args.insert(0 if link.primitive.name == "dynamic_update_slice" else 1, steps)
         never = jnp.full(shape_of(carry), self.length, np.int32)
-        first = lax.scatter_min(never, **_as_one_scatter(link, own))
+        first = lax.scatter_min(never, **_as_one_scatter(link, args))
 
         def is_fresh(read: JaxprEqn) -> Any:
             fill = {"fill_value": self.length} if "fill_value" in read.params else {}
@@ -187,22 +179,15 @@ class Loop:
         """Whether it is set only to zeros, as the gradient of an array of rows is."""
         (link,) = self.updates(carry)
         value = link.invars[1 if link.primitive.name == "dynamic_update_slice" else 2]
-        while isinstance(value, Var) and (maker := self._makers.get(value)):
-            if maker.primitive.name != "broadcast_in_dim":
-                return False
+        while maker := self._graph.maker(value, "broadcast_in_dim"):
             value = maker.invars[0]
         return isinstance(value, Literal) and value.val == 0
-
-    @property
-    def length(self) -> int:
-        return self.eqn.params["length"]
 
     def bind(self, operands: Sequence[Any]) -> list[dict[Var, Any]]:
         """The values of what is shared, carried and stacked."""
         values = dict(zip(self.jaxpr.invars, [*self.consts, *operands], strict=True))
-        return [
-            {var: values[var] for var in own} for own in (self.shared, self.carries, self.stacked)
-        ]
+        groups = self.shared, self.carries, self.stacked
+        return [{var: values[var] for var in group} for group in groups]
 
 
 def _indices(eqn: JaxprEqn) -> Sequence[Atom]:
@@ -220,11 +205,8 @@ def _as_one_scatter(link: JaxprEqn, operands: Sequence[Any]) -> dict[str, Any]:
         numbers = lax.ScatterDimensionNumbers(tuple(range(1, updates.ndim)), (), cut)
         indices, mode = jnp.stack([starts[dim] for dim in cut], 1), "clip"
     else:
-        (indices, updates), numbers, mode = (
-            operands,
-            link.params["dimension_numbers"],
-            link.params["mode"],
-        )
+        indices, updates = operands
+        numbers, mode = link.params["dimension_numbers"], link.params["mode"]
         moved = ("update_window_dims", "scatter_indices_batching_dims")
         numbers = numbers._replace(**{k: tuple(d + 1 for d in getattr(numbers, k)) for k in moved})
     return dict(scatter_indices=indices, updates=updates, dimension_numbers=numbers, mode=mode)
@@ -241,14 +223,12 @@ def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
     if not all(map(loop.updates, totals)) or not _is_small(loop, totals):
         return None
     read = [var for var in totals if loop.reads(var)]
-    places = [
-        x for var in read for own in loop.reads(var) + loop.updates(var) for x in _indices(own)
-    ]
+    places = [index for var in read for index in loop.places(var)]
     cleared = [var for var in read if loop.clears(var)]
     starts = dict(zip(loop.carries, eqn.invars[scan.shared :], strict=False))
-    known = {var: own.val for var in counters if isinstance(own := starts[var], Literal)}
+    known = {var: start.val for var in counters if isinstance(start := starts[var], Literal)}
     if loop.depends(places, totals) or not all(
-        var in cleared or _reads_own_rows(loop, var, known) for var in read
+        var in cleared or _reads_only_fresh_rows(loop, var, known) for var in read
     ):
         return None
 
@@ -257,13 +237,10 @@ def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
         shared |= {var: starts[var] for var in fixed + read}
         stacks |= {var: loop.counted(var, starts[var]) for var in counters}
         for var in cleared:
-            taken = [own.outvars[0] for own in loop.reads(var)]
-            pairs = zip(
-                loop.are_fresh(var, shared, stacks),
-                loop.at_every_step(taken, shared, stacks),
-                strict=True,
-            )
-            stacks |= zip(taken, [jnp.where(is_fresh, x, 0) for is_fresh, x in pairs], strict=True)
+            taken = [eqn.outvars[0] for eqn in loop.reads(var)]
+            values = loop.at_every_step(taken, shared, stacks)
+            rows = zip(taken, loop.are_fresh(var, shared, stacks), values, strict=True)
+            stacks |= {result: jnp.where(is_fresh, x, 0) for result, is_fresh, x in rows}
         ends = starts | {v: loop.in_order(stacks[v])[-1] + loop.stride(v) for v in counters}
         ends |= {var: loop.updated(var, starts[var], shared, stacks) for var in totals}
         return [*ends.values(), *loop.at_every_step(loop.rows, shared, stacks)]
@@ -274,21 +251,23 @@ def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
 def _is_small(loop: Loop, totals: Sequence[Var]) -> bool:
     wanted = [*loop.rows, *(term for var in totals for term in loop.terms(var))]
     step = excerpt(loop.jaxpr, loop.jaxpr.invars, wanted).jaxpr
-    inner = [each for own in step.eqns for each in within(own)]
-    stores = any(holds_control_flow(own) or reduces_by_key(own) for own in inner)
+    inner = [nested for eqn in step.eqns for nested in within(eqn)]
+    stores = any(holds_control_flow(eqn) or reduces_by_key(eqn) for eqn in inner)
     most = min(SMALL_STEP, MAX_STORED // loop.length) if stores else SMALL_STEP
     return max(map(_elements, inner), default=0) <= most
 
 
-def _reads_own_rows(loop: Loop, carry: Var, counters: Mapping[Var, Any]) -> bool:
+def _reads_only_fresh_rows(loop: Loop, carry: Var, counters: Mapping[Var, Any]) -> bool:
     """Whether no step reads what an earlier one set. That is known if counters alone say where."""
-    places = [x for eqn in loop.reads(carry) + loop.updates(carry) for x in _indices(eqn)]
     others = [var for var in loop.jaxpr.invars if var not in counters]
-    if loop.depends(places, others) or max(loop.length, size_of(carry)) > MAX_STORED:
+    if loop.depends(loop.places(carry), others) or max(loop.length, size_of(carry)) > MAX_STORED:
         return False
 
-    def are_all_fresh() -> Any:
+    def are_fresh() -> list[Any]:
         stacks = {var: loop.counted(var, start) for var, start in counters.items()}
-        return jnp.stack([own.all() for own in loop.are_fresh(carry, {}, stacks)]).all()
+        return loop.are_fresh(carry, {}, stacks)
 
-    return bool(jax.jit(are_all_fresh).lower().compile()())
+    # Tensors keep size 1 along the dimensions that no index moves in, so this is little work.
+    flags = tuple((flag, BOOL) for flag in translate(jax.make_jaxpr(are_fresh)()))
+    program = form_kernels(Computation((), flags), Target())
+    return all(flag.all() for flag in interpret(program, []))

@@ -36,13 +36,14 @@ def translate_control(
     rule = {"scan": _scan, "while": _while, "cond": _cond}[eqn.primitive.name]
     control, shapes = rule(eqn, args, translator)
     dtypes = (register_dtype(dtype_of(var)) for var in eqn.outvars)
-    return [Outcome(*own, control, k) for k, own in enumerate(zip(shapes, dtypes, strict=True))]
+    types = enumerate(zip(shapes, dtypes, strict=True))
+    return [Outcome(shape, dtype, control, k) for k, (shape, dtype) in types]
 
 
 def _inputs(
     args: Sequence[Tensor], atoms: Sequence[Any]
 ) -> tuple[list[Tensor], tuple[Buffer, ...]]:
-    """What stands for some tensors inside a body."""
+    """The tensors that stand for `args` inside a body, and their buffers."""
     dtypes = list(map(dtype_of, atoms))
     inside = [x if is_literal(x) else argument(k, x.shape, dtypes[k]) for k, x in enumerate(args)]
     return inside, tuple(Buffer(x.size, dtype) for x, dtype in zip(args, dtypes, strict=True))
@@ -56,7 +57,7 @@ def _outputs(
 
 
 def _in_full(tensors: Sequence[Tensor], atoms: Sequence[Any]) -> list[Tensor]:
-    """A carry has all its elements, and is no literal, however it starts."""
+    """The carries, each with all its elements and none a literal, however they start."""
     pairs = zip(tensors, atoms, strict=False)
     full = (x.broadcast_to(shape_of(atom)) for x, atom in pairs)
     return [apply("keep", x) if is_literal(x) else x for x in full]
@@ -82,7 +83,7 @@ def _scan(
 def _while(
     eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator
 ) -> tuple[Control, list[Shape]]:
-    """Its condition is a scalar: `regions/control.py` has rebuilt any under `vmap`."""
+    """The loop and its shapes. `regions/control.py` has made its condition a scalar."""
     middle = eqn.params["cond_nconsts"]
     first = middle + eqn.params["body_nconsts"]
     operands = (*args[:first], *_in_full(args[first:], eqn.outvars))
@@ -104,7 +105,7 @@ def _cond(
     (index, *operands), branches = args, eqn.params["branches"]
     inside, inputs = _inputs(operands, eqn.invars[1:])
     arms = [translator(branch, *inside) for branch in branches]
-    shapes = [np.broadcast_shapes(*(x.shape for x in own)) for own in zip(*arms, strict=True)]
+    shapes = [np.broadcast_shapes(*(x.shape for x in cases)) for cases in zip(*arms, strict=True)]
     bodies = tuple(
         Computation(inputs, _outputs(list(map(Tensor.broadcast_to, arm, shapes)), eqn.outvars))
         for arm in arms

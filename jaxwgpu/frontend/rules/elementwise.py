@@ -6,7 +6,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, wrapping
+from jaxwgpu.frontend.rules.common import (
+    Rule,
+    Translation,
+    dtype_of,
+    refuse,
+    same_dimensions,
+    wrapping,
+)
 from jaxwgpu.ir import bitwise, complexes, maths
 from jaxwgpu.ir.casts import cast, narrow
 from jaxwgpu.ir.dtypes import register_dtype
@@ -14,33 +21,33 @@ from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 
-def _op(name: str) -> Rule:
-    def rule(eqn: JaxprEqn, *args: Tensor) -> Tensor:
+def _op(name: str) -> Translation:
+    def translation(eqn: JaxprEqn, *args: Tensor) -> Tensor:
         lacks_kernel = OPS[name].is_32_bit and args[0].dtype.itemsize > 4
         return refuse(eqn) if lacks_kernel else apply(name, *args)
 
-    return rule
+    return translation
 
 
-def _of_floats(function: Callable[..., Tensor]) -> Rule:
-    def rule(eqn: JaxprEqn, x: Tensor, *others: Tensor) -> Tensor:
+def _of_floats(function: Callable[..., Tensor]) -> Translation:
+    def translation(eqn: JaxprEqn, x: Tensor, *others: Tensor) -> Tensor:
         if x.dtype.kind != "f":
             return refuse(eqn)
         return function(x, *(cast(other, x.dtype) for other in others))
 
-    return rule
+    return translation
 
 
-def _of_bits(function: Callable[[Tensor, int], Tensor]) -> Rule:
+def _of_bits(function: Callable[[Tensor, int], Tensor]) -> Translation:
     return lambda eqn, x: function(x, 8 * dtype_of(eqn.outvars[0]).itemsize)
 
 
-def _in_total_order(name: str) -> Rule:
+def _in_total_order(name: str) -> Translation:
     return lambda _, x, y: apply(name, bitwise.total_order(x), bitwise.total_order(y))
 
 
 def _is_half(dtype: np.dtype) -> bool:
-    """A half's register has another layout, and has not kept the bits of a NaN."""
+    """Whether it is a 16-bit float, whose register has another layout and loses a NaN's bits."""
     return register_dtype(dtype).kind == "f" and dtype.itemsize == 2
 
 
@@ -101,7 +108,7 @@ def _reduce_precision(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 
 def _select_n(_: JaxprEqn, which: Tensor, *cases: Tensor) -> Tensor:
-    """A selector out of range takes the nearest case, as in XLA."""
+    """The case that `which` names, or the nearest if that is out of range, as in XLA."""
     if (known := maths.known_value(which)) is not None:
         return cases[min(max(int(known), 0), len(cases) - 1)]
     result = cases[0]
@@ -110,7 +117,7 @@ def _select_n(_: JaxprEqn, which: Tensor, *cases: Tensor) -> Tensor:
     return result
 
 
-_ARITHMETIC: dict[str, Rule] = {
+_ARITHMETIC: dict[str, Translation] = {
     **{name: _op(name) for name in ("neg", "not")},
     **dict.fromkeys(("add", "add_any"), lambda _, x, y: maths.add(x, y)),
     "sub": lambda _, x, y: maths.subtract(x, y),
@@ -134,8 +141,8 @@ _SAME_NAME = (
     *("real", "imag", "conj"),
 )
 
-ELEMENTWISE: dict[str, Rule] = {
-    **{name: wrapping(rule) for name, rule in _ARITHMETIC.items()},
+_TRANSLATIONS: dict[str, Translation] = {
+    **{name: wrapping(translation) for name, translation in _ARITHMETIC.items()},
     **{name: _op(name) for name in _SAME_NAME},
     "complex": lambda eqn, x, y: apply("complex", x, y) if x.dtype.itemsize == 4 else refuse(eqn),
     "gt": lambda _, x, y: apply("lt", y, x),
@@ -158,4 +165,30 @@ ELEMENTWISE: dict[str, Rule] = {
     "convert_element_type": lambda eqn, x: cast(x, eqn.params["new_dtype"]),
     "name": lambda _, x: x,
     "optimization_barrier": lambda eqn, x, *more: refuse(eqn) if more else apply("keep", x),
+}
+_EXACT = ("select_n", "neg", "max", "min")
+_DISCONTINUOUS = (
+    *("eq", "ne", "lt", "le", "gt", "ge", "eq_to", "lt_to", "le_to"),
+    *("sign", "floor", "ceil", "round", "rem", "bitcast_convert_type"),
+)
+_VECTOR_FUNCTIONS = (
+    *("exp", "exp2", "log", "tanh", "logistic", "div", "sqrt", "rsqrt", "erf", "sin", "cos"),
+)
+_SCALAR_FUNCTIONS = (
+    *("pow", "log1p", "expm1", "cbrt", "rem", "erfc", "erf_inv", "lgamma", "digamma"),
+    *("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh"),
+)
+_XLA_WORK = dict.fromkeys(_VECTOR_FUNCTIONS, "vector function")
+_XLA_WORK |= dict.fromkeys(_SCALAR_FUNCTIONS, "scalar function")
+
+ELEMENTWISE = {
+    name: Rule(
+        translation,
+        xla_work=_XLA_WORK.get(name, "arithmetic"),
+        is_fused_by_xla=True,
+        destinations=same_dimensions,
+        is_exact=name in _EXACT,
+        is_discontinuous=name in _DISCONTINUOUS,
+    )
+    for name, translation in _TRANSLATIONS.items()
 }

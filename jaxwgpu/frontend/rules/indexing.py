@@ -1,6 +1,7 @@
 """The rules for gathers and dynamic slices, and what scatters share with them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -8,7 +9,14 @@ import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import Rule, dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import (
+    Destinations,
+    Rule,
+    dtype_of,
+    shape_of,
+    size_of,
+)
+from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gather, select
@@ -37,7 +45,7 @@ class Start(NamedTuple):
 
 
 def components(indices: Tensor, count: int, dims: Sequence[int], rank: int) -> list[Tensor]:
-    """Each entry along the last dimension, with the other dimensions placed at `dims`."""
+    """The entries along the last dimension, with the other dimensions placed at `dims`."""
     *outer, _ = indices.shape
     sizes = dict(zip(dims, outer, strict=True))
     ones, shape = [1] * len(indices.shape), tuple(sizes.get(dim, 1) for dim in range(rank))
@@ -71,8 +79,8 @@ def _gather(eqn: JaxprEqn, x: Tensor, indices: Tensor) -> Tensor:
     before, after = shape_of(eqn.invars[0]), shape_of(eqn.outvars[0])
     indexed, windows = eqn.params["dimension_numbers"].start_index_map, eqn.params["slice_sizes"]
     along, batch = gather_dimensions(eqn)
-    own = zip(indexed, components(indices, len(indexed), batch, len(after)), strict=True)
-    starts = {dim: Start.of(index, before[dim], windows[dim]) for dim, index in own}
+    pairs = zip(indexed, components(indices, len(indexed), batch, len(after)), strict=True)
+    starts = {dim: Start.of(index, before[dim], windows[dim]) for dim, index in pairs}
     result = _read(x, starts, along, after)
     if eqn.params["mode"] == Mode.FILL_OR_DROP:
         if x.dtype.kind == "V":
@@ -90,4 +98,23 @@ def _dynamic_slice(eqn: JaxprEqn, x: Tensor, *indices: Tensor) -> Tensor:
     return _read(x, starts, {dim: dim for dim in range(len(before))}, after)
 
 
-GATHERS: dict[str, Rule] = {"gather": _gather, "dynamic_slice": _dynamic_slice}
+def _gathered_dimensions(eqn: JaxprEqn, position: int) -> Destinations:
+    along, batch = gather_dimensions(eqn)
+    if position:
+        return [*batch, None]
+    free = along.keys() - eqn.params["dimension_numbers"].start_index_map
+    before, after = shape_of(eqn.invars[0]), shape_of(eqn.outvars[0])
+    return [along[d] if d in free and n == after[along[d]] else None for d, n in enumerate(before)]
+
+
+_gathering = partial(
+    Rule,
+    xla_work=lambda eqn: Work("gather", size_of(eqn.outvars[0])),
+    is_fused_by_xla=True,
+    needs_whole_operand=True,
+    is_exact=True,
+)
+GATHERS = {
+    "gather": _gathering(_gather, destinations=_gathered_dimensions),
+    "dynamic_slice": _gathering(_dynamic_slice),
+}

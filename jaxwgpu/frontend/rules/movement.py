@@ -1,11 +1,22 @@
 """The rules for JAX's primitives that only move elements."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.frontend.rules.common import Rule, dtype_of, refuse, shape_of
+from jaxwgpu.frontend.rules.common import (
+    Destinations,
+    Rule,
+    Translation,
+    dtype_of,
+    no_dimensions,
+    refuse,
+    same_dimensions,
+    shape_of,
+)
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Shape, Tensor, constant, coordinate, padded, replaced, select
@@ -24,8 +35,8 @@ def _empty(eqn: JaxprEqn) -> Tensor:
 
 
 def _device_put(eqn: JaxprEqn, *arrays: Tensor) -> Sequence[Tensor]:
-    """JAX's solvers call it with no device, only to make arrays."""
-    return [refuse(eqn)] if any(own is not None for own in eqn.params["devices"]) else arrays
+    """The arrays as they are. JAX's solvers call it with no device, only to make arrays."""
+    return [refuse(eqn)] if any(device is not None for device in eqn.params["devices"]) else arrays
 
 
 def _broadcast_in_dim(eqn: JaxprEqn, x: Tensor) -> Tensor:
@@ -72,7 +83,7 @@ def _unstack(eqn: JaxprEqn, x: Tensor) -> Sequence[Tensor]:
 
 
 def _joined(eqn: JaxprEqn, along: int, pieces: Sequence[Tensor], sizes: Sequence[int]) -> Tensor:
-    """Each element computes every piece, and keeps one."""
+    """The pieces end to end. Each element computes every piece, and keeps one."""
     shape, result = shape_of(eqn.outvars[0]), None
     for piece, start in zip(pieces, itertools.accumulate(sizes, initial=0), strict=False):
         moved = _shifted(piece, shape, along, -start)
@@ -109,22 +120,55 @@ def _tile(eqn: JaxprEqn, x: Tensor) -> Tensor:
     return apart.broadcast_to(tuple(itertools.chain(*pairs))).reshape(shape_of(eqn.outvars[0]))
 
 
-MOVEMENT: dict[str, Rule] = {
-    **dict.fromkeys(IDENTITIES, lambda _, x: x),
-    **dict.fromkeys(("empty", "empty2"), _empty),
-    TICKETED: lambda _, x, __: x,
-    "device_put": _device_put,
-    "iota": _iota,
-    "broadcast_in_dim": _broadcast_in_dim,
-    "reshape": _reshape,
-    "squeeze": _reshape,
-    "transpose": lambda eqn, x: x.transpose(eqn.params["permutation"]),
-    "slice": _slice,
-    "rev": _rev,
-    "split": _split,
-    "unstack": _unstack,
-    "concatenate": _concatenate,
-    "stack": _stack,
-    "pad": _pad,
-    "tile": _tile,
+def _reshaped_dimensions(eqn: JaxprEqn, _: int) -> Destinations:
+    """Pair the dimensions that have as many elements outside them, and so are cut alike."""
+    before, after = shape_of(eqn.invars[0]), shape_of(eqn.outvars[0])
+    is_transposed = eqn.primitive.name == "reshape" and eqn.params["dimensions"]
+    starts = {math.prod(after[:dim]): dim for dim, n in enumerate(after) if n > 1}
+    return [
+        starts.get(math.prod(before[:dim])) if n > 1 and not is_transposed else None
+        for dim, n in enumerate(before)
+    ]
+
+
+def _dimensions_of_equal_size(eqn: JaxprEqn, position: int) -> Destinations:
+    sizes = zip(shape_of(eqn.invars[position]), shape_of(eqn.outvars[0]), strict=True)
+    return [dim if before == after else None for dim, (before, after) in enumerate(sizes)]
+
+
+def _each_dimension(
+    destination: Callable[[dict[str, Any], int], int | None],
+) -> Callable[[JaxprEqn, int], Destinations]:
+    """Destinations from a function of the equation's parameters and of one dimension."""
+    return lambda eqn, k: [destination(eqn.params, d) for d in range(len(shape_of(eqn.invars[k])))]
+
+
+def _moving(translation: Translation, destinations: Callable[..., Any] = no_dimensions) -> Rule:
+    return Rule(
+        translation, is_fused_by_xla=True, destinations=destinations, only_moves=True, is_exact=True
+    )
+
+
+MOVEMENT = {
+    **dict.fromkeys(IDENTITIES, _moving(lambda _, x: x, same_dimensions)),
+    **dict.fromkeys(("empty", "empty2"), _moving(_empty)),
+    **dict.fromkeys(("reshape", "squeeze"), _moving(_reshape, _reshaped_dimensions)),
+    TICKETED: _moving(lambda _, x, __: x),
+    "device_put": _moving(_device_put),
+    "iota": _moving(_iota),
+    "slice": _moving(_slice, _dimensions_of_equal_size),
+    "split": _moving(_split, _dimensions_of_equal_size),
+    "concatenate": _moving(_concatenate, _dimensions_of_equal_size),
+    "tile": _moving(_tile, _dimensions_of_equal_size),
+    "broadcast_in_dim": _moving(_broadcast_in_dim, lambda e, _: e.params["broadcast_dimensions"]),
+    "transpose": _moving(
+        lambda eqn, x: x.transpose(eqn.params["permutation"]),
+        _each_dimension(lambda params, dim: params["permutation"].index(dim)),
+    ),
+    "rev": _moving(_rev, _each_dimension(lambda p, d: None if d in p["dimensions"] else d)),
+    "pad": _moving(_pad, _each_dimension(lambda p, d: None if any(p["padding_config"][d]) else d)),
+    "stack": _moving(_stack, _each_dimension(lambda p, d: d + (d >= p["axis"]))),
+    "unstack": _moving(
+        _unstack, _each_dimension(lambda p, d: None if d == p["axis"] else d - (d > p["axis"]))
+    ),
 }

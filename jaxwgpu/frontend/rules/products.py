@@ -13,7 +13,8 @@ import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import dtype_of, shape_of
+from jaxwgpu.frontend.rules.common import Rule, dtype_of, largest_size, shape_of, size_of
+from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.products import masked_product
@@ -30,18 +31,18 @@ _OUR_ALGORITHMS = {
 }
 
 
-def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
+def _dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
     precision, dtype = eqn.params["precision"], dtype_of(eqn.outvars[0])
     is_algorithm = isinstance(precision, jax.lax.DotAlgorithm | jax.lax.DotAlgorithmPreset)
     if is_algorithm and precision not in _OUR_ALGORITHMS:
         raise UnsupportedError(f"jaxwgpu has no kernel for a product by the algorithm {precision}.")
     (x_summed, y_summed), (x_batch, y_batch) = eqn.params["dimension_numbers"]
-    x_own, y_own = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
+    x_free, y_free = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
     working = _working_dtype(eqn)
     if isinstance(precision, _PRESETS) and (half := _OUR_ALGORITHMS[precision]) is not None:
         x, y, working = cast(x, half), cast(y, half), register_dtype(half)
-    left = _aligned(cast(x, working), x_batch, x_summed, after=y_own)
-    right = _aligned(cast(y, working), y_batch, y_summed, before=x_own)
+    left = _aligned(cast(x, working), x_batch, x_summed, after=y_free)
+    right = _aligned(cast(y, working), y_batch, y_summed, before=x_free)
     shape = shape_of(eqn.outvars[0])
     lengths, rank = tuple(shape_of(eqn.invars[0])[dim] for dim in x_summed), len(shape)
     may_mask = math.prod(shape[len(x_batch) :]) == 1 or math.prod(lengths) == 1
@@ -54,19 +55,36 @@ def dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
 
 
 def _working_dtype(eqn: JaxprEqn) -> np.dtype:
-    """As in XLA, operands of two dtypes first take the result's, and floats lose nothing."""
+    """The dtype of the terms. As in XLA, mixed operands take the result's, and no float narrows."""
     (left, right), result = map(dtype_of, eqn.invars), dtype_of(eqn.outvars[0])
-    own, wanted = register_dtype(left), register_dtype(result)
+    given, wanted = register_dtype(left), register_dtype(result)
     if left != right:
         return result
-    return own if own.kind == wanted.kind == "f" and own.itemsize > wanted.itemsize else wanted
+    is_narrowing = given.kind == wanted.kind == "f" and given.itemsize > wanted.itemsize
+    return given if is_narrowing else wanted
 
 
 def _aligned(
     x: Tensor, batch: Sequence[int], summed: Sequence[int], before: int = 0, after: int = 0
 ) -> Tensor:
-    """As (batch, own, summed), with ones on one side of its own for the other operand's."""
-    own = [dim for dim in range(len(x.shape)) if dim not in (*batch, *summed)]
-    sizes = [[x.shape[dim] for dim in dims] for dims in (batch, own, summed)]
+    """`x` as (batch, free, summed), with ones where the other operand's free dimensions go."""
+    free = [dim for dim in range(len(x.shape)) if dim not in (*batch, *summed)]
+    sizes = [[x.shape[dim] for dim in dims] for dims in (batch, free, summed)]
     shape = (*sizes[0], *[1] * before, *sizes[1], *[1] * after, *sizes[2])
-    return x.transpose([*batch, *own, *summed]).reshape(shape)
+    return x.transpose([*batch, *free, *summed]).reshape(shape)
+
+
+def summed_length(eqn: JaxprEqn) -> int:
+    """The number of terms in each element of a `dot_general`'s result."""
+    (summed, _), _ = eqn.params["dimension_numbers"]
+    return math.prod(shape_of(eqn.invars[0])[dim] for dim in summed)
+
+
+def _product_work(eqn: JaxprEqn) -> Work:
+    """The work on its terms or, for a thin product, the wait for memory."""
+    terms = Work("product", size_of(eqn.outvars[0]) * summed_length(eqn))
+    return max(terms, Work("reduction", largest_size(eqn)), key=lambda work: work.seconds(1))
+
+
+# `sharding/layouts.py` lays a product out, since it may move its smaller arrays between devices.
+PRODUCTS = {"dot_general": Rule(_dot_general, starts_region=True, xla_work=_product_work)}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -23,7 +24,7 @@ def wrap(words: Any) -> Any:
 
 
 def drawing_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
-    """One of `DRAWS` in terms of Threefry itself, unless it is of another generator."""
+    """The jaxpr of one of `DRAWS` in terms of Threefry itself, or None for another generator."""
     params = eqn.params
     is_plain = params.get("num_streams", 1) == 1 and params.get("order") is None
     if not is_plain or not any(is_key(atom.aval) for atom in (*eqn.invars, *eqn.outvars)):
@@ -37,7 +38,7 @@ def drawing_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
 def _drawing_body(
     name: str, types: tuple[Any, ...], shape: Any, width: int, _: bool
 ) -> ClosedJaxpr:
-    each: Callable[..., Any] = {
+    draw_one: Callable[..., Any] = {
         "random_seed": threefry.seed,
         "random_split": lambda key: threefry.split(key, shape),
         "random_fold_in": threefry.fold_in,
@@ -45,11 +46,11 @@ def _drawing_body(
     }[name]
     batch = jnp.broadcast_shapes(*(x.shape for x in types))
     for _dim in batch:
-        each = jax.vmap(each)
+        draw_one = jax.vmap(draw_one)
 
     def draw(*operands: Any) -> Any:
         full = (jnp.broadcast_to(x, batch) for x in operands)
-        drawn = each(*(jax.random.key_data(x) if is_key(x) else x for x in full))
+        drawn = draw_one(*(jax.random.key_data(x) if is_key(x) else x for x in full))
         return drawn if name == "random_bits" else wrap(drawn)
 
     return jax.make_jaxpr(draw)(*types)
@@ -76,6 +77,8 @@ def _threefry(_: JaxprEqn, *words: Tensor) -> Sequence[Tensor]:
 def _counters(eqn: JaxprEqn) -> Sequence[Tensor]:
     """The high and the low word of each element's flat position."""
     shape, high, low = shape_of(eqn.outvars[0]), number(0), number(0)
+    if max(shape, default=0) >= 2**32:
+        return [refuse(eqn)]
     for dim, size in enumerate(shape):
         place = cast(coordinate(shape, dim), U32)
         if math.prod(shape[: dim + 1]) > 2**32:
@@ -91,12 +94,11 @@ def _upper_product(a: Tensor, b: Tensor) -> Tensor:
     return (a >> 16) * (b >> 16) + (middle >> 16) + (carried >> 16)
 
 
-RANDOM: dict[str, Rule] = {
-    "random_wrap": _wrap,
-    "random_unwrap": _unwrap,
-    "random_clone": lambda _, key: key,
-    "threefry2x32": _threefry,
-    "iota_2x32_shape": lambda eqn: (
-        _counters(eqn) if max(shape_of(eqn.outvars[0]), default=0) < 2**32 else [refuse(eqn)]
-    ),
+_random = partial(Rule, xla_work="arithmetic", is_fused_by_xla=True)
+RANDOM = {
+    "random_wrap": _random(_wrap),
+    "random_unwrap": _random(_unwrap),
+    "random_clone": _random(lambda _, key: key),
+    "threefry2x32": _random(_threefry, xla_work="threefry"),
+    "iota_2x32_shape": _random(_counters),
 }

@@ -1,12 +1,20 @@
 """The rules for JAX's primitives that reduce."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.frontend.rules.common import Rule, dtype_of, shape_of, wrapping
+from jaxwgpu.frontend.rules.common import (
+    Destinations,
+    Rule,
+    Translation,
+    dtype_of,
+    shape_of,
+    wrapping,
+)
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR
@@ -26,12 +34,12 @@ def _lax_reduction(eqn: JaxprEqn, reducer: Reducer, *operands: Tensor) -> Tensor
     return result.reshape(tuple(n for dim, n in enumerate(result.shape) if dim not in axes))
 
 
-def _by(reducer: Reducer) -> Rule:
+def _by(reducer: Reducer) -> Translation:
     return lambda eqn, x: _lax_reduction(eqn, reducer, x)
 
 
 def _sum(eqn: JaxprEqn, x: Tensor) -> Tensor:
-    """As in XLA, it starts from +0, so negative zeros do not add up to one."""
+    """The sum. As in XLA it starts from +0, so negative zeros do not add up to one."""
     total = _lax_reduction(eqn, SUM, x)
     is_square = isinstance(x, Elementwise) and x.op == "mul" and x.args[0] is x.args[1]
     is_single = all(shape_of(eqn.invars[0])[axis] == 1 for axis in eqn.params["axes"])
@@ -44,18 +52,15 @@ def _product(eqn: JaxprEqn, x: Tensor) -> Tensor:
     return _lax_reduction(eqn, FLOAT_PRODUCT if x.dtype.kind == "f" else PRODUCT, x)
 
 
-def _index_by(reducer: Reducer) -> Rule:
-    def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
-        (axis,), shape, dtype = (
-            eqn.params["axes"],
-            shape_of(eqn.invars[0]),
-            dtype_of(eqn.outvars[0]),
-        )
+def _index_by(reducer: Reducer) -> Translation:
+    def translation(eqn: JaxprEqn, x: Tensor) -> Tensor:
+        (axis,) = eqn.params["axes"]
+        shape, dtype = shape_of(eqn.invars[0]), dtype_of(eqn.outvars[0])
         if dtype.itemsize >= 4:  # Whoever asks for fewer bits knows that they wrap.
             require_index_fits(shape[axis], dtype)
         return cast(_lax_reduction(eqn, reducer, x, coordinate(shape, axis)), dtype)
 
-    return rule
+    return translation
 
 
 def require_index_fits(length: int, dtype: np.dtype) -> None:
@@ -65,15 +70,25 @@ def require_index_fits(length: int, dtype: np.dtype) -> None:
         )
 
 
-REDUCTIONS: dict[str, Rule] = {
-    "reduce_sum": wrapping(_sum),
-    "reduce_prod": wrapping(_product),
-    "reduce_max": _by(MAX),
-    "reduce_min": _by(MIN),
-    "reduce_or": _by(OR),
-    "reduce_and": _by(AND),
-    "reduce_xor": _by(XOR),
-    "argmax": _index_by(ARGMAX),
-    "argmin": _index_by(ARGMIN),
-    "jaxwgpu_reducer": lambda eqn, *args: _reduce(eqn, eqn.params["reducer"], args),
+def _kept_dimensions(eqn: JaxprEqn, position: int) -> Destinations:
+    axes, dims = eqn.params["axes"], range(len(shape_of(eqn.invars[position])))
+    keeps_rank = len(shape_of(eqn.outvars[0])) == len(dims)
+    kept = dims if keeps_rank else [dim for dim in dims if dim not in axes]
+    return [None if dim in axes else kept.index(dim) for dim in dims]
+
+
+_reducing = partial(Rule, starts_region=True, destinations=_kept_dimensions)
+REDUCTIONS = {
+    "reduce_sum": _reducing(wrapping(_sum)),
+    "reduce_prod": _reducing(wrapping(_product)),
+    "reduce_max": _reducing(_by(MAX), is_exact=True, is_discontinuous=True),
+    "reduce_min": _reducing(_by(MIN), is_exact=True, is_discontinuous=True),
+    "reduce_or": _reducing(_by(OR)),
+    "reduce_and": _reducing(_by(AND)),
+    "reduce_xor": _reducing(_by(XOR)),
+    "argmax": _reducing(_index_by(ARGMAX), xla_work="search"),
+    "argmin": _reducing(_index_by(ARGMIN), xla_work="search"),
+    "jaxwgpu_reducer": _reducing(
+        lambda eqn, *args: _reduce(eqn, eqn.params["reducer"], args), is_discontinuous=True
+    ),
 }

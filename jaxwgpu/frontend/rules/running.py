@@ -8,9 +8,20 @@ import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import Rule, refuse, shape_of, wrapping
+from jaxwgpu.frontend.rules.common import (
+    Destinations,
+    Rule,
+    Translation,
+    all_but,
+    largest_size,
+    refuse,
+    shape_of,
+    size_of,
+    wrapping,
+)
 from jaxwgpu.frontend.rules.indexing import MAX_INDEXED
-from jaxwgpu.frontend.rules.scatters import MAX_ASKED, flat_position
+from jaxwgpu.frontend.rules.scatters import MAX_TESTED, flat_position
+from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir.nodes import Monoid, ceil_div
 from jaxwgpu.ir.pinning import fenced
 from jaxwgpu.ir.prefixes import prefix
@@ -39,7 +50,7 @@ def _finished(eqn: JaxprEqn, reducer: Reducer, x: Tensor, merge: Callable[..., S
 
 
 def _without_negative_zero(reducer: Reducer, x: Tensor) -> Tensor:
-    """As in XLA, a sum starts from +0."""
+    """`x`, but with +0 for -0 if it is summed, since a sum starts from +0 in XLA."""
     return x + constant(0, x.dtype, opaque=True) if reducer is SUM and x.dtype.kind in "fc" else x
 
 
@@ -54,7 +65,7 @@ def _cumulative(eqn: JaxprEqn, reducer: Reducer, x: Tensor) -> State:
     return _finished(eqn, reducer, x, running)
 
 
-def _running(reducer: Reducer, of_floats: Reducer | None = None) -> Rule:
+def _running(reducer: Reducer, of_floats: Reducer | None = None) -> Translation:
     return wrapping(
         lambda eqn, x: _cumulative(
             eqn, of_floats or reducer if x.dtype.kind == "f" else reducer, x
@@ -63,30 +74,32 @@ def _running(reducer: Reducer, of_floats: Reducer | None = None) -> Rule:
 
 
 def _cumlogsumexp(eqn: JaxprEqn, x: Tensor) -> Tensor:
+    if x.dtype.kind != "f":
+        return refuse(eqn)
     peak, total = _cumulative(eqn, EXP_SUM, x)
     return select(apply("is_finite", peak), peak, 0) + apply("log", total)
 
 
-def windows_of(eqn: JaxprEqn) -> list[Window]:
+def _windows_of(eqn: JaxprEqn) -> list[Window]:
     params, pooled = eqn.params, eqn.invars[0] if _is_spreading(eqn) else eqn.outvars[0]
     ones = (1,) * len(shape_of(pooled))
     fields = (params["window_dimensions"], params["window_strides"], shape_of(pooled))
     lows = [low for low, _ in params["padding"]]
     dilations = (params.get(name, ones) for name in ("window_dilation", "base_dilation"))
-    return [Window(*map(int, own)) for own in zip(*fields, lows, *dilations, strict=True)]
+    return [Window(*map(int, numbers)) for numbers in zip(*fields, lows, *dilations, strict=True)]
 
 
 def _is_spreading(eqn: JaxprEqn) -> bool:
     return eqn.primitive.name == "select_and_scatter_add"
 
 
-def _pooling(reducer: Reducer) -> Rule:
-    def rule(eqn: JaxprEqn, x: Tensor) -> Tensor:
-        shape, windows = shape_of(eqn.invars[0]), windows_of(eqn)
+def _pooling(reducer: Reducer) -> Translation:
+    def translation(eqn: JaxprEqn, x: Tensor) -> Tensor:
+        shape, windows = shape_of(eqn.invars[0]), _windows_of(eqn)
         (result,) = _finished(eqn, reducer, x, partial(windowed, shape=shape, windows=windows))
         return _without_negative_zero(reducer, result)
 
-    return wrapping(rule)
+    return wrapping(translation)
 
 
 def _winners(eqn: JaxprEqn, x: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
@@ -94,8 +107,8 @@ def _winners(eqn: JaxprEqn, x: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
 
     Also the coordinates that such a position is made of.
     """
-    shape, windows = shape_of(eqn.invars[1]), windows_of(eqn)
-    moving = (dim for dim, own in enumerate(windows) if not own.is_trivial(shape[dim]))
+    shape, windows = shape_of(eqn.invars[1]), _windows_of(eqn)
+    moving = (dim for dim, window in enumerate(windows) if not window.is_trivial(shape[dim]))
     places = {dim: coordinate(shape, dim) for dim in moving}
     if (size := math.prod(shape[dim] for dim in places)) > MAX_INDEXED:
         raise UnsupportedError(
@@ -115,14 +128,14 @@ def _select_and_gather_add(eqn: JaxprEqn, tangents: Tensor, x: Tensor) -> Tensor
 
 
 def _select_and_scatter_add(eqn: JaxprEqn, source: Tensor, x: Tensor) -> Tensor:
-    """Each element gets the sum of the windows that it wins."""
-    (winners, places), shape, windows = _winners(eqn, x), shape_of(eqn.invars[1]), windows_of(eqn)
+    """For each element, the sum of `source` over the windows that it wins."""
+    (winners, places), shape, windows = _winners(eqn, x), shape_of(eqn.invars[1]), _windows_of(eqn)
     covering = {
         dim: min(ceil_div(windows[dim].size, windows[dim].stride), windows[dim].places)
         for dim in places
     }
-    if math.prod(covering.values()) <= MAX_ASKED:
-        return _asked(source, winners, shape, windows, covering)
+    if math.prod(covering.values()) <= MAX_TESTED:
+        return _sum_of_few_windows(source, winners, shape, windows, covering)
     dims = tuple(dim for dim in places if windows[dim].places > 1)
     groups = Groups(winners, dims, math.prod(shape[dim] for dim in places))
     cells = [coordinate(shape, dim) for dim in range(len(shape))]
@@ -130,42 +143,58 @@ def _select_and_scatter_add(eqn: JaxprEqn, source: Tensor, x: Tensor) -> Tensor:
     return gather(groups.sum(source), cells) + constant(0, source.dtype, opaque=True)
 
 
-def _asked(
+def _sum_of_few_windows(
     source: Tensor,
     winners: Tensor,
     shape: Shape,
     windows: Sequence[Window],
     covering: dict[int, int],
 ) -> Tensor:
-    """Each element asks the few windows that may cover it, from the last backwards."""
-    own = flat_position({dim: coordinate(shape, dim) for dim in covering}, shape)
+    """The same sum, by testing the few windows that may cover each element, from the last."""
+    position = flat_position({dim: coordinate(shape, dim) for dim in covering}, shape)
     total = constant(0, source.dtype, opaque=True)
     for steps in np.ndindex(*covering.values()):
         places, wins = [coordinate(shape, dim) for dim in range(len(shape))], []
         for dim, step in zip(covering, steps, strict=True):
             _, stride, count, low, *_ = windows[dim]
-            last = (places[dim] + number(low)) / constant(stride, own.dtype)
+            last = (places[dim] + number(low)) / constant(stride, position.dtype)
             window = apply("min", last, number(count - 1)) - step
             wins.append(window < number(count))
             places[dim] = apply("min", window, number(count - 1))
-        has_won = apply("eq", gather(winners, places), own)
+        has_won = apply("eq", gather(winners, places), position)
         for flag in wins:
             has_won &= flag
         total += select(has_won, gather(source, places), 0)
     return total
 
 
-CUMULATIVE: dict[str, Rule] = {
-    "cumsum": _running(SUM),
-    "cumprod": _running(PRODUCT, FLOAT_PRODUCT),
-    "cummax": _running(MAX),
-    "cummin": _running(MIN),
-    "cumlogsumexp": lambda eqn, x: _cumlogsumexp(eqn, x) if x.dtype.kind == "f" else refuse(eqn),
-}
-WINDOWS: dict[str, Rule] = {
-    "reduce_window_sum": _pooling(SUM),
-    "reduce_window_max": _pooling(MAX),
-    "reduce_window_min": _pooling(MIN),
-    "select_and_gather_add": _select_and_gather_add,
-    "select_and_scatter_add": _select_and_scatter_add,
+def _prefix_work(eqn: JaxprEqn) -> Work:
+    size, length = largest_size(eqn), shape_of(eqn.invars[0])[eqn.params["axis"]]
+    return Work("prefix", size, most_cores=max(1, size / max(1, length)))
+
+
+def _window_work(eqn: JaxprEqn) -> Work:
+    pooled = min(map(size_of, (*eqn.invars, *eqn.outvars)))
+    return Work("window", pooled * math.prod(eqn.params["window_dimensions"]))
+
+
+def _dimensions_without_windows(eqn: JaxprEqn, _: int) -> Destinations:
+    pairs = enumerate(zip(_windows_of(eqn), shape_of(eqn.invars[-1]), strict=True))
+    return [dim if window.is_trivial(length) else None for dim, (window, length) in pairs]
+
+
+_along_rows = partial(Rule, starts_region=True, needs_whole_operand=True)
+_prefixes = partial(_along_rows, xla_work=_prefix_work, destinations=all_but("axis"))
+_windows = partial(_along_rows, xla_work=_window_work, destinations=_dimensions_without_windows)
+RUNNING = {
+    "cumsum": _prefixes(_running(SUM)),
+    "cumprod": _prefixes(_running(PRODUCT, FLOAT_PRODUCT)),
+    "cummax": _prefixes(_running(MAX), is_exact=True, is_discontinuous=True),
+    "cummin": _prefixes(_running(MIN), is_exact=True, is_discontinuous=True),
+    "cumlogsumexp": _prefixes(_cumlogsumexp),
+    "reduce_window_sum": _windows(_pooling(SUM)),
+    "reduce_window_max": _windows(_pooling(MAX), is_exact=True, is_discontinuous=True),
+    "reduce_window_min": _windows(_pooling(MIN), is_exact=True, is_discontinuous=True),
+    "select_and_gather_add": _windows(_select_and_gather_add),
+    "select_and_scatter_add": _windows(_select_and_scatter_add),
 }

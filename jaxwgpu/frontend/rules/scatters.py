@@ -1,7 +1,7 @@
 """The rules for scatters and `dynamic_update_slice`.
 
 A scatter reduces its updates into the operand's shape, and merges the two. If an element can get
-only a few updates, it asks each whether it is its own. That stores nothing, so the gradient of
+only a few updates, it tests whether each lands on it. That stores nothing, so the gradient of
 `take_along_axis` over all pairs is a `select`. Otherwise it is a reduction by key.
 """
 
@@ -14,8 +14,17 @@ from dataclasses import dataclass
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import Rule, refuse, shape_of, wrapping
+from jaxwgpu.frontend.rules.common import (
+    Destinations,
+    Rule,
+    Translation,
+    refuse,
+    shape_of,
+    size_of,
+    wrapping,
+)
 from jaxwgpu.frontend.rules.indexing import MAX_INDEXED, Mode, Start, components, moved
+from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir import complexes, maths
 from jaxwgpu.ir.dtypes import BOOL, U32, same_width
 from jaxwgpu.ir.nodes import Affine, Axis
@@ -24,8 +33,8 @@ from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.reducers.groups import EXTREMES, Groups
 from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gather, number, select
 
-# Asking this many updates takes about as long as writing and reading a table of sums.
-MAX_ASKED = 32
+# Testing this many updates takes about as long as writing and reading a table of sums.
+MAX_TESTED = 32
 
 
 def _all(flags: list[Tensor]) -> Tensor:
@@ -55,7 +64,7 @@ class _Scatter:
 
     def __post_init__(self) -> None:
         self.offsets = {dim: 0 for dim in range(len(self.operand)) if dim not in self.starts}
-        self.along = {d: own for d, own in self.along.items() if self.updates[own] > 1}
+        self.along = {dim: along for dim, along in self.along.items() if self.updates[along] > 1}
         for dim in [dim for dim in self.starts if dim not in self.along]:
             self._follow_if_counting(dim)
         self.listed = [d for d in range(len(self.updates)) if d not in self.along.values()]
@@ -63,13 +72,13 @@ class _Scatter:
         self.count = math.prod(self.updates[dim] for dim in self.listed)
 
     def _follow_if_counting(self, dim: int) -> None:
-        """An index that is an `arange` only says that the updates run along that dimension."""
+        """Drop an index that is an `arange`: it only says that the updates run along `dim`."""
         axes = [Axis(str(k), size) for k, size in enumerate(self.starts[dim].position.shape)]
         at, fits = (affine_at(x, tuple(map(Affine.of, axes))) for x in self.starts[dim])
-        for own, axis in enumerate(axes):
-            is_free = own not in self.along.values()
+        for along, axis in enumerate(axes):
+            is_free = along not in self.along.values()
             if at and at.terms == ((axis, 1),) and fits == Affine((), 1) and is_free:
-                self.along[dim], self.offsets[dim] = own, at.offset
+                self.along[dim], self.offsets[dim] = along, at.offset
                 del self.starts[dim]
 
     def _window(self, dim: int) -> int:
@@ -84,11 +93,11 @@ class _Scatter:
         return apply("min", position, number(window - 1)), [position < number(window)]
 
     def _followed(self, shape: Shape) -> tuple[list[Tensor], list[Tensor]]:
-        """As far as no index decides it: each element's place in the updates, and its tests."""
+        """Each element's place in the updates, and tests that it has one, apart from indices."""
         place, tests = [constant(0, U32)] * len(self.updates), []
         for dim in self.offsets:
-            position, own = self._within(dim, None, shape)
-            tests += own
+            position, is_inside = self._within(dim, None, shape)
+            tests += is_inside
             if dim in self.along:
                 place[self.along[dim]] = position
         return place, tests
@@ -99,15 +108,15 @@ class _Scatter:
         place = [listed.get(dim, position) for dim, position in enumerate(place)]
         for dim, start in self.starts.items():
             first, fits = (gather(x, place[: len(x.shape)]) for x in start)
-            position, own = self._within(dim, first, shape)
-            tests += own + [fits] * self.drops
+            position, is_inside = self._within(dim, first, shape)
+            tests += is_inside + [fits] * self.drops
             if dim in self.along:
                 place[self.along[dim]] = position
         return place, _all(tests)
 
     def reduce(self, op: str, x: Tensor) -> Tensor:
-        """From the updates' shape to the operand's, with the identity where none lands."""
-        if self.count > MAX_ASKED:
+        """The merge of the updates that land on each element, or the identity where none does."""
+        if self.count > MAX_TESTED:
             groups = self._groups()
             return self._spread(op, groups.sum(x) if op == "add" else groups.extreme(op, x), groups)
         rank, lengths = len(self.operand), tuple(self.updates[dim] for dim in self.listed)
@@ -121,10 +130,11 @@ class _Scatter:
         return result.reshape(kept)
 
     def _groups(self) -> Groups:
-        own = {d: moved(start, self.along.get(d), self.updates) for d, start in self.starts.items()}
-        key, count = flat_position(own, self.operand), math.prod(self.operand[dim] for dim in own)
+        places = {d: moved(at, self.along.get(d), self.updates) for d, at in self.starts.items()}
+        key = flat_position(places, self.operand)
+        count = math.prod(self.operand[dim] for dim in places)
         if self.drops:
-            key = select(_all([own.was_inside for own in self.starts.values()]), key, 2**32 - 1)
+            key = select(_all([at.was_inside for at in self.starts.values()]), key, 2**32 - 1)
         windows = (self.along[dim] for dim in self.starts if dim in self.along)
         dims = tuple(dim for dim in sorted((*self.listed, *windows)) if self.updates[dim] > 1)
         compact = ((1,) * len(self.updates) + key.shape)[-len(self.updates) :]
@@ -133,13 +143,13 @@ class _Scatter:
 
     def _spread(self, op: str, table: Tensor, groups: Groups) -> Tensor:
         place, tests = self._followed(self.operand)
-        own = {dim: coordinate(self.operand, dim) for dim in self.starts}
-        place[groups.dims[0]] = flat_position(own, self.operand)
+        indexed = {dim: coordinate(self.operand, dim) for dim in self.starts}
+        place[groups.dims[0]] = flat_position(indexed, self.operand)
         result = gather(table, place)
         return select(_all(tests), result, _identity(op, table)) if tests else result
 
     def set(self, x: Tensor, updates: Tensor) -> Tensor:
-        """Of the updates that meet, the last wins."""
+        """`x` with the updates in place. Of those that meet, the last wins."""
         if self.count == 1:
             place, lands = self._source({}, self.operand)
             return select(lands, gather(updates, place), x)
@@ -149,7 +159,7 @@ class _Scatter:
             )
         listed = {dim: coordinate(self.updates, dim) for dim in self.listed}
         numbers = flat_position(listed, self.updates) + 1
-        if self.count > MAX_ASKED and math.prod(self.updates) > 2 * math.prod(self.operand):
+        if self.count > MAX_TESTED and math.prod(self.updates) > 2 * math.prod(self.operand):
             # A second pass can stream so many updates, where a gather needs them all at once.
             groups = self._groups()
             winners = groups.extreme("max", numbers)
@@ -212,8 +222,8 @@ def reduces_by_key(eqn: JaxprEqn) -> bool:
     return any(n != 1 for dim, n in enumerate(shape_of(eqn.invars[2])) if dim not in along.values())
 
 
-def _merging(op: str, *, negates: bool = False) -> Rule:
-    def rule(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+def _merging(op: str, *, negates: bool = False) -> Translation:
+    def translation(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
         if op != "add" and x.dtype.kind == "c":
             return refuse(eqn)
         total = _scatter_of(eqn, indices).reduce(op, updates)
@@ -221,7 +231,7 @@ def _merging(op: str, *, negates: bool = False) -> Rule:
             return apply(op, x, total)
         return maths.subtract(x, total) if negates else maths.add(x, total)
 
-    return wrapping(rule)
+    return wrapping(translation)
 
 
 def _set(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -238,8 +248,39 @@ def _dynamic_update_slice(eqn: JaxprEqn, x: Tensor, update: Tensor, *indices: Te
     return _Scatter(operand, window, {dim: dim for dim in dims}, starts, drops=False).set(x, update)
 
 
-_MERGING: dict[str, Rule] = {
-    **{f"scatter-{op}": _merging(op) for op in ("add", "min", "max")},
-    "scatter-sub": _merging("add", negates=True),
+def _scatter_work(eqn: JaxprEqn) -> Work:
+    """XLA's work, which takes a row of updates by vectors."""
+    return Work("scatter", size_of(eqn.invars[1]) + size_of(eqn.invars[2]) / 8, most_cores=1)
+
+
+def _scattered_dimensions(eqn: JaxprEqn, position: int) -> Destinations:
+    (along, batch), (operand, _, updates) = scatter_dimensions(eqn), map(shape_of, eqn.invars)
+    free = along.keys() - eqn.params["dimension_numbers"].scatter_dims_to_operand_dims
+    whole = {along[dim]: dim for dim in free if operand[dim] == updates[along[dim]]}
+    of_operand = [dim if dim in whole.values() else None for dim in range(len(operand))]
+    of_indices, of_updates = [*map(whole.get, batch), None], map(whole.get, range(len(updates)))
+    return (of_operand, of_indices, list(of_updates))[position]
+
+
+_scattering = functools.partial(
+    Rule,
+    starts_region=reduces_by_key,
+    xla_work=_scatter_work,
+    destinations=_scattered_dimensions,
+    needs_whole_operand=True,
+)
+_MERGING = {
+    "scatter-add": _scattering(_merging("add")),
+    "scatter-sub": _scattering(_merging("add", negates=True)),
+    "scatter-min": _scattering(_merging("min"), is_exact=True, is_discontinuous=True),
+    "scatter-max": _scattering(_merging("max"), is_exact=True, is_discontinuous=True),
 }
-SCATTERS = _MERGING | {"scatter": _set, "dynamic_update_slice": _dynamic_update_slice}
+SCATTERS = _MERGING | {
+    "scatter": _scattering(_set, is_exact=True),
+    "dynamic_update_slice": Rule(
+        _dynamic_update_slice,
+        xla_work=lambda eqn: Work("gather", size_of(eqn.invars[1])),
+        needs_whole_operand=True,
+        is_exact=True,
+    ),
+}

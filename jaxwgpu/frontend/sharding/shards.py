@@ -9,11 +9,12 @@ from jax import lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
 from jaxwgpu.frontend.derivatives import ArrayFunction
-from jaxwgpu.frontend.flatten import Atom, Flat, assemble, flatten, open_body, variables
+from jaxwgpu.frontend.flatten import Flat, assemble, flatten, open_body, variables
+from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.host import small_parts
 from jaxwgpu.frontend.regions.partition import Part, partition
-from jaxwgpu.frontend.regions.wide import size_of
-from jaxwgpu.frontend.rules.common import shape_of
+from jaxwgpu.frontend.rules import RULES
+from jaxwgpu.frontend.rules.common import Atom, shape_of, size_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.sharding.exchange import (
     contract_across,
@@ -34,7 +35,6 @@ from jaxwgpu.frontend.sharding.layouts import (
     shard_shape,
     working_layout,
 )
-from jaxwgpu.frontend.translate import RULES
 
 
 def has_shards(body: ClosedJaxpr) -> bool:
@@ -57,10 +57,9 @@ def shard_by_shard(
         with jax.disable_jit(False):  # What is jitted there is left to XLA.
             local = jax.make_jaxpr(lambda *x: _evaluate(jaxpr, mesh, x))(*shards)
         flat = _in_any_order(flatten(local, lambda _: None))
-        on_host = set(map(id, small_parts(flat.jaxpr.eqns, _has_kernel)))
-        parts = partition(
-            flat.jaxpr, lambda e: id(e) not in on_host and _has_kernel(e), _gpu_work(flat.jaxpr)
-        )
+        on_host = set(small_parts(Graph(flat.jaxpr, _has_kernel)))
+        on_gpu = Graph(flat.jaxpr, lambda eqn: eqn not in on_host and _has_kernel(eqn))
+        parts = partition(on_gpu, _gpu_work(flat.jaxpr))
         return run(flat, parts, shards)
 
     mapped = jax.shard_map(

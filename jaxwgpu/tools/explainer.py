@@ -25,36 +25,21 @@ from jax.extend.core import (
 from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, holds_reduction, within
 from jaxwgpu.frontend.derivatives import ArrayFunction
-from jaxwgpu.frontend.flatten import Atom, variables
+from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.fused import choice_for, fused_p
-from jaxwgpu.frontend.lowering import (
-    EXPANSIONS,
-    REGION,
-    XLA_BACKEND,
-    callback_p,
-    fallback_p,
-    lacking_dtype,
-    large_table,
-    to_computation,
-)
+from jaxwgpu.frontend.lowering import EXPANSIONS, XLA_BACKEND, callback_p, fallback_p
 from jaxwgpu.frontend.offload.choice import NAMED, Choice
 from jaxwgpu.frontend.offload.machine import Host, gpu_seconds
-from jaxwgpu.frontend.offload.xla import (
-    every_stored,
-    nbytes_of,
-    peak_bytes,
-    stored,
-    xla_bytes,
-    xla_seconds,
-)
+from jaxwgpu.frontend.offload.xla import every_stored, peak_bytes, stored, xla_bytes, xla_seconds
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.put import is_resident
 from jaxwgpu.frontend.regions.control import bodies_of, shard_map_as
-from jaxwgpu.frontend.regions.find import obstacle
-from jaxwgpu.frontend.regions.wide import size_of
-from jaxwgpu.frontend.rules.common import shape_of
+from jaxwgpu.frontend.regions.policy import Policy
+from jaxwgpu.frontend.regions.support import Support
+from jaxwgpu.frontend.rules.common import Atom, nbytes_of, shape_of, size_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import ticket_p, ticketed_p, tickets_of
+from jaxwgpu.frontend.work import REGION, GpuWork
 from jaxwgpu.functions.fuse import FUSE_SCOPE
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime.call import lent_inputs
@@ -73,7 +58,7 @@ for _folder in ("frontend", "functions"):
 
 
 def holds_ours(eqn: JaxprEqn) -> bool:
-    return any(own.primitive in (*EXPANSIONS, callback_p, fallback_p) for own in within(eqn))
+    return any(inner.primitive in (*EXPANSIONS, callback_p, fallback_p) for inner in within(eqn))
 
 
 def _bodies_that_run(eqn: JaxprEqn) -> Iterable[ClosedJaxpr]:
@@ -83,14 +68,14 @@ def _bodies_that_run(eqn: JaxprEqn) -> Iterable[ClosedJaxpr]:
 
 
 def _jit_copies_constants() -> bool:
-    """Releases of JAX differ. The others pass what a function closes over as an argument."""
+    """Whether this release of JAX copies what a function closes over, rather than passing it."""
     with jax.ensure_compile_time_eval():
         constant = jax.numpy.zeros(2**10)
     return "%arg0" not in jax.jit(lambda: constant * 2).lower().as_text()
 
 
 def _count_devices(eqn: JaxprEqn) -> int:
-    """Each device of a mesh makes its own callback, on a shard or on the whole array."""
+    """The devices that each make the callback, on a shard or on the whole array."""
     return max(aval.sharding.mesh.size for aval in avals_within([eqn]) if hasattr(aval, "sharding"))
 
 
@@ -100,6 +85,7 @@ def _type_of(atom: Atom) -> str:
 
 
 def _store(eqn: JaxprEqn, arrays: Iterable[Var]) -> Stored:
+    """The largest of the arrays that an equation stores, with the user's line of source."""
     line = os.path.basename(source_info_util.summarize(eqn.source_info).partition(" (")[0])
     line = ":".join(line.split(":")[:2])
     if (largest := max(arrays, key=nbytes_of, default=None)) is None or not nbytes_of(largest):
@@ -111,7 +97,7 @@ class _Kind(enum.Enum):
     ARGUMENT = enum.auto()
     PUT = enum.auto()
     NAMED_FUNCTION = enum.auto()
-    """One outside `fuse`, perhaps with arithmetic since."""
+    """The result of one outside `fuse`, perhaps with arithmetic since."""
 
 
 _Origin = _Kind | int
@@ -124,7 +110,7 @@ class _Scope(NamedTuple):
     inside: str = ""
     repeats: int = 1
     devices: int = 0
-    """Those that run the equation of ours that this came from, if there is one."""
+    """The devices that run the equation of ours that this came from, if there is one."""
     is_fused: bool = False
     verdict: Verdict | None = None
 
@@ -132,11 +118,11 @@ class _Scope(NamedTuple):
         return self._replace(inside=f"{self.inside}, {where}", repeats=self.repeats * times)
 
 
-class Walker:
-    """Notes each region, and what stays in XLA. Each visit gives the host's peak of bytes."""
+class Explainer:
+    """Notes each region, and what stays in XLA. Each visit returns the host's peak of bytes."""
 
     def __init__(self, options: Options) -> None:
-        self._options = options
+        self._options, self._support = options, Support(Policy(options))
         self._origins: dict[Atom, _Origin] = {}
         self._tickets, self._lent = itertools.count(1), set[_Origin | None]()
         self.regions: list[Region] = []
@@ -162,7 +148,7 @@ class Walker:
         return frozenset(k for k, atom in enumerate(eqn.invars) if self._origin(atom) is origin)
 
     def _pass_on(self, operands: Sequence[Atom], names: Sequence[Atom]) -> None:
-        """Some arrays get new names. A body that is called twice may have had these before."""
+        """Give new names the origins of `operands`. A body called twice reuses its names."""
         origins = list(map(self._origin, reversed(operands)))
         for name in names:
             self._origins.pop(name, None)
@@ -174,19 +160,20 @@ class Walker:
         for eqn in jaxpr.eqns:
             is_fused = scope.is_fused or FUSE_SCOPE in str(eqn.source_info.name_stack)
             arrays = [var for var in variables([*eqn.outvars, *eqn.invars]) if var in kept]
-            inner[id(eqn)] = self._visit_equation(eqn, arrays, scope._replace(is_fused=is_fused))
-        return peak_bytes(jaxpr, lambda eqn: inner[id(eqn)])
+            inner[eqn] = self._visit_equation(eqn, arrays, scope._replace(is_fused=is_fused))
+        return peak_bytes(jaxpr, inner.__getitem__)
 
     def _visit_equation(self, eqn: JaxprEqn, arrays: Sequence[Var], scope: _Scope) -> int:
         if eqn.primitive in EXPANSIONS:
             return self._visit_ours(eqn, scope)
         if eqn.primitive is fallback_p:
-            return self._leave(eqn, eqn.params["cause"])
+            return self._leave(eqn, *(eqn.params[key] for key in ("name", "body", "cause")))
         if eqn.primitive is callback_p:
+            work = eqn.params["work"]
             try:
-                self._visit_callback(eqn, scope)
+                self._visit_callback(eqn, work, scope)
             except UnsupportedError as cause:
-                return self._leave(eqn, str(cause))
+                return self._leave(eqn, work.name, work.body, str(cause))
             return 0
         if eqn.primitive is ticket_p:
             self._origins.update(zip(eqn.outvars, self._tickets, strict=False))
@@ -197,15 +184,15 @@ class Walker:
         peak = self._visit_bodies(eqn, scope)
         if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
             self._pass_on(eqn.invars[:1], eqn.outvars)
-        elif self._positions(eqn, _Kind.NAMED_FUNCTION) and not obstacle(eqn, self._options):
+        elif self._positions(eqn, _Kind.NAMED_FUNCTION) and not self._support.obstacle(eqn):
             self._origins.update(dict.fromkeys(eqn.outvars, _Kind.NAMED_FUNCTION))
         return peak
 
-    def _leave(self, eqn: JaxprEqn, cause: str) -> int:
-        body = eqn.params["body"].jaxpr
-        store = _store(eqn, (var for _, var in every_stored(body)))
-        self.leftovers[Leftover(cause, store._replace(primitive=eqn.params["name"]))] += 1
-        return xla_bytes(body)
+    def _leave(self, eqn: JaxprEqn, name: str, body: ClosedJaxpr, cause: str) -> int:
+        """Note that a body of ours falls back to XLA."""
+        store = _store(eqn, (var for _, var in every_stored(body.jaxpr)))
+        self.leftovers[Leftover(cause, store._replace(primitive=name))] += 1
+        return xla_bytes(body.jaxpr)
 
     def _visit_ours(self, eqn: JaxprEqn, scope: _Scope) -> int:
         expansion: ArrayFunction = functools.partial(EXPANSIONS[eqn.primitive], **eqn.params)
@@ -266,7 +253,7 @@ class Walker:
         return max(peaks)
 
     def _visit_shard_map(self, eqn: JaxprEqn, body: Jaxpr, scope: _Scope) -> int:
-        """Following a body traces parts of it again, which needs the mesh's axes to be bound."""
+        """Visit the body with the mesh's axes bound, since a visit traces parts of it again."""
         peaks = []
 
         def visiting(*shards: Any) -> Sequence[Any]:
@@ -280,40 +267,43 @@ class Walker:
     def _reason(self, eqn: JaxprEqn, scope: _Scope) -> str:
         if self._options.backend == "xla":
             return XLA_BACKEND
-        for find in (obstacle, lacking_dtype, large_table):
-            if reason := find(eqn, self._options):
-                return reason
+        support = self._support
+        if (
+            reason := support.obstacle(eqn)
+            or support.lacking_dtype(eqn)
+            or support.large_table(eqn)
+        ):
+            return reason
         is_outside = holds_reduction(eqn) and not (scope.is_fused or scope.devices)
         return "outside `fuse`" if is_outside else "no region gains from it"
 
-    def _visit_callback(self, eqn: JaxprEqn, scope: _Scope) -> None:
-        name, body, options = (eqn.params[key] for key in ("name", "body", "options"))
-        computation, _ = to_computation(body, eqn.params["translator"])
+    def _visit_callback(self, eqn: JaxprEqn, work: GpuWork, scope: _Scope) -> None:
+        computation, _ = work.translation
         if not computation.outputs:
             return
         if scope.devices > 1:
             scope = scope.nested(f"on each of {scope.devices} devices", scope.devices)
-        title = counted(len(body.jaxpr.eqns), "equation") if name == REGION else name
-        device = open_device(options.adapter)
+        title = counted(len(work.body.eqns), "equation") if work.name == REGION else work.name
         region = Region(title + scope.inside, scope.repeats, scope.verdict)
         region.results += [array_type(x.shape, dtype) for x, dtype in computation.outputs]
         try:
-            planner = Planner("It", computation, device, options.memory_limit)
+            planner = work.planner()
         except TooLargeError as cause:
             region.refusal = str(cause)
             region.advice = f"This call would be refused: {cause}"
         else:
-            self._describe(region, eqn, planner, device)
+            assert planner
+            self._describe(region, eqn, work.body, planner)
         self.regions.append(region)
 
-    def _describe(self, region: Region, eqn: JaxprEqn, planner: Planner, device: Device) -> None:
-        body, inputs = eqn.params["body"], planner.program.inputs
+    def _describe(self, region: Region, eqn: JaxprEqn, body: ClosedJaxpr, planner: Planner) -> None:
+        """Fill in a callback's operands, traffic, kernels and advice."""
+        device, inputs = planner.device, planner.program.inputs
         resident = self._positions(eqn, _Kind.PUT).intersection(inputs)
         region.operands += [
             _type_of(eqn.invars[k]) + " on the GPU" * (k in resident) for k in inputs
         ]
-        limit = eqn.params["options"].memory_limit
-        lent = lent_inputs(planner.program, tickets_of(body.jaxpr), limit)
+        lent = lent_inputs(planner.program, tickets_of(body.jaxpr), planner.memory_limit)
         for k in lent.keys() - resident:
             ticket = self._origin(eqn.invars[lent[k]])
             region.bytes_shared += nbytes_of(eqn.invars[k]) * (ticket not in self._lent)

@@ -1,0 +1,137 @@
+"""Find the regions of a user's jaxpr: rewrite it by a list of passes, and then partition it.
+
+That happens twice. While tracing, a region must stay the user's own equations, since JAX may yet
+differentiate it and XLA may yet run it. At lowering it is sure to run on the GPU, and is rewritten
+for that.
+"""
+
+import functools
+from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
+from typing import Any
+
+import jax
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun
+
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, holds_reduction, runs_as_control
+from jaxwgpu.frontend.derivatives import ArrayFunction
+from jaxwgpu.frontend.flatten import Flat, Opened, flatten, open_body, rewritten
+from jaxwgpu.frontend.graph import Graph, Test
+from jaxwgpu.frontend.regions.calls import open_any_call, open_plain_call
+from jaxwgpu.frontend.regions.control import fuse_bodies, sink_operands
+from jaxwgpu.frontend.regions.host import host_equations
+from jaxwgpu.frontend.regions.partition import Part, partition, repeated
+from jaxwgpu.frontend.regions.policy import Context, Fusing, Policy
+from jaxwgpu.frontend.regions.residuals import split_wide_results
+from jaxwgpu.frontend.regions.steps import as_choice, as_map
+from jaxwgpu.frontend.regions.support import Support, is_checkpointed_loop
+from jaxwgpu.frontend.regions.zeros import drop_empty_pieces, drop_padded_updates
+from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded
+
+Pass = Callable[[Flat, Context], Flat]
+
+
+def fuse_bodies_that_xla_runs(flat: Flat, context: Context) -> Flat:
+    """Find the regions inside the loops and branches that cannot join one themselves."""
+    left = [eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn) and not context.fuses(eqn)]
+    return fuse_bodies(flat, context, left)
+
+
+def simplify_control_in_regions(flat: Flat, context: Context) -> Flat:
+    """Rewrite the loops and branches that will run on the GPU, so that they take fewer steps."""
+    control = {eqn for eqn in flat.jaxpr.eqns if eqn.primitive.name in CONTROL_FLOW}
+    regions = [part for part in _partition(flat, context) if part.is_region] if control else []
+    inside = {eqn for region in regions for eqn in region.body.jaxpr.eqns}
+    return _simplify_control(flat, context, control - inside) if control & inside else flat
+
+
+WHILE_TRACING: list[Pass] = [drop_empty_pieces, fuse_bodies_that_xla_runs]
+AT_LOWERING: list[Pass] = [
+    drop_empty_pieces,
+    drop_padded_updates,
+    split_wide_results,
+    fuse_bodies_that_xla_runs,
+    simplify_control_in_regions,
+]
+
+
+def parts_while_tracing(
+    jaxpr: ClosedJaxpr, policy: Policy, fusing: Fusing
+) -> tuple[Flat, list[Part]]:
+    """The jaxpr made flat, and its parts, whatever the adapter."""
+    return _find_parts(jaxpr, WHILE_TRACING, _tracing_context(policy, fusing))
+
+
+def parts_at_lowering(
+    jaxpr: ClosedJaxpr, policy: Policy, fusing: Fusing, fuses: Test, *, slices_on_host: bool
+) -> tuple[Flat, list[Part]]:
+    """A region made flat, and its parts, on an adapter that runs the equations that `fuses`."""
+    opener = functools.partial(open_any_call, policy)
+    context = Context(policy, opener, fuses, fusing, is_on_gpu=True, slices_on_host=slices_on_host)
+    return _find_parts(jaxpr, AT_LOWERING, context)
+
+
+def with_fused_bodies(region: ClosedJaxpr, policy: Policy, fusing: Fusing) -> ClosedJaxpr:
+    """A region as it is best differentiated: JAX keeps only operands for each step of its loops."""
+    context = _tracing_context(policy, fusing)
+    flat = flatten(region, context.opener)
+    jaxpr, consts = fuse_bodies(flat, context, list(filter(holds_reduction, flat.jaxpr.eqns)))
+    constvars, invars = jaxpr.invars[: len(consts)], jaxpr.invars[len(consts) :]
+    rest = jaxpr.outvars, jaxpr.eqns, jaxpr.effects, jaxpr.debug_info
+    return ClosedJaxpr(Jaxpr(constvars, invars, *rest), consts)
+
+
+def _tracing_context(policy: Policy, fusing: Fusing) -> Context:
+    support, opener = Support(policy), functools.partial(open_plain_call, policy)
+    return Context(policy, opener, lambda eqn: not support.obstacle(eqn), fusing)
+
+
+def _find_parts(
+    jaxpr: ClosedJaxpr, passes: Sequence[Pass], context: Context
+) -> tuple[Flat, list[Part]]:
+    flat = flatten(jaxpr, context.opener)
+    if any(map(is_sharded, avals_within(flat.jaxpr.eqns))):
+        context.fuses = functools.partial(_fuses_on_shards, context.fuses)
+    for rewrite in passes:
+        flat = rewrite(flat, context)
+    parts = _partition(flat, context)
+    again = repeated(parts)
+    shares = (context.bodies_recompute or not again.isdisjoint(p.body.jaxpr.eqns) for p in parts)
+    return flat, [replace(part, must_agree=must) for part, must in zip(parts, shares, strict=True)]
+
+
+def _fuses_on_shards(fuses: Test, eqn: JaxprEqn) -> bool:
+    """Whether it fuses among sharded arrays, where XLA runs loops: a step may need a collective."""
+    return fuses(eqn) and not (runs_as_control(eqn) or is_checkpointed_loop(eqn))
+
+
+def _partition(flat: Flat, context: Context) -> list[Part]:
+    """The parts. Several compute one value only if they will all run on the GPU, or that pays."""
+    graph, fuses = Graph(flat.jaxpr, context.fuses), context.fuses
+    on_host = host_equations(graph, with_slices=context.slices_on_host)
+    on_gpu = Graph(flat.jaxpr, lambda eqn: eqn not in on_host and fuses(eqn))
+    parts, once = partition(on_gpu), set[JaxprEqn]()
+    while not (context.is_on_gpu or context.policy.demands_gpu) and (again := repeated(parts)):
+        made = graph.wide.intersection(var for eqn in again for var in eqn.outvars)
+        if any(map(context.policy.is_worth_repeating, made)):
+            break
+        once |= again
+        parts = partition(on_gpu, once=once)
+    return parts
+
+
+def _simplify_control(flat: Flat, context: Context, in_xla: Container[JaxprEqn] = ()) -> Flat:
+    def simpler(eqn: JaxprEqn) -> Opened:
+        if (opened := context.opener(eqn)) or eqn in in_xla:
+            return opened
+        if eqn.primitive.name == "scan":
+            return open_body(eqn) or as_map(eqn, context.opener)
+        return as_choice(eqn) if eqn.primitive.name == "cond" else None
+
+    def simplified_body(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:
+        body = flatten(jax.make_jaxpr(function)(*operands), context.opener)
+        jaxpr, consts = _simplify_control(split_wide_results(body, context), context)
+        return jaxpr_as_fun(closed(jaxpr))(*consts, *operands)
+
+    flat = drop_padded_updates(drop_empty_pieces(rewritten(flat, simpler), context), context)
+    return sink_operands(flat, context, simplified_body)
