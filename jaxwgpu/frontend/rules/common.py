@@ -1,5 +1,6 @@
 """`Rule`, which is all that jaxwgpu knows of one of JAX's primitives, and what rules share."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -73,7 +74,7 @@ def shape_of(atom: Atom) -> Shape:
 
 
 def size_of(atom: Atom) -> int:
-    return getattr(atom.aval, "size", 0)
+    return math.prod(getattr(atom.aval, "shape", (0,)))
 
 
 def largest_size(eqn: JaxprEqn) -> int:
