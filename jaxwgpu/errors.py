@@ -14,7 +14,7 @@ class UnknownOptionError(OptionError, TypeError):
 
 
 class ArgumentError(Error, TypeError, ValueError):
-    """One of jaxwgpu's own keywords does not suit the operands, by its type or its value."""
+    """A keyword that jaxwgpu adds to JAX's does not suit the operands, by its type or its value."""
 
 
 class UnsupportedError(Error):

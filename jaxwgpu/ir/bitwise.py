@@ -10,19 +10,17 @@ from jaxwgpu.ir.tensors import Tensor, apply, select
 
 
 def shift(op: str, x: Tensor, by: Tensor, bits: int) -> Tensor:
-    """Hardware takes the count modulo the width; XLA does not."""
+    """`x` shifted by `op`. Hardware takes the count modulo the width; XLA does not."""
     unsigned = same_width("u", x.dtype)
     is_inside = by.bitcast(unsigned) < bits
     if op == "shift_right_arithmetic":
         spare = 8 * x.dtype.itemsize - bits
         extended = (x << spare).bitcast(same_width("i", x.dtype)) >> spare
-        return (extended >> select(is_inside, by, bits - 1).bitcast(extended.dtype)).bitcast(
-            x.dtype
-        )
-    own, count = x.bitcast(unsigned) & (2**bits - 1), by.bitcast(unsigned)
-    return select(is_inside, own << count if op == "shift_left" else own >> count, 0).bitcast(
-        x.dtype
-    )
+        count = select(is_inside, by, bits - 1).bitcast(extended.dtype)
+        return (extended >> count).bitcast(x.dtype)
+    pattern, count = x.bitcast(unsigned) & (2**bits - 1), by.bitcast(unsigned)
+    shifted = pattern << count if op == "shift_left" else pattern >> count
+    return select(is_inside, shifted, 0).bitcast(x.dtype)
 
 
 def count_ones(x: Tensor, bits: int) -> Tensor:
@@ -36,6 +34,12 @@ def count_leading_zeros(x: Tensor, bits: int) -> Tensor:
     return cast(apply("sub", bits, length), x.dtype)
 
 
+def flip_negatives(bits: Tensor) -> Tensor:
+    """Turn signed integers from sign and magnitude into two's complement order, or back."""
+    limits = np.iinfo(bits.dtype)
+    return bits ^ ((bits >> (limits.bits - 1)) & limits.max)
+
+
 def total_order(x: Tensor) -> Tensor:
     """Integers that order as floats do in a sort: -NaN, -inf, ..., -0.0, 0.0, ..., inf, NaN."""
     if x.dtype.kind != "f":
@@ -45,13 +49,13 @@ def total_order(x: Tensor) -> Tensor:
 
 
 def next_after(x: Tensor, towards: Tensor) -> Tensor:
-    """All on integers, since a float comparison may take a subnormal number for zero."""
+    """The next float after `x`, found on bits: a comparison may take a subnormal for zero."""
     unsigned = same_width("u", x.dtype)
-    own, other = x.bitcast(unsigned), towards.bitcast(unsigned)
+    bits, other = x.bitcast(unsigned), towards.bitcast(unsigned)
     size, other_size = (apply("abs", z).bitcast(unsigned) for z in (x, towards))
-    shrinks = (other_size < size) | ~apply("eq", own ^ size, other ^ other_size)
-    moved = select(size > 0, select(shrinks, own - 1, own + 1), (other ^ other_size) | 1)
-    is_there = apply("eq", own, other) | apply("eq", size | other_size, 0)
+    shrinks = (other_size < size) | ~apply("eq", bits ^ size, other ^ other_size)
+    moved = select(size > 0, select(shrinks, bits - 1, bits + 1), (other ^ other_size) | 1)
+    is_there = apply("eq", bits, other) | apply("eq", size | other_size, 0)
     result = select(is_there, other, moved).bitcast(x.dtype)
     return select(apply("is_nan", x) | apply("is_nan", towards), math.nan, result)
 
@@ -71,6 +75,8 @@ def reduce_precision(x: Tensor, exponent_bits: int, mantissa_bits: int) -> Tenso
 
 
 def _words(x: Tensor, bits: int) -> list[Tensor]:
-    """From the lowest, and without the sign that a narrow integer has in its register."""
-    own = x.bitcast(same_width("u", x.dtype))
-    return [cast(own, U32), cast(own >> 32, U32)] if bits == 64 else [own & (2**bits - 1)]
+    """The 32-bit words of `x`, lowest first, without a narrow integer's extended sign."""
+    unsigned = x.bitcast(same_width("u", x.dtype))
+    if bits == 64:
+        return [cast(unsigned, U32), cast(unsigned >> 32, U32)]
+    return [unsigned & (2**bits - 1)]

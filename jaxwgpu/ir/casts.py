@@ -57,6 +57,5 @@ def _saturate(x: Tensor, dtype: np.dtype) -> Tensor:
     limits = np.iinfo(dtype)
     too_low, too_high = x < float(limits.min), ~(x < float(limits.max + 1))
     inside = apply("convert", select(too_low | too_high, 0, x), dtype=register_dtype(dtype))
-    return select(
-        apply("is_nan", x), 0, select(too_high, limits.max, select(too_low, limits.min, inside))
-    )
+    clamped = select(too_high, limits.max, select(too_low, limits.min, inside))
+    return select(apply("is_nan", x), 0, clamped)

@@ -10,7 +10,7 @@ def parts(z: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def divide(x: Tensor, y: Tensor) -> Tensor:
-    """The divisor is scaled first, so that its square neither overflows nor underflows."""
+    """`x / y`. The divisor is scaled first, so that its square neither overflows nor underflows."""
     (a, b), (c, d) = parts(x), parts(y)
     size = apply("max", apply("abs", c), apply("abs", d))
     p, q = (_scaled(part, size) for part in (c, d))
@@ -26,7 +26,7 @@ def _scaled(part: Tensor, size: Tensor) -> Tensor:
 
 
 def absolute(z: Tensor) -> Tensor:
-    """Scaling by a power of two keeps the squares in range, and `abs(5 + 12j)` exact."""
+    """`abs(z)`. Scaling by a power of two keeps the squares in range, and `abs(5 + 12j)` exact."""
     a, b = (apply("abs", part) for part in parts(z))
     size, one = apply("max", a, b), constant(1, a.dtype)
     is_large, is_small = size > 2.0**40, size < 2.0**-40
@@ -43,7 +43,7 @@ def sign(z: Tensor) -> Tensor:
 
 
 def exp(z: Tensor) -> Tensor:
-    """A length that overflows is applied in two halves, since a part may still fit."""
+    """`exp(z)`. A magnitude that overflows is applied in two halves, since a part may still fit."""
     a, b = parts(z)
     is_large = a > 88
     first = apply("precise_exp", select(is_large, a * 0.5, a))

@@ -76,6 +76,7 @@ STORAGE = {
 
 
 def register_dtype(dtype: np.dtype) -> np.dtype:
+    """The dtype that kernels compute `dtype` in. Raises `UnsupportedError` if there is none."""
     if dtype not in STORAGE:
         raise UnsupportedError(f"jaxwgpu has no kernels for {dtype}. Convert to another dtype.")
     return STORAGE[dtype].register
@@ -84,6 +85,11 @@ def register_dtype(dtype: np.dtype) -> np.dtype:
 def same_width(kind: str, dtype: np.dtype) -> np.dtype:
     """The dtype of a NumPy `kind` that is as wide as `dtype`."""
     return np.dtype(f"{kind}{dtype.itemsize}")
+
+
+def nan_count(dtype: np.dtype) -> int:
+    """How many bit patterns of each sign are NaN, in the float that is as wide as `dtype`."""
+    return 2 ** int(np.finfo(same_width("f", dtype)).nmant) - 1
 
 
 def to_bits(value: object, dtype: np.dtype) -> int:

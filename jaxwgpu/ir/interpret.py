@@ -36,7 +36,7 @@ Arrays = Sequence[np.ndarray]
 
 
 def interpret(program: Program, inputs: Arrays) -> list[np.ndarray]:
-    """The program's outputs, flat."""
+    """Run `program` on `inputs`, and return its outputs as flat arrays."""
     buffers = [np.zeros(buffer.size, buffer.dtype) for buffer in program.buffers]
     for buffer, array in zip(program.inputs, inputs, strict=True):
         buffers[buffer] = array.reshape(-1)
@@ -51,10 +51,8 @@ class _Interpreter:
 
     def run(self, leaf: Kernel | Dispatch | Feed, counts: Counts) -> None:
         if isinstance(leaf, Feed):
-            start = leaf.start.value(counts)
-            self._buffers[leaf.target][: leaf.size] = self._buffers[leaf.source][start:][
-                : leaf.size
-            ]
+            remaining = self._buffers[leaf.source][leaf.start.value(counts) :]
+            self._buffers[leaf.target][: leaf.size] = remaining[: leaf.size]
         else:
             here = substitute(kernel_of(leaf), {axis: Affine((), k) for axis, k in counts.items()})
             _run(here, self._buffers, is_dispatch=isinstance(leaf, Dispatch))
@@ -67,11 +65,12 @@ class _Interpreter:
         return int(self._buffers[buffer][0])
 
     def steps_before_looking(self, loop: While, taken: int) -> int:
-        """More than one where a device may, to show that a step after the last does nothing."""
+        """Several steps wherever a device may take them, to show that extra ones do nothing."""
         return 3 if is_straight(loop.steps) else 1
 
 
 def merge_states(monoid: Monoid, left: Arrays, right: Arrays) -> list[np.ndarray]:
+    """Merge two arrays of states in NumPy, element by element."""
     values: list[np.ndarray] = []
     for node in monoid.nodes:
         if isinstance(node, Argument):
@@ -85,13 +84,11 @@ def merge_states(monoid: Monoid, left: Arrays, right: Arrays) -> list[np.ndarray
 def _compute(node: Const | Apply, values: Arrays) -> np.ndarray:
     if isinstance(node, Const):
         return from_bits(node.bits, node.dtype)
-    op = OPS[node.op]
-    args = [values[arg] for arg in node.args]
-    return np.asarray(op.numpy(*args, node.dtype) if op.is_cast else op.numpy(*args))
+    return OPS[node.op].evaluate([values[arg] for arg in node.args], node.dtype)
 
 
 def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> None:
-    """Every value is an array that broadcasts to (rows, parts or keys, columns)."""
+    """Run one kernel. Each value broadcasts to the shape (rows, parts or keys, columns)."""
     values: list[np.ndarray] = [np.empty(0)] * len(kernel.nodes)
     states: dict[int, list[np.ndarray]] = {}
     free = free_axes(kernel)
@@ -99,17 +96,14 @@ def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> Non
 
     def evaluate(position: int, point: Mapping[Axis, Affine]) -> None:
         match node := kernel.nodes[position]:
-            case Load(buffer, at, dtype, may_overrun):
-                where = _positions(kernel, at.substitute(point))
-                loaded = buffers[buffer].take(where, mode="clip" if may_overrun else "raise")
-                values[position] = loaded.astype(dtype)
-            case Lookup(buffer, at, index, reach, dtype, may_overrun):
-                step = np.minimum(values[index].astype(np.int64), reach - 1)
-                where = _positions(kernel, at.substitute(point)) + step
-                loaded = buffers[buffer].take(where, mode="clip" if may_overrun else "raise")
-                values[position] = loaded.astype(dtype)
+            case Load() | Lookup():
+                where = _positions(kernel, node.at.substitute(point))
+                if isinstance(node, Lookup):
+                    where = where + np.minimum(values[node.index].astype(np.int64), node.reach - 1)
+                mode = "clip" if node.may_overrun else "raise"
+                values[position] = buffers[node.buffer].take(where, mode=mode).astype(node.dtype)
             case ReduceByKey(monoid, args, key):
-                start = [from_bits(const.bits, const.dtype) for const in monoid.identity]
+                start = _identity(monoid)
                 if is_dispatch:
                     start = [buffers[s.buffer][_positions(kernel, s.at)] for s in kernel.stores]
                 terms = [values[arg] for arg in args]
@@ -133,7 +127,7 @@ def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> Non
         unbound = inner - {*outer, *loop.axes}
         used = needed(kernel.nodes, loop.args)
         body = [k for k in used if free[k] & inner and not free[k] & unbound]
-        state = [from_bits(const.bits, const.dtype) for const in loop.monoid.identity]
+        state = _identity(loop.monoid)
         for point in np.ndindex(*(axis.size for axis in loop.axes)):
             here = {**outer, **{a: Affine((), k) for a, k in zip(loop.axes, point, strict=True)}}
             for position in body:
@@ -149,7 +143,12 @@ def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> Non
         buffers[store.buffer][_positions(kernel, store.at)] = values[store.value]
 
 
+def _identity(monoid: Monoid) -> list[np.ndarray]:
+    return [from_bits(const.bits, const.dtype) for const in monoid.identity]
+
+
 def _positions(kernel: Kernel, at: Affine) -> np.ndarray:
+    """The value of `at` at each (row, part or key, column), as an array that broadcasts."""
     positions = np.full((1, 1, 1), at.offset)
     middle = kernel.parts or kernel.by_key
     sides = (kernel.rows, (middle.axis,) if middle else (), kernel.columns)
@@ -183,12 +182,13 @@ def _rowwise(node: Rowwise, state: Arrays) -> list[np.ndarray]:
 def _reduce_by_key(
     kernel: Kernel, node: ReduceByKey, key: np.ndarray, args: Arrays, start: Arrays
 ) -> list[np.ndarray]:
-    """Sort the states by their cell of the result, and merge neighbours until one is left."""
+    """Each key's state: sort states by their cell of the result, and merge neighbours in a cell."""
     rows, count = extent(kernel.rows), node.axis.size
     shape, result = (rows, 1, extent(kernel.columns)), (rows, count, 1)
     counts = np.broadcast_to(key < count, shape)
     cells = np.broadcast_to(np.arange(rows).reshape(-1, 1, 1) * count + key, shape)[counts]
-    order = np.argsort(cells := np.append(np.arange(rows * count), cells))
+    cells = np.append(np.arange(rows * count), cells)
+    order = np.argsort(cells)
     cells = cells[order]
     state = [
         np.append(np.broadcast_to(first, result), np.broadcast_to(arg, shape)[counts])[order]
@@ -198,20 +198,17 @@ def _reduce_by_key(
         merged = merge_states(node.monoid, [f[odd - 1] for f in state], [f[odd] for f in state])
         for field, values in zip(state, merged, strict=True):
             field[odd - 1] = values
-        cells, *state = (np.delete(own, odd) for own in (cells, *state))
+        cells, *state = (np.delete(array, odd) for array in (cells, *state))
     return [field.reshape(result) for field in state]
 
 
 def _reduce(kernel: Kernel, monoid: Monoid, args: Arrays) -> list[np.ndarray]:
+    """Merge the columns of each row, or of each part of one, by a balanced tree."""
+
     def padded(state: Arrays, length: int) -> list[np.ndarray]:
-        return [
-            np.pad(
-                field,
-                [(0, 0), (0, 0), (0, length - field.shape[2])],
-                constant_values=from_bits(const.bits, const.dtype),
-            )
-            for field, const in zip(state, monoid.identity, strict=True)
-        ]
+        widths = [(0, 0), (0, 0), (0, length - state[0].shape[2])]
+        fields = zip(state, _identity(monoid), strict=True)
+        return [np.pad(field, widths, constant_values=fill) for field, fill in fields]
 
     rows, parts = extent(kernel.rows), kernel.parts.axis.size if kernel.parts else 1
     state = [np.broadcast_to(arg, (rows, 1, extent(kernel.columns))) for arg in args]

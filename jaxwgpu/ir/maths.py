@@ -35,7 +35,7 @@ def subtract(x: Tensor, y: Tensor) -> Tensor:
 
 
 def divide(x: Tensor, y: Tensor) -> Tensor:
-    """Integers truncate, and dividing one by zero sets all its bits."""
+    """`x / y`. Integers truncate, and dividing one by zero sets all its bits."""
     if x.dtype.kind == "f":
         return x / y
     if x.dtype.kind == "c":
@@ -46,7 +46,7 @@ def divide(x: Tensor, y: Tensor) -> Tensor:
 
 
 def remainder(x: Tensor, y: Tensor) -> Tensor:
-    """Of integers, with the sign of `x`. Some drivers get `%` of negative numbers wrong."""
+    """`x % y` of integers, with the sign of `x`. Some drivers get `%` of negatives wrong."""
     rest = apply("rem", _magnitude(x), _magnitude(y)).bitcast(x.dtype)
     return select(apply("eq", y, 0), x, select(x < 0, apply("neg", rest), rest))
 
@@ -63,7 +63,7 @@ def sign(x: Tensor) -> Tensor:
 
 
 def round_away(x: Tensor) -> Tensor:
-    """To the nearest whole number, with ties away from zero."""
+    """Round to the nearest whole number, with ties away from zero."""
     size = apply("abs", x)
     whole = fence(apply("floor", size))
     return _with_sign(x, select(apply("quick_lt", size - whole, 0.5), whole, whole + 1))
@@ -92,7 +92,7 @@ def atanh(x: Tensor) -> Tensor:
 
 
 def polynomial(x: Tensor, *coefficients: Tensor) -> Tensor:
-    """From the constant term up."""
+    """Evaluate a polynomial at `x`. Its coefficients run from the constant term up."""
     result = coefficients[-1]
     for coefficient in reversed(coefficients[:-1]):
         result = result * x + coefficient
@@ -107,7 +107,7 @@ def integer_power(x: Tensor, exponent: int) -> Tensor:
 
 
 def power(x: Tensor, y: Tensor) -> Tensor:
-    """Of floats. The commonest literal exponents take a few instructions instead of a hundred."""
+    """`x ** y` of floats. The commonest literal exponents take a few instructions, not 100."""
     exponent = known_value(y)
     if exponent is None or float(exponent) not in _SHORT_EXPONENTS:
         return apply("exp2", y) if known_value(x) == 2 else apply("pow", x, y)
@@ -129,7 +129,7 @@ _SHORT_EXPONENTS = (-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4)
 
 
 def known_value(x: Tensor, depth: int = 6) -> np.ndarray | None:
-    """What all of `x` equals, if a few steps on constants make it, as a derivative's `y - 1`."""
+    """The value of every element, if a few ops on constants give it, as a derivative's `y - 1`."""
     if isinstance(x, Constant):
         return from_bits(x.const.bits, x.dtype)
     if isinstance(x, View | Reshape):
@@ -139,17 +139,15 @@ def known_value(x: Tensor, depth: int = 6) -> np.ndarray | None:
     args = [known_value(arg, depth - 1) for arg in x.args]
     if any(arg is None for arg in args):
         return None
-    op = OPS[x.op]
     with np.errstate(all="ignore"):
-        return np.asarray(op.numpy(*args, x.dtype) if op.is_cast else op.numpy(*args))
+        return OPS[x.op].evaluate(args, x.dtype)
 
 
 def _log_of_twice(x: Tensor, excess: Tensor) -> Tensor:
     """`log(1 + excess)`, which tends to `log(2 x)`. That serves where `excess` would overflow."""
     is_huge = x > 2.0**60
-    return apply("log1p", select(is_huge, x, excess)) + select(
-        is_huge, constant(math.log(2), x.dtype), 0
-    )
+    logarithm = apply("log1p", select(is_huge, x, excess))
+    return logarithm + select(is_huge, constant(math.log(2), x.dtype), 0)
 
 
 def _with_sign(of: Tensor, size: Tensor) -> Tensor:

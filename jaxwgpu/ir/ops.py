@@ -1,7 +1,7 @@
 """The elementwise ops, one row each."""
 
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,8 @@ from jaxwgpu.ir.dtypes import BOOL, C64, F32, STORAGE, U32, WORDS
 
 @dataclass(frozen=True)
 class Op:
+    """An elementwise op: what it means in NumPy, and how it is written in WGSL."""
+
     numpy: Callable[..., np.ndarray]
     wgsl: Mapping[str, str]
     """Expressions by the NumPy kinds of the last operand. `{t}` is that operand's WGSL type and
@@ -27,6 +29,10 @@ class Op:
     def expression(self, kind: str) -> str | None:
         return next((text for kinds, text in self.wgsl.items() if kind in kinds), None)
 
+    def evaluate(self, args: Iterable[object], dtype: np.dtype) -> np.ndarray:
+        """The op's result in NumPy. `dtype` is the result's, which only a cast needs."""
+        return np.asarray(self.numpy(*args, dtype) if self.is_cast else self.numpy(*args))
+
 
 def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> Op:
     wgsl = {
@@ -40,18 +46,18 @@ def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> O
 def _function(
     name: str, numpy: Callable[..., np.ndarray], cost: int, is_32_bit: bool = False
 ) -> Op:
-    """A function of floats in `shaders/lib`."""
+    """The op that calls the function `name` of floats in `shaders/lib`."""
     operands = "{0}, {1}" if getattr(numpy, "nin", 1) == 2 else "{0}"
     return Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, is_32_bit=is_32_bit)
 
 
 def _special(name: str) -> Callable[..., np.ndarray]:
-    """SciPy is slow to import, and seldom needed."""
+    """SciPy's special function `name`, imported only when called, since importing it is slow."""
     return lambda x: getattr(importlib.import_module("scipy.special"), name)(x)
 
 
-def _each(function: Callable[..., float]) -> Callable[..., np.ndarray]:
-    return lambda x: np.vectorize(function, [x.dtype])(x)
+def _each(function: Callable[[int], int]) -> Callable[..., np.ndarray]:
+    return lambda x: np.vectorize(lambda element: function(int(element)), [x.dtype])(x)
 
 
 def _divide(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -84,6 +90,7 @@ def _threefry(key: np.ndarray, count: np.ndarray) -> np.ndarray:
 
 
 def narrowing_op(dtype: np.dtype) -> str:
+    """The name of the op that wraps or rounds a register's value as `dtype` would."""
     return f"as_{dtype}"
 
 
@@ -168,15 +175,9 @@ OPS: dict[str, Op] = {
     "not": Op(np.invert, {"iu": "~{0}", "b": "!{0}"}),
     "shift_left": Op(np.left_shift, {"iu": "{0} << u32({1})"}),
     "shift_right": Op(np.right_shift, {"iu": "{0} >> u32({1})"}),
-    "count_ones": Op(
-        _each(lambda x: int(x).bit_count()), {"u": "countOneBits({0})"}, is_32_bit=True
-    ),
-    "bit_length": Op(
-        _each(lambda x: int(x).bit_length()),
-        # Metal's `firstLeadingBit` of all ones is wrong.
-        {"u": "32u - countLeadingZeros({0})"},
-        is_32_bit=True,
-    ),
+    "count_ones": Op(_each(int.bit_count), {"u": "countOneBits({0})"}, is_32_bit=True),
+    # Metal's `firstLeadingBit` of all ones is wrong.
+    "bit_length": Op(_each(int.bit_length), {"u": "32u - countLeadingZeros({0})"}, is_32_bit=True),
     "eq": _comparison(np.equal, "==", c="equal_complex({0}, {1})"),
     "lt": _comparison(np.less, "<"),
     "le": _comparison(np.less_equal, "<="),
@@ -196,13 +197,13 @@ OPS: dict[str, Op] = {
     "convert": Op(np.ndarray.astype, {"fiub": "{to}({0})"}, is_cast=True),
     "bitcast": Op(np.ndarray.view, {"fiu": "bitcast<{to}>({0})"}, is_cast=True),
     **{narrowing_op(d): _narrowing(d) for d, storage in STORAGE.items() if storage.register != d},
-    **{f"{d}_of_bits": _half_of_bits(d) for d, own in STORAGE.items() if own.register == F32 != d},
+    **{f"{d}_of_bits": _half_of_bits(d) for d, row in STORAGE.items() if row.register == F32 != d},
     # The same value, but the driver can neither see where it came from nor regroup across it.
     "fence": Op(np.positive, {"f": "fence_{t}({0})"}),
     "other_fence": Op(np.positive, {"f": "other_fence_{t}({0})"}),
     # The same value, but stored once rather than computed by each user, unless it is wide.
     "keep": Op(np.copy, {"fiubcV": "{0}"}, cost=0),
-    # The hardware's own forms, for inner loops that need neither the last bit nor NaN's rules.
+    # The hardware's native forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
     "reciprocal": Op(np.reciprocal, {"f": "1.0 / {0}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),

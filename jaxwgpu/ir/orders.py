@@ -46,23 +46,24 @@ def _sort_rows(words: State, dim: int, *, is_bitonic: bool = False) -> list[Tens
 
 
 def longest_row(words: State) -> int:
-    """That one workgroup sorts."""
+    """The length of the longest row of such words that one workgroup sorts."""
     return block_length(words, len(words[0].shape), BLOCK_BYTES)
 
 
 def sort(words: State, dim: int) -> list[Tensor]:
-    """Batcher's bitonic sort: blocks first, and then runs of twice the length, again and again."""
+    """Sort along `dim` by Batcher's bitonic sort: blocks first, then runs of doubling length."""
     length, run = words[0].shape[dim], longest_row(words)
     if length <= run:
         return _sort_rows(words, dim)
     words = _in_runs(words, dim, run, is_bitonic=False)
     while run < length:
-        words = _in_runs(words, dim, run := 2 * run, is_bitonic=True)
+        run *= 2
+        words = _in_runs(words, dim, run, is_bitonic=True)
     return [along(word, dim, length) for word in words]
 
 
 def _in_runs(words: State, dim: int, run: int, *, is_bitonic: bool) -> list[Tensor]:
-    """Runs that rise and fall by turns. One that must fall is sorted with its bits inverted."""
+    """Sort each run, to rise and fall by turns. One that must fall has its bits inverted."""
     length, block = round_up(words[0].shape[dim], run), longest_row(words)
     fills = identity_of(_lesser(words))
     words = [padded(x, dim, length, fill) for x, fill in zip(words, fills, strict=True)]
@@ -80,7 +81,7 @@ def _in_runs(words: State, dim: int, run: int, *, is_bitonic: bool) -> list[Tens
 
 
 def first(words: State, dim: int, count: int) -> list[Tensor]:
-    """The start of what `sort` gives."""
+    """The `count` least elements of each row, in order."""
     length, block, width = words[0].shape[dim], longest_row(words), len(words)
     if count <= MAX_SHORTLIST and (length > 4 * count or length <= 4):
         monoid = least(count, tuple(word.dtype for word in words))
@@ -101,15 +102,15 @@ def _stacked(pieces: Sequence[Tensor], dim: int) -> Tensor:
 
 
 def picked(sorted_words: State, dim: int, rank: Tensor) -> list[Tensor]:
-    """One element of each row, by a reduction, which can share the sort's kernel."""
+    """The element at `rank` in each sorted row, by a reduction that can share the sort's kernel."""
     is_wanted = apply("eq", coordinate(sorted_words[0].shape, dim), rank)
     return [SUM(select(is_wanted, word, 0), dims=[dim])[0] for word in sorted_words]
 
 
 def selected(words: State, bits: Sequence[int], dim: int, rank: Tensor) -> list[Tensor]:
-    """The element of that rank in each row, with no sort. Each word has so many low `bits`.
+    """The element of `rank` in each row, by radix selection. `bits` are the words' widths.
 
-    A pass counts the next digit of the elements that begin as the wanted one is known to.
+    Each pass counts the next digit of the elements that share the digits found so far.
     """
     most = LONG_DIGIT_BITS if words[0].shape[dim] >= LONG_ROW else DIGIT_BITS
     found, tests = [], []

@@ -27,9 +27,8 @@ def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
     for item in in_order(results, known=set(operands)):
         parts = tuple(new.get(source, source) for source in sources(item))
         if isinstance(item, Reduction):
-            new[item] = replace(
-                with_sources(item, parts), monoid=fenced(item.monoid), is_pinned=True
-            )
+            copy = with_sources(item, parts)
+            new[item] = replace(copy, monoid=fenced(item.monoid), is_pinned=True)
         elif isinstance(item, Elementwise):
             new[item] = _pinned(item, parts)
         elif parts:
@@ -38,7 +37,7 @@ def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
 
 
 def _pinned(item: Elementwise, args: tuple[Tensor | Reduction, ...]) -> Tensor:
-    (first, *_) = args
+    first = args[0]
     if item.op == "fence" and isinstance(first, Elementwise) and first.op == "fence":
         return first
     copy = replace(item, args=args)

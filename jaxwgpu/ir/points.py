@@ -14,18 +14,18 @@ from jaxwgpu.ir.tensors import Constant, Elementwise, Iota, Reshape, Slice, Tens
 
 Point = tuple[Affine, ...]
 
-# JAX's own indexing takes about fifteen steps from an `iota` to a position.
+# JAX's indexing takes about fifteen steps from an `iota` to a position.
 MAX_DEPTH = 40
 
 
 def follow(source: Tensor, index: Sequence[Affine]) -> Point:
-    """The last of `index`, but zero where `source` is broadcast."""
-    own = index[len(index) - len(source.shape) :]
-    return tuple(at if size > 1 else Affine() for at, size in zip(own, source.shape, strict=True))
+    """Where a broadcast reads `source`: the end of `index`, with 0 wherever its size is 1."""
+    trailing = zip(index[len(index) - len(source.shape) :], source.shape, strict=True)
+    return tuple(at if size > 1 else Affine() for at, size in trailing)
 
 
 def source_point(view: View | Slice | Reshape, index: Point) -> Point | None:
-    """Where an element comes from. None for a reshape that joins or splits dimensions."""
+    """Where in its source a view reads `index`. None if a reshape joins or splits dimensions."""
     source = view.source
     if isinstance(view, View):
         return follow(source, [index[dim] for dim in view.dims])
@@ -39,7 +39,7 @@ def source_point(view: View | Slice | Reshape, index: Point) -> Point | None:
 
 
 def affine_at(tensor: Tensor, index: Point) -> Affine | None:
-    """The element's value, if that is affine. A boolean's is 0 or 1."""
+    """The value of `tensor` at `index`, if that is affine. A boolean's is 0 or 1."""
 
     @functools.cache
     def value(x: Tensor, index: Point, depth: int) -> Affine | None:
@@ -70,6 +70,7 @@ def _fits(at: Affine, dtype: np.dtype) -> bool:
 
 
 def _applied(op: str, x: Affine, *rest: Affine | None) -> Affine | None:
+    """The result of `op` on affine operands, or None if that is not affine."""
     if op == "select":
         return rest[1 - x.offset]
     if not rest:

@@ -1,12 +1,12 @@
 """Running reductions of any length, from prefixes that fit a workgroup.
 
-A long one is cut into blocks, each with a prefix of its own, so no workgroup waits for another.
+A long one is cut into blocks, each with a separate prefix, so no workgroup waits for another.
 Every element then merges in the totals of earlier blocks, as a few **offsets**: that of its
 neighbours in a run of sixteen blocks, that of the neighbouring runs, and so on outwards.
 
     prefix = outer_offset + (inner_offset + prefix_within_block)
 
-Each level's total is its own last prefix, and no offsets are summed beforehand. So the last element
+Each level's total is its last prefix, and no offsets are summed beforehand. So the last element
 of one block and the first of the next round alike, and a sum of terms that are not negative never
 falls, and never moves at a zero. `random.choice` relies on that, as does any distribution function.
 """
@@ -48,14 +48,14 @@ MAX_LEAVES = 8
 
 
 def block_length(state: State, dim: int, most_bytes: int) -> int:
-    """The longest row of these that a workgroup takes, which is a power of two."""
+    """The longest row of `state` along `dim` that fits in `most_bytes`. It is a power of two."""
     each = sum(max(WORD_BYTES, x.dtype.itemsize) for x in state)
     neighbours = min(NEIGHBOURS, math.prod(state[0].shape[dim + 1 :]))
     return 1 << (max(2, most_bytes // each // neighbours).bit_length() - 1)
 
 
 def in_blocks(state: State, fills: Sequence[Tensor], dim: int, length: int) -> list[Tensor]:
-    """With `dim` as two: the blocks, and the places in one. The last block is filled up."""
+    """Split `dim` in two: blocks, and `length` places in each. `fills` pad the last block."""
     count = ceil_div(state[0].shape[dim], length)
     whole = (padded(x, dim, count * length, fill) for x, fill in zip(state, fills, strict=True))
     return [x.reshape(replaced(x.shape, dim, count, length)) for x in whole]
@@ -68,7 +68,7 @@ def end_to_end(x: Tensor, dim: int, length: int) -> Tensor:
 
 
 def prefix(monoid: Monoid, state: State, dim: int, *, is_reversed: bool = False) -> list[Tensor]:
-    """For each place along `dim`, the merge of the states up to it. They have one shape."""
+    """For each place along `dim`, the merge of the states up to it. Fields have one shape."""
     length, most = state[0].shape[dim], block_length(state, dim, BLOCK_BYTES)
     if length <= most:
         return rowwise(functools.partial(Prefix, is_reversed=is_reversed), monoid, state, dim)
@@ -102,20 +102,20 @@ def _pairwise_totals(monoid: Monoid, state: State, dim: int) -> State:
 
 def _offsets(monoid: Monoid, totals: State, dim: int, *, is_reversed: bool) -> Iterator[State]:
     """What each block must merge in for the `totals` before it, from the innermost level."""
-    shape, nothing = totals[0].shape, identity_of(monoid)
+    shape, identity = totals[0].shape, identity_of(monoid)
     places = [coordinate(shape, each) for each in range(len(shape))]
     if is_reversed:
         totals = [along(x, dim, shape[dim], shape[dim] - 1, -1) for x in totals]
         places[dim] = number(shape[dim] - 1) - places[dim]
     while (count := totals[0].shape[dim]) > 1:
         length = min(count, RUN)
-        runs = in_blocks(totals, nothing, dim, length)
-        place, totals, before = coordinate(runs[0].shape, dim + 1), nothing, nothing
+        runs = in_blocks(totals, identity, dim, length)
+        place, totals, before = coordinate(runs[0].shape, dim + 1), identity, identity
         for k in range(length):
             before = [select(place < k, old, new) for old, new in zip(before, totals, strict=True)]
             totals = merged(monoid, totals, [along(x, dim + 1, 1, k) for x in runs])
         stored = (apply("keep", x.broadcast_to(runs[0].shape)) for x in before)
-        in_order = (x.reshape(replaced(shape, dim, x.shape[dim] * length)) for x in stored)
-        yield [gather(x, places) for x in in_order]
+        joined = (x.reshape(replaced(shape, dim, x.shape[dim] * length)) for x in stored)
+        yield [gather(x, places) for x in joined]
         totals = [apply("keep", x) for x in totals]
         places[dim] >>= RUN.bit_length() - 1

@@ -3,7 +3,7 @@
     loss * mask        select(mask, loss, 0), so a NaN under a false mask is hidden
     mass * r ** -3     mass / r ** 3, so a reciprocal that is too small for a float loses nothing
 
-A user's equations are read so too. The named functions' own formulas are not.
+A user's equations are read so too. The formulas of the named functions are not.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ NEUTRAL = {"mul": 1, "div": 1, "add": 0, "sub": 0}
 
 
 def multiply(x: Tensor, y: Tensor) -> Tensor:
-    """`x * y`, with either as a mask or as a reciprocal."""
+    """`x * y` as XLA computes it, where either may be a mask or a reciprocal."""
     if (masked := masked_product(x, y)) is not None:
         return masked
     for factor, other in ((y, x), (x, y)):
@@ -44,7 +44,7 @@ def masked_product(x: Tensor, y: Tensor) -> Tensor | None:
 
 
 def _behind_views(x: Tensor) -> tuple[Tensor, Rearrange]:
-    """What `x` only rearranges, and the function that does the same to a tensor of that shape."""
+    """The tensor under the views and reshapes of `x`, and a function that applies them again."""
     views: list[View | Reshape] = []
     while isinstance(x := unfenced(x), View | Reshape):
         views.append(x)

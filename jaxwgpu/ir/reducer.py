@@ -23,7 +23,7 @@ def unfinished(state: State, _: np.dtype) -> State:
 
 @dataclass(frozen=True, eq=False)
 class Reducer:
-    """Each element is lifted to a state; states merge in any order; the last one is finished."""
+    """A kind of reduction: lift elements to states, merge those in any order, finish the last."""
 
     name: str
     identity: Callable[[State], Sequence[object]]
@@ -40,6 +40,7 @@ class Reducer:
     """Takes any number of states, where that costs less than merging them two at a time."""
 
     def monoid(self, state: State) -> Monoid:
+        """The traced merge and its identity, for states of the dtypes of `state`."""
         identity = [
             Const(to_bits(value, field.dtype), field.dtype)
             for value, field in zip(self.identity(state), state, strict=True)
@@ -63,7 +64,7 @@ def identity_of(monoid: Monoid) -> list[Tensor]:
 
 
 def merged(monoid: Monoid, left: State, right: State) -> list[Tensor]:
-    """Element by element."""
+    """Merge two arrays of states, element by element."""
     values: list[Tensor] = []
     for node in monoid.nodes:
         if isinstance(node, Argument):

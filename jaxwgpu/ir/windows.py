@@ -34,12 +34,12 @@ MAX_OVERLAP = 8
 
 
 class Window(NamedTuple):
-    """Along one dimension."""
+    """The sliding windows along one dimension."""
 
     size: int
     stride: int
     places: int
-    """How many there are."""
+    """How many windows there are."""
     low: int = 0
     """The padding before the first element, which may be negative."""
     dilation: int = 1
@@ -47,7 +47,7 @@ class Window(NamedTuple):
 
     @property
     def reach(self) -> int:
-        """From the start of the first to the end of the last."""
+        """The number of elements from the start of the first window to the end of the last."""
         return (self.places - 1) * self.stride + (self.size - 1) * self.dilation + 1
 
     def is_trivial(self, length: int) -> bool:
@@ -55,11 +55,11 @@ class Window(NamedTuple):
 
 
 def windowed(monoid: Monoid, state: State, shape: Shape, windows: Sequence[Window]) -> State:
-    """The states of an array of that shape, merged within each window. Padding is nothing."""
-    moving = [dim for dim, own in enumerate(windows) if not own.is_trivial(shape[dim])]
+    """Merge the states of an array of `shape` within each window. Padding is the identity."""
+    moving = [dim for dim, window in enumerate(windows) if not window.is_trivial(shape[dim])]
     compact = np.broadcast_shapes(*(x.shape for x in state))
-    own = tuple(shape[dim] if dim in moving else size for dim, size in enumerate(compact))
-    state = [x.broadcast_to(own) for x in state]
+    expanded = tuple(shape[dim] if dim in moving else size for dim, size in enumerate(compact))
+    state = [x.broadcast_to(expanded) for x in state]
     for dim in reversed(moving):
         state = _along_one(monoid, state, dim, windows[dim])
     return state
@@ -74,28 +74,26 @@ def _along_one(monoid: Monoid, state: State, dim: int, window: Window) -> State:
         return functools.reduce(functools.partial(merged, monoid), shifted)
     if size * count <= MAX_OVERLAP * window.reach:
         shape = replaced(state[0].shape, dim, count, size)
-        place = [coordinate(shape, own) for own in range(len(shape))]
+        place = [coordinate(shape, k) for k in range(len(shape))]
         place[dim : dim + 2] = [place[dim] * number(stride) + place[dim + 1] * number(dilation)]
         totals = reduce(monoid, [gather(x, place) for x in state], [dim + 1])
         return [end_to_end(x, dim, count) for x in totals]
     # Elements a dilation apart become neighbours along `dim`.
-    apart = _long(monoid, in_blocks(state, identity_of(monoid), dim, dilation), dim, size)
-    return [
-        along(end_to_end(x, dim, x.shape[dim] * dilation), dim, count, 0, stride) for x in apart
-    ]
+    apart = _by_prefixes(monoid, in_blocks(state, identity_of(monoid), dim, dilation), dim, size)
+    joined = (end_to_end(x, dim, x.shape[dim] * dilation) for x in apart)
+    return [along(x, dim, count, 0, stride) for x in joined]
 
 
-def _long(monoid: Monoid, state: State, dim: int, size: int) -> State:
-    """A window from every place."""
-    count, nothing = state[0].shape[dim] - size + 1, identity_of(monoid)
+def _by_prefixes(monoid: Monoid, state: State, dim: int, size: int) -> State:
+    """The window of `size` that starts at each place, as the merge of a suffix and a prefix."""
+    count, fills = state[0].shape[dim] - size + 1, identity_of(monoid)
     block = size - 1  # So that every window reaches into the next.
     length = ceil_div(count, block) * block
 
     def prefixes(start: int, *, is_reversed: bool) -> State:
-        own = [padded(x, dim, length, fill, -start) for x, fill in zip(state, nothing, strict=True)]
-        blocks = prefix(
-            monoid, in_blocks(own, nothing, dim, block), dim + 1, is_reversed=is_reversed
-        )
-        return [end_to_end(x, dim, count) for x in blocks]
+        moved = [padded(x, dim, length, fill, -start) for x, fill in zip(state, fills, strict=True)]
+        blocks = in_blocks(moved, fills, dim, block)
+        running = prefix(monoid, blocks, dim + 1, is_reversed=is_reversed)
+        return [end_to_end(x, dim, count) for x in running]
 
     return merged(monoid, prefixes(0, is_reversed=True), prefixes(block, is_reversed=False))

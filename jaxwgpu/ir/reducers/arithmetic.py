@@ -55,7 +55,7 @@ def _join_exponent(state: State, dtype: np.dtype) -> State:
     return [fence(state[0] * low) * high]
 
 
-# The exponent is an integer of its own, so no order of merging overflows on the way.
+# The exponent is a separate integer, so no order of merging overflows on the way.
 FLOAT_PRODUCT = Reducer(
     "float_product", lambda _: [1, 0], _split_exponent, _multiply_split, _join_exponent, kinds="f"
 )

@@ -36,11 +36,11 @@ def _merge(a: State, b: State) -> State:
 
 
 def _merge_many(*states: State) -> State:
-    """Each total is rescaled once, with no choice between two."""
-    peaks, totals = zip(*states, strict=True)
+    """Merge any number of states. Each total is rescaled once, with no choice between two."""
+    peaks = [state[0] for state in states]
     peak = functools.reduce(functools.partial(apply, "quick_max"), peaks)
     base = select(apply("is_finite", peak), peak, float(np.finfo(peak.dtype).max))
-    terms = (own * apply("decay", fence(x - base)) for x, own in zip(peaks, totals, strict=True))
+    terms = (total * apply("decay", fence(x - base)) for x, total in states)
     return [peak, functools.reduce(operator.add, terms)]
 
 

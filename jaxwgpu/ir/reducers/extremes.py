@@ -4,35 +4,29 @@ from functools import partial, reduce
 
 import numpy as np
 
-from jaxwgpu.ir.dtypes import same_width
+from jaxwgpu.ir.bitwise import flip_negatives
+from jaxwgpu.ir.dtypes import nan_count, same_width
 from jaxwgpu.ir.reducer import Reducer, State
 from jaxwgpu.ir.tensors import Tensor, apply, select
 
 _ORDERED_KINDS = "biuf"
 
 
-def _flip_negatives(bits: Tensor) -> Tensor:
-    """Turn sign and magnitude into two's complement order, or back."""
-    limits = np.iinfo(bits.dtype)
-    return bits ^ ((bits >> (limits.bits - 1)) & limits.max)
-
-
 def _nan_rotation(op: str, dtype: np.dtype) -> int:
-    """NaNs sort beyond both infinities. Adding this wraps the losing end round to win too."""
-    nans = 2 ** int(np.finfo(dtype).nmant) - 1
-    return -nans if op == "max" else nans
+    """What to add to a key so that all NaNs win. Without it they sort beyond both infinities."""
+    return -nan_count(dtype) if op == "max" else nan_count(dtype)
 
 
 def _to_key(op: str, x: Tensor) -> Tensor:
     if x.dtype.kind != "f":
         return x
-    return _flip_negatives(x.bitcast(same_width("i", x.dtype))) + _nan_rotation(op, x.dtype)
+    return flip_negatives(x.bitcast(same_width("i", x.dtype))) + _nan_rotation(op, x.dtype)
 
 
 def _from_key(op: str, key: Tensor, dtype: np.dtype) -> Tensor:
     if dtype.kind != "f":
         return key
-    return _flip_negatives(key - _nan_rotation(op, dtype)).bitcast(dtype)
+    return flip_negatives(key - _nan_rotation(op, dtype)).bitcast(dtype)
 
 
 def _losing_key(op: str, dtype: np.dtype) -> int:
@@ -53,7 +47,7 @@ def _extreme(op: str) -> Reducer:
 
 
 def _first_extreme(op: str) -> Reducer:
-    """Takes elements and their indices, and gives the lowest index of an extreme one.
+    """The reducer that takes elements and their indices, and gives the first extreme's index.
 
     A float's key is unsigned, and no other is. The two zeros have one key, and all NaNs tie.
     """
@@ -66,7 +60,7 @@ def _first_extreme(op: str) -> Reducer:
         bits, nans = x.bitcast(same_width("i", x.dtype)), _nan_rotation(op, x.dtype)
         limits = np.iinfo(bits.dtype)
         # Negative keys move up by one, onto +0. NaNs are then rotated to the winning end.
-        moved = _flip_negatives(bits) - (bits >> (limits.bits - 1))
+        moved = flip_negatives(bits) - (bits >> (limits.bits - 1))
         rotation = (limits.min + nans - (op == "max")) % 2**limits.bits
         return [moved.bitcast(same_width("u", x.dtype)) + rotation, index]
 
@@ -74,11 +68,8 @@ def _first_extreme(op: str) -> Reducer:
         """The worst key that ties with this."""
         if key.dtype.kind != "u":
             return key
-        nans = 2 * abs(_nan_rotation(op, same_width("f", key.dtype)))
-        is_max = op == "max"
-        return (
-            apply("min", key, np.iinfo(key.dtype).max - nans) if is_max else apply("max", key, nans)
-        )
+        nans, most = 2 * nan_count(key.dtype), np.iinfo(key.dtype).max
+        return apply("min", key, most - nans) if op == "max" else apply("max", key, nans)
 
     def merge(*states: State) -> State:
         keys, indices = zip(*states, strict=True)

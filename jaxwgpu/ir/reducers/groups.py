@@ -1,14 +1,16 @@
 """Reductions by key. Threads reach a group in any order, so only integers are merged.
 
 A float sum takes two passes. The first finds each group's largest exponent, and the second adds the
-terms as fixed-point numbers in that group's own unit. In float32, with a group's terms below 4:
+terms as fixed-point numbers in a unit for that group. In float32, with a group's terms below 4:
 
     3.25 -> 3.25 * 2**26 -> the digits (0, 218103808, 0), of weights 2**-32, 1 and 2**32
 
 Digits are signed, so most terms have one that is not zero, and carries are rare.
 """
 
+import functools
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,7 +42,7 @@ _BASE = 2.0**32
 
 @dataclass(frozen=True)
 class Groups:
-    """A result has the groups along the first of `dims`, and size 1 along the others."""
+    """Elements grouped by key. Results have groups along `dims[0]`, and size 1 along the rest."""
 
     key: Tensor
     """Each element's group, or `count` and above for none. It has its full size along `dims`."""
@@ -48,14 +50,14 @@ class Groups:
     count: int
 
     def own(self, table: Tensor) -> Tensor:
-        """For each element, its group's entry in a result."""
+        """For each element, its group's entry in `table`, which is shaped as a result is."""
         indices = [coordinate(table.shape, dim) for dim in range(len(table.shape))]
         last = constant(min(self.count, 2**32) - 1, U32, opaque=True)
         indices[self.dims[0]] = apply("min", self.key, last)
         return gather(table, indices)
 
     def sum(self, x: Tensor) -> Tensor:
-        """Of floats, a total of zero is -0.0, which leaves whatever it is added to alone."""
+        """Each group's sum. A float total of zero is -0.0, so that adding it changes nothing."""
         if x.dtype.kind == "c":
             return apply("complex", *map(self.sum, complexes.parts(x)))
         if x.dtype.kind == "b":
@@ -63,7 +65,7 @@ class Groups:
         if x.dtype.kind != "f":
             return self._integer_sum(x)
         is_count = all(x.shape[dim] == 1 for dim in self.dims)
-        total, is_zero = self._multiple(x) if is_count else self._float_sum(x)
+        total, is_zero = self._sum_of_equals(x) if is_count else self._float_sum(x)
         return select(is_zero, constant(-0.0, x.dtype, opaque=True), total)
 
     def extreme(self, op: str, x: Tensor) -> Tensor:
@@ -102,13 +104,14 @@ class Groups:
         low, high = self._merge("add", [low, cast((x.bitcast(I64) - cast(low, I64)) >> 32, I32)])
         return ((cast(high, I64) << 32) + cast(low, I64)).bitcast(x.dtype)
 
-    def _multiple(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The sum of equal terms, as in a histogram, in one pass."""
+    def _sum_of_equals(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Each group's sum and whether it is empty, in one pass, where terms are all equal."""
         one, zero = constant(1, I32), constant(0, I32)
         digits = self._merge("add", [one] if self._length_bits < 32 else [one, zero])
-        return _number(digits, x.dtype) * x, _are_zero(digits)
+        return _from_digits(digits, x.dtype) * x, _are_zero(digits)
 
     def _float_sum(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Each group's sum and whether that is zero, by the two passes described above."""
         dtype, limits = x.dtype, np.finfo(x.dtype)
         bias, fractions = limits.maxexp - 1, dtype.itemsize // 4
         minus_infinity, infinity, nan = 2 * bias + 1, 2 * bias + 2, 2 * bias + 3
@@ -134,17 +137,17 @@ class Groups:
         scaled = select(peak < minus_infinity, fence(x) * unit(peak, 1), others)
         # The second pass may round a term otherwise than the first, and so find it larger.
         scaled = apply("quick_min", apply("quick_max", scaled, -most), most)
-        digits = self._merge("add", [*_digits(scaled, fractions), constant(0, I32)])
+        digits = self._merge("add", [*_to_digits(scaled, fractions), constant(0, I32)])
 
-        total = fence(_number(digits, dtype) * _BASE**-fractions) * unit(peaks, -1)
+        total = fence(_from_digits(digits, dtype) * _BASE**-fractions) * unit(peaks, -1)
         is_zero, is_finite = _are_zero(digits), peaks < minus_infinity
         infinite = select(apply("eq", peaks, infinity) & is_zero, math.inf, constant(np.nan, dtype))
         infinite = select(apply("eq", peaks, minus_infinity), -math.inf, infinite)
         return select(is_finite, total, infinite), is_finite & is_zero
 
 
-def _digits(x: Tensor, fractions: int) -> list[Tensor]:
-    """From the lowest. Each step is exact, and the last digit drops what is left."""
+def _to_digits(x: Tensor, fractions: int) -> list[Tensor]:
+    """`x` as signed 32-bit digits, lowest first. Each step is exact; the last drops the rest."""
     digits = []
     for _ in range(fractions):
         nearest = apply("round", x)
@@ -156,7 +159,7 @@ def _digits(x: Tensor, fractions: int) -> list[Tensor]:
     return [apply("convert", x, dtype=I32), *reversed(digits)]
 
 
-def _number(digits: Sequence[Tensor], dtype: np.dtype) -> Tensor:
+def _from_digits(digits: Sequence[Tensor], dtype: np.dtype) -> Tensor:
     total = cast(digits[-1], dtype)
     for digit in reversed(digits[:-1]):
         total = fence(total * _BASE + cast(digit, dtype))
@@ -164,10 +167,7 @@ def _number(digits: Sequence[Tensor], dtype: np.dtype) -> Tensor:
 
 
 def _are_zero(digits: Sequence[Tensor]) -> Tensor:
-    joined = digits[0]
-    for digit in digits[1:]:
-        joined |= digit
-    return apply("eq", joined, 0)
+    return apply("eq", functools.reduce(operator.or_, digits), 0)
 
 
 def _add_digits(a: State, b: State) -> State:

@@ -22,12 +22,12 @@ SHRINK = 0.25
 
 
 def huge_unit(dtype: np.dtype) -> float:
-    """Counted in this, the squares of 2**48 of the largest deviations add up to a finite number."""
+    """A unit in which the squares of 2**48 of the largest deviations add up to a finite number."""
     return 2.0 ** (int(np.finfo(dtype).maxexp) * 3 // 4)
 
 
 def _lift(x: Tensor, counts: Tensor | None = None) -> State:
-    """`counts` says which elements count. The others must be zero."""
+    """The state (count, pivot, offset, squares). `x` must be zero where `counts` is false."""
     dtype = same_width("f", x.dtype)
     zero, one = constant(0, dtype), constant(1, dtype)
     pivot, offset = x, zero
@@ -47,6 +47,7 @@ def _lift_wide(x: Tensor, counts: Tensor | None = None) -> State:
 
 
 def _merge(a: State, b: State) -> State:
+    """Merge two states by Chan's formula. A fifth field is the sum in the huge unit."""
     (count_a, pivot_a, offset_a, squares_a), (count_b, pivot_b, offset_b, squares_b) = a[:4], b[:4]
     has_a, has_b = apply("quick_lt", 0, count_a), apply("quick_lt", 0, count_b)
     count = count_a + count_b

@@ -29,7 +29,7 @@ def _in_order(a: State, b: State) -> tuple[State, State]:
 
 
 def _merge(left: list[State], right: list[State]) -> list[State]:
-    """The lesser of each pair from opposite ends are bitonic, and so are quick to sort."""
+    """The lesser half of two sorted lists. Minima of pairs from opposite ends sort bitonically."""
     least = [_in_order(a, b)[0] for a, b in zip(left, reversed(right), strict=True)]
     span = 1 << (len(least) - 1).bit_length()
     missing = span - len(least)  # As if they came first, and were less than all.
@@ -40,10 +40,11 @@ def _merge(left: list[State], right: list[State]) -> list[State]:
 
 
 def _insert(kept: list[State], single: list[State]) -> list[State]:
+    """The sorted list `kept` with the first of `single` inserted, and its greatest dropped."""
     new = single[0]
     if len(new) == 1:
         above = [new, *(_in_order(old, new)[1] for old in kept[:-1])]
-        return [_in_order(old, own)[0] for old, own in zip(kept, above, strict=True)]
+        return [_in_order(old, rival)[0] for old, rival in zip(kept, above, strict=True)]
     moves = [_precedes(new, old) for old in kept]
     above = [new, *(_either(flag, old, new) for flag, old in zip(moves, kept[:-1], strict=False))]
     return list(map(_either, moves, above, kept))
@@ -51,13 +52,14 @@ def _insert(kept: list[State], single: list[State]) -> list[State]:
 
 @functools.cache
 def least(count: int, dtypes: tuple[np.dtype, ...]) -> Monoid:
-    """Its state is `count` elements in order, one after another."""
+    """The monoid that keeps the `count` least elements. Its state has their words, in order."""
     width = len(dtypes)
     identity = [Const(to_bits(np.iinfo(dtype).max, dtype), dtype) for dtype in dtypes] * count
 
     def traced(merge: Callable[[list[State], list[State]], list[State]]) -> Monoid:
         def of_fields(*states: State) -> State:
-            lists = ([own[k : k + width] for k in range(0, len(own), width)] for own in states)
+            starts = range(0, len(identity), width)
+            lists = ([state[k : k + width] for k in starts] for state in states)
             return [word for element in merge(*lists) for word in element]
 
         return trace_monoid(f"least {count}" if count > 1 else "least", identity, of_fields)
