@@ -93,7 +93,10 @@ def _rank(handle: wgpu.GPUAdapter) -> tuple[bool, int, int]:
 
 
 def _lacks_compute(api: str, driver: str) -> bool:
-    """wgpu asks for OpenGL 3.3, and NVIDIA's driver, unlike Mesa, gives no more than that."""
+    """Whether this is OpenGL before 4.3, which has no compute shaders.
+
+    wgpu asks for 3.3, and NVIDIA's driver, unlike Mesa, gives no more than that.
+    """
     return api == "OpenGL" and bool(re.match(r"[123]\.|4\.[012]", driver))
 
 
@@ -113,7 +116,7 @@ def _describe(index: int, handle: wgpu.GPUAdapter) -> Adapter:
 
 
 def shader_compiler(adapter: Adapter) -> str | None:
-    """Only Direct3D has a choice: wgpu takes DXC if it finds that library, and does not say so."""
+    """Which compiler Direct3D uses, or None. wgpu silently takes DXC if it finds that library."""
     if adapter.api != "D3D12":
         return None
     return "DXC" if adapter._handle.features & _DXC_FEATURES else "FXC"
@@ -128,7 +131,7 @@ def none_found() -> str:
 
 
 def choose_adapter(wanted: int | str | None) -> Adapter:
-    """The adapter with this index or with this in its description; by default, the best."""
+    """The adapter whose index is `wanted`, or whose description has it; by default, the best."""
     found = adapters()
     if not found:
         raise UnsupportedError(none_found())

@@ -38,7 +38,7 @@ def is_mappable(buffer: wgpu.GPUBuffer) -> bool:
 
 
 def padded(nbytes: int) -> int:
-    """Copies move whole words and kernels load whole vectors, so sizes are multiples of 16."""
+    """Round up to a multiple of 16, as copies move whole words and kernels load whole vectors."""
     return round_up(nbytes, 16)
 
 
@@ -50,7 +50,7 @@ def allocate(gpu: wgpu.GPUDevice, nbytes: int, usage: int) -> wgpu.GPUBuffer:
 
 
 class Pool:
-    """Only the holder of the device's lock may call this."""
+    """Idle buffers, kept for reuse. Only the holder of the device's lock may use it."""
 
     def __init__(self, gpu: wgpu.GPUDevice) -> None:
         self._gpu = gpu
@@ -60,7 +60,8 @@ class Pool:
         self.begin_call(None)
 
     def begin_call(self, memory_limit: int | None) -> None:
-        self._memory_limit, self._leased_bytes, self._peak_bytes = memory_limit, 0, 0
+        self._memory_limit = memory_limit
+        self._leased_bytes = self._peak_bytes = 0
         self._used: set[wgpu.GPUBuffer] = set()
 
     @property
@@ -69,7 +70,7 @@ class Pool:
 
     @contextmanager
     def lease(self, wanted: Sequence[tuple[int, int]]) -> Iterator[list[wgpu.GPUBuffer]]:
-        """A buffer for each (usage, least size), holding whatever its last user left."""
+        """Lend a buffer for each (usage, least size). It holds whatever its last user left."""
         kinds = [(usage, self._capacity(size)) for usage, size in wanted]
         found = [self._take(*kind) for kind in kinds]
         buffers, nbytes = [], sum(capacity for _, capacity in kinds)
@@ -92,9 +93,9 @@ class Pool:
         self._used.update(buffers)
 
     def trim(self, usage: int) -> None:
-        """Make room for more. What this call has used stays if it can, or a stream whose pieces
-        differ would make its buffers anew on every call."""
-        stale = [own for own in self._idle if own.usage == usage and own not in self._used]
+        """Destroy idle buffers to make room for more. What this call has used stays if it can, or a
+        stream whose pieces differ would make its buffers anew on every call."""
+        stale = [idle for idle in self._idle if idle.usage == usage and idle not in self._used]
         while _total(stale) > SPARE_BYTES:
             self._destroy(stale.pop())
         most = self._memory_limit or DEFAULT_MEMORY_LIMIT

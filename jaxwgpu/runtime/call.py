@@ -81,7 +81,7 @@ class Call:
     def __call__(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
         """Fill `outputs`. All arrays are C-contiguous; `inputs` are only read, and not kept."""
         started = time.perf_counter()
-        tally = Tally(is_profiling() or self._logs_timings, self._device.repeats)
+        tally = Tally(is_profiling() or self._logs_timings)
         inputs, tickets = inputs[: len(self.inputs)], inputs[len(self.inputs) :]
         hosts = dict(zip(self.inputs, map(as_bytes, inputs), strict=True))
         found = ((k, self._device.residents.find(host)) for k, host in hosts.items())

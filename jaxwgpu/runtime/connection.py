@@ -22,7 +22,7 @@ CLOCK_FEATURE = "timestamp-query"
 
 
 class Connection:
-    """`Device.run` lends it to one thread at a time."""
+    """A wgpu device, its queue and its caches. `Device.run` lends it to one thread at a time."""
 
     def __init__(self, adapter: Adapter, features: set[str], target: Target) -> None:
         try:
@@ -52,15 +52,13 @@ class Connection:
 
     @contextmanager
     def lease(self, plan: Plan, without: Container[int]) -> Iterator[dict[int, Span]]:
-        """Room for the plan's buffers."""
+        """Lend a span of GPU memory for each of the plan's buffers, except those in `without`."""
         sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used if k not in without}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
         if buffers.UNIFIED_FEATURE in self._features:
-            crossing = dict.fromkeys(plan.inputs, buffers.UNIFIED_INPUT)
-            crossing |= dict.fromkeys(plan.outputs, buffers.UNIFIED_OUTPUT)
-            usages |= {
-                k: own for k, own in crossing.items() if sizes.get(k, 0) > transfer.SMALL_BYTES
-            }
+            mapped = dict.fromkeys(plan.inputs, buffers.UNIFIED_INPUT)
+            mapped |= dict.fromkeys(plan.outputs, buffers.UNIFIED_OUTPUT)
+            usages |= {k: mapped[k] for k in mapped if sizes.get(k, 0) > transfer.SMALL_BYTES}
         with self.pool.lease([(usages[k], sizes[k]) for k in sizes]) as leased:
             yield {k: Span(buffer, sizes[k]) for k, buffer in zip(sizes, leased, strict=True)}
 
@@ -71,7 +69,7 @@ class Connection:
 
 
 class _Stopwatch:
-    """Times compute passes by the GPU's own clock."""
+    """Times compute passes by the GPU's clock."""
 
     def __init__(self, gpu: wgpu.GPUDevice) -> None:
         self._queries = gpu.create_query_set(type="timestamp", count=2)
@@ -86,7 +84,7 @@ class _Stopwatch:
         return {"query_set": self._queries, **indices} if indices else None
 
     def resolve(self, encoder: wgpu.GPUCommandEncoder) -> tuple[wgpu.GPUBuffer, np.ndarray]:
-        """What to download, and then give to `seconds`."""
+        """Encode a read of the clock. Returns a buffer, and the array to download it into."""
         encoder.resolve_query_set(self._queries, 0, 2, self._resolved, 0)
         return self._resolved, np.zeros(16, np.uint8)
 

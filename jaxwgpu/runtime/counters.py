@@ -33,8 +33,6 @@ class Tally:
     """What one call has done so far."""
 
     is_timed: bool
-    repeats: int = 1
-    """How many times over its kernels run, for the benchmark."""
     dispatches: int = 0
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0
@@ -47,12 +45,12 @@ class Tally:
     first_submit: float = 0.0
     last_submit: float = 0.0
     ended: float = 0.0
-    """These four are by the host's clock, while the call holds the device."""
+    """These four times are by the host's clock, while the call holds the device."""
     is_streamed: bool = False
     progress: Progress | None = None
 
     def as_record(self, name: str) -> Record:
-        """The host sees when work is submitted, and the GPU's clock says how long kernels took."""
+        """This call's phases, from the host's times of submits and the GPU's time in kernels."""
         seconds, before = self.ended - self.began, self.first_submit - self.began
         after = seconds - before
         if self.is_streamed:
@@ -79,13 +77,14 @@ _unused: list[Adapter] = []
 
 
 def note_unused(adapter: Adapter) -> None:
-    """A region that stays in XLA makes no call, now or in any later block."""
+    """Remember an adapter that `fuse` chose not to use, since no call will report it later."""
     _unused[:] = [adapter]
     count(adapter)
 
 
 @contextmanager
 def recording(counters: Counters, history: History, *, may_offload: bool) -> Iterator[None]:
+    """Add every call, on any thread, to `counters` and `history` while the block is open."""
     with _lock:
         counters.adapter = _unused[0] if _unused and may_offload else None
         _open.append((counters, history))
@@ -97,7 +96,7 @@ def recording(counters: Counters, history: History, *, may_offload: bool) -> Ite
 
 
 def snapshot(history: History) -> History:
-    """A copy that other threads' calls leave alone."""
+    """A copy of `history`, which other threads' calls leave alone."""
     with _lock:
         return copy.deepcopy(history)
 
@@ -107,6 +106,7 @@ def is_profiling() -> bool:
 
 
 def count(adapter: Adapter | None = None, **amounts: float) -> None:
+    """Add `amounts`, named as the fields of `Counters`, to every open profile."""
     with _lock:
         for counters, _ in _open:
             counters.adapter = adapter or counters.adapter

@@ -43,6 +43,8 @@ T = TypeVar("T")
 
 
 class Device:
+    """An open adapter. It outlives each `Connection`, which it replaces after a loss."""
+
     def __init__(self, adapter: Adapter) -> None:
         require_compute(adapter)
         self.adapter = adapter
@@ -53,28 +55,21 @@ class Device:
             useful.add(buffers.UNIFIED_FEATURE)
         self.features = adapter._handle.features & useful
         offered = adapter._handle.limits
-        binding_bytes = min(
-            offered["max-storage-buffer-binding-size"],
-            offered["max-buffer-size"],
-            MAX_POSITIONS,
-        )
+        largest = min(offered["max-storage-buffer-binding-size"], offered["max-buffer-size"])
         most_bindings = _METAL_BINDINGS if adapter.api == "Metal" else MAX_POSITIONS
+        workgroup_bytes = offered["max-compute-workgroup-storage-size"]
         self.target = Target(
-            binding_bytes=binding_bytes // 16 * 16,
+            binding_bytes=min(largest, MAX_POSITIONS) // 16 * 16,
             bindings=min(offered["max-storage-buffers-per-shader-stage"], most_bindings),
             submit_work=_SUBMIT_WORK.get(adapter.kind, Target.submit_work),
             software=adapter.kind == "software",
-            workgroup_bytes=min(
-                offered["max-compute-workgroup-storage-size"], _MAX_WORKGROUP_BYTES
-            ),
+            workgroup_bytes=min(workgroup_bytes, _MAX_WORKGROUP_BYTES),
             compiles_slowly=adapter.kind == "software" or adapter.api == "D3D12",
-            registers=min(_REGISTERS.get(own, 128) for own in (adapter.kind, adapter.api)),
+            registers=min(_REGISTERS.get(key, 128) for key in (adapter.kind, adapter.api)),
             scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Target.scratch_bytes),
             speeds=SPEEDS[adapter.kind],
         )
         self.residents = Residents()
-        self.repeats = 1
-        """How many times over each call runs its kernels, for the benchmark."""
         process.never_free(self)
         self._lock = threading.RLock()
         self._is_busy = False
@@ -119,6 +114,7 @@ class Device:
                 self._is_busy = False
 
     def _drop_if_lost(self, error: BaseException) -> None:
+        """If the device is lost, close its connection, and raise `DeviceLostError` for `error`."""
         if self._connection and self._connection.queue.is_lost():
             self.residents.destroy_all()
             self._connection.close()
@@ -155,16 +151,16 @@ class Device:
 
     def has_room(self, nbytes: int) -> bool:
         """Whether `keep` would take this much."""
-        return self._host_has_room(nbytes) and (
-            not self.has_own_memory or self._can_allocate(nbytes)
-        )
+        if not self._host_has_room(nbytes):
+            return False
+        return not self.has_own_memory or self._can_allocate(nbytes)
 
     def _host_has_room(self, nbytes: int) -> bool:
         copies = 1 if self.has_own_memory else 2
         return copies * nbytes <= spare_memory(held=copies * self.residents.nbytes)
 
     def _can_allocate(self, nbytes: int) -> bool:
-        """WebGPU tells this only by trial."""
+        """Whether the device has room for this much, which WebGPU tells only by trial."""
 
         def allocate(connection: Connection) -> None:
             with Resident(nbytes, self.target.binding_bytes).new_pages(connection):
@@ -210,7 +206,7 @@ class Device:
 
 
 def _release_frames(error: BaseException | None) -> None:
-    """A traceback holds wgpu's objects, which must not be left to die outside the lock."""
+    """Clear a traceback's frames, whose wgpu objects must not be left to die outside the lock."""
     while error is not None:
         traceback.clear_frames(error.__traceback__)
         error = error.__cause__
@@ -221,7 +217,8 @@ _devices: dict[Adapter, Device] = {}
 
 
 def open_device(wanted: int | str | None) -> Device:
-    """Never call this in a callback: a software adapter would inherit XLA's flush-to-zero."""
+    """The `Device` of an adapter, opened on first use. Never call this in a callback: a software
+    adapter would inherit XLA's flush-to-zero."""
     adapter = choose_adapter(wanted)
     interrupts.listen()
     with _lock:

@@ -18,7 +18,9 @@ from jaxwgpu.wgsl.emit import emit_steps
 
 
 def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
-    shaders = leaves(steps := emit_steps(plan, device.target))
+    """Generate and compile a plan's shaders, and return its steps with those as leaves."""
+    steps = emit_steps(plan, device.target)
+    shaders = leaves(steps)
     if debug.level() >= debug.PROGRAMS:
         debug.log(f"program for {name} on {device.adapter}\n{plan_text(plan)}")
     if debug.level() >= debug.WGSL:
@@ -45,13 +47,10 @@ class Executable:
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> None:
-        """Arrays are given as bytes."""
+        """Run the plan on `inputs`, and fill `outputs`. Both are given as bytes."""
         plan = self._plan
-        kept = {
-            k: Span(own.pages[0], padded(own.nbytes))
-            for k, own in residents.items()
-            if k in plan.used
-        }
+        used = ((k, resident) for k, resident in residents.items() if k in plan.used)
+        kept = {k: Span(resident.pages[0], padded(resident.nbytes)) for k, resident in used}
         fed = {}
         with connection.lease(plan, without=kept) as spans:
             for k, host in zip(plan.inputs, inputs, strict=True):
@@ -60,9 +59,8 @@ class Executable:
                 if k in spans:
                     connection.bus.upload(host, spans[k].buffer)
                     tally.bytes_uploaded += host.size
-            wanted = [
-                (spans[k].buffer, host) for k, host in zip(plan.outputs, outputs, strict=True)
-            ]
+            results = (spans[k].buffer for k in plan.outputs)
+            wanted = list(zip(results, outputs, strict=True))
             encoder = connection.gpu.create_command_encoder()
             Launcher(connection, encoder, spans | kept, tally, fed).launch(self._steps, wanted)
         tally.bytes_downloaded += sum(host.size for host in outputs)

@@ -31,7 +31,7 @@ class Record(NamedTuple):
     name: str
     calls: int
     streamed: int
-    """How many of the calls were. Their phases overlap, and each lasts from its first piece."""
+    """How many were streamed. Their phases overlap, and each lasts from its first piece."""
     seconds: float
     device_seconds: float
     bytes_uploaded: int
@@ -50,7 +50,7 @@ class Crossing(NamedTuple):
     """An array that went over the bus."""
 
     fingerprint: int
-    """Of its type and all its values. An address would not do: XLA reuses them."""
+    """A hash of its type and all its values. An address would not do: XLA reuses them."""
     dtype: np.dtype
     shape: tuple[int, ...]
     nbytes: int
@@ -62,6 +62,7 @@ class Crossing(NamedTuple):
 def crossings(
     sent: Sequence[np.ndarray], fetched: Sequence[np.ndarray], is_put_size: Callable[[int], bool]
 ) -> list[Crossing]:
+    """A `Crossing` for each array of one call that is not tiny."""
     return [
         Crossing(_fingerprint(x), x.dtype, x.shape, x.nbytes, is_upload, is_put_size(x.nbytes))
         for is_upload, arrays in [(True, sent), (False, fetched)]
@@ -85,9 +86,9 @@ class Traffic:
     uploads: int = 0
     downloads: int = 0
     is_streamed: bool = False
-    maker: str | None = None
-    taker: str | None = None
-    """The names of the latest calls that gave it, and that took it."""
+    producer: str | None = None
+    consumer: str | None = None
+    """The names of the latest calls that returned it, and that took it."""
 
     @property
     def repeated_bytes(self) -> int:
@@ -96,6 +97,8 @@ class Traffic:
 
 @dataclass(eq=False)
 class History:
+    """The calls of one profile, summed in time and by name, and the arrays that they moved."""
+
     records: list[Record] = field(default_factory=list)
     """In order. Each but the last is the sum of `calls_per_record` calls."""
     calls_per_record: int = 1
@@ -129,7 +132,8 @@ class History:
         traffic = self.arrays.setdefault(crossing.fingerprint, Traffic(crossing))
         if crossing.is_upload:
             traffic.latest, traffic.is_streamed = crossing, bool(call.streamed)
-            traffic.taker = call.name
+            traffic.consumer = call.name
             traffic.uploads += 1
         else:
-            traffic.downloads, traffic.maker = traffic.downloads + 1, call.name
+            traffic.producer = call.name
+            traffic.downloads += 1

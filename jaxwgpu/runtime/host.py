@@ -53,7 +53,7 @@ def spare_memory(held: int = 0) -> int:
 
 @functools.cache
 def _helpers() -> SimpleQueue[Callable[[], None]]:
-    """Threads that run what is put here. Ctrl-C can leave an executor's locks held for good."""
+    """A queue that the copying threads serve. Ctrl-C can leave an executor's locks held."""
     tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def serve() -> None:
@@ -85,7 +85,7 @@ class Strided(NamedTuple):
         return -reach <= self.start < self.array.size
 
     def beside(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Views of equal shape: of the bytes `dense`, with these in order, and of `array`."""
+        """Pairs of views of equal shape: of `dense`, which packs these elements, and of `array`."""
         return self._pairs(dense[: self.nbytes].view(self.array.dtype).reshape(self.shape))
 
     def _pairs(self, dense: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -98,18 +98,17 @@ class Strided(NamedTuple):
         low, high = first_from(0), first_from(array.size - reach + 1)
         if low < high:
             strides = [stride * array.itemsize for stride in self.strides]
-            own = as_strided(array[start + low * step :], (high - low, *inner), strides)
-            yield dense[low:high], own
-        for k in (
-            *range(first_from(1 - reach), low),
-            *range(max(low, high), first_from(array.size)),
-        ):
+            strided = as_strided(array[start + low * step :], (high - low, *inner), strides)
+            yield dense[low:high], strided
+        starts_outside = range(first_from(1 - reach), low)
+        ends_outside = range(max(low, high), first_from(array.size))
+        for k in (*starts_outside, *ends_outside):
             edge = Strided(array, start + k * step, tuple(inner), tuple(steps))
             yield from edge._pairs(dense[k])
 
 
 def copy_in_background(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Job:
-    """The first step starts to copy each (target, source), and the second finishes.
+    """Copy each (target, source) on several threads. One step starts, and the second finishes.
 
     The caller then takes what shares are left, so it never waits for a thread to wake.
     """
@@ -151,9 +150,8 @@ def copy_in_background(pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> Job:
 
 
 def _shares(target: np.ndarray, source: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-    count = max(
-        min(SHARES, target.nbytes // MIN_SHARE_BYTES), ceil_div(target.nbytes, MAX_SHARE_BYTES)
-    )
+    count = min(SHARES, target.nbytes // MIN_SHARE_BYTES)
+    count = max(count, ceil_div(target.nbytes, MAX_SHARE_BYTES))
     axis = next((dim for dim, size in enumerate(target.shape) if size >= 4 * count), -1)
     target, source = target.swapaxes(0, axis), source.swapaxes(0, axis)
     step = ceil_div(len(target), count)
@@ -169,8 +167,8 @@ def touch_pages(arrays: Iterable[np.ndarray]) -> Job:
 
 
 def advise_huge_pages(array: np.ndarray) -> None:
-    """XLA's large results are untouched pages, and faulting in small ones takes as long as the
-    download itself."""
+    """Ask Linux to back `array` with huge pages. XLA's large results are untouched, and faulting in
+    small pages takes as long as the download itself."""
     if sys.platform == "linux" and array.nbytes >= 4 * _HUGE_PAGE:
         skipped = -address(array) % _HUGE_PAGE
         length = (array.nbytes - skipped) // _HUGE_PAGE * _HUGE_PAGE

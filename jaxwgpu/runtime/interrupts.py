@@ -39,7 +39,7 @@ class _Listener:
             self._send_to(self._sockets[1].fileno())
 
     def _send_to(self, descriptor: int) -> None:
-        """A process has one such socket, so an event loop's is left in place."""
+        """Have signals written to `descriptor`, unless an event loop has the one such socket."""
         found = signal.set_wakeup_fd(descriptor, warn_on_full_buffer=False)
         if self._sockets and found not in (-1, self._sockets[1].fileno()):
             signal.set_wakeup_fd(found, warn_on_full_buffer=False)
@@ -57,12 +57,13 @@ _listener = _Listener()
 
 
 def listen() -> None:
+    """Start to listen for Ctrl-C, which only the main thread can do."""
     if threading.get_ident() == threading.main_thread().ident:
         _listener.start()
 
 
 class Watch:
-    """One call's. Only a Ctrl-C that comes after this is made can stop the call."""
+    """Tells one call whether to stop. Only a Ctrl-C that comes after this is made counts."""
 
     def __init__(self) -> None:
         self._earlier, self._started = _listener.latest(), time.monotonic()
@@ -77,6 +78,6 @@ class Watch:
             return
         latest = _listener.latest()
         is_due = latest != self._earlier and time.monotonic() - latest >= self._grace
-        # A program with a handler of its own decides for itself what Ctrl-C means.
+        # A program that has set a handler decides for itself what Ctrl-C means.
         if is_due and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             raise Error("Ctrl-C stopped this call (KeyboardInterrupt).")

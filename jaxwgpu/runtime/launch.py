@@ -29,11 +29,11 @@ from jaxwgpu.schedule.target import Target
 from jaxwgpu.wgsl.emit import Shader
 
 # Of a full submit's time on a fast card, a dispatch takes this share, and reading a flag this.
-DISPATCH_SHARE, LOOK_SHARE = 1 / 2048, 1 / 96
+DISPATCH_SHARE, READ_SHARE = 1 / 2048, 1 / 96
 
 
 def work_of(steps: Steps, target: Target) -> int:
-    """Roughly the instructions that they take, with a `while` once and every arm of a branch."""
+    """Roughly how many instructions `steps` take, with a `while` once and every branch's arm."""
     shaders = (pair for pair in nested(steps) if isinstance(pair[0], Shader))
     return sum(extent(counters) * _work(shader, target) for shader, counters in shaders)
 
@@ -43,7 +43,10 @@ def _work(shader: Shader, target: Target) -> int:
 
 
 class Launcher:
-    """Runs one plan once. Its first submit begins with what `encoder` holds."""
+    """Runs one plan once. Its first submit begins with what `encoder` holds.
+
+    `hosts` has the elements of each input that a `Feed` uploads a part at a time.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,6 @@ class Launcher:
         tally: Tally,
         hosts: Mapping[int, np.ndarray] | None = None,
     ) -> None:
-        """`hosts` are the elements of the inputs that are fed."""
         self._connection, self._encoder, self._tally = connection, encoder, tally
         self._spans, self._hosts = dict(spans), hosts or {}
         self._clock = connection.stopwatch if tally.is_timed else None
@@ -66,14 +68,13 @@ class Launcher:
         self._launches: dict[frozenset[int], dict[Shader, tuple[Launch, int]]] = {}
 
     def launch(self, steps: Steps, wanted: Wanted | None) -> Wanted:
-        """Run them, and wait for `wanted`.
+        """Run `steps`, and download `wanted`.
 
         With None, wait for nothing, and return the clock's readings for the caller to fetch.
         """
         tally, started = self._tally, time.perf_counter()
         tally.first_submit, tally.last_submit = tally.first_submit or started, started
-        for _ in range(tally.repeats):
-            drive(steps, self, {})
+        drive(steps, self, {})
         self._encode(is_last=True)
         readings = [self._clock.resolve(self._encoder)] if self._clock else []
         self._connection.bus.submit(self._encoder, [] if wanted is None else [*wanted, *readings])
@@ -82,8 +83,10 @@ class Launcher:
         return readings
 
     def run(self, leaf: Shader | Feed, counts: Counts) -> None:
+        """Add a dispatch to the batch, after submitting that if it is full."""
         if isinstance(leaf, Feed):
-            return self._feed(leaf, counts)
+            self._feed(leaf, counts)
+            return
         known = self._launches.setdefault(self._exchanged, {})
         launch, work = known.get(leaf) or known.setdefault(leaf, self._bind(leaf))
         is_full = self._work + work > self._connection.target.submit_work
@@ -95,7 +98,6 @@ class Launcher:
             launch = (*launch[:3], [(len(self._counts) - 1) * COUNTS_BYTES])
         self._batch.append(launch)
         self._work += work
-        return None
 
     def exchange(self, carries: Carries) -> None:
         for old, new in carries:
@@ -109,12 +111,12 @@ class Launcher:
         return int(word.view(np.uint32)[0])
 
     def steps_before_looking(self, loop: While, taken: int) -> int:
-        """So many that looks, and the steps wasted after the last, take about as long."""
+        """Steps to take before the flag is read again. Reads and wasted steps then cost alike."""
         if not is_straight(loop.steps):  # An inner loop might not end, after the outer one has.
             return 1
         target = self._connection.target
-        look = LOOK_SHARE * target.submit_work / work_of(loop.steps, target)
-        return max(1, int(math.sqrt(2 * (taken + USUAL_STEPS) * look)))
+        read_cost = READ_SHARE * target.submit_work / work_of(loop.steps, target)
+        return max(1, int(math.sqrt(2 * (taken + USUAL_STEPS) * read_cost)))
 
     def _bind(self, shader: Shader) -> tuple[Launch, int]:
         pipelines = self._connection.pipelines
@@ -134,7 +136,7 @@ class Launcher:
         if tally.progress:
             tally.progress.begin(self._work)
         if self._counts:
-            connection.pipelines.write_counts([list(own.values()) for own in self._counts])
+            connection.pipelines.write_counts([list(counts.values()) for counts in self._counts])
         stamps = self._clock and self._clock.stamps(starts=self._is_first, stops=is_last)
         connection.queue.compute(self._encoder, self._batch, stamps)
         tally.dispatches += len(self._batch)

@@ -12,6 +12,7 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.errors import DeviceLostError, Error
+from jaxwgpu.runtime.buffers import DEVICE_ONLY, READBACK
 from jaxwgpu.wgsl.templates import render
 
 # Waking a sleeping thread adds a third of a millisecond, so short waits keep the core.
@@ -32,7 +33,7 @@ Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int], list
 
 @functools.cache
 def _api() -> Any:
-    """Importing this loads the library, which `import jaxwgpu` must not do."""
+    """wgpu's native module. Importing it loads the library, which `import jaxwgpu` must not do."""
     return importlib.import_module("wgpu.backends.wgpu_native._api")
 
 
@@ -41,7 +42,7 @@ class Mapping(NamedTuple):
 
     buffer: wgpu.GPUBuffer
     nbytes: int
-    ticket: int
+    token: int
 
 
 class Queue:
@@ -50,14 +51,14 @@ class Queue:
     macOS may kill a submit, and wgpu does not tell. So the pass of each ends by stepping a count
     on the device, which must match the host's before any result is believed.
 
-    wgpu's own `map_sync` waits on a second thread, and for all work, however late it was submitted.
+    wgpu's `map_sync` waits on a second thread, and for all work, however late it was submitted.
     On OpenGL that thread can abort the process. Only the holder of the device's lock may call this.
     """
 
     def __init__(self, gpu: wgpu.GPUDevice, *, is_software: bool) -> None:
         api = _api()
         self._gpu, self._is_software = gpu, is_software
-        self._tickets, self._paced = itertools.count(1), 0
+        self._tokens, self._paced = itertools.count(1), 0
         self._statuses: dict[int, int] = {}
         self._no_bytes = api.ffi.new("uint8_t[4]")
         self._check: Callable[[], object] = lambda: None
@@ -69,20 +70,18 @@ class Queue:
             )
             for kind in ("WGPUBufferMapCallback", "WGPUQueueWorkDoneCallback")
         )
-        usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
-        self._counter = gpu.create_buffer(size=COUNT_BYTES, usage=usage)
-        usage = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
-        self._receipt = gpu.create_buffer(size=COUNT_BYTES, usage=usage)
-        self._step = _stepping(gpu, self._counter)
+        self._counter = gpu.create_buffer(size=COUNT_BYTES, usage=DEVICE_ONLY)
+        self._receipt = gpu.create_buffer(size=COUNT_BYTES, usage=READBACK)
+        self._step = _counting_launch(gpu, self._counter)
         self._count = self._proven = 0
         self._has_failed = False
         self._restart()
 
-    def _note_status(self, status: int, _message: object, ticket: object, _: object) -> None:
-        self._statuses[int(_api().ffi.cast("uintptr_t", ticket))] = status
+    def _note_status(self, status: int, _message: object, token: object, _: object) -> None:
+        self._statuses[int(_api().ffi.cast("uintptr_t", token))] = status
 
     def begin_call(self, check: Callable[[], object]) -> None:
-        """`check` is called before each submit and in each wait. It may raise, to stop the call."""
+        """Start a call. `check` runs before each submit and in each wait, and raises to stop it."""
         self._check = check
         if not self._has_ended:
             self._restart()
@@ -93,7 +92,7 @@ class Queue:
         self._has_ended = True
 
     def _restart(self) -> None:
-        """A call that was cut short may leave the counts apart, and the receipt mapped."""
+        """Reset the counts and the receipt, which a call cut short may leave apart and mapped."""
         self._count = self._proven = (self._count + _COUNT_JUMP) % 2**32
         self._gpu.queue.write_buffer(self._counter, 0, np.array([self._count], np.uint32))
         with suppress(wgpu.GPUError):  # It was not mapped.
@@ -103,7 +102,7 @@ class Queue:
         self._paced, self._has_ended = 0, True
 
     def is_lost(self) -> bool:
-        """An empty write fails only then. Most other questions would abort the process."""
+        """Whether the device is lost, by an empty write. Most other tests abort the process."""
         queue, probe = self._gpu.queue._internal, self._counter._internal
         try:
             _api().libf.wgpuQueueWriteBuffer(queue, probe, 0, self._no_bytes, 0)
@@ -119,7 +118,7 @@ class Queue:
     ) -> None:
         """Encode the pass that each submit must have, once.
 
-        On Metal it is a command buffer of its own, so no copy could vouch for it.
+        On Metal it is a separate command buffer, so no copy could vouch for it.
         """
         if timestamp_writes:  # The step is kept off the clock, which is never used on Metal.
             timed = encoder.begin_compute_pass(timestamp_writes=timestamp_writes)
@@ -133,7 +132,7 @@ class Queue:
             api.lib.wgpuComputePassEncoderRelease(compute)
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, stage: wgpu.GPUBuffer | None = None) -> None:
-        """With `stage`, the count goes to its start, and the caller gives that to `compare`."""
+        """Submit, and copy the count to the receipt, or to `stage` for the caller to `compare`."""
         self._stop_if_told()
         receipt = stage or self._receipt
         _api().lib.wgpuCommandEncoderCopyBufferToBuffer(
@@ -150,6 +149,7 @@ class Queue:
             self.unmap(self._receipt)
 
     def compare(self, receipt: np.ndarray) -> None:
+        """Raise `DeviceLostError` unless the device's count in `receipt` equals the host's."""
         if int.from_bytes(receipt.data[:4], "little") != self._count:
             self._fail("it did not run all the work that it was given")
         self._proven = self._count
@@ -160,10 +160,10 @@ class Queue:
         if earlier:
             self._wait(earlier)
 
-    def while_busy(self, chore: Iterable[None]) -> None:
-        """Take steps of `chore`, but only until the work submitted so far is done."""
+    def while_busy(self, job: Iterable[None]) -> None:
+        """Take steps of `job`, but only until the work submitted so far is done."""
         self.pace()
-        for _ in chore:
+        for _ in job:
             self._poll()
             if self._paced in self._statuses:
                 break
@@ -174,31 +174,32 @@ class Queue:
         self._poll()  # With no work left, the wait need not have polled.
 
     def _mark(self) -> int:
-        """A ticket that is answered when the work submitted so far is done."""
-        ticket, info = self._ticket("WGPUQueueWorkDoneCallbackInfo *", self._on_done)
+        """A token that gets its status when the work submitted so far is done."""
+        token, info = self._new_token("WGPUQueueWorkDoneCallbackInfo *", self._on_done)
         _api().libf.wgpuQueueOnSubmittedWorkDone(self._gpu.queue._internal, info[0])
-        return ticket
+        return token
 
-    def _ticket(self, kind: str, callback: object) -> tuple[int, Any]:
-        api, ticket = _api(), next(self._tickets)
+    def _new_token(self, kind: str, callback: object) -> tuple[int, Any]:
+        api, token = _api(), next(self._tokens)
         reply = {
             "mode": api.lib.WGPUCallbackMode_AllowProcessEvents,
             "callback": callback,
-            "userdata1": api.ffi.cast("void *", ticket),
+            "userdata1": api.ffi.cast("void *", token),
         }
-        return ticket, api.ffi.new(kind, reply)
+        return token, api.ffi.new(kind, reply)
 
     def request(self, buffer: wgpu.GPUBuffer, nbytes: int, *, for_writing: bool = False) -> Mapping:
+        """Ask for the first `nbytes` of `buffer` to be mapped. `view` waits for that."""
         api = _api()
         mode = api.lib.WGPUMapMode_Write if for_writing else api.lib.WGPUMapMode_Read
-        ticket, info = self._ticket("WGPUBufferMapCallbackInfo *", self._on_mapped)
+        token, info = self._new_token("WGPUBufferMapCallbackInfo *", self._on_mapped)
         api.libf.wgpuBufferMapAsync(buffer._internal, mode, 0, nbytes, info[0])
-        return Mapping(buffer, nbytes, ticket)
+        return Mapping(buffer, nbytes, token)
 
     def view(self, mapping: Mapping) -> np.ndarray:
-        """Wait for the memory. It must not be touched after `unmap`."""
+        """Wait for the mapped memory, and return it. It must not be touched after `unmap`."""
         api = _api()
-        if self._wait(mapping.ticket) != api.lib.WGPUMapAsyncStatus_Success or self.is_lost():
+        if self._wait(mapping.token) != api.lib.WGPUMapAsyncStatus_Success or self.is_lost():
             raise Error("The GPU did not give access to a buffer.")
         start = api.libf.wgpuBufferGetMappedRange(mapping.buffer._internal, 0, mapping.nbytes)
         return np.frombuffer(api.ffi.buffer(start, mapping.nbytes), np.uint8)
@@ -206,22 +207,22 @@ class Queue:
     def unmap(self, buffer: wgpu.GPUBuffer) -> None:
         _api().libf.wgpuBufferUnmap(buffer._internal)
 
-    def _wait(self, ticket: int) -> int:
-        """Its status. A poll that blocks would be deaf to Ctrl-C, and might never return."""
+    def _wait(self, token: int) -> int:
+        """Wait for a token's status. A blocking poll would be deaf to Ctrl-C, and might hang."""
         spin_until = time.perf_counter() + (0 if self._is_software else MAX_SPIN_SECONDS)
         deadline = MAX_SOFTWARE_WAIT_SECONDS if self._is_software else MAX_WAIT_SECONDS
         slept = 0.0  # A clock would also count the time for which the process was suspended.
         self._stop_if_told()
-        while ticket not in self._statuses:
+        while token not in self._statuses:
             self._poll()
-            if ticket not in self._statuses and time.perf_counter() > spin_until:
+            if token not in self._statuses and time.perf_counter() > spin_until:
                 if slept >= deadline:
                     self._fail(f"it did not answer for {deadline:g} s")
                 pause = min(max(slept * MAX_SLEEP_SHARE, MIN_SLEEP_SECONDS), MAX_SLEEP_SECONDS)
                 time.sleep(pause)
                 slept += pause
                 self._stop_if_told()
-        return self._statuses.pop(ticket)
+        return self._statuses.pop(token)
 
     def _poll(self) -> None:
         # Polling a lost device frees the mapped memory that other threads are still copying.
@@ -240,7 +241,7 @@ class Queue:
 
 
 def _fill_pass(compute: object, dispatches: Iterable[Launch]) -> None:
-    """wgpu's Python wrappers take longer than these calls do. Errors surface at the end."""
+    """Encode dispatches by C calls, as wgpu's wrappers are slower. Errors surface at the end."""
     api = _api()
     for pipeline, group, grid, offsets in dispatches:
         api.lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)
@@ -251,7 +252,7 @@ def _fill_pass(compute: object, dispatches: Iterable[Launch]) -> None:
     api.libf.wgpuComputePassEncoderEnd(compute)
 
 
-def _stepping(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Launch:
+def _counting_launch(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Launch:
     module = gpu.create_shader_module(code=render("count.wgsl"))
     pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
     entries = [{"binding": 0, "resource": {"buffer": counter}}]

@@ -15,12 +15,12 @@ from jaxwgpu.runtime.buffers import Span
 from jaxwgpu.runtime.counters import count
 from jaxwgpu.wgsl.emit import Shader
 
-# Those of live programs all stay, and this many more.
+# The pipelines of live programs all stay, and this many more.
 SPARE_PIPELINES = 512
 SPARE_BIND_GROUPS = 512
 # A submit has at most this many dispatches, so that the GPU starts while the host encodes more.
 MAX_LAUNCHES = 128
-# Each may have counters of its own, at an offset that WebGPU aligns to this.
+# Each may have different loop counters, at an offset that WebGPU aligns to this.
 COUNTS_BYTES = 256
 
 Bound = tuple[Span, ...]
@@ -33,9 +33,9 @@ class Pipeline(NamedTuple):
 
 
 class Pipelines:
-    """Only the holder of the device's lock may call this.
+    """A cache of pipelines and bind groups. Only the holder of the device's lock may use it.
 
-    Programs do not own their pipelines, since they may die on any thread, outside that lock.
+    Programs do not hold their pipelines, since they may die on any thread, outside that lock.
     """
 
     def __init__(self, gpu: wgpu.GPUDevice, *, has_threads: bool) -> None:
@@ -47,8 +47,8 @@ class Pipelines:
         self._counts = gpu.create_buffer(size=MAX_LAUNCHES * COUNTS_BYTES, usage=usage)
 
     def add(self, shaders: Sequence[Shader]) -> None:
-        """Compile those that are new, side by side, since a driver takes one core for each."""
-        new = {own.source: own for own in shaders if own.source not in self._compiled}
+        """Compile the shaders that are new, in parallel, since a driver takes one core for each."""
+        new = {shader.source: shader for shader in shaders if shader.source not in self._compiled}
         if self._has_threads and len(new) > 1:
             with ThreadPoolExecutor(os.cpu_count(), "jaxwgpu-compile") as pool:
                 self._compiled.update(zip(new, pool.map(self._compile, new.values()), strict=True))
@@ -66,6 +66,7 @@ class Pipelines:
         return self._compiled[shader.source]
 
     def bind(self, shader: Shader, bound: Bound) -> wgpu.GPUBindGroup:
+        """The bind group that gives `shader` its sizes and the spans in `bound`."""
         groups, key = self._bind_groups, (shader.source, shader.sizes, bound)
         if key not in groups:
             counts = [Span(self._counts, COUNTS_BYTES)] * shader.is_counted
@@ -77,10 +78,10 @@ class Pipelines:
         return groups[key]
 
     def write_counts(self, counts: Sequence[Sequence[int]]) -> None:
-        """For the next submit: the counters that each offset gives."""
+        """Upload the loop counters for the next submit, each set at a different offset."""
         table = np.zeros((len(counts), COUNTS_BYTES // 4), np.uint32)
-        for row, own in zip(table, counts, strict=True):
-            row[: len(own)] = own
+        for row, counters in zip(table, counts, strict=True):
+            row[: len(counters)] = counters
         self._gpu.queue.write_buffer(self._counts, 0, table)
 
     def clear(self) -> None:
@@ -94,13 +95,11 @@ class Pipelines:
             del self._compiled[source]
 
     def _compile(self, shader: Shader) -> Pipeline:
-        source, is_written = shader.source, shader.is_written
         # An automatic layout would drop any binding that the driver finds unused.
-        kinds = [
-            {"type": "uniform"},
-            *({"type": "storage" if written else "read-only-storage"} for written in is_written),
-            *[{"type": "uniform", "has_dynamic_offset": True}] * shader.is_counted,
-        ]
+        storage = ("storage" if written else "read-only-storage" for written in shader.is_written)
+        kinds: list[dict[str, object]] = [{"type": kind} for kind in ("uniform", *storage)]
+        if shader.is_counted:
+            kinds.append({"type": "uniform", "has_dynamic_offset": True})
         layout = self._gpu.create_bind_group_layout(
             entries=[
                 {"binding": k, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": kind}
@@ -108,17 +107,15 @@ class Pipelines:
             ]
         )
         try:
+            module = self._gpu.create_shader_module(code=shader.source)
             handle = self._gpu.create_compute_pipeline(
                 layout=self._gpu.create_pipeline_layout(bind_group_layouts=[layout]),
-                compute={
-                    "module": self._gpu.create_shader_module(code=source),
-                    "entry_point": "main",
-                },
+                compute={"module": module, "entry_point": "main"},
             )
         except wgpu.GPUError as error:
             raise DriverError(
                 "The driver refused a kernel. Please report this, with the output of "
-                f"`python -m jaxwgpu doctor`.\n{error}\n{source}"
+                f"`python -m jaxwgpu doctor`.\n{error}\n{shader.source}"
             ) from error
         count(pipelines_compiled=1)
         return Pipeline(handle, layout, weakref.WeakSet())

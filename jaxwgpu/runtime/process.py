@@ -21,7 +21,7 @@ def is_forked() -> bool:
 
 
 def refuse_if_forked() -> None:
-    """The drivers' threads do not exist in a child, so it would hang, even on a new device."""
+    """Raise in a forked child. It lacks the drivers' threads, so even a new device would hang."""
     if is_forked():
         raise Error(
             "This process was forked from one that had opened the GPU, and cannot use it. "
@@ -30,8 +30,8 @@ def refuse_if_forked() -> None:
 
 
 def never_free(thing: object) -> None:
-    """Keep its destructor from running, even at exit. That of a lost device aborts the process,
-    and in a forked child they would free the parent's memory."""
+    """Keep a destructor from running, even at exit. That of a lost device aborts the process, and
+    in a forked child any would free the parent's memory."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(thing))
 
 
@@ -41,7 +41,7 @@ def begin_exit() -> None:
 
 
 def _is_on_xla_thread() -> bool:
-    """Python names so the threads that it did not start."""
+    """Whether Python did not start this thread, which its name shows."""
     return threading.current_thread().name.startswith("Dummy-")
 
 

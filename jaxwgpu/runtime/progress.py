@@ -18,7 +18,7 @@ _screen_lock = threading.Lock()
 
 
 class _Terminal:
-    """One line, rewritten without escape codes, which not every console knows."""
+    """A progress line, rewritten without escape codes, which not every console knows."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._width = stream, 0
@@ -72,17 +72,17 @@ def _find_screen() -> _Terminal | _Notebook | None:
 
 
 class Progress:
-    """One call's. It shows nothing for the first seconds, and a broken screen fails no call."""
+    """One call's progress bar, shown after a few seconds. A broken screen fails no call."""
 
     def __init__(self, name: str, work: int | None) -> None:
-        """The work of a `while` or a branch is unknown."""
+        # `work` is None if it is unknown, as that of a `while` or a branch is.
         self._name, self._work, self._done = name, work, 0
         self._started = time.monotonic()
         self._due = self._started + QUIET_SECONDS
         self._screen: _Terminal | _Notebook | None = None
 
     def begin(self, work: int) -> None:
-        """This much more is about to be submitted."""
+        """Note that this much more work is about to be submitted, and redraw if that is due."""
         if self._done and (now := time.monotonic()) >= self._due:
             self._due = now + REDRAW_SECONDS
             with suppress(Exception):

@@ -20,7 +20,7 @@ from jaxwgpu.runtime.host import Strided, address, as_bytes
 
 # WebGPU's alignments, of a binding and of a copy.
 BINDING_ALIGNMENT, COPY_ALIGNMENT = 256, 4
-# Few loops make more callbacks in one step.
+# A loan is dropped after this many calls without it. Few loops make more callbacks in one step.
 MAX_IDLE_CALLS = 16
 
 
@@ -37,7 +37,7 @@ class Resident:
 
     @contextmanager
     def new_pages(self, connection: Connection) -> Iterator[list[wgpu.GPUBuffer]]:
-        """Room for the array, which is freed unless the block makes it `pages`."""
+        """Allocate room for the array. It is freed unless the block assigns it to `self.pages`."""
         connection.pool.trim(DEVICE_ONLY)
         pages: list[wgpu.GPUBuffer] = []
         try:
@@ -73,13 +73,12 @@ class Resident:
             pages.pop().destroy()
 
     def span(self, part: Strided) -> Span | None:
-        """Where a shader can read `part` in place."""
+        """The span at which a shader can read `part` in place, or None if it must be copied."""
         start = part.start * part.array.itemsize
         page, offset = divmod(start, self.page_bytes)
-        is_inside = (
-            0 <= start <= self.nbytes - part.nbytes and offset + part.nbytes <= self.page_bytes
-        )
-        if part.shape[1:] or offset % BINDING_ALIGNMENT or not is_inside:
+        is_inside = 0 <= start <= self.nbytes - part.nbytes
+        is_in_one_page = offset + part.nbytes <= self.page_bytes
+        if part.shape[1:] or offset % BINDING_ALIGNMENT or not (is_inside and is_in_one_page):
             return None
         return Span(self.pages[page], padded(part.nbytes), offset)
 
@@ -102,13 +101,15 @@ class Resident:
 
 @dataclass(eq=False)
 class Loan:
-    """A copy that calls share by a ticket. It is freed once no call or ledger refers to this."""
+    """A copy that calls share by a ticket. It is freed once no call or `Residents` refers to it."""
 
     resident: Resident
     last_call: int = 0
 
 
 class Residents:
+    """A device's copies of `put` arrays, found by address, and its loans, found by ticket."""
+
     def __init__(self) -> None:
         self._copies: dict[tuple[int, int], Resident] = {}
         # Ctrl-C can cut `_forget` short, and another array then be given the same address.
@@ -119,7 +120,7 @@ class Residents:
 
     @property
     def nbytes(self) -> int:
-        return sum(own.nbytes for own in self._copies.copy().values() if own.pages)
+        return sum(copy.nbytes for copy in self._copies.copy().values() if copy.pages)
 
     def add(self, host: np.ndarray, resident: Resident) -> None:
         """Remember `resident` while the memory of `host` lives. That memory must never change."""
@@ -136,7 +137,7 @@ class Residents:
     def lend(
         self, wanted: Sequence[tuple[bytes, int]], room: int, binding_bytes: int
     ) -> list[Loan]:
-        """Every call asks for a copy of each (name, size) that it has. A new one is empty.
+        """A loan for each (ticket, size) of a call. Every call asks, and a new loan is empty.
 
         Nothing says when a loop has ended, so copies go when others need the room, or after a few
         calls that had no use for them.
@@ -160,19 +161,19 @@ class Residents:
         return loan
 
     def has_one_of(self, nbytes: int) -> bool:
-        return any(own == nbytes for _, own in self._copies.copy())
+        return any(size == nbytes for _, size in self._copies.copy())
 
     def _forget(self, key: tuple[int, int]) -> None:
         # This runs on any thread at any moment, so it must not touch the device.
         self._orphans.append(self._copies.pop(key))
 
     def destroy_orphans(self) -> None:
-        """Only the holder of the device's lock may call this."""
+        """Destroy the copies of dead arrays and loans. The caller must hold the device's lock."""
         while self._orphans:
             self._orphans.popleft().destroy()
 
     def destroy_all(self) -> None:
-        """Only the holder of the device's lock may call this."""
+        """Destroy every copy. The caller must hold the device's lock."""
         loans, self._loans = self._loans.values(), {}
         for resident in (*self._copies.copy().values(), *(loan.resident for loan in loans)):
             resident.destroy()

@@ -40,7 +40,7 @@ class Streamer:
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> None:
-        """Arrays are given as bytes."""
+        """Run the stream on `inputs`, and fill `outputs`. Both are given as bytes."""
         stream, tally.is_streamed = self._stream, True
         hosts = dict(zip(stream.inputs + stream.outputs, [*inputs, *outputs], strict=True))
         for output in outputs:
@@ -60,7 +60,7 @@ def _reads(step: Wave | Flow) -> set[int]:
 
 @dataclass
 class _Run:
-    """One call's machine, whose leaves are waves and whose buffers are on the host."""
+    """What `drive` steps through for one call. Its leaves are waves, and its buffers the host's."""
 
     buffers: Sequence[Buffer]
     shaders: Mapping[Piece, Steps]
@@ -86,15 +86,11 @@ class _Run:
         return 1
 
     def _job(self, piece: Piece, corner: Corner) -> Job:
-        connection, hosts, residents, tally = (
-            self.connection,
-            self.hosts,
-            self.residents,
-            self.tally,
-        )
-        plan = piece.plan
-        parts = [host_part(window, corner, hosts) for window in piece.windows]
-        kept = {k: residents[own] for k, own in piece.on_device(residents).items()}
+        """Upload, run and download one piece, yielding wherever another piece can go on."""
+        connection, bus, tally, plan = self.connection, self.connection.bus, self.tally, piece.plan
+        parts = [host_part(window, corner, self.hosts) for window in piece.windows]
+        on_device = piece.on_device(self.residents)
+        kept = {k: self.residents[buffer] for k, buffer in on_device.items()}
         spans = {k: span for k, resident in kept.items() if (span := resident.span(parts[k]))}
         with ExitStack() as stack:
             to_fill = [k for k in plan.inputs if k not in spans and parts[k].touches_array]
@@ -104,9 +100,7 @@ class _Run:
                 if k in kept:
                     kept[k].gather(parts[k], spans[k].buffer, encoder)
                 else:
-                    sends.append(
-                        stack.enter_context(closing(connection.bus.send(parts[k], spans[k].buffer)))
-                    )
+                    sends.append(stack.enter_context(closing(bus.send(parts[k], spans[k].buffer))))
                     tally.bytes_uploaded += parts[k].nbytes
             advance(sends)
             yield
@@ -115,7 +109,7 @@ class _Run:
             wanted = [(parts[k], spans[k].buffer) for k in plan.outputs]
             tally.bytes_downloaded += sum(part.nbytes for part, _ in wanted)
             wanted += [(Strided(host, 0, host.shape, (1,)), buffer) for buffer, host in ticks]
-            fetches = [stack.enter_context(closing(connection.bus.fetch(*pair))) for pair in wanted]
+            fetches = [stack.enter_context(closing(bus.fetch(*pair))) for pair in wanted]
             advance(fetches)
             yield
             advance(sends + fetches)
@@ -124,6 +118,7 @@ class _Run:
 
 
 def _waves(passes: Sequence[Pass]) -> Iterator[Wave]:
+    """Group consecutive passes, until one reads what another in its group writes."""
     wave: Wave = []
     for one in passes:
         if any(earlier.kernel.writes & one.kernel.reads for earlier in wave):
@@ -134,6 +129,7 @@ def _waves(passes: Sequence[Pass]) -> Iterator[Wave]:
 
 
 def host_part(window: Window, corner: Corner, hosts: Mapping[int, np.ndarray]) -> Strided:
+    """The elements of the host's buffers that `window` shows to the piece at `corner`."""
     start = window.start.value(corner)
     if window.buffer is None:
         return Strided(np.array([start % 256**window.dtype.itemsize], window.dtype), 0, (1,), (1,))

@@ -27,6 +27,7 @@ Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 
 
 def chunk_bytes(nbytes: int) -> int:
+    """The size of the chunks in which an array of `nbytes` moves."""
     return min(max(1 << (nbytes // 8).bit_length(), MIN_CHUNK_BYTES), MAX_CHUNK_BYTES)
 
 
@@ -44,12 +45,13 @@ def _chunks(
 
 
 class Bus:
-    """Owns every submit. Only the holder of the device's lock may call this."""
+    """Makes every transfer and submit. Only the holder of the device's lock may use it."""
 
     def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, pool: Pool) -> None:
         self._gpu, self._queue, self._pool = gpu, queue, pool
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
+        """Upload all of `source`. A small one arrives only with the next submit."""
         if source.size <= SMALL_BYTES:
             words = np.pad(source, (0, -source.size % 4)) if source.size % 4 else source
             self._gpu.queue.write_buffer(target, 0, words)
@@ -75,7 +77,7 @@ class Bus:
         self._queue.prove()
 
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
-        """After two steps, later submits see `source` in `target`, from byte `at`."""
+        """Upload `source` into `target` at byte `at`. Submits after the second step see it."""
         nbytes = padded(source.nbytes)
         with self._staged(UPLOAD, target, nbytes) as stage:
             view = self._queue.view(self._queue.request(stage, nbytes, for_writing=True))
@@ -85,24 +87,25 @@ class Bus:
             yield  # The GPU is still reading the stage, so nobody else should wait for it yet.
 
     def fetch(self, target: Strided, source: wgpu.GPUBuffer, at: int = 0) -> Job:
-        """The first step takes what earlier submits leave in `source`, and the third ends."""
+        """Download from `source` at byte `at` in three steps. The first sees earlier submits."""
         nbytes = padded(target.nbytes)
         with self._staged(READBACK, source, nbytes) as stage:
             self._copy(source, at, stage, 0, nbytes)
             mapping = self._queue.request(stage, nbytes)
             yield
             view = self._queue.view(mapping)
-            yield from copy_in_background((host, own) for own, host in target.beside(view))
+            yield from copy_in_background((host, staged) for staged, host in target.beside(view))
             self._queue.unmap(stage)
 
     @contextmanager
     def _staged(self, usage: int, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
+        """Lend a buffer that the host can map: `buffer` itself if it can be, or else a stage."""
         with self._pool.lease([] if is_mappable(buffer) else [(usage, nbytes)]) as leased:
             yield leased[0] if leased else buffer
 
     @contextmanager
     def _submitted(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> Iterator[None]:
-        """The block runs beside the GPU, and `wanted` are fetched when it ends."""
+        """Submit `encoder`, run the block while the GPU works, and then download `wanted`."""
         if not wanted:
             yield self._queue.submit(encoder)
             return
