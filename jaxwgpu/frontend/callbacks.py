@@ -35,6 +35,7 @@ _is_in_use, _has_failed, _is_too_late = (threading.Event() for _ in range(3))
 
 
 def callback_for(ctx: mlir.LoweringRuleContext, name: str) -> Callback:
+    """The function that stages a host callback on the platform that is being lowered for."""
     if ctx.module_context.lowering_parameters.for_export:
         raise UnsupportedError(NO_EXPORT)
     _is_in_use.set()
@@ -94,7 +95,7 @@ def _run(
 # Registered now, it runs after the handlers of the program that imports us.
 @atexit.register
 def _finish_pending_work() -> None:
-    """A callback that starts while Python finalises aborts the process."""
+    """Wait for pending callbacks, since one that starts while Python finalises aborts it."""
     if process.is_forked() or not _is_in_use.is_set():
         return
     process.begin_exit()
@@ -117,6 +118,7 @@ def _finish_pending_work() -> None:
 
 
 def _falls_quiet() -> bool:
+    """Wait a while for no callback to run and the CPU to idle, and say whether that happened."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
         used = time.process_time()

@@ -22,7 +22,7 @@ Positions = tuple[int, ...]
 
 @cached_while_alive
 def as_function(body: ClosedJaxpr) -> ArrayFunction:
-    """The same function each time, which works for as long as the caller keeps `body`."""
+    """`body` as a function. It is the same each time, and works while the caller keeps `body`."""
     return jaxpr_as_fun(weakref.proxy(body))
 
 
@@ -40,7 +40,7 @@ def moving_operands(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Po
 def with_tangents(
     function: ArrayFunction, moving: Positions, results: Positions, tangents: Positions
 ) -> ArrayFunction:
-    """From operands and the tangents of some, to some results and then the tangents of some."""
+    """A function of operands and `moving` tangents that gives `results`, then `tangents`."""
 
     def both(*operands: Any) -> Sequence[Any]:
         at, directions = operands[: -len(moving)], operands[-len(moving) :]
@@ -80,6 +80,7 @@ def _in_two_steps(function: ArrayFunction, count: int) -> ArrayFunction:
 
 
 def differentiable(avals: Sequence[Any]) -> Positions:
+    """The positions of the types that can have a tangent."""
     return tuple(k for k, x in enumerate(avals) if x.to_tangent_aval().dtype != jax.dtypes.float0)
 
 
@@ -98,9 +99,8 @@ def push_forward(
     changing = differentiable(avals) if changing is None else changing
     if not moving or not changing:
         return zeros
-    return _replaced(
-        zeros, changing, stage(with_tangents(function, moving, (), changing), operands)
-    )
+    tangents_of = with_tangents(function, moving, (), changing)
+    return _replaced(zeros, changing, stage(tangents_of, operands))
 
 
 def pull_back(

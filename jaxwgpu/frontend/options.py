@@ -42,7 +42,7 @@ class Options:
         return self if self.offloads_always else replace(self, offload=AGREEING)
 
     def __repr__(self) -> str:
-        """Only what is not the default, since every equation of a jaxpr shows this."""
+        """Show only what is not the default, since every equation of a jaxpr prints this."""
         changed = [f for f in fields(self) if getattr(self, f.name) != f.default]
         return f"Options({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in changed)})"
 
@@ -68,6 +68,7 @@ def _adapter(name: str, value: Any) -> int | str:
 
 
 def parse_bytes(name: str, value: Any) -> int:
+    """A number of bytes from a number, or from text such as `"512MiB"` or `"2GB"`."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\+?\d\d?)?) *(?:([kKMGT])(i?))?B?", str(value).strip())
     if match:
         power = " KMGT".index((match[2] or " ").upper())
@@ -92,22 +93,20 @@ _overrides, _configured = jax.make_user_context(()), jax.make_user_context(())
 
 @functools.lru_cache(maxsize=1)
 def _refuse_misspelt_variables(names: tuple[str, ...]) -> None:
-    """Only near misses, since a user's own scripts may share the prefix."""
+    """Refuse near misses of our variables. A user's scripts may use others with the prefix."""
     known = [*(name.upper() for name in _PARSERS), "DEBUG"]
     for name in names:
-        prefix, _, own = name.partition("_")
-        if (
-            prefix == "JAXWGPU"
-            and own not in known
-            and get_close_matches(own.upper(), known, 1, 0.8)
-        ):
+        prefix, _, option = name.partition("_")
+        is_unknown = prefix == "JAXWGPU" and option not in known
+        if is_unknown and get_close_matches(option.upper(), known, 1, 0.8):
             raise UnknownOptionError(
                 f"The environment sets {name}, which is no option. "
-                f"Use {', '.join(f'JAXWGPU_{own}' for own in known)}."
+                f"Use {', '.join(f'JAXWGPU_{suffix}' for suffix in known)}."
             )
 
 
 def current_options() -> Options:
+    """The settings in force: from `options` blocks, then `configure`, then the environment."""
     refuse_if_forked()  # Before XLA is asked for anything, since it would hang.
     _refuse_misspelt_variables(tuple(os.environ))
     chosen = dict(_configured.value + _overrides.value)
@@ -157,7 +156,7 @@ def configure(**options: Any) -> None:
     >>> jw.configure(offload=None)
     """
     _refuse_unknown(options)
-    kept = {name: own for name, own in _configured.get_global() if name not in options}
+    kept = {name: value for name, value in _configured.get_global() if name not in options}
     _configured.set_global(tuple(sorted((kept | _parsed(options)).items())))
 
 
@@ -169,7 +168,7 @@ def _refuse_unknown(given: Mapping[str, Any]) -> None:
 
 
 def _parsed(given: Mapping[str, Any]) -> dict[str, Any]:
-    parsed = {name: _PARSERS[name](name, own) for name, own in given.items() if own is not None}
+    parsed = {key: _PARSERS[key](key, value) for key, value in given.items() if value is not None}
     if "adapter" in parsed and adapters():
         choose_adapter(parsed["adapter"])
     return parsed
@@ -182,7 +181,7 @@ def _overriding(given: Mapping[str, Any]) -> Iterator[None]:
 
 
 class _Block(AbstractContextManager[None]):
-    """It warns if it is dropped unused, since it looks as if it had set something."""
+    """What `options` returns. It warns if dropped unused, as it looks as if it set something."""
 
     _UNUSED = "jaxwgpu.options does nothing without `with`. For good, use jaxwgpu.configure."
 
@@ -203,7 +202,7 @@ class _Block(AbstractContextManager[None]):
         return _overriding(self._given)(function)
 
     def __repr__(self) -> str:
-        """A notebook keeps a cell's last value alive, and shows this."""
+        """The warning, while unused, since a notebook keeps a cell's last value and shows this."""
         return object.__repr__(self) if self._is_used else self._UNUSED
 
     def __del__(self) -> None:

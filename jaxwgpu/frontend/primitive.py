@@ -31,7 +31,7 @@ class Operation:
     Args:
         function: What it computes: an array, or a list of them. Translated, this is the kernel.
             It also gives the results' types, the XLA back end and, through JAX, each derivative.
-        differentiated_as: A plainer form for derivatives, where `function` mends its own rounding
+        differentiated_as: A plainer form for derivatives, where `function` mends its rounding
             or uses a reducer whose derivative JAX cannot take.
     """
 
@@ -63,9 +63,8 @@ class Operation:
         Keywords that are arrays become operands, and those that are None are left out.
         """
         arrays = {name: value for name, value in keywords.items() if isinstance(value, jax.Array)}
-        params = {
-            k: value for k, value in keywords.items() if k not in arrays and value is not None
-        }
+        given = {name: value for name, value in keywords.items() if value is not None}
+        params = {name: value for name, value in given.items() if name not in arrays}
         types, structure = jax.tree.flatten(like)
         if arrays:
             params["keywords"] = tuple(arrays)
@@ -79,7 +78,7 @@ class Operation:
         return jax.tree.unflatten(structure, map(sharded_as, shaped, types))
 
     def _abstract_eval(self, *avals: Aval, options: Options, **params: Any) -> list[Aval]:
-        # JAX's own answer carries the sharding and varying axes that `shard_map` checks.
+        # JAX's answer carries the sharding and varying axes that `shard_map` checks.
         results: list[Aval] = jax.make_jaxpr(_flat(self._function, params))(*avals).out_avals
         weak_types = params.get("weak_types", [False] * len(results))
         return [aval.update(weak_type=weak) for aval, weak in zip(results, weak_types, strict=True)]
@@ -90,7 +89,7 @@ class Operation:
         return expand(self.name, body, operands, options)
 
     def _body(self, avals: Sequence[Aval], *, options: Options, **params: Any) -> ClosedJaxpr:
-        """Without varying axes, since it may be asked for outside their `shard_map`."""
+        """The jaxpr of a call. It has no varying axes, as it may be wanted outside `shard_map`."""
         types = [
             jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=x.sharding if is_sharded(x) else None)
             for x in avals
@@ -132,7 +131,6 @@ def _flat(function: Callable[..., Any], params: dict[str, Any]) -> ArrayFunction
 def _flattened(
     function: Callable[..., Any], keywords: Sequence[str] = (), **static: Any
 ) -> ArrayFunction:
-
     def call(*operands: Any) -> list[Any]:
         count = len(operands) - len(keywords)
         named = dict(zip(keywords, operands[count:], strict=True))

@@ -49,10 +49,11 @@ def put(x: Any) -> Any:
 
 
 def is_resident(x: Any, device: Device) -> bool:
+    """Whether `device` holds a copy of `x`, or `x` is the type of an array that would be `put`."""
     is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer) and not x.is_deleted()
     if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
         return isinstance(x, ResidentType)
-    is_on_host = [own.platform for own in x.devices()] == ["cpu"]
+    is_on_host = [holder.platform for holder in x.devices()] == ["cpu"]
     return is_on_host and device.residents.find(as_bytes(np.asarray(x))) is not None
 
 
@@ -67,10 +68,8 @@ def _put(x: Any) -> Any:
     with jax.ensure_compile_time_eval():
         if device is None or aval.size == 0:
             return jnp.array(x)
-        source = np.asarray(x)
-        host = device.keep(
-            aval.size * aval.dtype.itemsize, lambda: _aligned_copy(source, aval.dtype)
-        )
+        source, nbytes = np.asarray(x), aval.size * aval.dtype.itemsize
+        host = device.keep(nbytes, lambda: _aligned_copy(source, aval.dtype))
         # Naming a device commits the array to it, so do that only where it is not the default.
         cpu = None if jax.default_backend() == "cpu" else jax.local_devices(backend="cpu")[0]
         # If JAX makes a copy after all, ours dies here, and calls upload as usual.
@@ -79,7 +78,7 @@ def _put(x: Any) -> Any:
 
 
 def _weakly_typed(x: Any) -> jax.Array:
-    """The same memory. Each of JAX's functions that can give a weak type makes a copy."""
+    """`x` with a weak type, in the same memory. JAX's functions for that all make a copy."""
     return type(x)(jax.typeof(x).update(weak_type=True), x.sharding, [x], committed=x.committed)
 
 
@@ -95,7 +94,7 @@ def _device() -> Device | None:
 
 
 def _aligned_copy(source: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """Memory that nobody else can write to, so the GPU's copy cannot go stale."""
+    """A copy that XLA can adopt. Nobody else can write to it, so the GPU's cannot go stale."""
     nbytes = source.size * dtype.itemsize
     try:
         memory = np.empty(nbytes + _ALIGNMENT, np.uint8)

@@ -20,15 +20,19 @@ reducer_p = Primitive("jaxwgpu_reducer")
 reducer_p.multiple_results = True
 
 
+def kept_shape(shape: Sequence[int], axes: Axes) -> list[int]:
+    return [1 if dim in axes else size for dim, size in enumerate(shape)]
+
+
 @contextmanager
 def standard_promotion() -> Iterator[None]:
-    """For our own formulas: the user's call has already passed JAX's checks, however strict."""
+    """Allow all promotion in our formulas. The user's call has passed JAX's checks already."""
     with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
         yield
 
 
 def runs_as(reducer: Reducer) -> Callable[[Plain], Plain]:
-    """Kernels run `reducer` in place of the decorated function, which XLA and derivatives use.
+    """A decorator: kernels run `reducer` for the function, which XLA and derivatives still use.
 
     The function takes arrays of one rank and `axes=`, and returns a list in which those axes
     have size 1.

@@ -28,7 +28,7 @@ from jaxwgpu.frontend.flatten import Opened, flatten, standing_for, variables
 from jaxwgpu.frontend.rules.movement import TICKETED
 from jaxwgpu.frontend.sharding.layouts import is_sharded, varying_axes
 
-# A smaller array goes up with the step's own operands, in no time.
+# A smaller array goes up with the step's other operands, in no time.
 MIN_BYTES = 2**14
 
 _TICKET = jax.ShapeDtypeStruct((2,), np.uint32)
@@ -62,7 +62,7 @@ def _is_worthy(aval: Any) -> bool:
 
 
 def ticketed(x: Any, ticket: Any | None, sharers: int) -> Any:
-    """At least so many calls will use the device's copy."""
+    """Mark `x` with its ticket, if any. At least `sharers` calls will use the device's copy."""
     return x if ticket is None else ticketed_p.bind(x, ticket, sharers=sharers)
 
 
@@ -72,6 +72,7 @@ def tickets_of(region: Jaxpr) -> dict[int, int]:
 
 
 def sharers_of(region: Jaxpr) -> dict[int, int]:
+    """The positions of the operands that have tickets, each with how many calls share it."""
     return {x: sharers for x, _, sharers in _marks(region)}
 
 
@@ -113,7 +114,7 @@ def _ticket_jvp(*_: Any, positions: Sequence[int]) -> Any:
 
 
 def _ticket_batch(_: Any, operands: Any, dims: Any, *, positions: Sequence[int]) -> Any:
-    """The members of a batch may be taken apart later, so they cannot share a ticket."""
+    """Give tickets only to unbatched operands, as a batch may be taken apart later."""
     tickets = tickets_for(operands, (k for k in positions if dims[k] is None))
     given = [_NO_TICKET if tickets[k] is None else tickets[k] for k in positions]
     return given, [None] * len(positions)
@@ -122,14 +123,14 @@ def _ticket_batch(_: Any, operands: Any, dims: Any, *, positions: Sequence[int])
 def _ticket_under_checkpoint(
     _: Any, unknown: Sequence[bool], recomputed: Sequence[bool], eqn: JaxprEqn
 ) -> tuple[JaxprEqn | None, JaxprEqn, list[bool], list[bool], list[Var]]:
-    """Whatever the policy would save, the backward pass gets tickets of its own."""
+    """Give the backward pass new tickets, whatever the policy would save."""
     saved = variables(x for x, is_there in zip(eqn.invars, recomputed, strict=True) if not is_there)
     count = len(eqn.outvars)
     return None if any(unknown) else eqn, eqn, [any(unknown)] * count, [True] * count, saved
 
 
 def _ticketed_batch(_: Any, operands: Any, dims: Any, **params: Any) -> Any:
-    """JAX may lay a batch out differently for each call, so no ticket holds for one."""
+    """Drop the ticket of a batch, which JAX may lay out differently for each call."""
     is_whole = all(dim is None for dim in dims)
     return ticketed_p.bind(*operands, **params) if is_whole else operands[0], dims[0]
 

@@ -52,7 +52,7 @@ def _add(x: Any, y: Any, alpha: Any, dtype: Any) -> jax.Array:
 
 
 def _whole_as_integer(alpha: Any) -> Any:
-    """`2.0` may scale integers. A traced float may not, since it could be `2.5`."""
+    """Make a known `2.0` an integer, so that it may scale integers. A traced one could be `2.5`."""
     is_known = isinstance(alpha, float | np.generic | np.ndarray | jax.Array)
     if is_known and not isinstance(alpha, Tracer) and np.ndim(alpha) == 0:
         value = np.asarray(alpha).item()

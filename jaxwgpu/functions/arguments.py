@@ -41,12 +41,12 @@ class Fixed:
         return hash(self.value)
 
 
-def _is_whole(value: Any) -> bool:
+def _is_leaf(value: Any) -> bool:
     return isinstance(value, Fixed) or hasattr(value, "__jax_array__")
 
 
 def _unwrap(value: Any) -> Any:
-    """Under `disable_jit`, and for wrappers such as Flax's, `jit` has not made an array."""
+    """Undo `Fixed`, and make an array where `jit` has not: under `disable_jit`, or for Flax."""
     if isinstance(value, Fixed):
         return value.value
     is_array = isinstance(value, np.ndarray | np.generic | int | float | complex)
@@ -54,17 +54,18 @@ def _unwrap(value: Any) -> Any:
 
 
 def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
-    """An inlined `jit`: eager calls skip Python after the first, and jaxprs show our primitive."""
+    """Wrap in an inlined `jit`: later eager calls skip Python, and jaxprs show our primitive."""
 
     @functools.wraps(function)
     def unwrapping(*args: Any, **keywords: Any) -> Any:
-        args, keywords = jax.tree.map(_unwrap, (args, keywords), is_leaf=_is_whole)
+        args, keywords = jax.tree.map(_unwrap, (args, keywords), is_leaf=_is_leaf)
         return function(*args, **keywords)
 
     return jax.jit(unwrapping, inline=_INLINE)
 
 
 def fixed_axis(axis: Any) -> Fixed:
+    """`axis` as a static argument: None, an index, a name, or a tuple of those."""
     if axis is None or type(axis) in (int, str):
         return Fixed(axis)
     if isinstance(axis, Sequence | Set) or getattr(axis, "ndim", 0) > 0:
@@ -77,7 +78,7 @@ def _static_index(value: Any) -> int:
 
 
 def fixed_ddof(ddof: Any, correction: Any, *, unset: int | None = 0) -> Any:
-    """Whichever of the two was given. A Python number is fixed, so it need not cross the bus."""
+    """`ddof` or `correction`, as given. A Python number is fixed, so it need not cross the bus."""
     if correction is not None and not (type(ddof) is type(unset) and ddof == unset):
         raise ValueError("ddof and correction can't be provided simultaneously.")
     chosen = next(number for number in (correction, ddof, 0) if number is not None)
@@ -96,7 +97,7 @@ def _as_tuple(axis: Any) -> tuple[Any, ...]:
 
 
 def unusual(axis: Any, like: Any, **keywords: Any) -> str | None:
-    """What, of all that JAX accepts, makes this a call for `leave_to_jax`."""
+    """Words for what makes this a call that JAX accepts and we do not, or None if nothing does."""
     if any(isinstance(dim, str) for dim in _as_tuple(axis)):
         return "a named axis"
     if np.ndim(keywords.get("ddof", 0)):
@@ -109,7 +110,7 @@ def unusual(axis: Any, like: Any, **keywords: Any) -> str | None:
 
 
 def reduced_axes(axis: Any, rank: int) -> tuple[int, ...]:
-    """Sorted and not negative. JAX has already refused any that are out of range or repeated."""
+    """`axis` as sorted dimensions from 0. JAX has refused any out of range or repeated."""
     return tuple(range(rank) if axis is None else sorted(dim % rank for dim in _as_tuple(axis)))
 
 
@@ -118,7 +119,7 @@ def broadcast_rank(*arrays: jax.Array | None) -> int:
 
 
 def result_type(in_jax: Callable[..., Any], *types: Any) -> Any:
-    """Trace JAX's own form of a call, which refuses bad input just as it would without us."""
+    """The types that JAX's form of a call gives. Tracing it refuses bad input as JAX would."""
     with np.errstate(invalid="ignore"):  # JAX's softmax of integers casts infinity to one.
         traced, shapes = jax.make_jaxpr(in_jax, return_shape=True)(*types)
     # Those shapes lack their sharding on a mesh that also has automatic axes.
@@ -126,12 +127,11 @@ def result_type(in_jax: Callable[..., Any], *types: Any) -> Any:
 
 
 def leave_to_jax(name: str, what: str, in_jax: Callable[[], Any]) -> Any:
-    """For a form of call that JAX has and no primitive of ours does."""
+    """Return `in_jax()`, under the fallback policy, for a call that no primitive of ours takes."""
     options = current_options()
     if options.backend == "wgpu":
-        permit_fallback(
-            UnsupportedError(f"jaxwgpu has no kernel for `{name}` with {what}."), options
-        )
+        cause = UnsupportedError(f"jaxwgpu has no kernel for `{name}` with {what}.")
+        permit_fallback(cause, options)
     return in_jax()
 
 
@@ -140,7 +140,7 @@ def times(factor: Any, x: Any) -> Any:
 
 
 def widened(dtype: Any) -> np.dtype:
-    """What arithmetic on `dtype` runs in: float32 for any narrower float."""
+    """The dtype that arithmetic on `dtype` runs in: float32 for any narrower float."""
     dtype = np.dtype(dtype)
     is_narrow_float = jnp.issubdtype(dtype, jnp.floating) and dtype.itemsize < 4
     return np.dtype(np.float32) if is_narrow_float else dtype
@@ -157,7 +157,7 @@ def scale_for(scale: jax.Array | None, x: jax.Array) -> jax.Array | None:
 
 
 def kind_rank(dtype: Any) -> int:
-    """Bool, integer, real and complex, in the order in which each holds the one before."""
+    """0 to 3 for bool, integer, real and complex, each of which holds the one before."""
     kinds = (jnp.bool_, jnp.integer, jnp.floating, jnp.complexfloating)
     return next(rank for rank, kind in enumerate(kinds) if jnp.issubdtype(dtype, kind))
 
@@ -167,7 +167,7 @@ def require_fit(name: str, factor: Any, shape: tuple[int, ...], dtype: Any) -> N
     if not isinstance(factor, jax.Array):
         raise ArgumentError(f"{name} must be a number or an array, not {type(factor).__name__}.")
     sizes = zip(reversed(factor.shape), reversed(shape), strict=False)
-    if factor.ndim > len(shape) or any(own not in (1, size) for own, size in sizes):
+    if factor.ndim > len(shape) or any(given not in (1, size) for given, size in sizes):
         raise ArgumentError(
             f"{name} has shape {factor.shape}, which does not broadcast to the result's, {shape}."
         )

@@ -9,7 +9,7 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.runs_as import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, kept_shape, runs_as
 from jaxwgpu.functions.arguments import Axis
 from jaxwgpu.functions.reduction import call, elements, masked
 from jaxwgpu.ir.reducers import MAX, MIN
@@ -31,6 +31,7 @@ _REDUCE = {
 
 
 def losing_value(op: str, dtype: np.dtype) -> Any:
+    """The identity of "max" or "min" in `dtype`."""
     if jnp.issubdtype(dtype, jnp.integer):
         return jnp.iinfo(dtype).min if op == "max" else jnp.iinfo(dtype).max
     if dtype == np.bool_:
@@ -41,12 +42,11 @@ def losing_value(op: str, dtype: np.dtype) -> Any:
 def extreme(
     op: str, x: jax.Array, *, axes: Axes, dtype: np.dtype, initial: Any = None, **choice: Any
 ) -> jax.Array:
+    """The "max" or "min" over `axes`. `choice` holds the keywords of `elements`."""
     x, where = elements(x, **choice)
     loser = losing_value(op, x.dtype)
     if 0 in [x.shape[axis] for axis in axes]:
-        result = jnp.full(
-            [1 if dim in axes else n for dim, n in enumerate(x.shape)], loser, x.dtype
-        )
+        result = jnp.full(kept_shape(x.shape, axes), loser, x.dtype)
     else:
         (result,) = _REDUCE[op](masked(x, where, loser), axes=axes)
     if initial is not None:

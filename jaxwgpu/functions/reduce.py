@@ -1,4 +1,4 @@
-"""`reduce`: a reduction by the user's own function."""
+"""`reduce`: a reduction by a function that the user gives."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from jax.extend.core import ClosedJaxpr
 from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.primitive import Operation
-from jaxwgpu.frontend.runs_as import Axes, runs_as
+from jaxwgpu.frontend.runs_as import Axes, kept_shape, runs_as
 from jaxwgpu.frontend.sharding.layouts import sharded_as
 from jaxwgpu.frontend.translate import translate
 from jaxwgpu.functions import arguments, extremes, sums
@@ -23,7 +23,10 @@ from jaxwgpu.ir.tensors import Tensor, constant, select
 
 
 def _reducer(computation: ClosedJaxpr) -> Reducer:
-    """A state says whether it holds any element, since the initial values need be no identity."""
+    """The reducer for `computation`.
+
+    A state says whether it holds any element, since the initial values need be no identity.
+    """
 
     def lift(*elements: Tensor) -> State:
         return [constant(True, BOOL), *elements]
@@ -50,7 +53,7 @@ def _reduced(
     computation: ClosedJaxpr,
     is_plain: bool = False,
 ) -> Sequence[jax.Array]:
-    """The operands are the arrays, then their initial values. These are merged in once.
+    """Reduce the first half of `operands`, and merge in the second, their initial values, once.
 
     `computation` is `merge` as traced for the kernel. A trace holds only for one mesh and one set
     of varying axes, so JAX is given the function.
@@ -58,8 +61,7 @@ def _reduced(
     count = len(operands) // 2
     arrays, initials = jnp.broadcast_arrays(*operands[:count]), operands[count:]
     if 0 in [arrays[0].shape[axis] for axis in axes]:
-        kept = [1 if dim in axes else size for dim, size in enumerate(arrays[0].shape)]
-        return jnp.broadcast_arrays(jnp.zeros(kept), *initials)[1:]
+        return jnp.broadcast_arrays(jnp.zeros(kept_shape(arrays[0].shape, axes)), *initials)[1:]
 
     def in_levels(*arrays: jax.Array, axes: Axes) -> Sequence[jax.Array]:
         return reduce_in_levels(merge, arrays, axes)
@@ -72,7 +74,7 @@ _REDUCE = Operation(
     "reduce", _reduced, differentiated_as=functools.partial(_reduced, is_plain=True)
 )
 
-# JAX gives these the derivatives of their own reductions, in which ties share equally.
+# JAX gives these the derivatives of the named reductions, in which ties share equally.
 _KNOWN: dict[Callable[..., Any], Callable[..., jax.Array]] = {
     jax.lax.add: functools.partial(sums.sum, promote_integers=False),
     jax.lax.max: extremes.max,
@@ -81,7 +83,7 @@ _KNOWN: dict[Callable[..., Any], Callable[..., jax.Array]] = {
 
 
 def _adopting_dtypes(init_values: Any, operands: Any) -> Any:
-    """A Python number takes its operand's dtype, as JAX allows for `lax.add` and the like."""
+    """Give each Python number its operand's dtype, as JAX allows for `lax.add` and the like."""
 
     def adopt(initial: jax.Array, x: jax.Array) -> jax.Array:
         fits = kind_rank(initial.dtype) <= max(kind_rank(x.dtype), kind_rank(int))
@@ -94,7 +96,7 @@ def _adopting_dtypes(init_values: Any, operands: Any) -> Any:
 
 
 def _require_reducible(shapes: set[tuple[int, ...]], dimensions: tuple[int, ...]) -> None:
-    """JAX finds these faults only while it lowers."""
+    """Refuse unequal shapes and bad dimensions, which JAX finds only while it lowers."""
     if len(shapes) != 1:
         raise ArgumentError(f"reduce needs operands of one shape, and got {sorted(shapes)}.")
     (shape,) = shapes
@@ -126,10 +128,9 @@ def _reduce(
     initials = jax.tree.leaves(init_values)
 
     def merge(*scalars: jax.Array) -> list[jax.Array]:
-        sides = (scalars[: len(arrays)], scalars[len(arrays) :])
-        return jax.tree.leaves(
-            computation(*(jax.tree.unflatten(structure, side) for side in sides))
-        )
+        left = jax.tree.unflatten(structure, scalars[: len(arrays)])
+        right = jax.tree.unflatten(structure, scalars[len(arrays) :])
+        return jax.tree.leaves(computation(left, right))
 
     scalars = [jax.ShapeDtypeStruct((), x.dtype) for x in arrays]
     closed = jax.make_jaxpr(merge)(*scalars, *scalars)

@@ -63,7 +63,7 @@ def real_dtype(dtype: np.dtype) -> np.dtype:
 def elements(
     x: jax.Array, *, scale: MaybeArray = None, where: MaybeArray = None, skip_nan: bool = False
 ) -> tuple[jax.Array, MaybeArray]:
-    """What is reduced, widened and scaled, and the mask of what counts.
+    """The elements to reduce, widened and scaled, and the mask of those that count.
 
     What does not count is zero from the start, so a NaN there reaches no gradient.
     """
@@ -76,6 +76,7 @@ def elements(
 
 
 def masked(x: jax.Array, where: MaybeArray, fill: Any) -> jax.Array:
+    """`x`, with `fill` wherever `where` is false."""
     return x if where is None else jnp.where(where, x, np.array(fill, x.dtype))
 
 

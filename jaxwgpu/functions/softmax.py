@@ -19,7 +19,7 @@ from jaxwgpu.functions.reduction import MaybeArray, masked
 
 
 def _scaled(scale: MaybeArray, x: jax.Array) -> jax.Array:
-    """An entry of -inf has no weight, and must not make the scale's gradient 0 * inf."""
+    """`scale * x`, where an entry of -inf does not make the scale's gradient 0 * inf."""
     if scale is None:
         return x
     x = x.astype(scale.dtype)
@@ -105,9 +105,8 @@ def _call(
     if unusual := arguments.unusual(axis, like):
         if inf_as_zero:
             raise ArgumentError(f"inf_as_zero does not work with {unusual}. Mask with `where`.")
-        return _stored(
-            arguments.leave_to_jax(operation.name, unusual, in_jax), out_scale, like.dtype
-        )
+        result = arguments.leave_to_jax(operation.name, unusual, in_jax)
+        return _stored(result, out_scale, like.dtype)
     return operation(
         x,
         like=like,

@@ -14,13 +14,13 @@ from jax.sharding import PartitionSpec
 
 from jaxwgpu.frontend.caches import same_function
 from jaxwgpu.frontend.derivatives import ArrayFunction
-from jaxwgpu.frontend.runs_as import Axes
+from jaxwgpu.frontend.runs_as import Axes, kept_shape
 from jaxwgpu.frontend.sharding.layouts import count_shards, layout_of
 
 
 @same_function
 def elementwise(function: ArrayFunction) -> ArrayFunction:
-    """A function of scalars, applied to arrays that broadcast together."""
+    """Map a function of scalars over arrays that broadcast together."""
 
     def mapped(*arrays: jax.Array) -> Sequence[jax.Array]:
         batched = function
@@ -34,11 +34,10 @@ def elementwise(function: ArrayFunction) -> ArrayFunction:
 def reduce_in_levels(
     merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes
 ) -> list[jax.Array]:
-    """`merge` takes the scalars of two states and returns those of one. No axis is empty."""
+    """Reduce `axes`, none empty, by a tree of `merge`, from the scalars of two states to one's."""
     aval = jax.typeof(arrays[0])
-    kept = [1 if dim in axes else size for dim, size in enumerate(aval.shape)]
     if not any(aval.sharding.spec[axis] for axis in axes):
-        return [x.reshape(kept) for x in _halved(merge, arrays, axes)]
+        return [x.reshape(kept_shape(aval.shape, axes)) for x in _halved(merge, arrays, axes)]
     # Each shard is reduced where it lies, and only their results are brought together.
     shape, spec, inner = [], [], []
     for dim, (size, names) in enumerate(zip(aval.shape, aval.sharding.spec, strict=True)):
@@ -53,14 +52,13 @@ def reduce_in_levels(
     split = aval.sharding.update(spec=PartitionSpec(*spec))
     apart = [jax.lax.reshape(x, shape, out_sharding=split) for x in arrays]
     whole = (None if dim in axes else names for dim, names in enumerate(aval.sharding.spec))
-    states = jax.sharding.reshard(
-        _halved(merge, apart, tuple(inner)), aval.sharding.update(spec=PartitionSpec(*whole))
-    )
+    gathered = aval.sharding.update(spec=PartitionSpec(*whole))
+    states = jax.sharding.reshard(_halved(merge, apart, tuple(inner)), gathered)
     return reduce_in_levels(merge, states, axes)
 
 
 def _halved(merge: ArrayFunction, arrays: Sequence[jax.Array], axes: Axes) -> list[jax.Array]:
-    """The results lack `axes`, which no mesh cuts."""
+    """Merge halves until `axes`, which no mesh cuts, are gone from the results."""
     shape = arrays[0].shape
     rows = math.prod(shape[axis] for axis in axes), *np.delete(shape, axes).tolist()
     state = [jnp.moveaxis(x, axes, range(len(axes))).reshape(rows) for x in arrays]

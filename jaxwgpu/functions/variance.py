@@ -38,7 +38,7 @@ _narrow_squares = runs_as(SQUARED_DEVIATIONS)(_plain_squares)
 
 @runs_as(WIDE_SQUARED_DEVIATIONS)
 def _wide_squares(x: jax.Array, where: MaybeArray = None, *, axes: Axes) -> list[jax.Array]:
-    """Derivatives and XLA overflow where JAX's do, and spare themselves the second sum."""
+    """The sum of squares, and zero for the huge one: XLA and derivatives overflow as JAX does."""
     (squares,) = _plain_squares(x, where, axes=axes)
     return [squares, jnp.zeros_like(squares)]
 
@@ -83,10 +83,9 @@ def spread(
     is_wide = any(may_overflow(z.dtype, real_dtype(dtype)) for z in sources)
     (x, where), real = elements(x, **choice), real_dtype(dtype)
     parts = (jnp.real, jnp.imag) if jnp.iscomplexobj(x) else (jnp.real,)
-    sums = [
-        _squares(f(x), mean if mean is None else f(mean), where, axes, real, is_wide) for f in parts
-    ]
-    summed, *huge = (functools.reduce(jnp.add, own) for own in zip(*sums, strict=True))
+    pairs = ((part(x), None if mean is None else part(mean)) for part in parts)
+    sums = [_squares(*pair, where, axes, real, is_wide) for pair in pairs]
+    summed, *huge = (functools.reduce(jnp.add, terms) for terms in zip(*sums, strict=True))
     freedom, unit = count(x, where, axes, real) - jnp.asarray(ddof, real), None
     is_defined = freedom > 0
     if huge:

@@ -21,7 +21,7 @@ class Adapters(list[Adapter]):
         return render("adapters.html", adapters=self, none_found=runtime.none_found())
 
     def _is_table(self) -> bool:
-        """It is a list, so its owner may have added anything."""
+        """Whether it holds only adapters. It is a list, so its owner may have added anything."""
         return all(isinstance(item, Adapter) for item in self)
 
 

@@ -6,7 +6,7 @@ from jaxwgpu.schedule.target import Speeds
 from jaxwgpu.tools.display.text import format_seconds
 from jaxwgpu.tools.explanation import Region, Verdict
 
-_TO_LET_GO = {
+_TO_LET_FUSE_CHOOSE = {
     NAMED: "Write it in `jax.numpy`, and `fuse` will choose.",
     ALWAYS: 'With offload="auto", `fuse` will choose.',
     NO_FALLBACK: 'With fallback="warn", `fuse` will choose.',
@@ -23,7 +23,7 @@ def put_to_offload(seconds: float) -> str:
 def for_callback(
     region: Region, verdict: Verdict, speeds: Speeds, *, bytes_to_put: int, is_chained: bool
 ) -> str | None:
-    """XLA is advised only if it would win against kernels that took no time."""
+    """Advice for a callback, if any. XLA is advised only if it would beat instant kernels."""
     if is_chained:
         return (
             "It takes an earlier call's result, which goes to the host and back. `fuse` the "
@@ -32,14 +32,13 @@ def for_callback(
     bus = bus_seconds(region.bytes_uploaded, speeds.upload)
     bus += bus_seconds(region.bytes_downloaded, speeds.download)
     notes = []
-    if verdict.reason in _TO_LET_GO and verdict.in_xla < speeds.call + bus:
-        is_small = bus < speeds.call
-        cause = (
-            "is too little work to pay for a callback"
-            if is_small
-            else "moves much data for its work"
-        )
-        notes.append(f"XLA will probably be faster: this {cause}. {_TO_LET_GO[verdict.reason]}")
+    if verdict.reason in _TO_LET_FUSE_CHOOSE and verdict.in_xla < speeds.call + bus:
+        if bus < speeds.call:
+            cause = "is too little work to pay for a callback"
+        else:
+            cause = "moves much data for its work"
+        remedy = _TO_LET_FUSE_CHOOSE[verdict.reason]
+        notes.append(f"XLA will probably be faster: this {cause}. {remedy}")
     if bus_seconds(bytes_to_put, speeds.upload) > speeds.call:
         notes.append(f"{'Or ' * bool(notes)}`put` the arguments that are used again.")
     return " ".join(notes) or None

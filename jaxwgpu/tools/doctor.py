@@ -1,4 +1,4 @@
-"""Does jaxwgpu work on this machine?"""
+"""`doctor`, which checks whether jaxwgpu works on this machine."""
 
 import contextlib
 import dataclasses
@@ -47,14 +47,13 @@ def versions() -> dict[str, str]:
 
 def doctor(adapter: str | None, *, as_json: bool) -> int:
     """Print the findings, and return the exit status."""
+    settings = sorted(name for name in os.environ if name.startswith(_SETTING_PREFIXES))
     report: Report = {
         "versions": versions(),
         "platform": platform.platform(),
         # These decide JAX's default platform. Asking JAX would start it, and take the GPU's memory.
         "jax_plugins": sorted(entry.name for entry in metadata.entry_points(group="jax_plugins")),
-        "settings": {
-            k: v for k, v in sorted(os.environ.items()) if k.startswith(_SETTING_PREFIXES)
-        },
+        "settings": {name: os.environ[name] for name in settings},
         "adapters": [],
         "chosen": None,
         "checks": [],
@@ -93,12 +92,11 @@ def _examine(wanted: str | None, report: Report) -> None:
         print(f"Shader compiler: {compiler}")
     for dtype in (I64, F64):
         lacking = " and ".join(sorted(STORAGE[dtype].features - device.features))
-        print(
-            f"{dtype}: " + (f"falls back to XLA, for lack of {lacking}" if lacking else "runs here")
-        )
+        status = f"falls back to XLA, for lack of {lacking}" if lacking else "runs here"
+        print(f"{dtype}: {status}")
 
     print("\nSelf-test:", flush=True)
-    # The user's own memory limit could cut the arrays up, and so change which kernels are tested.
+    # The user's memory limit could cut the arrays up, and so change which kernels are tested.
     with options(adapter=chosen, backend="wgpu", fallback="error", memory_limit="1GiB"):
         for name, check in checks_for(device.features).items():
             report["checks"].append(_run(name, check))

@@ -29,7 +29,7 @@ class KernelNote(NamedTuple):
 class Run(NamedTuple):
     plan: Plan
     dispatches: list[list[Shader]]
-    """For each kernel."""
+    """The shaders that each kernel is dispatched as."""
     pieces: int
 
     @property
@@ -38,15 +38,11 @@ class Run(NamedTuple):
 
     @property
     def kernels(self) -> list[KernelNote]:
-        found = zip(_with_places(self.plan.steps), self.dispatches, strict=True)
-        return [
-            KernelNote(
-                _summary(own.kernel) + _in_slices(shaders) + where,
-                str(own.tiling),
-                shaders[0].source,
-            )
-            for (own, where), shaders in found
-        ]
+        notes, placed = [], _with_places(self.plan.steps)
+        for (step, where), shaders in zip(placed, self.dispatches, strict=True):
+            summary = _summary(step.kernel) + _in_slices(shaders) + where
+            notes.append(KernelNote(summary, str(step.tiling), shaders[0].source))
+        return notes
 
 
 class Verdict(NamedTuple):
@@ -86,13 +82,13 @@ class Region:
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0
     bytes_shared: int = 0
-    """Uploaded once, for all the steps of its loop or for its gradient too."""
+    """What is uploaded once, for all the steps of its loop or for its gradient too."""
     runs: list[Run] = field(default_factory=list)
     """One, unless the call is streamed."""
     refusal: str | None = None
 
     def heading(self, run: Run) -> str:
-        is_whole = [own.pieces for own in self.runs] == [1]
+        is_whole = len(self.runs) == 1 and self.runs[0].pieces == 1
         how = "whole," if is_whole else f"streamed, {counted(run.pieces, 'piece')}"
         return f"{how} in {format_bytes(run.plan.nbytes)} of GPU memory"
 
@@ -118,7 +114,7 @@ class Leftover(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Print or display it. Counts take a `scan` in full, a `while` once, and every branch."""
+    """The report of `explain`. Counts take a `scan` in full, a `while` once, and every branch."""
 
     _function: str
     _where: str
@@ -140,7 +136,8 @@ class Explanation:
 
     @property
     def bytes_uploaded(self) -> int:
-        return sum(own.repeats * own.bytes_uploaded + own.bytes_shared for own in self._regions)
+        shared = sum(region.bytes_shared for region in self._regions)
+        return shared + sum(region.repeats * region.bytes_uploaded for region in self._regions)
 
     @property
     def bytes_downloaded(self) -> int:
@@ -167,7 +164,7 @@ class Explanation:
         for reason, store in self._leftovers.elements():
             found.setdefault(reason, []).append(store)
         return {
-            reason: (_listed(Counter(own.primitive for own in stores)), _largest(stores))
+            reason: (_listed(Counter(store.primitive for store in stores)), _largest(stores))
             for reason, stores in found.items()
         }
 
@@ -192,9 +189,8 @@ def _largest(stores: Sequence[Stored]) -> list[Stored]:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    return (
-        ", ".join(name if n == 1 else f"{name} (x{n})" for name, n in counts.items()) or "nothing"
-    )
+    names = (name if n == 1 else f"{name} (x{n})" for name, n in counts.items())
+    return ", ".join(names) or "nothing"
 
 
 def _traffic(of: Region | Explanation) -> str:
@@ -250,7 +246,7 @@ def _name(reduce: Reduce) -> str:
 def _summary(kernel: Kernel) -> str:
     if not kernel.columns:
         return f"map of {_sizes(kernel.rows, 'element')}"
-    passes = (Counter(map(_name, own.values())) for own in sweeps(kernel))
+    passes = (Counter(map(_name, sweep.values())) for sweep in sweeps(kernel))
     parts = f", in {counted(kernel.parts.axis.size, 'part')}" if kernel.parts else ""
     parts += f", into {kernel.by_key.axis.size:,} groups" if kernel.by_key else ""
     return (

@@ -65,7 +65,7 @@ class Profile(Counters):
 
 
 def _rows(history: History) -> list[Sequence[str]]:
-    """By function, the slowest first."""
+    """The table's rows: one for each function, the slowest first."""
     totals = sorted(history.by_name.items(), key=lambda item: -item[1].seconds)
     if len(totals) > _MAX_ROWS:
         rest = [record for _, record in totals[_MAX_ROWS - 1 :]]
@@ -99,9 +99,9 @@ def profile() -> Iterator[Profile]:
 
 
 def _hints(history: History, pipelines_compiled: int) -> Iterator[str]:
-    """Each states what was seen, and assumes no more."""
+    """Hints on how to go faster. Each states what was seen, and assumes no more."""
     repeated = list(filter(_is_avoidable, history.arrays.values()))
-    repeated.sort(key=lambda own: -own.repeated_bytes)
+    repeated.sort(key=lambda traffic: -traffic.repeated_bytes)
     yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
     calls = sum(record.calls for record in history.records)
     if history.tiny_calls >= max(_MIN_TINY_CALLS, calls / 2):
@@ -123,7 +123,7 @@ def _is_result(traffic: Traffic) -> bool:
 
 def _is_avoidable(traffic: Traffic) -> bool:
     if _is_result(traffic):  # Between two regions of one function, it is `fuse`d already.
-        return traffic.maker != traffic.taker or REGION not in str(traffic.maker)
+        return traffic.producer != traffic.consumer or REGION not in str(traffic.producer)
     return traffic.uploads >= _MIN_UPLOADS
 
 

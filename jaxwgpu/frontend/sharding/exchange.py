@@ -1,6 +1,6 @@
-"""A reduction across shards. Each reduces its own to a state, and collectives merge the states.
+"""A reduction across shards. Each shard is reduced to a state, and collectives merge the states.
 
-A reducer's own merge says which collectives those are, if it takes each field by itself. A few
+A reducer's merge says which collectives those are, if it takes each field by itself. A few
 others have their exchange written here. Any other is refused.
 
 The merges are jitted, which is what keeps them out of kernels.
@@ -54,14 +54,15 @@ def require_exchange(eqn: JaxprEqn) -> None:
 
 
 def _collectives(reducer: Reducer, eqn: JaxprEqn) -> tuple[str, ...] | None:
-    """One for each result, if the results are the state and merge by one op each."""
+    """The collective for each result, if the results are the state and merge by one op each."""
     if reducer.finish is not unfinished:
         return None
     operands = (argument(k, (), dtype_of(atom)) for k, atom in enumerate(eqn.invars))
     monoid, found = reducer.monoid(reducer.lift(*operands)), []
     for k, (result, dtype) in enumerate(zip(monoid.results, monoid.dtypes, strict=True)):
-        node, own = monoid.nodes[result], {Argument(k + n, dtype) for n in (0, len(monoid.dtypes))}
-        if not isinstance(node, Apply) or {monoid.nodes[arg] for arg in node.args} != own:
+        node = monoid.nodes[result]
+        sides = {Argument(k, dtype), Argument(k + len(monoid.dtypes), dtype)}
+        if not isinstance(node, Apply) or {monoid.nodes[arg] for arg in node.args} != sides:
             return None
         found.append(_COLLECTIVES.get(node.op))
     return tuple(found) if all(found) else None
@@ -102,12 +103,9 @@ def reduce_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
     else:
         results = _merge_gathered(*jax.tree.leaves(bind(*shards)), again=_again(eqn), names=names)
 
-    rank = len(shape_of(eqn.outvars[0]))
-    kept = [
-        1 if dim in axes else n
-        for dim, n in enumerate(np.broadcast_shapes(*(shard.shape for shard in shards)))
-        if dim not in axes or rank == x.ndim
-    ]
+    keeps_dims = len(shape_of(eqn.outvars[0])) == x.ndim
+    shape = np.broadcast_shapes(*(shard.shape for shard in shards))
+    kept = [1 if dim in axes else n for dim, n in enumerate(shape) if keeps_dims or dim not in axes]
     return [
         lax.convert_element_type(lax.reshape(result, kept), dtype_of(var))
         for result, var in zip(results, eqn.outvars, strict=True)
@@ -126,12 +124,12 @@ def contract_across(eqn: JaxprEqn, shards: Arrays, names: Names) -> Arrays:
 
 
 def unplaced(params: dict[str, Any]) -> dict[str, Any]:
-    """An equation's parameters, for use inside a shard."""
+    """An equation's parameters without their shardings, for use inside a shard."""
     return {k: None if k in ("sharding", "out_sharding") else v for k, v in params.items()}
 
 
 def _merge(function: Callable[..., Arrays]) -> Callable[..., Arrays]:
-    """Its keywords are static."""
+    """Jit a merge, with its keyword-only arguments static."""
     return jax.jit(function, static_argnames=inspect.getfullargspec(function).kwonlyargs)
 
 
@@ -198,15 +196,14 @@ def _moments(x: jax.Array, where: Any = True, *, axes: Axes) -> Arrays:
 def _merge_moments(
     count: jax.Array, pivot: jax.Array, offset: jax.Array, *sums: jax.Array, names: Names
 ) -> Arrays:
-    """Means are measured from one shard's pivot, so they keep their digits far from zero."""
+    """Merge sums of squares. Means are taken from one shard's pivot, to keep their digits."""
     origin = lax.pmax(jnp.where(count > 0, pivot, -np.inf), names)
     mean = jnp.where(count > 0, (pivot - origin) + offset, 0)
     share = count / jnp.maximum(lax.psum(count, names), 1)
     gap = jnp.where(count > 0, mean - lax.psum(share * mean, names), 0)
-    gaps = (
-        lax.optimization_barrier(gap * (1 / SHRINK / unit)) for unit in (1, huge_unit(gap.dtype))
-    )
-    return [lax.psum(own + count * g * g, names) for own, g in zip(sums, gaps, strict=True)]
+    units = 1, huge_unit(gap.dtype)
+    gaps = (lax.optimization_barrier(gap * (1 / SHRINK / unit)) for unit in units)
+    return [lax.psum(local + count * g * g, names) for local, g in zip(sums, gaps, strict=True)]
 
 
 @runs_as(reducers.SPLIT_PRODUCT)
@@ -236,5 +233,5 @@ def _again(eqn: JaxprEqn) -> Callable[..., Any]:
 
 @_merge
 def _merge_gathered(*results: jax.Array, again: Callable[..., Any], names: Names) -> Arrays:
-    """For a reduction that has no collective, and whose results it can itself reduce again."""
+    """Gather the results and reduce them `again`, for a reduction that has no collective."""
     return jax.tree.leaves(again(*lax.all_gather(results, names)))

@@ -44,7 +44,7 @@ def has_shards(body: ClosedJaxpr) -> bool:
 def shard_by_shard(
     body: ClosedJaxpr, run: Callable[[Flat, list[Part], Sequence[Any]], list[Any]]
 ) -> ArrayFunction:
-    """Each device gives `run` its own work, in parts, and its shards.
+    """`body` as a function under `shard_map`. Each device gives `run` its parts and its shards.
 
     Raises `UnsupportedError` if some reduction cannot be merged across shards.
     """
@@ -79,7 +79,7 @@ def _spec(atom: Atom) -> jax.sharding.PartitionSpec:
 
 
 def _in_any_order(flat: Flat) -> Flat:
-    """JAX counts naming a mesh axis as an effect, which would make collectives wait in line."""
+    """Drop effects. JAX counts naming a mesh axis as one, so collectives would wait in line."""
     jaxpr = flat.jaxpr
     eqns = [eqn.replace(effects=frozenset()) for eqn in jaxpr.eqns]
     return Flat(assemble(jaxpr, jaxpr.invars, eqns, jaxpr.outvars), flat.consts)
@@ -90,13 +90,13 @@ def _has_kernel(eqn: JaxprEqn) -> bool:
 
 
 def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
-    """All arithmetic is for the GPU, but to finish merged states is not worth another callback."""
+    """A test of what is worth a callback: all arithmetic, except finishing merged states."""
     states: dict[Var, int] = {}  # The size of the largest merged state that each comes from.
     chosen: set[int] = set()
     for eqn in jaxpr.eqns:
         state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
         name, size = eqn.primitive.name, max(map(size_of, (*eqn.invars, *eqn.outvars)))
-        if name == "jit" and eqn.invars and eqn.params["name"] != "_own_part":
+        if name == "jit" and eqn.invars and eqn.params["name"] != "_local_part":
             state = max(state, size)
         elif name == "dot_general" or (size > state and name not in MOVEMENT):
             chosen.add(id(eqn))
@@ -105,7 +105,7 @@ def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
 
 
 def _evaluate(jaxpr: Jaxpr, mesh: Any, shards: Sequence[Any]) -> list[Any]:
-    """Call it under `shard_map`. The jaxpr is flat, and its types say how each array is cut."""
+    """Evaluate a flat jaxpr on shards, under `shard_map`. Its types say how each array is cut."""
     held: dict[Atom, dict[Layout, Any]] = {
         var: {layout_of(var.aval): shard} for var, shard in zip(jaxpr.invars, shards, strict=True)
     }
@@ -138,13 +138,14 @@ def _work(jaxpr: Jaxpr, mesh: Any) -> list[tuple[JaxprEqn, Layout]]:
     want(jaxpr.outvars, [layout_of(atom.aval) for atom in jaxpr.outvars])
     for eqn in reversed(jaxpr.eqns):
         asked = (layout for var in eqn.outvars for layout in wanted.get(var, ()))
-        for layout in dict.fromkeys(working_layout(eqn, own, mesh) for own in asked):
+        for layout in dict.fromkeys(working_layout(eqn, wish, mesh) for wish in asked):
             want(eqn.invars, operand_layouts(eqn, layout))
             work.append((eqn, layout))
     return work[::-1]
 
 
 def _apply(eqn: JaxprEqn, operands: Sequence[Any], layout: Layout, mesh: Any) -> Sequence[Any]:
+    """The shards of an equation's results, from those of its operands."""
     if reduced := reduced_layout(eqn):
         return reduce_across(eqn, operands, sum(reduced.values(), ()))
     if contracted := contracted_axes(eqn):
@@ -179,17 +180,17 @@ def _start(length: int, names: Names, dtype: np.dtype) -> jax.Array:
 
 
 def _recut(shard: Any, old: Layout, new: Layout, mesh: Any) -> Any:
-    """Only where `new` is coarser does any data move between devices."""
+    """This device's shard in the layout `new`. Data move only where that is coarser."""
     changed = [dim for dim in range(len(old)) if old[dim] != new[dim]]
     for dim in filter(old.__getitem__, changed):
         shard = lax.all_gather(shard, old[dim], axis=dim, tiled=True)
     for dim in filter(new.__getitem__, changed):
-        shard = _own_part(shard, shard.shape[dim] // count_shards(new[dim], mesh), new[dim], dim)
+        shard = _local_part(shard, shard.shape[dim] // count_shards(new[dim], mesh), new[dim], dim)
     return shard
 
 
 @jax.jit(static_argnums=(1, 2, 3))
-def _own_part(whole: jax.Array, length: int, names: Names, dim: int) -> jax.Array:
-    """It is jitted, so that only the part is uploaded."""
+def _local_part(whole: jax.Array, length: int, names: Names, dim: int) -> jax.Array:
+    """This device's part of an array. It is jitted, so that only the part is uploaded."""
     start = _start(length, names, jax.dtypes.canonicalize_dtype(np.uint64))
     return lax.dynamic_slice_in_dim(whole, start, length, dim, allow_negative_indices=False)

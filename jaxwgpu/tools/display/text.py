@@ -30,7 +30,7 @@ def paragraph(text: str) -> str:
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
-    """`alignments` has a `<` or a `>` for each column."""
+    """The lines of a table. `alignments` has a `<` or a `>` for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{side}{width}" for side, width in zip(alignments, widths, strict=True)]
     return ["  ".join(map(format, row, formats)).rstrip() for row in rows]

@@ -67,7 +67,7 @@ class Timeline:
         return text
 
     def lines(self) -> list[str]:
-        totals = {phase: f" {format_seconds(own)}" for phase, own in self.totals.items()}
+        totals = {phase: f" {format_seconds(seconds)}" for phase, seconds in self.totals.items()}
         lanes = [
             f"{phase:<9}|{_drawn(bars)}|{totals.get(phase, '')}"
             for phase, bars in self.lanes.items()
@@ -80,17 +80,12 @@ class Timeline:
         spread = "spread over " * (record.streamed > 0 and what in _PHASES)
         tooltip = f"{record.name}{calls}: {what} {spread}{format_seconds(phase.seconds)}"
         scale = 1 / self.seconds if self.seconds else 0
-        return Bar(
-            (start + phase.start) * scale,
-            phase.seconds * scale,
-            record.name,
-            tooltip,
-            record.streamed > 0,
-        )
+        left, width = (start + phase.start) * scale, phase.seconds * scale
+        return Bar(left, width, record.name, tooltip, record.streamed > 0)
 
 
 def _drawn(bars: list[Bar]) -> str:
-    """A column that is less than half covered gets a dot."""
+    """One lane as text. A column that is less than half covered gets a dot."""
     covered, marks = [0.0] * _COLUMNS, ["#"] * _COLUMNS
     for bar in bars:
         left, right = bar.start * _COLUMNS, (bar.start + bar.width) * _COLUMNS

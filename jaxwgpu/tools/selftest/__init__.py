@@ -52,7 +52,7 @@ _CHECKS: dict[str, Check] = {
     "quotients that share a divisor": programs.shared_divisors,
     "many runs of pairs": programs.many_runs_of_pairs,
     "pairs with many features": programs.many_features,
-    "a loop within each pair": programs.own_loops,
+    "a loop within each pair": programs.loops_within_pairs,
     "matrix products": programs.products,
     "attention": programs.attention,
     "an array both stored and reduced": programs.stored_and_reduced,
@@ -87,13 +87,13 @@ _64_BIT_CHECKS: dict[np.dtype, dict[str, Check]] = {
 
 
 def checks_for(features: Set[str]) -> dict[str, Check]:
-    """By name, those that an adapter with these features can run."""
+    """The checks that an adapter with these features can run, by name."""
     checks: dict[str, Check] = {
         name: partial(_with_x64, False, check) for name, check in _CHECKS.items()
     }
-    for dtype, own in _64_BIT_CHECKS.items():
+    for dtype, wide in _64_BIT_CHECKS.items():
         if STORAGE[dtype].features <= features:
-            checks |= {name: partial(_with_x64, True, check) for name, check in own.items()}
+            checks |= {name: partial(_with_x64, True, check) for name, check in wide.items()}
     return checks
 
 

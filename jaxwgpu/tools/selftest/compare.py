@@ -26,16 +26,15 @@ class Comparison:
     """For each result, what it was computed from. Without them, a fault gives its position."""
 
     def fault(self) -> str | None:
-        """What went wrong, and where it first did."""
+        """Words for what went wrong and where it first did, or None if all is right."""
         actual, expected = np.asarray(self.actual), np.asarray(self.expected)
         if actual.shape != expected.shape:
             return f"{self.label} has shape {actual.shape}, not {expected.shape}"
         if jnp.issubdtype(actual.dtype, jnp.inexact):
             # Rounding first lets a result overflow where it should.
             expected = expected.astype(actual.dtype)
-            actual, expected = (
-                x.astype(np.promote_types(x.dtype, "f4")) for x in (actual, expected)
-            )
+            wide = np.promote_types(actual.dtype, "f4")
+            actual, expected = actual.astype(wide), expected.astype(wide)
         is_right = (actual == expected) | ((actual != actual) & (expected != expected))
         if actual.dtype.kind in "fc":
             allowed = np.abs(expected) * self.rtol + self.atol
@@ -68,14 +67,14 @@ def faults(check: Check) -> list[str]:
     except Exception as error:
         text = described(error)
         # XLA wraps what a callback raises, and keeps only its text.
-        if not found and not any(f"{own.__name__}: " in text for own in _DRIVER_ERRORS):
+        if not found and not any(f"{kind.__name__}: " in text for kind in _DRIVER_ERRORS):
             raise
         found.append(text)
     return found
 
 
 def described(error: Exception) -> str:
-    """Without the frames that XLA lists before a callback's message, which would bury it."""
+    """An error's text, without the frames that XLA lists before it, which would bury it."""
     return re.sub(r"Traceback .*\n(  File .*\n)*", "", f"{type(error).__name__}: {error}").strip()
 
 

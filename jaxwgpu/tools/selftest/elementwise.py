@@ -31,12 +31,12 @@ def _alike(epsilons: float, *names: str) -> dict[str, Function]:
 
 
 def _both(function: Callable[..., Any]) -> Function:
-    """Operators, which JAX and NumPy both have."""
+    """A function of operators only, which JAX and NumPy both have, as its reference too."""
     return Function(function, function)
 
 
 def _side_by_side(functions: Mapping[str, Function], *operands: np.ndarray) -> Iterator[Comparison]:
-    """The results have the dtype of the operands, which are vectors."""
+    """Run all `functions` in one kernel. Operands are vectors, whose dtype the results have."""
     dtype, rows = operands[0].dtype, list(functions.values())
 
     @jw.fuse
@@ -67,7 +67,7 @@ def _every_pair(values: np.ndarray) -> list[np.ndarray]:
 
 def exponentials(dtype: type = np.float32) -> Iterator[Comparison]:
     functions = {
-        # The hardware's own errs in proportion to its argument.
+        # The hardware's `exp` errs in proportion to its argument.
         **_alike(92 if dtype == np.float32 else 4, "exp"),
         "precise exp": Function(
             functools.partial(lax.exp, accuracy=lax.AccuracyMode.HIGHEST), np.exp, 4
@@ -119,7 +119,7 @@ def float_arithmetic(dtype: type = np.float32) -> Iterator[Comparison]:
 
 
 def cancellation() -> Iterator[Comparison]:
-    """Algebra that holds for real numbers only, and results that people floor or compare."""
+    """Check algebra that holds for real numbers only, and results that people floor or compare."""
     single = np.float32
     functions = {
         "x - x": _both(lambda x, _: x - x),

@@ -30,15 +30,15 @@ def all_pairs() -> Iterator[Comparison]:
 
 
 def shared_divisors() -> Iterator[Comparison]:
-    """`x / x` is 1 only if the driver keeps the order of the steps that refine a reciprocal."""
+    """Check that `x / x` is 1, as it is if the driver keeps a reciprocal's steps in order."""
     x = np.ldexp(noise(2000), np.arange(2000) % 220 - 95)
     errors = jw.fuse(lambda x, y: abs((x[:, None] + y) / x[:, None] - 1).sum(1))
     yield Comparison("x / x - 1", errors(x, np.zeros(3, np.float32)), np.zeros(2000))
 
 
 def many_runs_of_pairs() -> Iterator[Comparison]:
-    """So many columns that workgroups take turns at merging into the same totals, and then so many
-    rows that a thread takes several."""
+    """Check so many columns that workgroups take turns at merging into the same totals, and then so
+    many rows that a thread takes several."""
     for rows, columns in [(32, 8_400_001), (300, 120_001)]:
         x, y = np.arange(rows, dtype=np.int32), whole_numbers((columns,), np.int32)
         actual = jw.fuse(lambda x, y: (x[:, None] ^ y).sum(1))(x, y)
@@ -46,14 +46,14 @@ def many_runs_of_pairs() -> Iterator[Comparison]:
 
 
 def many_features() -> Iterator[Comparison]:
-    """Distances are a product, which is reduced on its way out."""
+    """Check distances that run as a product, which is reduced on its way out."""
     x, y = noise(140, 131), noise(150, 131, seed=1)
     actual = jw.fuse(lambda x, y: _distances(x, y).min(1))(x, y)
     yield Comparison("least distance", actual, _distances(x.astype(np.float64), y).min(1), 2e-5)
 
 
-def own_loops() -> Iterator[Comparison]:
-    """No product, since each term needs many values of its pair. A thread loops by itself."""
+def loops_within_pairs() -> Iterator[Comparison]:
+    """Check a loop in each thread. It is no product, as each term needs many values of its pair."""
 
     def largest(x: Any, y: Any, stack: Any) -> Any:
         return stack([(x[:, None] + k) * (y - k) for k in range(17)]).sum(0).max(1)
@@ -64,7 +64,7 @@ def own_loops() -> Iterator[Comparison]:
 
 
 def products() -> Iterator[Comparison]:
-    """Of whole numbers, so that one term lost among thousands shows."""
+    """Check products of whole numbers, so that one term lost among thousands shows."""
     for rows, depth, columns, dtype in [(131, 70, 150, "f4"), (9, 20_001, 7, "f2")]:
         x, y = whole_numbers((rows, depth), dtype), whole_numbers((depth, columns), dtype)[::-1]
         actual = jw.fuse(lambda x, y: jnp.matmul(x, y, preferred_element_type="f4"))(x, y)
@@ -77,7 +77,7 @@ def products() -> Iterator[Comparison]:
 
 
 def attention() -> Iterator[Comparison]:
-    """Its weights pass through a few slabs."""
+    """Check attention whose weights pass through a few slabs."""
     q, k, v = (noise(640, 20, seed=seed) for seed in range(3))
     with jw.options(memory_limit="4MiB"):
         actual = jw.fuse(lambda q, k, v: jax.nn.softmax(q @ k.T) @ v)(q, k, v)
@@ -85,7 +85,7 @@ def attention() -> Iterator[Comparison]:
 
 
 def stored_and_reduced() -> Iterator[Comparison]:
-    """Many workgroups share each row, and store its elements as they reduce them."""
+    """Check rows that many workgroups share, and store as they reduce them."""
     x = whole_numbers((2, 100_001), np.int8)
     squares, largest = jw.fuse(lambda x: (x * x, (x * x).max(1)))(x)
     yield Comparison("squares", squares, x * x)
@@ -99,7 +99,7 @@ def indexing() -> Iterator[Comparison]:
 
 
 def groups() -> Iterator[Comparison]:
-    """With a slot for each key in workgroup memory, and then with too many keys for that."""
+    """Check with a slot for each key in workgroup memory, and then with too many keys for that."""
 
     def summary(x: Any, keys: Any, count: int) -> Any:
         return jax.ops.segment_sum(x, keys, count), jax.ops.segment_min(x, keys, count)
@@ -117,14 +117,14 @@ def groups() -> Iterator[Comparison]:
 
 
 def cold_softmax() -> Iterator[Comparison]:
-    """A second kernel finds each peak again, which it misses if it rounds otherwise."""
+    """Check that a second kernel finds each peak again. It misses if it rounds otherwise."""
     x, y = noise(40, 3), noise(50, 3, seed=1)
     actual = jw.fuse(lambda x, y: jax.nn.softmax(-1e12 * _distances(x, y)) @ y)(x, y)
     yield Comparison("softmax", actual, y[_distances(x.astype(np.float64), y).argmin(1)], 1e-6)
 
 
 def recomputed_minimum() -> Iterator[Comparison]:
-    """The gradient finds each minimum by computing the distances again, and comparing."""
+    """Check a gradient that finds each minimum by computing the distances again, and comparing."""
     x, y = noise(40, 2), noise(50, 2, seed=1)
     gradient = jax.grad(jw.fuse(lambda x: _distances(x, y).min(1).sum()))(x)
     nearest = y[_distances(x.astype(np.float64), y).argmin(1)]
@@ -138,11 +138,10 @@ def tied_gradient() -> Iterator[Comparison]:
 
 
 def many_operands() -> Iterator[Comparison]:
-    """More than most adapters bind, so that a kernel takes as many as this one claims to."""
+    """Check more arrays than most adapters bind, so a kernel takes as many as this one claims."""
     arrays = list(whole_numbers((40, 2)))
-    yield Comparison(
-        "sum of 40 arrays", jw.fuse(lambda xs: jnp.sum(sum(xs)))(arrays), np.sum(arrays)
-    )
+    actual = jw.fuse(lambda xs: jnp.sum(sum(xs)))(arrays)
+    yield Comparison("sum of 40 arrays", actual, np.sum(arrays))
 
 
 def transfers() -> Iterator[Comparison]:
@@ -160,7 +159,7 @@ def streaming() -> Iterator[Comparison]:
 
 
 def repeatability() -> Iterator[Comparison]:
-    """A race between threads seldom gives the same bits twice."""
+    """Check that runs agree, since a race between threads seldom gives the same bits twice."""
     x = jw.put(noise(2, 200_000))
     first, *later = (np.asarray(jw.softmax(x)) for _ in range(9))
     yield Comparison("softmax", first, softmax64(np.asarray(x, np.float64), 1), rtol=2e-5)

@@ -17,7 +17,7 @@ _EXACT = ("sum", "max", "min")
 
 
 def together(x: Any, axis: Axes, *names: str, rtol: float = 2e-5) -> Iterator[Comparison]:
-    """These functions in one call, which compiles faster than a call for each."""
+    """Check the named reductions in one call, which compiles faster than a call for each."""
     results = jw.fuse(lambda x: [getattr(jw, name)(x, axis) for name in names])(x)
     wide = np.asarray(x).astype(np.complex128 if x.dtype.kind == "c" else np.float64)
     for name, actual in zip(names, results, strict=True):
@@ -27,7 +27,7 @@ def together(x: Any, axis: Axes, *names: str, rtol: float = 2e-5) -> Iterator[Co
 
 
 def _each_row(x: np.ndarray, *names: str) -> Iterator[Comparison]:
-    """For rows so short that a fault can show one."""
+    """Check reductions of rows so short that a fault can show the row."""
     for name, whole in zip(names, together(x, 1, *names), strict=True):
         each_result = tuple(range(1, np.ndim(whole.expected)))
         yield replace(whole, label=name, operands=[np.expand_dims(c, each_result) for c in x.T])
@@ -88,7 +88,7 @@ def complex_numbers() -> Iterator[Comparison]:
 
 
 def packed(dtype: Any) -> Iterator[Comparison]:
-    """Rows of odd length, so that threads store to parts of the same word."""
+    """Check rows of odd length, so that threads store to parts of the same word."""
     x = np.random.default_rng(0).integers(-128, 128, (67, 3)).astype(dtype)
     x = noise(67, 3) > 1.5 if x.dtype == bool else x
 
@@ -101,7 +101,7 @@ def packed(dtype: Any) -> Iterator[Comparison]:
 
 
 def mixed_widths() -> Iterator[Comparison]:
-    """A thread takes two or four elements, and a narrower array's lie in parts of a word."""
+    """Check threads that take two or four elements, of which narrow ones lie in parts of a word."""
     flags = np.arange(100_002) % 4 == 3
     for dtype in (np.float16, np.int16, np.complex64):
         x = flags.astype(dtype)

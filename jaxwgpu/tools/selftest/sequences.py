@@ -65,7 +65,7 @@ def running() -> Iterator[Comparison]:
 
 def random_bits() -> Iterator[Comparison]:
     def peaks(key: Any) -> list[Any]:
-        draws = (jax.random.uniform(key, (5, 9), own) for own in ("f4", "f2", jnp.bfloat16))
+        draws = (jax.random.uniform(key, (5, 9), dtype) for dtype in ("f4", "f2", jnp.bfloat16))
         return [x.max(1) for x in draws]
 
     key = jax.random.key(7, impl="threefry2x32")
