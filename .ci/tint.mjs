@@ -1,6 +1,6 @@
 // Compile WGSL files with Tint, which unlike wgpu proves that every thread reaches each barrier.
 //
-//     npm install --prefix FOLDER webgpu && node .ci/tint.mjs FOLDER tests/golden/*.wgsl
+//     npm install --prefix FOLDER webgpu && node .ci/tint.mjs FOLDER FILE.wgsl...
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";

@@ -1,94 +1,37 @@
-"""The program and WGSL of typical calls, so that a refactor shows as an empty diff.
+"""The plans and WGSL of typical calls, so that a refactor shows as an empty diff.
 
 After a deliberate change, run `python dev.py test tests/test_golden.py --update-golden`.
 """
 
-import jax
-import jax.numpy as jnp
+import hashlib
+
 import pytest
 
-import jaxwgpu as jw
-from jaxwgpu.ir.text import plan_text
-from jaxwgpu.schedule.target import Target
-from tests.support import ROOT, emit_plan, plans_of
+from tests.support import ROOT
+from tests.typical_calls import CALLS, compiled, listing
+
+KEPT_IN_FULL = ["add", "sum_rows", "layer_norm", "sort", "loop"]
 
 
-def array(*shape, dtype="float32"):
-    return jax.ShapeDtypeStruct(shape, jnp.dtype(dtype))
-
-
-MATRIX = array(8192, 4096)
-CALLS = {
-    "sum_all": (jw.sum, MATRIX),
-    "sum_rows": (lambda x: jw.sum(x, 1), MATRIX),
-    "sum_columns": (lambda x: jw.sum(x, 0), MATRIX),
-    "sum_small": (jw.sum, array(1000)),
-    "sum_bool": (lambda x: jw.sum(x, 1), array(8192, 1024, dtype="bool")),
-    "mean_pixels": (lambda x: jw.mean(x, -1), array(1080, 1920, 3)),
-    "mean_channels": (lambda x: jw.mean(x, (0, 1)), array(1080, 1920, 3)),
-    "max_odd_rows": (lambda x: jw.max(x, 1), array(8192, 1001)),
-    "max_bool_columns": (lambda x: jw.max(x, 0), array(30, 1001, dtype="bool")),
-    "min_int_middle": (lambda x: jw.min(x, 1), array(512, 64, 512, dtype="int32")),
-    "var_rows": (lambda x: jw.var(x, 1), MATRIX),
-    "var_all": (jw.var, MATRIX),
-    "std_outer_axes": (lambda x: jw.std(x, (0, 2), ddof=1), array(32, 256, 1024)),
-    "softmax_rows": (jw.softmax, MATRIX),
-    "softmax_short_rows": (jw.softmax, array(100_000, 8)),
-    "softmax_long_rows": (jw.softmax, array(1024, 20_000)),
-    "softmax_columns": (lambda x: jw.softmax(x, 0), MATRIX),
-    "argmax_rows": (lambda x: jw.argmax(x, 1), MATRIX),
-    "sum_bfloat16_masked": (
-        lambda x, where: jw.sum(x, 1, where=where),
-        array(8192, 512, dtype="bfloat16"),
-        array(512, dtype="bool"),
-    ),
-    "describe_rows": (lambda x: jw.describe(x, 1), MATRIX),
-    "reduce_xor": (lambda x: jw.reduce(x, 0, jnp.bitwise_xor, [0]), array(4096, dtype="int32")),
-    "add": (jw.add, MATRIX, MATRIX),
-    "add_outer": (jw.add, array(8192, 1), array(4096)),
-    "softmax_odd_halves": (jw.softmax, array(100_001, 127, dtype="bfloat16")),
-    "pairs_gaussian": (
-        jw.fuse(lambda x, y: jnp.exp(-((x[:, None] - y) ** 2).sum(-1)).sum(1)),
-        array(200, 2),
-        array(3000, 2),
-    ),
-    "segment_sum": (
-        jw.fuse(lambda x, keys: jax.ops.segment_sum(x, keys, 100_000)),
-        array(2**20),
-        array(2**20, dtype="int32"),
-    ),
-    "cumsum": (jw.fuse(lambda x: jnp.cumsum(x, 1)), MATRIX),
-    "sort": (jw.fuse(jnp.argsort), array(100, 300)),
-    "top_k": (jw.fuse(lambda x: jax.lax.top_k(x, 2)), MATRIX),
-    "nearest": (
-        jw.fuse(lambda x, y: jax.lax.top_k(-abs(x[:, None] - y), 2)),
-        array(200),
-        array(3000),
-    ),
-    "loop": (
-        jw.fuse(lambda x: jax.lax.scan(lambda c, row: (row - c.max(), c.min()), x[0], x)),
-        array(100, 64),
-    ),
-    "product": (jw.fuse(jnp.matmul), array(1000, 2000), array(2000, 24)),
-    "attention": (
-        jw.fuse(lambda q, k, v: jax.nn.softmax(q @ k.T) @ v),
-        array(65_536, 32),
-        array(4096, 32),
-        array(4096, 8),
-    ),
-    "layer_norm": (jw.fuse(jax.nn.standardize), MATRIX),
-    "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
-}
-
-
-@pytest.mark.parametrize("name", CALLS)
-def test_golden(name, monkeypatch, request):
-    jax.clear_caches()
-    (plan,) = plans_of(monkeypatch, *CALLS[name])
-    sources = dict.fromkeys(shader.source for shader in emit_plan(plan, Target()))
-    text = "\n// ---- next kernel ----\n\n".join(sources)
-    text = f"/*\n{plan_text(plan)}\n*/\n\n{text}"
-    path = ROOT / "tests" / "golden" / f"{name}.wgsl"
+def assert_unchanged(request, name, text):
+    path = ROOT / "tests" / "golden" / name
     if request.config.getoption("--update-golden"):
         path.write_text(text, newline="\n")
     assert text == path.read_text()
+
+
+def outline(name):
+    """A call's kernels and tilings, under a digest of its whole listing."""
+    lines = compiled(name)[0].splitlines()
+    headings = [line for line in lines if line.split()[:1] in (["kernel"], ["tiling"])]
+    digest = hashlib.sha256(listing(name).encode()).hexdigest()[:12]
+    return "\n".join([f"# {name} {digest}", *headings, ""])
+
+
+def test_the_outline_of_every_call(request):
+    assert_unchanged(request, "outlines.txt", "\n".join(map(outline, CALLS)))
+
+
+@pytest.mark.parametrize("name", KEPT_IN_FULL)
+def test_a_listing(request, name):
+    assert_unchanged(request, f"{name}.wgsl", listing(name))

@@ -137,7 +137,9 @@ def test_an_epoch_of_flax_and_adam_is_one_callback():
 
 
 def test_an_nnx_module_goes_in_and_comes_out():
-    nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)  # It lags the newest JAX.
+    if jax.__version_info__ >= (0, 12):  # It lags the newest JAX, but must run on the oldest.
+        pytest.importorskip("flax.nnx", exc_type=ImportError)
+    from flax import nnx
 
     class Scaled(nnx.Module):
         def __init__(self):

@@ -97,6 +97,12 @@ def test_in_the_interpreter(monkeypatch, seed):
     assert ran
 
 
-@pytest.mark.parametrize("seed", range(10**6 + 2, 10**6 + 2 + PROGRAMS // 6))
+def device_seeds():
+    """A few run on every adapter. The others take minutes, so they run with the slow tests."""
+    seeds, quick = range(10**6 + 2, 10**6 + 2 + max(40, PROGRAMS // 6)), PROGRAMS // 6
+    return [*seeds[:quick], *(pytest.param(s, marks=pytest.mark.slow) for s in seeds[quick:])]
+
+
+@pytest.mark.parametrize("seed", device_seeds())
 def test_on_the_device(monkeypatch, seed):
     assert check(monkeypatch, seed).callbacks

@@ -21,13 +21,8 @@ from tests.support import (
     python,
     schedule,
 )
+from tests.typical_calls import CALLS, compiled
 from tests.wgsl.portability import DEFAULT_LIMITS, faults, workgroup_bytes
-
-# `test_golden` holds these to what is emitted.
-GOLDEN = {
-    path.stem: path.read_text().split("// ---- next kernel ----")
-    for path in sorted((ROOT / "tests" / "golden").glob("*.wgsl"))
-}
 
 
 def shader(body, declarations="", threads="64"):
@@ -58,9 +53,9 @@ def shaders_of(function, *arrays):
     return emit_plan(schedule(computation_of(function, *arrays), PORTABLE), PORTABLE)
 
 
-@pytest.mark.parametrize("name", GOLDEN)
-def test_golden_programs(name):
-    assert [fault for source in GOLDEN[name] for fault in faults(source)] == []
+@pytest.mark.parametrize("name", CALLS)
+def test_typical_calls(name):
+    assert [fault for source in compiled(name)[1] for fault in faults(source)] == []
 
 
 def test_the_library():
@@ -129,7 +124,8 @@ def test_a_device_with_default_limits_makes_the_pipelines(tmp_path):
     """In another process, since a second OpenGL device can abort this one."""
     too_many = "".join(f"@group(0) @binding({k}) var<storage> b{k}: f32;" for k in range(2, 10))
     refused = shader(f"data[0] = {' + '.join(f'b{k}' for k in range(2, 10))};", too_many)
-    sources = GOLDEN | {"library": [library_shader()], "nine bindings": [refused]}
+    sources = {name: compiled(name)[1] for name in CALLS}
+    sources |= {"library": [library_shader()], "nine bindings": [refused]}
     job = [device().adapter.name, device().adapter.api, DEFAULT_LIMITS, sources]
     (tmp_path / "job.json").write_text(json.dumps(job))
     script = """
