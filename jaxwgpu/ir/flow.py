@@ -76,6 +76,7 @@ def with_bodies(flow: Flow, new: Sequence[Steps]) -> Flow:
 
 
 def flows(steps: Iterable[Any]) -> Iterator[Flow]:
+    """Every loop and branch, each before those within it."""
     for flow in (step for step in steps if isinstance(step, Flow)):
         yield flow
         yield from flows(itertools.chain(*bodies(flow)))
@@ -83,8 +84,8 @@ def flows(steps: Iterable[Any]) -> Iterator[Flow]:
 
 def steering(steps: Iterable[Any]) -> set[int]:
     """The buffers that the host reads or exchanges."""
-    own = ([(f.index,)] if isinstance(f, Branch) else f.carries for f in flows(steps))
-    return {buffer for pairs in own for pair in pairs for buffer in pair}
+    groups = ([(f.index,)] if isinstance(f, Branch) else f.carries for f in flows(steps))
+    return {buffer for pairs in groups for pair in pairs for buffer in pair}
 
 
 def nested(
@@ -93,13 +94,14 @@ def nested(
     """Each leaf once, in order, with the counters around it."""
     for step in steps:
         if isinstance(step, Flow):
-            own = (*outer, step.counter) if isinstance(step, Repeat) else outer
-            yield from nested(itertools.chain(*bodies(step)), own)
+            counters = (*outer, step.counter) if isinstance(step, Repeat) else outer
+            yield from nested(itertools.chain(*bodies(step)), counters)
         else:
             yield step, outer
 
 
 def leaves(steps: Iterable[Any]) -> list[Any]:
+    """Each leaf once, in order, except feeds."""
     return [leaf for leaf, _ in nested(steps) if not isinstance(leaf, Feed)]
 
 
@@ -107,12 +109,13 @@ def map_runs(steps: Iterable[Any], change: Callable[[list[Any]], Iterable[Any]])
     """The same tree, with each unbroken run of leaves changed. A `Feed` breaks a run."""
     new: list[Any] = []
     for stays, run in itertools.groupby(steps, lambda step: isinstance(step, Flow | Feed)):
-        for step in run if stays else ():
-            inner = (
-                [map_runs(body, change) for body in bodies(step)] if isinstance(step, Flow) else []
-            )
-            new.append(with_bodies(step, inner) if inner else step)
-        new += () if stays else change(list(run))
+        if not stays:
+            new += change(list(run))
+            continue
+        for step in run:
+            if isinstance(step, Flow):
+                step = with_bodies(step, [map_runs(body, change) for body in bodies(step)])
+            new.append(step)
     return tuple(new)
 
 
@@ -121,18 +124,21 @@ def map_leaves(steps: Iterable[Any], change: Callable[[Any], Any]) -> Steps:
 
 
 class Driven(Protocol):
+    """What `drive` needs of the interpreter, the executor or the streamer."""
+
     def run(self, leaf: Any, counts: Counts) -> None: ...
 
     def exchange(self, carries: Carries) -> None: ...
 
     def read(self, buffer: int) -> int:
-        """Its first element, an unsigned integer, once all that has been run is done."""
+        """The buffer's first element, an unsigned integer, once all that has been run is done."""
         ...
 
     def steps_before_looking(self, loop: While, taken: int) -> int: ...
 
 
 def drive(steps: Iterable[Any], machine: Driven, counts: Counts) -> None:
+    """Run the steps on `machine`, following their loops and branches."""
     for step in steps:
         if not isinstance(step, Flow):
             machine.run(step, counts)
@@ -152,5 +158,5 @@ def drive(steps: Iterable[Any], machine: Driven, counts: Counts) -> None:
 
 
 def is_straight(steps: Iterable[Any]) -> bool:
-    """Whether the host can run them without reading anything back."""
+    """Whether the host can run the steps without reading anything back."""
     return all(isinstance(flow, Repeat) for flow in flows(steps))

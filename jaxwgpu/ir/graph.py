@@ -11,6 +11,7 @@ from jaxwgpu.ir.nodes import (
     Apply,
     Argument,
     Axis,
+    Const,
     Field,
     Index,
     Kernel,
@@ -26,26 +27,30 @@ from jaxwgpu.ir.nodes import (
 )
 
 Access = TypeVar("Access", bound=Load | Lookup | Store)
+_LEAVES = (Load, Const, Index, Argument)
 
 
 class Graph:
     """A growing list of nodes in which equal nodes are one."""
 
-    def __init__(self) -> None:
-        self._positions: dict[Node, int] = {}
+    def __init__(self, distinct_nodes: Iterable[Node] = ()) -> None:
+        self._positions = {node: position for position, node in enumerate(distinct_nodes)}
 
     @property
     def nodes(self) -> tuple[Node, ...]:
         return tuple(self._positions)
 
     def add(self, node: Node) -> int:
+        """Add the node unless an equal one is there, and return its position."""
         return self._positions.setdefault(node, len(self._positions))
 
     def fields(self, reduce: Reduce | Loop) -> list[int]:
+        """Add a reduction, and return the position of each field of its result."""
         of = self.add(reduce)
         return [self.add(Field(of, k, dtype)) for k, dtype in enumerate(reduce.monoid.dtypes)]
 
     def fields_at(self, position: int) -> list[int]:
+        """The positions of the fields of the reduction that is at `position`."""
         reduce = self.nodes[position]
         assert isinstance(reduce, Reduce | Loop)
         return self.fields(reduce)
@@ -81,43 +86,54 @@ class Graph:
     def copy_stores(
         self, kernel: Kernel, swap: Callable[[int], int | None] = lambda _: None
     ) -> tuple[Store, ...]:
+        """`copy` what the kernel's stores need, and return them as stores of this graph."""
         moved = self.copy(kernel.nodes, (store.value for store in kernel.stores), swap)
-        return tuple(replace(store, value=moved[store.value]) for store in kernel.stores)
+        return tuple(Store(store.buffer, store.at, moved[store.value]) for store in kernel.stores)
 
 
 def operands(node: Node) -> tuple[int, ...]:
-    if isinstance(node, ReduceByKey):
-        return *node.args, node.key
-    if isinstance(node, Apply | Reduce | Loop):
+    """The positions of the nodes that this one is directly computed from."""
+    if isinstance(node, Apply):
         return node.args
+    if isinstance(node, _LEAVES):
+        return ()
+    if isinstance(node, Field):
+        return (node.of,)
     if isinstance(node, Lookup):
         return (node.index,)
-    return (node.of,) if isinstance(node, Field) else ()
+    return (*node.args, node.key) if isinstance(node, ReduceByKey) else node.args
 
 
 def _relink(node: Node, moved: Mapping[int, int]) -> Node:
+    """The same node, for a graph in which its operands have moved."""
+    old = operands(node)
+    if not old or (new := tuple([moved[arg] for arg in old])) == old:
+        return node
+    if isinstance(node, Apply):
+        return Apply(node.op, new, node.dtype)
+    if isinstance(node, Field):
+        return Field(new[0], node.position, node.dtype)
     if isinstance(node, Lookup):
-        return replace(node, index=moved[node.index])
+        return replace(node, index=new[0])
     if isinstance(node, ReduceByKey):
-        node = replace(node, key=moved[node.key])
-    if isinstance(node, Apply | Reduce | Loop):
-        return replace(node, args=tuple(moved[arg] for arg in node.args))
-    return replace(node, of=moved[node.of]) if isinstance(node, Field) else node
+        return replace(node, args=new[:-1], key=new[-1])
+    return replace(node, args=new)
 
 
 def needed(nodes: Sequence[Node], roots: Iterable[int], known: Container[int] = ()) -> list[int]:
     """The positions that `roots` are computed from, themselves included, in order.
 
-    Those that are `known` need nothing more.
+    The search stops at positions that are `known`.
     """
     live = set(roots)
-    for position in reversed(range(len(nodes))):
+    for position in range(max(live, default=-1), -1, -1):
         if position in live and position not in known:
             live.update(operands(nodes[position]))
     return sorted(live)
 
 
 def prune(kernel: Kernel) -> Kernel:
+    """The kernel without repeated nodes, or any that no store needs."""
     graph = Graph()
     stores = graph.copy_stores(kernel)
     return replace(kernel, nodes=graph.nodes, stores=stores)
@@ -127,11 +143,11 @@ def substitute(kernel: Kernel, mapping: Mapping[Axis, Affine]) -> Kernel:
     """Rewrite every position in the kernel. The caller sets `rows` and `columns` to match."""
     nodes = tuple(
         replace(node, at=node.at.substitute(mapping))
-        if isinstance(node, Load | Lookup | Index)
+        if isinstance(node, (Load, Lookup, Index))
         else node
         for node in kernel.nodes
     )
-    stores = tuple(replace(store, at=store.at.substitute(mapping)) for store in kernel.stores)
+    stores = tuple(Store(x.buffer, x.at.substitute(mapping), x.value) for x in kernel.stores)
     return replace(kernel, nodes=nodes, stores=stores)
 
 
@@ -139,10 +155,12 @@ def relocate(kernel: Kernel, places: Mapping[int, tuple[int, int | Affine]]) -> 
     """Move some buffers' contents, each to an offset in another buffer."""
 
     def moved(access: Access) -> Access:
-        buffer, offset = places.get(access.buffer, (access.buffer, 0))
+        if access.buffer not in places:
+            return access
+        buffer, offset = places[access.buffer]
         return replace(access, buffer=buffer, at=access.at + offset)
 
-    nodes = tuple(moved(own) if isinstance(own, Load | Lookup) else own for own in kernel.nodes)
+    nodes = tuple(moved(x) if isinstance(x, (Load, Lookup)) else x for x in kernel.nodes)
     return replace(kernel, nodes=nodes, stores=tuple(map(moved, kernel.stores)))
 
 
@@ -153,14 +171,16 @@ def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
     )
     free: list[frozenset[Axis]] = []
     for node in kernel.nodes:
-        if isinstance(node, Load | Index):
+        if isinstance(node, (Load, Index)):
             free.append(node.at.axes)
         elif isinstance(node, Lookup):
             free.append(node.at.axes | free[node.index])
         elif isinstance(node, Reduce):
             free.append(per_row.union(kernel.columns) if isinstance(node, Rowwise) else per_row)
         else:
-            axes = frozenset[Axis]().union(*(free[arg] for arg in operands(node)))
+            axes: frozenset[Axis] = frozenset()
+            for arg in operands(node):
+                axes |= free[arg]
             free.append(axes - set(node.axes) if isinstance(node, Loop) else axes)
     return free
 
@@ -168,12 +188,16 @@ def free_axes(kernel: Kernel) -> list[frozenset[Axis]]:
 def sweeps(kernel: Kernel) -> list[dict[int, Reduce]]:
     """The kernel's reductions by position, grouped so that each needs only earlier groups.
 
-    One that is `Rowwise` is by itself.
+    A `Rowwise` reduction is a group by itself.
     """
+    if not kernel.reductions:
+        return []
     depths: list[int] = []
     groups: dict[tuple[int, int], dict[int, Reduce]] = {}
     for position, node in enumerate(kernel.nodes):
-        depth = max((depths[arg] for arg in operands(node)), default=0)
+        depth = 0
+        for arg in operands(node):
+            depth = max(depth, depths[arg])
         if isinstance(node, Reduce):
             groups.setdefault((depth, position * isinstance(node, Rowwise)), {})[position] = node
             depth += 1
@@ -182,21 +206,20 @@ def sweeps(kernel: Kernel) -> list[dict[int, Reduce]]:
 
 
 def inserts(kernel: Kernel) -> bool:
-    """Whether it makes a shortlist of single elements, and does not merge whole lists."""
+    """Whether the kernel makes a shortlist from single elements, and not from whole lists."""
     if not (reduce := kernel.shortlist) or not (shortlist := reduce.monoid.shortlist):
         return False
     return kernel.nodes[reduce.args[shortlist.last]] == reduce.monoid.identity[shortlist.last]
 
 
 def state_dtypes(kernel: Kernel) -> list[np.dtype]:
-    """Those of every field of every reduction."""
-    reduces = (node for node in kernel.nodes if isinstance(node, Reduce))
-    return [dtype for reduce in reduces for dtype in reduce.monoid.dtypes]
+    """The dtype of every field of every reduction."""
+    return [dtype for reduce in kernel.reductions for dtype in reduce.monoid.dtypes]
 
 
 def column_stores(kernel: Kernel) -> tuple[Store, ...]:
     """The stores that happen for every column, not once for a row."""
-    return tuple(store for store in kernel.stores if store.at.axes & set(kernel.columns))
+    return tuple(store for store in kernel.stores if not store.at.axes.isdisjoint(kernel.columns))
 
 
 def following_reductions(kernel: Kernel) -> list[bool]:

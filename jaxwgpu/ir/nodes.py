@@ -10,12 +10,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 
-@dataclass(frozen=True, order=True)
-class Axis:
+class Axis(NamedTuple):
+    """An index that runs from zero up to `size`. As a tuple, it is quick to hash and compare."""
+
     name: str
     size: int
     is_counter: bool = False
@@ -31,7 +33,8 @@ def round_up(a: int, multiple: int) -> int:
 
 
 def extent(axes: Iterable[Axis]) -> int:
-    return math.prod(axis.size for axis in axes)
+    """The number of points that the axes span together."""
+    return math.prod([axis.size for axis in axes])
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Affine:
     """`offset + sum(axis * stride)`: an element's position, or one coordinate of it."""
 
     terms: tuple[tuple[Axis, int], ...] = ()
+    """Each axis with its stride, which is never zero. They are sorted, so equal sums are equal."""
     offset: int = 0
 
     @staticmethod
@@ -47,53 +51,65 @@ class Affine:
 
     @staticmethod
     def row_major(coordinates: Sequence[Affine], shape: Sequence[int]) -> Affine:
-        flat = Affine()
-        for coordinate, size in zip(coordinates, shape, strict=True):
-            flat = flat * size + coordinate
-        return flat
+        """The position of the element at `coordinates` in an array of this shape."""
+        scaled, pitch = [], 1
+        for coordinate, size in zip(reversed(coordinates), reversed(shape), strict=True):
+            scaled.append((coordinate, pitch))
+            pitch *= size
+        return _weighted_sum(scaled)
 
     @staticmethod
     def dense(axes: Sequence[Axis]) -> Affine:
         """The position in an array that has exactly these axes."""
         return Affine.row_major([Affine.of(axis) for axis in axes], [axis.size for axis in axes])
 
-    @property
+    @cached_property
     def axes(self) -> frozenset[Axis]:
-        """Those along which it changes within one dispatch."""
+        """The axes along which it changes within one dispatch."""
         return frozenset(axis for axis, _ in self.terms if not axis.is_counter)
 
     @property
     def bounds(self) -> tuple[int, int]:
         """The lowest value and the highest."""
-        reaches = [stride * (axis.size - 1) for axis, stride in self.terms]
-        low, high = sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches)
-        return self.offset + low, self.offset + high
+        low = high = self.offset
+        for axis, stride in self.terms:
+            if stride < 0:
+                low += stride * (axis.size - 1)
+            else:
+                high += stride * (axis.size - 1)
+        return low, high
 
     def value(self, point: Mapping[Axis, int]) -> int:
-        """Axes that `point` lacks are at zero."""
+        """The value at `point`. Axes that it lacks are at zero."""
         return self.offset + sum(point.get(axis, 0) * stride for axis, stride in self.terms)
 
     def stride(self, axis: Axis) -> int:
         return dict(self.terms).get(axis, 0)
 
     def substitute(self, mapping: Mapping[Axis, Affine]) -> Affine:
-        if not any(axis in mapping for axis, _ in self.terms):
+        """The same sum, with each axis in `mapping` replaced by its expression."""
+        if mapping.keys().isdisjoint(dict(self.terms)):
             return self
-        terms = (mapping.get(axis, Affine.of(axis)) * stride for axis, stride in self.terms)
-        return sum(terms, Affine((), self.offset))
+        scaled = [(mapping.get(axis) or Affine.of(axis), stride) for axis, stride in self.terms]
+        return _weighted_sum(scaled, self.offset)
 
     def __add__(self, other: Affine | int) -> Affine:
         if isinstance(other, int):
-            return Affine(self.terms, self.offset + other)
-        axes = {axis for axis, _ in self.terms + other.terms}
-        strides = ((axis, self.stride(axis) + other.stride(axis)) for axis in axes)
-        return Affine(
-            tuple(sorted(term for term in strides if term[1])), self.offset + other.offset
-        )
+            return Affine(self.terms, self.offset + other) if other else self
+        return _weighted_sum([(self, 1), (other, 1)]) if other.terms else self + other.offset
 
     def __mul__(self, factor: int) -> Affine:
-        terms = tuple((axis, stride * factor) for axis, stride in self.terms if factor)
-        return Affine(terms, self.offset * factor)
+        return self if factor == 1 else _weighted_sum([(self, factor)])
+
+
+def _weighted_sum(scaled: Iterable[tuple[Affine, int]], offset: int = 0) -> Affine:
+    """`offset + sum(affine * factor)`, without making each partial sum."""
+    strides: dict[Axis, int] = {}
+    for affine, factor in scaled:
+        offset += affine.offset * factor
+        for axis, stride in affine.terms:
+            strides[axis] = strides.get(axis, 0) + stride * factor
+    return Affine(tuple(sorted([term for term in strides.items() if term[1]])), offset)
 
 
 @dataclass(frozen=True)
@@ -119,6 +135,8 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Index:
+    """The value of `at` itself, as an integer."""
+
     at: Affine
     dtype: np.dtype
 
@@ -126,7 +144,7 @@ class Index:
 @dataclass(frozen=True)
 class Const:
     bits: int
-    """Bits, not a number, since `0.0 == -0.0` and `nan != nan`."""
+    """The value as bits, since `0.0 == -0.0` and `nan != nan`."""
     dtype: np.dtype
     opaque: bool = False
     """Whether it arrives at run time. A new value then compiles nothing, and the driver cannot
@@ -143,6 +161,8 @@ class Argument:
 
 @dataclass(frozen=True)
 class Apply:
+    """A row of `OPS`, applied to the values of the nodes `args`."""
+
     op: str
     args: tuple[int, ...]
     dtype: np.dtype
@@ -163,6 +183,10 @@ class Monoid:
     @property
     def dtypes(self) -> tuple[np.dtype, ...]:
         return tuple(const.dtype for const in self.identity)
+
+    def __hash__(self) -> int:
+        # Hashing every node would slow each lookup of a reduction, and seldom tell more apart.
+        return hash((self.results, len(self.nodes)))
 
 
 @dataclass(frozen=True)
@@ -198,7 +222,7 @@ class ReduceByKey(Reduce):
 
 @dataclass(frozen=True)
 class Rowwise(Reduce):
-    """It has a result for every column, so one workgroup must hold a whole row."""
+    """A reduction with a result for every column, so one workgroup must hold a whole row."""
 
 
 @dataclass(frozen=True)
@@ -221,7 +245,7 @@ class Sort(Rowwise):
 
 @dataclass(frozen=True)
 class Loop:
-    """The merge of the states `args` over axes of its own, in order, by a single thread."""
+    """The merge of the states `args` over further `axes`, in order, by a single thread."""
 
     monoid: Monoid
     args: tuple[int, ...]
@@ -230,6 +254,8 @@ class Loop:
 
 @dataclass(frozen=True)
 class Field:
+    """One field of the state that the `Reduce` or `Loop` node `of` gives."""
+
     of: int
     position: int
     dtype: np.dtype
@@ -275,18 +301,22 @@ class Kernel:
         return tuple(node for node in self.nodes if isinstance(node, Lookup))
 
     @cached_property
+    def reductions(self) -> tuple[Reduce, ...]:
+        return tuple(node for node in self.nodes if isinstance(node, Reduce))
+
+    @cached_property
     def by_key(self) -> ReduceByKey | None:
-        return next((node for node in self.nodes if isinstance(node, ReduceByKey)), None)
+        return next((node for node in self.reductions if isinstance(node, ReduceByKey)), None)
 
     @cached_property
     def rowwise(self) -> tuple[Rowwise, ...]:
-        """With any of these, its columns can be neither cut nor reordered."""
-        return tuple(node for node in self.nodes if isinstance(node, Rowwise))
+        """The prefixes and sorts. With any, the columns can be neither cut nor reordered."""
+        return tuple(node for node in self.reductions if isinstance(node, Rowwise))
 
     @cached_property
     def shortlist(self) -> Reduce | None:
-        """A reduction that has one is its kernel's only reduction."""
-        return next((x for x in self.nodes if isinstance(x, Reduce) and x.monoid.shortlist), None)
+        """The reduction whose monoid has a `Shortlist`, if any. It is then the only reduction."""
+        return next((node for node in self.reductions if node.monoid.shortlist), None)
 
     @property
     def results(self) -> tuple[Axis, ...]:
@@ -301,8 +331,9 @@ class Kernel:
     def accesses(self) -> tuple[Load | Lookup | Store, ...]:
         return self.loads + self.lookups + self.stores
 
-    @property
+    @cached_property
     def positions(self) -> tuple[Affine, ...]:
+        """Every affine expression in the kernel."""
         indices = (node for node in self.nodes if isinstance(node, Index))
         return tuple(user.at for user in (*self.accesses, *indices))
 
@@ -320,6 +351,7 @@ class Kernel:
 
     @property
     def run_length(self) -> int:
+        """The columns in each of the runs that `parts` deals out, or else all of them."""
         return self.parts.length if self.parts else extent(self.columns)
 
     @property

@@ -25,7 +25,7 @@ def kernel_of(leaf: Kernel | Dispatch) -> Kernel:
 
 @dataclass(frozen=True)
 class Program:
-    """Its leaves are kernels, of any size."""
+    """Buffers, and a tree of steps whose leaves are kernels of any size."""
 
     buffers: tuple[Buffer, ...]
     steps: Steps
@@ -34,13 +34,14 @@ class Program:
 
     @cached_property
     def kernels(self) -> tuple[Kernel, ...]:
-        """Each once, however often it runs."""
+        """Each kernel once, however often it runs."""
         return tuple(map(kernel_of, leaves(self.steps)))
 
     @cached_property
     def used(self) -> tuple[int, ...]:
         """The buffers that the device must hold."""
-        return tuple(sorted(steering(self.steps).union(*(own.buffers for own in self.kernels))))
+        accessed = (kernel.buffers for kernel in self.kernels)
+        return tuple(sorted(steering(self.steps).union(*accessed)))
 
     @property
     def nbytes(self) -> int:
@@ -48,6 +49,7 @@ class Program:
 
     @property
     def register_dtypes(self) -> frozenset[np.dtype]:
+        """The dtypes that its kernels compute in."""
         nodes = [node for kernel in self.kernels for node in kernel.nodes]
         monoids = [node.monoid for node in nodes if isinstance(node, Reduce | Loop)]
         nodes += [node for monoid in monoids for node in monoid.nodes]
@@ -56,7 +58,7 @@ class Program:
 
 @dataclass(frozen=True)
 class Plan(Program):
-    """Its leaves are dispatches."""
+    """A program whose leaves are dispatches: kernels with their tilings."""
 
     @property
     def tilings(self) -> tuple[Tiling, ...]:

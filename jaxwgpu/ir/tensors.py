@@ -49,8 +49,8 @@ class Tensor:
         return View(shape, self.dtype, self, tuple(order.index(dim) for dim in range(len(order))))
 
     def slice(self, shape: Shape, starts: Sequence[int], steps: Sequence[int]) -> Tensor:
-        """Dimensions of size 1 stay so, since they stand for a broadcast."""
-        shape = tuple(1 if own == 1 else size for own, size in zip(self.shape, shape, strict=True))
+        """A `Slice` of this tensor. Dimensions of size 1 stay so, as they stand for a broadcast."""
+        shape = tuple(1 if old == 1 else new for old, new in zip(self.shape, shape, strict=True))
         return Slice(shape, self.dtype, self, tuple(map(int, starts)), tuple(map(int, steps)))
 
     def __add__(self, other: Operand) -> Tensor:
@@ -163,6 +163,10 @@ class Reduction:
     def shape(self) -> Shape:
         return tuple(1 if dim in self.dims else n for dim, n in enumerate(self.args[0].shape))
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Grouping(Reduction):
@@ -229,8 +233,11 @@ class Control(Tensor):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan(Control):
-    """Its `args` are those that steps share, then carries, then stacks. Its body gives carries,
-    then rows to stack."""
+    """A loop of `length` steps.
+
+    Its `args` are those that steps share, then carries, then stacks. Its body gives carries, then
+    rows to stack.
+    """
 
     shared: int
     carried: int
@@ -240,37 +247,43 @@ class Scan(Control):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Until(Control):
-    """A `while`. Its `args` are those that steps share, then carries. Its second body gives a flag
-    from those. Its first takes that flag too, and gives carries."""
+    """A `while` loop.
+
+    Its `args` are those that steps share, then carries. Its second body gives a flag from those.
+    Its first takes that flag too, and gives carries.
+    """
 
     shared: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Switch(Control):
-    """The last of its `args` is the number of the body to run."""
+    """A branch. The last of its `args` is the number of the body to run."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Outcome(Tensor):
+    """One result of a loop or a branch."""
+
     source: Control
     position: int
 
 
 def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
+    """The tensors, or the reduction, that the item is directly computed from."""
     if isinstance(item, Grouping):
         return *item.args, item.key
-    if isinstance(item, Elementwise | Reduction | Control | Sorted):
+    if isinstance(item, (Elementwise, Reduction, Control, Sorted)):
         return item.args
     if isinstance(item, Gather):
         return item.source, *item.indices
-    if isinstance(item, View | Slice | Reshape | Outcome):
+    if isinstance(item, (View, Slice, Reshape, Outcome)):
         return (item.source,)
     return (item.reduction,) if isinstance(item, Reduced) else ()
 
 
 def with_sources(item: Tensor | Reduction, new: Sequence[Tensor | Reduction]) -> Tensor | Reduction:
-    """A copy that is made of `new`, in the order of `sources`."""
+    """A copy of the item with `new` as its sources, in the order that `sources` gives."""
     if isinstance(item, Grouping):
         return replace(item, args=tuple(new[:-1]), key=new[-1])
     if isinstance(item, Elementwise | Reduction | Control | Sorted):
@@ -292,7 +305,8 @@ def in_order(roots: Sequence[Tensor], known: Container[object] = ()) -> list[Ten
             order.append(item)
         elif item not in seen and item not in known:
             seen.add(item)
-            stack += [(item, True), *((source, False) for source in reversed(sources(item)))]
+            stack.append((item, True))
+            stack += [(source, False) for source in reversed(sources(item))]
     return order
 
 
@@ -310,16 +324,18 @@ def is_literal(x: Tensor) -> bool:
 
 
 def coordinate(shape: Shape, along: int) -> Tensor:
-    own = tuple(size if dim == along else 1 for dim, size in enumerate(shape))
-    return Iota(own, U32 if shape[along] < 2**32 else U64, along)
+    """Each element's index along one dimension of `shape`. The others have size 1."""
+    line = tuple(size if dim == along else 1 for dim, size in enumerate(shape))
+    return Iota(line, U32 if shape[along] < 2**32 else U64, along)
 
 
 def number(value: int) -> Tensor:
-    """A size or a position."""
+    """A size or a position, as an opaque `uint32` scalar."""
     return constant(value % 2**32, U32, opaque=True)
 
 
 def replaced(shape: Shape, dim: int, *sizes: int) -> Shape:
+    """The shape with `sizes` in place of one dimension."""
     return (*shape[:dim], *sizes, *shape[dim + 1 :])
 
 
@@ -333,11 +349,14 @@ def along(x: Tensor, dim: int, size: int, start: int = 0, step: int = 1) -> Tens
 
 
 def padded(x: Tensor, dim: int, length: int, fill: Operand, low: int = 0, gaps: int = 0) -> Tensor:
-    """`x`, which is not broadcast along `dim`, spread by `gaps`, moved by `low` and cut to size."""
+    """Pad one dimension to `length`, with `low` fills in front and `gaps` between elements.
+
+    `x` must not be broadcast along `dim`. What does not fit is cut off.
+    """
     size, shape = x.shape[dim], replaced(x.shape, dim, length)
     if gaps and size > 1:
         spread, pitch = replaced(x.shape, dim, size := (size - 1) * (gaps + 1) + 1), gaps + 1
-        places = [coordinate(spread, own) for own in range(len(spread))]
+        places = [coordinate(spread, d) for d in range(len(spread))]
         place, places[dim] = places[dim], places[dim] / pitch
         x = select(apply("eq", places[dim] * pitch, place), gather(x, places), fill)
     x = along(x, dim, length, -low)
@@ -349,7 +368,10 @@ def padded(x: Tensor, dim: int, length: int, fill: Operand, low: int = 0, gaps: 
 
 
 def gather(source: Tensor, indices: Sequence[Tensor]) -> Tensor:
-    """`indices` are unsigned, broadcast together, and are scalars or have the result's rank."""
+    """Take the elements of `source` at `indices`, one for each of its dimensions.
+
+    The indices are unsigned, broadcast together, and are scalars or have the result's rank.
+    """
     rank = max((len(index.shape) for index in indices), default=0)
     used = {dim: index for dim, index in enumerate(indices) if source.shape[dim] > 1}
     shape = np.broadcast_shapes((1,) * rank, *(index.shape for index in used.values()))
@@ -371,16 +393,18 @@ def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tenso
     if op.expression(like.kind) is None:
         raise UnsupportedError(f"jaxwgpu has no kernel for `{name}` of {like}.")
     args = [arg if isinstance(arg, Tensor) else constant(arg, like) for arg in operands]
-    shape = np.broadcast_shapes(*(arg.shape for arg in args))
+    shapes = {arg.shape for arg in args if arg.shape}
+    # NumPy's broadcasting is slow, and most operands have one shape.
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     result = next(choice for choice in (dtype, op.result, like) if choice is not None)
     return _folded(Elementwise(shape, result, name, tuple(args)))
 
 
 def _folded(x: Elementwise) -> Tensor:
-    """A driver never learns the value of an opaque integer, so we do its arithmetic."""
-    known = [arg for arg in map(_unshaped, x.args) if isinstance(arg, Constant)]
-    if x.op == "keep" or any(own.dtype.kind not in "biu" for own in (x, *x.args)):
+    """Fold arithmetic on integer constants, since a driver never learns an opaque one's value."""
+    if x.op == "keep" or any(tensor.dtype.kind not in "biu" for tensor in (x, *x.args)):
         return x
+    known = [arg for arg in map(_unshaped, x.args) if isinstance(arg, Constant)]
     if x.op == "mul" and any(arg.const.bits == 0 for arg in known):
         return constant(0, x.dtype).broadcast_to(x.shape)
     if len(known) < len(x.args):

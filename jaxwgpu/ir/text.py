@@ -34,6 +34,10 @@ def _axes(axes: tuple[Axis, ...]) -> str:
     return ", ".join(f"{axis.name}:{axis.size}" for axis in axes)
 
 
+def _values(args: tuple[int, ...]) -> str:
+    return ", ".join(f"v{arg}" for arg in args)
+
+
 def _node(node: Node) -> str:
     match node:
         case Load(buffer, at):
@@ -47,19 +51,17 @@ def _node(node: Node) -> str:
         case Argument(position):
             return f"argument {position}"
         case Apply(op, args, dtype):
-            return f"{op}({', '.join(f'v{arg}' for arg in args)}): {dtype}"
+            return f"{op}({_values(args)}): {dtype}"
         case ReduceByKey(monoid, args, key, axis):
-            states = ", ".join(f"v{arg}" for arg in args)
-            return f"reduce {monoid.name}({states}) by v{key} into {_axes((axis,))}"
+            return f"reduce {monoid.name}({_values(args)}) by v{key} into {_axes((axis,))}"
         case Prefix(monoid, args, is_reversed):
-            states = ", ".join(f"v{arg}" for arg in args)
-            return f"{'suffix' if is_reversed else 'prefix'} {monoid.name}({states})"
+            return f"{'suffix' if is_reversed else 'prefix'} {monoid.name}({_values(args)})"
         case Sort(_, args, is_bitonic):
-            return f"{'bitonic ' * is_bitonic}sort({', '.join(f'v{arg}' for arg in args)})"
+            return f"{'bitonic ' * is_bitonic}sort({_values(args)})"
         case Reduce(monoid, args):
-            return f"reduce {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
+            return f"reduce {monoid.name}({_values(args)})"
         case Loop(monoid, args, axes):
-            return f"loop({_axes(axes)}) {monoid.name}({', '.join(f'v{arg}' for arg in args)})"
+            return f"loop({_axes(axes)}) {monoid.name}({_values(args)})"
         case Field(of, position):
             return f"v{of}.{position}"
 
@@ -81,12 +83,11 @@ def _step(step: Dispatch | Feed | Flow) -> str:
     if isinstance(step, Branch):
         heads = [f"if b{step.index} is {k}" for k in range(len(step.arms))]
     else:
-        head = (
-            f"while b{step.flag}"
-            if isinstance(step, While)
-            else f"repeat({_axes((step.counter,))})"
-        )
-        heads = [head + "".join(f" b{old} <- b{new}" for old, new in step.carries)]
+        carries = "".join(f" b{old} <- b{new}" for old, new in step.carries)
+        if isinstance(step, While):
+            heads = [f"while b{step.flag}{carries}"]
+        else:
+            heads = [f"repeat({_axes((step.counter,))}){carries}"]
     blocks = (textwrap.indent("\n".join(map(_step, body)), "  ") for body in bodies(step))
     return "\n".join(f"{head}\n{block}" for head, block in zip(heads, blocks, strict=True))
 

@@ -3,16 +3,7 @@
 from jaxwgpu.ir.dtypes import U32, register_dtype
 from jaxwgpu.ir.flow import Feed, nested
 from jaxwgpu.ir.graph import column_stores, early_stores, free_axes, operands, sweeps
-from jaxwgpu.ir.nodes import (
-    Affine,
-    Apply,
-    Kernel,
-    Lookup,
-    Loop,
-    Reduce,
-    ReduceByKey,
-    Store,
-)
+from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Lookup, Loop, Reduce, ReduceByKey, Store
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.text import kernel_text
@@ -21,14 +12,16 @@ from jaxwgpu.ir.text import kernel_text
 def verify(program: Program) -> None:
     """Raise `AssertionError` unless the program is well formed."""
     fed = (leaf.target for leaf, _ in nested(program.steps) if isinstance(leaf, Feed))
-    ready = {*program.inputs, *fed}
+    inputs = set(program.inputs)
+    ready = inputs.union(fed)
     for kernel in program.kernels:
         _require(kernel.reads <= ready, "reads a buffer that nothing wrote", kernel)
-        own = {(store.buffer, store.at) for store in kernel.stores}
+        stored = {(store.buffer, store.at) for store in kernel.stores}
         updated = {(load.buffer, load.at) for load in kernel.loads if load.buffer in kernel.writes}
-        is_apart = updated <= own and kernel.writes.isdisjoint(x.buffer for x in kernel.lookups)
+        looked_up = (lookup.buffer for lookup in kernel.lookups)
+        is_apart = updated <= stored and kernel.writes.isdisjoint(looked_up)
         _require(is_apart, "reads what another of its rows writes", kernel)
-        _require(not kernel.writes & set(program.inputs), "writes an input", kernel)
+        _require(kernel.writes.isdisjoint(inputs), "writes an input", kernel)
         _verify_accesses(kernel, program)
         _verify_nodes(kernel, program)
         ready |= kernel.writes
@@ -42,6 +35,7 @@ def _require(holds: bool, fault: str, kernel: Kernel) -> None:
 
 
 def _verify_accesses(kernel: Kernel, program: Program) -> None:
+    """Check that positions stay in their buffers, and that each place gets one value."""
     per_row = {*kernel.results, *(Affine.of(kernel.parts.axis).axes if kernel.parts else [])}
     per_column = per_row | set(kernel.columns)
     for access in kernel.accesses:
@@ -53,10 +47,9 @@ def _verify_accesses(kernel: Kernel, program: Program) -> None:
     known = per_column.union(*(loop.axes for loop in kernel.loops))
     _require(all(at.axes <= known for at in kernel.positions), "uses an unknown axis", kernel)
     free = free_axes(kernel)
-    for node in kernel.nodes:
-        if isinstance(node, Reduce):
-            is_outside = all(free[arg] <= per_column for arg in operands(node))
-            _require(is_outside, "uses a loop's axis outside it", kernel)
+    for reduce in kernel.reductions:
+        is_outside = all(free[arg] <= per_column for arg in operands(reduce))
+        _require(is_outside, "uses a loop's axis outside it", kernel)
     for store in kernel.stores:
         is_whole = store.at.axes in (per_row, {*kernel.results, *kernel.columns})
         _require(is_whole, "has stores that collide", kernel)
@@ -69,11 +62,13 @@ def _verify_accesses(kernel: Kernel, program: Program) -> None:
 
 
 def _verify_nodes(kernel: Kernel, program: Program) -> None:
-    dtypes = [None if isinstance(node, Reduce | Loop) else node.dtype for node in kernel.nodes]
+    """Check the order of the nodes, and their dtypes."""
+    dtypes = [None if isinstance(node, (Reduce, Loop)) else node.dtype for node in kernel.nodes]
     for position, node in enumerate(kernel.nodes):
-        _require(all(arg < position for arg in operands(node)), "is out of order", kernel)
-        given = tuple(dtypes[arg] for arg in operands(node))
-        if isinstance(node, Reduce | Loop):
+        args = operands(node)
+        _require(max(args, default=-1) < position, "is out of order", kernel)
+        given = tuple([dtypes[arg] for arg in args])
+        if isinstance(node, (Reduce, Loop)):
             wanted = (*node.monoid.dtypes, *[U32] * isinstance(node, ReduceByKey))
             _require(given == wanted, "reduces the wrong dtypes", kernel)
         elif isinstance(node, Lookup):
