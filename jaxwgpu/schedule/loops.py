@@ -1,15 +1,16 @@
 """Rewrite a program's loops: take out what every step would repeat, and feed what is too large."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import Any
 
 from jaxwgpu.ir.flow import (
-    Branch,
     Feed,
     Flow,
     Repeat,
     Steps,
+    While,
     bodies,
     leaves,
     map_leaves,
@@ -26,41 +27,36 @@ FED_TOGETHER = 16
 
 
 def hoist_invariants(steps: Steps) -> Iterator[Any]:
-    """What no carry and no counter reaches runs once, before its loop."""
+    """The same steps, with those that no carry and no counter reaches put before their loop."""
     for step in steps:
         if isinstance(step, Flow):
             step = with_bodies(step, [tuple(hoist_invariants(body)) for body in bodies(step)])
-        if isinstance(step, Flow) and not isinstance(step, Branch) and step.carries:
-            moving = _moving(step, step.steps)
-            yield from (own for k, own in enumerate(step.steps) if k not in moving)
+        if isinstance(step, Repeat | While) and step.carries:
+            moving = _moving(step)
+            yield from (inner for k, inner in enumerate(step.steps) if k not in moving)
             step = replace(step, steps=tuple(step.steps[k] for k in sorted(moving)))
         yield step
 
 
-def _moving(loop: Flow, steps: Steps) -> set[int]:
-    """The positions of the steps that differ from one time round to the next."""
-    counter = loop.counter if isinstance(loop, Repeat) else None
-    kernels = [list(map(kernel_of, leaves([step]))) for step in steps]
-    changing = steering([with_bodies(loop, [()])])
+def _moving(loop: Repeat | While) -> set[int]:
+    """The positions of the loop's steps that differ from one time round to the next."""
+    carried = {buffer for pair in loop.carries for buffer in pair}
+    users: defaultdict[int, list[int]] = defaultdict(list)
+    writes, found = [], []
+    for position, step in enumerate(loop.steps):
+        kernels, steered = list(map(kernel_of, leaves([step]))), steering([step])
+        writes.append(steered.union(*(kernel.writes for kernel in kernels)))
+        for buffer in writes[-1].union(*(kernel.reads for kernel in kernels)):
+            users[buffer].append(position)
+        positions = (at for kernel in kernels for at in kernel.positions)
+        if isinstance(loop, Repeat) and any(at.stride(loop.counter) for at in positions):
+            found.append(position)
+    found += [position for buffer in carried for position in users.pop(buffer, ())]
     moving: set[int] = set()
-    while True:
-        found = {
-            k
-            for k, own in enumerate(kernels)
-            if k not in moving
-            and (steering([steps[k]]) & changing or any(_moves(x, changing, counter) for x in own))
-        }
-        if not found:
-            return moving
-        moving |= found
-        changing = changing.union(
-            *(steering([steps[k]]) for k in found), *(x.writes for k in found for x in kernels[k])
-        )
-
-
-def _moves(kernel: Kernel, changing: set[int], counter: Axis | None) -> bool:
-    is_counted = counter and any(at.stride(counter) for at in kernel.positions)
-    return bool(is_counted or kernel.buffers & changing)
+    while found:
+        moving.add(position := found.pop())
+        found += [user for buffer in writes[position] for user in users.pop(buffer, ())]
+    return moving
 
 
 def feed_stacks(program: Program, piece_bytes: int, resident: Container[int]) -> Program:
@@ -84,22 +80,22 @@ def feed_stacks(program: Program, piece_bytes: int, resident: Container[int]) ->
 
 
 def _stacks(loop: Repeat, program: Program, resident: Container[int]) -> dict[int, int]:
-    """The inputs of which each step reads only its own row, with the way from one to the next."""
-    found: dict[int, int] = {}
-    others = {k for x in leaves(s for s in program.steps if s is not loop) for k in x.reads}
-    for k in (k for k in program.inputs if k not in resident and k not in others):
-        reads = (own for kernel in leaves(loop.steps) for own in kernel.accesses if own.buffer == k)
-        strides = {own.at.stride(loop.counter) for own in reads}
-        if len(strides) == 1 and 0 not in strides:
-            found[k] = strides.pop()
-    return found
+    """The inputs of which each step reads only one row, with the stride from one to the next."""
+    outside = leaves(step for step in program.steps if step is not loop)
+    read_outside = {buffer for kernel in outside for buffer in kernel.reads}
+    strides: defaultdict[int, set[int]] = defaultdict(set)
+    for access in (access for kernel in leaves(loop.steps) for access in kernel.accesses):
+        strides[access.buffer].add(access.at.stride(loop.counter))
+    inputs = (k for k in program.inputs if k not in resident and k not in read_outside)
+    return {k: strides[k].pop() for k in inputs if len(strides[k]) == 1 and 0 not in strides[k]}
 
 
 def _in_pieces(loop: Repeat, strides: dict[int, int], length: int, buffers: Buffers) -> list[Any]:
+    """The loop as pieces of `length` steps, each of which first feeds its rows of the stacks."""
     targets = {k: buffers.new(length * abs(n), buffers[k].dtype) for k, n in strides.items()}
 
     def piece(first: Affine, count: int) -> list[Any]:
-        counter = replace(loop.counter, size=count)
+        counter = loop.counter._replace(size=count)
         feeds, starts = [], {}
         for k, stride in strides.items():
             row = first if stride > 0 else first * -1 + (loop.counter.size - count)

@@ -2,11 +2,16 @@
 
 Siblings share a pass. A kernel that needs another's result for the same row, as softmax needs its
 sum, takes that from a register, and the result is stored only if some other kernel wants it.
+
+Kernels are taken in order. Each joins the first earlier one with which its union fits the device:
+those whose results it reads are tried first, then independent ones, the latest first.
 """
 
+import functools
 import itertools
-from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
@@ -27,48 +32,82 @@ MAX_STATES = 64
 MAX_SWEEPS = 4
 # A kernel over no more than this takes no longer than an empty one.
 SMALL_ELEMENTS = 2**16
+# A kernel tries no more independent ones than this, so that the search takes linear time.
+MAX_TRIED = 64
 
 Renaming = dict[Axis, Axis]
+Hosts = Mapping[int, Sequence[Kernel]]
+"""The kernels that others might join, by a buffer that they use."""
 
 
 def merge(program: Program, buffers: Buffers, target: Target) -> Steps:
-    """Only kernels that no loop or branch comes between are merged."""
-    readers = Counter(buffer for kernel in program.kernels for buffer in kernel.reads)
+    """The program's steps, with kernels merged wherever no loop or branch comes between them."""
+    readers = _count_readers(program.kernels)
     readers.update([*program.outputs, *steering(program.steps)])
 
     def merge_run(run: list[Kernel]) -> list[Kernel]:
-        others = readers - Counter(buffer for kernel in run for buffer in kernel.reads)
-        return _merge_run(run, set(others), buffers, target)
+        within = _count_readers(run)
+        outputs = {k for kernel in run for k in kernel.writes if readers[k] > within[k]}
+        return _merge_run(run, outputs, buffers, target)
 
     return map_runs(program.steps, merge_run)
+
+
+def _count_readers(kernels: Sequence[Kernel]) -> Counter[int]:
+    return Counter(buffer for kernel in kernels for buffer in kernel.reads)
 
 
 def _merge_run(
     run: Sequence[Kernel], outputs: Set[int], buffers: Buffers, target: Target
 ) -> list[Kernel]:
+    """Merge consecutive kernels. `outputs` are the buffers that are wanted outside them."""
+    kernels = _peel_to_match(_without_dead_stores(run, outputs), buffers)
+    # A kernel joins only one of those that it needs. The second round brings in the others.
+    for _ in range(2):
+        kernels = _merge_in_order(kernels, outputs, buffers, target)
+
+    places: dict[int, tuple[int, int]] = {}
+    for kernel in kernels:
+        if len(scratch := _row_scratch(kernel, outputs)) > 1:
+            shared = buffers.new_shared([buffers[k] for k in scratch])
+            places.update(zip(scratch, shared, strict=True))
+    return [relocate(kernel, places) for kernel in kernels]
+
+
+def _without_dead_stores(run: Sequence[Kernel], outputs: Set[int]) -> list[Kernel]:
     wanted, kernels = set(outputs), []
     for kernel in reversed(run):
         if kernel.writes & wanted:
-            kernels.insert(0, _storing(kernel, wanted))
-            wanted |= kernels[0].reads
-    kernels = [own for kernel in kernels for own in _row_by_row(kernel, kernels, buffers)]
-    kernels = [own for kernel in kernels for own in _like_a_sibling(kernel, kernels, buffers)]
-    # A kernel joins only one of those that it needs. The second round brings in the others.
-    merged = _merge_in_order(kernels, outputs, buffers, target)
-    merged = _merge_in_order(merged, outputs, buffers, target)
-
-    places: dict[int, tuple[int, int]] = {}
-    for kernel in merged:
-        if len(own := _row_scratch(kernel, outputs)) > 1:
-            places.update(zip(own, buffers.new_shared([buffers[k] for k in own]), strict=True))
-    return [relocate(kernel, places) for kernel in merged]
+            kernels.append(_storing(kernel, wanted))
+            wanted |= kernels[-1].reads
+    return kernels[::-1]
 
 
-def _row_by_row(kernel: Kernel, run: Sequence[Kernel], buffers: Buffers) -> list[Kernel]:
+def _storing(kernel: Kernel, wanted: Set[int]) -> Kernel:
+    """The kernel with only its stores to the `wanted` buffers, and the nodes that those need."""
+    stores = tuple(store for store in kernel.stores if store.buffer in wanted)
+    return prune(kernel if stores == kernel.stores else replace(kernel, stores=stores))
+
+
+def _peel_to_match(kernels: Sequence[Kernel], buffers: Buffers) -> list[Kernel]:
+    """Split a reduction in two where its first stage then has the rows of another kernel."""
+    writers: defaultdict[int, list[Kernel]] = defaultdict(list)
+    for host in kernels:
+        for buffer in host.writes if host.rowwise else ():
+            writers[buffer].append(host)
+    kernels = [stage for kernel in kernels for stage in _row_by_row(kernel, writers, buffers)]
+    readers: defaultdict[int, list[Kernel]] = defaultdict(list)
+    for host in kernels:
+        for buffer in host.reads if host.loops and host.rows and host.columns else ():
+            readers[buffer].append(host)
+    return [stage for kernel in kernels for stage in _like_a_sibling(kernel, readers, buffers)]
+
+
+def _row_by_row(kernel: Kernel, writers: Hosts, buffers: Buffers) -> list[Kernel]:
     """Reduce each row of a prefix or a sort first, so that those need not be stored."""
     if kernel.by_key or kernel.rowwise or kernel.shortlist or kernel.loops:
         return [kernel]
-    for host in (own for own in run if own.rowwise and own.writes & kernel.reads):
+    for host in (host for buffer in sorted(kernel.reads) for host in writers[buffer]):
         for store, load in itertools.product(host.stores, kernel.loads):
             known = _matching_axes(load.at, store.at) if load.buffer == store.buffer else {}
             crossing = tuple(axis for axis in kernel.columns if known.get(axis) in host.rows)
@@ -78,55 +117,138 @@ def _row_by_row(kernel: Kernel, run: Sequence[Kernel], buffers: Buffers) -> list
     return [kernel]
 
 
-def _like_a_sibling(kernel: Kernel, run: Sequence[Kernel], buffers: Buffers) -> list[Kernel]:
+def _like_a_sibling(kernel: Kernel, readers: Hosts, buffers: Buffers) -> list[Kernel]:
     """Sum all pairs by rows first if another kernel does, as a loss's gradient's do."""
     if kernel.rows or not kernel.loops or kernel.by_key or kernel.rowwise or kernel.shortlist:
         return [kernel]
-    for host in (own for own in run if own.loops and own.rows and own.columns):
-        if (
-            extent(host.rows + host.columns) == extent(kernel.columns)
-            and kernel.reads <= host.reads
-        ):
-            for own, load in itertools.product(host.loads, kernel.loads):
-                known = _matching_axes(load.at, own.at) if load.buffer == own.buffer else {}
+    # A host must read all that this kernel does, so the shortest list has every one.
+    for host in min((readers[buffer] for buffer in kernel.reads), key=len, default=()):
+        if _elements(host) == _elements(kernel) and kernel.reads <= host.reads:
+            for theirs, load in itertools.product(host.loads, kernel.loads):
+                known = _matching_axes(load.at, theirs.at) if load.buffer == theirs.buffer else {}
                 crossing = tuple(axis for axis in kernel.columns if known.get(axis) in host.rows)
                 if extent(crossing) == extent(host.rows):
                     return peel(kernel, crossing, buffers)
     return [kernel]
 
 
-def _storing(kernel: Kernel, wanted: Set[int]) -> Kernel:
-    return prune(replace(kernel, stores=tuple(s for s in kernel.stores if s.buffer in wanted)))
-
-
 def _merge_in_order(
     kernels: Sequence[Kernel], outputs: Set[int], buffers: Buffers, target: Target
 ) -> list[Kernel]:
-    readers = Counter(buffer for kernel in kernels for buffer in kernel.reads)
+    """Let each kernel join one earlier one, if it can."""
+    readers, merged = _count_readers(kernels), _Merged()
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
-        dead = {k for k in first.writes & second.reads if readers[k] == 1} - outputs
+        are_maps = _is_map(first) and _is_map(second)
+        if are_maps and len(first.buffers | second.buffers) > target.bindings:
+            return None  # As `_fits` would say, but only after the union is built.
+        dead = {k for k in first.writes & second.reads if readers[k] == 1 and k not in outputs}
         for union in _unions(first, second, buffers):
-            if _fits(union := _storing(union, union.writes - dead), outputs, buffers, target):
+            kept = _storing(union, union.writes - dead) if dead else union
+            if _fits(kept, outputs, buffers, target):
                 readers.subtract(second.reads & first.buffers)
-                return union
+                return kept
         return None
 
-    merged: list[Kernel] = []
-    earlier: list[set[int]] = []  # For each of those, all that must run before it.
     for kernel in kernels:
-        needs = {k for k, other in enumerate(merged) if other.writes & kernel.reads}
-        indirect = set[int]().union(*(earlier[k] for k in needs))
-        for k in sorted(set(range(len(merged))) - indirect, key=lambda k: (k not in needs, -k)):
-            if union := fitting(merged[k], kernel):
-                merged[k] = union
-                for own in [earlier[k], *(own for own in earlier if k in own)]:
-                    own |= (needs | indirect) - {k}
+        needs = merged.writers_for(kernel)
+        for number in merged.candidates(kernel, needs):
+            if union := fitting(merged.kernels[number], kernel):
+                merged.put(number, union, needs - {number})
                 break
         else:
-            merged.append(kernel)
-            earlier.append(needs | indirect)
-    return [merged[k] for k in TopologicalSorter(dict(enumerate(earlier))).static_order()]
+            merged.put(len(merged.kernels), kernel, needs)
+    return merged.in_order()
+
+
+class _Merged:
+    """The kernels so far by number, with which must run before which, and an index to search.
+
+    Sets that may hold most of the kernels are the bits of an integer.
+    """
+
+    def __init__(self) -> None:
+        self.kernels: dict[int, Kernel] = {}
+        self._writers: defaultdict[int, set[int]] = defaultdict(set)
+        self._needs: defaultdict[int, set[int]] = defaultdict(set)
+        self._users: defaultdict[int, set[int]] = defaultdict(set)
+        self._ancestors: defaultdict[int, int] = defaultdict(int)
+        self._by_key: defaultdict[Hashable, int] = defaultdict(int)
+
+    def writers_for(self, kernel: Kernel) -> set[int]:
+        """The kernels whose results this one reads."""
+        return {number for buffer in kernel.reads for number in self._writers[buffer]}
+
+    def candidates(self, kernel: Kernel, needs: Set[int]) -> Iterator[int]:
+        """The kernels that this one might join without making a cycle, the best first."""
+        indirect = _union_of_bits(self._ancestors[number] for number in needs)
+        direct = _union_of_bits(1 << number for number in needs)
+        yield from _highest_first(direct & ~indirect)
+        # To share a pass, two kernels must have a load in common along every axis.
+        axes, size = kernel.rows + kernel.columns, _elements(kernel)
+        along = dict.fromkeys(axes, 0)
+        for load in kernel.loads:
+            for axis in load.at.axes.intersection(axes):
+                along[axis] |= self._by_key[size, load.buffer, load.at.offset]
+        similar = functools.reduce(operator.and_, along.values()) if axes else 0
+        similar |= _union_of_bits(self._by_key[key] for key in _shape_keys(kernel))
+        yield from itertools.islice(_highest_first(similar & ~(direct | indirect)), MAX_TRIED)
+
+    def put(self, number: int, kernel: Kernel, needs: Set[int]) -> None:
+        """Add or replace a kernel, which from now on also runs after `needs`."""
+        self.kernels[number], size = kernel, _elements(kernel)
+        for buffer in kernel.writes:
+            self._writers[buffer].add(number)
+        for key in (*_shape_keys(kernel), *((size, x.buffer, x.at.offset) for x in kernel.loads)):
+            self._by_key[key] |= 1 << number
+        self._needs[number] |= needs
+        for needed in needs:
+            self._users[needed].add(number)
+        ancestors = _union_of_bits(self._ancestors[k] | 1 << k for k in needs)
+        descendants = [number]
+        while descendants:
+            if ancestors & ~self._ancestors[descendant := descendants.pop()]:
+                self._ancestors[descendant] |= ancestors
+                descendants += self._users[descendant]
+
+    def in_order(self) -> list[Kernel]:
+        """The kernels, each after those it needs. Ties go to the one that is needed soonest."""
+        sorter, seen = TopologicalSorter[int](), 0
+        for number, needs in self._needs.items():
+            unseen = self._ancestors[number] & ~seen
+            sorter.add(number, *sorted({*needs, *_highest_first(unseen)}))
+            seen |= unseen
+        return [self.kernels[number] for number in sorter.static_order()]
+
+
+def _union_of_bits(sets: Iterable[int]) -> int:
+    return functools.reduce(operator.or_, sets, 0)
+
+
+def _highest_first(bits: int) -> Iterator[int]:
+    while bits:
+        yield (highest := bits.bit_length() - 1)
+        bits ^= 1 << highest
+
+
+def _shape_keys(kernel: Kernel) -> list[Hashable]:
+    """The keys that a kernel has in common with its small twins, and with maps that share work."""
+    keys: list[Hashable] = [(kernel.rows, kernel.columns)] if _is_small(kernel) else []
+    return [*keys, (kernel.rows, kernel.reads)] if _is_map(kernel) else keys
+
+
+def _elements(kernel: Kernel) -> int:
+    return extent(kernel.rows + kernel.columns)
+
+
+def _is_map(kernel: Kernel) -> bool:
+    return not (kernel.columns or kernel.loops)
+
+
+def _is_small(kernel: Kernel) -> bool:
+    """Whether the kernel has so little work that a second dispatch would double it."""
+    is_plain = not (kernel.loops or (kernel.rows and kernel.columns))
+    return is_plain and _elements(kernel) <= SMALL_ELEMENTS
 
 
 def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
@@ -136,15 +258,17 @@ def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
 
 
 def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -> bool:
+    """Whether a merged kernel stays within the device's limits, and within ours."""
     shared = _row_scratch(kernel, outputs)
     writes = len(kernel.writes) - len(shared) + len({buffers[k].dtype for k in shared})
     # Should it be split, its last stage reads the states, and whatever it reads for each row.
     per_row = (load for load in kernel.loads if load.at.axes.isdisjoint(kernel.columns))
-    late_dtypes = {*state_dtypes(kernel), *(buffers[load.buffer].dtype for load in per_row)}
+    states = state_dtypes(kernel)
+    late_dtypes = {*states, *(buffers[load.buffer].dtype for load in per_row)}
     return (
         writes + max(len(kernel.reads), len(late_dtypes)) <= target.bindings
         and len(kernel.nodes) <= MAX_NODES
-        and len(state_dtypes(kernel)) <= MAX_STATES
+        and len(states) <= MAX_STATES
         and len(sweeps(kernel)) <= MAX_SWEEPS
         and finishes_its_loops(kernel, target)
         and (not kernel.rowwise or holds_a_row(kernel, target))
@@ -152,24 +276,24 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -
 
 
 def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]:
-    if any(own.by_key or own.shortlist for own in (first, second)):
+    """Each worthwhile way to do the work of both kernels in one."""
+    if first.by_key or first.shortlist or second.by_key or second.shortlist:
         return
-    if any(own.buffer in first.writes for own in second.lookups):
+    if any(lookup.buffer in first.writes for lookup in second.lookups):
         return
     is_dependent = bool(first.writes & second.reads)
-    if not is_dependent and _are_small_twins(first, second):
-        yield from filter(None, [_union(first, second)])
-    elif not is_dependent and (union := _sharing_their_work(first, second)):
-        yield union
-    if not (
-        is_dependent or _might_share_a_pass(first, second) or _might_share_a_pass(second, first)
-    ):
-        return
+    is_alike = (first.rows, first.columns) == (second.rows, second.columns)
+    if not is_dependent:
+        are_twins = is_alike and _is_small(first) and _is_small(second)
+        if union := _union(first, second) if are_twins else _sharing_their_work(first, second):
+            yield union
+        if not _might_share_a_pass(second, first):
+            return
     # A map is stored for a reason, and a loop leaves a thread no iterations for a second pass.
     if is_dependent and (not first.columns or second.loops or (first.loops and second.columns)):
         return
     pairs = [(first, second)]
-    if not is_dependent and (first.rows, first.columns) != (second.rows, second.columns):
+    if not (is_dependent or is_alike):
         pairs.append((coalesce(first, buffers), coalesce(second, buffers)))
     for host, guest in pairs:
         if not is_dependent and guest.columns and not host.columns:
@@ -186,10 +310,10 @@ def _renamings(host: Kernel, guest: Kernel, is_dependent: bool) -> Iterator[Rena
     if guest.loops and not guest.columns:
         return
     tried: list[Renaming] = []
-    for own in host.stores if is_dependent else host.loads:
+    for access in host.stores if is_dependent else host.loads:
         for load in guest.loads:
-            if (load.buffer, load.at.offset) == (own.buffer, own.at.offset):
-                known = _matching_axes(load.at, own.at)
+            if (load.buffer, load.at.offset) == (access.buffer, access.at.offset):
+                known = _matching_axes(load.at, access.at)
                 if known not in tried:
                     tried.append(known)
                     if (renaming := _completed(known, host, guest)) is not None:
@@ -197,6 +321,7 @@ def _renamings(host: Kernel, guest: Kernel, is_dependent: bool) -> Iterator[Rena
 
 
 def _matching_axes(old: Affine, new: Affine) -> Renaming:
+    """Pair each axis of `old` with one of `new` that has its size and stride."""
     by_step = {(axis.size, stride): axis for axis, stride in new.terms}
     return {a: by_step[a.size, stride] for a, stride in old.terms if (a.size, stride) in by_step}
 
@@ -219,39 +344,32 @@ def _completed(known: Renaming, host: Kernel, guest: Kernel) -> Renaming | None:
     return renaming if is_whole or targets == set(host.rows) else None
 
 
-def _are_small_twins(first: Kernel, second: Kernel) -> bool:
-    """Whether they have one shape, and so little work that a second dispatch would double it."""
-    is_alike = (first.rows, first.columns) == (second.rows, second.columns)
-    is_plain = not (first.loops or second.loops or (first.rows and first.columns))
-    return is_alike and is_plain and extent(first.rows + first.columns) <= SMALL_ELEMENTS
-
-
 def _sharing_their_work(first: Kernel, second: Kernel) -> Kernel | None:
     """The union of two maps that are mostly the same steps, as for the two bounds of a search."""
-    is_plain = not (first.columns or second.columns or first.loops or second.loops)
-    if not is_plain or (first.rows, first.reads) != (second.rows, second.reads):
+    are_maps = _is_map(first) and _is_map(second)
+    if not are_maps or (first.rows, first.reads) != (second.rows, second.reads):
         return None
     union = _union(first, second)
     return union if union and 3 * len(union.nodes) < 2 * len(first.nodes + second.nodes) else None
 
 
 def _might_share_a_pass(host: Kernel, guest: Kernel) -> bool:
-    """A quick test, since hundreds of kernels may have no more than a scalar in common."""
-    if extent(host.rows + host.columns) != extent(guest.rows + guest.columns):
+    """Whether `_shares_a_pass` could hold under some renaming. Many share only a scalar."""
+    if _elements(host) != _elements(guest):
         return False
     shared = {axis for load in host.loads if load.buffer in guest.reads for axis in load.at.axes}
     return bool(shared) and shared >= {*host.rows, *host.columns}
 
 
 def _shares_a_pass(host: Kernel, guest: Kernel) -> bool:
+    """Whether the loads that both kernels make run along all the host's axes."""
     shared = {axis for load in set(host.loads) & set(guest.loads) for axis in load.at.axes}
     return shared >= {*host.rows, *host.columns} and bool(host.rows or host.columns)
 
 
 def _union(host: Kernel, guest: Kernel) -> Kernel | None:
-    graph = Graph()
-    stores = graph.copy_stores(host)
-    held = {(store.buffer, store.at): store.value for store in stores}
+    """The host with the guest's work added. None if the guest needs another row's result."""
+    held = {(store.buffer, store.at): store.value for store in host.stores}
     if any(
         load.buffer in host.writes and (load.buffer, load.at) not in held for load in guest.loads
     ):
@@ -261,5 +379,6 @@ def _union(host: Kernel, guest: Kernel) -> Kernel | None:
         node = guest.nodes[position]
         return held.get((node.buffer, node.at)) if isinstance(node, Load) else None
 
-    stores += graph.copy_stores(guest, swap)
+    graph = Graph(host.nodes)
+    stores = host.stores + graph.copy_stores(guest, swap)
     return replace(host, nodes=graph.nodes, stores=stores)

@@ -1,6 +1,8 @@
-"""The buffers of a program while it is being scheduled."""
+"""The buffers of a program while it is being scheduled, and the reuse of its scratch."""
 
-from collections.abc import Sequence
+import heapq
+import itertools
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +17,8 @@ _ALIGNMENT = 16
 
 
 class Buffers(list[Buffer]):
+    """A list that grows. Kernels name a buffer by its position in it."""
+
     def new(self, size: int, dtype: np.dtype) -> int:
         self.append(Buffer(size, dtype))
         return len(self) - 1
@@ -29,42 +33,59 @@ class Buffers(list[Buffer]):
         return [(shared[x.dtype], offset) for x, offset in zip(arrays, offsets, strict=True)]
 
     def new_fields(self, size: int, dtypes: Sequence[np.dtype]) -> list[tuple[int, int]]:
+        """A (buffer, offset) for each field of `size` states."""
         return self.new_shared([Buffer(size, dtype) for dtype in dtypes])
 
 
-def _take(wanted: Buffer, idle: list[int], buffers: Buffers) -> int:
-    """The idle buffer that is nearest in size, grown if need be. A much larger one is kept back."""
-    fitting = [k for k in idle if buffers[k].dtype == wanted.dtype]
-    fitting = [
-        k for k in reversed(fitting) if wanted.size / 4 <= buffers[k].size <= wanted.size * 4
-    ]
-    if not fitting:
-        return buffers.new(wanted.size, wanted.dtype)
-    idle.remove(nearest := min(fitting, key=lambda k: abs(buffers[k].size - wanted.size)))
-    buffers[nearest] = Buffer(max(buffers[nearest].size, wanted.size), wanted.dtype)
-    return nearest
+class _Idle:
+    """The buffers that hold nothing for now, by size and dtype."""
+
+    def __init__(self, buffers: Buffers) -> None:
+        self._buffers = buffers
+        self._stacks: dict[Buffer, list[tuple[int, int]]] = {}
+        """Each has the time at which a buffer was freed, and the buffer."""
+        self._clock = itertools.count()
+
+    def free(self, buffer: int) -> None:
+        self._stacks.setdefault(self._buffers[buffer], []).append((next(self._clock), buffer))
+
+    def take(self, wanted: Buffer) -> int:
+        """The buffer nearest in size, grown if need be, or a new one if none is near."""
+        stacks, size = self._stacks, wanted.size
+        near = [x for x in stacks if x.dtype == wanted.dtype and size / 4 <= x.size <= size * 4]
+        if not near:
+            return self._buffers.new(size, wanted.dtype)
+        # Of two that are as near, the one that was freed last.
+        nearest = max(near, key=lambda x: (-abs(x.size - size), stacks[x][-1]))
+        _, buffer = stacks[nearest].pop()
+        if not stacks[nearest]:
+            del stacks[nearest]
+        self._buffers[buffer] = Buffer(max(nearest.size, size), wanted.dtype)
+        return buffer
 
 
 def _lifetimes(steps: Steps) -> dict[int, range]:
     """The leaves at which each buffer holds something. What crosses into a loop outlasts it."""
     lives: dict[int, range] = {}
-    spans: list[range] = []
+    spans: list[tuple[range, set[int]]] = []
+    uses: list[Set[int]] = []  # The buffers of each leaf so far.
 
-    def visit(steps: Steps, at: int) -> int:
+    def visit(steps: Iterable[Dispatch | Feed | Flow]) -> None:
         for step in steps:
-            start = at
+            start = len(uses)
             if isinstance(step, Flow):
-                spans.append(range(start, at := visit(sum(bodies(step), ()), at)))
+                visit(itertools.chain(*bodies(step)))
+                spans.append((range(start, len(uses)), set[int]().union(*uses[start:])))
             else:
-                at += 1
-                for k in sorted([step.target] if isinstance(step, Feed) else step.kernel.buffers):
-                    lives[k] = range(lives[k].start if k in lives else start, at)
-        return at
+                uses.append({step.target} if isinstance(step, Feed) else step.kernel.buffers)
+                for k in uses[-1]:
+                    lives[k] = range(lives[k].start if k in lives else start, start + 1)
 
-    visit(steps, 0)
-    for span, (k, life) in ((span, item) for span in spans for item in list(lives.items())):
-        if (life.start in span) != (life[-1] in span):
-            lives[k] = range(min(life.start, span.start), max(life.stop, span.stop))
+    visit(steps)
+    for span, used in spans:
+        for k in used:
+            if ((life := lives[k]).start in span) != (life[-1] in span):
+                lives[k] = range(min(life.start, span.start), max(life.stop, span.stop))
     return lives
 
 
@@ -76,13 +97,14 @@ def reuse_scratch(plan: Plan) -> Plan:
     places = {
         k: (buffers.new(plan.buffers[k].size, plan.buffers[k].dtype), 0) for k in sorted(apart)
     }
-    idle: list[int] = []
-    busy: list[int] = []
+    idle = _Idle(buffers)
+    busy: list[tuple[int, int]] = []  # A heap of buffers, by when their lives end.
     for k in sorted(lives.keys() - apart, key=lambda k: (lives[k].start, k)):
-        ended = [own for own in busy if lives[own].stop <= lives[k].start]
-        idle += [places[own][0] for own in sorted(ended, key=lambda own: (lives[own].stop, own))]
-        busy = [*(own for own in busy if own not in ended), k]
-        places[k] = _take(plan.buffers[k], idle, buffers), 0
+        while busy and busy[0][0] <= lives[k].start:
+            _, ended = heapq.heappop(busy)
+            idle.free(places[ended][0])
+        heapq.heappush(busy, (lives[k].stop, k))
+        places[k] = idle.take(plan.buffers[k]), 0
 
     def moved(step: Dispatch | Feed | Flow) -> Dispatch | Feed | Flow:
         if isinstance(step, Dispatch):
