@@ -31,6 +31,7 @@ ENOUGH_COLUMNS = 256
 MIN_COLUMNS = 2
 
 Corner = Mapping[Axis, int]
+"""Where a box starts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Piece:
 
     plan: Plan
     windows: tuple[Window, ...]
-    """For its first buffers, which are its inputs and outputs."""
+    """What the plan's first buffers, its inputs and outputs, hold of the host's."""
     box: Box
 
     def on_device(self, resident: Container[int]) -> dict[int, int]:
@@ -55,14 +56,17 @@ class Piece:
 
 @dataclass(frozen=True)
 class Pass:
+    """One kernel, run a box at a time."""
+
     kernel: Kernel
     box: Box
     chunk: Axis
-    """It counts the chunks of one round."""
+    """The axis that counts the chunks of one round."""
     pieces: Mapping[tuple[bool, tuple[int, ...]], Piece]
-    """By whether they are in a later round, and by their lengths along the axes of `box`."""
+    """The pieces, by whether they are in a later round and by their lengths along `box`."""
 
     def rounds(self) -> Iterator[Iterator[tuple[Piece, Corner]]]:
+        """For each round, the piece and the corner of each box."""
         chunks, size = list(self._corners(self.kernel.columns)), self.chunk.size
         for first in range(0, len(chunks), size):
             yield self._boxes(chunks[first : first + size], is_later=first > 0)
@@ -75,7 +79,7 @@ class Pass:
 
     def _corners(self, side: Sequence[Axis]) -> Iterator[Corner]:
         starts = {axis: range(0, axis.size, self.box[axis]) for axis in side if axis in self.box}
-        return (dict(zip(starts, own, strict=True)) for own in itertools.product(*starts.values()))
+        return (dict(zip(starts, at, strict=True)) for at in itertools.product(*starts.values()))
 
     def _lengths(self, corner: Corner) -> tuple[int, ...]:
         return tuple(min(n, a.size - corner[a]) for a, n in self.box.items() if a in corner)
@@ -87,10 +91,10 @@ class Pass:
         first_round = itertools.islice(self._corners(columns), self.chunk.size)
         early = Counter(map(self._lengths, first_round))
         for (is_later, lengths), piece in self.pieces.items():
-            own = dict(zip(self.box, lengths, strict=True))
-            along = {a: a.size // n if n == self.box[a] else 1 for a, n in own.items()}
+            shape = dict(zip(self.box, lengths, strict=True))
+            along = {a: a.size // n if n == self.box[a] else 1 for a, n in shape.items()}
             chunks = math.prod(n for a, n in along.items() if a in columns)
-            first = early[tuple(n for a, n in own.items() if a in columns)]
+            first = early[tuple(n for a, n in shape.items() if a in columns)]
             rows = math.prod(along.values()) // chunks
             found.append((piece, rows * (chunks - first if is_later else first)))
         return [(piece, count) for piece, count in found if count]
@@ -108,7 +112,7 @@ class Stream:
 
     @property
     def pieces(self) -> list[tuple[Piece, int]]:
-        """Each with how many times it runs."""
+        """Each piece, with how many times it runs."""
         passes = nested(self.steps)
         return [(piece, n * extent(loops)) for one, loops in passes for piece, n in one.counts]
 
@@ -128,15 +132,18 @@ class Stream:
 
 
 def chunk(program: Program, target: Target, piece_bytes: int) -> Stream:
-    """Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further."""
+    """Cut a program into a stream.
+
+    Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further.
+    """
     buffers = Buffers(program.buffers)
 
     def passes(kernels: Sequence[Kernel]) -> Iterator[Pass]:
         for kernel in (coalesce(kernel, buffers) for kernel in kernels):
             # Each piece moves the tables whole, so it should do at least as much again.
             room = piece_bytes + 2 * _table_bytes(kernel, buffers, target)
-            own = replace(target, binding_bytes=min(target.binding_bytes, room))
-            one, rest, buffers[:] = _fitting_pass(kernel, buffers, own)
+            smaller = replace(target, binding_bytes=min(target.binding_bytes, room))
+            one, rest, buffers[:] = _fitting_pass(kernel, buffers, smaller)
             yield one
             yield from passes(rest)
 
@@ -145,9 +152,9 @@ def chunk(program: Program, target: Target, piece_bytes: int) -> Stream:
 
 
 def _table_bytes(kernel: Kernel, buffers: Buffers, target: Target) -> int:
-    """What every piece holds: the tables that it looks up in, and those that it reduces into."""
+    """The bytes that every piece holds: the tables that it looks up in or reduces into."""
     nbytes = sum(window.table_bytes for window in find_windows(kernel, {}, buffers)[0])
-    if kernel.by_key:  # Its own states, and those of the pieces before and after it.
+    if kernel.by_key:  # The states of this piece, and of those before and after it.
         nbytes += 3 * kernel.by_key.axis.size * WORD_BYTES * len(kernel.stores)
     if nbytes > target.binding_bytes * 3 // 4:
         raise TooLargeError(
@@ -159,7 +166,10 @@ def _table_bytes(kernel: Kernel, buffers: Buffers, target: Target) -> int:
 def _fitting_pass(
     kernel: Kernel, buffers: Buffers, target: Target
 ) -> tuple[Pass, list[Kernel], Buffers]:
-    """How much scratch a box needs shows only when it is tiled."""
+    """The pass with the largest box that fits, the kernels that finish it, and all the buffers.
+
+    Boxes are tried in turn, since the scratch that one needs shows only when it is tiled.
+    """
     *boxes, smallest = _boxes(kernel, buffers, target.binding_bytes)
     for box in boxes:
         one, rest = _pass(kernel, box, grown := Buffers(buffers), target)
@@ -169,9 +179,11 @@ def _fitting_pass(
 
 
 def _pass(kernel: Kernel, box: Box, buffers: Buffers, target: Target) -> tuple[Pass, list[Kernel]]:
+    """The pass over boxes of one size, and the kernels that merge the states it stores."""
     count = math.prod(ceil_div(a.size, n) for a, n in box.items() if a in kernel.columns)
     states = extent(kernel.results) * sum(dtype.itemsize for dtype in state_dtypes(kernel))
-    axis, rest = Axis("chunk", max(1, min(count, target.binding_bytes // max(1, states)))), []
+    axis = Axis("chunk", max(1, min(count, target.binding_bytes // max(1, states))))
+    rest: list[Kernel] = []
     if count > 1:
         left = (axis,) if axis.size > 1 else ()
         kernel, rest = in_two_stages(kernel, left, left + kernel.results, buffers)
@@ -179,8 +191,8 @@ def _pass(kernel: Kernel, box: Box, buffers: Buffers, target: Target) -> tuple[P
     shapes = itertools.product(*(dict.fromkeys([n, a.size % n or n]) for a, n in box.items()))
     pieces = {}
     for is_later, lengths in itertools.product(kernels, shapes):
-        own = dict(zip(box, lengths, strict=True)) | {axis: 1}
-        program, windows = restrict(kernels[is_later], own, buffers)
+        shape = dict(zip(box, lengths, strict=True)) | {axis: 1}
+        program, windows = restrict(kernels[is_later], shape, buffers)
         pieces[is_later, lengths] = Piece(tile(program, target), tuple(windows), box)
     return Pass(kernel, box, axis, pieces), rest
 
@@ -194,9 +206,9 @@ def _boxes(kernel: Kernel, buffers: Buffers, most_bytes: int) -> Iterator[Box]:
     box: dict[Axis, int] = {}
     while True:
         windows, _ = find_windows(kernel, box, buffers)
-        axis = _uncountable(kernel, box)
-        is_countable, axis = axis is None, axis or _next_cut(kernel, box, windows)
-        if axis is None or (is_countable and sum(w.nbytes for w in windows) <= most_bytes):
+        too_long = _uncountable(kernel, box)
+        axis = too_long or _next_cut(kernel, box, windows)
+        if axis is None or (not too_long and sum(w.nbytes for w in windows) <= most_bytes):
             yield dict(box)
         if axis is None:
             return
@@ -215,6 +227,7 @@ def _uncountable(kernel: Kernel, box: Box) -> Axis | None:
 
 
 def _next_cut(kernel: Kernel, box: Box, windows: list[Window]) -> Axis | None:
+    """The axis along which to halve the box next, or None if it can be cut no further."""
     columns = extent(Axis(axis.name, box.get(axis, axis.size)) for axis in kernel.columns)
     sizes = {window: window.nbytes - window.table_bytes for window in windows}
     largest_first = sorted(windows, key=lambda window: -sizes[window])

@@ -5,6 +5,7 @@ A tensor is lowered by asking for its element at a symbolic index, so views cost
 
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -44,7 +45,7 @@ from jaxwgpu.schedule.target import Target
 Place = tuple[int, Affine]
 """A buffer, and an offset into it, which a loop's counter may move."""
 Walk = Generator[tuple[Tensor, Point], int, int]
-"""Yields the elements that it needs, is sent their nodes, and returns its own."""
+"""The lowering of one element. It yields those it needs, is sent their nodes, and returns one."""
 
 
 class _StartAgain(Exception):
@@ -55,6 +56,7 @@ class _StartAgain(Exception):
 
 
 def cut(computation: Computation, target: Target) -> Program:
+    """A program with a kernel for each output and each stored tensor, none merged yet."""
     buffers = Buffers(computation.inputs)
     inputs = tuple(range(len(buffers)))
     outputs = tuple(buffers.new(tensor.size, dtype) for tensor, dtype in computation.outputs)
@@ -75,6 +77,7 @@ class _Cutter:
         self._steps: list[Kernel | Flow] = []
 
     def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
+        """The steps that leave the computation's outputs in these places."""
         tensors = [x.source if isinstance(x, Reshape) else x for x, _ in computation.outputs]
         self.placement = place(tensors, self._target)
         for item in self.placement.stored:
@@ -87,6 +90,7 @@ class _Cutter:
         return tuple(self._steps)
 
     def place_of(self, tensor: Tensor) -> Place | None:
+        """Where the tensor is in memory, or None if it must be computed."""
         if isinstance(tensor, Input):
             return self._inputs[tensor.position]
         if isinstance(tensor, Outcome):
@@ -98,7 +102,7 @@ class _Cutter:
         return self.place_of(tensor.source) if isinstance(tensor, Reshape) else None
 
     def _store(self, item: Item, output: Place | None) -> None:
-        """In `output`, or else in new buffers, from which its users then load it."""
+        """Add a kernel that stores the item in `output`, or else in new buffers for its users."""
         factors = Factors()
         while True:
             try:
@@ -112,7 +116,7 @@ class _Cutter:
             self._stored[item] = places
 
     def _operand(self, tensor: Tensor) -> Place | None:
-        """Where a body finds it. A body has its own copy of a constant."""
+        """Store an operand of a body, and return where. A constant has no place: it is copied."""
         if not (is_literal(tensor) or self.place_of(tensor)):
             self._store(tensor, None)
         return self.place_of(tensor)
@@ -123,14 +127,15 @@ class _Cutter:
         return _Cutter(self.buffers, self._target, inputs).cut(body, outputs)
 
     def _carries(self, starts: Sequence[Tensor], types: Sequence[Buffer]) -> Carries:
+        """Make two buffers for each carry, and store its starting value in the first."""
         new = self.buffers.new
-        carries = tuple((new(own.size, own.dtype), new(own.size, own.dtype)) for own in types)
+        carries = tuple((new(like.size, like.dtype), new(like.size, like.dtype)) for like in types)
         for start, (old, _) in zip(starts, carries, strict=True):
             self._store(start, (old, Affine()))
         return carries
 
     def _add_control(self, item: Control) -> Sequence[Place]:
-        """Returns where its outcomes are."""
+        """Add a loop or a branch, and return where its outcomes are."""
         if isinstance(item, Scan):
             return self._add_scan(item)
         if isinstance(item, Until):
@@ -145,14 +150,17 @@ class _Cutter:
         return outputs
 
     def _add_scan(self, scan: Scan) -> Sequence[Place]:
-        (body,), own = scan.bodies, slice(scan.shared, scan.shared + scan.carried)
+        (body,) = scan.bodies
+        first_stack = scan.shared + scan.carried
+        carried = slice(scan.shared, first_stack)
         counter = Axis(f"step{len(self.buffers)}", scan.length, is_counter=True)
         row = (
             Affine.of(counter) * -1 + (scan.length - 1) if scan.is_reversed else Affine.of(counter)
         )
-        carries = self._carries(scan.args[own], body.inputs[own])
-        inputs = [*map(self._operand, scan.args[: own.start]), *_whole(old for old, _ in carries)]
-        for stack, each in zip(scan.args[own.stop :], body.inputs[own.stop :], strict=True):
+        carries = self._carries(scan.args[carried], body.inputs[carried])
+        inputs = list(map(self._operand, scan.args[: scan.shared]))
+        inputs += _whole(old for old, _ in carries)
+        for stack, each in zip(scan.args[first_stack:], body.inputs[first_stack:], strict=True):
             where = self._operand(stack)
             inputs.append(where and (where[0], where[1] + row * (each.size * (stack.shape[0] > 1))))
         rows = body.outputs[scan.carried :]
@@ -165,6 +173,7 @@ class _Cutter:
     def _add_while(self, loop: Until) -> Sequence[Place]:
         body, test = loop.bodies
         carries = self._carries(loop.args[loop.shared :], test.inputs[loop.shared :])
+        # The last carry is the flag.
         carries += ((self.buffers.new(1, U32), self.buffers.new(1, U32)),)
         shared = list(map(self._operand, loop.args[: loop.shared]))
         old, new = (_whole(side) for side in zip(*carries, strict=True))
@@ -190,21 +199,21 @@ class _Builder:
         """The kernel that stores `item`, in `output` or else in new buffers."""
         args, reduced = (item.args, item.dims) if isinstance(item, Reduction) else ((item,), ())
         axes = [self._factors.axes(f"d{dim}", size) for dim, size in enumerate(args[0].shape)]
-        index, kept = tuple(map(Affine.dense, axes)), dict(enumerate(axes))
-        rows = tuple(axis for dim, own in enumerate(axes) if dim not in reduced for axis in own)
+        index = tuple(map(Affine.dense, axes))
+        rows = tuple(axis for dim in range(len(axes)) if dim not in reduced for axis in axes[dim])
         columns = tuple(axis for dim in reduced for axis in axes[dim])
         values = [self._lower(arg, index) for arg in args]
-        kept |= {dim: [] for dim in reduced}
+        stored_axes = [[] if dim in reduced else factors for dim, factors in enumerate(axes)]
         if isinstance(item, Grouping):
             key, axis = self._lower(item.key, index), Axis("key", item.count)
             values = self._graph.fields(ReduceByKey(item.monoid, tuple(values), key, axis, item.op))
-            kept[item.dims[0]] = [axis]
+            stored_axes[item.dims[0]] = [axis]
         elif isinstance(item, RowwiseReduction):
             values = self._graph.fields(item.node(item.monoid, tuple(values)))
-            kept = dict(enumerate(axes))
+            stored_axes = axes
         elif isinstance(item, Reduction):
             values = self._graph.fields(Reduce(item.monoid, tuple(values)))
-        at = Affine.dense([axis for own in kept.values() for axis in own])
+        at = Affine.dense(list(chain(*stored_axes)))
         dtypes = [arg.dtype for arg in args]
         fields = [] if output else self._buffers.new_fields(at.bounds[1] + 1, dtypes)
         places = [output] if output else [(k, Affine((), offset)) for k, offset in fields]
@@ -215,7 +224,7 @@ class _Builder:
         return Kernel(rows, columns, self._graph.nodes, stores), places
 
     def _lower(self, tensor: Tensor, index: Point) -> int:
-        """Walk the graph on a stack of our own: a long chain would overflow Python's."""
+        """The node for one element. The stack is explicit: a long chain would overflow Python's."""
         stack = [((tensor, index), self._element(tensor, index))]
         node: int | None = None
         while stack:
@@ -254,10 +263,10 @@ class _Builder:
                 return (yield source, inner)
             case Gather(source=source):
                 place = []
-                for own, size in zip(tensor.indices, source.shape, strict=True):
-                    at = _value_at(own, index)
+                for indices, size in zip(tensor.indices, source.shape, strict=True):
+                    at = _value_at(indices, index)
                     if at is None or not _is_within(at, size):
-                        at = self._positions.of((yield own, follow(own, index)), size)
+                        at = self._positions.of((yield indices, follow(indices, index)), size)
                     place.append(at)
                 return (yield source, tuple(place))
             case _:
@@ -270,6 +279,7 @@ class _Builder:
         return self._positions.load(where[0], at + where[1], tensor.dtype, may_overrun=may_overrun)
 
     def _unflatten(self, reshape: View | Slice | Reshape, index: Point) -> Point:
+        """The index into a reshape's source. Raises `_StartAgain` if it cannot be found yet."""
         source, flat = reshape.source, Affine.row_major(index, reshape.shape)
         if (inner := unflatten(flat, source.shape)) is not None:
             return inner
@@ -280,22 +290,24 @@ class _Builder:
         return self._positions.unflatten(flat, source.shape)
 
     def _inlined(self, tensor: Reduced, index: Point) -> Walk:
+        """Lower a reduction that is not stored, as a loop or term by term."""
         reduction = tensor.reduction
         sizes = [reduction.args[0].shape[dim] for dim in reduction.dims]
 
         def state_at(point: Sequence[Affine]) -> Generator[tuple[Tensor, Point], int, list[int]]:
-            own = dict(zip(reduction.dims, point, strict=True))
+            along = dict(zip(reduction.dims, point, strict=True))
+            term = tuple(along.get(dim, at) for dim, at in enumerate(index))
             state = []
             for arg in reduction.args:
-                state.append((yield arg, tuple(own.get(dim, at) for dim, at in enumerate(index))))
+                state.append((yield arg, term))
             return state
 
         if reduction in self._placement.looped:
             # A loop's axes are named apart from those of any loop within it.
             name = "k" * self._placement.looped[reduction]
             axes = [self._factors.axes(f"{name}{k}", size) for k, size in enumerate(sizes)]
-            state = yield from state_at([Affine.dense(own) for own in axes])
-            loop = Loop(reduction.monoid, tuple(state), tuple(axis for own in axes for axis in own))
+            state = yield from state_at([Affine.dense(factors) for factors in axes])
+            loop = Loop(reduction.monoid, tuple(state), tuple(chain(*axes)))
             return self._graph.fields(loop)[tensor.position]
         total: list[int] = []
         if [dtype.kind for dtype in reduction.monoid.dtypes] == ["f"]:
@@ -313,4 +325,5 @@ def _is_within(at: Affine, size: int) -> bool:
 
 
 def _value_at(operand: Tensor, index: Point) -> Affine | None:
+    """The value of an operand's element, if that is affine in the kernel's axes."""
     return affine_at(operand, follow(operand, index))

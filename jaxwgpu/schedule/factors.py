@@ -35,11 +35,11 @@ def unflatten(flat: Affine, shape: Shape) -> Point | None:
     """The coordinates of a row-major position, if each is affine."""
     index: list[Affine] = []
     for size in reversed(shape[1:]):
-        own = Affine(tuple(term for term in flat.terms if term[1] % size), flat.offset)
-        carry, last_carry = (bound // size for bound in own.bounds)
+        inner = Affine(tuple(term for term in flat.terms if term[1] % size), flat.offset)
+        carry, last_carry = (bound // size for bound in inner.bounds)
         if carry != last_carry:
             return None
-        index.append(own + -carry * size)
+        index.append(inner + -carry * size)
         outer = tuple((axis, stride // size) for axis, stride in flat.terms if stride % size == 0)
         flat = Affine(outer, carry)
     return flat, *reversed(index)

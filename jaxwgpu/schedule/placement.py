@@ -1,20 +1,34 @@
 """Store or recompute: decide which tensors are stored, and how each other reduction runs.
 
-A tensor is *wide* if it is larger than every array that it is computed from, as the distances
-between all pairs of points are, and as a hidden layer may be. A wide tensor is stored only if
-computing it again costs more than writing and reading it, and the budget has room. So of
+By default a tensor is not stored, and each kernel that needs it computes it again. Going through
+the tensors in order, one is stored if
 
-    distances = ((x[:, None] - y) ** 2).sum(-1)    # 3 features
-    hidden = x @ w                                 # 784 features
+1. it is a reduction that is not *wide*, which means larger than every array it is computed from
+   (a sort, a prefix and a reduction by key are stored even if wide);
+2. computing it again costs more than writing and reading it, and the scratch budget has room;
+3. a kernel that computed it would pass one of the limits on a kernel's size, below; or
+4. it is not wide, and is marked by the op `keep`.
 
-each with several users, the first is recomputed and the second stored. What is dear and does not
-fit stays a loop, which `slabs.py` may store a part at a time. Memory is linear, plus the budget.
+A wide reduction that is not stored is unrolled if it is short, and is otherwise a loop, which
+`slabs.py` may store a part at a time. Memory is thus linear in the inputs, plus the budget.
+
+For example, say that two kernels need each of these wide float32 tensors:
+
+    distances = ((x[:, None] - y) ** 2).sum(-1)    # x and y are 2000 by 3
+    hidden = x @ w                                 # x is 2048 by 128, and w is 128 by 2048
+
+A write and two reads move 12 bytes for each element, which is worth 120 instructions at the usual
+`Target.byte_cost`. A distance takes 9, so both kernels compute it, unrolled. An element of `hidden`
+takes 256, and all 16 MiB fit the budget, so it is stored by rule 2. Were the budget smaller, each
+kernel would loop over the 128 features. `distances.min(1)` is not wide, and is stored by rule 1.
 """
 
+import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,81 +53,112 @@ from jaxwgpu.ir.tensors import (
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 from jaxwgpu.schedule.target import Target
 
-# A GPU does about this many instructions in the time that it takes to read or write a byte...
-BYTE_COST = 10
-# ...and this many in the time that one more dispatch takes.
-DISPATCH_COST = 10**8
-# Addressing and loading what is cached takes this many.
+# What counts as wide.
+# A tensor that is wide by at most this factor, as a stack is, takes nothing from the budget.
+SLIGHTLY_WIDE = 4
+# A gather of rows up to this long is not wide. Longer ones are more likely points than features.
+MAX_ROW = 4096
+
+# What computing a tensor again costs (rule 2). `Target` says what storing it costs.
+# The instructions to address and load an element that is cached.
 LOAD_COST = 4
-# A product computes each operand again for every this many steps along its other side.
+# The steps along a product's other side that share one computation of an operand.
 BLOCK_SIDE = 128
-# Elsewhere, a thread has about this many elements to share an operand between.
+# Outside products, the elements of a thread that share one computation of an operand.
 THREAD_ELEMENTS = 16
-# Beside that many terms, this many instructions for an operand go unnoticed.
+# The instructions for an operand that go unnoticed beside the terms that share it.
 FREE_COST = 8
+
+# Limits on the reductions within one element (rule 3).
 # A longer reduction is a loop, so that code does not grow with the number of features.
 MAX_UNROLLED = 16
-# Nor are unrolled reductions within each other copied more often than this.
+# Unrolled reductions within each other copy their innermost step at most this often.
 MAX_COPIES = 128
-# Each kernel computes again all the loops within its own, so a deeper one is stored in any case.
-MAX_NESTED = 16
-# A thread's own loop is one serial sum, and must leave room in a software adapter's budget.
+# A longer loop is stored. It is one serial sum, and must leave room in a software adapter's budget.
 MAX_LOOPED = 2**14
-# A longer chain is cut, since drivers take quadratic time over one kernel.
+# A loop nested deeper is stored, since each kernel computes again all the loops within it.
+MAX_NESTED = 16
+
+# Limits on a chain of elementwise steps (rule 3).
+# A chain of more steps is cut, since drivers take quadratic time over one kernel.
 MAX_CHAINED = 256
-# The cut goes across all its strands, such as the two bounds of a search, if they are this few.
-MAX_STRANDS = 8
-# A strand that is no more than this many tensors from what is stored is not worth storing too.
-MAX_LINK = 48
-# Each of this many reductions, one needing another, may compute a step again. Then it is stored.
-MAX_REPEATS = 6
-# A tensor that is wide by no more than this, as a stack is, may be stored to cut a chain.
-SLIGHTLY_WIDE = 4
-# Stencils upon stencils ask for a wide tensor at exponentially many places, unless it is stored.
+# The cut stores all its live values, such as the two bounds of a search, if they are this few...
+MAX_LIVE_VALUES = 8
+# ...except any that is at most this many tensors away from what is stored anyway.
+MAX_SHORT_CHAIN = 48
+# A chain is cut after this many reductions, one needing another, have each computed it again.
+MAX_GENERATIONS = 6
+
+# Limits on stencils upon stencils, which ask for a tensor at exponentially many places (rule 3).
+# A wide tensor that one element needs at more places is stored.
 MAX_SITES = 32
-# Slices along a dimension this short, such as a point's components, cannot make many places.
+# Slices along a dimension this short, such as a point's components, do not count as new places.
 FEW_COMPONENTS = 16
-# Rows of a table that are longer than this are more likely a second set of points than features.
-MAX_ROW = 4096
 
 Item = Tensor | Reduction
 
 
-@dataclass
-class Placement:
-    stored: list[Item] = field(default_factory=list)
-    """Each comes after those that it needs."""
-    looped: dict[Reduction, int] = field(default_factory=dict)
-    """Each with how deep its loops are nested. A reduction that is neither of these is unrolled."""
-
-
 @dataclass(frozen=True)
-class _Recipe:
+class Placement:
+    stored: list[Item]
+    """What is stored, each after those that it needs."""
+    looped: dict[Reduction, int]
+    """The reductions that are loops, each with its depth of nesting. The rest are unrolled."""
+
+
+def place(outputs: Sequence[Tensor], target: Target) -> Placement:
+    """Decide what to store, of all that `outputs` are computed from."""
+    order = in_order(outputs)
+    placer = _Placer(_Uses(order, outputs), target)
+    for item in order:
+        if isinstance(item, Reduction):
+            placer.add_reduction(item)
+        elif isinstance(item, (Control, Outcome)):
+            placer.add_control(item)
+        else:
+            placer.add_tensor(item)
+    placer.undo_short_cuts(order)
+    return Placement([item for item in order if item in placer.stored], placer.looped)
+
+
+class _Recipe(NamedTuple):
     """What computing one element takes, starting from what is stored."""
 
-    reach: int
+    # Whether it is wide, and what it costs.
+    largest_source: int
     """The size of the largest array that it is computed from."""
-    arrays: frozenset[tuple[Hashable, int, np.dtype]] = frozenset()
+    work: frozenset[Elementwise | Reduction] = frozenset()
+    """All its arithmetic."""
+
+    # Its chain of elementwise steps, which `_fits` holds to the limits.
     steps: frozenset[Hashable] = frozenset()
-    sites: frozenset[Hashable] = frozenset()
-    """The places, relative to the element, at which it computes wide tensors."""
-    joined: frozenset[Tensor] = frozenset()
-    """Those that it takes a slice of."""
+    """The steps since the last wide tensor. One that is needed at two positions counts twice."""
+    arrays: frozenset[tuple[Hashable, int, np.dtype]] = frozenset()
+    """The identity, size and dtype of each array that it loads."""
     generation: int = 0
     """How many stored reductions, one needing another, must run first."""
-    eldest: float = math.inf
-    """The generation of its first step."""
+    first_generation: float = math.inf
+    """The generation of its earliest step."""
+
+    # Its stencils.
+    sites: frozenset[Hashable] = frozenset()
+    """The places, relative to the element, at which it computes wide tensors."""
+    sliced: frozenset[Tensor] = frozenset()
+    """The tensors that it takes a slice of."""
+
+    # Its inner reductions.
     copies: int = 1
     """How many times unrolling repeats its innermost step."""
     nesting: int = 0
-    work: frozenset[Elementwise | Reduction] = frozenset()
-    """All the arithmetic in it, wide or not."""
+    """How deep its loops are nested."""
 
     @property
-    def is_scattered(self) -> bool:
-        """Whether it computes the same wide tensors at many places. A long join has a place for
-        each of its pieces, but those are different tensors."""
-        return len(self.sites) > MAX_SITES + len(self.joined)
+    def has_too_many_sites(self) -> bool:
+        """Whether it computes the same wide tensors at many places.
+
+        A long join has a place for each of its pieces, but those are different tensors.
+        """
+        return len(self.sites) > MAX_SITES + len(self.sliced)
 
     @property
     def cost(self) -> int:
@@ -123,312 +168,336 @@ class _Recipe:
             for item in self.work
         )
 
+    def beside(self, other: "_Recipe") -> "_Recipe":
+        """The recipe for an element of each."""
+        return _Recipe(
+            max(self.largest_source, other.largest_source),
+            self.work | other.work,
+            self.steps | other.steps,
+            self.arrays | other.arrays,
+            max(self.generation, other.generation),
+            min(self.first_generation, other.first_generation),
+            self.sites | other.sites,
+            self.sliced | other.sliced,
+            max(self.copies, other.copies),
+            max(self.nesting, other.nesting),
+        )
+
 
 class _Uses:
-    """Which kernels want each tensor: the reductions and the results nearest after it."""
+    """How each tensor is used by those that come after it."""
 
     def __init__(self, order: Sequence[Item], outputs: Sequence[Tensor]) -> None:
-        self.direct = Counter(source for item in order for source in set(sources(item)))
-        self.direct.update(set(outputs))
         self.position = {item: k for k, item in enumerate(order)}
-        self.last = {source: k for k, item in enumerate(order) for source in sources(item)}
-        """The position of each one's last user."""
+        self.last: dict[Item, int] = {}
+        """The position of its last user."""
+        self.direct = Counter[Item](set(outputs))
+        """How many tensors take it as an operand, and one more if it is an output."""
         self.sliced = Counter[Item]()
-        """The elements in all the slices of each."""
-        for cut in (item for item in order if isinstance(item, Slice)):
-            self.sliced[cut.source] += cut.size
+        """The elements in all its slices."""
         self.kernels: dict[Item, set[tuple[Shape, ...]]] = defaultdict(set)
+        """The nearest results and reductions after it, as `(shape,)` and `(shape, dims)`.
+        Reductions of one shape over the same axes will share a kernel, so they count as one."""
         for output in outputs:
             self.kernels[output].add((output.shape,))
         for item in reversed(order):
-            # Reductions of one shape over the same axes will share a kernel.
             is_kernel = isinstance(item, Reduction)
-            own = {(item.args[0].shape, item.dims)} if is_kernel else self.kernels[item]
-            for source in sources(item):
-                self.kernels[source] |= {(source.shape,)} if isinstance(item, Control) else own
+            wanting = {(item.args[0].shape, item.dims)} if is_kernel else self.kernels[item]
+            for source in set(sources(item)):
+                self.last.setdefault(source, self.position[item])
+                self.direct[source] += 1
+                self.kernels[source] |= {(source.shape,)} if isinstance(item, Control) else wanting
+            if isinstance(item, Slice):
+                self.sliced[item.source] += item.size
 
     def terms(self, item: Item) -> int:
-        """The elements of the largest reduction that wants it."""
+        """The elements of the largest reduction that wants the item."""
         return max((math.prod(shape) for shape, *dims in self.kernels[item] if dims), default=0)
 
     def fills_a_result(self, item: Item) -> bool:
-        """Whether an array of its size is written in any case."""
+        """Whether an array of the item's size is written in any case."""
         results = (math.prod(shape) for shape, *dims in self.kernels[item] if not dims)
-        return _size(item) <= max(results, default=0)
-
-
-def place(outputs: Sequence[Tensor], target: Target) -> Placement:
-    order = in_order(outputs)
-    placer = _Placer(_Uses(order, outputs), target)
-    for item in order:
-        if isinstance(item, Reduction):
-            placer.add_reduction(item)
-        elif isinstance(item, Control | Outcome):
-            placer.add_control(item)
-        else:
-            placer.add_tensor(item)
-    placer.join_short_strands(order)
-    return Placement([item for item in order if item in placer.stored], placer.looped)
+        return item.size <= max(results, default=0)
 
 
 class _Placer:
+    """Takes the tensors in order, and keeps a recipe for each. Storing one makes that a load."""
+
     def __init__(self, uses: _Uses, target: Target) -> None:
         self._uses, self._target, self._budget = uses, target, target.scratch_budget
         self._recipes: dict[Item, _Recipe] = {}
-        self._strands: set[Tensor] = set()
+        self._stored_at_cuts: set[Tensor] = set()
         self.stored: set[Item] = set()
         self.looped: dict[Reduction, int] = {}
 
-    def add_reduction(self, item: Reduction) -> None:
-        if isinstance(item, Grouping):
-            self._store_dear_factors(item)
-        recipe, length = self._from_sources(item), _length(item)
-        recipe = self._recipes[item] = replace(recipe, work=recipe.work | {item})
-        if _size(item) <= recipe.reach or isinstance(item, Grouping | RowwiseReduction):
-            self._store(item)
-        elif self._unrolls(item):
-            self._recipes[item] = replace(recipe, copies=recipe.copies * length)
-        elif length > MAX_LOOPED or recipe.nesting == MAX_NESTED or self._is_worth_storing(item):
-            self._store(item)
-        else:
-            self.looped[item] = recipe.nesting + 1
-            self._recipes[item] = replace(recipe, nesting=recipe.nesting + 1)
-
     def add_control(self, item: Control | Outcome) -> None:
-        self._recipes[item] = _from_array(item, item)
+        self._recipes[item] = _loading(item, item)
         if isinstance(item, Control):
             self.stored.add(item)
 
-    def _unrolls(self, item: Reduction) -> bool:
-        """In a kernel over pairs, a short one's operands wait in registers. Anywhere else, as in a
-        result or in a side of a product, each term would load both."""
-        recipe, length, terms = self._recipes[item], _length(item), self._uses.terms(item)
-        most = MAX_UNROLLED if 0 < terms <= MAX_FEATURES * _size(item) else MAX_THIN_SIDE
-        return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
-
-    def _is_worth_storing(self, item: Reduction) -> bool:
-        if item.is_pinned:  # Summed in blocks, it would differ from its loop in another callback.
-            return False
-        gains = self._recipes[item].nesting or self._is_dear(item)
-        return self._uses.fills_a_result(item) or bool(gains and self._spend(item))
+    def add_reduction(self, item: Reduction) -> None:
+        """Store the reduction, unroll it, or make it a loop."""
+        if isinstance(item, Grouping):
+            self._store_shared_factors(item)
+        recipe, length = self._from_sources(item), _length(item)
+        recipe = self._recipes[item] = recipe._replace(work=recipe.work | {item})
+        if not self._is_wide(item) or isinstance(item, Grouping | RowwiseReduction):
+            self._store(item)
+        elif self._unrolls(item):
+            self._recipes[item] = recipe._replace(copies=recipe.copies * length)
+        elif length > MAX_LOOPED or recipe.nesting == MAX_NESTED or self._beats_a_loop(item):
+            self._store(item)
+        else:
+            self.looped[item] = recipe.nesting + 1
+            self._recipes[item] = recipe._replace(nesting=recipe.nesting + 1)
 
     def add_tensor(self, item: Tensor) -> None:
-        recipes = self._recipes
-        if isinstance(item, Slice) and _goes_far(item) and recipes[item.source].is_scattered:
-            self._store(item.source)
-        if isinstance(item, Elementwise):
-            self._store_dear_operands(item)
-        if isinstance(item, Gather):
-            self._store_for_gather(item)
-        recipe = self._from_sources(item)
-        if isinstance(item, Elementwise) and len(recipe.steps) > MAX_CHAINED:
-            self._cut_strands(item, recipe)
-            recipe = self._from_sources(item)
+        """Find the tensor's recipe, which may store its sources. Then store it, if that pays."""
         if isinstance(item, Input):
-            recipe = _from_array(item.position, item)
-        elif isinstance(item, Gather):
-            recipe = self._gathered(item, recipe)
-        elif isinstance(item, Slice):
-            recipe = _sliced(item, recipe)
-        elif item.size > SLIGHTLY_WIDE * recipe.reach:
-            sites = recipe.sites | {None} if isinstance(item, Elementwise) else recipe.sites
-            recipe = replace(recipe, steps=frozenset(), sites=sites, eldest=math.inf)
-        elif isinstance(item, View) and list(item.dims) != sorted(item.dims):
-            recipe = replace(recipe, steps=_moved(item, recipe.steps))
+            recipe = _loading(item.position, item)
         elif isinstance(item, Elementwise):
-            for arg in sorted(item.args, key=lambda arg: -len(recipes[arg].steps)):
-                if recipes[arg].steps and not _fits(recipe, item, self._target):
-                    self._store(arg)
-                    recipe = self._from_sources(item)
-            eldest = min(recipe.eldest, recipe.generation)
-            recipe = replace(recipe, steps=recipe.steps | {item}, eldest=eldest)
-        is_arithmetic = isinstance(item, Elementwise)
-        recipes[item] = replace(recipe, work=recipe.work | {item}) if is_arithmetic else recipe
-        is_shared = self._uses.direct[item] > 1 and (item.size > recipe.reach or recipe.nesting)
-        is_kept = is_arithmetic and item.op == "keep" and 1 < item.size <= recipe.reach
-        gains = (is_shared and self._is_dear(item)) or self._slices_overlap_dearly(item)
-        if is_kept or (gains and self._spend(item)):
+            recipe = self._elementwise(item)
+        elif isinstance(item, Gather):
+            recipe = self._gathered(item)
+        elif isinstance(item, Slice):
+            recipe = self._sliced(item)
+        elif _is_very_wide(item, recipe := self._from_sources(item)):
+            recipe = _without_chain(recipe)
+        elif isinstance(item, View) and list(item.dims) != sorted(item.dims):
+            recipe = recipe._replace(steps=_moved(item, recipe.steps))
+        self._recipes[item] = recipe
+        is_shared = self._uses.direct[item] > 1 and (self._is_wide(item) or recipe.nesting)
+        is_marked = isinstance(item, Elementwise) and item.op == "keep" and item.size > 1
+        pays = (is_shared and self._kernels_justify_storing(item)) or (
+            self._overlapping_slices_justify_storing(item)
+        )
+        if (is_marked and not self._is_wide(item)) or (pays and self._reserve(item)):
             self._store(item)
 
-    def _cut_strands(self, item: Elementwise, recipe: _Recipe) -> None:
-        """Store those of its steps that are still wanted, so that none is computed twice."""
-        position, last = self._uses.position[item], self._uses.last
-        steps = (own for own in recipe.steps - self.stored if isinstance(own, Elementwise))
-        strands = [own for own in steps if last[own] >= position]
-        if len(strands) <= MAX_STRANDS:
-            self._strands.update(strands)
-            for strand in strands:
-                self._store(strand)
+    def undo_short_cuts(self, order: Sequence[Item]) -> None:
+        """Recompute, after all, the values stored at a cut that are near what else is stored."""
+        for value in (item for item in order if item in self._stored_at_cuts):
+            self.stored.remove(value)
+            chain = in_order([value], self.stored)
+            if len(chain) > MAX_SHORT_CHAIN or any(isinstance(x, Reduction) for x in chain):
+                self.stored.add(value)
 
-    def join_short_strands(self, order: Sequence[Item]) -> None:
-        for strand in (item for item in order if item in self._strands):
-            link = in_order([strand], self.stored - {strand})
-            if len(link) <= MAX_LINK and not any(isinstance(own, Reduction) for own in link):
-                self.stored.remove(strand)
-
-    def _slices_overlap_dearly(self, item: Tensor) -> bool:
-        """As those of a stencil or a short window do, each of which computes it again."""
-        repeats = self._uses.sliced[item] / max(1, item.size) - 1
-        if repeats <= 0:
-            return False
-        recipe = self._recipes[item]
-        cost = (
-            recipe.cost + LOAD_COST * item.size * len(recipe.joined) + item.size * len(recipe.steps)
-        )
-        return cost * repeats > _storing_cost(item)
+    # Recipes, each after storing whatever sources must be.
 
     def _from_sources(self, item: Item) -> _Recipe:
-        return _combined([self._recipes[own] for own in sources(item)] or [_Recipe(_size(item))])
+        recipes = [self._recipes[source] for source in sources(item)]
+        return functools.reduce(_Recipe.beside, recipes) if recipes else _Recipe(item.size)
 
-    def _store_dear_operands(self, item: Elementwise) -> None:
-        """Where two tensors meet as all pairs, each block of the result computes both again.
+    def _elementwise(self, item: Elementwise) -> _Recipe:
+        self._store_broadcast_operands(item)
+        recipe = self._from_sources(item)
+        if len(recipe.steps) > MAX_CHAINED:
+            self._store_live_values(item, recipe)
+            recipe = self._from_sources(item)
+        if _is_very_wide(item, recipe):
+            return _without_chain(recipe)._replace(
+                work=recipe.work | {item}, sites=recipe.sites | {None}
+            )
+        while not _fits(recipe, item, self._target):
+            longest = max(item.args, key=lambda arg: len(self._recipes[arg].steps))
+            if not self._recipes[longest].steps:
+                break
+            self._store(longest)
+            recipe = self._from_sources(item)
+        return recipe._replace(
+            work=recipe.work | {item},
+            steps=recipe.steps | {item},
+            first_generation=min(recipe.first_generation, recipe.generation),
+        )
 
-        What is spread over pairs that are already made is computed by each thread.
+    def _sliced(self, item: Slice) -> _Recipe:
+        """The recipe of a slice. Padding an array does not make it wide."""
+        makes_sites = _shifts_a_long_dimension(item)
+        if makes_sites and self._recipes[item.source].has_too_many_sites:
+            self._store(item.source)
+        recipe = self._recipes[item.source]
+        if not self._is_wide(item.source):
+            largest = max([item.size, *(size for _, size, _ in recipe.arrays)])
+            recipe = recipe._replace(largest_source=largest)
+        return recipe._replace(
+            steps=_moved(item, recipe.steps),
+            sites=_moved(item, recipe.sites) if makes_sites else recipe.sites,
+            sliced=recipe.sliced | {item.source},
+        )
+
+    def _gathered(self, item: Gather) -> _Recipe:
+        """The recipe of a gather. Taking short rows from a table does not make it wide."""
+        self._store_for_gather(item)
+        recipe, table = self._from_sources(item), self._recipes[item.source]
+        longest = max(index.size for index in item.indices)
+        is_array = max(item.source.size, longest) <= recipe.largest_source
+        if is_array and item.size <= MAX_ROW * longest:
+            recipe = recipe._replace(largest_source=max(recipe.largest_source, item.size))
+        indices = [self._recipes[index] for index in item.indices]
+        return recipe._replace(
+            steps=_moved(item, table.steps).union(*(index.steps for index in indices)),
+            sites=_moved(item, table.sites).union(*(index.sites for index in indices)),
+        )
+
+    # Storing the sources of an item.
+
+    def _store_live_values(self, item: Elementwise, recipe: _Recipe) -> None:
+        """Cut a chain by storing its steps that are still wanted, so none is computed twice."""
+        position, last = self._uses.position[item], self._uses.last
+        steps = (step for step in recipe.steps - self.stored if isinstance(step, Elementwise))
+        live = [step for step in steps if last[step] >= position]
+        if len(live) <= MAX_LIVE_VALUES:
+            self._stored_at_cuts.update(live)
+            for value in live:
+                self._store(value)
+
+    def _store_broadcast_operands(self, item: Elementwise) -> None:
+        """Store operands that would be computed again for too many of the item's elements.
+
+        Where two tensors meet as all pairs, each block of the result computes both again. What is
+        spread over pairs that are already made is computed by each thread.
         """
-        if _makes_pairs(item):
+        if all(arg.size < item.size for arg in item.args):
             share = BLOCK_SIDE
-        elif any(arg.size > self._recipes[arg].reach for arg in item.args):
+        elif any(map(self._is_wide, item.args)):
             share = THREAD_ELEMENTS
         else:
             return
         for arg in map(_rearranged_from, item.args):
-            repeats = item.size // max(1, arg.size) // share - 1
-            saved = repeats > 0 and (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
-            self._store_if_it_pays(arg, saved)
+            if (repeats := item.size // max(1, arg.size) // share - 1) > 0:
+                saved = (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
+                self._store_if_it_pays(arg, saved)
 
-    def _store_dear_factors(self, item: Grouping) -> None:
-        """Each row of a reduction by key has its own threads, which all compute what rows share."""
+    def _store_shared_factors(self, item: Grouping) -> None:
+        """Store what the rows of a reduction by key share, as each row's threads compute it all."""
         work, size = self._from_sources(item).work, item.key.size
-        steps = (own for own in work if isinstance(own, Elementwise) and own.size == size)
+        steps = (step for step in work if isinstance(step, Elementwise) and step.size == size)
         for step in sorted(steps, key=self._uses.position.__getitem__):
             for arg in map(_rearranged_from, step.args):
                 if arg.size >= _length(item):
                     repeats = size // max(1, arg.size) - 1
                     self._store_if_it_pays(arg, self._recipes[arg].cost * repeats)
 
-    def _store_if_it_pays(self, item: Tensor, saved: int) -> None:
-        if saved > _storing_cost(item) and self._spend(item):
-            self._store(item)
-
     def _store_for_gather(self, item: Gather) -> None:
-        """A table is otherwise computed again for each element that is taken from it."""
+        """Store a table that is too long or too costly to compute again for each element taken."""
         table, recipe = item.source, self._recipes[item.source]
-        saved = recipe.cost * (item.size / table.size - 1)
-        is_long = len(recipe.steps) > MAX_CHAINED // 4 or recipe.is_scattered
-        if is_long or (saved > _storing_cost(table) and self._spend(table)):
+        if len(recipe.steps) > MAX_CHAINED // 4 or recipe.has_too_many_sites:
             self._store(table)
-        # The two would otherwise give their loops the same axes.
+        else:
+            self._store_if_it_pays(table, recipe.cost * (item.size / table.size - 1))
+        # An index and its table would otherwise give their loops the same axes.
         for index in item.indices:
             if self._recipes[index].nesting and self._recipes[table].nesting:
                 self._store(index)
 
-    def _gathered(self, item: Gather, recipe: _Recipe) -> _Recipe:
-        """Taking rows from a table does not make it wide, as long as rows are short."""
-        table, *indices = (self._recipes[own] for own in (item.source, *item.indices))
-        longest = max(index.size for index in item.indices)
-        is_array = max(item.source.size, longest) <= recipe.reach
-        return replace(
-            recipe,
-            reach=max(recipe.reach, item.size * (is_array and item.size <= MAX_ROW * longest)),
-            steps=_moved(item, table.steps).union(*(index.steps for index in indices)),
-            sites=_moved(item, table.sites).union(*(index.sites for index in indices)),
-        )
-
-    def _is_dear(self, item: Item) -> bool:
-        """Whether its users would spend more on computing it than on a write and their reads."""
-        uses = len(self._uses.kernels[item])
-        traffic = BYTE_COST * _nbytes(item) * (uses + 1)
-        return uses > 1 and self._recipes[item].cost * (uses - 1) > traffic
-
-    def _spend(self, item: Item) -> bool:
-        """Take room for it, if there is any. What is hardly wide takes only linear memory."""
-        nbytes = _nbytes(item) if _size(item) > SLIGHTLY_WIDE * self._recipes[item].reach else 0
-        has_room = nbytes <= self._budget
-        self._budget -= nbytes * has_room
-        return has_room
+    def _store_if_it_pays(self, item: Tensor, saved: float) -> None:
+        if saved > self._storing_cost(item) and self._reserve(item):
+            self._store(item)
 
     def _store(self, item: Item) -> None:
         self.stored.add(item)
         generation = self._recipes[item].generation + isinstance(item, Reduction)
-        self._recipes[item] = replace(_from_array(item, item), generation=generation)
+        self._recipes[item] = _loading(item, item, generation)
+
+    # Weighing one item.
+
+    def _is_wide(self, item: Item) -> bool:
+        return item.size > self._recipes[item].largest_source
+
+    def _unrolls(self, item: Reduction) -> bool:
+        """Whether a wide reduction is short enough to be written out term by term.
+
+        In a kernel over pairs, its operands wait in registers. Anywhere else, as in a result or in
+        a side of a product, each term would load both, so it must be shorter.
+        """
+        recipe, length, terms = self._recipes[item], _length(item), self._uses.terms(item)
+        most = MAX_UNROLLED if 0 < terms <= MAX_FEATURES * item.size else MAX_THIN_SIDE
+        return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
+
+    def _beats_a_loop(self, item: Reduction) -> bool:
+        """Whether storing a wide reduction is better than a loop. If so, its room is reserved."""
+        if item.is_pinned:  # Summed in blocks, it would differ from its loop in another callback.
+            return False
+        pays = self._recipes[item].nesting > 0 or self._kernels_justify_storing(item)
+        return self._uses.fills_a_result(item) or (pays and self._reserve(item))
+
+    def _kernels_justify_storing(self, item: Item) -> bool:
+        """Whether computing the item in each kernel costs more than a write and their reads."""
+        uses = len(self._uses.kernels[item])
+        traffic = self._target.byte_cost * _nbytes(item) * (uses + 1)
+        return uses > 1 and self._recipes[item].cost * (uses - 1) > traffic
+
+    def _overlapping_slices_justify_storing(self, item: Tensor) -> bool:
+        """Whether computing the tensor for each slice, as of a stencil, costs more than storing."""
+        repeats = self._uses.sliced[item] / max(1, item.size) - 1
+        if repeats <= 0:
+            return False
+        recipe = self._recipes[item]
+        addressing = LOAD_COST * len(recipe.sliced) + len(recipe.steps)
+        return (recipe.cost + addressing * item.size) * repeats > self._storing_cost(item)
+
+    def _storing_cost(self, item: Tensor) -> int:
+        """The instructions that take as long as a write, a read and one more dispatch."""
+        return 2 * self._target.byte_cost * _nbytes(item) + self._target.dispatch_cost
+
+    def _reserve(self, item: Item) -> bool:
+        """Take room for the item from the budget, and return whether there was enough."""
+        nbytes = _nbytes(item) if _is_very_wide(item, self._recipes[item]) else 0
+        if nbytes > self._budget:
+            return False
+        self._budget -= nbytes
+        return True
 
 
-def _storing_cost(item: Tensor) -> int:
-    """The instructions that take as long as a write, a read and one more dispatch."""
-    return 2 * BYTE_COST * _nbytes(item) + DISPATCH_COST
-
-
-def _rearranged_from(x: Tensor) -> Tensor:
-    """What lies behind its transposes and reshapes, but not behind a broadcast."""
-    while isinstance(x, View | Reshape) and x.source.size == x.size:
-        x = x.source
-    return x
-
-
-def _makes_pairs(item: Elementwise) -> bool:
-    return all(arg.size < item.size for arg in item.args)
-
-
-def _nbytes(item: Item) -> int:
-    dtypes = item.monoid.dtypes if isinstance(item, Reduction) else [item.dtype]
-    return _size(item) * sum(dtype.itemsize for dtype in dtypes)
-
-
-def _size(item: Item) -> int:
-    return math.prod(item.shape)
-
-
-def _length(reduction: Reduction) -> int:
-    return math.prod(reduction.args[0].shape[dim] for dim in reduction.dims)
-
-
-def _from_array(key: Hashable, item: Item) -> _Recipe:
+def _loading(key: Hashable, item: Item, generation: int = 0) -> _Recipe:
+    """The recipe of an item that is in memory, in the array that `key` stands for."""
     dtype = item.monoid.dtypes[0] if isinstance(item, Reduction) else item.dtype
-    return _Recipe(_size(item), frozenset({(key, _size(item), dtype)}))
+    return _Recipe(item.size, arrays=frozenset({(key, item.size, dtype)}), generation=generation)
 
 
-def _combined(recipes: Sequence[_Recipe]) -> _Recipe:
-    return _Recipe(
-        max(recipe.reach for recipe in recipes),
-        frozenset().union(*(recipe.arrays for recipe in recipes)),
-        frozenset().union(*(recipe.steps for recipe in recipes)),
-        frozenset().union(*(recipe.sites for recipe in recipes)),
-        frozenset().union(*(recipe.joined for recipe in recipes)),
-        max(recipe.generation for recipe in recipes),
-        min(recipe.eldest for recipe in recipes),
-        max(recipe.copies for recipe in recipes),
-        max(recipe.nesting for recipe in recipes),
-        frozenset().union(*(recipe.work for recipe in recipes)),
+def _is_very_wide(item: Item, recipe: _Recipe) -> bool:
+    return item.size > SLIGHTLY_WIDE * recipe.largest_source
+
+
+def _without_chain(recipe: _Recipe) -> _Recipe:
+    """The recipe with no steps to count, since storing a very wide tensor must not cut a chain."""
+    return recipe._replace(steps=frozenset(), first_generation=math.inf)
+
+
+def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
+    """Whether one kernel may compute the tensor's whole chain."""
+    # Operands much smaller than `tensor` are cheap to pack, in one binding for each dtype.
+    large = {key for key, size, _ in recipe.arrays if size * 8 > tensor.size}
+    packed = {dtype for _, size, dtype in recipe.arrays if size * 8 <= tensor.size}
+    return (
+        len(recipe.steps) <= MAX_CHAINED
+        and len(large) + len(packed) < target.bindings
+        and recipe.generation - recipe.first_generation <= MAX_GENERATIONS
     )
 
 
 def _moved(view: Tensor, items: frozenset[Hashable]) -> frozenset[Hashable]:
-    """The same steps at other positions are other steps."""
+    """As many new items, since the same steps at other positions are other steps."""
     return frozenset((view, k) for k in range(len(items)))
 
 
-def _goes_far(cut: Slice) -> bool:
+def _shifts_a_long_dimension(cut: Slice) -> bool:
     moves = zip(cut.source.shape, cut.starts, cut.steps, strict=True)
     return any(size > FEW_COMPONENTS and (start, step) != (0, 1) for size, start, step in moves)
 
 
-def _sliced(cut: Slice, recipe: _Recipe) -> _Recipe:
-    """Padding an array does not make it wide."""
-    largest = max([cut.size, *(size for _, size, _ in recipe.arrays)])
-    return replace(
-        recipe,
-        reach=largest if cut.source.size <= recipe.reach else recipe.reach,
-        steps=_moved(cut, recipe.steps),
-        sites=_moved(cut, recipe.sites) if _goes_far(cut) else recipe.sites,
-        joined=recipe.joined | {cut.source},
-    )
+def _rearranged_from(x: Tensor) -> Tensor:
+    """The tensor behind the transposes and reshapes that make `x`, but not behind a broadcast."""
+    while isinstance(x, (View, Reshape)) and x.source.size == x.size:
+        x = x.source
+    return x
 
 
-def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
-    """Operands much smaller than `tensor` are cheap to pack, in one binding for each dtype."""
-    bindings = {key if size * 8 > tensor.size else str(dtype) for key, size, dtype in recipe.arrays}
-    return (
-        len(recipe.steps) <= MAX_CHAINED
-        and len(bindings) < target.bindings
-        and recipe.generation - recipe.eldest <= MAX_REPEATS
-    )
+def _nbytes(item: Item) -> int:
+    dtypes = item.monoid.dtypes if isinstance(item, Reduction) else [item.dtype]
+    return item.size * sum(dtype.itemsize for dtype in dtypes)
+
+
+def _length(reduction: Reduction) -> int:
+    """The number of terms in each element of a reduction."""
+    return math.prod(reduction.args[0].shape[dim] for dim in reduction.dims)

@@ -1,6 +1,6 @@
 """Coordinates that only a kernel's values tell, as a gather's are.
 
-Each stands in a position as an axis of its own, so views and slices move it as they move any other.
+Each stands in a position as one more axis, so views and slices move it as they move any other.
 Only where the position is used does it become arithmetic.
 """
 
@@ -16,6 +16,8 @@ from jaxwgpu.ir.tensors import Shape
 
 
 class Positions:
+    """The computed coordinates of one kernel, each with the node that holds it."""
+
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._values: dict[Axis, int] = {}
@@ -26,17 +28,21 @@ class Positions:
         return Affine.of(axis)
 
     def is_computed(self, at: Affine) -> bool:
+        """Whether the position has a coordinate that a node holds."""
         return not at.axes.isdisjoint(self._values)
 
     def load(self, buffer: int, at: Affine, dtype: np.dtype, *, may_overrun: bool) -> int:
+        """Add a `Load`, or a `Lookup` if the position is computed, and return its node."""
         if not self.is_computed(at):
             return self._graph.add(Load(buffer, at, dtype, may_overrun))
         computed = Affine(tuple(term for term in at.terms if term[0] in self._values))
         low, high = computed.bounds
-        fixed, index = at + computed * -1 + low, self.value(computed + -low, U32)
+        fixed = at + computed * -1 + low
+        index = self.value(computed + -low, U32)
         return self._graph.add(Lookup(buffer, fixed, index, high - low + 1, dtype, may_overrun))
 
     def value(self, at: Affine, dtype: np.dtype) -> int:
+        """Add the arithmetic that gives a position as an integer, and return its node."""
         add, terms = self._graph.add, []
         for axis, stride in at.terms:
             if (node := self._values.get(axis)) is not None:
@@ -49,12 +55,12 @@ class Positions:
         return total
 
     def unflatten(self, flat: Affine, shape: Shape) -> Point:
-        """By dividing, which needs fewer than 2**32 elements."""
+        """The coordinates of a position, by division. `shape` must have under 2**32 elements."""
         position, index = self.value(flat, U32), []
         for dim, size in enumerate(shape):
             pitch = math.prod(shape[dim + 1 :])
-            own = self._apply("div", position, pitch, U32) if pitch > 1 else position
-            index.append(self.of(self._apply("rem", own, size, U32), size))
+            quotient = self._apply("div", position, pitch, U32) if pitch > 1 else position
+            index.append(self.of(self._apply("rem", quotient, size, U32), size))
         return tuple(index)
 
     def _apply(self, op: str, node: int, number: int, dtype: np.dtype) -> int:

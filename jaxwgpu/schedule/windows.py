@@ -9,17 +9,7 @@ import numpy as np
 
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import (
-    Affine,
-    Apply,
-    Axis,
-    Buffer,
-    Index,
-    Kernel,
-    Load,
-    Lookup,
-    Store,
-)
+from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Index, Kernel, Load, Lookup, Store
 from jaxwgpu.ir.plan import Program
 
 # Loads this close together share a window, as the features of one point do.
@@ -38,7 +28,7 @@ class Window:
     """Part of a buffer, which the device holds dense."""
 
     buffer: int | None
-    """None for a single number: the value of `start`, which places the box."""
+    """The host's buffer, or None for one number: the value of `start`, which places the box."""
     dtype: np.dtype
     start: Affine
     """Where it begins, given the box's corner. A padded array's may lie outside the buffer."""
@@ -56,7 +46,7 @@ class Window:
         return self.size * self.dtype.itemsize
 
     def can_be_gathered(self, box: Box) -> bool:
-        """Whether, at every corner, the device can copy this from its own copy of the buffer."""
+        """Whether, at every corner, the device can copy this from its copy of the whole buffer."""
         *counts, length = self.shape
         steps = {axis: 1 for axis, _ in self.start.terms if axis.is_counter} | dict(box)
         moves = [steps[axis] * stride for axis, stride in self.start.terms if axis in steps]
@@ -67,8 +57,8 @@ class Window:
 
 def _inside(at: Affine, box: Box) -> Affine:
     """A position relative to the box's corner."""
-    own = (term for term in at.terms if not term[0].is_counter)
-    terms = ((Axis(axis.name, box.get(axis, axis.size)), stride) for axis, stride in own)
+    moving = (term for term in at.terms if not term[0].is_counter)
+    terms = ((Axis(axis.name, box.get(axis, axis.size)), stride) for axis, stride in moving)
     return Affine(tuple(term for term in terms if term[0].size > 1))
 
 
@@ -96,6 +86,7 @@ def _by_position(access: Load | Store) -> tuple[object, ...]:
 
 
 def _neighbours(loads: Sequence[Load], box: Box) -> list[list[Load]]:
+    """Group the loads that move together and lie close enough to share a window."""
     groups: list[list[Load]] = []
     for load in sorted(loads, key=_by_position):
         last = groups[-1][-1] if groups else None
@@ -109,12 +100,12 @@ def _neighbours(loads: Sequence[Load], box: Box) -> list[list[Load]]:
 
 
 def _stacks(groups: Sequence[Group]) -> list[list[Group]]:
-    """Single accesses at even distances, as a state's fields are, share a window and a binding."""
+    """Stack single accesses at even distances, such as a state's fields, to share a binding."""
     stacks: list[list[Group]] = []
     for group in groups:
         layers = [*stacks[-1][-2:], group] if stacks else []
         distances = {b[0].at.offset - a[0].at.offset for a, b in itertools.pairwise(layers)}
-        kinds = {(len(own), own[0].buffer, own[0].at.terms) for own in layers}
+        kinds = {(len(layer), layer[0].buffer, layer[0].at.terms) for layer in layers}
         if len(distances) == len(kinds) == len(group) == 1 and 0 not in distances:
             stacks[-1].append(group)
         else:
@@ -157,6 +148,7 @@ def find_windows(
 
 
 def index_reach(index: Index, box: Box) -> int:
+    """How far an index moves within a box."""
     low, high = _inside(index.at, box).bounds
     return high - low
 
@@ -200,5 +192,6 @@ def restrict(kernel: Kernel, box: Box, buffers: Sequence[Buffer]) -> tuple[Progr
         nodes=graph.nodes,
         stores=stores,
     )
-    own = tuple(Buffer(window.size, window.dtype) for window in windows)
-    return Program(own, (piece,), tuple(sorted(piece.reads)), tuple(sorted(piece.writes))), windows
+    dense = tuple(Buffer(window.size, window.dtype) for window in windows)
+    inputs, outputs = tuple(sorted(piece.reads)), tuple(sorted(piece.writes))
+    return Program(dense, (piece,), inputs, outputs), windows

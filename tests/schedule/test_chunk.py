@@ -30,11 +30,11 @@ def interpret_stream(stream, arrays):
         parts = [host_part(window, corner, hosts) for window in piece.windows]
         for k in program.inputs:
             inputs.append(np.zeros(program.buffers[k].size, program.buffers[k].dtype))
-            for dense, own in parts[k].beside(as_bytes(inputs[-1])):
-                dense[...] = own
+            for dense, host in parts[k].beside(as_bytes(inputs[-1])):
+                dense[...] = host
         for k, result in zip(program.outputs, interpret(program, inputs), strict=True):
-            for dense, own in parts[k].beside(as_bytes(result)):
-                own[...] = dense
+            for dense, host in parts[k].beside(as_bytes(result)):
+                host[...] = dense
     return [hosts[k].view(stream.buffers[k].dtype) for k in stream.outputs]
 
 
