@@ -73,7 +73,7 @@ def test_thousands_of_operations(ran):
     assert count_nodes(ran)[0] < 500
 
 
-def test_a_chain_of_two_strands_is_cut_across_both_at_once(ran):
+def test_a_chain_of_two_live_values_is_cut_across_both_at_once(ran):
     def bisect(target):
         low, high = jnp.zeros_like(target), abs(target) + 1
         for _ in range(40):

@@ -90,6 +90,7 @@ def test_in_the_interpreter(monkeypatch, seed):
         workgroup_bytes=rng.choice([2**10, 2**14]),
         software=rng.random() < 0.5,
         scratch_bytes=rng.choice([2**11, 2**14, 2**25]),
+        byte_cost=rng.choice([0, Target.byte_cost]),
     )
     ran = interpret_plans(monkeypatch, target)
     check(monkeypatch, seed)

@@ -163,7 +163,7 @@ class _Scatter:
             # A second pass can stream so many updates, where a gather needs them all at once.
             groups = self._groups()
             winners = groups.extreme("max", numbers)
-            chosen = _sole(groups, apply("eq", numbers, groups.own(winners)), updates)
+            chosen = _sole(groups, apply("eq", numbers, groups.entry_of(winners)), updates)
             lands = self._spread("max", winners, groups) > 0
             return select(lands, self._spread("add", chosen, groups), x)
         winners = self.reduce("max", numbers)

@@ -91,16 +91,16 @@ def _has_kernel(eqn: JaxprEqn) -> bool:
 def _gpu_work(jaxpr: Jaxpr) -> Callable[[JaxprEqn], bool]:
     """A test of what is worth a callback: all arithmetic, except finishing merged states."""
     states: dict[Var, int] = {}  # The size of the largest merged state that each comes from.
-    chosen: set[int] = set()
+    chosen: set[JaxprEqn] = set()
     for eqn in jaxpr.eqns:
         state = max((states.get(var, 0) for var in variables(eqn.invars)), default=0)
         name, size = eqn.primitive.name, max(map(size_of, (*eqn.invars, *eqn.outvars)))
         if name == "jit" and eqn.invars and eqn.params["name"] != "_local_part":
             state = max(state, size)
         elif name == "dot_general" or (size > state and name not in MOVEMENT):
-            chosen.add(id(eqn))
+            chosen.add(eqn)
         states.update(dict.fromkeys(eqn.outvars, state))
-    return lambda eqn: id(eqn) in chosen
+    return chosen.__contains__
 
 
 def _evaluate(jaxpr: Jaxpr, mesh: Any, shards: Sequence[Any]) -> list[Any]:

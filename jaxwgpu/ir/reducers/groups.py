@@ -49,7 +49,7 @@ class Groups:
     dims: tuple[int, ...]
     count: int
 
-    def own(self, table: Tensor) -> Tensor:
+    def entry_of(self, table: Tensor) -> Tensor:
         """For each element, its group's entry in `table`, which is shaped as a result is."""
         indices = [coordinate(table.shape, dim) for dim in range(len(table.shape))]
         last = constant(min(self.count, 2**32) - 1, U32, opaque=True)
@@ -79,7 +79,7 @@ class Groups:
         high, low = cast(rank >> 32, np.dtype(f"{rank.dtype.kind}4")), cast(rank, U32)
         (top,) = self._merge(op, [high])
         loser = 0 if op == "max" else 2**32 - 1
-        (bottom,) = self._merge(op, [select(apply("eq", high, self.own(top)), low, loser)])
+        (bottom,) = self._merge(op, [select(apply("eq", high, self.entry_of(top)), low, loser)])
         joined = (cast(top, rank.dtype) << 32) | cast(bottom, rank.dtype)
         return reducer.finish([joined], x.dtype)[0]
 
@@ -132,7 +132,7 @@ class Groups:
         peaks = apply("max", peaks, 0)
 
         # Beside an infinity, all that matters is whether the other one is there too.
-        peak, most = self.own(peaks), 2.0**leading
+        peak, most = self.entry_of(peaks), 2.0**leading
         others = cast(apply("eq", rank, minus_infinity), dtype)
         scaled = select(peak < minus_infinity, fence(x) * unit(peak, 1), others)
         # The second pass may round a term otherwise than the first, and so find it larger.
