@@ -6,7 +6,7 @@
 //% macro step(states)
 //% for c in range(columns.unroll)
 let column{{ c }} = locate_column(start + at + {{ c }}u, end);
-//% if shelf.types
+//% if staged.types
 let shared{{ c }} = shelf[at + {{ c }}u];
 //% endif
 //% endfor
@@ -22,9 +22,9 @@ let shared{{ c }} = shelf[at + {{ c }}u];
 //% endfor
 
 const TILE = {{ staging.columns }}u;
-//% if shelf.types
+//% if staged.types
 
-struct Shared { {% for type in shelf.types %}m{{ loop.index0 }}: {{ type }}, {% endfor %}}
+struct Shared { {% for type in staged.types %}m{{ loop.index0 }}: {{ type }}, {% endfor %}}
 
 var<workgroup> shelf: array<Shared, TILE>;
 //% endif
@@ -47,8 +47,8 @@ fn main(
     let stretch = group % size.tiles / stretch_tiles * size.spread;
     let seat = group % stretch_tiles * {{ rows.span }}u + thread;
     //% for r in range(rows.unroll)
-    //% set own = "seat + %du" % (r * rows.threads)
-    let row{{ r }} = row_at(stretch + min({{ own }}, size.spread - 1u), is_needed && {{ own }} < size.spread);
+    //% set place = "seat + %du" % (r * rows.threads)
+    let row{{ r }} = row_at(stretch + min({{ place }}, size.spread - 1u), is_needed && {{ place }} < size.spread);
     //% endfor
     {{ sweep.per_row | lines(4) }}
     //% for total in sweep.totals
@@ -63,12 +63,12 @@ fn main(
     //% endif
 
     for (var start = begin; start < end; start += TILE) {
-        //% if shelf.types
+        //% if staged.types
         workgroupBarrier(); // Everyone has finished with the last tile.
         if (thread < TILE) {
             let column0 = locate_column(start + thread, end);
-            {{ shelf.statements | lines(12) }}
-            shelf[thread] = Shared({{ shelf.members | join(", ") }});
+            {{ staged.statements | lines(12) }}
+            shelf[thread] = Shared({{ staged.members | join(", ") }});
         }
         workgroupBarrier();
         //% endif

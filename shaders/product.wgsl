@@ -4,8 +4,8 @@
 //#
 //# What follows the product either stores each element or, given a `sweep`, reduces along the rows.
 //% from "parts/coordinates.wgsl" import coordinates, unpack
-//% macro seat(side, k)
-{{ side.lane }} + {{ k * side.spread.threads }}u
+//% macro thread_quad(side, k)
+{{ side.thread }} + {{ k * side.spread.threads }}u
 {%- endmacro %}
 //% macro place(side, item, part)
 {% set at = "%s_quad%d + %du" % (side.name, item, part * side.quads) -%}
@@ -32,7 +32,7 @@ fn {{ name }}_{{ side.name }}(batch: Batch, {{ "row0: Row" if side is sameas sid
     //% for value in side.types
     //% set name = side.name ~ loop.index0
     //% for quad in range(side.spread.unroll // 4)
-    let {{ name }}_{{ quad }} = {{ name }}[{{ depth }}][{{ seat(side, quad) }}];
+    let {{ name }}_{{ quad }} = {{ name }}[{{ depth }}][{{ thread_quad(side, quad) }}];
     //% endfor
     //% endfor
     //% endfor

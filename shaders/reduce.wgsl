@@ -22,8 +22,8 @@ let {{ total }} = read{{ sweep.id }}({{ places[loop.index0] }});
 //% for c in range(columns.unroll)
 //% set flat = "%s + lane * %du + %du" % (start, columns.vector, c * columns.threads * columns.vector)
 //% for e in range(columns.vector if row_start else 1)
-//% set own = "%s + %du - shift" % (flat, e) if row_start else flat
-let column{{ c }}{{ "_%d" % e if e else "" }} = {{ ("column_at(%s, true)" if is_whole or c in whole_loads else "locate_column(%s, end)") % own }};
+//% set position = "%s + %du - shift" % (flat, e) if row_start else flat
+let column{{ c }}{{ "_%d" % e if e else "" }} = {{ ("column_at(%s, true)" if is_whole or c in whole_loads else "locate_column(%s, end)") % position }};
 //% endfor
 //% endfor
 //% endmacro

@@ -12,12 +12,13 @@ class Spread:
 
     threads: int = 1
     unroll: int = 1
-    """Loads by each thread, a whole workgroup's width apart."""
+    """How many loads each thread makes, a whole workgroup's width apart."""
     vector: int = 1
-    """Adjacent elements in each load."""
+    """How many adjacent elements each load brings."""
 
     @property
     def span(self) -> int:
+        """How many rows, or columns, one step covers."""
         return self.threads * self.unroll * self.vector
 
     def __str__(self) -> str:
@@ -26,7 +27,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Staging:
-    """What the rows of a workgroup have in common, they compute once and share."""
+    """How a workgroup computes each column's values once, and shares them among its rows."""
 
     row_axes: int
     """How many of the last row axes a workgroup spreads over. It is fixed along the others."""
@@ -62,7 +63,7 @@ class Table:
     """Where a workgroup merges by key, in its own memory, before it merges into the result."""
 
     slots: int
-    """For each of its rows."""
+    """How many keys the table holds for each of the workgroup's rows."""
     is_hashed: bool
     """Whether keys outnumber the slots. Those that get none merge straight into the result."""
     run: int
@@ -71,11 +72,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Tiling:
+    """How a workgroup's threads share a kernel's rows and columns."""
+
     rows: Spread
     columns: Spread
     """Its `threads`, the lanes of a row, are a power of two."""
     rows_fastest: bool
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
+    kind: str = "plain"
+    """Its key in `schedule/kinds.py`. Each of the next three belongs to one kind."""
     staging: Staging | None = None
     block: Block | None = None
     table: Table | None = None
@@ -84,11 +89,11 @@ class Tiling:
     is_shifted: bool = False
     """Whether vectors of columns are whole words of memory, wherever in a word the row starts."""
     whole_loads: range = range(0)
-    """Those of a lane's loads that are known to lie within the row, and so need no mask."""
+    """Which of a lane's loads are known to lie within the row, and so need no mask."""
 
     @property
     def width(self) -> int:
-        """Of a vector. At most one side has them."""
+        """How many elements a vector holds. At most one side has them."""
         return max(self.rows.vector, self.columns.vector)
 
     def __str__(self) -> str:

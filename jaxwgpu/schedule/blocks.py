@@ -9,9 +9,13 @@ import numpy as np
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Kernel, Load, Parts, ceil_div, extent, round_up
+from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Block, Spread, Tiling, power_of_two
+from jaxwgpu.schedule.cost import Workgroups
 from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.schedule.product import Axes, Product, as_products
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import split
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE
 
@@ -33,7 +37,7 @@ SLOW_COMPILER_DEPTH, SLOW_COMPILER_UNROLL = 8, 2
 MAX_STEP_INSTRUCTIONS, MAX_TURN_INSTRUCTIONS = 2048, 512
 # In a run of over twice this, a serial sum joins another after this many terms, to bound its error.
 MAX_SERIAL = 256
-# Of one workgroup: so that the second sum is short too, and a slow GPU's watchdog sees it end.
+# The terms for one workgroup. This keeps the second sum short, and a slow GPU's watchdog quiet.
 MAX_RUN = 2**14
 # Threads that fill a large GPU a few times over, and those that just keep it from idling.
 BUSY_THREADS, IDLE_THREADS = 2**18, 2**16
@@ -43,23 +47,28 @@ CHEAP_RUN, MIN_RUN = 512, 64
 PARTS_BYTES = 64 * 2**20
 
 
-def find_product(kernel: Kernel, target: Target) -> Product | None:
-    """The kernel as the best product that the device has room for, if it is one."""
-    return next((own for own in as_products(kernel) if _tiling(own, target, nests=False)), None)
+def find_product(kernel: Kernel, target: Target) -> tuple[Product, Tiling] | None:
+    """The kernel as the best product that the device has room for, and a tiling of that."""
+    for product in as_products(kernel):
+        if tiling := _tiling(product, target, nests=False):
+            return product, tiling
+    return None
 
 
-def choose_blocks(
-    kernel: Kernel, product: Product, target: Target
-) -> tuple[Kernel, Tiling, Parts | None]:
-    """The kernel with its axes in the order of `Block`, and how to run it."""
+def tile_product(
+    kernel: Kernel, buffers: Buffers, target: Target
+) -> list[Dispatch | Kernel] | None:
+    """Tile a kernel that is a product, with its axes in the order that `Block` describes."""
+    if not (found := find_product(kernel, target)):
+        return None
+    product, tiling = found
     rows = product.batch + product.rows + (() if product.is_reduced else product.columns)
-    kernel, tiling = replace(kernel, rows=rows), _tiling(product, target, nests=False)
-    assert tiling
+    kernel = replace(kernel, rows=rows)
     parts = _parts(kernel, product, tiling, target) if kernel.columns else None
     # A `Loop` is one serial sum wherever it runs, so that it gives the same bits each time.
     if not kernel.loops and replace(kernel, parts=parts).run_length > 2 * MAX_SERIAL:
         tiling = _tiling(product, target, nests=True) or tiling
-    return kernel, tiling, parts
+    return split(kernel, tiling, parts, buffers, target)
 
 
 def _words(dtypes: Iterable[np.dtype]) -> int:
@@ -67,26 +76,29 @@ def _words(dtypes: Iterable[np.dtype]) -> int:
 
 
 def _tiling(product: Product, target: Target, *, nests: bool) -> Tiling | None:
-    """None if even a small block needs more registers or workgroup memory than there are."""
+    """The largest block that fits the device's registers and workgroup memory, if any does.
+
+    If it `nests`, each thread has a second set of sums, as `Block.serial` describes.
+    """
     held = _words(product.dtype(k) for k in product.held if all(product.spans(k)))
     states = _words(product.state_dtypes)
     if (2 * states + held) * math.prod(TILES[-1]) > MAX_REGISTERS:
         return None
-    each = states * (1 + nests) + held
-    tile = next((own for own in TILES if each * math.prod(own) <= target.registers), TILES[-1])
+    most_elements = target.registers // (states * (1 + nests) + held)
+    tile = next((tile for tile in TILES if math.prod(tile) <= most_elements), TILES[-1])
     is_shallow = product.is_reduced and extent(product.depth) <= SHALLOW
     threads = min(SIDE_THREADS**2 // (1 + is_shallow), target.threads)
     while threads >= min(WAVE, target.threads):
         rows, columns = _spreads((extent(product.rows), extent(product.columns)), tile, threads)
         if block := _block(product, rows, columns, target):
             block = replace(block, serial=MAX_SERIAL * nests)
-            return Tiling(rows, columns, rows_fastest=True, block=block)
+            return Tiling(rows, columns, rows_fastest=True, kind="product", block=block)
         threads //= 2
     return None
 
 
 def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int) -> list[Spread]:
-    """The shorter side takes the threads that it needs, and leaves the rest to the other."""
+    """Deal the threads to the two sides. The shorter takes what it needs, and leaves the rest."""
     short, long = sorted(lengths)
     narrow = min(tile) if short > 2 * SIDE_THREADS else QUAD
     wide = max(tile) if short > SIDE_THREADS and long > 2 * SIDE_THREADS else QUAD
@@ -98,55 +110,58 @@ def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int) -> list[
 
 
 def _block(product: Product, rows: Spread, columns: Spread, target: Target) -> Block | None:
-    sides = zip(product.staged, (rows, columns), strict=True)
-    step_words = sum(_words(map(product.dtype, own)) * (side.span + QUAD) for own, side in sides)
+    """How deep a block of this size goes at a time, or None if workgroup memory is too small."""
+    step_words = sum(
+        _words(map(product.dtype, staged)) * (side.span + QUAD)
+        for staged, side in zip(product.staged, (rows, columns), strict=True)
+    )
     states = state_dtypes(product.kernel)
     state_words = len(states) * max((_words([dtype]) for dtype in states), default=0)
     room = target.workgroup_bytes // WORD_BYTES - rows.threads * columns.threads * state_words
     if room < QUAD * max(1, step_words):
         return None
-    deepest = min(
-        SLOW_COMPILER_DEPTH if target.compiles_slowly else DEPTH, room // max(1, step_words)
-    )
-    depth = power_of_two(max(extent(product.depth), QUAD), deepest)
+    deepest = DEPTH
     copies = MAX_STEP_INSTRUCTIONS // (rows.unroll * columns.unroll * product.term_cost)
     turn = MAX_TURN_INSTRUCTIONS // (columns.unroll * product.later_cost)
+    if target.compiles_slowly:
+        deepest, copies, turn = SLOW_COMPILER_DEPTH, min(copies, SLOW_COMPILER_UNROLL), 1
+    deepest = min(deepest, room // max(1, step_words))
+    depth = power_of_two(max(extent(product.depth), QUAD), deepest)
     return Block(
         batch_axes=len(product.batch),
         row_axes=len(product.rows),
         depth=depth,
-        unroll=power_of_two(
-            depth, min(copies, SLOW_COMPILER_UNROLL) if target.compiles_slowly else copies
-        ),
+        unroll=power_of_two(depth, copies),
         is_deep=(_is_deep(product, product.rows), _is_deep(product, product.columns)),
-        turn=1 if target.compiles_slowly else power_of_two(rows.unroll // 2, turn),
+        turn=power_of_two(rows.unroll // 2, turn),
     )
 
 
 def _is_deep(product: Product, side: Axes) -> bool:
     """Whether memory holds a side's operand along the depth, rather than along the side."""
     loads = (load.at for load in footprints(product.kernel) if isinstance(load, Load))
-    own = (at for at in loads if at.axes & set(side) and at.axes & set(product.depth))
-    at = max(own, key=lambda at: extent(at.axes), default=None)
+    operands = (at for at in loads if at.axes & set(side) and at.axes & set(product.depth))
+    at = max(operands, key=lambda at: extent(at.axes), default=None)
     return bool(at and 0 < abs(at.stride(product.depth[-1])) < abs(at.stride(side[-1])))
 
 
-def count_groups(kernel: Kernel, tiling: Tiling) -> tuple[int, int]:
-    """How many workgroups cover the rows, and the instructions that each takes for a run."""
+def product_workgroups(kernel: Kernel, tiling: Tiling) -> Workgroups:
+    """The workgroups of a product: one for each block, or for each row of blocks if it reduces."""
     assert tiling.block
     product, run = Product.tiled(kernel, tiling.block), kernel.run_length
     rows, columns = tiling.rows.span, tiling.columns.span
     depth = extent(product.depth) if kernel.loops else run
     work = depth * product.step_cost(rows, columns) + rows * columns * product.later_cost
     blocks = ceil_div(run, columns) if product.is_reduced else 1
-    return extent(product.batch) * math.prod(product.count_blocks(tiling)), work * blocks
+    return Workgroups(kernel, product.count_tiles(tiling), work * blocks)
 
 
 def _parts(kernel: Kernel, product: Product, tiling: Tiling, target: Target) -> Parts | None:
+    """How to cut the kernel's columns into runs, so that all are short and the device is busy."""
     block = tiling.block
     assert block
     length = extent(kernel.columns)
-    threads = count_groups(kernel, tiling)[0] * tiling.rows.threads * tiling.columns.threads
+    threads = product.count_tiles(tiling) * tiling.rows.threads * tiling.columns.threads
     if product.is_reduced:
         step, depth = tiling.columns.span, extent(product.depth)
         iterations = ceil_div(depth, block.unroll) + ceil_div(depth, block.depth) + 2 * DEPTH

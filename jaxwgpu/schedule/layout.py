@@ -13,11 +13,14 @@ def footprints(kernel: Kernel) -> list[Load | Store]:
 
     A lookup of whole rows counts as a load that takes long strides wherever its index changes.
     """
-    free, rows = free_axes(kernel) if kernel.lookups else [], []
-    for own in (lookup for lookup in kernel.lookups if lookup.at.axes):
-        jumps = Affine.dense(sorted(free[own.index] - own.at.axes))
-        rows.append(Load(own.buffer, own.at + jumps * round_up(own.reach, 16), own.dtype))
-    return [*kernel.loads, *rows, *(() if kernel.by_key and kernel.loads else kernel.stores)]
+    row_lookups = [lookup for lookup in kernel.lookups if lookup.at.axes]
+    free = free_axes(kernel) if row_lookups else []
+    loads = list(kernel.loads)
+    for lookup in row_lookups:
+        jumps = Affine.dense(sorted(free[lookup.index] - lookup.at.axes))
+        at = lookup.at + jumps * round_up(lookup.reach, 16)
+        loads.append(Load(lookup.buffer, at, lookup.dtype))
+    return [*loads, *(() if kernel.by_key and kernel.loads else kernel.stores)]
 
 
 def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
@@ -29,7 +32,7 @@ def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
 
 
 def fastest_axis(kernel: Kernel, buffers: Sequence[Buffer]) -> Axis:
-    """Of the last row and the last column, that along which memory lies closer."""
+    """The last row axis or the last column axis, whichever the main access strides less along."""
     at, axes = main_access(kernel, buffers).at, (*kernel.columns[-1:], *kernel.rows[-1:])
     return min(axes, key=lambda axis: abs(at.stride(axis)) or float("inf"))
 
@@ -70,6 +73,7 @@ def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
 
 
 def _joins(kernel: Kernel, run: Sequence[Axis], inner: Axis) -> bool:
+    """Whether every position steps through `run` and then `inner` as through a single axis."""
     return extent(run) * inner.size <= MAX_POSITIONS and all(
         at.stride(run[-1]) == at.stride(inner) * inner.size for at in kernel.positions
     )

@@ -8,7 +8,7 @@ from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.cost import node_costs
 from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.schedule.merge import MAX_STATES
-from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
+from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE, reduces_plainly
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.target import MAX_POSITIONS, Target
@@ -19,15 +19,16 @@ def reuse(kernel: Kernel) -> float:
     """How many rows and columns there are for each element of the largest access."""
     if not kernel.columns or column_stores(kernel):
         return 1
-    own = {*kernel.rows, *kernel.columns}
+    axes = {*kernel.rows, *kernel.columns}
     indices = [node.at for node in kernel.nodes if isinstance(node, Index)]
-    spans = [extent(access.at.axes & own) for access in footprints(kernel)]
-    return extent(own) / max(*spans, *(axis.size for at in indices for axis in at.axes & own), 1)
+    spans = [extent(access.at.axes & axes) for access in footprints(kernel)]
+    spans += [axis.size for at in indices for axis in at.axes & axes]
+    return extent(axes) / max(*spans, 1)
 
 
 def rearrange(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel] | None:
     """Kernels that do the same work in a better shape, if there is one."""
-    if kernel.by_key or kernel.rowwise or kernel.shortlist or reuse(kernel) <= 1:
+    if not reduces_plainly(kernel) or reuse(kernel) <= 1:
         return None
     if axes := _crossing_columns(kernel, buffers):
         return peel(kernel, axes, buffers)
@@ -38,19 +39,24 @@ def rearrange(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel] 
 
 
 def _axis_to_unroll(kernel: Kernel, target: Target) -> Axis | None:
-    """Many features are better as a side of a product, for which a loop is stored in slabs."""
+    """A row axis along which each thread should take several steps, if there is one.
+
+    Many features are better as a side of a product, for which a loop is stored in slabs.
+    """
     axis = _feature_axis(kernel)
     if axis and axis.size <= (MAX_THIN_SIDE if kernel.loops else MAX_FEATURES):
         return axis
-    if kernel.loops or find_product(kernel, target):
+    if kernel.loops:
         return None
-    return axis or _thin_axis(kernel)
+    axis = axis or _thin_axis(kernel)
+    return axis if axis and not find_product(kernel, target) else None
 
 
 def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]:
-    """Those that cross the longest one, as long as a state for each takes only linear memory.
+    """The column axes that should become rows: those that form pairs with the longest one.
 
-    A few rows, such as bandwidths, may each have that much. So may rows too long to count along.
+    A state for each of their steps must take only linear memory. A few rows, such as bandwidths,
+    may each have that much. So may rows too long to count along.
     """
     longest, *others = sorted(kernel.columns, key=lambda axis: -axis.size)
     room = max(longest.size, *(buffers[k].size for k in kernel.buffers))

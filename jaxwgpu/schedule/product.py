@@ -9,6 +9,7 @@ The depth is the kernel's columns, or else the axes of its `Loop`s, whose result
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -41,15 +42,17 @@ Axes = tuple[Axis, ...]
 
 @dataclass(frozen=True)
 class Product:
+    """A kernel whose axes are dealt to a batch and two sides. Values are named by position."""
+
     kernel: Kernel
-    """With its reductions along the depth as `Loop`s."""
+    """The kernel, with its reductions along the depth as `Loop`s."""
     batch: Axes
     rows: Axes
     columns: Axes
 
     @staticmethod
     def tiled(kernel: Kernel, block: Block) -> Product:
-        """That of a kernel as `choose_blocks` ordered its axes."""
+        """Recover the product from a kernel whose axes `tile_product` has ordered."""
         looped = _as_loops(kernel)
         axes, middle = looped.rows + looped.columns, block.batch_axes + block.row_axes
         return Product(
@@ -58,11 +61,12 @@ class Product:
 
     @property
     def grid(self) -> Kernel:
-        """As a workgroup sees it, to which the batch is a constant."""
+        """The kernel as one workgroup sees it, with the batch as a constant."""
         return replace(self.kernel, rows=self.rows, columns=self.columns, parts=None)
 
     @property
     def is_reduced(self) -> bool:
+        """Whether the kernel goes on to reduce the product's results along their columns."""
         return bool(self.kernel.columns)
 
     @cached_property
@@ -102,26 +106,29 @@ class Product:
 
     @cached_property
     def terms(self) -> list[int]:
-        """Those that must be computed for every row, column and step."""
+        """The values that must be computed for every row, column and step."""
         return [k for k in self.deep if all(self.spans(k))]
 
     @cached_property
     def _inputs(self) -> set[int]:
+        """The values that the terms and the sums use, other than terms."""
         return {*self.args, *(arg for k in self.terms for arg in self.operands(k))} - {*self.terms}
 
     @property
     def staged(self) -> tuple[list[int], list[int]]:
         """The values that terms take from workgroup memory: the rows', and the columns'."""
-        own = sorted(self._inputs.intersection(self.deep))
-        return [k for k in own if not self.spans(k)[1]], [k for k in own if self.spans(k)[1]]
+        staged = sorted(self._inputs.intersection(self.deep))
+        for_columns = [k for k in staged if self.spans(k)[1]]
+        return [k for k in staged if k not in for_columns], for_columns
 
     @property
     def held(self) -> list[int]:
-        """Those that they take from registers."""
+        """The values that terms take from registers, since they are the same at every depth."""
         return sorted(self._inputs.difference(self.deep))
 
     @property
     def term_cost(self) -> int:
+        """The instructions for one row, column and step of depth."""
         return sum(node_cost(self.kernel.nodes[k]) for k in (*self.terms, *self.loops))
 
     @property
@@ -129,9 +136,13 @@ class Product:
         return [dtype for loop in self.loops.values() for dtype in loop.monoid.dtypes]
 
     def count_blocks(self, tiling: Tiling) -> tuple[int, int]:
-        """Of workgroups, down and across. One that reduces its rows goes across by itself."""
+        """How many workgroups lie down and across. One that reduces goes across by itself."""
         across = ceil_div(extent(self.columns), tiling.columns.span)
         return ceil_div(extent(self.rows), tiling.rows.span), 1 if self.is_reduced else across
+
+    def count_tiles(self, tiling: Tiling) -> int:
+        """How many workgroups cover the whole batch."""
+        return extent(self.batch) * math.prod(self.count_blocks(tiling))
 
     def step_cost(self, rows: int, columns: int) -> int:
         """The instructions for one step of depth, over a block of this size."""
@@ -144,14 +155,21 @@ class Product:
 
     @property
     def later_cost(self) -> int:
-        """Of what follows the product, for each row and column."""
+        """The instructions that follow the product, for each row and column."""
         nodes, roots = self.kernel.nodes, (store.value for store in self.kernel.stores)
         later = [k for k in needed(nodes, roots, self.loops) if k not in self.loops]
         each = (k for k in later if all(self.spans(k)) or isinstance(nodes[k], Reduce))
         return 4 + sum(node_cost(nodes[k]) for k in each)
 
 
+def reduces_plainly(kernel: Kernel) -> bool:
+    """Whether no reduction of the kernel needs a special kind, as a sort or a shortlist does."""
+    reduces = (node for node in kernel.nodes if isinstance(node, Reduce))
+    return all(type(reduce) is Reduce and not reduce.monoid.shortlist for reduce in reduces)
+
+
 def _as_loops(kernel: Kernel) -> Kernel:
+    """The kernel with `Loop`s for its reductions, unless it has loops already."""
     if kernel.loops:
         return kernel
     nodes = tuple(
@@ -163,9 +181,9 @@ def _as_loops(kernel: Kernel) -> Kernel:
 
 def as_products(kernel: Kernel) -> list[Product]:
     """Each way in which the kernel is a product, from the one that leaves it the least work."""
-    if len(sweeps(kernel)) > 1 or column_stores(kernel) or not (kernel.columns or kernel.loops):
+    if not (kernel.columns or kernel.loops) or not reduces_plainly(kernel):
         return []
-    if kernel.by_key or kernel.rowwise or kernel.shortlist:
+    if len(sweeps(kernel)) > 1 or column_stores(kernel):
         return []
     whole = Product(_as_loops(kernel), kernel.rows, (), ())
     is_nested = not whole.loops.keys().isdisjoint(needed(kernel.nodes, whole.args))
@@ -180,8 +198,10 @@ def as_products(kernel: Kernel) -> list[Product]:
 
 
 def _divisions(whole: Product) -> Iterator[Product]:
-    """Each way to deal the axes to the batch and the two sides. Those that the same loads change
-    along go together."""
+    """Each way to deal the axes to the batch and the two sides.
+
+    Axes along which the same loads change go together.
+    """
     kernel = whole.kernel
     fetches = (k for k in whole.deep if isinstance(kernel.nodes[k], Load | Lookup | Index))
     fetched = [whole.free[k] for k in fetches]

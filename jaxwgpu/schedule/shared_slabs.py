@@ -14,18 +14,22 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import Graph, count_sweeps, free_axes, needed, substitute
-from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Loop, extent
+from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Lookup, Loop, extent
 from jaxwgpu.ir.tiling import power_of_two
-from jaxwgpu.schedule.product import MAX_THIN_SIDE
+from jaxwgpu.schedule.product import MAX_THIN_SIDE, reduces_plainly
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import Slab, in_slabs, slab_of
 from jaxwgpu.schedule.target import Target
 
 # Axes of one size might correspond in any order, and no more than this many orders are tried.
 MAX_ORDERS = 24
+
+_Source = frozenset[tuple[int, int]]
+"""The (buffer, offset) of each of a loop's reads. Loops that differ in this are not the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +38,13 @@ class _User:
 
     kernel: Kernel
     slab: Slab
+    sources: frozenset[_Source]
 
     @property
     def repeats_its_loops(self) -> bool:
-        own = self.kernel.rows + self.kernel.columns
-        return extent(own) > MAX_THIN_SIDE * extent(self.slab.axes)
+        """Whether it would compute each value so often that it stores the slab even when alone."""
+        elements = extent(self.kernel.rows + self.kernel.columns)
+        return elements > MAX_THIN_SIDE * extent(self.slab.axes)
 
     def add_to(self, graph: Graph, axes: Sequence[Axis]) -> list[int]:
         """Add what computes the slab along `axes`, and return the position of each value."""
@@ -47,80 +53,130 @@ class _User:
         return [moved[value] for value in self.slab.values]
 
 
-def share_a_slab(
-    run: Sequence[Kernel], buffers: Buffers, target: Target
-) -> list[Kernel | Repeat] | None:
-    """What should run in place of `run`, if several of its kernels have loops in common."""
-    users = {k: user for k, kernel in enumerate(run) if (user := _as_user(kernel))}
-    for first in users:
-        group, waiting = _gather(run, users, first)
-        if len(group) > 1:
-            ready = [own for k, own in enumerate(run[: max(group)]) if k not in {*group, *waiting}]
-            later = [own for k, own in enumerate(run) if k in waiting or k > max(group)]
-            return [*ready, *_together(list(group.values()), buffers, target), *later]
-    return None
+class _Pending:
+    """The steps that are still to be looked at, as a stack with the next one on top."""
+
+    def __init__(self) -> None:
+        self.stack: list[tuple[Any, _User | None]] = []
+        self._deepest: dict[_Source, int] = {}
+
+    def push(self, steps: Sequence[Any]) -> None:
+        for step in reversed(steps):
+            user, depth = _as_user(step) if isinstance(step, Kernel) else None, len(self.stack)
+            for source in user.sources if user else ():
+                self._deepest[source] = min(depth, self._deepest.get(source, depth))
+            self.stack.append((step, user))
+
+    def deepest_partner(self, user: _User) -> int:
+        """An index in the stack below which no kernel has a loop in common with `user`."""
+        return min(self._deepest[source] for source in user.sources)
+
+
+def share_slabs(steps: Sequence[Any], buffers: Buffers, target: Target) -> Iterator[Any]:
+    """The steps, with each group of kernels that have loops in common rewritten to share them.
+
+    No group reaches across a step that is not a kernel.
+    """
+    pending, settled = _Pending(), []
+    pending.push(steps)
+    while pending.stack:
+        step, user = pending.stack.pop()
+        if user and (taken := _take_group(user, pending)):
+            before, group, after = taken
+            pending.push([*before, *_together(group, buffers, target), *after])
+            continue
+        settled.append(step)
+        if not pending.stack or not isinstance(step, Kernel):
+            yield from settled
+            settled = []
 
 
 def _as_user(kernel: Kernel) -> _User | None:
-    """Only of a plain reduction, all of whose loops change along the same axes."""
-    if not kernel.loops or kernel.by_key or kernel.rowwise or kernel.shortlist:
+    """The kernel with its slab, if it plainly reduces loops that all change along the same axes."""
+    if not (kernel.loops and kernel.columns and reduces_plainly(kernel)):
         return None
     free = free_axes(kernel)
     loops = [k for k, node in enumerate(kernel.nodes) if isinstance(node, Loop)]
     axes = tuple(axis for axis in kernel.rows + kernel.columns if axis in free[loops[0]])
-    if count_sweeps(kernel) != 1 or any(free[k] != set(axes) for k in loops):
+    is_one_slab = all(free[k] == set(axes) for k in loops)
+    if not is_one_slab or count_sweeps(kernel) != 1 or set(axes).isdisjoint(kernel.columns):
         return None
-    return _User(kernel, slab_of(kernel, loops, axes)) if set(axes) & set(kernel.columns) else None
+
+    def source(loop: int) -> _Source:
+        nodes = (kernel.nodes[k] for k in needed(kernel.nodes, [loop]))
+        reads = (node for node in nodes if isinstance(node, Load | Lookup))
+        return frozenset((read.buffer, read.at.offset) for read in reads)
+
+    return _User(kernel, slab_of(kernel, loops, axes), frozenset(map(source, loops)))
 
 
-def _gather(
-    run: Sequence[Kernel], users: dict[int, _User], first: int
-) -> tuple[dict[int, _User], set[int]]:
-    """The users that can run beside the `first`, and the kernels that must wait for any of them."""
-    group, waiting = {first: users[first]}, set[int]()
-    written, read = set(run[first].writes), set(run[first].reads)
-    for k, kernel in enumerate(run[first + 1 :], first + 1):
+def _take_group(
+    first: _User, pending: _Pending
+) -> tuple[list[Kernel], list[_User], list[Kernel]] | None:
+    """Take the users that can run beside `first` off the stack, if any can.
+
+    The kernels between them are taken too. Returns those that can run before the group, the group,
+    and those that must wait for it.
+    """
+    group, before, after, found = [first], [], [], None
+    written, read = set(first.kernel.writes), set(first.kernel.reads)
+    index, deepest = len(pending.stack) - 1, pending.deepest_partner(first)
+    while index >= deepest and isinstance(kernel := pending.stack[index][0], Kernel):
+        user, index = pending.stack[index][1], index - 1
         if kernel.buffers & written or kernel.writes & read:
-            waiting.add(k)
-        elif k in users and (user := _aligned(users[k], list(group.values()))):
-            group[k] = user
+            after.append(kernel)
+        elif user and (user := _aligned(user, group)):
+            group.append(user)
+            deepest = min(deepest, pending.deepest_partner(user))
+            found = index + 1, len(before), len(after)
         else:
+            before.append(kernel)
             continue
         written |= kernel.writes
         read |= kernel.reads
-    return group, waiting
+    if not found:
+        return None
+    last_member, count_before, count_after = found
+    del pending.stack[last_member:]
+    return before[:count_before], group, after[:count_after]
 
 
 def _aligned(user: _User, group: Sequence[_User]) -> _User | None:
     """`user`, in an order of its axes in which it gains from joining the group, if there is one."""
+    if all(user.sources.isdisjoint(member.sources) for member in group):
+        return None
     orders = itertools.islice(_orders(user.slab.axes, group[0].slab.axes), MAX_ORDERS)
-    turned = (_User(user.kernel, replace(user.slab, axes=order)) for order in orders)
-    return next((own for own in turned if _gains(own, group)), None)
+    candidates = (replace(user, slab=replace(user.slab, axes=order)) for order in orders)
+    return next((candidate for candidate in candidates if _gains(candidate, group)), None)
 
 
 def _gains(user: _User, group: Sequence[_User]) -> bool:
-    """Whether one side has all the loops, and nothing is stored that would not be in any case."""
+    """Whether `user` or the group has all the other's loops, and sharing stores nothing extra."""
     graph, axes = Graph(), group[0].slab.axes
-    values = {own: set(own.add_to(graph, axes)) for own in (*group, user)}
+    values = {member: set(member.add_to(graph, axes)) for member in (*group, user)}
     nodes = graph.nodes
 
-    def loops_of(users: Iterable[_User]) -> set[int]:
-        wanted = needed(nodes, (value for own in users for value in values[own]))
+    def loops_of(members: Iterable[_User]) -> set[int]:
+        wanted = needed(nodes, (value for member in members for value in values[member]))
         return {k for k in wanted if isinstance(nodes[k], Loop)}
 
     ours, theirs = loops_of([user]), loops_of(group)
-    stored = {value for own in values if own.repeats_its_loops for value in values[own]}
-    return (ours <= theirs or theirs <= ours) and all(own <= stored for own in values.values())
+    stored = {value for member in values if member.repeats_its_loops for value in values[member]}
+    return (ours <= theirs or theirs <= ours) and all(map(stored.issuperset, values.values()))
 
 
-def _orders(own: Sequence[Axis], like: Sequence[Axis]) -> Iterator[tuple[Axis, ...]]:
-    choices = ([axis for axis in own if axis.size == other.size] for other in like)
-    orders = itertools.product(*choices) if len(own) == len(like) else ()
-    return (order for order in orders if len(set(order)) == len(own))
+def _orders(axes: Sequence[Axis], like: Sequence[Axis]) -> Iterator[tuple[Axis, ...]]:
+    """Each order of `axes` in which they have the same sizes as `like`."""
+    choices = ([axis for axis in axes if axis.size == other.size] for other in like)
+    orders = itertools.product(*choices) if len(axes) == len(like) else ()
+    return (order for order in orders if len(set(order)) == len(axes))
 
 
 def _together(users: Sequence[_User], buffers: Buffers, target: Target) -> list[Kernel | Repeat]:
-    """A slab that is too large is cut along one axis. Its parts then come here again."""
+    """One kernel that stores the users' slab, and then the users, which load it.
+
+    A slab that is too large is cut along one axis. Its parts then come here again.
+    """
     graph, axes = Graph(), users[0].slab.axes
     wanted = [user.add_to(graph, axes) for user in users]
     dtypes = (dtype for user in users for dtype in user.slab.values.values())

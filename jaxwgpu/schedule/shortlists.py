@@ -9,10 +9,13 @@ from dataclasses import replace
 
 from jaxwgpu.ir.graph import inserts, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent, round_up
+from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
-from jaxwgpu.schedule.cost import loop_iterations
+from jaxwgpu.schedule.cost import count_tiles, loop_iterations
 from jaxwgpu.schedule.layout import fastest_axis
-from jaxwgpu.schedule.staging import THREADS, choose_staging, count_tiles, wants_staging
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import split
+from jaxwgpu.schedule.staging import THREADS, choose_staging, wants_staging
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE, choose_vector
 
@@ -28,29 +31,33 @@ MIN_ELEMENTS, MIN_LISTS = 128, 8
 MAX_ELEMENTS = 2**16
 
 
-def choose_shortlist(
-    kernel: Kernel, buffers: Sequence[Buffer], target: Target
-) -> tuple[Kernel, Tiling, Parts | None]:
-    length, is_staged = extent(kernel.columns), inserts(kernel) and wants_staging(kernel)
+def tile_shortlist(
+    kernel: Kernel, buffers: Buffers, target: Target
+) -> list[Dispatch | Kernel] | None:
+    """Tile a kernel that makes a shortlist. One over all pairs borrows that kind's tiling."""
+    if not kernel.shortlist:
+        return None
+    length = extent(kernel.columns)
     sharing = 1 if target.software else max(1, BUSY_THREADS // extent(kernel.rows))
     most = SOFTWARE_ITERATIONS // 4 if target.software else MAX_ELEMENTS
     most = max(1, most // (1 + loop_iterations(kernel)))
     fewest = MIN_ELEMENTS if inserts(kernel) else MIN_LISTS
-    each = min(most, max(fewest, ceil_div(length, sharing)))
-    if is_staged:
-        kernel, tiling, _ = choose_staging(kernel, target)
+    per_thread = min(most, max(fewest, ceil_div(length, sharing)))
+    if inserts(kernel) and wants_staging(kernel):
+        kernel, tiling = choose_staging(kernel, target)
         tiling = replace(tiling, rows=Spread(tiling.rows.threads))
-        run = round_up(each, tiling.columns.span)
-        count = min(
-            ceil_div(length, run), max(1, BUSY_THREADS // THREADS // count_tiles(kernel, tiling))
-        )
-        return kernel, tiling, Parts(Axis("part", count), run)
-    tiling = _in_lanes(kernel, ceil_div(length, each), buffers, target)
-    run = round_up(each * tiling.columns.threads, tiling.columns.span)
-    return kernel, tiling, Parts(Axis("part", ceil_div(length, run)), run) if run < length else None
+        run = round_up(per_thread, tiling.columns.span)
+        enough = max(1, BUSY_THREADS // THREADS // count_tiles(kernel, tiling))
+        parts = Parts(Axis("part", min(ceil_div(length, run), enough)), run)
+    else:
+        tiling = _in_lanes(kernel, ceil_div(length, per_thread), buffers, target)
+        run = round_up(per_thread * tiling.columns.threads, tiling.columns.span)
+        parts = Parts(Axis("part", ceil_div(length, run)), run) if run < length else None
+    return split(kernel, tiling, parts, buffers, target)
 
 
 def _in_lanes(kernel: Kernel, sharing: int, buffers: Sequence[Buffer], target: Target) -> Tiling:
+    """A tiling in which about `sharing` lanes each keep a list of part of a row."""
     length, fastest = extent(kernel.columns), fastest_axis(kernel, buffers)
     across, dtypes = fastest in kernel.rows, state_dtypes(kernel)
     room = target.workgroup_bytes // (len(dtypes) * max(dtype.itemsize for dtype in dtypes))
@@ -62,5 +69,6 @@ def _in_lanes(kernel: Kernel, sharing: int, buffers: Sequence[Buffer], target: T
         lanes = power_of_two(sharing, threads // power_of_two(extent(kernel.rows), WAVE))
     else:
         lanes = power_of_two(max(sharing, min(SECTOR_LANES, length // MIN_ELEMENTS)), threads)
-    seats = power_of_two(extent(kernel.rows), threads // lanes)
-    return Tiling(Spread(seats), Spread(lanes, step // vector, vector), across)
+    rows = Spread(power_of_two(extent(kernel.rows), threads // lanes))
+    columns = Spread(lanes, step // vector, vector)
+    return Tiling(rows, columns, rows_fastest=across, kind="shortlist")

@@ -40,17 +40,20 @@ class Slab:
         return extent(self.axes) * sum(dtype.itemsize for dtype in self.values.values())
 
     def producer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
+        """A kernel that computes the values, and stores each at its (buffer, offset)."""
         at, pairs = Affine.dense(self.axes), zip(self.values, places, strict=True)
         stores = tuple(Store(buffer, at + offset, value) for value, (buffer, offset) in pairs)
         return prune(Kernel(self.axes, (), kernel.nodes, stores))
 
     def consumer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
+        """The kernel, changed to load each value from its (buffer, offset)."""
         at, nodes = Affine.dense(self.axes), list(kernel.nodes)
         for (value, dtype), (buffer, offset) in zip(self.values.items(), places, strict=True):
             nodes[value] = Load(buffer, at + offset, dtype)
         return prune(replace(kernel, nodes=tuple(nodes)))
 
     def stored_for(self, kernel: Kernel, buffers: Buffers) -> list[Kernel]:
+        """A producer that stores the values in new buffers, and a consumer that loads them."""
         places = buffers.new_fields(extent(self.axes), list(self.values.values()))
         return [self.producer(kernel, places), self.consumer(kernel, places)]
 
@@ -68,9 +71,12 @@ def hoist(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel | Rep
 
 
 def _slabs(kernel: Kernel, target: Target) -> list[Slab]:
-    """A loop is stored if it lies within another, is repeated along other axes, or would run as a
-    product by itself but does not here."""
-    free, own = free_axes(kernel), kernel.rows + kernel.columns
+    """The slabs that the kernel should store, and then load, in place of running their loops.
+
+    A loop is stored if it lies within another, is repeated along other axes, or would run as a
+    product by itself but does not here.
+    """
+    free, outer = free_axes(kernel), kernel.rows + kernel.columns
     groups: dict[tuple[frozenset[Axis], tuple[Axis, ...]], list[int]] = {}
     for position, node in enumerate(kernel.nodes):
         if isinstance(node, Loop):
@@ -82,8 +88,9 @@ def _slabs(kernel: Kernel, target: Target) -> list[Slab]:
     for (axes, _), loops in reversed(groups.items()):
         if covered.issuperset(loops):
             continue
-        slab = slab_of(kernel, loops, (*(a for a in own if a in axes), *sorted(axes - set(own))))
-        repeats = extent(axis for axis in own if axis not in axes)
+        order = (*(axis for axis in outer if axis in axes), *sorted(axes - set(outer)))
+        slab = slab_of(kernel, loops, order)
+        repeats = extent(axis for axis in outer if axis not in axes)
         is_whole = not kernel.columns and len(groups) == 1 and repeats == 1
         producer = slab.producer(kernel, [(0, 0)] * len(slab.values))
         gains = not (is_product or is_whole) and find_product(producer, target) is not None
@@ -94,7 +101,7 @@ def _slabs(kernel: Kernel, target: Target) -> list[Slab]:
 
 
 def slab_of(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> Slab:
-    """It takes in all that follows from the loops and has no other axes."""
+    """The slab of some loops' results, taken as far on as they change along no other `axes`."""
     free, taken = free_axes(kernel), set(loops)
     is_other: list[bool] = []  # Whether a value follows from another reduction.
     for position, node in enumerate(kernel.nodes):
@@ -110,7 +117,11 @@ def slab_of(kernel: Kernel, loops: list[int], axes: tuple[Axis, ...]) -> Slab:
 
 
 def _choose_cut(kernel: Kernel, slabs: list[Slab], excess: float) -> tuple[Axis, int] | None:
-    """An axis, and a length along it. One that every loop has makes none of them run twice."""
+    """The axis to cut, and the length to cut it to, so that the slabs are `excess` times smaller.
+
+    An axis that every loop has comes first, as no loop then runs twice. Next, cutting rows down to
+    `MIN_ROWS` is better than cutting columns, which is better than leaving fewer rows.
+    """
     free, largest = free_axes(kernel), max(slabs, key=lambda slab: slab.nbytes).axes
     loops = [free[k] for k, node in enumerate(kernel.nodes) if isinstance(node, Loop)]
     rows = extent(axis for axis in kernel.rows if axis in largest)
@@ -131,7 +142,7 @@ def _choose_cut(kernel: Kernel, slabs: list[Slab], excess: float) -> tuple[Axis,
 def in_slabs(
     cuts: Sequence[tuple[Kernel, Axis]], length: int, buffers: Buffers
 ) -> list[Kernel | Repeat]:
-    """The kernels in step, each along its own axis. All those have one size.
+    """Steps that run the kernels together, `length` at a time along their axes, all of one size.
 
     Slabs of columns each merge their states into those of the slabs before.
     """
@@ -149,20 +160,21 @@ def in_slabs(
 
     count, left_over = divmod(cuts[0][1].size, length)
     positions = (at for kernel, _ in during for at in kernel.positions)
-    outer = {own for at in positions for own, _ in at.terms if own.is_counter}
+    outer = {axis for at in positions for axis, _ in at.terms if axis.is_counter}
     counter = Axis(f"slab{len(buffers)}_{len(outer)}", count, is_counter=True)
     slabs = Repeat(counter, parts(Affine.of(counter) * length, length))
     return [*before, slabs, *parts(Affine((), count * length), left_over), *after]
 
 
 def _part(kernel: Kernel, axis: Axis, start: Affine, length: int) -> Kernel:
+    """The kernel over only `length` steps of `axis`, from `start`."""
     short = Axis(axis.name, length)
     rows, columns = (
-        tuple(short if own == axis else own for own in side)
+        tuple(short if other == axis else other for other in side)
         for side in (kernel.rows, kernel.columns)
     )
     return replace(
         substitute(kernel, {axis: start + Affine.of(short)}),
-        rows=tuple(own for own in rows if own.size > 1),
-        columns=tuple(own for own in columns if own.size > 1) or columns[:1],
+        rows=tuple(row for row in rows if row.size > 1),
+        columns=tuple(column for column in columns if column.size > 1) or columns[:1],
     )

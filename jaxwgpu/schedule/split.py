@@ -28,6 +28,8 @@ from jaxwgpu.ir.nodes import (
     Store,
     extent,
 )
+from jaxwgpu.ir.plan import Dispatch
+from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
 
@@ -36,28 +38,30 @@ Stored = Mapping[int, Sequence[Load]]
 
 
 def split(
-    kernel: Kernel, parts: Parts, buffers: Buffers, target: Target, *, rows_fastest: bool
-) -> tuple[Kernel, list[Kernel]]:
-    """A kernel that reduces each of `parts` by itself, and the kernels that finish the work.
+    kernel: Kernel, tiling: Tiling, parts: Parts | None, buffers: Buffers, target: Target
+) -> list[Dispatch | Kernel]:
+    """A dispatch that reduces each of any `parts` by itself, and the kernels that finish the work.
 
     Only the first sweep is split; the caller splits what remains in its turn. An array that is both
     reduced and stored, as a simulation's state is, is stored on the way.
     """
+    if not parts:
+        return [Dispatch(kernel, tiling)]
     left = (parts.axis,) if parts.axis.size > 1 else ()
-    if not left and kernel.shortlist and _stores_its_states(kernel):
-        return replace(kernel, parts=parts), []
-    layout = left + kernel.rows if rows_fastest else kernel.rows + left
+    if not left and kernel.shortlist and _stores_its_states(kernel):  # Too large to copy.
+        return [Dispatch(replace(kernel, parts=parts), tiling)]
+    layout = left + kernel.rows if tiling.rows_fastest else kernel.rows + left
     has_room = len(kernel.buffers) + len(set(state_dtypes(kernel))) <= target.bindings
     early = early_stores(kernel) if has_room else ()
     late = replace(kernel, stores=tuple(store for store in kernel.stores if store not in early))
     first, rest = in_two_stages(late, left, layout, buffers)
     graph = Graph()
     stores = graph.copy_stores(first) + graph.copy_stores(replace(kernel, stores=early))
-    return replace(first, nodes=graph.nodes, stores=stores, parts=parts), rest
+    return [Dispatch(replace(first, nodes=graph.nodes, stores=stores, parts=parts), tiling), *rest]
 
 
 def _stores_its_states(kernel: Kernel) -> bool:
-    """Whether it is a first stage as it stands. A shortlist's states are too large to copy."""
+    """Whether the kernel stores exactly the fields of its first sweep's states, in order."""
     reduces = sweeps(kernel)[0].items()
     fields = [(at, k) for at, reduce in reduces for k in range(len(reduce.monoid.dtypes))]
     stored = (kernel.nodes[store.value] for store in kernel.stores)
@@ -65,14 +69,14 @@ def _stores_its_states(kernel: Kernel) -> bool:
 
 
 def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kernel]:
-    """As `split`, but some column axes stand in for the parts, and become rows."""
+    """A kernel that has the column `axes` as rows, and the kernels that then reduce over them."""
     first, rest = in_two_stages(kernel, axes, kernel.rows + axes, buffers)
     columns = tuple(axis for axis in kernel.columns if axis not in axes)
     return [replace(first, rows=kernel.rows + axes, columns=columns), *rest]
 
 
 def detach(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
-    """Leave the stores for every column to a map, which loads what it needs for its row."""
+    """A kernel that only reduces, and a map that loads its results and stores for every column."""
     per_column, nodes = column_stores(kernel), kernel.nodes
     follows_reduction = following_reductions(kernel)
     dtypes = {
@@ -100,7 +104,10 @@ def detach(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
 def in_two_stages(
     kernel: Kernel, left: tuple[Axis, ...], layout: Sequence[Axis], buffers: Buffers
 ) -> tuple[Kernel, list[Kernel]]:
-    """The first stage stores its states along `layout`, and the second merges them over `left`."""
+    """A first stage that stores its first sweep's states, and the kernels that finish the work.
+
+    The states lie in the order of `layout`. Those along the axes `left` are still to be merged.
+    """
     reduces = sweeps(kernel)[0]
     graph = Graph()
     moved = graph.copy(kernel.nodes, reduces)
@@ -133,16 +140,16 @@ def accumulating(first: Kernel) -> Kernel:
     stores = graph.copy_stores(first)
     nodes, merged = graph.nodes, []
     for position, reduce in sweeps(replace(first, nodes=nodes))[0].items():
-        own = [s for s in stores if operands(nodes[s.value]) == (position,)]
-        fields = zip(own, reduce.monoid.dtypes, strict=True)
+        state = [store for store in stores if operands(nodes[store.value]) == (position,)]
+        fields = zip(state, reduce.monoid.dtypes, strict=True)
         earlier = [graph.add(Load(store.buffer, store.at, dtype)) for store, dtype in fields]
-        values = graph.merge(reduce.monoid, earlier, [store.value for store in own])
-        merged += [replace(store, value=value) for store, value in zip(own, values, strict=True)]
+        values = graph.merge(reduce.monoid, earlier, [store.value for store in state])
+        merged += [replace(store, value=value) for store, value in zip(state, values, strict=True)]
     return replace(first, nodes=graph.nodes, stores=tuple(merged))
 
 
 def storing_identities(first: Kernel) -> Kernel:
-    """What gives a first stage's stores the state of no elements."""
+    """A kernel that writes the state of no elements wherever a first stage stores its states."""
     graph = Graph()
     consts = [const for reduce in sweeps(first)[0].values() for const in reduce.monoid.identity]
     pairs = zip(first.stores, consts, strict=True)
@@ -156,6 +163,7 @@ def _store_states(
     layout: Sequence[Axis],
     buffers: Buffers,
 ) -> tuple[tuple[Store, ...], Stored]:
+    """Stores that put the `states` in new buffers, and the loads that read them back."""
     fields = [
         (position, value, dtype)
         for position, reduce in reduces.items()
@@ -185,7 +193,7 @@ def _with_states(kernel: Kernel, graph: Graph, states: Mapping[int, Sequence[int
 
 
 def _as_maps(kernel: Kernel) -> list[Kernel]:
-    """With no reduction left, every element is independent of the others."""
+    """A kernel with no reduction left, as one map over its rows and one over all its elements."""
     per_column = column_stores(kernel)
     per_row = tuple(store for store in kernel.stores if store not in per_column)
     return [

@@ -6,9 +6,12 @@ from dataclasses import replace
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import free_axes, needed, operands, sweeps
 from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div, extent
+from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Staging, Tiling, power_of_two
-from jaxwgpu.schedule.cost import loop_iterations, node_cost
+from jaxwgpu.schedule.cost import count_tiles, loop_iterations, node_cost
 from jaxwgpu.schedule.pairs import reuse
+from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import split
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import BUSY_GROUPS, MAX_REDUCING_INSTRUCTIONS, WAVE
 
@@ -24,7 +27,7 @@ IDLE_TILES = 2**17
 MAX_COLUMNS = 16
 STEP_STATEMENTS = 2048
 SLOW_COMPILER_STATEMENTS = 384
-# A thread's own loop reads its rows with a stride, so it takes one row, and many columns for it.
+# A thread that runs a `Loop` reads its rows with a stride, so it takes one row, and many columns.
 LOOPED_COLUMNS = 32
 # The length of a serial sum, which bounds its error. Longer runs store their states less often.
 MAX_RUN_STEPS = 256
@@ -33,7 +36,16 @@ MIN_PARTS = 16
 PARTS_BYTES = 32 * 2**20
 
 
+def tile_pairs(kernel: Kernel, buffers: Buffers, target: Target) -> list[Dispatch | Kernel] | None:
+    """Tile a kernel that reduces over all pairs of its rows and columns."""
+    if not wants_staging(kernel):
+        return None
+    kernel, tiling = choose_staging(kernel, target)
+    return split(kernel, tiling, _parts(kernel, tiling, target), buffers, target)
+
+
 def wants_staging(kernel: Kernel) -> bool:
+    """Whether a kernel reduces the results of loops, or many of its rows use the same columns."""
     if kernel.columns and kernel.loops:
         return True
     return extent(kernel.rows) >= WAVE and reuse(kernel) >= WAVE
@@ -52,8 +64,8 @@ def staged_nodes(kernel: Kernel, row_axes: int) -> list[int]:
     return sorted(arg for arg in used if is_shared[arg] and free[arg] & set(kernel.columns))
 
 
-def choose_staging(kernel: Kernel, target: Target) -> tuple[Kernel, Tiling, Parts]:
-    """The kernel with the axes that a workgroup spreads over last, and how to run it."""
+def choose_staging(kernel: Kernel, target: Target) -> tuple[Kernel, Tiling]:
+    """The kernel with the axes that a workgroup spreads over last, and its tiling."""
     spread = _spread_axes(kernel)
     kernel = replace(kernel, rows=(*(a for a in kernel.rows if a not in spread), *spread))
     reduces = sweeps(kernel)[0]
@@ -75,22 +87,12 @@ def choose_staging(kernel: Kernel, target: Target) -> tuple[Kernel, Tiling, Part
     column_bytes = sum(max(dtype.itemsize, WORD_BYTES) for dtype in dtypes) + 32 * len(set(dtypes))
     tile = power_of_two(threads, target.workgroup_bytes // max(1, column_bytes))
     statements = SLOW_COMPILER_STATEMENTS if target.compiles_slowly else STEP_STATEMENTS
-    most = min(most_columns, tile, statements // (rows * max(1, len(per_column))))
-    most = min(
-        most,
-        MAX_REDUCING_INSTRUCTIONS
-        // (rows * sum(node_cost(kernel.nodes[p]) for p in per_column) + 1),
-    )
-    columns = power_of_two(extent(kernel.columns), most)
+    most_columns = min(most_columns, tile, statements // (rows * max(1, len(per_column))))
+    column_cost = rows * sum(node_cost(kernel.nodes[p]) for p in per_column) + 1
+    most_columns = min(most_columns, MAX_REDUCING_INSTRUCTIONS // column_cost)
+    columns = Spread(1, power_of_two(extent(kernel.columns), most_columns))
     staging = Staging(len(spread), tile)
-    tiling = Tiling(Spread(threads, rows), Spread(1, columns), True, staging)
-    return kernel, tiling, _parts(kernel, tiling, sum(dtype.itemsize for dtype in states), target)
-
-
-def count_tiles(kernel: Kernel, tiling: Tiling) -> int:
-    """How many workgroups cover the rows."""
-    fixed = len(kernel.rows) - tiling.staging.row_axes if tiling.staging else 0
-    return extent(kernel.rows[:fixed]) * ceil_div(extent(kernel.rows[fixed:]), tiling.rows.span)
+    return kernel, Tiling(Spread(threads, rows), columns, True, kind="pairs", staging=staging)
 
 
 def _spread_axes(kernel: Kernel) -> Sequence[Axis]:
@@ -107,7 +109,10 @@ def _spread_axes(kernel: Kernel) -> Sequence[Axis]:
     return best if extent(best) >= WAVE else kernel.rows
 
 
-def _parts(kernel: Kernel, tiling: Tiling, state_bytes: int, target: Target) -> Parts:
+def _parts(kernel: Kernel, tiling: Tiling, target: Target) -> Parts:
+    """How to cut the columns into runs, so that all are short and the device is busy."""
+    reduces = sweeps(kernel)[0].values()
+    state_bytes = sum(dtype.itemsize for reduce in reduces for dtype in reduce.monoid.dtypes)
     tiles, step = count_tiles(kernel, tiling), tiling.columns.span
     busy = 1 if target.software else BUSY_GROUPS
     most = min(MAX_RUN_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))

@@ -4,16 +4,20 @@ Where keys outnumber the slots, the commonest get one. A group that holds most o
 otherwise make every thread on the device wait for one word.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import state_dtypes
-from jaxwgpu.ir.nodes import Field, Kernel, ceil_div, extent
+from jaxwgpu.ir.nodes import Axis, Field, Kernel, Parts, ceil_div, extent
+from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Table, Tiling, power_of_two
-from jaxwgpu.schedule.cost import element_cost, loop_iterations
+from jaxwgpu.schedule.cost import Workgroups, count_tiles, element_cost, loop_iterations
 from jaxwgpu.schedule.layout import fastest_axis
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import in_slabs
-from jaxwgpu.schedule.split import in_two_stages
+from jaxwgpu.schedule.split import in_two_stages, storing_identities
 from jaxwgpu.schedule.target import MAX_POSITIONS, SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE, choose_vector
 
@@ -23,7 +27,7 @@ MAX_ELEMENTS, STEP_INSTRUCTIONS = 8, 1024
 SECTOR_ROWS = 8
 # A table of twice this leaves so few workgroups on a core that they take over twice as long.
 ROOMY_BYTES = 16 * 2**10
-# For all of a workgroup's rows. A key too rare for one of these is seldom met by two threads.
+# Slots for all of a workgroup's rows. A key too rare to get one is seldom met by two threads.
 HASHED_SLOTS = 2048
 # Rows that fill a sector share each wait, so they need fewer: this many in all, or for each.
 SECTOR_SLOTS, MIN_SLOTS = 512, 16
@@ -34,17 +38,34 @@ COLUMNS_PER_SLOT = 64
 # Runs are shorter than that only to give this many workgroups, which keep a large GPU busy.
 MIN_GROUPS = 1024
 MAX_STEPS = 256
+# An atomic on device memory takes as long as this many instructions.
+ATOMIC_COST = 400
 
 
-def countable_slabs(kernel: Kernel, buffers: Buffers) -> list[Kernel | Repeat] | None:
-    """What should run in the kernel's place, if a 32-bit counter cannot cover its columns."""
-    if (excess := ceil_div(extent(kernel.columns), MAX_POSITIONS)) == 1:
+def tile_by_key(
+    kernel: Kernel, buffers: Buffers, target: Target
+) -> Sequence[Dispatch | Kernel | Repeat] | None:
+    """Tile a kernel that reduces by key: clear its states, merge into them, and finish."""
+    if not kernel.by_key:
         return None
-    longest = max(kernel.columns, key=lambda axis: axis.size)
-    return in_slabs([(kernel, longest)], max(1, longest.size // excess), buffers)
+    excess = ceil_div(extent(kernel.columns), MAX_POSITIONS)
+    if excess > 1:  # A 32-bit counter cannot cover its columns.
+        longest = max(kernel.columns, key=lambda axis: axis.size)
+        return in_slabs([(kernel, longest)], max(1, longest.size // excess), buffers)
+    kernel, rest = _storing_states(kernel, buffers)
+    return [storing_identities(kernel), Dispatch(kernel, _tiling(kernel, buffers, target)), *rest]
 
 
-def storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kernel]]:
+def table_workgroups(kernel: Kernel, tiling: Tiling) -> Workgroups:
+    """The workgroups of a reduction by key. Each run is a part, as any number may merge at once."""
+    assert tiling.table
+    run = tiling.table.run
+    kernel = replace(kernel, parts=Parts(Axis("run", ceil_div(extent(kernel.columns), run)), run))
+    work = tiling.rows.span * run * (element_cost(kernel) + ATOMIC_COST)
+    return Workgroups(kernel, count_tiles(kernel, tiling), work)
+
+
+def _storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kernel]]:
     """A kernel that only stores its state, as atomics do, and those that finish the work."""
     stored = [kernel.nodes[store.value] for store in kernel.stores]
     fields = [node.position if isinstance(node, Field) else None for node in stored]
@@ -53,7 +74,8 @@ def storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kerne
     return in_two_stages(kernel, (), kernel.results, buffers)
 
 
-def choose_table(kernel: Kernel, buffers: Buffers, target: Target) -> Tiling:
+def _tiling(kernel: Kernel, buffers: Buffers, target: Target) -> Tiling:
+    """Choose how many rows a workgroup takes, which is its `height`, and their slots and run."""
     assert kernel.by_key
     keys, words = kernel.by_key.axis.size, len(kernel.stores)
     rows, columns = extent(kernel.rows), extent(kernel.columns)
@@ -65,23 +87,23 @@ def choose_table(kernel: Kernel, buffers: Buffers, target: Target) -> Tiling:
     vector = 1 if across else choose_vector(kernel, buffers, fastest, elements)
 
     steps = ceil_div(columns, elements)
-    seats = max(WAVE * across, target.threads // power_of_two(steps, target.threads))
-    seats = min(target.threads, rows if rows < SECTOR_ROWS else power_of_two(rows, seats), seats)
+    height = max(WAVE * across, target.threads // power_of_two(steps, target.threads))
+    height = min(target.threads, rows if rows < SECTOR_ROWS else power_of_two(rows, height), height)
     roomy = min(room, ROOMY_BYTES // WORD_BYTES) // (keys * words)
     fitting = roomy if roomy >= SECTOR_ROWS else room // (keys * words)
-    if is_hashed := fitting < min(seats, SECTOR_ROWS):
-        most = HASHED_SLOTS if seats < SECTOR_ROWS else max(SECTOR_SLOTS, MIN_SLOTS * seats)
+    if is_hashed := fitting < min(height, SECTOR_ROWS):
+        most = HASHED_SLOTS if height < SECTOR_ROWS else max(SECTOR_SLOTS, MIN_SLOTS * height)
         most = min(most, room // (words + 1))
-        seats = min(seats, most)
-        slots = power_of_two(max(MIN_SLOTS, columns // COLUMNS_PER_HASHED_SLOT), most // seats)
+        height = min(height, most)
+        slots = power_of_two(max(MIN_SLOTS, columns // COLUMNS_PER_HASHED_SLOT), most // height)
     else:
-        seats = seats if seats <= fitting else power_of_two(seats, fitting)
-        slots = min(power_of_two(keys, 2 * keys), room // (seats * words))
-    lanes = Spread(power_of_two(steps, target.threads // seats), elements // vector, vector)
+        height = height if height <= fitting else power_of_two(height, fitting)
+        slots = min(power_of_two(keys, 2 * keys), room // (height * words))
+    lanes = Spread(power_of_two(steps, target.threads // height), elements // vector, vector)
 
     run = min(COLUMNS_PER_SLOT * max(slots, lanes.threads), columns)
     if not target.software:
-        run = min(run, max(4 * slots, columns * ceil_div(rows, seats) // MIN_GROUPS))
+        run = min(run, max(4 * slots, columns * ceil_div(rows, height) // MIN_GROUPS))
     longest = min(MAX_STEPS, SOFTWARE_ITERATIONS // 4 // (1 + loop_iterations(kernel)))
     run = lanes.span * power_of_two(run // lanes.span, longest)
-    return Tiling(Spread(seats), lanes, across, table=Table(slots, is_hashed, run))
+    return Tiling(Spread(height), lanes, across, kind="by key", table=Table(slots, is_hashed, run))

@@ -19,19 +19,21 @@ MIN_REUSE = 16
 
 def transpose_operands(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None:
     """The copy, and the kernel that reads it, if they are faster than the kernel as it is."""
-    own = kernel.rows + kernel.columns
-    if extent(own) * len(kernel.loads) < MIN_LOADS or not own:
+    all_axes = kernel.rows + kernel.columns
+    elements = extent(all_axes)
+    if elements * len(kernel.loads) < MIN_LOADS or not all_axes:
         return None
     fastest = fastest_axis(kernel, buffers)
     is_innermost = fastest in kernel.columns or not kernel.columns
-    if not is_innermost or main_access(kernel, buffers).at.axes != set(own):
+    if not is_innermost or main_access(kernel, buffers).at.axes != set(all_axes):
         return None
     strided: dict[tuple[Axis, ...], dict[int, Load]] = defaultdict(dict)
     for position, node in enumerate(kernel.nodes):
-        if isinstance(node, Load) and abs(node.at.stride(fastest)) > 1 and node.at.axes < set(own):
-            strided[tuple(axis for axis in own if axis in node.at.axes)][position] = node
+        is_strided = isinstance(node, Load) and abs(node.at.stride(fastest)) > 1
+        if is_strided and node.at.axes < set(all_axes):
+            strided[tuple(axis for axis in all_axes if axis in node.at.axes)][position] = node
     for axes, loads in strided.items():
-        if extent(own) >= max(MIN_LOADS / len(loads), MIN_REUSE * len(loads) * extent(axes)):
+        if elements >= max(MIN_LOADS / len(loads), MIN_REUSE * len(loads) * extent(axes)):
             slab = Slab(axes, {position: load.dtype for position, load in loads.items()})
             return slab.stored_for(kernel, buffers)
     return None

@@ -32,7 +32,7 @@ LOOKUPS_IN_FLIGHT = 4
 RESIDENT_ELEMENTS = 32
 # Threads that run in step, and so should read side by side, on most GPUs.
 WAVE = 32
-# Each row that a thread owns needs its own state in registers.
+# A thread's adjacent rows, and the registers for their states, since each row needs a state.
 ROW_VECTOR, ROW_STATES = 4, 32
 # A fold of this many states takes so long that each lane should first make several steps.
 HEAVY_STATES, HEAVY_STEPS = 8, 4
@@ -60,6 +60,7 @@ STEPS_WORTH_SPLITTING = 4
 
 
 def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], target: Target) -> Tiling:
+    """The tiling that reads the kernel's main access fastest, in the widest vectors it allows."""
     if not kernel.rows + kernel.columns:
         return Tiling(Spread(), Spread(), rows_fastest=True)
     main, fastest = main_access(kernel, buffers), fastest_axis(kernel, buffers)
@@ -91,7 +92,7 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], target: Target) -> 
 
 
 def _shifted(kernel: Kernel, threads: int, buffers: Sequence[Buffer]) -> Tiling | None:
-    """Packed rows of an odd length, in words, if one step covers them."""
+    """A tiling that reads packed rows of an odd length in whole words, if one step covers them."""
     main, length = main_access(kernel, buffers), extent(kernel.columns)
     width = WORD_BYTES // buffers[main.buffer].dtype.itemsize
     is_contiguous = [main.at.stride(axis) for axis in kernel.columns] == [1]
@@ -115,7 +116,7 @@ def _is_large(kernel: Kernel) -> bool:
 
 
 def _fitted(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> Tiling:
-    """Without the masks and atomics that this very shape does not need."""
+    """The tiling without the masks and atomics that this very shape does not need."""
     rows, columns, length = tiling.rows, tiling.columns, extent(kernel.columns)
     if length > columns.span:
         return tiling
@@ -142,12 +143,13 @@ def stores_badly(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> b
 
 
 def _most_copies(kernel: Kernel) -> int:
+    """For how many elements a thread's instructions may be written out."""
     most = MAX_REDUCING_INSTRUCTIONS if kernel.columns else MAX_MAPPING_INSTRUCTIONS
     return most // element_cost(kernel)
 
 
 def choose_vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
-    """A full vector if the main access is aligned for it, else a word, else one element."""
+    """How many elements to load at once: as the main access allows, a vector, a word or one."""
     main = main_access(kernel, buffers)
     moving = [access for access in footprints(kernel) if access.at.axes == main.at.axes]
     widest = max(buffers[access.buffer].dtype.itemsize for access in moving)
@@ -165,7 +167,7 @@ def _threads(kernel: Kernel, target: Target) -> int:
 
 
 def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
-    """Rows are contiguous: as few lanes share a row as can load it in one step."""
+    """The tiling for contiguous rows. As few lanes share a row as can load it in one step."""
     vectors = extent(kernel.columns) // vector
     resident = min(RESIDENT_ELEMENTS, _most_copies(kernel))
     is_large = _is_large(kernel)
@@ -189,7 +191,7 @@ def _along_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling
 
 
 def _across_rows(kernel: Kernel, threads: int, loads: int, vector: int) -> Tiling:
-    """Adjacent rows are adjacent in memory: a wave takes a stretch of them, lanes go down."""
+    """The tiling for rows that lie side by side. A wave takes a stretch of them; lanes go down."""
     columns, stretch = extent(kernel.columns), kernel.rows[-1].size // vector
     # A few rows get exactly that many threads, so that no workgroup straddles two stretches.
     few = 4 * WAVE if _is_large(kernel) and len(kernel.rows) == 1 else WAVE // 4

@@ -13,14 +13,16 @@ from jaxwgpu.schedule.layout import main_access, moves_flat, moves_in_vectors
 
 @dataclass(frozen=True)
 class Binding:
-    """A buffer is an array of units or of vectors of them. A unit is an element, or a word
-    that packs several."""
+    """A buffer as one shader declares it: an array of units, or of vectors of them.
+
+    A unit is an element, or a word that packs several.
+    """
 
     name: str
     storage: Storage
     bits: int
     width: int
-    """Elements in each access."""
+    """How many elements each access moves."""
     is_written: bool
     may_overrun: bool
     is_shifted: bool
@@ -58,14 +60,14 @@ class Binding:
         return f"({at}) * {self.bits}u % 32u"
 
     def read(self, at: str) -> str:
-        """One element, by itself."""
+        """An expression that loads element `at` by itself."""
         if self.per_unit == 1:
             return self.access(at)
         word = f"atomicLoad(&{self.access(at)})" if self.is_atomic else self.access(at)
         return self.storage.unpack.format(word=word, shift=self.shift(at))
 
     def component(self, vector: str, element: int) -> str:
-        """One element of a loaded vector."""
+        """An expression for one element of a vector that is already loaded."""
         unit, within = divmod(element, self.per_unit)
         word = f"{vector}.{'xyzw'[unit]}" if self.width > self.per_unit else vector
         if self.per_unit == 1:
@@ -86,27 +88,26 @@ class Binding:
         return f"atomicStore(&{target}, {value});" if self.is_atomic else f"{target} = {value};"
 
 
-def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int, Binding]:
-    """A buffer is accessed in vectors if each of its accesses can be.
+def bound_buffers(kernel: Kernel) -> tuple[int, ...]:
+    """The kernel's buffers in order of use, so that the same work on others has the same source."""
+    return tuple(dict.fromkeys(access.buffer for access in kernel.accesses))
 
-    Names go by the order of use, so the same work on other buffers has the same source.
-    """
+
+def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int, Binding]:
+    """The binding of each buffer. One is accessed in vectors if each of its accesses can be."""
     width, axes = tiling.width, vector_axes(kernel, tiling)
 
     def is_vector(at: Affine, dtype: np.dtype) -> bool:
         if tiling.is_shifted:
             apart = at + main_access(kernel, buffers).at * -1
-            return (
-                width * dtype.itemsize == WORD_BYTES
-                and not apart.terms
-                and apart.offset % width == 0
-            )
-        return (
-            moves_flat(at, axes, width) if tiling.is_flat else moves_in_vectors(at, axes[0], width)
-        )
+            is_one_word = width * dtype.itemsize == WORD_BYTES
+            return is_one_word and not apart.terms and apart.offset % width == 0
+        if tiling.is_flat:
+            return moves_flat(at, axes, width)
+        return moves_in_vectors(at, axes[0], width)
 
     bindings, reads = {}, kernel.loads + kernel.lookups
-    for number, buffer in enumerate(dict.fromkeys(access.buffer for access in kernel.accesses)):
+    for number, buffer in enumerate(bound_buffers(kernel)):
         dtype = buffers[buffer].dtype
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
         is_merged = bool(kernel.by_key) and buffer in kernel.writes
@@ -124,7 +125,7 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             dtype.itemsize * 8,
             width if in_vectors else 1,
             is_written=buffer in kernel.writes,
-            may_overrun=any(own.may_overrun for own in reads if own.buffer == buffer),
+            may_overrun=any(read.may_overrun for read in reads if read.buffer == buffer),
             is_merged=is_merged,
             is_shifted=in_vectors and tiling.is_shifted,
         )
@@ -132,6 +133,6 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
 
 
 def vector_axes(kernel: Kernel, tiling: Tiling) -> tuple[Axis, ...]:
-    """Those along which the elements of a vector differ."""
+    """The axes along which the elements of a vector differ."""
     side = kernel.rows if tiling.rows.vector > 1 else kernel.columns
     return () if tiling.width == 1 else side if tiling.is_flat else side[-1:]

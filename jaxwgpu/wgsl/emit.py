@@ -1,27 +1,33 @@
-"""Put a kernel's expressions and numbers into its skeleton."""
+"""Turn a plan's dispatches into shaders: their source, their sizes and their grids."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.flow import Steps, map_runs, nested
-from jaxwgpu.ir.graph import column_stores, sweeps
-from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
+from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, ceil_div, extent
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.ir.tiling import Tiling
-from jaxwgpu.schedule.blocks import count_groups
-from jaxwgpu.schedule.cost import ATOMIC_COST, element_cost
-from jaxwgpu.schedule.layout import main_access
-from jaxwgpu.schedule.staging import count_tiles
+from jaxwgpu.schedule.cost import count_tiles
+from jaxwgpu.schedule.kinds import workgroups
+from jaxwgpu.schedule.patterns import pattern
 from jaxwgpu.schedule.target import MAX_POSITIONS, Target
-from jaxwgpu.wgsl.bindings import bind
+from jaxwgpu.wgsl.bindings import bound_buffers
 from jaxwgpu.wgsl.groups import groups_source
+from jaxwgpu.wgsl.pairs import pairs_source
+from jaxwgpu.wgsl.plain import plain_source
 from jaxwgpu.wgsl.product import product_source
-from jaxwgpu.wgsl.shelf import emit_shelf
 from jaxwgpu.wgsl.sizes import Sizes
-from jaxwgpu.wgsl.sweep import emit_sweep
-from jaxwgpu.wgsl.templates import render
-from jaxwgpu.wgsl.values import Values
+
+# For each kind in `schedule/kinds.py`, what writes its WGSL and adds to `Sizes` what that names.
+SOURCES = {
+    "by key": groups_source,
+    "rowwise": plain_source,
+    "shortlist": plain_source,
+    "product": product_source,
+    "pairs": pairs_source,
+    "plain": plain_source,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,38 +52,28 @@ def emit_steps(plan: Plan, target: Target) -> Steps:
 
 
 def emit_kernels(plan: Plan, target: Target) -> list[list[Shader]]:
-    """For each of the plan's dispatches, its shaders."""
-    found = (pair for pair in nested(plan.steps) if isinstance(pair[0], Dispatch))
-    return [_emit(dispatch, counters, plan.buffers, target) for dispatch, counters in found]
+    """The shaders of each dispatch. A kernel that repeats on other buffers is emitted once."""
+    emitted: dict[Hashable, list[Shader]] = {}
 
+    def shaders(dispatch: Dispatch, counters: tuple[Axis, ...]) -> list[Shader]:
+        bound = bound_buffers(dispatch.kernel)
+        dtypes = tuple(plan.buffers[k].dtype for k in bound)
+        key = pattern(dispatch.kernel, bound), dtypes, dispatch.tiling, counters
+        if not (first := emitted.get(key)):
+            first = emitted[key] = _emit(dispatch, counters, plan.buffers, target)
+        return [replace(shader, buffers=bound) for shader in first]
 
-def workgroups(dispatch: Dispatch) -> tuple[Kernel, int, int]:
-    """Its kernel with all its runs, the workgroups for one run, and the instructions of each."""
-    kernel, tiling = dispatch.kernel, dispatch.tiling
-    if tiling.block:
-        return kernel, *count_groups(kernel, tiling)
-    tiles = count_tiles(kernel, tiling)
-    if tiling.table:
-        # Each run is a part, since any number of them may merge into the result at once.
-        runs = Axis("run", ceil_div(extent(kernel.columns), tiling.table.run))
-        kernel = replace(kernel, parts=Parts(runs, tiling.table.run))
-        return (
-            kernel,
-            tiles,
-            tiling.rows.span * tiling.table.run * (element_cost(kernel) + ATOMIC_COST),
-        )
-    columns = min(kernel.run_length, extent(kernel.columns))
-    return kernel, tiles, ceil_div(extent(kernel.rows), tiles) * columns * element_cost(kernel)
+    leaves = nested(plan.steps)
+    return [shaders(leaf, counters) for leaf, counters in leaves if isinstance(leaf, Dispatch)]
 
 
 def _emit(
     dispatch: Dispatch, counters: Sequence[Axis], buffers: Sequence[Buffer], target: Target
 ) -> list[Shader]:
-    """They share one source, and each fits a submit."""
+    """Shaders that share one source, and each run as many workgroups as fit a submit."""
     kernel, tiling = dispatch.kernel, dispatch.tiling
     sizes = _geometry(kernel, tiling, counters)
-    skeleton = product_source if tiling.block else groups_source if tiling.table else _source
-    source = skeleton(kernel, tiling, buffers, sizes)
+    source = SOURCES[tiling.kind](kernel, tiling, buffers, sizes)
     kernel, tiles, work = workgroups(dispatch)
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), target.submit_work // work)
@@ -88,8 +84,8 @@ def _emit(
             "Work on a part of one operand at a time."
         )
     step = ceil_div(groups, ceil_div(groups, max(1, most)))
-    bindings = bind(kernel, tiling, buffers)
-    bound, is_written = tuple(bindings), tuple(own.is_written for own in bindings.values())
+    bound = bound_buffers(kernel)
+    is_written = tuple(buffer in kernel.writes for buffer in bound)
 
     def shader(first: int) -> Shader:
         count = min(step, groups - first)
@@ -100,43 +96,8 @@ def _emit(
     return list(map(shader, range(0, groups, step)))
 
 
-def _source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
-    values = Values(kernel, tiling, buffers, sizes)
-    shelf = emit_shelf(kernel, tiling, buffers, sizes, values) if tiling.staging else None
-    looped = kernel.run_length > tiling.columns.span
-    passes = [
-        emit_sweep(number, reduces, kernel, values, sizes, looped=looped, gathers=bool(shelf))
-        for number, reduces in enumerate(sweeps(kernel))
-    ]
-    per_row, per_column = values.compute(store.value for store in kernel.stores)
-    for store in kernel.stores:
-        (per_column if store in column_stores(kernel) else per_row).extend(values.store(store))
-    return render(
-        "pairs.wgsl" if shelf else "reduce.wgsl" if kernel.columns else "map.wgsl",
-        sizes=sizes,
-        bindings=values.bindings.values(),
-        row_axes=[axis.name for axis in kernel.rows],
-        column_axes=[axis.name for axis in kernel.columns],
-        rows=tiling.rows,
-        columns=tiling.columns,
-        rows_fastest=tiling.rows_fastest,
-        staging=tiling.staging,
-        is_flat=tiling.is_flat,
-        row_start=tiling.is_shifted and values.row_start(main_access(kernel, buffers).at),
-        whole_loads=tiling.whole_loads,
-        is_split=kernel.parts is not None,
-        looped=looped,
-        loops=values.loops.values(),
-        shelf=shelf,
-        sweeps=passes,
-        stored_states=shelf and [values.stored(slot) for slot in values.slots(kernel.rows)],
-        per_row=per_row,
-        per_column=per_column,
-    )
-
-
 def _geometry(kernel: Kernel, tiling: Tiling, counters: Sequence[Axis]) -> Sizes:
-    """The sizes that the skeletons name."""
+    """The sizes by which a skeleton's workgroups find their rows and columns."""
     sizes = Sizes(
         counters, zero=0, grid_width=0, first_group=0, end_group=0, rows=extent(kernel.rows)
     )

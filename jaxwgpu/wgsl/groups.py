@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from jaxwgpu.ir.graph import operands
 from jaxwgpu.ir.nodes import Buffer, Kernel
 from jaxwgpu.ir.tiling import Tiling
-from jaxwgpu.schedule.staging import count_tiles
+from jaxwgpu.schedule.cost import count_tiles
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import StateStruct
-from jaxwgpu.wgsl.templates import render
 from jaxwgpu.wgsl.values import Slot, Values
 
 
 def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
+    """The WGSL for a reduction by key."""
     reduce, table = kernel.by_key, tiling.table
     assert reduce and table
     sizes.update(tiles=count_tiles(kernel, tiling), run=table.run, keys=reduce.axis.size)
@@ -30,18 +30,8 @@ def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], siz
         values.bindings[store.buffer].access(values.place(store, Slot(0, None, None)))
         for store in kernel.stores
     ]
-    return render(
+    return values.render(
         "groups.wgsl",
-        sizes=sizes,
-        bindings=values.bindings.values(),
-        row_axes=[axis.name for axis in kernel.rows],
-        column_axes=[axis.name for axis in kernel.columns],
-        rows=tiling.rows,
-        columns=tiling.columns,
-        rows_fastest=tiling.rows_fastest,
-        is_flat=False,
-        row_start=False,
-        loops=values.loops.values(),
         table=table,
         op=reduce.op,
         state=StateStruct("0", {0: reduce.monoid}, sizes),

@@ -12,12 +12,12 @@ class Sizes(dict[str, int]):
     """The fields of the shader's uniform. Names never depend on values, so source does not."""
 
     def __init__(self, counters: Sequence[Axis] = (), **fields: int) -> None:
-        """`counters` are those of the loops around it, which arrive in a uniform of their own."""
+        """Start with `fields`. The `counters` of the loops around it arrive in another uniform."""
         super().__init__(fields)
         self._counters, self.is_counted = counters, False
 
     def offset(self, name: str, at: Affine) -> str:
-        """The part of a position that is the same throughout a dispatch."""
+        """An expression for the part of a position that is the same throughout a dispatch."""
         terms = [self.field(name, at.offset)]
         for depth, counter in enumerate(self._counters):
             if stride := at.stride(counter):
@@ -27,6 +27,7 @@ class Sizes(dict[str, int]):
         return " + ".join(terms)
 
     def field(self, name: str, value: int) -> str:
+        """Add a field, and return the expression that reads it."""
         self[name] = value % 2**32
         return f"size.{name}"
 
@@ -41,10 +42,8 @@ class Sizes(dict[str, int]):
             return f"{wgsl_type}({value.item()!r})"
         if const.dtype.itemsize == WORD_BYTES:
             return f"bitcast<{wgsl_type}>({self.field(name, const.bits)})"
-        low, high = (
-            self.field(f"{name}_low", const.bits),
-            self.field(f"{name}_high", const.bits >> 32),
-        )
+        low = self.field(f"{name}_low", const.bits)
+        high = self.field(f"{name}_high", const.bits >> 32)
         if const.dtype.kind in "cV":
             return f"bitcast<{wgsl_type}>(vec2({low}, {high}))"
         return f"bitcast<{wgsl_type}>(u64({low}) | (u64({high}) << 32u))"

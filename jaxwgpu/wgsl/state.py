@@ -7,12 +7,13 @@ from functools import partial
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Apply, Argument, Const, Loop, Monoid, Node, Reduce, Shortlist
+from jaxwgpu.ir.nodes import Apply, Argument, Const, Field, Loop, Monoid, Node, Reduce, Shortlist
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.wgsl.sizes import Sizes
 
 
 def expression(node: Apply, nodes: Sequence[Node], args: Sequence[str]) -> str:
+    """The WGSL that applies a node's op to the expressions `args`."""
     last = nodes[node.args[-1]]
     assert not isinstance(last, Reduce | Loop)
     template = OPS[node.op].expression(last.dtype.kind)
@@ -30,6 +31,7 @@ class Merge:
     results: list[str] = field(default_factory=list)
 
     def add(self, monoid: Monoid, label: str, first_field: int, sizes: Sizes) -> None:
+        """Add the merge of one monoid, whose fields start at `first_field` in the struct."""
         names: list[str] = []
         for position, node in enumerate(monoid.nodes):
             name = f"{label}_{position}"
@@ -77,12 +79,19 @@ class StateStruct:
             ]
             merge.add(monoid, f"m{position}", first, sizes)
             if gathered:
-                own = shortlist.insert if shortlist else _of_many(monoid, 1 + gathered)
-                gather.add(own, f"g{position}", first, sizes)
+                gathering = shortlist.insert if shortlist else _of_many(monoid, 1 + gathered)
+                gather.add(gathering, f"g{position}", first, sizes)
+
+    def member(self, node: Field) -> str:
+        """The name of the struct's member that holds a field of one reduction's state."""
+        return f"f{self.first_fields[node.of] + node.position}"
 
 
 def _of_many(monoid: Monoid, count: int) -> Monoid:
-    """By default in a chain, into which products fuse, and which the total joins last."""
+    """A monoid that merges `count` states at once, of which the first is a running total.
+
+    By default the others form a chain, into which products fuse, and the total joins it last.
+    """
     if monoid.of_many:
         return monoid.of_many(count)
     graph, dtypes = Graph(), monoid.dtypes

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from jaxwgpu.ir.graph import inserts
-from jaxwgpu.ir.nodes import Field, Kernel, Reduce, Rowwise
-from jaxwgpu.wgsl.sizes import Sizes
+from jaxwgpu.ir.nodes import Field, Reduce, Rowwise
 from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.values import Slot, Values
 
@@ -25,7 +24,7 @@ class Sweep:
     masked_states: list[list[str]] = field(default_factory=list)
     """The same, without the columns that lie past the end."""
     rowwise: Rowwise | None = None
-    """If it is one, a thread has a total for each of its columns."""
+    """The sweep's prefix or sort, if any. A thread then has a total for each of its columns."""
 
     @property
     def whole_step(self) -> list[str]:
@@ -37,44 +36,43 @@ class Sweep:
 
 
 def emit_sweep(
-    number: int,
-    reduces: Mapping[int, Reduce],
-    kernel: Kernel,
-    values: Values,
-    sizes: Sizes,
-    *,
-    looped: bool,
-    gathers: bool,
+    number: int, reduces: Mapping[int, Reduce], values: Values, *, looped: bool, gathers: bool
 ) -> Sweep:
-    """If the skeleton `gathers`, it merges a whole step's states by one function."""
+    """Emit one pass over the columns, and tell `values` the names of its results.
+
+    If the skeleton `gathers`, it merges a whole step's states by one function.
+    """
+    kernel = values.kernel
     monoids = {at: reduce.monoid for at, reduce in reduces.items()}
     first = next(iter(reduces.values()))
     shortlist = first.monoid.shortlist if inserts(kernel) else None
     gathered = len(values.slots(kernel.columns)) if gathers or shortlist else 0
-    state = StateStruct(str(number), monoids, sizes, gathered, shortlist)
+    state = StateStruct(str(number), monoids, values.sizes, gathered, shortlist)
     sweep = Sweep(number, state, rowwise=first if isinstance(first, Rowwise) else None)
     args = [arg for reduce in reduces.values() for arg in reduce.args]
     sweep.per_row, sweep.per_column = values.compute(args)
-    elements = values.slots(kernel.rows + kernel.columns)
     axes = frozenset(kernel.rows + kernel.columns if sweep.rowwise else kernel.rows)
-    for row in values.slots(axes):
+    elements_of: dict[Slot, list[Slot]] = {}
+    for slot in values.slots(kernel.rows + kernel.columns):
+        elements_of.setdefault(values.narrow(slot, axes), []).append(slot)
+    for row, elements in elements_of.items():
         total = f"total{number}{row.suffix}"
         sweep.totals.append(total)
-        own = [slot for slot in elements if values.narrow(slot, axes) == row]
-        _add_steps(sweep, own, args, values)
+        _add_steps(sweep, elements, args, values)
         for position, node in enumerate(kernel.nodes):
             if isinstance(node, Field) and node.of in reduces:
-                values.define(
-                    position, row, f"{total}.f{state.first_fields[node.of] + node.position}"
-                )
+                values.define(position, row, f"{total}.{state.member(node)}")
     if looped:
         values.leave_loop()
     return sweep
 
 
 def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values) -> None:
-    """Each vector is masked whole, after its own tree, so that the driver can fold the constants
-    in freshly lifted states."""
+    """Add the states that one step gives one total, both whole and masked.
+
+    Each vector is merged first and masked afterwards, so that the driver can fold the constants in
+    freshly lifted states.
+    """
     whole, masked = [], []
     vectors = [list(group) for _, group in itertools.groupby(slots, key=values.column)]
     for elements in [[slot] for slot in slots] if sweep.state.shortlist else vectors:
@@ -89,6 +87,7 @@ def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values)
 
 
 def _tree(sweep: Sweep, states: list[str]) -> str:
+    """An expression that merges the states as a balanced tree."""
     if len(states) == 1:
         return states[0]
     half = len(states) // 2

@@ -13,7 +13,7 @@ from jaxwgpu.ir.graph import column_stores
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.nodes import Axis, Parts, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Tiling
-from jaxwgpu.schedule import scheduler as planning
+from jaxwgpu.schedule import plain
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.tuning import choose_tiling
 from tests import programs
@@ -56,8 +56,8 @@ def force(monkeypatch, tiling, is_split):
         part = Axis("part", ceil_div(extent(kernel.columns), length))
         return Parts(part, length) if is_split and chosen is tiling else None
 
-    monkeypatch.setattr(planning, "choose_tiling", choose)
-    monkeypatch.setattr(planning, "choose_parts", parts)
+    monkeypatch.setattr(plain, "choose_tiling", choose)
+    monkeypatch.setattr(plain, "choose_parts", parts)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_packed_loads_and_stores(shape, dims):
     assert_equal(flipped, (x ^ x.any(dims, keepdims=True)).ravel())
 
 
-@pytest.mark.parametrize("dtype", [own for own in STORAGE if own.itemsize <= 4], ids=str)
+@pytest.mark.parametrize("dtype", [dtype for dtype in STORAGE if dtype.itemsize <= 4], ids=str)
 def test_every_dtype_moves_in_vectors(monkeypatch, dtype):
     """One at a time, narrow elements are stored by atomics, and take several times as long."""
     x = jax.ShapeDtypeStruct((4096, 1024), dtype)
