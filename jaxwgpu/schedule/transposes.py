@@ -29,8 +29,9 @@ def transpose_operands(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None:
         return None
     strided: dict[tuple[Axis, ...], dict[int, Load]] = defaultdict(dict)
     for position, node in enumerate(kernel.nodes):
-        is_strided = isinstance(node, Load) and abs(node.at.stride(fastest)) > 1
-        if is_strided and node.at.axes < set(all_axes):
+        if not isinstance(node, Load):
+            continue
+        if abs(node.at.stride(fastest)) > 1 and node.at.axes < set(all_axes):
             strided[tuple(axis for axis in all_axes if axis in node.at.axes)][position] = node
     for axes, loads in strided.items():
         if elements >= max(MIN_LOADS / len(loads), MIN_REUSE * len(loads) * extent(axes)):

@@ -30,8 +30,8 @@ def plan_of(monkeypatch):
 
 
 def count_terms(plan):
-    """Those of all its products, each time that they run."""
-    kernels = ((own.kernel, loops) for own, loops in nested(plan.steps) if own.tiling.block)
+    """How many terms the plan's products add up, counting each time that they run."""
+    kernels = ((step.kernel, loops) for step, loops in nested(plan.steps) if step.tiling.block)
     return sum(
         extent(k.rows + k.columns + loops) * max(1, sum(extent(loop.axes) for loop in k.loops))
         for k, loops in kernels
@@ -73,9 +73,8 @@ def test_the_gradient_of_a_network_within_each_pair_takes_linear_memory(plan_of)
 def test_softmax_finds_its_peak_and_its_sum_in_one_pass(plan_of, function):
     plan = plan_of(lambda x, y: function(x @ y.T, 1), (50_000, 40), (50_000, 40))
     (kernel,) = [k for k in plan.kernels if extent(k.rows + k.columns) > 10**9]
-    assert [[reduce.monoid.name for reduce in own.values()] for own in sweeps(kernel)] == [
-        ["exp_sum"]
-    ]
+    names = [[reduce.monoid.name for reduce in sweep.values()] for sweep in sweeps(kernel)]
+    assert names == [["exp_sum"]]
 
 
 @pytest.mark.parametrize("first", [jnp.tanh, jax.nn.relu])

@@ -21,9 +21,14 @@ def attention(q, k, v):
 
 
 def both_ways(x, y, v):
-    """All its axes have one size, and only one order of them is right."""
+    """Use one matrix both ways round. Its axes have one size, and only one order is right."""
     weights = jnp.tanh(x @ y.T / 4)
     return weights @ v, weights.T @ v, weights @ (weights.T @ x)
+
+
+def two_layers(x, w, b):
+    """The gradients of two layers that read `w`, and have no loop in common."""
+    return jax.grad(lambda x, w, b: layer(x, w, b) * layer(x[::-1] / 2, w, b), (0, 1, 2))(x, w, b)
 
 
 def descent(x, w, b):
@@ -37,6 +42,7 @@ def descent(x, w, b):
 PROGRAMS = {
     "layer": (jax.grad(layer, (0, 1, 2)), [(3, 50, 20), (20, 141), (141,)]),
     "attention": (jax.grad(attention, (0, 1, 2)), [(3, 131, 20), (3, 150, 20), (3, 150, 24)]),
+    "two layers": (two_layers, [(150, 20), (20, 141), (141,)]),
     "both ways": (both_ways, [(128, 20)] * 3),
     "in a loop": (descent, [(150, 20), (20, 141), (141,)]),
 }

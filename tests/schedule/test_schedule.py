@@ -6,9 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxwgpu.ir.interpret import interpret
+from jaxwgpu.ir.plan import Plan
+from jaxwgpu.schedule import scheduler
 from jaxwgpu.schedule.cut import cut
+from jaxwgpu.schedule.kinds import KINDS, expand
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.tuning import MAX_STEPS
+from jaxwgpu.wgsl.emit import SOURCES, emit_kernels
 from tests import programs
 from tests.support import assert_close, computation_of, noise, schedule
 
@@ -75,6 +79,36 @@ def test_adjacent_axes_are_coalesced():
     )
     (kernel,) = schedule(computation, Target(software=True)).kernels
     assert [axis.size for axis in kernel.rows + kernel.columns] == [6, 56, 120]
+
+
+def test_every_kind_has_a_source():
+    assert SOURCES.keys() == KINDS.keys()
+
+
+def power_method(x):
+    """Multiply a vector by `x` and its transpose in turn, so that every other kernel repeats."""
+    vector = programs.SUM(x, (1,))
+    for step in range(20):
+        vector = programs.SUM(x * vector, (step % 2,))
+    return [vector]
+
+
+def test_a_kernel_that_repeats_is_tiled_once(monkeypatch):
+    x, expanded = noise((70, 90)) / 16, []
+    monkeypatch.setattr(scheduler, "expand", lambda *args: expanded.append(args) or expand(*args))
+    computation = computation_of(power_method, x)
+    plan = schedule(computation, Target(threads=2))
+    assert len(expanded) < len(plan.kernels) / 2
+    (expected,) = interpret(cut(computation, Target()), [x])
+    assert_close(interpret(plan, [x])[0], expected, atol=1e-5 * np.abs(expected).max())
+
+
+def test_a_kernel_that_repeats_gets_the_shaders_that_it_would_alone():
+    target = Target(threads=2)
+    plan = schedule(computation_of(power_method, unallocated((70, 90))), target)
+    for step, shaders in zip(plan.steps, emit_kernels(plan, target), strict=True):
+        (alone,) = emit_kernels(Plan(plan.buffers, (step,), (), ()), target)
+        assert list(map(vars, shaders)) == list(map(vars, alone))
 
 
 def test_a_long_chain_does_not_overflow_the_stack():

@@ -34,7 +34,7 @@ def limit(monkeypatch, **changes):
 
 
 def products(plans):
-    return [own for plan in plans for own in leaves(plan.steps) if own.tiling.block]
+    return [step for plan in plans for step in leaves(plan.steps) if step.tiling.kind == "product"]
 
 
 def fused(function):
@@ -95,7 +95,8 @@ def test_runs_take_turns_at_their_parts(monkeypatch, plans):
         return y.T @ y, squared_distances(x, y).argmin(1)
 
     assert_same_trees(fused(function)(x, y), function(jnp.asarray(x), y))
-    assert [own.kernel.runs > own.kernel.parts.axis.size for own in products(plans)] == [True] * 2
+    kernels = [dispatch.kernel for dispatch in products(plans)]
+    assert [kernel.runs > kernel.parts.axis.size for kernel in kernels] == [True] * 2
 
 
 def test_slabs_of_rows_and_of_columns(monkeypatch, plans):
