@@ -13,10 +13,10 @@ from jaxwgpu.ir.flow import USUAL_STEPS, Branch, Repeat, Steps, While
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.schedule.chunk import Stream
+from jaxwgpu.schedule.kinds import workgroups
 from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.schedule.placement import MAX_UNROLLED
 from jaxwgpu.schedule.target import Speeds
-from jaxwgpu.wgsl.emit import workgroups
 
 # A smaller transfer has fewer threads, and less to overlap. At this size it runs at half speed.
 HALF_SPEED_BYTES = 48 * 2**20
