@@ -7,8 +7,10 @@ what `checkify` sees, and what XLA compiles if no region goes to the GPU.
 Derivatives are those of the function with regions, by the rules of a `jit` around it.
 """
 
+import gc
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,8 +78,21 @@ def _stays_in_xla(body: ClosedJaxpr) -> bool:
     return True
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Pause Python's collector. Planning makes millions of objects and few cycles, and looking for
+    those would take a fifth of its time."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _lower(ctx: Any, *operands: Any, body: ClosedJaxpr, original: _Original) -> Any:
-    with choosing_once():
+    with _without_collections(), choosing_once():
         chosen = all_in_xla(original.body) if _stays_in_xla(body) else body
         return mlir.lower_fun(jaxpr_as_fun(chosen), multiple_results=True)(ctx, *operands)
 
