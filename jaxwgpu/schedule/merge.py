@@ -1,5 +1,8 @@
 """Merge kernels over the same rows, so that they read their operands once.
 
+A kernel's *rows* are independent, its reductions *sweep* over its *columns*, each with a running
+*state*, and its *loops* are reductions within one element.
+
 Siblings share a pass. A kernel that needs another's result for the same row, as softmax needs its
 sum, takes that from a register, and the result is stored only if some other kernel wants it.
 
@@ -118,7 +121,7 @@ def _row_by_row(kernel: Kernel, writers: Hosts, buffers: Buffers) -> list[Kernel
 
 
 def _like_a_sibling(kernel: Kernel, readers: Hosts, buffers: Buffers) -> list[Kernel]:
-    """Sum all pairs by rows first if another kernel does, as a loss's gradient's do."""
+    """Sum all pairs by rows first, to share the pass of another kernel, such as a gradient's."""
     if kernel.rows or not kernel.loops or kernel.by_key or kernel.rowwise or kernel.shortlist:
         return [kernel]
     # A host must read all that this kernel does, so the shortest list has every one.
@@ -173,7 +176,7 @@ class _Merged:
         self._needs: defaultdict[int, set[int]] = defaultdict(set)
         self._users: defaultdict[int, set[int]] = defaultdict(set)
         self._ancestors: defaultdict[int, int] = defaultdict(int)
-        self._by_key: defaultdict[Hashable, int] = defaultdict(int)
+        self._index: defaultdict[Hashable, int] = defaultdict(int)
 
     def writers_for(self, kernel: Kernel) -> set[int]:
         """The kernels whose results this one reads."""
@@ -189,9 +192,9 @@ class _Merged:
         along = dict.fromkeys(axes, 0)
         for load in kernel.loads:
             for axis in load.at.axes.intersection(axes):
-                along[axis] |= self._by_key[size, load.buffer, load.at.offset]
+                along[axis] |= self._index[size, load.buffer, load.at.offset]
         similar = functools.reduce(operator.and_, along.values()) if axes else 0
-        similar |= _union_of_bits(self._by_key[key] for key in _shape_keys(kernel))
+        similar |= _union_of_bits(self._index[key] for key in _shape_keys(kernel))
         yield from itertools.islice(_highest_first(similar & ~(direct | indirect)), MAX_TRIED)
 
     def put(self, number: int, kernel: Kernel, needs: Set[int]) -> None:
@@ -200,7 +203,7 @@ class _Merged:
         for buffer in kernel.writes:
             self._writers[buffer].add(number)
         for key in (*_shape_keys(kernel), *((size, x.buffer, x.at.offset) for x in kernel.loads)):
-            self._by_key[key] |= 1 << number
+            self._index[key] |= 1 << number
         self._needs[number] |= needs
         for needed in needs:
             self._users[needed].add(number)
@@ -289,7 +292,8 @@ def _unions(first: Kernel, second: Kernel, buffers: Buffers) -> Iterator[Kernel]
             yield union
         if not _might_share_a_pass(second, first):
             return
-    # A map is stored for a reason, and a loop leaves a thread no iterations for a second pass.
+    # Placement chose to store any kernel without columns. And a loop may use up the iterations that
+    # a software adapter allows a thread, leaving none for a second pass.
     if is_dependent and (not first.columns or second.loops or (first.loops and second.columns)):
         return
     pairs = [(first, second)]

@@ -7,10 +7,12 @@ the tensors in order, one is stored if
    (a sort, a prefix and a reduction by key are stored even if wide);
 2. computing it again costs more than writing and reading it, and the scratch budget has room;
 3. a kernel that computed it would pass one of the limits on a kernel's size, below; or
-4. it is not wide, and is marked by the op `keep`.
+4. it has to lie in memory anyway: it fills a result, or holds the indices of a gather, or is marked
+   by the op `keep` and is not wide.
 
 A wide reduction that is not stored is unrolled if it is short, and is otherwise a loop, which
-`slabs.py` may store a part at a time. Memory is thus linear in the inputs, plus the budget.
+`slabs.py` may store a part at a time. Memory is thus linear in the inputs, plus the budget, unless
+rule 3 stores something wide.
 
 For example, say that two kernels need each of these wide float32 tensors:
 
@@ -54,7 +56,7 @@ from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 from jaxwgpu.schedule.target import Target
 
 # What counts as wide.
-# A tensor that is wide by at most this factor, as a stack is, takes nothing from the budget.
+# A tensor that is wide by at most this factor, as by `jnp.stack`, takes nothing from the budget.
 SLIGHTLY_WIDE = 4
 # A gather of rows up to this long is not wide. Longer ones are more likely points than features.
 MAX_ROW = 4096
@@ -74,7 +76,7 @@ FREE_COST = 8
 MAX_UNROLLED = 16
 # Unrolled reductions within each other copy their innermost step at most this often.
 MAX_COPIES = 128
-# A longer loop is stored. It is one serial sum, and must leave room in a software adapter's budget.
+# A longer loop is stored. It is one serial sum, and a software adapter caps a thread's iterations.
 MAX_LOOPED = 2**14
 # A loop nested deeper is stored, since each kernel computes again all the loops within it.
 MAX_NESTED = 16
@@ -241,7 +243,8 @@ class _Placer:
             self._store_shared_factors(item)
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = recipe._replace(work=recipe.work | {item})
-        if not self._is_wide(item) or isinstance(item, Grouping | RowwiseReduction):
+        needs_a_kernel = isinstance(item, Grouping | RowwiseReduction)  # By key, prefix or sort.
+        if needs_a_kernel or not self._is_wide(item):
             self._store(item)
         elif self._unrolls(item):
             self._recipes[item] = recipe._replace(copies=recipe.copies * length)
@@ -415,7 +418,7 @@ class _Placer:
         return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
 
     def _beats_a_loop(self, item: Reduction) -> bool:
-        """Whether storing a wide reduction is better than a loop. If so, its room is reserved."""
+        """Whether storing a wide reduction beats a loop. Room is reserved, unless it is a result."""
         if item.is_pinned:  # Summed in blocks, it would differ from its loop in another callback.
             return False
         pays = self._recipes[item].nesting > 0 or self._kernels_justify_storing(item)

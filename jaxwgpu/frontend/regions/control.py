@@ -1,6 +1,8 @@
 """Rebuild loops, branches and `shard_map`s around fused bodies, and compute wide operands inside.
 
-A cost matrix that is made before a loop would otherwise be stored, and so would its gradient.
+A wide value (see `graph.py`) that is made before a loop, such as the distances between all pairs,
+would otherwise be stored, and so would its gradient. The equations that make it are *sunk*: they
+become a *prelude*, which the body runs at each step.
 """
 
 import itertools
@@ -127,10 +129,11 @@ def fuse_bodies(flat: Flat, context: Context, eqns: Iterable[JaxprEqn]) -> Flat:
 
 
 def sink_operands(flat: Flat, context: Context, stage: Stage) -> Flat:
-    """Rebuild the control flow of a region, with `stage` calling its bodies.
+    """Rebuild the control flow of a region. `stage` rewrites each body, and calls it.
 
-    Each step of a scan then computes its own row of a very wide stack too, and casts some masks.
-    That must wait for lowering, since its gradient would pull back the whole stack at each step.
+    Each step of a scan then computes its own row of a very wide stack too. That must wait for
+    lowering, since its gradient would pull back the whole stack at each step. `masks.py` says why
+    some masks are sunk as well.
     """
     if not (targets := {e for e in flat.jaxpr.eqns if runs_as_control(e) and context.fuses(e)}):
         return flat
@@ -154,19 +157,20 @@ def _rebuilt(
     indexed: Sequence[int] = (),
     has_tickets: bool = False,
 ) -> Opened:
-    """The same control flow, but each body first runs `prelude` for the operands that it shares.
+    """The same control flow, but each body first runs `prelude` for its unchanging operands.
 
-    A scan steps through the numbers of the rows of its `indexed` stacks, and takes each from that.
+    In place of each `indexed` stack, a scan takes row numbers, and picks each row from the
+    prelude. If it `has_tickets`, what the steps share is uploaded once: see `tickets.py`.
     """
     bodies, steps = bodies_of(eqn), max(1, eqn.params.get("length", USUAL_STEPS))
     fixed = {position for _, positions in bodies for position in positions}
     taken = {*variables(eqn.invars[k] for k in (*fixed, *indexed))}
     taken.update(var for earlier in prelude.jaxpr.eqns for var in variables(earlier.invars))
     has_tickets &= eqn.primitive.name in ("scan", "while")
-    shared = {k for k, var in enumerate(prelude.jaxpr.invars) if has_tickets and var in taken}
+    lent = {k for k, var in enumerate(prelude.jaxpr.invars) if has_tickets and var in taken}
 
     def control(*values: Any) -> Sequence[Any]:
-        tickets = tickets_for(values, shared)
+        tickets = tickets_for(values, lent)
 
         def staged(body: ClosedJaxpr, positions: range) -> ArrayFunction:
             def with_prelude(*changing: Any) -> Sequence[Any]:

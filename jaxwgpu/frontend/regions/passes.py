@@ -1,8 +1,8 @@
 """Find the regions of a user's jaxpr: rewrite it by a list of passes, and then partition it.
 
-That happens twice. While tracing, a region must stay the user's own equations, since JAX may yet
-differentiate it and XLA may yet run it. At lowering it is sure to run on the GPU, and is rewritten
-for that.
+A jaxpr falls into *parts*, which run in order. A *region* is a part for the GPU, and XLA runs the
+others. That happens twice. While tracing, a region must stay the user's own equations, since JAX
+may yet differentiate it and XLA may yet run it. At lowering it is rewritten for the GPU.
 """
 
 import functools
@@ -32,7 +32,7 @@ Pass = Callable[[Flat, Context], Flat]
 
 
 def fuse_bodies_that_xla_runs(flat: Flat, context: Context) -> Flat:
-    """Find the regions inside the loops and branches that cannot join one themselves."""
+    """Find regions in the bodies of the loops and branches that XLA must run."""
     left = [eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn) and not context.fuses(eqn)]
     return fuse_bodies(flat, context, left)
 
@@ -72,7 +72,7 @@ def parts_at_lowering(
 
 
 def with_fused_bodies(region: ClosedJaxpr, policy: Policy, fusing: Fusing) -> ClosedJaxpr:
-    """A region as it is best differentiated: JAX keeps only operands for each step of its loops."""
+    """The region with its loops' bodies as regions, so that a gradient saves only their operands."""
     context = _tracing_context(policy, fusing)
     flat = flatten(region, context.opener)
     jaxpr, consts = fuse_bodies(flat, context, list(filter(holds_reduction, flat.jaxpr.eqns)))
@@ -96,8 +96,12 @@ def _find_parts(
         flat = rewrite(flat, context)
     parts = _partition(flat, context)
     again = repeated(parts)
-    shares = (context.bodies_recompute or not again.isdisjoint(p.body.jaxpr.eqns) for p in parts)
-    return flat, [replace(part, must_agree=must) for part, must in zip(parts, shares, strict=True)]
+
+    def repeats_a_value(part: Part) -> bool:
+        return context.bodies_recompute or not again.isdisjoint(part.body.jaxpr.eqns)
+
+    # Parts that compute the same value must give it the same bits.
+    return flat, [replace(part, must_agree=repeats_a_value(part)) for part in parts]
 
 
 def _fuses_on_shards(fuses: Test, eqn: JaxprEqn) -> bool:
@@ -108,8 +112,8 @@ def _fuses_on_shards(fuses: Test, eqn: JaxprEqn) -> bool:
 def _partition(flat: Flat, context: Context) -> list[Part]:
     """The parts. Several compute one value only if they will all run on the GPU, or that pays."""
     graph, fuses = Graph(flat.jaxpr, context.fuses), context.fuses
-    on_host = host_equations(graph, with_slices=context.slices_on_host)
-    on_gpu = Graph(flat.jaxpr, lambda eqn: eqn not in on_host and fuses(eqn))
+    left_to_xla = host_equations(graph, with_slices=context.slices_on_host)
+    on_gpu = Graph(flat.jaxpr, lambda eqn: eqn not in left_to_xla and fuses(eqn))
     parts, once = partition(on_gpu), set[JaxprEqn]()
     while not (context.is_on_gpu or context.policy.demands_gpu) and (again := repeated(parts)):
         made = graph.wide.intersection(var for eqn in again for var in eqn.outvars)

@@ -56,7 +56,9 @@ class Context:
     policy: Policy
     opener: Opener
     fuses: Test
+    """Whether an equation can join a region."""
     fusing: Fusing
+    """Finds the regions in the body of a loop or a branch."""
     is_on_gpu: bool = False
     """Whether the jaxpr is one region already, whose parts all go to the GPU or none does."""
     slices_on_host: bool = False

@@ -1,11 +1,16 @@
-"""Translate a region of a user's code, so that it means what it does in plain JAX.
+"""Translate a region of a user's code to tensors, deciding how exactly each equation must round.
 
-Our own formulas keep halves in float32. A user's equations round them, one by one. And whatever
-is compared must have the same bits in every kernel that computes it, or `x == x.max()` could be
-false everywhere.
+A driver may regroup arithmetic, except across a *fence*. So a value that two kernels compute can
+differ between them, unless it is *pinned* by a fence after each rounding. There are three degrees:
 
-The scores of a softmax need less. They are fenced from the sum that makes each onwards, but that
-sum is left as the serial chain that it is, since a fence in it would cost as much as the chain.
+| A value that | Is |
+|---|---|
+| leads to a comparison | pinned, or `x == x.max()` could be false everywhere |
+| leads to the scores of a softmax | pinned, but not inside a score's sum, as in `q @ k` |
+| is any other over all pairs | computed in the fewest instructions, as by a shared reciprocal |
+
+Each equation's float16 or bfloat16 result is rounded, as in JAX. The named functions do not come
+this way, and keep theirs in float32.
 """
 
 from collections.abc import Iterable, Sequence
@@ -51,8 +56,9 @@ class _RegionTranslator:
         compared = [eqn for eqn in whole.eqns if _is_discontinuous(eqn) and eqn not in shifts]
         self._wide, self._one_pass = whole.wide, OnePass(sums)
         self._pinned = _recomputed_for(compared, whole)
-        self._inexact = inexact_anyway(whole, shifts)
+        self._hides_last_bit = inexact_anyway(whole, shifts)
         self._scores = set[Var]()
+        # Scores that only one pass reads are computed once, so they cannot disagree.
         for peak in shifts - {s.peak for s in sums if s.is_alone and not s.is_weighted}:
             size = size_of(peak.invars[0])
             self._scores.update(v for v in _recomputed_for([peak], whole) if size_of(v) <= size)
@@ -68,7 +74,7 @@ class _RegionTranslator:
         args = self._arranged(eqn, args, may_be_quick=may_be_quick)
         if (found := self._one_pass(eqn, self._read)) is not None:
             results = self._fenced(eqn, [found], self._values.values())
-        elif may_be_quick and _divides_by_fewer(eqn, args) and result in self._inexact:
+        elif may_be_quick and _divides_by_fewer(eqn, args) and result in self._hides_last_bit:
             x, divisor = _bare_difference(args[0]), args[1]
             results = [divide_roughly(x, divisor, is_pinned=result in self._scores)]
         else:
@@ -140,7 +146,7 @@ def _is_square(eqn: JaxprEqn) -> bool:
 
 
 def _bare_difference(x: Tensor) -> Tensor:
-    """`x` without the fence after a difference, in which a driver can regroup nothing if scaled."""
+    """A difference without its fence, for multiplying: no driver expands `(a - b) * c`."""
     return unfenced(x) if getattr(unfenced(x), "op", None) == "sub" else x
 
 
