@@ -418,7 +418,7 @@ class _Placer:
         return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
 
     def _beats_a_loop(self, item: Reduction) -> bool:
-        """Whether storing a wide reduction beats a loop. Room is reserved, unless it is a result."""
+        """Whether storing a wide reduction beats a loop. This reserves any room that it needs."""
         if item.is_pinned:  # Summed in blocks, it would differ from its loop in another callback.
             return False
         pays = self._recipes[item].nesting > 0 or self._kernels_justify_storing(item)

@@ -72,7 +72,7 @@ def parts_at_lowering(
 
 
 def with_fused_bodies(region: ClosedJaxpr, policy: Policy, fusing: Fusing) -> ClosedJaxpr:
-    """The region with its loops' bodies as regions, so that a gradient saves only their operands."""
+    """The region with its loops' bodies as regions, so a gradient saves only their operands."""
     context = _tracing_context(policy, fusing)
     flat = flatten(region, context.opener)
     jaxpr, consts = fuse_bodies(flat, context, list(filter(holds_reduction, flat.jaxpr.eqns)))
