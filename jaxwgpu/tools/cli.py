@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import jax
 
 from jaxwgpu.errors import Error
-from jaxwgpu.frontend.options import options, parse_bytes
-from jaxwgpu.tools.bench.command import bench, replay
-from jaxwgpu.tools.bench.peers import PEERS
+from jaxwgpu.frontend.options import options
+from jaxwgpu.tools.bench.command import bench
+from jaxwgpu.tools.bench.libraries import PEERS
 from jaxwgpu.tools.doctor import doctor
 
 
@@ -40,8 +40,8 @@ def _parser() -> argparse.ArgumentParser:
         type=float,
         default=300,
         metavar="S",
-        help="the time limit of each peer in each stage, and of each program and large case "
-        "of ours (default: 300)",
+        help="the time limit of each peer on each kind of case, and of each program and large "
+        "case of ours (default: 300)",
     )
     time.add_argument(
         "--json",
@@ -70,16 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return doctor(arguments.adapter, as_json=arguments.json)
     try:
         with options(adapter=arguments.adapter, backend="wgpu", fallback="error"):
-            if arguments.saved:
-                return replay(arguments.saved, json_path=arguments.json, plots=arguments.plots)
-            return bench(
-                nbytes=parse_bytes("--size", arguments.size) if arguments.size else None,
-                only=arguments.only,
-                peers=arguments.peers,
-                peer_seconds=arguments.peer_seconds,
-                json_path=arguments.json,
-                plots=arguments.plots,
-            )
+            return bench(arguments)
     except Error as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

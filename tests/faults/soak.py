@@ -16,7 +16,7 @@ import wgpu
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.options import current_options
-from jaxwgpu.runtime.baselines import buffer_bytes
+from jaxwgpu.runtime.diagnostics import buffer_bytes
 from tests.support import assert_close, connection, in_float64, noise
 
 THREADS, MIB = 16, 2**20

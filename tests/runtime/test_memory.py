@@ -12,8 +12,9 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.runtime import device as devices
 from jaxwgpu.runtime.resident import Residents
-from jaxwgpu.tools.bench import alone, command
-from jaxwgpu.tools.bench.sizes import streamed_cases
+from jaxwgpu.tools.bench import command
+from jaxwgpu.tools.bench.reductions import streamed_case
+from jaxwgpu.tools.bench.trials import FirstCall
 from tests.support import device
 
 MIB, GIB = 2**20, 2**30
@@ -56,12 +57,13 @@ def test_a_trial_allocation_is_believed_only_where_it_can_fail(monkeypatch, mach
 )
 def test_the_benchmark_fits_the_machine(monkeypatch, machine, available, expected):
     host_with(monkeypatch, 64 * GIB, available * GIB)
-    assert command._fitting_size(posing_as(monkeypatch, *machine)) == expected
+    assert command._size(posing_as(monkeypatch, *machine), None).nbytes == expected
 
 
 def test_the_benchmark_skips_what_is_not_available(monkeypatch):
     host_with(monkeypatch, 64 * GIB, 4 * GIB)
-    assert "needs 2.25 GiB" in alone.time_alone(streamed_cases(64 * MIB)[1], 0)["skipped"]
+    (figures,) = FirstCall("jaxwgpu", streamed_case(64 * MIB, 20)).figures()
+    assert "needs 2.25 GiB" in figures["skipped"]
 
 
 def test_a_put_that_would_fill_the_host_is_refused(monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import native, planner, transfer
-from jaxwgpu.runtime.baselines import buffer_bytes
+from jaxwgpu.runtime.diagnostics import buffer_bytes
 from jaxwgpu.schedule.chunk import Pass
 from tests.support import assert_close, assert_equal, counted, device, in_float64, noise, require
 

@@ -2,25 +2,20 @@ import json
 import sys
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from jaxwgpu.errors import DeviceLostError, DriverError, Error
 from jaxwgpu.runtime import adapters
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.tools import doctor
-from jaxwgpu.tools.bench import cases, report, timing
+from jaxwgpu.tools.bench import report
+from jaxwgpu.tools.bench.case import Case
 from jaxwgpu.tools.cli import main
 from jaxwgpu.tools.selftest import checks_for
 from jaxwgpu.wgsl.templates import library
 from tests.support import device, python
 
 QUICK = ["bench", "--size", "256KiB", "--only", "describe all", "softmax columns", "add a"]
-
-
-@pytest.fixture(autouse=True)
-def cold(monkeypatch):
-    monkeypatch.setattr(timing, "CLOCK_SECONDS", 0)
 
 
 def only_check(monkeypatch, name):
@@ -148,18 +143,19 @@ def test_bench_times_us_and_a_peer(capsys):
     assert main([*QUICK, "--peers", "xla-cpu", "--json"]) == 0
     captured = capsys.readouterr()
     results = json.loads(captured.out)
-    assert results["copy_bytes_per_second"] > 0 and len(results["cases"]) == 3
-    for case in results["cases"]:
-        assert set(case["seconds"]["jaxwgpu"]) == {"kernel", "resident", "host"}
-        assert case["seconds"]["xla-cpu"]["host"] > 0
+    (copy,) = results["cases"]["ceiling"]
+    assert copy["figures"]["jaxwgpu"]["kernel"] > 0 and len(results["cases"]["functions"]) == 3
+    for case in results["cases"]["functions"]:
+        assert set(case["figures"]["jaxwgpu"]) == {"kernel", "resident", "host"}
+        assert case["figures"]["xla-cpu"]["host"] > 0
         assert case["name"] in captured.err and case["name"] in report.tables(results)
 
 
 @pytest.mark.once
 def test_bench_checks_and_times_kernels_of_narrow_dtypes(capsys):
     assert main([*QUICK[:4], "sum all ", "std columns ", "--peers", "--json"]) == 0
-    timed = [case["seconds"]["jaxwgpu"] for case in json.loads(capsys.readouterr().out)["cases"]]
-    assert [list(figures) for figures in timed] == [["kernel"]] * 6
+    timed = json.loads(capsys.readouterr().out)["cases"]["functions"]
+    assert [list(case["figures"]["jaxwgpu"]) for case in timed] == [["kernel"]] * 6
 
 
 @pytest.mark.once
@@ -167,10 +163,11 @@ def test_bench_checks_and_times_fused_functions(capsys):
     only = ["--only", "logsumexp gradient (256 x 3)", "gradient in all", "large gaussian ("]
     assert main(["bench", "--size", "64KiB", *only, "--peers", "xla-cpu", "--json"]) == 0
     results = json.loads(capsys.readouterr().out)
-    *norms, pairs = results["cases"]
-    assert pairs["seconds"]["xla-cpu"]["host"] > 0 and len(norms) == 1
-    assert all(case["seconds"]["jaxwgpu"]["kernel"] > 0 for case in results["cases"])
-    assert [case["device_bytes"] > 0 for case in results["large_cases"]] == [True]
+    *norms, pairs = results["cases"]["functions"]
+    assert pairs["figures"]["xla-cpu"]["host"] > 0 and len(norms) == 1
+    assert all(case["figures"]["jaxwgpu"]["kernel"] > 0 for case in (*norms, pairs))
+    (large,) = results["cases"]["large"]
+    assert large["figures"]["jaxwgpu"]["device_bytes"] > 0
     assert "host memory | GPU buffers" in report.tables(results)
 
 
@@ -179,12 +176,12 @@ def test_bench_checks_a_program_against_xla_and_counts_what_it_does(capsys):
     only = ["--only", "kernel_product"]
     assert main(["bench", "--size", "1MiB", *only, "--peers", "xla-cpu", "--json"]) == 0
     results = json.loads(capsys.readouterr().out)
-    (case,) = results["program_cases"]
-    own = case["seconds"]["jaxwgpu"]
-    assert own["agrees_with"] == ["xla-cpu"] and own["callbacks"] == 1
-    assert (own["bytes_uploaded"], own["bytes_downloaded"]) == (700 * 19 * 4, 700 * 16 * 4)
+    (case,) = results["cases"]["programs"]
+    ours = case["figures"]["jaxwgpu"]
+    assert ours["agrees_with"] == ["xla-cpu"] and ours["callbacks"] == 1
+    assert (ours["bytes_uploaded"], ours["bytes_downloaded"]) == (700 * 19 * 4, 700 * 16 * 4)
     assert "XLA CPU" in report.tables(results) and "?" not in report.tables(results)
-    own["agrees_with"] = []
+    ours["agrees_with"] = []
     assert "? |" in report.tables(results)
 
 
@@ -196,7 +193,7 @@ def test_bench_stops_a_program_that_takes_too_long_and_goes_on(capsys):
 
 
 def test_bench_reports_wrong_answers_and_slow_peers_in_place_of_times(monkeypatch, capsys):
-    monkeypatch.setattr(cases.Case, "expected_sample", lambda _: np.array([[-1.0]]))
+    monkeypatch.setattr(Case, "expected_sample", lambda _: [[-1.0]])
     assert main([*QUICK[:5], "--peers", "xla-cpu", "--peer-seconds", "0.01"]) == 1
     output = capsys.readouterr().out
     assert "jaxwgpu: wrong answer" in output and "XLA CPU: stopped after 0.01 s" in output

@@ -72,9 +72,8 @@ def test_the_library_holds_every_function_of_its_files():
     assert sorted(re.findall(r"\bfn (\w+)", "".join(texts))) == sorted(library())
 
 
-@pytest.mark.parametrize("name", ["copy.wgsl", "count.wgsl"])
-def test_the_shaders_of_no_plan(name):
-    assert list(faults(fill(name, threads=PORTABLE.threads))) == []
+def test_the_shader_of_no_plan():
+    assert list(faults(fill("count.wgsl", threads=PORTABLE.threads))) == []
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64", "bool"])

@@ -1,223 +1,194 @@
-"""The benchmark's cases for `fuse`: ordinary JAX code, and its answers in float64."""
+"""Cases of `fuse` on single functions: layer norm, work over all pairs, and matrix products."""
 
-import functools
+import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-import jaxwgpu as jw
-from jaxwgpu.tools.bench.cases import ROW_LENGTH, Case, ends_and_middle
-from jaxwgpu.tools.bench.data import Shape
-from jaxwgpu.tools.bench.programs import noise
-from jaxwgpu.tools.selftest.compare import softmax64
+from jaxwgpu.tools.bench import data
+from jaxwgpu.tools.bench.case import Arrays, Case, Check, Shape, check_slices, with_gradient
+from jaxwgpu.tools.bench.programs import distances
 
 _EPSILON = 1e-6
 # Points repeat after this many, so that the answers over all pairs take no time.
 _DISTINCT_POINTS = 251
 
+# Of the products, this one suits any tile. People meet the others, which do not.
+SQUARE = "square"
+# The batch, rows, contraction and columns for a gibibyte, where 0 leaves the axis out, and which
+# of the operands are stored transposed.
+_PRODUCTS = {
+    SQUARE: (0, 4096, 4096, 4096, ""),
+    "medium": (0, 1024, 1024, 1024, ""),
+    "left transposed": (0, 2048, 2048, 2048, "a"),
+    "right transposed": (0, 2048, 2048, 2048, "b"),
+    "both transposed": (0, 2048, 2048, 2048, "ab"),
+    "decimal": (0, 3000, 1000, 2000, ""),
+    "odd": (0, 2047, 2049, 2051, ""),
+    "odd transposed": (0, 1531, 3001, 1277, "ab"),
+    "just over a tile": (0, 16385, 513, 129, ""),
+    "dense layer": (0, 4096, 784, 1024, ""),
+    "dense layer's weights": (0, 784, 4096, 1024, "a"),
+    "vocabulary": (0, 256, 768, 50257, "b"),
+    "8 rows": (0, 8, 4096, 11008, "b"),
+    "64 rows": (0, 64, 8192, 8192, ""),
+    "10 classes": (0, 2**20, 256, 10, ""),
+    "10 classes' weights": (0, 256, 2**20, 10, "a"),
+    "tall": (0, 2**18, 64, 64, ""),
+    "tall and odd": (0, 100_003, 301, 50, ""),
+    "block of vectors": (0, 8192, 8192, 16, ""),
+    "rotation": (0, 2**22, 3, 3, "b"),
+    "points": (0, 4096, 3, 4096, "b"),
+    "low rank": (0, 4096, 16, 4096, ""),
+    "centres": (0, 65536, 32, 256, "b"),
+    "Gram": (0, 512, 2**17, 512, "a"),
+    "narrow Gram": (0, 20, 2**22, 20, "a"),
+    "long rows": (0, 64, 2**20, 64, "b"),
+    "scores": (48, 512, 64, 512, "b"),
+    "values": (32, 1024, 1024, 64, ""),
+    "patches": (384, 197, 64, 197, "b"),
+    "experts": (8, 512, 1024, 2048, ""),
+    "batched Gram": (1024, 32, 1000, 32, "a"),
+    "batched 32": (16384, 32, 32, 32, ""),
+    "batched 8": (2**17, 8, 8, 8, ""),
+    "batched 3": (2**18, 3, 3, 3, ""),
+    "batched vector": (4096, 128, 128, 1, ""),
+    "matrix-vector": (0, 8192, 8192, 0, ""),
+    "tall matrix-vector": (0, 2**22, 20, 0, ""),
+    "vector-matrix": (0, 0, 8192, 8192, ""),
+    "vector-tall matrix": (0, 0, 2**20, 100, ""),
+    "dot": (0, 0, 2**25, 0, ""),
+}
+
 
 def _logits(x: Any, y: Any, h: Any) -> Any:
-    return -((x[:, None] - y[None]) ** 2).sum(-1) / h
+    return -distances(x, y) / h
 
 
-def gaussian(x: jax.Array, y: jax.Array, h: jax.Array) -> jax.Array:
-    return jnp.exp(_logits(x, y, h)).sum(1)
-
-
-def logsumexp(x: jax.Array, y: jax.Array, h: jax.Array) -> jax.Array:
-    return jax.nn.logsumexp(_logits(x, y, h), axis=1)
-
-
-def argmin(x: jax.Array, y: jax.Array, _: jax.Array) -> jax.Array:
-    return ((x[:, None] - y[None]) ** 2).sum(-1).argmin(1)
-
-
-def attention(q: jax.Array, k: jax.Array, v: jax.Array) -> Any:
-    """The program `attention_gradient`, at any length."""
-
-    def loss(q: jax.Array, k: jax.Array, v: jax.Array) -> jax.Array:
-        scores = jnp.einsum("hqd,hkd->hqk", q, k) / 8
-        scores = jnp.where(jnp.tri(q.shape[1], dtype=bool), scores, -jnp.inf)
-        return ((jax.nn.softmax(scores) @ v) ** 2).sum()
-
-    return jax.value_and_grad(loss, (0, 1, 2))(q, k, v)
+# Each takes two sets of points and a bandwidth.
+_OVER_PAIRS = {
+    "gaussian": lambda x, y, h: jnp.exp(_logits(x, y, h)).sum(1),
+    "logsumexp": lambda x, y, h: jax.nn.logsumexp(_logits(x, y, h), axis=1),
+    "argmin": lambda x, y, _: distances(x, y).argmin(1),
+}
 
 
 def layer_norm(x: jax.Array, scale: jax.Array, bias: jax.Array) -> jax.Array:
-    """By Flax's formula."""
+    """Normalises each row, by Flax's formula."""
     mean = x.mean(-1, keepdims=True)
     variance = jnp.maximum(0, jnp.square(x).mean(-1, keepdims=True) - jnp.square(mean))
     return (x - mean) * (jax.lax.rsqrt(variance + _EPSILON) * scale) + bias
 
 
-_FUNCTIONS = {f.__name__: f for f in (gaussian, logsumexp, argmin, attention, layer_norm)}
+def fused_cases(nbytes: int) -> Iterator[Case]:
+    """Yields layer norm and work over all pairs. With a gibibyte, a side has 32,768 points."""
+    shape = data.matrix_shape(nbytes)
+    for suffix, gradient in {"": 0, " gradient in x": 1, " gradient in all": 3}.items():
+        shapes = (shape, shape[1:], shape[1:]) + (shape,) * bool(gradient)
+        axes = (0, 1) if gradient == 3 else (1,)  # The gradient in the scale needs every row.
+        yield Case(
+            f"layer norm{suffix}",
+            "layer_norm",
+            with_gradient(layer_norm, gradient),
+            partial(data.arrays, shapes),
+            check_slices([axes, (0,), (0,), axes], axes),
+            measures=("kernel",) if gradient else Case.measures,
+            peers=["xla-cuda"] if gradient else ["xla-cpu", "xla-cuda"],
+            shapes=shapes,
+            nbytes=4 * math.prod(shape) * (3 if gradient else 2),
+        )
+    for features, op, gradient in itertools.product((3, 64), ("gaussian", "logsumexp"), (0, 2)):
+        # XLA stores all pairs, of every feature. Its CUDA compiler stalls on forward passes.
+        peers = ["xla-cpu"] + ["xla-cuda"] * (op == "logsumexp" and gradient > 0)
+        peers = peers if features == 3 else []
+        yield pairs_case("pairs", op, math.isqrt(nbytes), features, gradient, peers=peers)
 
 
-class FusedCase(Case):
-    def in_jaxwgpu(self) -> Callable[..., Any]:
-        return self._transformed(jw.fuse(_FUNCTIONS[self.op]))
-
-    def in_jax(self) -> Callable[..., Any]:
-        return self._transformed(_FUNCTIONS[self.op])
-
-
-class LayerNormCase(FusedCase):
-    @property
-    def is_kernel_only(self) -> bool:
-        return self.gradient > 0
-
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.shapes[0]) * 4 * (3 if self.gradient else 2)
-
-    def suits(self, peer: str) -> bool:
-        return peer == "xla-cuda" or (peer == "xla-cpu" and not self.gradient)
-
-    def expected_sample(self) -> Iterable[np.ndarray]:
-        x, scale, bias, *cotangents = self.inputs()
-        mean = x.mean(1, np.float64, keepdims=True)
-        squares = np.einsum("ij,ij->i", x, x, dtype=np.float64)[:, None] / x.shape[1]
-        gain = (squares - mean**2 + _EPSILON) ** -0.5
-        rows, columns = (functools.partial(ends_and_middle, axis=axis) for axis in (0, 1))
-        normal = (rows(x) - rows(mean)) * rows(gain)
-        if not self.gradient:
-            return [np.ravel(normal * scale + bias)]
-        (g,) = cotangents
-        pull = rows(g) * scale.astype(np.float64)
-        pull -= pull.mean(1, keepdims=True) + normal * (pull * normal).mean(1, keepdims=True)
-        of_scale = (columns(g) * (columns(x) - mean) * gain).sum(0)
-        return [np.ravel(pull * rows(gain)), of_scale, columns(g).sum(0, np.float64)][
-            : self.gradient
-        ]
+def keops_cases(nbytes: int) -> Iterator[Case]:
+    """Yields work over all pairs beside KeOps: with a gibibyte, 131,072 x 3 and 32,768 x 64."""
+    # KeOps waits for each kernel, so only whole calls are timed alike for both.
+    fields: Any = dict(measures=("kernel", "resident"), peers=["keops"])
+    for count, features in ((4 * math.isqrt(nbytes), 3), (math.isqrt(nbytes), 64)):
+        for op in _OVER_PAIRS:
+            for gradient in (0,) if op == "argmin" else (0, 2):
+                yield pairs_case("keops", op, count, features, gradient, **fields)
 
 
-@functools.lru_cache(4)
-def _points(shape: Shape, seed: int) -> np.ndarray:
-    distinct = np.random.default_rng(seed).standard_normal(
-        (_DISTINCT_POINTS, *shape[1:]), np.float32
+def pairs_case(
+    prefix: str, op: str, count: int, features: int, gradient: int, **fields: Any
+) -> Case:
+    """Returns the case of `op` over all pairs of `count` points a side."""
+    shapes = ((count, features), (count, features), ()) + ((count,),) * bool(gradient)
+
+    def points(shape: Shape, seed: int) -> np.ndarray:
+        rng = np.random.default_rng(seed)
+        return np.resize(rng.standard_normal((_DISTINCT_POINTS, *shape[1:]), np.float32), shape)
+
+    bandwidth = np.array(features / 4, np.float32)
+    return Case(
+        f"{prefix} {op}{' gradient' * bool(gradient)} ({count:,} x {features})",
+        op,
+        with_gradient(_OVER_PAIRS[op], gradient),
+        lambda: [points(shape, seed) if shape else bandwidth for seed, shape in enumerate(shapes)],
+        Check(_answers_over_pairs),
+        shapes=shapes,
+        gradient=gradient,
+        **fields,
     )
-    return np.resize(distinct, shape) if shape else np.array(0, np.float32)
 
 
-class PairsCase(FusedCase):
-    def inputs(self) -> list[np.ndarray]:
-        x, y, _, *cotangents = (_points(shape, seed) for seed, shape in enumerate(self.shapes))
-        return [x, y, np.array(x.shape[1] / 4, np.float32), *cotangents]
-
-    @property
-    def nbytes(self) -> None:
-        """Arithmetic is the limit here, not memory."""
-
-    def suits(self, peer: str) -> bool:
-        """XLA stores all pairs, of every feature. Its CUDA compiler stalls on forward passes."""
-        peers = ["xla-cpu", *["xla-cuda"] * (self.op == "logsumexp" and self.gradient > 0)]
-        return self.shapes[0][1] == 3 and peer in peers
-
-    def expected_sample(self) -> Iterable[np.ndarray]:
-        x, y, h, *cotangents = (a.astype(np.float64) for a in self.inputs())
-        kinds = np.arange(len(x)) % _DISTINCT_POINTS
-        counts, shown = np.bincount(kinds), ends_and_middle(kinds, 0)
-        x, y = x[: len(counts)], y[: len(counts)]
-        weights = np.exp(_logits(x, y, h))
-        if self.op == "argmin":
-            return [weights.argmax(1)[shown]]
-        totals = weights @ counts
-        if not self.gradient:
-            return [totals[shown] if self.op == "gaussian" else np.log(totals[shown])]
-        g = cotangents[0][: len(counts)] / (1 if self.op == "gaussian" else totals)
-        pulls = (g[:, None] * weights)[..., None] * (x[:, None] - y[None]) * (2 / h)
-        of_x, of_y = -np.einsum("ijk,j->ik", pulls, counts), np.einsum("ijk,i->jk", pulls, counts)
-        return [of_x[shown].ravel(), of_y[shown].ravel()]
+def _answers_over_pairs(case: Case) -> Arrays:
+    """Returns the results in float64, from the distinct points and how often each occurs."""
+    x, y, h, *cotangents = (a.astype(np.float64) for a in case.inputs())
+    distinct = np.arange(len(x)) % _DISTINCT_POINTS
+    counts = np.bincount(distinct)
+    x, y = x[: len(counts)], y[: len(counts)]
+    weights = np.exp(_logits(x, y, h))
+    if case.op == "argmin":
+        return [weights.argmax(1)[distinct]]
+    totals = weights @ counts
+    if not case.gradient:
+        return [(totals if case.op == "gaussian" else np.log(totals))[distinct]]
+    g = cotangents[0][: len(counts)] / (1 if case.op == "gaussian" else totals)
+    pulls = (g[:, None] * weights)[..., None] * (x[:, None] - y[None]) * (2 / h)
+    of_x, of_y = -np.einsum("ijk,j->ik", pulls, counts), np.einsum("ijk,i->jk", pulls, counts)
+    return [of_x[distinct], of_y[distinct]]
 
 
-class KeopsCase(PairsCase):
-    @property
-    def measures(self) -> tuple[str, ...]:
-        """KeOps waits for each kernel, so only whole calls are timed alike for both."""
-        return "kernel", "resident"
-
-    def suits(self, peer: str) -> bool:
-        return peer == "keops"
+def _multiply(transposed: str, a: Any, b: Any) -> Any:
+    """Returns the product, in JAX and in PyTorch alike."""
+    return (a.mT if "a" in transposed else a) @ (b.mT if "b" in transposed else b)
 
 
-class AttentionCase(FusedCase):
-    """Checked on rows of the gradient in q, and on the last key, which only one query sees."""
-
-    def inputs(self) -> list[np.ndarray]:
-        return [noise(*shape, seed=seed) for seed, shape in enumerate(self.shapes)]
-
-    @property
-    def _rows(self) -> list[tuple[int, int]]:
-        heads, length, _ = self.shapes[0]
-        return [(0, 1), (1, length // 3), (2, length // 2), (heads - 1, length - 1)]
-
-    def sample(self, results: Sequence[np.ndarray]) -> list[list[float]]:
-        _, of_q, of_k, of_v = results
-        return [
-            row.tolist() for row in (*(of_q[at] for at in self._rows), of_k[-1, -1], of_v[-1, -1])
-        ]
-
-    def expected_sample(self) -> Iterable[np.ndarray]:
-        inputs = self.inputs()
-
-        def gradients(head: int, row: int) -> list[np.ndarray]:
-            """Of this row's loss, in its own query, key and value."""
-            q, k, v = (x[head, : row + 1].astype(np.float64) for x in inputs)
-            weights = softmax64(k @ q[-1] / 8, 0)
-            out = weights @ v
-            of_scores = weights * ((v - out) @ (2 * out)) / 8
-            return [of_scores @ k, of_scores[-1] * q[-1], weights[-1] * 2 * out]
-
-        *others, last = (gradients(*at) for at in self._rows)
-        return [*(own[0] for own in others), *last]
-
-
-def _pairs(
-    prefix: str, op: str, count: int, features: int, kind: type[Case] = PairsCase
-) -> list[Case]:
-    shapes, size = ((count, features), (count, features), ()), f"({count:,} x {features})"
-    forward = kind(f"{prefix} {op} {size}", op, shapes)
-    gradient = kind(f"{prefix} {op} gradient {size}", op, (*shapes, (count,)), gradient=2)
-    return [forward] if op == "argmin" else [forward, gradient]
-
-
-def fused_cases(nbytes: int) -> list[Case]:
-    """With a gibibyte, there are 32,768 points on each side."""
-    shape = max(1, nbytes // (4 * ROW_LENGTH)), ROW_LENGTH
-    shapes = (shape, shape[1:], shape[1:])
-    return [
-        LayerNormCase("layer norm", "layer_norm", shapes),
-        LayerNormCase("layer norm gradient in x", "layer_norm", (*shapes, shape), gradient=1),
-        LayerNormCase("layer norm gradient in all", "layer_norm", (*shapes, shape), gradient=3),
-        *(
-            case
-            for features in (3, 64)
-            for op in ("gaussian", "logsumexp")
-            for case in _pairs("pairs", op, math.isqrt(nbytes), features)
-        ),
-    ]
-
-
-def keops_cases(nbytes: int) -> list[Case]:
-    """With a gibibyte, there are 131,072 points of 3 features, or 32,768 of 64."""
-    return [
-        case
-        for times, features in ((4, 3), (1, 64))
-        for op in ("gaussian", "logsumexp", "argmin")
-        for case in _pairs("keops", op, times * math.isqrt(nbytes), features, KeopsCase)
-    ]
-
-
-def large_cases(nbytes: int) -> list[Case]:
-    """With a gibibyte, there are a million points on each side, and 131,072 tokens."""
-    length = max(8, nbytes // 2**13)
-    return [
-        *_pairs("large", "gaussian", max(1, 10**6 * nbytes // 2**30), 3),
-        AttentionCase(
-            f"large attention gradient (4 x {length:,} x 64)", "attention", ((4, length, 64),) * 3
-        ),
-    ]
+def product_cases(nbytes: int) -> Iterator[Case]:
+    """Yields the products. For a quarter of the bytes, the longest axis is halved three times."""
+    for label, (*lengths, transposed) in _PRODUCTS.items():
+        for _ in range(round(1.5 * math.log2(2**30 / nbytes))):
+            longest = max(lengths)
+            lengths[lengths.index(longest)] = longest // 2 | longest % 2  # Odd ones stay odd.
+        shapes, texts, contracted = [], [], []
+        for name, letters in {"a": "mk", "b": "kn"}.items():
+            stored = "b" + (letters[::-1] if name in transposed else letters)
+            axes = {letter: n for letter in stored if (n := lengths["bmkn".index(letter)])}
+            shapes.append(tuple(axes.values()))
+            texts.append(f"({', '.join(map(str, shapes[-1]))})" + ".mT" * (name in transposed))
+            contracted.append((list(axes).index("k"),))
+        batch, m, k, n = (max(1, length) for length in lengths)
+        yield Case(
+            f"products {label} {' @ '.join(texts)}",
+            label,
+            partial(_multiply, transposed),
+            # Centred, since long sums of positive terms are all alike, whether right or wrong.
+            partial(data.arrays, tuple(shapes), shift=-0.5),
+            check_slices(contracted),
+            measures=("kernel",),
+            peers=["torch"],
+            shapes=tuple(shapes),
+            nbytes=4 * batch * (m * k + k * n + m * n),
+            flops=2 * batch * m * k * n,
+        )

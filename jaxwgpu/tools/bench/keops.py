@@ -1,4 +1,4 @@
-"""The cases that KeOps can do, written for its PyTorch interface."""
+"""The cases that KeOps can do, written for its PyTorch interface. A first call compiles each."""
 
 import importlib
 import math
@@ -6,8 +6,6 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-from jaxwgpu.tools.bench.cases import Case
 
 
 def _lazy(x: Any) -> Any:
@@ -50,22 +48,12 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def function(case: Case) -> Callable[..., Any]:
-    """Its first call compiles it."""
-    torch, forward = importlib.import_module("torch"), FUNCTIONS[case.op]
-
-    def pulled_back(x: Any, y: Any, h: Any, cotangent: Any) -> Any:
-        points = x.detach().requires_grad_(), y.detach().requires_grad_()
-        return torch.autograd.grad(forward(*points, h), points, cotangent)
-
-    return pulled_back if case.gradient else forward
-
-
-def environment() -> dict[str, str]:
-    """KeOps links against the CUDA toolkit, and does not look for its libraries there."""
+def paths() -> dict[str, str]:
+    """Returns the paths of the CUDA toolkit's libraries, which KeOps needs and does not find."""
     cuda = Path(os.environ.get("CUDA_PATH") or os.environ.get("CUDA_HOME") or "/usr/local/cuda")
     folders = {"LD_LIBRARY_PATH": ["lib64"], "LIBRARY_PATH": ["lib64", "lib64/stubs"]}
-    return {"CUDA_PATH": str(cuda)} | {
-        name: os.pathsep.join(filter(None, [os.environ.get(name), *(str(cuda / f) for f in own)]))
-        for name, own in folders.items()
-    }
+    variables = {"CUDA_PATH": str(cuda)}
+    for name, added in folders.items():
+        paths = [os.environ.get(name), *(str(cuda / folder) for folder in added)]
+        variables[name] = os.pathsep.join(filter(None, paths))
+    return variables

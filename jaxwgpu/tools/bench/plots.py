@@ -2,15 +2,16 @@
 
 import importlib
 import importlib.util
-import math
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
+import numpy as np
+
 from jaxwgpu.errors import OptionError, format_bytes
-from jaxwgpu.tools.bench import offload
-from jaxwgpu.tools.bench.ours import OURS
-from jaxwgpu.tools.bench.peers import PEERS
-from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, curve, program_ratios
+from jaxwgpu.tools.bench import report
+from jaxwgpu.tools.bench.libraries import OURS, PEERS
+from jaxwgpu.tools.bench.report import HOST_PEER, Results, Rows, column, grouped, ratios
 
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#555555"
 _STYLE = {
@@ -25,7 +26,7 @@ _STYLE = {
 
 
 def prepare(folder: str) -> None:
-    """Refuse now what would otherwise fail after minutes of timing."""
+    """Makes the folder, and refuses now what would otherwise fail after minutes of timing."""
     if not importlib.util.find_spec("matplotlib"):
         raise OptionError(
             "--plots needs matplotlib. Install it, or save the figures with --json FILE and "
@@ -37,30 +38,30 @@ def prepare(folder: str) -> None:
         raise OptionError(f"--plots cannot make the folder {folder}: {error.strerror}.") from error
 
 
-def draw(results: dict[str, Any], folder: str) -> list[Path]:
+def draw(results: Results, folder: str) -> list[Path]:
     """Returns the files written. A sweep with nothing to show has none."""
-    programs = results.get("program_cases", [])
+    cases, written = results["cases"], []
+    programs = report.offloaded_programs(cases["programs"])
+    # Each plot shows the rows for which a figure is known.
     plots = {
-        "programs.svg": _programs if program_ratios(programs, HOST_PEER) else None,
-        "offload.svg": _choices if offload.ratios(results.get("choices", [])) else None,
-        "shapes.svg": _shapes if results.get("sweep") else None,
-        "sizes.svg": _sizes if results.get("size_cases") else None,
+        "programs.svg": (_programs, programs, ratios(programs, "resident", [HOST_PEER])),
+        "offload.svg": (_choices, cases["offload"], column(cases["offload"], "jit")),
+        "shapes.svg": (_shapes, cases["sweep"], ratios(cases["sweep"], "kernel")),
+        "sizes.svg": (_sizes, cases["sizes"], column(cases["sizes"], "host")),
     }
-    written = []
     with importlib.import_module("matplotlib").rc_context(_STYLE):
-        for name, plot in plots.items():
-            if plot:
+        for name, (plot, rows, figures) in plots.items():
+            if shown := report.having(rows, figures):
                 figure = importlib.import_module("matplotlib.figure").Figure(layout="constrained")
-                plot(figure, results)
+                plot(figure, shown, results)
                 written.append(Path(folder, name))
                 figure.savefig(written[-1], metadata={"Date": None})
     return written
 
 
-def _programs(figure: Any, results: dict[str, Any]) -> None:
-    cases = {case["op"]: case["seconds"] for case in results["program_cases"]}
-    shares = program_ratios(results["program_cases"], HOST_PEER)
-    names = sorted(shares, key=lambda name: cases[name][HOST_PEER]["program"])
+def _programs(figure: Any, rows: Rows, results: Results) -> None:
+    rows = [rows[k] for k in column(rows, "resident", HOST_PEER).argsort()]
+    names = [row["op"] for row in rows]
     marks = [
         (OURS, "jw.fuse", _BLUE, "o"),
         ("xla-cuda", "jax.jit on CUDA", _ORANGE, "x"),
@@ -69,30 +70,27 @@ def _programs(figure: Any, results: dict[str, Any]) -> None:
     figure.set_size_inches(8, 1 + len(names) / 4.5)
     axes = figure.subplots()
     for library, label, colour, marker in marks:
-        times = [1e3 * cases[name].get(library, {}).get("program", math.nan) for name in names]
-        axes.plot(times, names, marker, color=colour, label=label)
+        axes.plot(1e3 * column(rows, "resident", library), names, marker, color=colour, label=label)
     axes.set(xscale="log", xlabel=f"milliseconds for a call, on {results['adapter']}")
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.grid(alpha=0.25)
     figure.legend(loc="outside upper center", ncols=3)
 
 
-def _choices(figure: Any, results: dict[str, Any]) -> None:
-    found = offload.ratios(results["choices"])
-    counts = list(dict.fromkeys(own["cores"] for own in found))
-    figure.set_size_inches(8, 0.6 + 2.3 * len(counts))
-    panels = figure.subplots(len(counts), 2, sharex=True, sharey=True, squeeze=False)
-    for cores, row in zip(counts, panels, strict=True):
-        for place, axes in zip(offload.PLACES, row, strict=True):
-            own = [x for x in found if (x["cores"], x["place"]) == (cores, place)]
-            for key, label, style in [
+def _choices(figure: Any, rows: Rows, _: Results) -> None:
+    by_cores = grouped(rows, "cores")
+    figure.set_size_inches(8, 0.6 + 2.3 * len(by_cores))
+    panels = figure.subplots(len(by_cores), 2, sharex=True, sharey=True, squeeze=False)
+    for (cores, group), row in zip(by_cores.items(), panels, strict=True):
+        jit = column(group, "jit")
+        for (place, source), axes in zip(report.PLACES.items(), row, strict=True):
+            for offload, label, style in [
                 ("always", 'offload="always"', dict(marker="x", color=_ORANGE, markersize=4)),
-                ("over_jit", "the default", dict(marker=".", color=_BLUE)),
+                ("auto", "the default", dict(marker=".", color=_BLUE)),
             ]:
-                times, shares = [1e3 * x["jit"] for x in own], [x[key] for x in own]
-                axes.plot(times, shares, linestyle="", label=label, **style)
+                shares = column(group, f"{offload} {place}") / jit
+                axes.plot(1e3 * jit, shares, linestyle="", label=label, **style)
             axes.axhline(1, color="black", linewidth=0.8)
-            source = SOURCES["host" if place == "host" else "resident"]
             axes.set(xscale="log", yscale="log", title=f"{cores} cores, {source}")
             axes.xaxis.set_major_formatter("{x:,g}")
             axes.yaxis.set_major_formatter("{x:g}")
@@ -102,54 +100,42 @@ def _choices(figure: Any, results: dict[str, Any]) -> None:
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
 
-def _shapes(figure: Any, results: dict[str, Any]) -> None:
-    ratios = sorted(
-        (case["ratio"], case["name"]) for case in results["sweep_cases"] if case["ratio"]
-    )
-    summary = results["sweep"]
+def _shapes(figure: Any, rows: Rows, results: Results) -> None:
+    rows = [rows[k] for k in ratios(rows, "kernel").argsort()]
+    shares = ratios(rows, "kernel")
     figure.set_size_inches(8, 3.4)
     axes = figure.subplots()
     for dtype, colour in (("float32", _BLUE), ("bfloat16", _ORANGE)):
-        own = {
-            rank: ratio - 1
-            for rank, (ratio, name) in enumerate(ratios, 1)
-            if name.endswith("bfloat16") == (dtype == "bfloat16")
-        }
-        if own:
-            axes.bar(list(own), list(own.values()), bottom=1, color=colour, label=dtype)
-    mean = summary["geometric_mean"]
+        if (ranks := np.flatnonzero([row["dtype"] == dtype for row in rows])).size:
+            axes.bar(ranks + 1, shares[ranks] - 1, bottom=1, color=colour, label=dtype)
     axes.axhline(1, color="black", linewidth=0.8)
-    axes.axhline(
-        mean, color=_GREY, linewidth=0.8, linestyle="--", label=f"geometric mean, {mean:.2f}"
-    )
+    label = f"geometric mean, {geometric_mean(shares):.2f}"
+    axes.axhline(geometric_mean(shares), color=_GREY, linewidth=0.8, linestyle="--", label=label)
     axes.set_yscale("log", base=2)
-    axes.set_ylim(min(0.5, ratios[0][0] / 1.2), max(2, ratios[-1][0] * 1.2))
-    axes.yaxis.set_major_formatter(
-        lambda ratio, _: f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}"
-    )
-    worst = f"{summary['worst_case'].removeprefix('sweep ')}, at {summary['worst_ratio']:.2f}"
-    axes.set(xticks=[], xlabel=f"{len(ratios)} cases, sorted. The worst is {worst}")
+    axes.set_ylim(min(0.5, shares[0] / 1.2), max(2, shares[-1] * 1.2))
+    axes.yaxis.set_major_formatter(lambda y, _: f"{y:g}" if y >= 1 else f"1/{1 / y:g}")
+    worst = f"{rows[-1]['name'].removeprefix('sweep ')}, at {shares[-1]:.2f}"
+    axes.set(xticks=[], xlabel=f"{len(rows)} cases, sorted. The worst is {worst}")
     axes.set_ylabel("our time over the faster peer's")
     axes.set_title(f"Kernels on {results['adapter']}: below 1, {OURS} is faster", loc="left")
     axes.legend(loc="lower right")
 
 
-def _sizes(figure: Any, results: dict[str, Any]) -> None:
-    cases = results["size_cases"]
-    ops = list(dict.fromkeys(case["op"] for case in cases))
+def _sizes(figure: Any, rows: Rows, results: Results) -> None:
+    by_op = grouped(rows, "op")
     lines = [
-        (OURS, "host", f"{OURS} {SOURCES['host']}", _ORANGE),
-        (OURS, "resident", f"{OURS} {SOURCES['resident']}", _BLUE),
+        (OURS, "host", f"{OURS} from host memory", _ORANGE),
+        (OURS, "resident", f"{OURS} from put", _BLUE),
         (HOST_PEER, "host", f"{PEERS[HOST_PEER].title}, {results['cpu_count']} cores", _GREY),
     ]
     figure.set_size_inches(8, 3.2)
-    panels = figure.subplots(1, len(ops), sharex=True, sharey=True, squeeze=False)[0]
-    for op, axes in zip(ops, panels, strict=True):
+    panels = figure.subplots(1, len(by_op), sharex=True, sharey=True, squeeze=False)[0]
+    for (op, group), axes in zip(by_op.items(), panels, strict=True):
         axes.set(xscale="log", yscale="log", title=f"{op} of rows")
+        sizes = [4 * np.prod(row["shapes"][0]) for row in group]
         for library, measure, label, colour in lines:
-            if seconds := curve(cases, op, library, measure):
-                milliseconds = [1e3 * own for own in seconds.values()]
-                axes.plot(list(seconds), milliseconds, ".-", color=colour, label=label)
+            if ((seconds := column(group, measure, library)) > 0).any():
+                axes.plot(sizes, 1e3 * seconds, ".-", color=colour, label=label)
         axes.xaxis.set_major_locator(importlib.import_module("matplotlib.ticker").LogLocator(1024))
         axes.xaxis.set_major_formatter(lambda size, _: format_bytes(size))
         axes.yaxis.set_major_formatter("{x:g}")

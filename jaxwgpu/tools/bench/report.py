@@ -1,235 +1,189 @@
-"""The benchmark's results as Markdown tables, which read well in a terminal too."""
+"""The benchmark's results as Markdown tables, which read well in a terminal too.
 
-from collections.abc import Sequence
+Results have a row for each case. A column of figures is an array, with NaN where one is missing.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import geometric_mean
 from typing import Any
 
+import numpy as np
+
 from jaxwgpu.errors import format_bytes
-from jaxwgpu.tools.bench import offload
-from jaxwgpu.tools.bench.ours import OURS, SMALL_CALL_ELEMENTS
-from jaxwgpu.tools.bench.peers import PEERS
-from jaxwgpu.tools.bench.products import SQUARE
-from jaxwgpu.tools.bench.summary import HOST_PEER, SOURCES, program_ratios, ratio, timed_cases
+from jaxwgpu.tools.bench.fused import SQUARE
+from jaxwgpu.tools.bench.libraries import LIBRARIES, OURS, PEERS
+from jaxwgpu.tools.bench.programs import PROGRAMS
 
-_MEASURES = {
-    "kernel": "Kernels alone",
-    "resident": "A call on data already on the GPU, with its result on the host",
-    "host": "A call from host memory to host memory",
-}
+Results = dict[str, Any]
+Rows = list[dict[str, Any]]
 
+HOST_PEER = "xla-cpu"
+PLACES = {"host": "from host memory", "put": "from put"}
 
-def tables(results: dict[str, Any]) -> str:
-    lines = [
-        f"{results['adapter']}, {results['cpu_count']} CPU cores",
-        ", ".join(f"{name} {version}" for name, version in results["versions"].items()),
-    ]
-    if small := results.get("small_call_seconds"):
-        call, bare = small["call"], small["bare"]
-        lines += [
-            f"Inputs of {format_bytes(results['input_bytes'])}. "
-            f"Copy ceiling: {results['copy_bytes_per_second'] / 1e9:.4g} GB/s, read plus written.",
-            f"A call on {SMALL_CALL_ELEMENTS:,} elements: {call * 1e6:.0f} us, "
-            f"{call / bare:.2f} times a bare wgpu round trip ({bare * 1e6:.0f} us).",
-        ]
-    if results["is_software"]:
-        lines.append("This is a software adapter: its figures say nothing about a GPU.")
-    for measure, title in _MEASURES.items():
-        if (table := _table(results, results["cases"], measure))[2:]:
-            lines += ["", f"{title}, in milliseconds:", "", *table]
-    for section in (_sweep, _sizes, _products, _keops, _programs, _choices, _large, _missing):
-        if own := section(results):
-            lines += ["", *own]
-    return "\n".join(lines)
+# The kind of case, the measure and the title of each table.
+_TABLES = [
+    ("functions", "kernel", "Kernels alone"),
+    ("functions", "resident", "A call on data already on the GPU, with its result on the host"),
+    ("functions", "host", "A call from host memory to host memory"),
+    ("sweep", "kernel", "The shape sweep's kernels"),
+    ("sizes", "resident", "Whole calls by size, from put"),
+    ("sizes", "host", "Whole calls by size, from host memory"),
+    ("products", "kernel", "The kernels of matrix products"),
+    ("keops", "kernel", "Kernels over all pairs"),
+    ("keops", "resident", "The same as whole calls on data already on the GPU"),
+    ("programs", "resident", "Whole programs at their {size} size"),
+    ("large", "resident", "Large inputs from the host (var under a memory_limit of --size)"),
+]
+_UNCHECKED = "\n\n? marks an unchecked answer. No other library that answered agrees with it."
 
 
-def _compared(results: dict[str, Any], stage: str, key: str, title: str) -> list[str]:
-    if not (table := _table(results, results.get(stage, []), "kernel"))[2:]:
-        return []
-    lines = [f"{title}, in milliseconds:", "", *table]
-    if summary := results[key]:
-        count = sum(case["op"] != SQUARE for case in results[stage])
-        lines += [
-            "",
-            f"Our time over the faster peer's, in {summary['compared']} of "
-            f"{count} cases: geometric mean {summary['geometric_mean']:.2f}, "
-            f"worst {summary['worst_ratio']:.2f} ({summary['worst_case']}).",
-        ]
-    return lines
-
-
-def _sweep(results: dict[str, Any]) -> list[str]:
-    return _compared(results, "sweep_cases", "sweep", "The shape sweep's kernels")
-
-
-def _products(results: dict[str, Any]) -> list[str]:
-    return _compared(results, "product_cases", "products", "The kernels of matrix products")
-
-
-def _keops(results: dict[str, Any]) -> list[str]:
-    if not (lines := _compared(results, "keops_cases", "keops", "Kernels over all pairs")):
-        return []
-    calls = _table(results, results["keops_cases"], "resident")
-    return [*lines, "", "The same as whole calls on data already on the GPU:", "", *calls]
-
-
-def _programs(results: dict[str, Any]) -> list[str]:
-    if not (cases := results.get("program_cases")):
-        return []
-    libraries = [OURS, *(name for name in PEERS if any(name in c["seconds"] for c in cases))]
-    sizes = {
-        "up": "bytes_uploaded",
-        "down": "bytes_downloaded",
-        "GPU buffers": "device_bytes",
-        "host memory": "host_bytes",
-    }
-    rows = [["program", *map(_title, libraries), "in kernels", "first call", "callbacks", *sizes]]
-    for case in cases:
-        own, *_ = every = [case["seconds"].get(library, {}) for library in libraries]
-        rows.append(
-            [
-                case["op"],
-                *(
-                    _milliseconds(f.get("program")) + "?" * (f.get("agrees_with") == [])
-                    for f in every
-                ),
-                *(_milliseconds(own.get(name)) for name in ("kernel", "first_call")),
-                str(own.get("callbacks", "-")),
-                *(_bytes(own.get(name)) for name in sizes.values()),
-            ]
-        )
-    size = "full" if cases[0]["is_full"] else "small"
-    lines = [f"Whole programs at their {size} size, in milliseconds:", "", *_markdown(rows)]
-    for peer in ("xla-cuda", HOST_PEER):
-        if shares := program_ratios(cases, peer):
-            worst, mean = max(shares, key=shares.__getitem__), geometric_mean(shares.values())
-            lines += [
-                "",
-                f"Our time over that of {_title(peer)}, in the {len(shares)} programs that ran on "
-                f"the GPU: geometric mean {mean:.3g}, worst {shares[worst]:.3g} ({worst}).",
-            ]
-    if any(cell.endswith("?") for row in rows for cell in row):
-        lines += ["", "? marks an unchecked answer. No other library that answered agrees with it."]
-    return lines
-
-
-def _choices(results: dict[str, Any]) -> list[str]:
-    groups: dict[tuple[int, str], list[dict[str, Any]]] = {}
-    for own in offload.ratios(results.get("choices", [])):
-        groups.setdefault((own["cores"], own["place"]), []).append(own)
-    rows = [["arguments", "cores", "cases", "within 1.5 of the better", "worst over jit", "which"]]
-    for (cores, place), group in groups.items():
-        worst = max(group, key=lambda own: own["over_jit"])
-        near = sum(own["over_best"] <= 1.5 for own in group)
-        which = f"{worst['program']}, {_milliseconds(worst['jit'])} ms in jit"
-        rows.append(
-            [place, *map(str, (cores, len(group), near)), f"{worst['over_jit']:.2f}", which]
-        )
-    return (
-        ["The default's choices, from tiny to full size:", "", *_markdown(rows)] if groups else []
-    )
-
-
-def _sizes(results: dict[str, Any]) -> list[str]:
-    if not (cases := results.get("size_cases")):
-        return []
-    columns = [*((OURS, measure) for measure in SOURCES), (HOST_PEER, "host")]
-    rows = [["case", *SOURCES.values(), _title(HOST_PEER)]]
-    for case in sorted(cases, key=lambda case: case["op"]):
-        seconds = [case["seconds"].get(library, {}).get(measure) for library, measure in columns]
-        rows.append([case["name"], *map(_milliseconds, seconds)])
-    lines = ["Whole calls by size, in milliseconds:", "", *_markdown(rows)]
-    if results["overtakes"]:
-        rows = [["call", *SOURCES.values()]]
-        for op, sizes in results["overtakes"].items():
-            cells = [format_bytes(sizes[name]) if sizes[name] else "never" for name in SOURCES]
-            rows.append([f"{op} of rows", *cells])
-        title = f"The size from which {OURS} stays ahead of {_title(HOST_PEER)}:"
-        lines += ["", title, "", *_markdown(rows)]
-    return lines
-
-
-def _large(results: dict[str, Any]) -> list[str]:
-    if not (cases := [case for case in results["large_cases"] if "seconds" in case]):
-        return []
-    lines = ["One call in a new process, and the memory that it adds:", "", *_large_table(cases)]
-    if ratio := results.get("streamed_ratio"):
-        lines += ["", f"Ten times the data take {ratio:.1f} times as long to stream."]
-    return lines
-
-
-def _missing(results: dict[str, Any]) -> list[str]:
-    missing: dict[str, list[str]] = {}
-    for case in results["large_cases"]:
-        if cause := _cause(case):
-            missing.setdefault(f"{OURS}: {cause}", []).append(case["name"])
-    for point in results.get("choices", []):
-        if cause := _cause(point):
-            missing.setdefault(f"{OURS}: {cause}", []).append(f"offload {point['program']}")
-    for case in timed_cases(results):
-        for library, figures in case["seconds"].items():
-            if cause := _cause(figures):
-                missing.setdefault(f"{_title(library)}: {cause}", []).append(case["name"])
-    lines = [f"- {cause} ({'; '.join(names)})" for cause, names in missing.items()]
-    return ["Missing figures:", "", *lines] if lines else []
-
-
-def _cause(figures: dict[str, Any]) -> str | None:
-    return f"skipped, as {figures['skipped']}" if "skipped" in figures else figures.get("error")
-
-
-def _title(library: str) -> str:
-    return PEERS[library].title if library in PEERS else library
-
-
-def _table(results: dict[str, Any], listed: Sequence[dict[str, Any]], measure: str) -> list[str]:
-    timed = [
-        (case, library)
-        for case in listed
-        for library, figures in case["seconds"].items()
-        if measure in figures
-    ]
-    cases = {case["name"]: case for case, _ in timed}.values()
-    libraries = [OURS, *(name for name in PEERS if any(name == library for _, library in timed))]
-    rows = [["case", *map(_title, libraries)]]
-    for case in cases:
-        seconds = [case["seconds"].get(library, {}).get(measure) for library in libraries]
-        rows.append([case["name"], *map(_milliseconds, seconds)])
-        if measure == "kernel":
-            least = (case["bytes"] or 0) / results["copy_bytes_per_second"]
-            rows[-1].insert(2, f"{least / seconds[0]:.0%}" if least and seconds[0] else "-")
-        if "flops" in case:
-            rows[-1].insert(3, f"{case['flops'] / seconds[0] / 1e12:.3g}" if seconds[0] else "-")
-    if measure == "kernel":
-        rows[0][2:2] = ["of ceiling", *["TFLOP/s"] * any("flops" in case for case in cases)]
-    if any(case.get("ratio") for case in cases):
-        ratios = [f"{r:.2f}" if (r := ratio(c["seconds"], measure)) else "-" for c in cases]
-        rows = [[*row, cell] for row, cell in zip(rows, ["ratio", *ratios], strict=True)]
-    return _markdown(rows)
-
-
-def _large_table(cases: Sequence[dict[str, Any]]) -> list[str]:
-    rows = [["case", "ms", "host memory", "GPU buffers", "memory_limit"]]
-    for case in cases:
-        memory = [case.get(name) for name in ("host_bytes", "device_bytes", "memory_limit")]
-        rows.append([case["name"], _milliseconds(case["seconds"]), *map(_bytes, memory)])
-    return _markdown(rows)
-
-
-def _bytes(nbytes: int | None) -> str:
-    return "-" if nbytes is None else format_bytes(nbytes)
-
-
-def _milliseconds(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
+def _milliseconds(seconds: float) -> str:
     decimals = sum(seconds < bound for bound in (1e-1, 1e-2, 1e-3))
     return f"{seconds * 1e3:.{decimals}f}"
 
 
-def _markdown(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+# By heading, the figures of ours that are shown beside whole calls, and how each is written.
+_BESIDE_A_CALL = {
+    "in kernels": ("kernel", _milliseconds),
+    "first call": ("first_call", _milliseconds),
+    "callbacks": ("callbacks", "{:.0f}".format),
+    "up": ("bytes_uploaded", format_bytes),
+    "down": ("bytes_downloaded", format_bytes),
+    "host memory": ("host_bytes", format_bytes),
+    "GPU buffers": ("device_bytes", format_bytes),
+}
+
+
+def every_row(results: Results) -> Rows:
+    return [row for rows in results["cases"].values() for row in rows]
+
+
+def column(rows: Rows, figure: str, library: str = OURS) -> np.ndarray:
+    return np.array([row["figures"].get(library, {}).get(figure) for row in rows], float)
+
+
+def facts(rows: Rows, fact: str) -> np.ndarray:
+    return np.array([row.get(fact) for row in rows], float)
+
+
+def _best(rows: Rows, measure: str, libraries: Iterable[str]) -> np.ndarray:
+    return np.fmin.reduce([column(rows, measure, library) for library in libraries])
+
+
+def ratios(rows: Rows, measure: str, peers: Iterable[str] = PEERS) -> np.ndarray:
+    """Returns our time over that of the fastest of these peers."""
+    return column(rows, measure) / _best(rows, measure, peers)
+
+
+def having(rows: Rows, figures: np.ndarray) -> Rows:
+    """Returns the rows whose figure is known, and is not zero."""
+    return [rows[k] for k in np.flatnonzero(figures > 0)]
+
+
+def offloaded_programs(rows: Rows) -> Rows:
+    """Returns the rows of the whole programs that reached the GPU."""
+    return [row for row in having(rows, column(rows, "callbacks")) if row["op"] in PROGRAMS]
+
+
+def grouped(rows: Rows, fact: str) -> dict[Any, Rows]:
+    return {row[fact]: [other for other in rows if other[fact] == row[fact]] for row in rows}
+
+
+def tables(results: Results) -> str:
+    return "\n\n".join(filter(None, _paragraphs(results)))
+
+
+def _paragraphs(results: Results) -> Iterator[str]:
+    cases, ceiling = results["cases"], np.nan
+    versions = ", ".join(f"{name} {version}" for name, version in results["versions"].items())
+    yield f"{results['adapter']}, {results['cpu_count']} CPU cores\n{versions}"
+    if copy := cases["ceiling"]:
+        (ceiling,) = facts(copy, "nbytes") / column(copy, "kernel")
+        size, speed = format_bytes(results["nbytes"]), ceiling / 1e9
+        yield f"Inputs of {size}. Copy ceiling: {speed:.4g} GB/s, read plus written."
+    if results["is_software"]:
+        yield "This is a software adapter: its figures say nothing about a GPU."
+    for kind, measure, title in _TABLES:
+        rows, title = cases[kind], title.format(size="full" if results["is_full"] else "small")
+        yield _times(title, having(rows, _best(rows, measure, LIBRARIES)), measure, ceiling)
+        if measure == "kernel":
+            yield _summary([row for row in rows if row["op"] != SQUARE], measure, list(PEERS))
+        if kind == "programs":
+            for peer in ("xla-cuda", HOST_PEER):
+                yield _summary(offloaded_programs(rows), measure, [peer])
+    yield _choices(cases["offload"])
+    yield _missing(every_row(results))
+
+
+def _times(title: str, rows: Rows, measure: str, ceiling: float) -> str:
+    """Returns a table of each library's times, and of whatever else these cases have measured."""
+    columns = {"case": [row["name"] for row in rows]}
+    for name, library in LIBRARIES.items():
+        marks = ["?" * (row["figures"].get(name, {}).get("agrees_with") == []) for row in rows]
+        cells = _cells(column(rows, measure, name), _milliseconds)
+        columns[library.title] = [cell + mark for cell, mark in zip(cells, marks, strict=True)]
+    columns["ratio"] = _cells(ratios(rows, measure), "{:.2f}".format)
+    if measure == "kernel":
+        kernel = column(rows, "kernel")
+        columns["of ceiling"] = _cells(facts(rows, "nbytes") / ceiling / kernel, "{:.0%}".format)
+        columns["TFLOP/s"] = _cells(facts(rows, "flops") / kernel / 1e12, "{:.3g}".format)
+    else:
+        for heading, (figure, text) in _BESIDE_A_CALL.items():
+            columns[heading] = _cells(column(rows, figure), text)
+    shown = [[heading, *cells] for heading, cells in columns.items() if set(cells) - {"-"}]
+    table = _table(f"{title}, in milliseconds", *zip(*shown, strict=True))
+    return table + _UNCHECKED * ("?" in table)
+
+
+def _summary(rows: Rows, measure: str, peers: list[str]) -> str:
+    """Returns the mean and the worst of our ratios in words, or nothing if there are none."""
+    shares = ratios(rows, measure, peers)
+    if not (known := shares[shares > 0]).size:
+        return ""
+    whose = "the faster peer's" if peers[1:] else f"that of {PEERS[peers[0]].title}"
+    return (
+        f"Our time over {whose}, in {known.size} of {len(rows)} cases that ran on the GPU: "
+        f"geometric mean {geometric_mean(known):#.3g}, "
+        f"worst {known.max():#.3g} ({rows[np.nanargmax(shares)]['name']})."
+    )
+
+
+def _choices(rows: Rows) -> str:
+    lines = [["arguments", "cases", "within 1.5 of the better", "worst over jit", "which"]]
+    for cores, group in grouped(having(rows, column(rows, "jit")), "cores").items():
+        for place, source in PLACES.items():
+            jit, auto = column(group, "jit"), column(group, f"auto {place}")
+            near = auto <= 1.5 * np.minimum(jit, column(group, f"always {place}"))
+            worst = np.argmax(auto / jit)
+            which = f"{group[worst]['op']}, {_milliseconds(jit[worst])} ms in jit"
+            counts = [str(len(group)), str(near.sum()), f"{auto[worst] / jit[worst]:.2f}"]
+            lines.append([f"{source}, on {cores} cores", *counts, which])
+    return _table("The default's choices, from tiny to full size", *lines)
+
+
+def _missing(rows: Rows) -> str:
+    missing: dict[str, list[str]] = {}
+    for row in rows:
+        for library, figures in row["figures"].items():
+            skipped = figures.get("skipped")
+            if cause := f"skipped, as {skipped}" if skipped else figures.get("error"):
+                missing.setdefault(f"{LIBRARIES[library].title}: {cause}", []).append(row["name"])
+    lines = [f"- {cause} ({'; '.join(names)})" for cause, names in missing.items()]
+    return "\n".join(["Missing figures:", "", *lines]) if lines else ""
+
+
+def _cells(values: np.ndarray, text: Callable[[Any], str]) -> list[str]:
+    return [text(value) if np.isfinite(value) else "-" for value in values]
+
+
+def _table(title: str, *rows: Sequence[str]) -> str:
+    """Returns a table whose headings are the first row, or nothing if there is no other row."""
+    if not rows[1:]:
+        return ""
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    return [
+    lines = [
         "| " + " | ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) + " |"
         for row in (rows[0], rule, *rows[1:])
     ]
+    return "\n".join([f"{title}:", "", *lines])

@@ -1,121 +1,152 @@
-"""Whole programs as cases. They have no answers in float64, so libraries check one another."""
+"""Cases of whole programs, and of single operations that only `fuse` offers.
 
-import functools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+Most have no answers in float64, so the libraries check one another.
+"""
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+import psutil
 
-import jaxwgpu as jw
-from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.tools.bench import keops
-from jaxwgpu.tools.bench.cases import Case
-from jaxwgpu.tools.bench.measure import Figures
-from jaxwgpu.tools.bench.operations import OPERATIONS
-from jaxwgpu.tools.bench.programs import PROGRAMS
+from jaxwgpu.tools.bench.case import Arrays, Case, Check, Function, Shape, in_float64
+from jaxwgpu.tools.bench.programs import PROGRAMS, distances, noise
 
 # A program's arguments larger than this are `put`.
-PUT_BYTES = 2**16
-_REFERENCES = ("xla-cuda", "xla-cpu")
-_SAMPLED_ELEMENTS = 251
-_TOLERANCE = 2e-3
-# At full size, arguments take up to a gibibyte, and XLA CPU stores all pairs.
-_FULL_INPUT_BYTES, _FULL_HOST_BYTES = 2**28, 2**34
+_PUT_BYTES = 2**16
+_SCALES = (-0.25, 0, 0.15, 0.3, 0.5, 1)
+_FEW_CORES = 4
+
+Program = tuple[Function, tuple[Any, ...]]
+
+# Each turns numbers in [0, 1) into keys.
+_SPREADS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+    "uniform": lambda u, count: u * count,
+    "zipf": lambda u, count: (count + 1) ** u - 1,
+    "lopsided": lambda u, count: np.maximum(u - 0.99, 0) * 100 * count,
+}
 
 
-@dataclass(frozen=True)
-class ProgramCase(Case):
-    is_full: bool = False
-
-    @functools.cached_property
-    def _program(self) -> tuple[Callable[..., Any], list[np.ndarray], Any]:
-        """Made only in the processes that run it."""
-        function, arguments = (PROGRAMS | OPERATIONS)[self.op](self.is_full)
-        leaves, structure = jax.tree.flatten(arguments)
-        return function, list(map(np.asarray, leaves)), structure
-
-    def inputs(self) -> list[np.ndarray]:
-        return self._program[1]
-
-    @property
-    def types(self) -> list[jax.ShapeDtypeStruct]:
-        return [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in self.inputs()]
-
-    def in_jaxwgpu(self) -> Callable[..., Any]:
-        return jw.fuse(self.in_jax())
-
-    def in_jax(self) -> Callable[..., Any]:
-        function, _, structure = self._program
-        return lambda *leaves: tuple(jax.tree.leaves(function(*structure.unflatten(leaves))))
-
-    def suits(self, peer: str) -> bool:
-        if peer == "keops":
-            return self.op in keops.FUNCTIONS
-        if self.is_full and self.op in OPERATIONS:
-            return peer == "xla-cuda" and self.op not in keops.FUNCTIONS  # It stores all pairs.
-        return peer in _REFERENCES
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return ("program",)
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        return dict(name=self.name, op=self.op, is_full=self.is_full)
-
-    def sample(self, results: Sequence[np.ndarray]) -> list[list[float]]:
-        return sample_of(results)
+def _segment_sum(count: int, spread: str, full: bool) -> Program:
+    size = 2**26 if full else 5000
+    keys = _SPREADS[spread](np.random.default_rng(0).random(size, np.float32), count)
+    return partial(jax.ops.segment_sum, num_segments=count), (noise(size), keys.astype(np.int32))
 
 
-def sample_of(results: Sequence[np.ndarray]) -> list[list[float]]:
-    return [
-        y.flat[np.linspace(0, y.size - 1, min(y.size, _SAMPLED_ELEMENTS), dtype=int)].tolist()
-        for y in results
-    ]
+def _on_noise(function: Function, count: int, small: Shape, large: Shape, full: bool) -> Program:
+    """Returns the function with `count` random arguments, of the large shape or the small one."""
+    return function, tuple(noise(*(large if full else small), seed=k) for k in range(count))
 
 
-def is_full_size(nbytes: int) -> bool:
-    return nbytes >= _FULL_INPUT_BYTES and spare_memory() >= _FULL_HOST_BYTES
+def _nearest(x: jax.Array, y: jax.Array) -> jax.Array:
+    return jax.lax.top_k(-distances(x, y), 10)[1]
 
 
-def program_cases(nbytes: int) -> list[Case]:
-    is_full = is_full_size(nbytes)
-    kinds = {"programs": PROGRAMS, "operations": OPERATIONS}
-    return [
-        ProgramCase(f"{kind} {name}", name, (), is_full=is_full)
-        for kind, names in kinds.items()
-        for name in names
-    ]
+def _sinkhorn(x: jax.Array, y: jax.Array) -> jax.Array:
+    c, count = distances(x, y), len(x)
+
+    def step(g: Any, _: None) -> tuple[Any, Any]:
+        f = -0.1 * jax.nn.logsumexp((g - c) / 0.1, 1, b=1 / count)
+        g = -0.1 * jax.nn.logsumexp((f[:, None] - c) / 0.1, 0, b=1 / count)
+        return g, f.mean() + g.mean()
+
+    return jax.lax.scan(step, jnp.zeros(count), length=100 if count > 100 else 20)[1][-1]
 
 
-def cross_checked(found: dict[str, Figures]) -> dict[str, Figures]:
-    """Each library's figures, with whom it `agrees_with` in place of its sample.
+_OF_ROWS: dict[str, Function] = {
+    "cumsum": lambda x: jnp.cumsum(x, 1),
+    "top_10": lambda x: jax.lax.top_k(x, 10),
+    "median": lambda x: jnp.median(x, 1),
+}
+OPERATIONS: dict[str, Callable[[bool], Program]] = {
+    **{
+        f"segment_sum {count:,} {spread}": partial(_segment_sum, count, spread)
+        for count, spread in itertools.product((1024, 2**20), _SPREADS)
+    },
+    **{
+        f"{name} of rows of {n:,}": partial(_on_noise, _OF_ROWS[name], 1, (3, n), (2**28 // n, n))
+        for name, n in itertools.product(_OF_ROWS, (1024, 16384))
+    },
+    "median of one array": partial(_on_noise, jnp.median, 1, (9000,), (2**26,)),
+    "sort of one array": partial(_on_noise, jnp.sort, 1, (9000,), (2**26,)),
+    "nearest 131,072 x 3": partial(_on_noise, _nearest, 2, (300, 3), (131_072, 3)),
+    "nearest 32,768 x 64": partial(_on_noise, _nearest, 2, (300, 64), (32_768, 64)),
+    "sinkhorn 32,768": partial(_on_noise, _sinkhorn, 2, (100, 3), (32_768, 3)),
+}
 
-    To differ from every XLA that answered is to be wrong.
+
+def _case(
+    name: str, op: str, make: Callable[[], Program], check: Check | None = None, **fields: Any
+) -> Case:
+    """Returns the case of a program, which is made only in the processes that run it."""
+    made = cache(make)
+
+    def inputs() -> Arrays:
+        return [np.asarray(x) for x in jax.tree.leaves(made()[1])]
+
+    def function(*leaves: Any) -> Any:
+        program, arguments = made()
+        return tuple(jax.tree.leaves(program(*jax.tree.structure(arguments).unflatten(leaves))))
+
+    return Case(name, op, function, inputs, check, put_over=_PUT_BYTES, **fields)
+
+
+def program_cases(is_full: bool) -> Iterator[Case]:
+    for op, make in (PROGRAMS | OPERATIONS).items():
+        name = f"programs {op}" if op in PROGRAMS else f"operations {op}"
+        peers = ["xla-cpu", "xla-cuda"]
+        if is_full and op in OPERATIONS:
+            peers = [] if op in keops.FUNCTIONS else ["xla-cuda"]  # XLA stores all pairs.
+        yield _case(
+            name,
+            op,
+            partial(make, is_full),
+            measures=("resident",),
+            peers=peers + ["keops"] * (op in keops.FUNCTIONS),
+            # At their full size, programs run as they would for a user.
+            options={"fallback": "warn"} if is_full and op in PROGRAMS else {},
+            process=name,
+        )
+
+
+def offload_cases(is_full: bool) -> Iterator[Case]:
+    """Yields each program from tiny to full size, on all the cores and on a few."""
+    every = os.cpu_count() or 1
+    can_keep_to_few = every > _FEW_CORES and hasattr(psutil.Process, "cpu_affinity")
+    for cores in (every, _FEW_CORES) if can_keep_to_few else (every,):
+        for op, make in PROGRAMS.items():
+            process = f"offload {op} on {cores} cores"
+            for scale in (scale for scale in _SCALES if is_full or scale <= 0):
+                name = f"{process} at scale {scale}"
+                yield _case(name, op, partial(make, scale), process=process, cores=cores)
+
+
+def attention_case(length: int) -> Case:
+    """Returns the program `attention_gradient`, on this many tokens.
+
+    It is checked on rows of the gradient in q, and on the last key, which only one query sees.
     """
-    samples = {name: figures["sample"] for name, figures in found.items() if "sample" in figures}
-    checked = dict(found)
-    for name, sample in samples.items():
-        references = [] if name in _REFERENCES else [j for j in samples if j in _REFERENCES]
-        judges = references or [judge for judge in samples if judge != name]
-        agreeing = [judge for judge in judges if agree(sample, samples[judge])]
-        if references and not agreeing:
-            checked[name] = {"error": "wrong answer"}
-        else:
-            checked[name] = found[name] | {"agrees_with": agreeing}
-            del checked[name]["sample"]
-    return checked
+    rows = [(0, 1), (1, length // 3), (2, length // 2), (3, length - 1)]
+    of_one_row = jax.grad(lambda q, k, v: ((jax.nn.softmax(k @ q / 8) @ v) ** 2).sum(), (0, 1, 2))
 
+    def expected(case: Case) -> Arrays:
+        q, k, v = case.inputs()
+        found = [in_float64(of_one_row, q[h, r], k[h, : r + 1], v[h, : r + 1]) for h, r in rows]
+        _, of_k, of_v = found[-1]
+        return [*(of_q for of_q, _, _ in found), of_k[-1], of_v[-1]]
 
-def agree(sample: list[list[float]], other: list[list[float]]) -> bool:
-    """Scaled by the median, as the diagonal of a correlation would hide errors in the rest."""
+    def cut(results: Arrays) -> Arrays:
+        _, of_q, of_k, of_v = results
+        return [*(of_q[at] for at in rows), of_k[-1, -1], of_v[-1, -1]]
 
-    def is_close(a: list[float], b: list[float]) -> bool:
-        finite = np.abs(b)[np.isfinite(b)]  # The largest of an empty group is not.
-        if not finite.size or len(a) != len(b):
-            return False
-        return np.allclose(a, b, _TOLERANCE, _TOLERANCE * np.median(finite))
-
-    return len(sample) == len(other) and all(map(is_close, sample, other))
+    name = f"large attention gradient (4 x {length:,} x 64)"
+    scale = math.log(length / 300, 8192 / 300)  # It has 300 tokens at 0, and 8,192 at 1.
+    make = partial(PROGRAMS["attention_gradient"], scale)
+    return _case(name, "attention", make, Check(expected, cut))

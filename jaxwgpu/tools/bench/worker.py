@@ -1,125 +1,123 @@
-"""Time one peer in a process of its own, where it can hang or crash and harm nothing else."""
+"""Time each library in a separate process, where it can hang or crash and harm nothing else.
+
+A process sends a message when it has prepared, and waits for one back. It then names a case before
+each piece of work, and sends the case's figures when it has them all.
+"""
 
 import contextlib
-import importlib
-import json
+import multiprocessing
 import os
-import pickle
-import queue
-import subprocess
-import sys
-import tempfile
-import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
-from typing import IO
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from unittest import mock
 
-from jaxwgpu.tools.bench.cases import Case
-from jaxwgpu.tools.bench.measure import Figures, measure
-from jaxwgpu.tools.bench.peers import PEERS
+from jaxwgpu.tools.bench.case import Figures
+from jaxwgpu.tools.bench.catalogue import TRIALS, Size, catalogue
+from jaxwgpu.tools.bench.libraries import LIBRARIES, OURS, loaded
+from jaxwgpu.tools.bench.trials import Trial, free_bytes
 
-# XLA CUDA's compiler can hang for minutes. Nothing else takes a third of this on a gibibyte.
-STALL_SECONDS = 25.0
-
-
-@dataclass(frozen=True)
-class Worker:
-    name: str
-    process: subprocess.Popen[bytes]
-    log: IO[str]
+# A process that waits for its turn holds about this much at most.
+_WAITING_BYTES = 3 * 2**30
 
 
-@contextlib.contextmanager
-def started(name: str) -> Iterator[Worker]:
-    """It imports its library, which KeOps may first have to build, and then waits for cases."""
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-m", __name__, name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            env=os.environ | PEERS[name].environment(),
-        )
-        with process:
-            try:
-                yield Worker(name, process, log)
-            finally:
-                process.kill()
+class Job(NamedTuple):
+    """The cases that one process times. It finds them by name in the catalogue for this size."""
+
+    library: str
+    names: list[str]
+    """Of the cases that are still to be timed."""
+    size: Size
+    adapter: int
+    seconds: float
+    """The limit for all the cases."""
+    stall_seconds: float
+    """The limit for one piece of work."""
 
 
-def time_peer(
-    worker: Worker, cases: Sequence[Case], batch_bytes: int, seconds: float, patience: float = 1
-) -> Iterator[tuple[Case, Figures]]:
-    """Each case's figures or its `error`, as they arrive. A stall or a crash costs one case."""
-    left, deadline, stall = list(cases), time.monotonic() + seconds, patience * STALL_SECONDS
-    own = contextlib.nullcontext(worker)
-    while left:
-        with own as worker:
-            suspect, error = yield from _attempt(worker, left, batch_bytes, deadline, stall)
-        own = started(worker.name)
-        if time.monotonic() >= deadline:
-            suspect, error = None, f"stopped after {seconds:g} s"
-        # With no suspect, the peer could not start or has no time left.
-        for case in [suspect] if suspect else list(left):
-            left.remove(case)
-            yield case, {"error": error}
+def run_in_turns(jobs: Sequence[Job]) -> Iterator[tuple[str, str, Figures]]:
+    """Yields a library, the name of a case and its figures, as they arrive.
+
+    Processes prepare side by side. Then each has the machine to itself.
+    """
+    at_once = max(1, min(os.cpu_count() or 1, free_bytes() // _WAITING_BYTES))
+    for first in range(0, len(jobs), at_once):
+        with contextlib.ExitStack() as stack:
+            started = time.monotonic()
+            workers = [(job, *_start(job, stack)) for job in jobs[first : first + at_once]]
+            for job, _, pipe in workers:
+                with contextlib.suppress(OSError):  # It has crashed, which is reported below.
+                    pipe.poll(max(0, started + job.seconds - time.monotonic()))
+            for job, process, pipe in workers:
+                deadline = time.monotonic() + job.seconds
+                while job.names:
+                    for name, figures in _receive(job, pipe, deadline):
+                        job.names.remove(name)
+                        yield job.library, name, figures
+                    _end(process)
+                    if job.names:  # A stall or a crash costs one case.
+                        process, pipe = _start(job, stack)
 
 
-def _attempt(
-    worker: Worker, left: list[Case], batch_bytes: int, deadline: float, stall: float
-) -> Generator[tuple[Case, Figures], None, tuple[Case | None, str]]:
-    """Remove cases from `left` as one process times them. Returns where it stopped, and why."""
-    cases, suspect, process = tuple(left), None, worker.process
-    lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-    request = pickle.dumps((cases, batch_bytes))
-    relay = threading.Thread(target=_relay, args=(process, request, lines), daemon=True)
-    relay.start()
+def _start(job: Job, stack: contextlib.ExitStack) -> tuple[Any, Any]:
+    """Returns a new process, which ends with the `stack` at the latest, and the pipe to it."""
+    pipe, far_end = multiprocessing.Pipe()
+    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(job, far_end))
+    environment = LIBRARIES[job.library].environment | {"JAXWGPU_ADAPTER": str(job.adapter)}
+    with far_end, mock.patch.dict(os.environ, environment):
+        process.start()
+    stack.callback(_end, process)
+    return process, stack.enter_context(pipe)
+
+
+def _end(process: Any) -> None:
+    process.kill()
+    process.join()
+
+
+def _receive(job: Job, pipe: Any, deadline: float) -> Iterator[tuple[str, Figures]]:
+    """Yields one process's figures until no case is left, or else errors for where it stopped."""
+    left, suspect, error = job.names, None, f"stalled for {job.stall_seconds:g} s"
     try:
-        has_started = False
+        pipe.send("It is your turn")
         while left:
-            # Importing a library from a cold disk is slow, and no stall.
+            # Loading a library from a cold disk is slow, and no stall.
             seconds = max(0, deadline - time.monotonic())
-            line = lines.get(timeout=min(seconds, stall) if has_started else seconds)
-            if line is None:
+            if not pipe.poll(min(seconds, job.stall_seconds) if suspect else seconds):
                 break
-            step, has_started = json.loads(line), True
-            suspect = cases[step["position"]]
-            if step["figures"]:
-                left.remove(suspect)
-                yield suspect, step["figures"]
+            suspect, figures = pipe.recv()
+            if figures:
+                yield suspect, figures
                 suspect = left[0] if left else None
-    except queue.Empty:
-        return suspect, f"stalled for {stall:g} s"
-    finally:
-        process.kill()
-        process.wait()
-        relay.join(stall)
-    worker.log.seek(0)
-    return suspect, (worker.log.read().strip().splitlines() or ["it crashed"])[-1]
+    except (EOFError, OSError):
+        error = "it crashed"
+    if time.monotonic() >= deadline:
+        suspect, error = None, f"stopped after {job.seconds:g} s"
+    # With no suspect, the library could not start or has no time left.
+    yield from ((name, {"error": error}) for name in ([suspect] if suspect else left.copy()))
 
 
-def _relay(
-    process: subprocess.Popen[bytes], request: bytes, lines: queue.SimpleQueue[bytes | None]
-) -> None:
-    """A pipe cannot be used with a time limit on every system, and a queue can."""
-    assert process.stdin and process.stdout
-    # A process that has already failed says why in its log.
-    with contextlib.suppress(OSError), process.stdin:
-        process.stdin.write(request)
-    with process.stdout:
-        for line in process.stdout:
-            if line.startswith(b'{"position"'):
-                lines.put(line)
-    lines.put(None)
-
-
-def _serve(name: str) -> None:
-    importlib.import_module(PEERS[name].module)
-    cases, batch_bytes = pickle.load(sys.stdin.buffer)
-    for position, figures in measure(PEERS[name].load(), cases, batch_bytes):
-        print(json.dumps({"position": position, "figures": figures}), flush=True)
-
-
-if __name__ == "__main__":
-    _serve(sys.argv[1])
+def _serve(job: Job, pipe: Any) -> None:
+    """Times the job's cases in this process."""
+    os.dup2(2, 1)  # The command's output may be JSON, and KeOps prints as it builds.
+    trials = [
+        (TRIALS.get(kind, Trial) if job.library == OURS else Trial)(job.library, case)
+        for kind, cases in catalogue(job.size).items()
+        for case in cases
+        if case.name in job.names
+    ]
+    for trial in trials:
+        trial.prepare()
+    pipe.send((None, None))
+    pipe.recv()
+    loaded(job.library)
+    while trials:
+        trial, figures = trials.pop(0), {}  # This frees the inputs of the trial before.
+        pipe.send((trial.case.name, None))
+        try:
+            for more in trial.figures():
+                figures |= more
+                pipe.send((trial.case.name, None))
+        except Exception as error:  # It costs this case alone.
+            figures = {"error": f"{type(error).__name__}: {error}".splitlines()[0]}
+        pipe.send((trial.case.name, figures))
