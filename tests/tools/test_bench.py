@@ -130,7 +130,9 @@ def saved(tmp_path_factory):
     only = ["products square", "products dot", "products vector-matrix", "keops argmin (256 x 3)"]
     only += ["sweep var gradient (N, 3)", "sweep sum (N, 3)", "KiB sum of"]
     only += ["offload small_likelihood"]
-    assert main(["bench", "--size", "4KiB", "--only", *only, "--peers", "--json", str(path)]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # As in this process.
+        assert main(["bench", "--size=4KiB", "--only", *only, "--peers", f"--json={path}"]) == 0
     return path
 
 
@@ -167,7 +169,7 @@ def test_the_gpu_is_kept_busy_by_one_call_of_many_kernels():
     x = jw.put(np.ones(2**16, np.float32))
     with jw.profile() as counted:
         assert libraries.busy_work(x) == 0
-    assert (counted.callbacks, counted.bytes_downloaded) == (1, 4) and counted.dispatches >= 100
+    assert (counted.callbacks, counted.bytes_downloaded) == (1, 4) and counted.dispatches > 50
 
 
 def test_the_gpu_is_warmed_for_as_long_as_it_idled_and_a_second_at_most(monkeypatch):

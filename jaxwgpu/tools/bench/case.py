@@ -113,7 +113,7 @@ def check_slices(
 
     def sliced(x: np.ndarray, whole_axes: Shape) -> np.ndarray:
         for axis, length in enumerate(x.shape):
-            if axis not in whole_axes:
+            if axis not in whole_axes and length > _SAMPLED_ALONG_AN_AXIS:
                 x = x.take(_spread(length, _SAMPLED_ALONG_AN_AXIS), axis)
         return x
 

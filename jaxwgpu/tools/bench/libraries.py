@@ -30,6 +30,8 @@ _HEAD_START_FLOATS = 2**26
 _BUSY_PASSES = 50
 _BUSY_FLOATS = 2**24
 
+adopted = partial(jax.device_put, may_alias=True)
+
 
 @dataclass(frozen=True)
 class Backend:
@@ -67,10 +69,6 @@ def _installed() -> dict[str, str]:
 @cache
 def loaded(library: str) -> Backend:
     return LIBRARIES[library].load()
-
-
-def adopted(x: np.ndarray) -> jax.Array:
-    return jax.device_put(x, may_alias=True)
 
 
 def _compiled(case: Case, inputs: Arrays) -> Function:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -93,7 +93,7 @@ def _case(
     if gradient:
         shapes, result = (*shapes, result), shapes[0]
     if axis is None and op != "add":
-        check = _check_statistics(op, partial(data.period, dtype, 0))
+        check = _check_statistics(op, data.PERIOD)
     in_jax = _describe if op == "describe" else getattr(jnp, op, None) or getattr(jax.nn, op)
     return Case(
         name,
@@ -115,11 +115,11 @@ def _describe(x: jax.Array, axis: int | None) -> tuple[jax.Array, ...]:
     return tuple(getattr(jnp, op)(x, axis) for op in _REDUCTIONS)
 
 
-def _check_statistics(op: str, values: Callable[[], np.ndarray], drift: float = 0) -> Check:
-    """Returns the check for a reduction of all of an array that repeats `values()`."""
+def _check_statistics(op: str, period: int, drift: float = 0) -> Check:
+    """Returns the check for a reduction of all of an array that has this period."""
 
     def expected(case: Case) -> list[np.ndarray]:
-        answers = data.statistics(values(), case.shapes[0], drift)
+        answers = data.statistics(data.period(case.dtype, 0)[:period], case.shapes[0], drift)
         return [answers[name] for name in (_REDUCTIONS if op == "describe" else [op])]
 
     return Check(expected)
@@ -204,13 +204,9 @@ def streamed_case(nbytes: int, times: int) -> Case:
     rows, length = data.matrix_shape(nbytes)
     shape, size = (times * rows, length), times * rows * length
     period = min(data.PERIOD, size // 101)
-
-    def values() -> np.ndarray:
-        return data.period("float32", 0)[:period]
-
     return replace(
         _case(f"large var of {format_bytes(4 * size)}", "var", (shape,)),
-        inputs=lambda: [data.repeated(values(), shape, period / size)],
-        check=_check_statistics("var", values, period / size),
+        inputs=lambda: [data.repeated(data.period("float32", 0)[:period], shape, period / size)],
+        check=_check_statistics("var", period, period / size),
         options={"memory_limit": nbytes},
     )

@@ -1,6 +1,7 @@
 """Time one case on one library."""
 
 import contextlib
+import copy
 import math
 import os
 import statistics
@@ -39,10 +40,10 @@ class Trial:
     def prepare(self) -> None:
         """Does what may be done while other processes prepare too."""
 
-    def upload(self) -> None:
+    def upload(self, *, may_put: bool = True) -> None:
         self._backend, self._on_host = loaded(self._library), self.case.inputs()
         upload, adopt = self._backend.upload, self._backend.adopt or self._backend.upload
-        put_over = self.case.put_over
+        put_over = self.case.put_over if may_put else math.inf
         self._inputs = [upload(x) if x.nbytes > put_over else adopt(x) for x in self._on_host]
 
     def compile(self) -> None:
@@ -147,16 +148,17 @@ class Choices(Trial):
             # Processes compile side by side, so they should not all choose the same cores.
             psutil.Process().cpu_affinity(np.roll(allowed, os.getpid())[: case.cores].tolist())
         self._ways = {"jit": Trial("xla-cpu", case)}
+        self._ways["jit"].upload()
+        self._ways["jit"].compile()
         for offload in ("always", "auto"):
-            for place, put_over in {"host": math.inf, "put": case.put_over}.items():
-                options = {"offload": offload, "fallback": "warn"}
-                variant = replace(case, options=options, put_over=put_over)
-                self._ways[f"{offload} {place}"] = Trial(OURS, variant)
-        for name, way in self._ways.items():
-            way.upload()
-            way.compile()
-            if name.startswith("always"):  # It may compile kernels.
-                way.call()
+            put = Trial(OURS, replace(case, options={"offload": offload, "fallback": "warn"}))
+            put.upload()
+            put.compile()
+            host = copy.copy(put)  # It calls the same compiled function.
+            host.upload(may_put=False)
+            self._ways |= {f"{offload} host": host, f"{offload} put": put}
+        for name in ("always host", "always put"):  # These calls may compile kernels.
+            self._ways[name].call()
 
     def figures(self) -> Iterator[Figures]:
         samples, times, callbacks = {}, {}, {}
