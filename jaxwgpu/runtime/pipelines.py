@@ -48,7 +48,9 @@ class Pipelines:
 
     def add(self, shaders: Sequence[Shader]) -> None:
         """Compile the shaders that are new, in parallel, since a driver takes one core for each."""
-        new = {shader.source: shader for shader in shaders if shader.source not in self._compiled}
+        # The longest start first, so that none is left running alone at the end.
+        by_length = sorted(shaders, key=lambda shader: -len(shader.source))
+        new = {shader.source: shader for shader in by_length if shader.source not in self._compiled}
         if self._has_threads and len(new) > 1:
             with ThreadPoolExecutor(os.cpu_count(), "jaxwgpu-compile") as pool:
                 self._compiled.update(zip(new, pool.map(self._compile, new.values()), strict=True))

@@ -51,6 +51,8 @@ class Planner:
                 f"{name} broadcasts to {most:,} elements, and the limit is {MAX_ELEMENTS:,}. "
                 "Work on a part of one operand at a time."
             )
+        # Asking the device takes a trial allocation, so what it once had is taken to be there.
+        self._spare_bytes = DEFAULT_MEMORY_LIMIT
         self._wholes: dict[frozenset[int], Plan | None] = {}
         if not self._fits(self._whole(frozenset())):
             _ = self._stream
@@ -62,7 +64,9 @@ class Planner:
         needed = self._needed(whole, resident)
         if self.memory_limit is not None:
             return needed <= self.memory_limit
-        return needed <= DEFAULT_MEMORY_LIMIT or self.device.can_spare(needed)
+        if needed > self._spare_bytes and self.device.can_spare(needed):
+            self._spare_bytes = needed
+        return needed <= self._spare_bytes
 
     def _whole(self, resident: frozenset[int]) -> Plan | None:
         """The plan that holds every array at once, but for the stacks that a scan is fed."""

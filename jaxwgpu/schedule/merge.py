@@ -33,6 +33,8 @@ from jaxwgpu.schedule.target import Target
 MAX_NODES = 1024
 MAX_STATES = 64
 MAX_SWEEPS = 4
+# NVIDIA's compiler takes 1.5 s over a kernel with 160 buffers, and 7 s over one with 340.
+MAX_BINDINGS = 64
 # A kernel over no more than this takes no longer than an empty one.
 SMALL_ELEMENTS = 2**16
 # A kernel tries no more independent ones than this, so that the search takes linear time.
@@ -269,7 +271,7 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -
     states = state_dtypes(kernel)
     late_dtypes = {*states, *(buffers[load.buffer].dtype for load in per_row)}
     return (
-        writes + max(len(kernel.reads), len(late_dtypes)) <= target.bindings
+        writes + max(len(kernel.reads), len(late_dtypes)) <= min(target.bindings, MAX_BINDINGS)
         and len(kernel.nodes) <= MAX_NODES
         and len(states) <= MAX_STATES
         and len(sweeps(kernel)) <= MAX_SWEEPS
