@@ -101,11 +101,11 @@ def sinkhorn(scale):
         c = distances(x, y)
 
         def step(g, _):
-            f = -0.1 * jax.nn.logsumexp((g - c) / 0.1, 1, b=1 / n)
-            g = -0.1 * jax.nn.logsumexp((f[:, None] - c) / 0.1, 0, b=1 / n)
+            f = -0.1 * jax.nn.logsumexp((g - c) / 0.1, 1, b=1 / len(y))
+            g = -0.1 * jax.nn.logsumexp((f[:, None] - c) / 0.1, 0, b=1 / len(x))
             return g, f.mean() + g.mean()
 
-        return jax.lax.scan(step, jnp.zeros(n), length=size(20, 100, scale))[1][-1]
+        return jax.lax.scan(step, jnp.zeros(len(y)), length=size(20, 100, scale))[1][-1]
 
     return cost, (noise(n, 3), noise(n, 3, seed=1))
 

@@ -49,15 +49,9 @@ def _nearest(x: jax.Array, y: jax.Array) -> jax.Array:
     return jax.lax.top_k(-distances(x, y), 10)[1]
 
 
-def _sinkhorn(x: jax.Array, y: jax.Array) -> jax.Array:
-    c, count = distances(x, y), len(x)
-
-    def step(g: Any, _: None) -> tuple[Any, Any]:
-        f = -0.1 * jax.nn.logsumexp((g - c) / 0.1, 1, b=1 / count)
-        g = -0.1 * jax.nn.logsumexp((f[:, None] - c) / 0.1, 0, b=1 / count)
-        return g, f.mean() + g.mean()
-
-    return jax.lax.scan(step, jnp.zeros(count), length=100 if count > 100 else 20)[1][-1]
+def _large_sinkhorn(full: bool) -> Program:
+    cost, _ = PROGRAMS["sinkhorn"](full)
+    return _on_noise(cost, 2, (100, 3), (32_768, 3), full)
 
 
 _OF_ROWS: dict[str, Function] = {
@@ -78,7 +72,7 @@ OPERATIONS: dict[str, Callable[[bool], Program]] = {
     "sort of one array": partial(_on_noise, jnp.sort, 1, (9000,), (2**26,)),
     "nearest 131,072 x 3": partial(_on_noise, _nearest, 2, (300, 3), (131_072, 3)),
     "nearest 32,768 x 64": partial(_on_noise, _nearest, 2, (300, 64), (32_768, 64)),
-    "sinkhorn 32,768": partial(_on_noise, _sinkhorn, 2, (100, 3), (32_768, 3)),
+    "sinkhorn 32,768": _large_sinkhorn,
 }
 
 
