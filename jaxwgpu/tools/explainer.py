@@ -5,8 +5,8 @@ import enum
 import functools
 import itertools
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,8 +28,8 @@ from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.fused import choice_for, fused_p
 from jaxwgpu.frontend.lowering import EXPANSIONS, XLA_BACKEND, callback_p, fallback_p
-from jaxwgpu.frontend.offload.choice import NAMED, Choice
-from jaxwgpu.frontend.offload.machine import Host, gpu_seconds
+from jaxwgpu.frontend.offload.choice import ALWAYS, NAMED, NO_FALLBACK, Choice
+from jaxwgpu.frontend.offload.machine import Host, bus_seconds, gpu_seconds
 from jaxwgpu.frontend.offload.xla import every_stored, peak_bytes, stored, xla_bytes, xla_seconds
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.put import is_resident
@@ -45,12 +45,17 @@ from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime.call import lent_inputs
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.planner import Planner
-from jaxwgpu.tools import advice
-from jaxwgpu.tools.display.text import array_type, counted
-from jaxwgpu.tools.explanation import Leftover, Region, Run, Stored, Verdict
+from jaxwgpu.schedule.target import Speeds
+from jaxwgpu.tools.display.text import array_type, counted, format_seconds
+from jaxwgpu.tools.explanation import Region, Run, Stored, Verdict
 from jaxwgpu.wgsl.emit import emit_kernels
 
 _RESHAPES = ("reshape", "squeeze", "broadcast_in_dim", ticketed_p.name)
+_TO_LET_FUSE_CHOOSE = {
+    NAMED: "Write it in `jax.numpy`, and `fuse` will choose.",
+    ALWAYS: 'With offload="auto", `fuse` will choose.',
+    NO_FALLBACK: 'With fallback="warn", `fuse` will choose.',
+}
 
 # An equation's line is then the user's, and none of ours.
 for _folder in ("frontend", "functions"):
@@ -126,7 +131,7 @@ class Explainer:
         self._origins: dict[Atom, _Origin] = {}
         self._tickets, self._lent = itertools.count(1), set[_Origin | None]()
         self.regions: list[Region] = []
-        self.leftovers = Counter[Leftover]()
+        self.leftovers = defaultdict[str, list[Stored]](list)
         self.device: Device | None = None
         with contextlib.suppress(UnsupportedError):
             self.device = open_device(options.adapter) if options.backend == "wgpu" else None
@@ -180,7 +185,7 @@ class Explainer:
             return 0
         name = eqn.primitive.name
         if eqn.primitive is not ticketed_p and (name in CONTROL_FLOW or called_body(eqn) is None):
-            self.leftovers[Leftover(self._reason(eqn, scope), _store(eqn, arrays))] += 1
+            self.leftovers[self._reason(eqn, scope)].append(_store(eqn, arrays))
         peak = self._visit_bodies(eqn, scope)
         if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
             self._pass_on(eqn.invars[:1], eqn.outvars)
@@ -191,19 +196,20 @@ class Explainer:
     def _leave(self, eqn: JaxprEqn, name: str, body: ClosedJaxpr, cause: str) -> int:
         """Note that a body of ours falls back to XLA."""
         store = _store(eqn, (var for _, var in every_stored(body.jaxpr)))
-        self.leftovers[Leftover(cause, store._replace(primitive=name))] += 1
+        self.leftovers[cause].append(store._replace(primitive=name))
         return xla_bytes(body.jaxpr)
 
     def _visit_ours(self, eqn: JaxprEqn, scope: _Scope) -> int:
         expansion: ArrayFunction = functools.partial(EXPANSIONS[eqn.primitive], **eqn.params)
         scope = scope._replace(devices=max(scope.devices, _count_devices(eqn)))
         with eqn.ctx.manager:
-            if choice := self._choice(eqn):
+            if eqn.primitive is fused_p and self.device and (choice := choice_for(**eqn.params)):
                 resident = self._positions(eqn, _Kind.PUT) & choice.may_be_put
-                route, verdict = choice.route(resident), self._verdict(eqn, choice, resident)
-                if route is choice.xla:
-                    return self._note_in_xla(eqn, scope, verdict)
+                route = choice.route(resident)
+                verdict = Verdict(choice.reason(resident), *choice.seconds(resident))
                 expansion, scope = route.run, scope._replace(verdict=verdict, is_fused=True)
+                if route is choice.xla:
+                    return self._note_in_xla(eqn, scope, choice, resident)
             jaxpr = jax.make_jaxpr(expansion)(*(atom.aval for atom in eqn.invars)).jaxpr
         self._pass_on(eqn.invars, jaxpr.invars)
         peak = self._visit(jaxpr, scope)
@@ -211,21 +217,17 @@ class Explainer:
             self._origins.update(dict.fromkeys(eqn.outvars, _Kind.NAMED_FUNCTION))
         return peak
 
-    def _choice(self, eqn: JaxprEqn) -> Choice | None:
-        return choice_for(**eqn.params) if eqn.primitive is fused_p and self.device else None
-
-    def _verdict(self, eqn: JaxprEqn, choice: Choice, resident: frozenset[int]) -> Verdict:
-        could = (self._positions(eqn, _Kind.ARGUMENT) & choice.may_be_put) | resident
-        note = None
-        if choice.route(resident) is choice.xla and choice.route(could) is not choice.xla:
-            note = advice.put_to_offload(choice.seconds(could)[1])
-        return Verdict(choice.reason(resident), *choice.seconds(resident), note)
-
-    def _note_in_xla(self, eqn: JaxprEqn, scope: _Scope, verdict: Verdict) -> int:
+    def _note_in_xla(self, eqn: JaxprEqn, scope: _Scope, choice: Choice, resident: Set[int]) -> int:
         body = eqn.params["body"].jaxpr
-        region = Region(counted(len(body.eqns), "equation") + scope.inside, 0, verdict)
+        region = Region(counted(len(body.eqns), "equation") + scope.inside, 0, scope.verdict)
         stores = (_store(maker, [var]) for maker, var in every_stored(body))
-        region.in_xla, region.advice = max(stores, default=_store(eqn, [])), verdict.advice
+        region.in_xla = max(stores, default=_store(eqn, []))
+        could_be_put = (self._positions(eqn, _Kind.ARGUMENT) & choice.may_be_put) | resident
+        if choice.route(could_be_put) is not choice.xla:
+            region.advice = (
+                "`put` the arguments that are used again. It would then run on the GPU, in about "
+                f"{format_seconds(choice.seconds(could_be_put)[1])}."
+            )
         self.regions.append(region)
         return xla_bytes(body)
 
@@ -316,11 +318,29 @@ class Explainer:
         speeds, in_xla = device.target.speeds, xla_seconds(body, Host.current().cores)
         on_gpu = gpu_seconds(chosen, speeds) + region.bytes_uploaded / speeds.upload
         region.verdict = verdict = region.verdict or Verdict(NAMED, in_xla, on_gpu)
-        arguments = self._positions(eqn, _Kind.ARGUMENT).intersection(inputs)
-        region.advice = advice.for_callback(
-            region,
-            verdict,
-            speeds,
-            bytes_to_put=sum(nbytes_of(eqn.invars[k]) for k in arguments),
-            is_chained=bool(self._positions(eqn, _Kind.NAMED_FUNCTION).intersection(inputs)),
-        )
+        if self._positions(eqn, _Kind.NAMED_FUNCTION).intersection(inputs):
+            region.advice = (
+                "It takes an earlier call's result, which goes to the host and back. `fuse` the "
+                "function that makes both calls."
+            )
+        else:
+            arguments = self._positions(eqn, _Kind.ARGUMENT).intersection(inputs)
+            bytes_to_put = sum(nbytes_of(eqn.invars[k]) for k in arguments)
+            region.advice = _advice(region, verdict, speeds, bytes_to_put)
+
+
+def _advice(region: Region, verdict: Verdict, speeds: Speeds, bytes_to_put: int) -> str | None:
+    """Advice for a callback, if any. XLA is advised only if it would beat instant kernels."""
+    bus = bus_seconds(region.bytes_uploaded, speeds.upload)
+    bus += bus_seconds(region.bytes_downloaded, speeds.download)
+    notes = []
+    if verdict.reason in _TO_LET_FUSE_CHOOSE and verdict.in_xla < speeds.call + bus:
+        if bus < speeds.call:
+            cause = "is too little work to pay for a callback"
+        else:
+            cause = "moves much data for its work"
+        remedy = _TO_LET_FUSE_CHOOSE[verdict.reason]
+        notes.append(f"XLA will probably be faster: this {cause}. {remedy}")
+    if bus_seconds(bytes_to_put, speeds.upload) > speeds.call:
+        notes.append(f"{'Or ' * bool(notes)}`put` the arguments that are used again.")
+    return " ".join(notes) or None

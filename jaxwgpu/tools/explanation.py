@@ -40,7 +40,8 @@ class Run(NamedTuple):
     def kernels(self) -> list[KernelNote]:
         notes, placed = [], _with_places(self.plan.steps)
         for (step, where), shaders in zip(placed, self.dispatches, strict=True):
-            summary = _summary(step.kernel) + _in_slices(shaders) + where
+            slices = f", {counted(len(shaders), 'dispatch')}" if shaders[1:] else ""
+            summary = _summary(step.kernel) + slices + where
             notes.append(KernelNote(summary, str(step.tiling), shaders[0].source))
         return notes
 
@@ -51,7 +52,6 @@ class Verdict(NamedTuple):
     reason: str
     in_xla: float
     on_gpu: float
-    advice: str | None = None
 
 
 class Stored(NamedTuple):
@@ -96,7 +96,7 @@ class Region:
     def choice(self) -> list[str]:
         if not self.verdict or self.refusal:
             return []
-        reason, in_xla, on_gpu, _ = self.verdict
+        reason, in_xla, on_gpu = self.verdict
         other = f"{format_seconds(on_gpu)} on" if on_gpu < math.inf else "too large for"
         return [
             f"runs {'in XLA' if self.in_xla else 'on the GPU'}: {reason}",
@@ -105,24 +105,18 @@ class Region:
         ]
 
 
-class Leftover(NamedTuple):
-    """An equation that stays in XLA."""
-
-    reason: str
-    store: Stored
-
-
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """The report of `explain`. Counts take a `scan` in full, a `while` once, and every branch."""
 
     _function: str
     _where: str
-    _regions: list[Region] = field(default_factory=list)
-    _leftovers: Counter[Leftover] = field(default_factory=Counter)
-    _shows_wgsl: bool = False
-    adapter: Adapter | None = None
-    host_bytes: int = 0
+    _regions: list[Region]
+    _leftovers: dict[str, list[Stored]]
+    """The equations that stay in XLA, by the reason that they do."""
+    _shows_wgsl: bool
+    adapter: Adapter | None
+    host_bytes: int
     """An estimate of the most that XLA holds at once, beside the arguments."""
 
     @property
@@ -160,12 +154,9 @@ class Explanation:
 
     def _in_xla(self) -> dict[str, tuple[str, list[Stored]]]:
         """Each reason, with the primitives that it keeps there, and the lines that store most."""
-        found: dict[str, list[Stored]] = {}
-        for reason, store in self._leftovers.elements():
-            found.setdefault(reason, []).append(store)
         return {
             reason: (_listed(Counter(store.primitive for store in stores)), _largest(stores))
-            for reason, stores in found.items()
+            for reason, stores in self._leftovers.items()
         }
 
     def _lines(self) -> Iterator[str]:
@@ -227,10 +218,6 @@ def _with_places(steps: Steps, where: str = "") -> Iterator[tuple[Dispatch, str]
         elif isinstance(step, Branch):
             for number, arm in enumerate(step.arms):
                 yield from _with_places(arm, f", in branch {number}{where}")
-
-
-def _in_slices(shaders: Sequence[Shader]) -> str:
-    return f", {counted(len(shaders), 'dispatch')}" if shaders[1:] else ""
 
 
 def _sizes(axes: Sequence[Axis], noun: str) -> str:

@@ -19,11 +19,6 @@ _MAX_ROWS = 12
 _MIN_UPLOADS = 3
 _MIN_TINY_CALLS = 20
 _MAX_ARRAYS = 3
-_NO_CALLS = (
-    "No call reached the GPU. `fuse` leaves to XLA what is faster there, and `explain` says why. "
-    "JAX also runs calls in the background, so wait for results inside the block, as with "
-    "`jax.block_until_ready`."
-)
 
 
 @dataclass(eq=False, repr=False)
@@ -45,7 +40,7 @@ class Profile(Counters):
         if history.records:
             lines += ["", *Timeline(history).lines()]
             lines += ["", *table([_HEADINGS, *_rows(history)], "<>>>>>")]
-        for note in self._notes(history):
+        for note in _hints(self, history):
             lines += ["", paragraph(note)]
         return "\n".join(lines)
 
@@ -57,11 +52,8 @@ class Profile(Counters):
             timeline=Timeline(history) if history.records else None,
             headings=_HEADINGS,
             rows=_rows(history),
-            notes=self._notes(history),
+            notes=_hints(self, history),
         )
-
-    def _notes(self, history: History) -> list[str]:
-        return [_NO_CALLS] * (not self.callbacks) + list(_hints(history, self.pipelines_compiled))
 
 
 def _rows(history: History) -> list[Sequence[str]]:
@@ -98,8 +90,14 @@ def profile() -> Iterator[Profile]:
         yield counters
 
 
-def _hints(history: History, pipelines_compiled: int) -> Iterator[str]:
+def _hints(counters: Counters, history: History) -> Iterator[str]:
     """Hints on how to go faster. Each states what was seen, and assumes no more."""
+    if not counters.callbacks:
+        yield (
+            "No call reached the GPU. `fuse` leaves to XLA what is faster there, and `explain` "
+            "says why. JAX also runs calls in the background, so wait for results inside the "
+            "block, as with `jax.block_until_ready`."
+        )
     repeated = list(filter(_is_avoidable, history.arrays.values()))
     repeated.sort(key=lambda traffic: -traffic.repeated_bytes)
     yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
@@ -110,9 +108,9 @@ def _hints(history: History, pipelines_compiled: int) -> Iterator[str]:
             "little work, and each has a fixed cost. Make fewer: `fuse` joins neighbouring calls, "
             "and `vmap` joins independent ones. At this size XLA is probably faster."
         )
-    if pipelines_compiled:
+    if compiled := counters.pipelines_compiled:
         yield (
-            f"The block compiled {counted(pipelines_compiled, 'kernel')}, and first calls are "
+            f"The block compiled {counted(compiled, 'kernel')}, and first calls are "
             "slow. For steady times, run the code once before the block."
         )
 
