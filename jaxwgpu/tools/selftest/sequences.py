@@ -49,7 +49,7 @@ def shortlists() -> Iterator[Comparison]:
 def running() -> Iterator[Comparison]:
     x = whole_numbers((2, 5003))
     yield Comparison("cumsum", jw.fuse(lambda x: jnp.cumsum(x, 1))(x), x.cumsum(1))
-    x = np.maximum(noise(2, 5003), 0)
+    x = np.maximum(noise(2, 5003) - 1.5, 0)
     rises = np.sign(np.diff(jw.fuse(lambda x: jnp.cumsum(x, 1))(x)))
     yield Comparison("steps of a cumsum at zeros", rises * (x[:, 1:] == 0), 0 * rises)
 
