@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,12 +44,13 @@ def _comparison(numpy: Callable[..., np.ndarray], symbol: str, **more: str) -> O
     return Op(numpy, wgsl | more, BOOL, cost=4)
 
 
-def _function(
-    name: str, numpy: Callable[..., np.ndarray], cost: int, is_32_bit: bool = False
-) -> Op:
-    """The op that calls the function `name` of floats in `shaders/lib`."""
-    operands = "{0}, {1}" if getattr(numpy, "nin", 1) == 2 else "{0}"
-    return Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, is_32_bit=is_32_bit)
+def _functions(is_32_bit: bool = False, **rows: tuple[Callable[..., Any], int]) -> dict[str, Op]:
+    """Ops that call the functions of floats in `shaders/lib`, each from its NumPy form and cost."""
+    ops = {}
+    for name, (numpy, cost) in rows.items():
+        operands = "{0}, {1}" if getattr(numpy, "nin", 1) == 2 else "{0}"
+        ops[name] = Op(numpy, {"f": f"{name}_{{t}}({operands})"}, cost=cost, is_32_bit=is_32_bit)
+    return ops
 
 
 def _special(name: str) -> Callable[..., np.ndarray]:
@@ -123,52 +125,47 @@ OPS: dict[str, Op] = {
     "min": Op(
         np.minimum, {"f": "min_{t}({0}, {1})", "iu": "min({0}, {1})", "b": "{0} & {1}"}, cost=4
     ),
-    **{
-        name: _function(name, numpy, cost)
-        for name, (numpy, cost) in {
-            "round": (np.rint, 1),
-            "floor": (np.floor, 1),
-            "ceil": (np.ceil, 1),
-            "sqrt": (np.sqrt, 20),
-            "rsqrt": (lambda x: 1 / np.sqrt(x), 12),
-            "cbrt": (np.cbrt, 40),
-            "pow": (np.power, 130),
-            "exp": (np.exp, 8),
-            "decay": (np.exp, 4),
-            "precise_exp": (np.exp, 30),
-            "exp2": (np.exp2, 30),
-            "expm1": (np.expm1, 30),
-            "log": (np.log, 30),
-            "log2": (np.log2, 30),
-            "log1p": (np.log1p, 50),
-            "sinh": (np.sinh, 45),
-            "cosh": (np.cosh, 35),
-            "tanh": (np.tanh, 25),
-        }.items()
-    },
+    **_functions(
+        round=(np.rint, 1),
+        floor=(np.floor, 1),
+        ceil=(np.ceil, 1),
+        sqrt=(np.sqrt, 20),
+        rsqrt=(lambda x: 1 / np.sqrt(x), 12),
+        cbrt=(np.cbrt, 40),
+        pow=(np.power, 130),
+        exp=(np.exp, 8),
+        decay=(np.exp, 4),
+        precise_exp=(np.exp, 30),
+        exp2=(np.exp2, 30),
+        expm1=(np.expm1, 30),
+        log=(np.log, 30),
+        log2=(np.log2, 30),
+        log1p=(np.log1p, 50),
+        sinh=(np.sinh, 45),
+        cosh=(np.cosh, 35),
+        tanh=(np.tanh, 25),
+    ),
     # Those with a branch for huge operands count some of it, since it is copied at each use.
-    **{
-        name: _function(name, numpy, cost, is_32_bit=True)
-        for name, (numpy, cost) in {
-            "remainder": (np.fmod, 90),
-            "sin": (np.sin, 50),
-            "cos": (np.cos, 50),
-            "tan": (np.tan, 60),
-            "asin": (np.arcsin, 30),
-            "acos": (np.arccos, 30),
-            "atan": (np.arctan, 25),
-            "atan2": (np.arctan2, 40),
-            "erf": (_special("erf"), 30),
-            "erfc": (_special("erfc"), 65),
-            "erf_inv": (_special("erfinv"), 65),
-            "lgamma": (_special("gammaln"), 130),
-            "digamma": (_special("digamma"), 110),
-            "sinpi": (_of_half_turns(np.sin, 0), 25),
-            "cospi": (_of_half_turns(np.cos, 0.5), 25),
-            "bessel_i0e": (_special("i0e"), 40),
-            "bessel_i1e": (_special("i1e"), 40),
-        }.items()
-    },
+    **_functions(
+        is_32_bit=True,
+        remainder=(np.fmod, 90),
+        sin=(np.sin, 50),
+        cos=(np.cos, 50),
+        tan=(np.tan, 60),
+        asin=(np.arcsin, 30),
+        acos=(np.arccos, 30),
+        atan=(np.arctan, 25),
+        atan2=(np.arctan2, 40),
+        erf=(_special("erf"), 30),
+        erfc=(_special("erfc"), 65),
+        erf_inv=(_special("erfinv"), 65),
+        lgamma=(_special("gammaln"), 130),
+        digamma=(_special("digamma"), 110),
+        sinpi=(_of_half_turns(np.sin, 0), 25),
+        cospi=(_of_half_turns(np.cos, 0.5), 25),
+        bessel_i0e=(_special("i0e"), 40),
+        bessel_i1e=(_special("i1e"), 40),
+    ),
     "and": Op(np.bitwise_and, {"iub": "{0} & {1}"}),
     "or": Op(np.bitwise_or, {"iub": "{0} | {1}"}),
     "xor": Op(np.bitwise_xor, {"iu": "{0} ^ {1}", "b": "{0} != {1}"}),

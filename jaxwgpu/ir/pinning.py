@@ -14,34 +14,27 @@ from jaxwgpu.ir.tensors import (
     fence,
     in_order,
     sources,
+    unfenced,
     with_sources,
 )
 
 # These round nothing, and a driver has nothing to gain from looking through them.
-_SETTLED = ("fence", "other_fence", "select", "neg", "abs", "max", "min", "bitcast", "convert")
+_SETTLED = ("other_fence", "select", "neg", "abs", "max", "min", "bitcast", "convert")
 
 
 def pin(results: Sequence[Tensor], operands: Sequence[Tensor]) -> list[Tensor]:
     """`results`, with a fence after each rounding on the way from `operands`."""
     new: dict[object, Tensor | Reduction] = {}
     for item in in_order(results, known=set(operands)):
-        parts = tuple(new.get(source, source) for source in sources(item))
-        if isinstance(item, Reduction):
-            copy = with_sources(item, parts)
-            new[item] = replace(copy, monoid=fenced(item.monoid), is_pinned=True)
-        elif isinstance(item, Elementwise):
-            new[item] = _pinned(item, parts)
-        elif parts:
-            new[item] = with_sources(item, parts)
+        if not sources(item):
+            continue
+        copy = with_sources(item, [new.get(source, source) for source in sources(item)])
+        if isinstance(copy, Reduction):
+            copy = replace(copy, monoid=fenced(copy.monoid), is_pinned=True)
+        elif isinstance(copy, Elementwise) and copy.op not in _SETTLED:
+            copy = fence(unfenced(copy))  # A fence of what now has one is dropped.
+        new[item] = copy
     return [x for result in results if isinstance(x := new.get(result, result), Tensor)]
-
-
-def _pinned(item: Elementwise, args: tuple[Tensor | Reduction, ...]) -> Tensor:
-    first = args[0]
-    if item.op == "fence" and isinstance(first, Elementwise) and first.op == "fence":
-        return first
-    copy = replace(item, args=args)
-    return copy if item.op in _SETTLED else fence(copy)
 
 
 def fenced(monoid: Monoid) -> Monoid:

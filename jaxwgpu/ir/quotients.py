@@ -61,16 +61,12 @@ def divide_by_shared(x: Tensor, divisor: Tensor) -> Tensor:
         is_power_of_two = abs(np.frexp(known_value(divisor) or 0)[0]) == 0.5
         if is_power_of_two:
             return divide_roughly(x, divisor, is_pinned=False)
-        return _times_two_words(x, *_reciprocal_words(divisor))
+        return _times_reciprocal(x, divisor)
     scale = reciprocal_scale(divisor)
-    return _times_two_words(x, *_reciprocal_words(fence(divisor * scale))) * scale
+    return _times_reciprocal(x, fence(divisor * scale)) * scale
 
 
-def _times_two_words(x: Tensor, high: Tensor, low: Tensor) -> Tensor:
-    return x * high + fence(x * low)
-
-
-def _reciprocal_words(divisor: Tensor) -> tuple[Tensor, Tensor]:
+def _times_reciprocal(x: Tensor, divisor: Tensor) -> Tensor:
     rough = fence(apply("reciprocal", divisor))
     is_ordinary = apply("is_finite", rough) & apply("is_finite", divisor)
     high = select(is_ordinary, (rough.bitcast(U32) - _MARGIN_ULPS).bitcast(F32), rough)
@@ -79,7 +75,8 @@ def _reciprocal_words(divisor: Tensor) -> tuple[Tensor, Tensor]:
     for high_half in _halves(high):
         for divisor_half in _halves(divisor):
             shortfall = fence(shortfall - high_half * divisor_half)
-    return high, select(is_ordinary, fence(shortfall * _LOW_WORD_BIAS) * rough, rough)
+    low = select(is_ordinary, fence(shortfall * _LOW_WORD_BIAS) * rough, rough)
+    return x * high + fence(x * low)
 
 
 def _halves(x: Tensor) -> tuple[Tensor, Tensor]:

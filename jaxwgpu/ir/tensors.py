@@ -16,6 +16,10 @@ from jaxwgpu.ir.ops import OPS
 Shape = tuple[int, ...]
 
 
+def _operator(op: str) -> Callable[[Tensor, Operand], Tensor]:
+    return lambda x, y: apply(op, x, y)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tensor:
     """An array that nothing has computed yet. Operators broadcast as NumPy's do."""
@@ -53,38 +57,19 @@ class Tensor:
         shape = tuple(1 if old == 1 else new for old, new in zip(self.shape, shape, strict=True))
         return Slice(shape, self.dtype, self, tuple(map(int, starts)), tuple(map(int, steps)))
 
-    def __add__(self, other: Operand) -> Tensor:
-        return apply("add", self, other)
-
-    def __sub__(self, other: Operand) -> Tensor:
-        return apply("sub", self, other)
-
-    def __mul__(self, other: Operand) -> Tensor:
-        return apply("mul", self, other)
-
-    def __truediv__(self, other: Operand) -> Tensor:
-        return apply("div", self, other)
-
-    def __and__(self, other: Operand) -> Tensor:
-        return apply("and", self, other)
-
-    def __or__(self, other: Operand) -> Tensor:
-        return apply("or", self, other)
-
-    def __xor__(self, other: Operand) -> Tensor:
-        return apply("xor", self, other)
-
-    def __lshift__(self, other: Operand) -> Tensor:
-        return apply("shift_left", self, other)
-
-    def __rshift__(self, other: Operand) -> Tensor:
-        return apply("shift_right", self, other)
+    __add__ = _operator("add")
+    __sub__ = _operator("sub")
+    __mul__ = _operator("mul")
+    __truediv__ = _operator("div")
+    __and__ = _operator("and")
+    __or__ = _operator("or")
+    __xor__ = _operator("xor")
+    __lshift__ = _operator("shift_left")
+    __rshift__ = _operator("shift_right")
+    __lt__ = _operator("lt")
 
     def __invert__(self) -> Tensor:
         return apply("not", self)
-
-    def __lt__(self, other: Operand) -> Tensor:
-        return apply("lt", self, other)
 
     def __gt__(self, other: Operand) -> Tensor:
         return apply("lt", other, self)
@@ -409,9 +394,8 @@ def _folded(x: Elementwise) -> Tensor:
         return constant(0, x.dtype).broadcast_to(x.shape)
     if len(known) < len(x.args):
         return x
-    op, values = OPS[x.op], [from_bits(arg.const.bits, arg.dtype) for arg in known]
     with np.errstate(all="ignore"):
-        value = op.numpy(*values, x.dtype) if op.is_cast else op.numpy(*values)
+        value = OPS[x.op].evaluate([from_bits(c.const.bits, c.dtype) for c in known], x.dtype)
     is_opaque = any(arg.const.opaque for arg in known)
     return constant(value, x.dtype, opaque=is_opaque).broadcast_to(x.shape)
 
@@ -422,15 +406,11 @@ def _unshaped(x: Tensor) -> Tensor:
 
 def fence(x: Tensor) -> Tensor:
     """Keep the driver's algebra away from `x`, as after a subtraction that cancels."""
-    return apply("fence", x) if x.dtype.kind == "f" and not _is_fence(x) else x
+    return apply("fence", x) if x.dtype.kind == "f" and unfenced(x) is x else x
 
 
 def unfenced(x: Tensor) -> Tensor:
-    return x.args[0] if isinstance(x, Elementwise) and _is_fence(x) else x
-
-
-def _is_fence(x: Tensor) -> bool:
-    return isinstance(x, Elementwise) and x.op == "fence"
+    return x.args[0] if isinstance(x, Elementwise) and x.op == "fence" else x
 
 
 def select(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:

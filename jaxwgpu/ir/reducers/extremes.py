@@ -17,18 +17,6 @@ def _nan_rotation(op: str, dtype: np.dtype) -> int:
     return -nan_count(dtype) if op == "max" else nan_count(dtype)
 
 
-def _to_key(op: str, x: Tensor) -> Tensor:
-    if x.dtype.kind != "f":
-        return x
-    return flip_negatives(x.bitcast(same_width("i", x.dtype))) + _nan_rotation(op, x.dtype)
-
-
-def _from_key(op: str, key: Tensor, dtype: np.dtype) -> Tensor:
-    if dtype.kind != "f":
-        return key
-    return flip_negatives(key - _nan_rotation(op, dtype)).bitcast(dtype)
-
-
 def _losing_key(op: str, dtype: np.dtype) -> int:
     if dtype.kind == "b":
         return op == "min"
@@ -36,12 +24,18 @@ def _losing_key(op: str, dtype: np.dtype) -> int:
 
 
 def _extreme(op: str) -> Reducer:
+    def to_key(x: Tensor) -> Tensor:
+        return flip_negatives(x.bitcast(same_width("i", x.dtype))) + _nan_rotation(op, x.dtype)
+
+    def from_key(key: Tensor, dtype: np.dtype) -> Tensor:
+        return flip_negatives(key - _nan_rotation(op, dtype)).bitcast(dtype)
+
     return Reducer(
         op,
         identity=lambda state: [_losing_key(op, state[0].dtype)],
-        lift=lambda x: [_to_key(op, x)],
+        lift=lambda x: [to_key(x) if x.dtype.kind == "f" else x],
         merge=lambda a, b: [apply(op, a[0], b[0])],
-        finish=lambda state, dtype: [_from_key(op, state[0], dtype)],
+        finish=lambda state, dtype: [from_key(state[0], dtype)] if dtype.kind == "f" else state,
         kinds=_ORDERED_KINDS,
     )
 
