@@ -47,7 +47,9 @@ class Adapter:
 
     @functools.cached_property
     def _handle(self) -> wgpu.GPUAdapter:
-        handle = self._kept or _find_again(self)
+        handle = self._kept or _enumerate().get(self)
+        if not handle:
+            raise Error(f"The adapters have changed since {self} was listed. Restart Python.")
         process.never_free(handle)
         return handle
 
@@ -71,12 +73,6 @@ def adapters() -> list[Adapter]:
 def _enumerate() -> dict[Adapter, wgpu.GPUAdapter]:
     handles = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
     return {_describe(index, handle): handle for index, handle in enumerate(handles)}
-
-
-def _find_again(adapter: Adapter) -> wgpu.GPUAdapter:
-    if handle := _enumerate().get(adapter):
-        return handle
-    raise Error(f"The adapters have changed since {adapter} was listed. Restart Python.")
 
 
 def _kind(handle: wgpu.GPUAdapter) -> str:

@@ -64,10 +64,6 @@ class Pool:
         self._leased_bytes = self._peak_bytes = 0
         self._used: set[wgpu.GPUBuffer] = set()
 
-    @property
-    def idle_bytes(self) -> int:
-        return _total(self._idle)
-
     @contextmanager
     def lease(self, wanted: Sequence[tuple[int, int]]) -> Iterator[list[wgpu.GPUBuffer]]:
         """Lend a buffer for each (usage, least size). It holds whatever its last user left."""
@@ -102,7 +98,7 @@ class Pool:
         if self._peak_bytes > most:  # The card was found to have that much to spare.
             most = self._peak_bytes * HEADROOM
         while self._idle and (
-            len(self._idle) > SPARE_BUFFERS or self.idle_bytes + self._leased_bytes > most
+            len(self._idle) > SPARE_BUFFERS or _total(self._idle) + self._leased_bytes > most
         ):
             self._destroy(self._idle[-1])
 

@@ -60,7 +60,9 @@ class Pipelines:
             self._compiled[shader.source].users.add(shader)
         self._live.update(shaders)
         if new:
-            self._drop_spare_pipelines()
+            spare = [source for source, pipeline in self._compiled.items() if not pipeline.users]
+            for source in spare[:-SPARE_PIPELINES]:
+                del self._compiled[source]
 
     def get(self, shader: Shader) -> Pipeline:
         if shader not in self._live:
@@ -90,11 +92,6 @@ class Pipelines:
         self._live.clear()
         self._bind_groups.clear()
         self._compiled.clear()
-
-    def _drop_spare_pipelines(self) -> None:
-        spare = [source for source, pipeline in self._compiled.items() if not pipeline.users]
-        for source in spare[:-SPARE_PIPELINES]:
-            del self._compiled[source]
 
     def _compile(self, shader: Shader) -> Pipeline:
         # An automatic layout would drop any binding that the driver finds unused.

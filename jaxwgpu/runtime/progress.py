@@ -31,14 +31,10 @@ class _Terminal:
         line = line if len(line) <= room else f"jaxwgpu: {status}"
         line = line.ljust(self._width)[:room]
         self._width = len(line)
-        self._write(f"\r{line}")
+        print(f"\r{line}", end="", file=self._stream, flush=True)
 
     def clear(self) -> None:
-        self._write(f"\r{' ' * self._width}\r")
-
-    def _write(self, text: str) -> None:
-        self._stream.write(text)
-        self._stream.flush()
+        print(f"\r{' ' * self._width}\r", end="", file=self._stream, flush=True)
 
 
 class _Notebook:
