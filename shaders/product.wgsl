@@ -12,18 +12,18 @@
 batch, {{ ("locate_row(top + %s)" if side is sameas sides[0] else "locate_column(left + %s, right)") % at }}
 {%- endmacro %}
 //% macro given(side, item, part)
-{{ place(side, item, part) }}, {{ side.name }}_at{{ item }}{{ ", %s_held%d_%d" % (side.name, item, part) if side.hold.results }}
+{{ place(side, item, part) }}, {{ side.name }}_at{{ item }}{{ ", %s_held%d_%d" % (side.name, item, part) if side.hold.members }}
 {%- endmacro %}
 //% macro function(side, name, body, parameters)
 //% set Result = side.name | capitalize ~ name | capitalize
 
-struct {{ Result }} { {% for scalar in body.scalars %}m{{ loop.index0 }}: {{ scalar }}, {% endfor %}}
+struct {{ Result }} { {% for scalar in body.types %}m{{ loop.index0 }}: {{ scalar }}, {% endfor %}}
 
 fn {{ name }}_{{ side.name }}(batch: Batch, {{ "row0: Row" if side is sameas sides[0] else "column0: Column" }}{{ parameters }}) -> {{ Result }} {
     {{ unpack("batch", batch_axes) | lines(4) }}
     {{ unpack("depth", depth_axes if parameters else []) | lines(4) }}
     {{ body.statements | lines(4) }}
-    return {{ Result }}({{ body.results | join(", ") }});
+    return {{ Result }}({{ body.members | join(", ") }});
 }
 //% endmacro
 //% macro step(depth)
@@ -71,7 +71,7 @@ let column{{ c }} = locate_column(left + lane + {{ c * columns.threads }}u, righ
 let row{{ r }} = locate_row(top + seat + {{ r * rows.threads }}u);
 //% endfor
 {{ held | lines(0) }}
-//% for side in sides if side.hold.results
+//% for side in sides if side.hold.members
 //% for item in range(side.items)
 //% for part in range(4)
 let {{ side.name }}_held{{ item }}_{{ part }} = hold_{{ side.name }}({{ place(side, item, part) }});
@@ -186,12 +186,12 @@ const LANE_STRIDE = 1u;
 //% endif
 //% for side in sides if side.types
 //% set Name = side.name | capitalize
-//% set parameters = ", depth: Depth" ~ (", held: %sHold" % Name if side.hold.results else "")
+//% set parameters = ", depth: Depth" ~ (", held: %sHold" % Name if side.hold.members else "")
 
 //% for type in side.types
 var<workgroup> {{ side.name }}{{ loop.index0 }}: array<array<{{ type }}, {{ side.pitch }}>, DEPTH>;
 //% endfor
-{{ function(side, "hold", side.hold, "") if side.hold.results }}
+{{ function(side, "hold", side.hold, "") if side.hold.members }}
 {{ function(side, "fetch", side.fetch, parameters) }}
 {{ function(side, "finish", side.finish, "%s, fetched: %sFetch" % (parameters, Name)) }}
 //% endfor

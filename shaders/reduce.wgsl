@@ -27,13 +27,14 @@ let column{{ c }}{{ "_%d" % e if e else "" }} = {{ ("column_at(%s, true)" if is_
 //% endfor
 //% endfor
 //% endmacro
-//% macro accumulate(sweep, steps)
+//% macro accumulate(sweep, states)
 {{ sweep.per_column | lines(0) }}
 //% for total in sweep.totals
 //% if sweep.state.shortlist
 {{ total }} = gather{{ sweep.id }}({{ total }}, {{ sweep.masked_states[loop.index0] | join(", ") }});
 //% else
-{{ total }} = {{ "merge%d(%s, %s)" % (sweep.id, total, steps[loop.index0]) if looped else steps[loop.index0] }};
+//% set step = sweep.tree(states[loop.index0])
+{{ total }} = {{ "merge%d(%s, %s)" % (sweep.id, total, step) if looped else step }};
 //% endif
 //% endfor
 //% endmacro
@@ -118,15 +119,15 @@ fn main(
         var start = begin;
         for (; start + {{ columns.span }}u <= end; start += {{ columns.span }}u) {
             {{ locate_columns("start", is_whole=True) | lines(12) }}
-            {{ accumulate(sweep, sweep.whole_step) | lines(12) }}
+            {{ accumulate(sweep, sweep.whole_states) | lines(12) }}
         }
         if (start < end) {
             {{ locate_columns("start") | lines(12) }}
-            {{ accumulate(sweep, sweep.masked_step) | lines(12) }}
+            {{ accumulate(sweep, sweep.masked_states) | lines(12) }}
         }
     }
     //% else
-    {{ over_columns(accumulate(sweep, sweep.masked_step)) | lines(4) }}
+    {{ over_columns(accumulate(sweep, sweep.masked_states)) | lines(4) }}
     //% endif
     //% for total in sweep.totals if columns.threads > 1 and not sweep.rowwise
     {{ total }} = fold{{ sweep.id }}({{ total }}, thread, lane);

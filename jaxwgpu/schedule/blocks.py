@@ -9,13 +9,12 @@ import numpy as np
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Kernel, Load, Parts, ceil_div, extent, round_up
-from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Block, Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import Workgroups
 from jaxwgpu.schedule.layout import footprints
 from jaxwgpu.schedule.product import Axes, Product, as_products
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.split import split
+from jaxwgpu.schedule.split import Pieces, split
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE
 
@@ -55,9 +54,7 @@ def find_product(kernel: Kernel, target: Target) -> tuple[Product, Tiling] | Non
     return None
 
 
-def tile_product(
-    kernel: Kernel, buffers: Buffers, target: Target
-) -> list[Dispatch | Kernel] | None:
+def tile_product(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces | None:
     """Tile a kernel that is a product, with its axes in the order that `Block` describes."""
     if not (found := find_product(kernel, target)):
         return None

@@ -36,9 +36,8 @@ from jaxwgpu.ir.tensors import (
     View,
     is_literal,
 )
-from jaxwgpu.schedule.factors import Factors, unflatten
 from jaxwgpu.schedule.placement import Item, place
-from jaxwgpu.schedule.positions import Positions
+from jaxwgpu.schedule.positions import Factors, Positions, unflatten
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
 
@@ -79,8 +78,8 @@ class _Cutter:
     def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
         """The steps that leave the computation's outputs in these places."""
         tensors = [x.source if isinstance(x, Reshape) else x for x, _ in computation.outputs]
-        self.placement = place(tensors, self._target)
-        for item in self.placement.stored:
+        stored, self.looped = place(tensors, self._target)
+        for item in stored:
             if isinstance(item, Control):
                 self._stored[item] = self._add_control(item)
             elif item not in self._stored:
@@ -188,7 +187,7 @@ class _Builder:
     """Makes one kernel."""
 
     def __init__(self, cutter: _Cutter, factors: Factors) -> None:
-        self._placement, self._place_of = cutter.placement, cutter.place_of
+        self._looped, self._place_of = cutter.looped, cutter.place_of
         self._buffers, self._factors = cutter.buffers, factors
         self._graph = Graph()
         self._positions = Positions(self._graph)
@@ -302,9 +301,9 @@ class _Builder:
                 state.append((yield arg, term))
             return state
 
-        if reduction in self._placement.looped:
+        if reduction in self._looped:
             # A loop's axes are named apart from those of any loop within it.
-            name = "k" * self._placement.looped[reduction]
+            name = "k" * self._looped[reduction]
             axes = [self._factors.axes(f"{name}{k}", size) for k, size in enumerate(sizes)]
             state = yield from state_at([Affine.dense(factors) for factors in axes])
             loop = Loop(reduction.monoid, tuple(state), tuple(chain(*axes)))

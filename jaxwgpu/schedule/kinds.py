@@ -4,10 +4,9 @@ A kind is a module beside this one, a row in `KINDS`, and a row in `wgsl/emit.py
 Each `Tiling` holds the name of the kind that prices it and writes its source.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.nodes import Kernel
 from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Tiling
@@ -19,12 +18,10 @@ from jaxwgpu.schedule.rowwise import tile_rowwise
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.shortlists import tile_shortlist
 from jaxwgpu.schedule.slabs import hoist
+from jaxwgpu.schedule.split import Pieces
 from jaxwgpu.schedule.staging import tile_pairs
 from jaxwgpu.schedule.tables import table_workgroups, tile_by_key
 from jaxwgpu.schedule.target import Target
-
-Pieces = Sequence[Dispatch | Kernel | Repeat]
-"""What runs in a kernel's place. The kernels among them are tiled in their turn."""
 
 
 @dataclass(frozen=True)

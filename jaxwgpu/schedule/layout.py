@@ -1,10 +1,12 @@
 """Order a kernel's axes as they lie in memory, and join those that move together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import free_axes, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent, round_up
+from jaxwgpu.ir.tiling import VECTOR_BYTES
 from jaxwgpu.schedule.target import MAX_POSITIONS
 
 
@@ -50,6 +52,16 @@ def moves_flat(at: Affine, rows: Sequence[Axis], width: int) -> bool:
     return rest.axes.isdisjoint(rows) and all(n % width == 0 for n in steps)
 
 
+def choose_vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
+    """How many elements to load at once: as the main access allows, a vector, a word or one."""
+    main = main_access(kernel, buffers)
+    moving = [access for access in footprints(kernel) if access.at.axes == main.at.axes]
+    widest = max(buffers[access.buffer].dtype.itemsize for access in moving)
+    full = min(VECTOR_BYTES // widest, most or VECTOR_BYTES)
+    widths = (full, min(full, WORD_BYTES // buffers[main.buffer].dtype.itemsize))
+    return next((w for w in widths if w > 1 and moves_in_vectors(main.at, axis, w)), 1)
+
+
 def coalesce(kernel: Kernel, buffers: Sequence[Buffer]) -> Kernel:
     """The same kernel over as few axes as possible, the fastest last on each side."""
     main = main_access(kernel, buffers).at
@@ -77,3 +89,13 @@ def _joins(kernel: Kernel, run: Sequence[Axis], inner: Axis) -> bool:
     return extent(run) * inner.size <= MAX_POSITIONS and all(
         at.stride(run[-1]) == at.stride(inner) * inner.size for at in kernel.positions
     )
+
+
+def shorten(kernel: Kernel, lengths: Mapping[Axis, int]) -> Kernel:
+    """The kernel with these lengths for its axes. The caller rewrites its positions to match."""
+    rows, columns = (
+        tuple(Axis(axis.name, lengths.get(axis, axis.size)) for axis in side)
+        for side in (kernel.rows, kernel.columns)
+    )
+    columns = tuple(axis for axis in columns if axis.size > 1) or columns[:1]
+    return replace(kernel, rows=tuple(axis for axis in rows if axis.size > 1), columns=columns)

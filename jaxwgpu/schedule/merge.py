@@ -24,6 +24,7 @@ from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, extent
 from jaxwgpu.ir.plan import Program
 from jaxwgpu.schedule.cost import finishes_its_loops
 from jaxwgpu.schedule.layout import coalesce
+from jaxwgpu.schedule.product import reduces_plainly
 from jaxwgpu.schedule.rowwise import holds_a_row
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.split import peel
@@ -110,7 +111,7 @@ def _peel_to_match(kernels: Sequence[Kernel], buffers: Buffers) -> list[Kernel]:
 
 def _row_by_row(kernel: Kernel, writers: Hosts, buffers: Buffers) -> list[Kernel]:
     """Reduce each row of a prefix or a sort first, so that those need not be stored."""
-    if kernel.by_key or kernel.rowwise or kernel.shortlist or kernel.loops:
+    if kernel.loops or not reduces_plainly(kernel):
         return [kernel]
     for host in (host for buffer in sorted(kernel.reads) for host in writers[buffer]):
         for store, load in itertools.product(host.stores, kernel.loads):
@@ -124,7 +125,7 @@ def _row_by_row(kernel: Kernel, writers: Hosts, buffers: Buffers) -> list[Kernel
 
 def _like_a_sibling(kernel: Kernel, readers: Hosts, buffers: Buffers) -> list[Kernel]:
     """Sum all pairs by rows first, to share the pass of another kernel, such as a gradient's."""
-    if kernel.rows or not kernel.loops or kernel.by_key or kernel.rowwise or kernel.shortlist:
+    if kernel.rows or not kernel.loops or not reduces_plainly(kernel):
         return [kernel]
     # A host must read all that this kernel does, so the shortest list has every one.
     for host in min((readers[buffer] for buffer in kernel.reads), key=len, default=()):

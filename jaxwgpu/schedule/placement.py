@@ -29,7 +29,6 @@ import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -100,16 +99,12 @@ FEW_COMPONENTS = 16
 Item = Tensor | Reduction
 
 
-@dataclass(frozen=True)
-class Placement:
-    stored: list[Item]
-    """What is stored, each after those that it needs."""
-    looped: dict[Reduction, int]
-    """The reductions that are loops, each with its depth of nesting. The rest are unrolled."""
+def place(outputs: Sequence[Tensor], target: Target) -> tuple[list[Item], dict[Reduction, int]]:
+    """Decide what to store, of all that `outputs` are computed from.
 
-
-def place(outputs: Sequence[Tensor], target: Target) -> Placement:
-    """Decide what to store, of all that `outputs` are computed from."""
+    Returns what is stored, each after those that it needs, and the reductions that are loops, each
+    with its depth of nesting. The other reductions are unrolled.
+    """
     order = in_order(outputs)
     placer = _Placer(_Uses(order, outputs), target)
     for item in order:
@@ -120,7 +115,7 @@ def place(outputs: Sequence[Tensor], target: Target) -> Placement:
         else:
             placer.add_tensor(item)
     placer.undo_short_cuts(order)
-    return Placement([item for item in order if item in placer.stored], placer.looped)
+    return [item for item in order if item in placer.stored], placer.looped
 
 
 class _Recipe(NamedTuple):

@@ -164,8 +164,7 @@ class Product:
 
 def reduces_plainly(kernel: Kernel) -> bool:
     """Whether no reduction of the kernel needs a special kind, as a sort or a shortlist does."""
-    reduces = (node for node in kernel.nodes if isinstance(node, Reduce))
-    return all(type(reduce) is Reduce and not reduce.monoid.shortlist for reduce in reduces)
+    return not (kernel.by_key or kernel.rowwise or kernel.shortlist)
 
 
 def _as_loops(kernel: Kernel) -> Kernel:

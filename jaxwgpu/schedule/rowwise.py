@@ -6,10 +6,10 @@ from jaxwgpu.ir.nodes import Kernel, Rowwise, extent
 from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.layout import fastest_axis, main_access
+from jaxwgpu.schedule.layout import choose_vector, fastest_axis, main_access
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
-from jaxwgpu.schedule.tuning import MAX_REDUCING_INSTRUCTIONS, choose_vector
+from jaxwgpu.schedule.tuning import MAX_REDUCING_INSTRUCTIONS
 
 # A thread's elements. With more, a sort passes through workgroup memory less often.
 MAX_HELD, SLOW_COMPILER_HELD = 16, 4

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from jaxwgpu.errors import TooLargeError
+from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.flow import Flow, Steps, bodies, with_bodies
-from jaxwgpu.ir.nodes import Kernel
+from jaxwgpu.ir.graph import relocate
+from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Store
 from jaxwgpu.ir.plan import Dispatch, Plan, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.verify import verify
@@ -16,7 +18,6 @@ from jaxwgpu.schedule.kinds import KINDS, expand
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.loops import hoist_invariants
 from jaxwgpu.schedule.merge import merge
-from jaxwgpu.schedule.pack import pack_operands
 from jaxwgpu.schedule.patterns import pattern, renumber
 from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
 from jaxwgpu.schedule.shared_slabs import share_slabs
@@ -74,7 +75,7 @@ class _Tiler:
             if isinstance(step, Kernel):
                 yield from self._tile_kernel(step)
             elif isinstance(step, Dispatch):
-                copies, kernel = pack_operands(step.kernel, self._buffers, self._target)
+                copies, kernel = _pack_operands(step.kernel, self._buffers, self._target)
                 yield from self.tile_steps(copies)
                 yield Dispatch(kernel, step.tiling)
             elif isinstance(step, Flow):
@@ -96,3 +97,26 @@ class _Tiler:
         if all(isinstance(step, Dispatch) for step in steps):
             self._tiled[key] = _Tiled(steps, operands, range(first_new, len(buffers)))
         return steps
+
+
+def _pack_operands(kernel: Kernel, buffers: Buffers, target: Target) -> tuple[list[Kernel], Kernel]:
+    """Fit a kernel to the device's bindings, by copying its smallest operands into shared buffers.
+
+    Returns the copies to run first, and the kernel that reads them.
+    """
+    excess = len(kernel.buffers) - target.bindings
+    if excess <= 0:
+        return [], kernel
+    packed: list[int] = []
+    for buffer in sorted(kernel.reads - kernel.writes, key=lambda k: (buffers[k].nbytes, k)):
+        bindings_saved = len(packed) - len({buffers[k].dtype for k in packed})
+        if bindings_saved < excess:
+            packed.append(buffer)
+    places = dict(zip(packed, buffers.new_shared([buffers[k] for k in packed]), strict=True))
+
+    copies = []
+    for source, (shared, offset) in places.items():
+        at = Affine.of(Axis("element", buffers[source].size))
+        load = Load(source, at, register_dtype(buffers[source].dtype))
+        copies.append(Kernel(tuple(at.axes), (), (load,), (Store(shared, at + offset, 0),)))
+    return copies, relocate(kernel, places)

@@ -16,13 +16,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import Graph, count_sweeps, free_axes, needed, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Lookup, Loop, extent
 from jaxwgpu.ir.tiling import power_of_two
 from jaxwgpu.schedule.product import MAX_THIN_SIDE, reduces_plainly
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import Slab, in_slabs, slab_of
+from jaxwgpu.schedule.split import Pieces
 from jaxwgpu.schedule.target import Target
 
 # Axes of one size might correspond in any order, and no more than this many orders are tried.
@@ -172,7 +172,7 @@ def _orders(axes: Sequence[Axis], like: Sequence[Axis]) -> Iterator[tuple[Axis, 
     return (order for order in orders if len(set(order)) == len(axes))
 
 
-def _together(users: Sequence[_User], buffers: Buffers, target: Target) -> list[Kernel | Repeat]:
+def _together(users: Sequence[_User], buffers: Buffers, target: Target) -> Pieces:
     """One kernel that stores the users' slab, and then the users, which load it.
 
     A slab that is too large is cut along one axis. Its parts then come here again.

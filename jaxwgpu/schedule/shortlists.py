@@ -9,15 +9,14 @@ from dataclasses import replace
 
 from jaxwgpu.ir.graph import inserts, state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent, round_up
-from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import count_tiles, loop_iterations
-from jaxwgpu.schedule.layout import fastest_axis
+from jaxwgpu.schedule.layout import choose_vector, fastest_axis
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.split import split
+from jaxwgpu.schedule.split import Pieces, split
 from jaxwgpu.schedule.staging import THREADS, choose_staging, wants_staging
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
-from jaxwgpu.schedule.tuning import WAVE, choose_vector
+from jaxwgpu.schedule.tuning import WAVE
 
 # Threads that keep a large GPU busy, each with so many registers.
 BUSY_THREADS = 2**16
@@ -31,9 +30,7 @@ MIN_ELEMENTS, MIN_LISTS = 128, 8
 MAX_ELEMENTS = 2**16
 
 
-def tile_shortlist(
-    kernel: Kernel, buffers: Buffers, target: Target
-) -> list[Dispatch | Kernel] | None:
+def tile_shortlist(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces | None:
     """Tile a kernel that makes a shortlist. One over all pairs borrows that kind's tiling."""
     if not kernel.shortlist:
         return None

@@ -19,9 +19,10 @@ from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import free_axes, needed, operands, prune, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Loop, Reduce, Store, ceil_div, extent
 from jaxwgpu.schedule.blocks import find_product
+from jaxwgpu.schedule.layout import shorten
 from jaxwgpu.schedule.product import MAX_THIN_SIDE
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.split import accumulating, in_two_stages, storing_identities
+from jaxwgpu.schedule.split import Pieces, accumulating, in_two_stages, storing_identities
 from jaxwgpu.schedule.target import Target
 
 # Columns are cut sooner than leave fewer rows than this, which would not fill a product's blocks.
@@ -39,11 +40,14 @@ class Slab:
     def nbytes(self) -> int:
         return extent(self.axes) * sum(dtype.itemsize for dtype in self.values.values())
 
-    def producer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
-        """A kernel that computes the values, and stores each at its (buffer, offset)."""
+    def stores(self, places: list[tuple[int, int]]) -> tuple[Store, ...]:
+        """Stores that put each value at its (buffer, offset)."""
         at, pairs = Affine.dense(self.axes), zip(self.values, places, strict=True)
-        stores = tuple(Store(buffer, at + offset, value) for value, (buffer, offset) in pairs)
-        return prune(Kernel(self.axes, (), kernel.nodes, stores))
+        return tuple(Store(buffer, at + offset, value) for value, (buffer, offset) in pairs)
+
+    def producer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
+        """A kernel that only computes the values and stores them."""
+        return prune(Kernel(self.axes, (), kernel.nodes, self.stores(places)))
 
     def consumer(self, kernel: Kernel, places: list[tuple[int, int]]) -> Kernel:
         """The kernel, changed to load each value from its (buffer, offset)."""
@@ -58,7 +62,7 @@ class Slab:
         return [self.producer(kernel, places), self.consumer(kernel, places)]
 
 
-def hoist(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel | Repeat] | None:
+def hoist(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces | None:
     """What should run in the kernel's place, if any of its loops is better stored."""
     slabs = _slabs(kernel, target) if kernel.loops else []
     if not slabs:
@@ -67,7 +71,7 @@ def hoist(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel | Rep
     if excess > 1 and (cut := _choose_cut(kernel, slabs, excess)):
         axis, length = cut
         return in_slabs([(kernel, axis)], length, buffers)
-    return [*slabs[0].stored_for(kernel, buffers)]
+    return slabs[0].stored_for(kernel, buffers)
 
 
 def _slabs(kernel: Kernel, target: Target) -> list[Slab]:
@@ -139,9 +143,7 @@ def _choose_cut(kernel: Kernel, slabs: list[Slab], excess: float) -> tuple[Axis,
     return best and best[1:]
 
 
-def in_slabs(
-    cuts: Sequence[tuple[Kernel, Axis]], length: int, buffers: Buffers
-) -> list[Kernel | Repeat]:
+def in_slabs(cuts: Sequence[tuple[Kernel, Axis]], length: int, buffers: Buffers) -> Pieces:
     """Steps that run the kernels together, `length` at a time along their axes, all of one size.
 
     Slabs of columns each merge their states into those of the slabs before.
@@ -168,13 +170,5 @@ def in_slabs(
 
 def _part(kernel: Kernel, axis: Axis, start: Affine, length: int) -> Kernel:
     """The kernel over only `length` steps of `axis`, from `start`."""
-    short = Axis(axis.name, length)
-    rows, columns = (
-        tuple(short if other == axis else other for other in side)
-        for side in (kernel.rows, kernel.columns)
-    )
-    return replace(
-        substitute(kernel, {axis: start + Affine.of(short)}),
-        rows=tuple(row for row in rows if row.size > 1),
-        columns=tuple(column for column in columns if column.size > 1) or columns[:1],
-    )
+    moved = substitute(kernel, {axis: start + Affine.of(Axis(axis.name, length))})
+    return shorten(moved, {axis: length})

@@ -3,43 +3,32 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from jaxwgpu.ir.flow import Repeat
 from jaxwgpu.ir.graph import (
     Graph,
     column_stores,
     count_sweeps,
     early_stores,
-    following_reductions,
-    free_axes,
-    needed,
     operands,
     prune,
     state_dtypes,
     sweeps,
 )
-from jaxwgpu.ir.nodes import (
-    Affine,
-    Axis,
-    Field,
-    Kernel,
-    Load,
-    Loop,
-    Parts,
-    Reduce,
-    Store,
-    extent,
-)
+from jaxwgpu.ir.nodes import Affine, Axis, Field, Kernel, Load, Parts, Reduce, Store, extent
 from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
 
+Pieces = Sequence[Dispatch | Kernel | Repeat]
+"""What runs in a kernel's place. The kernels among them are tiled in their turn."""
 Stored = Mapping[int, Sequence[Load]]
 """For each reduction, by position, the loads that fetch its state's fields."""
 
 
 def split(
     kernel: Kernel, tiling: Tiling, parts: Parts | None, buffers: Buffers, target: Target
-) -> list[Dispatch | Kernel]:
+) -> Pieces:
     """A dispatch that reduces each of any `parts` by itself, and the kernels that finish the work.
 
     Only the first sweep is split; the caller splits what remains in its turn. An array that is both
@@ -48,7 +37,7 @@ def split(
     if not parts:
         return [Dispatch(kernel, tiling)]
     left = (parts.axis,) if parts.axis.size > 1 else ()
-    if not left and kernel.shortlist and _stores_its_states(kernel):  # Too large to copy.
+    if not left and kernel.shortlist and stores_its_states(kernel):  # Too large to copy.
         return [Dispatch(replace(kernel, parts=parts), tiling)]
     layout = left + kernel.rows if tiling.rows_fastest else kernel.rows + left
     has_room = len(kernel.buffers) + len(set(state_dtypes(kernel))) <= target.bindings
@@ -60,7 +49,7 @@ def split(
     return [Dispatch(replace(first, nodes=graph.nodes, stores=stores, parts=parts), tiling), *rest]
 
 
-def _stores_its_states(kernel: Kernel) -> bool:
+def stores_its_states(kernel: Kernel) -> bool:
     """Whether the kernel stores exactly the fields of its first sweep's states, in order."""
     reduces = sweeps(kernel)[0].items()
     fields = [(at, k) for at, reduce in reduces for k in range(len(reduce.monoid.dtypes))]
@@ -73,32 +62,6 @@ def peel(kernel: Kernel, axes: tuple[Axis, ...], buffers: Buffers) -> list[Kerne
     first, rest = in_two_stages(kernel, axes, kernel.rows + axes, buffers)
     columns = tuple(axis for axis in kernel.columns if axis not in axes)
     return [replace(first, rows=kernel.rows + axes, columns=columns), *rest]
-
-
-def detach(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
-    """A kernel that only reduces, and a map that loads its results and stores for every column."""
-    per_column, nodes = column_stores(kernel), kernel.nodes
-    follows_reduction = following_reductions(kernel)
-    dtypes = {
-        position: node.dtype
-        for position, (node, axes) in enumerate(zip(nodes, free_axes(kernel), strict=True))
-        if follows_reduction[position]
-        and axes <= set(kernel.rows)
-        and not isinstance(node, Reduce | Loop)
-    }
-    passed = [k for k in needed(nodes, (s.value for s in per_column), dtypes) if k in dtypes]
-    places = buffers.new_fields(extent(kernel.rows), [dtypes[k] for k in passed])
-    loads = {
-        k: Load(buffer, Affine.dense(kernel.rows) + offset, dtypes[k])
-        for k, (buffer, offset) in zip(passed, places, strict=True)
-    }
-    stores = [store for store in kernel.stores if store not in per_column]
-    stores += [Store(load.buffer, load.at, k) for k, load in loads.items()]
-    swapped = tuple(loads.get(k, node) for k, node in enumerate(nodes))
-    return [
-        prune(replace(kernel, stores=tuple(stores))),
-        prune(Kernel(kernel.rows + kernel.columns, (), swapped, per_column)),
-    ]
 
 
 def in_two_stages(

@@ -6,12 +6,11 @@ from dataclasses import replace
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import free_axes, needed, operands, sweeps
 from jaxwgpu.ir.nodes import Axis, Const, Kernel, Loop, Parts, Reduce, ceil_div, extent
-from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Staging, Tiling, power_of_two
 from jaxwgpu.schedule.cost import count_tiles, loop_iterations, node_cost
 from jaxwgpu.schedule.pairs import reuse
 from jaxwgpu.schedule.scratch import Buffers
-from jaxwgpu.schedule.split import split
+from jaxwgpu.schedule.split import Pieces, split
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import BUSY_GROUPS, MAX_REDUCING_INSTRUCTIONS, WAVE
 
@@ -36,7 +35,7 @@ MIN_PARTS = 16
 PARTS_BYTES = 32 * 2**20
 
 
-def tile_pairs(kernel: Kernel, buffers: Buffers, target: Target) -> list[Dispatch | Kernel] | None:
+def tile_pairs(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces | None:
     """Tile a kernel that reduces over all pairs of its rows and columns."""
     if not wants_staging(kernel):
         return None

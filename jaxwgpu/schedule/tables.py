@@ -4,22 +4,19 @@ Where keys outnumber the slots, the commonest get one. A group that holds most o
 otherwise make every thread on the device wait for one word.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
-from jaxwgpu.ir.flow import Repeat
-from jaxwgpu.ir.graph import state_dtypes
-from jaxwgpu.ir.nodes import Axis, Field, Kernel, Parts, ceil_div, extent
+from jaxwgpu.ir.nodes import Axis, Kernel, Parts, ceil_div, extent
 from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Table, Tiling, power_of_two
 from jaxwgpu.schedule.cost import Workgroups, count_tiles, element_cost, loop_iterations
-from jaxwgpu.schedule.layout import fastest_axis
+from jaxwgpu.schedule.layout import choose_vector, fastest_axis
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import in_slabs
-from jaxwgpu.schedule.split import in_two_stages, storing_identities
+from jaxwgpu.schedule.split import Pieces, in_two_stages, stores_its_states, storing_identities
 from jaxwgpu.schedule.target import MAX_POSITIONS, SOFTWARE_ITERATIONS, Target
-from jaxwgpu.schedule.tuning import WAVE, choose_vector
+from jaxwgpu.schedule.tuning import WAVE
 
 # A thread's elements in one step, within this many instructions. Its atomics follow their loads.
 MAX_ELEMENTS, STEP_INSTRUCTIONS = 8, 1024
@@ -42,9 +39,7 @@ MAX_STEPS = 256
 ATOMIC_COST = 400
 
 
-def tile_by_key(
-    kernel: Kernel, buffers: Buffers, target: Target
-) -> Sequence[Dispatch | Kernel | Repeat] | None:
+def tile_by_key(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces | None:
     """Tile a kernel that reduces by key: clear its states, merge into them, and finish."""
     if not kernel.by_key:
         return None
@@ -52,7 +47,10 @@ def tile_by_key(
     if excess > 1:  # A 32-bit counter cannot cover its columns.
         longest = max(kernel.columns, key=lambda axis: axis.size)
         return in_slabs([(kernel, longest)], max(1, longest.size // excess), buffers)
-    kernel, rest = _storing_states(kernel, buffers)
+    rest: list[Kernel] = []
+    # Atomics only store a state, so any other work is left to later kernels.
+    if not stores_its_states(kernel) or len(kernel.writes) > 1:
+        kernel, rest = in_two_stages(kernel, (), kernel.results, buffers)
     return [storing_identities(kernel), Dispatch(kernel, _tiling(kernel, buffers, target)), *rest]
 
 
@@ -63,15 +61,6 @@ def table_workgroups(kernel: Kernel, tiling: Tiling) -> Workgroups:
     kernel = replace(kernel, parts=Parts(Axis("run", ceil_div(extent(kernel.columns), run)), run))
     work = tiling.rows.span * run * (element_cost(kernel) + ATOMIC_COST)
     return Workgroups(kernel, count_tiles(kernel, tiling), work)
-
-
-def _storing_states(kernel: Kernel, buffers: Buffers) -> tuple[Kernel, list[Kernel]]:
-    """A kernel that only stores its state, as atomics do, and those that finish the work."""
-    stored = [kernel.nodes[store.value] for store in kernel.stores]
-    fields = [node.position if isinstance(node, Field) else None for node in stored]
-    if fields == list(range(len(state_dtypes(kernel)))) and len(kernel.writes) == 1:
-        return kernel, []
-    return in_two_stages(kernel, (), kernel.results, buffers)
 
 
 def _tiling(kernel: Kernel, buffers: Buffers, target: Target) -> Tiling:

@@ -12,13 +12,7 @@ from jaxwgpu.ir.graph import column_stores, count_sweeps, early_stores, state_dt
 from jaxwgpu.ir.nodes import Axis, Buffer, Kernel, Parts, ceil_div, extent
 from jaxwgpu.ir.tiling import VECTOR_BYTES, Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
-from jaxwgpu.schedule.layout import (
-    fastest_axis,
-    footprints,
-    main_access,
-    moves_flat,
-    moves_in_vectors,
-)
+from jaxwgpu.schedule.layout import choose_vector, fastest_axis, main_access, moves_flat
 from jaxwgpu.schedule.target import Target
 
 # What a thread loads before it uses any. Less leaves memory idle while requests travel.
@@ -146,16 +140,6 @@ def _most_copies(kernel: Kernel) -> int:
     """For how many elements a thread's instructions may be written out."""
     most = MAX_REDUCING_INSTRUCTIONS if kernel.columns else MAX_MAPPING_INSTRUCTIONS
     return most // element_cost(kernel)
-
-
-def choose_vector(kernel: Kernel, buffers: Sequence[Buffer], axis: Axis, most: int | None) -> int:
-    """How many elements to load at once: as the main access allows, a vector, a word or one."""
-    main = main_access(kernel, buffers)
-    moving = [access for access in footprints(kernel) if access.at.axes == main.at.axes]
-    widest = max(buffers[access.buffer].dtype.itemsize for access in moving)
-    full = min(VECTOR_BYTES // widest, most or VECTOR_BYTES)
-    widths = (full, min(full, WORD_BYTES // buffers[main.buffer].dtype.itemsize))
-    return next((w for w in widths if w > 1 and moves_in_vectors(main.at, axis, w)), 1)
 
 
 def _threads(kernel: Kernel, target: Target) -> int:

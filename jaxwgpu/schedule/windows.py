@@ -11,6 +11,7 @@ from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.graph import Graph
 from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Index, Kernel, Load, Lookup, Store
 from jaxwgpu.ir.plan import Program
+from jaxwgpu.schedule.layout import shorten
 
 # Loads this close together share a window, as the features of one point do.
 NEAR = 16
@@ -181,17 +182,7 @@ def restrict(kernel: Kernel, box: Box, buffers: Sequence[Buffer]) -> tuple[Progr
     stores = tuple(
         Store(*places[old], new.value) for old, new in zip(kernel.stores, moved, strict=True)
     )
-    rows, columns = (
-        tuple(Axis(axis.name, box.get(axis, axis.size)) for axis in side)
-        for side in (kernel.rows, kernel.columns)
-    )
-    piece = replace(
-        kernel,
-        rows=tuple(axis for axis in rows if axis.size > 1),
-        columns=tuple(axis for axis in columns if axis.size > 1) or columns[:1],
-        nodes=graph.nodes,
-        stores=stores,
-    )
+    piece = shorten(replace(kernel, nodes=graph.nodes, stores=stores), box)
     dense = tuple(Buffer(window.size, window.dtype) for window in windows)
     inputs, outputs = tuple(sorted(piece.reads)), tuple(sorted(piece.writes))
     return Program(dense, (piece,), inputs, outputs), windows

@@ -15,9 +15,10 @@ from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from jaxwgpu.wgsl.bindings import bound_buffers
 from jaxwgpu.wgsl.groups import groups_source
 from jaxwgpu.wgsl.pairs import pairs_source
-from jaxwgpu.wgsl.plain import plain_source
 from jaxwgpu.wgsl.product import product_source
 from jaxwgpu.wgsl.sizes import Sizes
+from jaxwgpu.wgsl.sweep import plain_source
+from jaxwgpu.wgsl.values import Values
 
 # For each kind in `schedule/kinds.py`, what writes its WGSL and adds to `Sizes` what that names.
 SOURCES = {
@@ -73,7 +74,7 @@ def _emit(
     """Shaders that share one source, and each run as many workgroups as fit a submit."""
     kernel, tiling = dispatch.kernel, dispatch.tiling
     sizes = _geometry(kernel, tiling, counters)
-    source = SOURCES[tiling.kind](kernel, tiling, buffers, sizes)
+    source = SOURCES[tiling.kind](Values(kernel, tiling, buffers, sizes))
     kernel, tiles, work = workgroups(dispatch)
     # Two runs that merge into one part must not meet in a dispatch.
     most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), target.submit_work // work)
@@ -89,7 +90,8 @@ def _emit(
 
     def shader(first: int) -> Shader:
         count = min(step, groups - first)
-        grid = grid_for(count, target)
+        height = ceil_div(count, target.grid_side)
+        grid = ceil_div(count, height), height  # A cell for each workgroup, and few to spare.
         sizes.update(grid_width=grid[0], first_group=first, end_group=first + count)
         return Shader(source, sizes.pack(), grid, bound, is_written, work * count, sizes.is_counted)
 
@@ -109,9 +111,3 @@ def _geometry(kernel: Kernel, tiling: Tiling, counters: Sequence[Axis]) -> Sizes
         sizes.update(spread=extent(kernel.rows[len(kernel.rows) - tiling.staging.row_axes :]))
     sizes.update({axis.name: axis.size for axis in kernel.rows[1:] + kernel.columns[1:]})
     return sizes
-
-
-def grid_for(groups: int, target: Target) -> tuple[int, int]:
-    """A rectangle with a cell for each workgroup, and few to spare."""
-    height = ceil_div(groups, target.grid_side)
-    return ceil_div(groups, height), height

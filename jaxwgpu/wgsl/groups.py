@@ -1,22 +1,17 @@
 """The expressions that `groups.wgsl` fills in."""
 
-from collections.abc import Sequence
-
 from jaxwgpu.ir.graph import operands
-from jaxwgpu.ir.nodes import Buffer, Kernel
-from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.cost import count_tiles
-from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.values import Slot, Values
 
 
-def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
+def groups_source(values: Values) -> str:
     """The WGSL for a reduction by key."""
-    reduce, table = kernel.by_key, tiling.table
-    assert reduce and table
-    sizes.update(tiles=count_tiles(kernel, tiling), run=table.run, keys=reduce.axis.size)
-    values = Values(kernel, tiling, buffers, sizes)
+    kernel, tiling, sizes = values.kernel, values.tiling, values.sizes
+    reduce = kernel.by_key
+    assert reduce and tiling.table
+    sizes.update(tiles=count_tiles(kernel, tiling), run=tiling.table.run, keys=reduce.axis.size)
     per_row, per_column = values.compute(operands(reduce))
     elements = [
         (
@@ -32,7 +27,6 @@ def groups_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], siz
     ]
     return values.render(
         "groups.wgsl",
-        table=table,
         op=reduce.op,
         state=StateStruct("0", {0: reduce.monoid}, sizes),
         slots=[f"table{k}[slot]" for k in range(len(cells))],

@@ -1,47 +1,28 @@
 """The expressions that `pairs.wgsl` fills in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
-from jaxwgpu.ir.nodes import Buffer, Kernel, Loop, Reduce
-from jaxwgpu.ir.tiling import Tiling
+from jaxwgpu.ir.nodes import Loop, Reduce
 from jaxwgpu.schedule.staging import staged_nodes
-from jaxwgpu.wgsl.plain import sweeps_and_stores
-from jaxwgpu.wgsl.sizes import Sizes
-from jaxwgpu.wgsl.values import Slot, Values
+from jaxwgpu.wgsl.sweep import sweeps_and_stores
+from jaxwgpu.wgsl.values import Slot, Struct, Values
 
 
-@dataclass(frozen=True)
-class StagedColumn:
-    """The struct in workgroup memory for one column, and the statements that compute it.
+def pairs_source(values: Values) -> str:
+    """The WGSL for a reduction whose columns pass through workgroup memory."""
+    assert values.tiling.staging
+    staged = _stage(staged_nodes(values.kernel, values.tiling.staging.row_axes), values)
+    variables = sweeps_and_stores(values, gathers=True)
+    stored_states = [values.stored(slot) for slot in values.slots(values.kernel.rows)]
+    return values.render("pairs.wgsl", staged=staged, stored_states=stored_states, **variables)
+
+
+def _stage(positions: Sequence[int], values: Values) -> Struct:
+    """Pack a column's values into a struct for workgroup memory, and tell `values` where each lies.
 
     Each member is a vector, so that one read brings four values.
     """
-
-    types: list[str]
-    statements: list[str]
-    members: list[str]
-
-
-def pairs_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
-    """The WGSL for a reduction whose columns pass through workgroup memory."""
-    assert tiling.staging
-    values = Values(kernel, tiling, buffers, sizes)
-    staged = _stage(staged_nodes(kernel, tiling.staging.row_axes), values)
-    variables = sweeps_and_stores(values, gathers=True)
-    stored_states = [values.stored(slot) for slot in values.slots(kernel.rows)]
-    return values.render(
-        "pairs.wgsl",
-        staging=tiling.staging,
-        staged=staged,
-        stored_states=stored_states,
-        **variables,
-    )
-
-
-def _stage(positions: Sequence[int], values: Values) -> StagedColumn:
-    """Pack some of a column's values into a struct, and tell `values` where each lies."""
     one_column = values.for_one_element()
     per_row, per_column = one_column.compute(positions)
     values.loops.update(one_column.loops)
@@ -51,7 +32,7 @@ def _stage(positions: Sequence[int], values: Values) -> StagedColumn:
         node = values.kernel.nodes[position]
         assert not isinstance(node, Reduce | Loop)
         by_type.setdefault(WGSL_TYPES[node.dtype], []).append(position)
-    staged = StagedColumn([], per_row + per_column, [])
+    staged = Struct(per_row + per_column, [], [])
     for scalar, alike in by_type.items():
         width = 1 if scalar.startswith("vec") else 4
         for group in (alike[k : k + width] for k in range(0, len(alike), width)):

@@ -2,31 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from jaxwgpu.ir.dtypes import WGSL_TYPES
 from jaxwgpu.ir.graph import needed, sweeps
-from jaxwgpu.ir.nodes import Buffer, Field, Kernel, Load, Lookup, ceil_div, extent
+from jaxwgpu.ir.nodes import Field, Kernel, Load, Lookup, ceil_div, extent
 from jaxwgpu.ir.tiling import Spread, Tiling
 from jaxwgpu.schedule.blocks import QUAD
 from jaxwgpu.schedule.product import Product
 from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.sweep import emit_sweep
-from jaxwgpu.wgsl.values import Slot, Values
+from jaxwgpu.wgsl.values import Slot, Struct, Values
 
 # The values in a side's `hold`. Each takes a register for every row or column that is fetched.
 MAX_HELD = 4
 # NVIDIA's driver garbles vectors of booleans in workgroup memory.
 _QUADS = {"vec2<f32>": "mat4x2<f32>", "bool": "vec4<u32>"}
-
-
-class Function(NamedTuple):
-    """The body of a WGSL function that returns a struct, with each member's value and type."""
-
-    statements: list[str]
-    results: list[str]
-    scalars: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,10 +31,10 @@ class Side:
     is_deep: bool
     items: int
     """How many quads each thread fetches in a turn."""
-    hold: Function
+    hold: Struct
     """Computes what the operands need that is the same at every depth, such as a mean."""
-    fetch: Function
-    finish: Function
+    fetch: Struct
+    finish: Struct
     """Does the arithmetic on what was fetched. In `fetch`, that would wait for the memory."""
 
     @property
@@ -57,18 +48,19 @@ class Side:
 
     @property
     def types(self) -> list[str]:
-        return [_QUADS.get(scalar, f"vec4<{scalar}>") for scalar in self.finish.scalars]
+        return [_QUADS.get(scalar, f"vec4<{scalar}>") for scalar in self.finish.types]
 
     def quad(self, member: int) -> str:
         """An expression that joins one operand of the four rows or columns just finished."""
         parts = ", ".join(f"part{part}.m{member}" for part in range(QUAD))
-        if self.finish.scalars[member] == "bool":
+        if self.finish.types[member] == "bool":
             parts = f"vec4({parts})"
         return f"{self.types[member]}({parts})"
 
 
-def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], sizes: Sizes) -> str:
+def product_source(values: Values) -> str:
     """The WGSL for a product. `inner` names the values in its terms, and `after` what follows."""
+    kernel, tiling, sizes = values.kernel, values.tiling, values.sizes
     block = tiling.block
     assert block
     product = Product.tiled(kernel, block)
@@ -76,7 +68,7 @@ def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], si
     _add_geometry(sizes, kernel, product, tiling)
     state = StateStruct("_product", {k: loop.monoid for k, loop in product.loops.items()}, sizes)
 
-    inner = Values(grid, tiling, buffers, sizes)
+    inner = values.scope(grid, tiling)
     sides = [_side(k, product, inner) for k in range(2)]
     held, terms = inner.statements(product.held), inner.statements(product.args)
     slots = inner.slots(grid.rows + grid.columns)
@@ -84,7 +76,7 @@ def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], si
         term = f"State_product({', '.join(inner.name(arg, slot) for arg in product.args)})"
         terms.append(f"sum{slot.suffix} = merge_product(sum{slot.suffix}, {term});")
 
-    after = Values(grid, replace(tiling, rows=replace(rows, unroll=block.turn)), buffers, sizes)
+    after = values.scope(grid, replace(tiling, rows=replace(rows, unroll=block.turn)))
     total = "outer" if block.is_nested else "sum"
     for_columns = after.statements(_for_columns(product))
     for position, node in enumerate(grid.nodes):
@@ -105,7 +97,6 @@ def product_source(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer], si
         "product.wgsl",
         batch_axes=[axis.name for axis in product.batch],
         depth_axes=[axis.name for axis in product.depth],
-        block=block,
         is_ragged=extent(product.depth) % block.unroll > 0,
         product=state,
         sides=sides,
@@ -156,15 +147,15 @@ def _side(number: int, product: Product, inner: Values) -> Side:
     fixed = sorted({arg for k in deep for arg in product.operands(k)} - deep)
     held = [k for k in fixed if product.spans(k)[number]][:MAX_HELD]
 
-    def function(results: Sequence[int], **given: Sequence[int]) -> Function:
-        """A function of structs that hold the `given` values."""
+    def function(results: Sequence[int], **given: Sequence[int]) -> Struct:
+        """The body of a function that returns `results`, from structs of the `given` values."""
         values = inner.for_one_element()
         for struct, positions in given.items():
             for member, position in enumerate(positions):
                 values.define(position, values.slots_of(position)[0], f"{struct}.m{member}")
         statements = values.statements(results)
         names = [values.name(position, Slot(0, 0, None)) for position in results]
-        return Function(statements, names, [WGSL_TYPES[product.dtype(k)] for k in results])
+        return Struct(statements, names, [WGSL_TYPES[product.dtype(k)] for k in results])
 
     threads = tiling.rows.threads * tiling.columns.threads
     items = ceil_div(spread.span // QUAD * block.depth, threads)

@@ -1,10 +1,10 @@
-"""The expressions for one pass over a kernel's columns, which serves several reductions."""
+"""The expressions for a kernel's passes over its columns, and for the stores that follow them."""
 
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from jaxwgpu.ir.graph import inserts
+from jaxwgpu.ir.graph import column_stores, inserts, sweeps
 from jaxwgpu.ir.nodes import Field, Reduce, Rowwise
 from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.values import Slot, Values
@@ -12,7 +12,7 @@ from jaxwgpu.wgsl.values import Slot, Values
 
 @dataclass
 class Sweep:
-    """What the skeletons that reduce fill in."""
+    """What the skeletons fill in for one pass, which serves several reductions."""
 
     id: int
     state: StateStruct
@@ -26,13 +26,34 @@ class Sweep:
     rowwise: Rowwise | None = None
     """The sweep's prefix or sort, if any. A thread then has a total for each of its columns."""
 
-    @property
-    def whole_step(self) -> list[str]:
-        return [_tree(self, states) for states in self.whole_states]
+    def tree(self, states: list[str]) -> str:
+        """An expression that merges the states as a balanced tree."""
+        if len(states) == 1:
+            return states[0]
+        half = len(states) // 2
+        return f"merge{self.id}({self.tree(states[:half])}, {self.tree(states[half:])})"
 
-    @property
-    def masked_step(self) -> list[str]:
-        return [_tree(self, states) for states in self.masked_states]
+
+def plain_source(values: Values) -> str:
+    """The WGSL for a map, or for reductions in which each thread loads what it reduces."""
+    skeleton = "reduce.wgsl" if values.kernel.columns else "map.wgsl"
+    variables = sweeps_and_stores(values, gathers=False)
+    return values.render(skeleton, is_split=values.kernel.parts is not None, **variables)
+
+
+def sweeps_and_stores(values: Values, *, gathers: bool) -> dict[str, object]:
+    """A skeleton's variables for the kernel's sweeps, and for the statements that follow them."""
+    kernel = values.kernel
+    looped = kernel.run_length > values.tiling.columns.span
+    passes = [
+        emit_sweep(number, reduces, values, looped=looped, gathers=gathers)
+        for number, reduces in enumerate(sweeps(kernel))
+    ]
+    per_row, per_column = values.compute(store.value for store in kernel.stores)
+    for_columns = column_stores(kernel)
+    for store in kernel.stores:
+        (per_column if store in for_columns else per_row).extend(values.store(store))
+    return {"looped": looped, "sweeps": passes, "per_row": per_row, "per_column": per_column}
 
 
 def emit_sweep(
@@ -78,17 +99,9 @@ def _add_steps(sweep: Sweep, slots: list[Slot], args: list[int], values: Values)
     for elements in [[slot] for slot in slots] if sweep.state.shortlist else vectors:
         column = values.column(elements[0])
         states = [", ".join(values.name(arg, slot) for arg in args) for slot in elements]
-        tree = _tree(sweep, [f"State{sweep.id}({state})" for state in states])
+        tree = sweep.tree([f"State{sweep.id}({state})" for state in states])
         whole.append(f"state{sweep.id}{elements[0].suffix}")
         masked.append(f"keep{sweep.id}({column}.inside, {whole[-1]})")
         sweep.per_column.append(f"let {whole[-1]} = {tree};")
     sweep.whole_states.append(whole)
     sweep.masked_states.append(masked)
-
-
-def _tree(sweep: Sweep, states: list[str]) -> str:
-    """An expression that merges the states as a balanced tree."""
-    if len(states) == 1:
-        return states[0]
-    half = len(states) // 2
-    return f"merge{sweep.id}({_tree(sweep, states[:half])}, {_tree(sweep, states[half:])})"

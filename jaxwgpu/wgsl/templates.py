@@ -18,19 +18,16 @@ def _lines(text: str | Iterable[str], indent: int) -> str:
     return ("\n" + " " * indent).join(filter(str.strip, lines))
 
 
-@functools.cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_SHADERS),
-        undefined=jinja2.StrictUndefined,
-        line_statement_prefix="//%",
-        line_comment_prefix="//#",
-        keep_trailing_newline=True,
-        auto_reload=False,
-        optimized=False,  # Folding constants takes longer than it ever saves.
-    )
-    environment.filters["lines"] = _lines
-    return environment
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_SHADERS),
+    undefined=jinja2.StrictUndefined,
+    line_statement_prefix="//%",
+    line_comment_prefix="//#",
+    keep_trailing_newline=True,
+    auto_reload=False,
+    optimized=False,  # Folding constants takes longer than it ever saves.
+)
+_ENVIRONMENT.filters["lines"] = _lines
 
 
 def _halvings(count: int) -> list[int]:
@@ -47,7 +44,7 @@ def _network(count: int) -> list[tuple[int, int]]:
 def library() -> dict[str, str]:
     """The functions of `shaders/lib` by name, each with the comment above it."""
     paths = sorted((_SHADERS / "lib").glob("*.wgsl"))
-    text = "\n".join(_environment().get_template(f"lib/{path.name}").render() for path in paths)
+    text = "\n".join(fill(f"lib/{path.name}") for path in paths)
     pattern = r"^(?://[^\n]*\n)*fn (\w+)\(.*?^}\n"
     return {match[1]: match[0] for match in re.finditer(pattern, text, re.MULTILINE | re.DOTALL)}
 
@@ -74,7 +71,7 @@ def _link(source: str) -> str:
 
 def fill(name: str, **values: object) -> str:
     """The text of the template `name`, with `values` for its variables."""
-    return _environment().get_template(name).render(halvings=_halvings, network=_network, **values)
+    return _ENVIRONMENT.get_template(name).render(halvings=_halvings, network=_network, **values)
 
 
 def render(name: str, **values: object) -> str:

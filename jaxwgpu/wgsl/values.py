@@ -41,14 +41,18 @@ class Slot(NamedTuple):
     element: int | None
 
     @property
+    @functools.lru_cache(maxsize=1024)  # noqa: B019 (slots are few and small)
     def suffix(self) -> str:
         """What sets the name of this slot's value apart from those of the others."""
-        return _suffix(self)
+        return "".join(f"_{part}" for part in self if part is not None)
 
 
-@functools.lru_cache(maxsize=1024)
-def _suffix(slot: Slot) -> str:
-    return "".join(f"_{part}" for part in slot if part is not None)
+class Struct(NamedTuple):
+    """The statements that compute a WGSL struct, with each member's value and type."""
+
+    statements: list[str]
+    members: list[str]
+    types: list[str]
 
 
 class Values:
@@ -66,26 +70,25 @@ class Values:
         self.loops: dict[int, StateStruct] = {}
         self.bindings = bind(kernel, tiling, buffers)
 
+    def scope(self, kernel: Kernel, tiling: Tiling) -> Values:
+        """A new scope in the same shader, in which no value has a name yet."""
+        return Values(kernel, tiling, self._buffers, self.sizes)
+
     def for_one_element(self) -> Values:
         """A new scope for the same kernel, in which a thread has one row and one column."""
-        single = Tiling(Spread(), Spread(), rows_fastest=True)
-        return Values(self.kernel, single, self._buffers, self.sizes)
+        return self.scope(self.kernel, Tiling(Spread(), Spread(), rows_fastest=True))
 
     def render(self, skeleton: str, **variables: object) -> str:
-        """A whole shader, from `variables` and those that every skeleton shares."""
-        kernel, tiling = self.kernel, self.tiling
+        """A whole shader, from `variables`, the tiling's fields, and what all skeletons share."""
         return render(
             skeleton,
             sizes=self.sizes,
             bindings=self.bindings.values(),
-            row_axes=[axis.name for axis in kernel.rows],
-            column_axes=[axis.name for axis in kernel.columns],
-            rows=tiling.rows,
-            columns=tiling.columns,
-            rows_fastest=tiling.rows_fastest,
-            is_flat=tiling.is_flat,
-            row_start=tiling.is_shifted and self._row_start(),
+            row_axes=[axis.name for axis in self.kernel.rows],
+            column_axes=[axis.name for axis in self.kernel.columns],
+            row_start=self.tiling.is_shifted and self._row_start(),
             loops=self.loops.values(),
+            **vars(self.tiling),
             **variables,
         )
 

@@ -27,7 +27,7 @@ fn fold{{ sweep.id }}(own: {{ State }}, thread: u32, lane: u32) -> {{ State }} {
     workgroupBarrier();
     //% endfor
     state = {{ states }}[thread - lane * LANE_STRIDE];
-    //% if sweep.totals | length > 1 or block is defined
+    //% if sweep.totals | length > 1 or block
     workgroupBarrier(); // The next row's fold overwrites the shelf.
     //% endif
     return state;

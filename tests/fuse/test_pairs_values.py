@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.schedule import blocks, placement, staging, transposes
+from jaxwgpu.schedule import blocks, placement, plain, staging
 from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_distances
 from tests.support import (
     INF,
@@ -117,7 +117,7 @@ def test_points_are_transposed_for_a_kernel_that_stores_their_pairs(monkeypatch,
     def function(x, y):
         return abs(x[:, None] - y).max(-1)
 
-    monkeypatch.setattr(transposes, "MIN_LOADS", 1)
+    monkeypatch.setattr(plain, "MIN_LOADS", 1)
     x, y = ((3 * own).astype(dtype) for own in (X, Y))
     assert_same_trees(jw.fuse(function)(x, y), jax.jit(function)(x, y), 0)
     assert [len(kernel.stores) for kernel in ran[0].kernels] == [3, 1]

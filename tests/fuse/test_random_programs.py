@@ -14,7 +14,7 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.frontend.regions import partition
 from jaxwgpu.frontend.rules import scatters
-from jaxwgpu.schedule import merge, placement, product, slabs, staging, transposes
+from jaxwgpu.schedule import merge, placement, plain, product, slabs, staging
 from jaxwgpu.schedule.target import Target
 from tests.fuse.generator import random_program
 from tests.oracle import widest
@@ -34,8 +34,8 @@ LOW_THRESHOLDS = [
     (slabs, "MIN_ROWS", 4),
     (merge, "MAX_NODES", 30),
     (scatters, "MAX_TESTED", 1),
-    (transposes, "MIN_LOADS", 1),
-    (transposes, "MIN_REUSE", 0),
+    (plain, "MIN_LOADS", 1),
+    (plain, "MIN_REUSE", 0),
     (staging, "WAVE", 2),
     (staging, "MIN_PARTS", 2),
     (staging, "MAX_RUN_STEPS", 2),
