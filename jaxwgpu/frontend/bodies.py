@@ -113,15 +113,13 @@ def _short_scan(eqn: JaxprEqn) -> ScanBody | None:
 def _unrolled(
     body: ClosedJaxpr, shared: int, carried: int, types: tuple[Any, ...], length: int, reverse: bool
 ) -> ClosedJaxpr:
-    scan = ScanBody(body, shared, carried)
-
     def steps(*operands: Any) -> list[Any]:
-        shared, rest = operands[: scan.shared], operands[scan.shared :]
-        carry, stacked, results = rest[: scan.carried], rest[scan.carried :], [()] * length
+        fixed, rest = operands[:shared], operands[shared:]
+        carry, stacked, results = rest[:carried], rest[carried:], [()] * length
         for k in range(length)[:: -1 if reverse else 1]:
             rows = (jax.lax.index_in_dim(x, k, keepdims=False) for x in stacked)
-            both = jaxpr_as_fun(scan.body)(*shared, *carry, *rows)
-            carry, results[k] = both[: scan.carried], both[scan.carried :]
+            both = jaxpr_as_fun(body)(*fixed, *carry, *rows)
+            carry, results[k] = both[:carried], both[carried:]
         return [*carry, *map(jax.numpy.stack, zip(*results, strict=True))]
 
     return jax.make_jaxpr(steps)(*types)

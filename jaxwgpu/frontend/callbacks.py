@@ -19,7 +19,8 @@ from jaxwgpu.runtime import process
 
 Work = Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], None]
 """Takes inputs, and fills outputs."""
-Callback = Callable[[Work, Sequence[jax.ShapeDtypeStruct], Sequence[jax.Array]], Any]
+Types = Sequence[jax.ShapeDtypeStruct]
+Callback = Callable[[Work, Types, Sequence[jax.Array]], Any]
 
 NO_EXPORT = "jax.export cannot store a callback, so it cannot store WGSL."
 # On these, a callback gets copies of its operands. Others have no callbacks that we know of.
@@ -40,28 +41,22 @@ def callback_for(ctx: mlir.LoweringRuleContext, name: str) -> Callback:
         raise UnsupportedError(NO_EXPORT)
     _is_in_use.set()
     platforms, label = ctx.module_context.platforms, f"jaxwgpu.{name.removeprefix('a ')}"
-    if tuple(platforms) == ("cpu",):
-        return functools.partial(_in_place_callback, label)
-    if len(platforms) == 1 and platforms[0] in _COPYING_PLATFORMS:
-        return functools.partial(_copying_callback, label)
-    raise UnsupportedError(
-        f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
-        "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
-    )
+    if len(platforms) > 1 or platforms[0] not in ("cpu", *_COPYING_PLATFORMS):
+        raise UnsupportedError(
+            f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
+            "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
+        )
+    return functools.partial(_in_place_callback if "cpu" in platforms else _copying_callback, label)
 
 
-def _in_place_callback(
-    label: str, call: Work, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
-) -> Any:
+def _in_place_callback(label: str, call: Work, types: Types, operands: Sequence[jax.Array]) -> Any:
     def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
         _run(label, call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
 
     return buffer_callback(run, types)(*operands)
 
 
-def _copying_callback(
-    label: str, call: Work, types: Sequence[jax.ShapeDtypeStruct], operands: Sequence[jax.Array]
-) -> Any:
+def _copying_callback(label: str, call: Work, types: Types, operands: Sequence[jax.Array]) -> Any:
     def run(*inputs: object) -> list[np.ndarray]:
         outputs = [np.empty(output.shape, output.dtype) for output in types]
         _run(label, call, [np.asarray(x, order="C") for x in inputs], outputs)
@@ -70,9 +65,7 @@ def _copying_callback(
     return jax.pure_callback(run, types, *operands)
 
 
-def _run(
-    label: str, call: Work, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]
-) -> None:
+def _run(label: str, call: Work, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> None:
     thread = threading.get_ident()
     try:
         _running.add(thread)

@@ -47,9 +47,9 @@ def open_body(eqn: JaxprEqn) -> Opened:
     return None if body is None else (body, eqn.invars)
 
 
-def standing_for(function: Callable[..., Any], eqn: JaxprEqn) -> Opened:
-    """The jaxpr of a function of the equation's operands, and those operands."""
-    return jax.make_jaxpr(function)(*(atom.aval for atom in eqn.invars)), eqn.invars
+def standing_for(function: Callable[..., Any], operands: Sequence[Atom]) -> Opened:
+    """The jaxpr of a function of `operands`, and those operands."""
+    return jax.make_jaxpr(function)(*(atom.aval for atom in operands)), operands
 
 
 def flatten(outermost: ClosedJaxpr, opener: Opener) -> Flat:
@@ -113,7 +113,7 @@ def rewritten(flat: Flat, opener: Opener) -> Flat:
 
 
 def replace_equations(
-    flat: Flat, eqns: Iterable[JaxprEqn], rewrite: Opener, opener: Opener
+    flat: Flat, eqns: Iterable[JaxprEqn], rewrite: Opener, opener: Opener = lambda _: None
 ) -> Flat:
     """`flat` with those of `eqns` replaced that `rewrite` can. `opener` opens what stands in."""
     new = {}

@@ -45,7 +45,7 @@ from jaxwgpu.frontend.regions.calls import open_any_call
 from jaxwgpu.frontend.regions.partition import run_parts
 from jaxwgpu.frontend.regions.passes import parts_while_tracing, with_fused_bodies
 from jaxwgpu.frontend.regions.policy import LARGE, Policy
-from jaxwgpu.frontend.rules.common import Aval, has_symbolic_shape, size_of
+from jaxwgpu.frontend.rules.common import has_symbolic_shape, size_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import without_tickets
 from jaxwgpu.frontend.work import REGION, GpuWork
@@ -92,8 +92,8 @@ def run_with_regions(jaxpr: ClosedJaxpr, policy: Policy, operands: Sequence[Any]
     if any(map(has_symbolic_shape, avals_within(jaxpr.jaxpr.eqns))):
         permit_fallback(UnsupportedError(NO_EXPORT), policy.options)
         return jaxpr_as_fun(jaxpr)(*operands)
-    flat, parts = parts_while_tracing(jaxpr, policy, fusing)
-    given, agreeing = set(flat.jaxpr.invars), {part.body for part in parts if part.must_agree}
+    flat, parts, agreeing = parts_while_tracing(jaxpr, policy, fusing)
+    given = set(flat.jaxpr.invars)
 
     def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
         taken = body.jaxpr.invars
@@ -121,10 +121,6 @@ def _pruned_if_smaller(
 @same_function
 def _batched(function: ArrayFunction, dims: tuple[int | None, ...]) -> ArrayFunction:
     return jax.vmap(function, in_axes=dims)
-
-
-def _fused_abstract_eval(*_: Aval, body: ClosedJaxpr, **__: Any) -> list[Aval]:
-    return body.out_avals
 
 
 _choices = ContextVar[dict[Hashable, Choice] | None]("choices", default=None)
@@ -186,12 +182,10 @@ def _fused_jvp(primals: Any, tangents: Any, *, body: ClosedJaxpr, **how: Any) ->
     changing = _changing_results(derivative, len(moving), inexact, policy)
     if derivative.effects:  # A rule's effects must happen once, so XLA does both jobs together.
         both = with_tangents(function, moving, everything, changing)(*operands)
-        results, changes = both[: len(everything)], both[len(everything) :]
-        return results, push_forward(
-            function, primals, tangents, results, lambda *_: changes, changing
-        )
-    values = with_tangents(function, moving, everything, ())
-    results = stage(apart_from_tangents(values, len(moving), operands), operands)
+        results, stage = both[: len(everything)], lambda *_: both[len(everything) :]
+    else:
+        values = with_tangents(function, moving, everything, ())
+        results = stage(apart_from_tangents(values, len(moving), operands), operands)
     return results, push_forward(function, primals, tangents, results, stage, changing)
 
 
@@ -241,7 +235,7 @@ def _fused_dce(wanted: list[bool], *rest: Any) -> tuple[list[bool], JaxprEqn | N
 
 
 fused_p.def_impl(functools.partial(xla.apply_primitive, fused_p))
-fused_p.def_abstract_eval(_fused_abstract_eval)
+fused_p.def_abstract_eval(lambda *_, body, **__: body.out_avals)
 lower_by(fused_p, _fused_expansion)
 ad.primitive_jvps[fused_p] = _fused_jvp
 ad.primitive_transposes[fused_p] = _fused_transpose

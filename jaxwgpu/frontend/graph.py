@@ -24,15 +24,16 @@ VERY_WIDE = 8
 Test = Callable[[JaxprEqn], bool]
 
 
-def _always(_: JaxprEqn) -> bool:
-    return True
-
-
 class Graph:
-    """`fuses` says which equations can join a region. What any other makes counts as an array."""
+    """`fuses` says which equations can join a region. What any other makes counts as an array.
 
-    def __init__(self, jaxpr: Jaxpr, fuses: Test = _always) -> None:
-        self.jaxpr, self.eqns, self.fuses = jaxpr, jaxpr.eqns, fuses
+    So does each argument, unless its reach is `given`.
+    """
+
+    def __init__(
+        self, jaxpr: Jaxpr, fuses: Test = lambda _: True, given: Mapping[Var, int] | None = None
+    ) -> None:
+        self.jaxpr, self.eqns, self.fuses, self._given = jaxpr, jaxpr.eqns, fuses, given or {}
         self.results = set(variables(jaxpr.outvars))
 
     @cached_property
@@ -75,19 +76,16 @@ class Graph:
 
     @cached_property
     def wide(self) -> set[Var]:
-        return {var for var, reach in self._reaches.items() if size_of(var) > reach}
+        return {var for var, reach in self.reaches.items() if size_of(var) > reach}
 
     @cached_property
     def very_wide(self) -> set[Var]:
-        return {var for var, reach in self._reaches.items() if size_of(var) > VERY_WIDE * reach}
+        return {var for var, reach in self.reaches.items() if size_of(var) > VERY_WIDE * reach}
 
     @cached_property
-    def _reaches(self) -> dict[Var, int]:
-        return self.reaches({})
-
-    def reaches(self, given: Mapping[Var, int]) -> dict[Var, int]:
-        """The reach of each value that is no array itself, given those of some arguments."""
-        reaches = dict(given)
+    def reaches(self) -> dict[Var, int]:
+        """The reach of each value that is no array itself."""
+        reaches = dict(self._given)
         for eqn in filter(self.fuses, self.eqns):
             operands = variables(eqn.invars)
             reach = max((reaches.get(var) or size_of(var) for var in operands), default=1)

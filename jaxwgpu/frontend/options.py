@@ -10,9 +10,9 @@ import re
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ContextDecorator
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any, Literal, Never
 
@@ -41,13 +41,10 @@ class Options:
         return f"Options({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in changed)})"
 
 
-def _one_of(*choices: str) -> Callable[[str, Any], str]:
-    def parse(name: str, value: Any) -> str:
-        if value not in choices:
-            raise OptionError(f"{name} is {value!r}. Use {' or '.join(map(repr, choices))}.")
-        return value
-
-    return parse
+def _one_of(choices: tuple[str, ...], name: str, value: Any) -> str:
+    if value not in choices:
+        raise OptionError(f"{name} is {value!r}. Use {' or '.join(map(repr, choices))}.")
+    return value
 
 
 def _adapter(name: str, value: Any) -> int | str:
@@ -75,10 +72,10 @@ def parse_bytes(name: str, value: Any) -> int:
 
 _PARSERS = {
     "adapter": _adapter,
-    "backend": _one_of("wgpu", "xla"),
-    "fallback": _one_of("warn", "error"),
+    "backend": functools.partial(_one_of, ("wgpu", "xla")),
+    "fallback": functools.partial(_one_of, ("warn", "error")),
     "memory_limit": parse_bytes,
-    "offload": _one_of("auto", "always"),
+    "offload": functools.partial(_one_of, ("auto", "always")),
 }
 
 # JAX makes these part of every `jit` cache key. The first differs from thread to thread.
@@ -108,7 +105,7 @@ def current_options() -> Options:
         variable = f"JAXWGPU_{name.upper()}"
         if name not in chosen and (text := os.environ.get(variable, "").strip()):
             chosen[name] = parse(variable, text)
-    return replace(Options(), **chosen)
+    return Options(**chosen)
 
 
 def options(
@@ -168,13 +165,7 @@ def _parsed(given: Mapping[str, Any]) -> dict[str, Any]:
     return parsed
 
 
-@contextmanager
-def _overriding(given: Mapping[str, Any]) -> Iterator[None]:
-    with _overrides(tuple(sorted((dict(_overrides.value) | _parsed(given)).items()))):
-        yield
-
-
-class _Block(AbstractContextManager[None]):
+class _Block(ContextDecorator):
     """What `options` returns. It warns if dropped unused, as it looks as if it set something."""
 
     _UNUSED = "jaxwgpu.options does nothing without `with`. For good, use jaxwgpu.configure."
@@ -185,15 +176,16 @@ class _Block(AbstractContextManager[None]):
 
     def __enter__(self) -> None:
         self._is_used = True
-        (context := _overriding(self._given)).__enter__()
+        settings = dict(_overrides.value) | _parsed(self._given)
+        (context := _overrides(tuple(sorted(settings.items())))).__enter__()
         self._entered[threading.get_ident()].append(context)
 
     def __exit__(self, *error: Any) -> bool | None:
         return self._entered[threading.get_ident()].pop().__exit__(*error)
 
-    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def __call__(self, func: Any) -> Any:
         self._is_used = True
-        return _overriding(self._given)(function)
+        return super().__call__(func)
 
     def __repr__(self) -> str:
         """The warning, while unused, since a notebook keeps a cell's last value and shows this."""

@@ -80,13 +80,13 @@ class Operation:
 
     def _abstract_eval(self, *avals: Aval, options: Options, **params: Any) -> list[Aval]:
         # JAX's answer carries the sharding and varying axes that `shard_map` checks.
-        results: list[Aval] = jax.make_jaxpr(_flat(self._function, params))(*avals).out_avals
+        results: list[Aval] = jax.make_jaxpr(_flat(self._function, **params))(*avals).out_avals
         weak_types = params.get("weak_types", [False] * len(results))
         return [aval.update(weak_type=weak) for aval, weak in zip(results, weak_types, strict=True)]
 
     def _expansion(self, *operands: Any, options: Options, **params: Any) -> Any:
         types = [jax.typeof(x).update(weak_type=False) for x in operands]
-        body = jax.make_jaxpr(_flat(self._function, params))(*types)
+        body = jax.make_jaxpr(_flat(self._function, **params))(*types)
         return expand(GpuWork(self.name, body, options), operands)
 
     def _body(self, avals: Sequence[Aval], *, options: Options, **params: Any) -> ClosedJaxpr:
@@ -95,15 +95,15 @@ class Operation:
             jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=x.sharding if is_sharded(x) else None)
             for x in avals
         ]
-        return jax.make_jaxpr(_flat(self._function, params))(*types)
+        return jax.make_jaxpr(_flat(self._function, **params))(*types)
 
     def _jvp(self, primals: Any, tangents: Any, *, options: Options, **params: Any) -> Any:
         results = self._primitive.bind(*primals, options=options, **params)
-        function = _flat(self._plain, params)
+        function = _flat(self._plain, **params)
         return results, push_forward(function, primals, tangents, results, fused(options))
 
     def _transpose(self, cotangents: Any, *operands: Any, options: Options, **params: Any) -> Any:
-        return pull_back(_flat(self._plain, params), operands, cotangents, fused(options))
+        return pull_back(_flat(self._plain, **params), operands, cotangents, fused(options))
 
     def _batch(self, _: Any, operands: Any, dims: Any, **params: Any) -> Any:
         if all(dim is None for dim in dims):
@@ -123,15 +123,12 @@ class Operation:
         return list(map(jnp.broadcast_to, results, shapes)), [at] * len(results)
 
 
-def _flat(function: Callable[..., Any], params: dict[str, Any]) -> ArrayFunction:
-    """`function` as a primitive sees it: from a flat list of operands to a list of results."""
-    return _flattened(function, **{k: value for k, value in params.items() if k != "weak_types"})
-
-
 @cached
-def _flattened(
-    function: Callable[..., Any], keywords: Sequence[str] = (), **static: Any
+def _flat(
+    function: Callable[..., Any], keywords: Sequence[str] = (), weak_types: Any = (), **static: Any
 ) -> ArrayFunction:
+    """`function` as a primitive sees it: from a flat list of operands to a list of results."""
+
     def call(*operands: Any) -> list[Any]:
         count = len(operands) - len(keywords)
         named = dict(zip(keywords, operands[count:], strict=True))

@@ -49,7 +49,7 @@ def without_tickets(region: ClosedJaxpr) -> ClosedJaxpr:
     """The same region, but it uploads its operands on every call, and is priced accordingly."""
 
     def unmarked(eqn: JaxprEqn) -> Opened:
-        return standing_for(lambda x, _: x, eqn) if eqn.primitive is ticketed_p else None
+        return standing_for(lambda x, _: x, eqn.invars) if eqn.primitive is ticketed_p else None
 
     return closed(flatten(region, unmarked).jaxpr) if tickets_of(region.jaxpr) else region
 
@@ -68,15 +68,11 @@ def ticketed(x: Any, ticket: Any | None, sharers: int) -> Any:
 
 def tickets_of(region: Jaxpr) -> dict[int, int]:
     """The positions of the operands that have tickets, each with that of its ticket."""
-    return {x: ticket for x, ticket, _ in _marks(region)}
+    return {x: ticket for x, ticket, _ in ticketed_operands(region)}
 
 
-def sharers_of(region: Jaxpr) -> dict[int, int]:
-    """The positions of the operands that have tickets, each with how many calls share it."""
-    return {x: sharers for x, _, sharers in _marks(region)}
-
-
-def _marks(region: Jaxpr) -> Iterator[tuple[int, int, int]]:
+def ticketed_operands(region: Jaxpr) -> Iterator[tuple[int, int, int]]:
+    """The position of each operand with a ticket, that of its ticket, and its sharers."""
     positions = {id(var): k for k, var in enumerate(region.invars)}
     for eqn in region.eqns:
         if eqn.primitive is ticketed_p and all(id(var) in positions for var in eqn.invars):

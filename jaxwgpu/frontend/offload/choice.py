@@ -164,11 +164,8 @@ def _lower_ask(ctx: mlir.LoweringRuleContext, *operands: Any, answer: Any) -> An
 
     def ask(*arrays: Any) -> Any:
         # What is `put` lies on one CPU device. To ask of anything else would gather or copy it.
-        module = ctx.module_context
-        if (
-            tuple(module.platforms) != ("cpu",)
-            or getattr(module.axis_context, "num_devices", 1) > 1
-        ):
+        devices = getattr(ctx.module_context.axis_context, "num_devices", 1)
+        if tuple(ctx.module_context.platforms) != ("cpu",) or devices > 1:
             return False
         try:
             return callback_for(ctx, "ask")(fill, [jax.ShapeDtypeStruct((), bool)], arrays)[0]

@@ -20,7 +20,7 @@ from jaxwgpu.frontend.regions.policy import Fusing, Policy
 from jaxwgpu.frontend.regions.support import Support
 from jaxwgpu.frontend.rules.common import nbytes_of
 from jaxwgpu.frontend.rules.scatters import SCATTERS
-from jaxwgpu.frontend.tickets import sharers_of
+from jaxwgpu.frontend.tickets import ticketed_operands
 from jaxwgpu.frontend.work import REGION, GpuWork
 from jaxwgpu.runtime.device import open_device
 
@@ -63,7 +63,8 @@ class Lowered:
             if not (planner := work.planner()):
                 continue
             fixed += gpu_seconds(planner.usual, speeds)
-            (sent, _), sharers = planner.usual.traffic(), sharers_of(body.jaxpr)
+            sent, _ = planner.usual.traffic()
+            sharers = {k: count for k, _, count in ticketed_operands(body.jaxpr)}
             inputs = {k: body.jaxpr.invars[k] for k in planner.program.inputs}
             total = sum(map(nbytes_of, inputs.values()))
             for k, var in inputs.items():

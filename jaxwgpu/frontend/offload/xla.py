@@ -41,9 +41,7 @@ def stored(jaxpr: Jaxpr) -> set[Var]:
     given = set(jaxpr.invars)
     for eqn in jaxpr.eqns:
         is_view = rule_of(eqn).only_moves and given.issuperset(variables(eqn.invars))
-        if is_view and all(
-            size_of(var) <= size_of(*eqn.invars[:1] or [var]) for var in eqn.outvars
-        ):
+        if is_view and all(size_of(v) <= size_of(x) for v in eqn.outvars for x in eqn.invars[:1]):
             given.update(eqn.outvars)
     return set(found) - given
 

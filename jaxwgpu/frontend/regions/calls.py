@@ -49,11 +49,7 @@ def _open_call(policy: Policy, eqn: JaxprEqn) -> Opened:
 def _without_steps(eqn: JaxprEqn, scan: ScanBody) -> Opened:
     carries = eqn.invars[scan.shared :][: scan.carried]
     stacks: list[Any] = [var.aval for var in eqn.outvars[scan.carried :]]
-
-    def unchanged(*values: Any) -> list[Any]:
-        return [*values, *map(jnp.zeros_like, stacks)]
-
-    return jax.make_jaxpr(unchanged)(*(atom.aval for atom in carries)), carries
+    return standing_for(lambda *values: [*values, *map(jnp.zeros_like, stacks)], carries)
 
 
 def _derivative_rules(eqn: JaxprEqn) -> dict[str, Any]:
@@ -87,7 +83,7 @@ def _as_custom_vjp(eqn: JaxprEqn) -> Opened:
 
     ruled = jax.custom_vjp(call)
     ruled.defvjp(functools.partial(jax.vjp, call), lambda pull_back, changes: pull_back(changes))
-    return standing_for(ruled, eqn)
+    return standing_for(ruled, eqn.invars)
 
 
 def _places_arrays(eqn: JaxprEqn) -> bool:
@@ -102,4 +98,4 @@ def _with_narrow_indices(eqn: JaxprEqn) -> Opened:
     if np.dtype(dtype).itemsize <= 4 or aval.shape[axis] > np.iinfo(np.int32).max:
         return None
     find = getattr(jax.lax, eqn.primitive.name)
-    return standing_for(lambda x: find(x, axis, np.int32).astype(dtype), eqn)
+    return standing_for(lambda x: find(x, axis, np.int32).astype(dtype), eqn.invars)

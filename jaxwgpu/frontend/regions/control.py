@@ -6,7 +6,7 @@ become a *prelude*, which the body runs at each step.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from jaxwgpu.frontend.bodies import (
     runs_as_control,
 )
 from jaxwgpu.frontend.derivatives import ArrayFunction, Stage
-from jaxwgpu.frontend.flatten import Flat, Opened, Opener, assemble, flatten, rewritten, variables
+from jaxwgpu.frontend.flatten import Flat, Opened, assemble, flatten, replace_equations, variables
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.masks import mask_variables, masks_an_invariant
 from jaxwgpu.frontend.regions.policy import Context
@@ -82,14 +82,6 @@ def _while(eqn: JaxprEqn, carry: Sequence[Any], goes_on: ArrayFunction, body: Ar
     return jax.lax.while_loop(lambda c: jnp.any(goes_on(*c)[0]), step, list(carry))
 
 
-def _cond(_: JaxprEqn, operands: Sequence[Any], *branches: ArrayFunction) -> Any:
-    return jax.lax.switch(operands[0], branches)
-
-
-def _checkpoint(eqn: JaxprEqn, _: Sequence[Any], body: ArrayFunction) -> Any:
-    return jax.checkpoint(body, policy=eqn.params["policy"])()
-
-
 def shard_map_as(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) -> Any:
     mapped = jax.shard_map(
         lambda *shards: tuple(body(*shards)),
@@ -102,30 +94,26 @@ def shard_map_as(eqn: JaxprEqn, operands: Sequence[Any], body: ArrayFunction) ->
 _REBUILD = {
     "scan": _scan,
     "while": _while,
-    "cond": _cond,
-    "remat2": _checkpoint,
+    "cond": lambda _, operands, *branches: jax.lax.switch(operands[0], branches),
+    "remat2": lambda eqn, _, body: jax.checkpoint(body, policy=eqn.params["policy"])(),
     "shard_map": shard_map_as,
 }
 
 
 def fuse_bodies(flat: Flat, context: Context, eqns: Iterable[JaxprEqn]) -> Flat:
     """Rebuild the control flow among `eqns` around the regions of its bodies."""
-    if not (targets := {eqn for eqn in eqns if bodies_of(eqn)}):
+    if not (targets := list(filter(bodies_of, eqns))):
         return flat
-    graph = Graph(flat.jaxpr, context.fuses)
-    is_worthwhile = any(map(context.policy.is_worth_repeating, graph.wide))
-    sinking = _Sinking(graph, targets, context.opener, graph.wide if is_worthwhile else set())
+    sinking = _Sinking(flat, context, targets, in_region=False)
 
     def rebuild(eqn: JaxprEqn) -> Opened:
-        if eqn not in targets:
-            return None
         prelude, is_run_by_xla = sinking.prelude(eqn), not context.fuses(eqn)
         recomputes = is_run_by_xla and bool(prelude.jaxpr.eqns)
         context.bodies_recompute |= recomputes
         policy = replace(context.policy, must_agree=True) if recomputes else context.policy
-        return _rebuilt(eqn, prelude, context.fusing(policy), has_tickets=is_run_by_xla)
+        return _rebuilt(eqn, prelude, context.fusing(policy), (), lends=is_run_by_xla)
 
-    return rewritten(flat, rebuild)
+    return replace_equations(flat, targets, rebuild)
 
 
 def sink_operands(flat: Flat, context: Context, stage: Stage) -> Flat:
@@ -135,39 +123,30 @@ def sink_operands(flat: Flat, context: Context, stage: Stage) -> Flat:
     lowering, since its gradient would pull back the whole stack at each step. `masks.py` says why
     some masks are sunk as well.
     """
-    if not (targets := {e for e in flat.jaxpr.eqns if runs_as_control(e) and context.fuses(e)}):
+    if not (targets := [e for e in flat.jaxpr.eqns if runs_as_control(e) and context.fuses(e)]):
         return flat
-    graph = Graph(flat.jaxpr, context.fuses)
-    masks = mask_variables(filter(context.fuses, graph.eqns))
-    sinking = _Sinking(graph, targets, context.opener, graph.wide, graph.very_wide, masks)
+    sinking = _Sinking(flat, context, targets, in_region=True)
 
     def rebuild(eqn: JaxprEqn) -> Opened:
-        if eqn not in targets:
-            return None
-        return _rebuilt(eqn, sinking.prelude(eqn), stage, indexed=sinking.wide_stacks(eqn))
+        return _rebuilt(eqn, sinking.prelude(eqn), stage, sinking.wide_stacks(eqn), lends=False)
 
-    return rewritten(flat, rebuild)
+    return replace_equations(flat, targets, rebuild)
 
 
 def _rebuilt(
-    eqn: JaxprEqn,
-    prelude: ClosedJaxpr,
-    stage: Stage,
-    *,
-    indexed: Sequence[int] = (),
-    has_tickets: bool = False,
+    eqn: JaxprEqn, prelude: ClosedJaxpr, stage: Stage, indexed: Sequence[int], *, lends: bool
 ) -> Opened:
     """The same control flow, but each body first runs `prelude` for its unchanging operands.
 
     In place of each `indexed` stack, a scan takes row numbers, and picks each row from the
-    prelude. If it `has_tickets`, what the steps share is uploaded once: see `tickets.py`.
+    prelude. If it `lends`, what the steps share is uploaded once: see `tickets.py`.
     """
     bodies, steps = bodies_of(eqn), max(1, eqn.params.get("length", USUAL_STEPS))
     fixed = {position for _, positions in bodies for position in positions}
     taken = {*variables(eqn.invars[k] for k in (*fixed, *indexed))}
     taken.update(var for earlier in prelude.jaxpr.eqns for var in variables(earlier.invars))
-    has_tickets &= eqn.primitive.name in ("scan", "while")
-    lent = {k for k, var in enumerate(prelude.jaxpr.invars) if has_tickets and var in taken}
+    lends &= eqn.primitive.name in ("scan", "while")
+    lent = {k for k, var in enumerate(prelude.jaxpr.invars) if lends and var in taken}
 
     def control(*values: Any) -> Sequence[Any]:
         tickets = tickets_for(values, lent)
@@ -194,22 +173,20 @@ def _rebuilt(
 
 
 class _Sinking:
-    """Chooses the operands that some control flow should compute in its bodies, among the values
-    that are `wide`, the `stacks` that are very wide, and `masks`."""
+    """Chooses the operands that some control flow should compute in its bodies: wide values and,
+    if it is `in_region`, very wide stacks and masks too."""
 
     def __init__(
-        self,
-        graph: Graph,
-        targets: Set[JaxprEqn],
-        opener: Opener,
-        wide: Set[Var],
-        stacks: Set[Var] = frozenset(),
-        masks: Set[Var] = frozenset(),
+        self, flat: Flat, context: Context, targets: Iterable[JaxprEqn], *, in_region: bool
     ) -> None:
-        self._graph, self._targets, self._opener = graph, targets, opener
-        self._wide, self._masks = wide, masks
-        in_xla = self._computed_by_xla() if wide else set()
-        self._wide, self._stacks = wide - in_xla, stacks - in_xla
+        self._graph = graph = Graph(flat.jaxpr, context.fuses)
+        self._targets, self._opener = set(targets), context.opener
+        is_worthwhile = in_region or any(map(context.policy.is_worth_repeating, graph.wide))
+        self._wide = graph.wide if is_worthwhile else set()
+        in_xla = self._computed_by_xla() if self._wide else set()
+        self._wide = self._wide - in_xla
+        self._stacks = graph.very_wide - in_xla if in_region else set()
+        self._masks = mask_variables(filter(graph.fuses, graph.eqns)) if in_region else set()
 
     def prelude(self, eqn: JaxprEqn) -> ClosedJaxpr:
         """The jaxpr that gives the equation's operands, computing those better not stored."""

@@ -18,6 +18,7 @@ from jax.extend.core import JaxprEqn, Var
 from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.rules.common import Atom, dtype_of, shape_of
+from jaxwgpu.frontend.rules.reductions import without_axes
 from jaxwgpu.ir import maths
 from jaxwgpu.ir.reducers import EXP_SUM
 from jaxwgpu.ir.tensors import Tensor, apply, select
@@ -59,10 +60,8 @@ def find_exp_sums(graph: Graph) -> list[ExpSum]:
         shift = exp and exp.params.get("accuracy") is None and graph.maker(exp.invars[0], "sub")
         if not shift or not isinstance(x := shift.invars[0], Var) or (x, axes) not in peaks:
             return None
-        is_plain = shape_of(x) == shape_of(total.invars[0]) and _is_constant_along(
-            shift.invars[1], axes
-        )
-        if not is_plain or dtype_of(x).kind != "f" or dtype_of(x).itemsize < 4:
+        is_plain = shape_of(x) == shape_of(total.invars[0]) and dtype_of(x).kind == "f"
+        if not (is_plain and _is_constant_along(shift.invars[1], axes)) or dtype_of(x).itemsize < 4:
             return None
         steps = {*shift.outvars, terms, total.invars[0]}
         is_alone = uses(x) == 2 and all(uses(var) == 1 for var in steps)
@@ -97,14 +96,14 @@ class OnePass:
     def __call__(self, eqn: JaxprEqn, read: Callable[[Atom], Tensor]) -> Tensor | None:
         if exp_sum := self._peaks.get(eqn):
             peak, scaled = self._states[eqn] = _reduce(exp_sum, read)
-            return _without_axes(select(apply("is_nan", scaled), math.nan, peak), exp_sum)
+            return without_axes(select(apply("is_nan", scaled), math.nan, peak), exp_sum.axes)
         if exp_sum := self._totals.get(eqn):
             # The maximum may come after the sum, if that does not use it.
             shared = None if exp_sum.is_weighted else self._states.get(exp_sum.peak)
             peak, scaled = shared or _reduce(exp_sum, read)
             total = scaled * apply("exp", maths.subtract(peak, read(exp_sum.shift.invars[1])))
             is_scaled = exp_sum.weight is not None and not exp_sum.is_weighted
-            return _without_axes(total * read(exp_sum.weight) if is_scaled else total, exp_sum)
+            return without_axes(total * read(exp_sum.weight) if is_scaled else total, exp_sum.axes)
         return None
 
 
@@ -114,7 +113,3 @@ def _reduce(exp_sum: ExpSum, read: Callable[[Atom], Tensor]) -> Sequence[Tensor]
     full = shape_of(atoms[0])
     shape = tuple(full[dim] if dim in exp_sum.axes else size for dim, size in enumerate(x.shape))
     return EXP_SUM(x.broadcast_to(shape), *weights, dims=exp_sum.axes)
-
-
-def _without_axes(x: Tensor, exp_sum: ExpSum) -> Tensor:
-    return x.reshape(tuple(size for dim, size in enumerate(x.shape) if dim not in exp_sum.axes))

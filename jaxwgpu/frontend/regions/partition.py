@@ -12,8 +12,7 @@ part `2 * level` is XLA's, and the next is the level's region.
 
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal, Var
 
@@ -31,14 +30,11 @@ Runner = Callable[[ClosedJaxpr, Sequence[Any]], Sequence[Any]]
 """Runs a body on its operands."""
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """A region, or a stretch of equations for XLA."""
 
     body: ClosedJaxpr
     is_region: bool
-    must_agree: bool = False
-    """Whether another region computes one of its values too, so that both must run on the GPU."""
 
 
 def run_parts(

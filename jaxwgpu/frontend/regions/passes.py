@@ -7,7 +7,6 @@ may yet differentiate it and XLA may yet run it. At lowering it is rewritten for
 
 import functools
 from collections.abc import Callable, Container, Sequence
-from dataclasses import replace
 from typing import Any
 
 import jax
@@ -57,9 +56,16 @@ AT_LOWERING: list[Pass] = [
 
 def parts_while_tracing(
     jaxpr: ClosedJaxpr, policy: Policy, fusing: Fusing
-) -> tuple[Flat, list[Part]]:
-    """The jaxpr made flat, and its parts, whatever the adapter."""
-    return _find_parts(jaxpr, WHILE_TRACING, _tracing_context(policy, fusing))
+) -> tuple[Flat, list[Part], set[ClosedJaxpr]]:
+    """The jaxpr made flat, its parts whatever the adapter, and the bodies that must agree.
+
+    Those compute the same value as another part, and must give it the same bits.
+    """
+    context = _tracing_context(policy, fusing)
+    flat, parts = _find_parts(jaxpr, WHILE_TRACING, context)
+    again = repeated(parts)
+    agreeing = {body for body, _ in parts if context.bodies_recompute or again & {*body.jaxpr.eqns}}
+    return flat, parts, agreeing
 
 
 def parts_at_lowering(
@@ -94,14 +100,7 @@ def _find_parts(
         context.fuses = functools.partial(_fuses_on_shards, context.fuses)
     for rewrite in passes:
         flat = rewrite(flat, context)
-    parts = _partition(flat, context)
-    again = repeated(parts)
-
-    def repeats_a_value(part: Part) -> bool:
-        return context.bodies_recompute or not again.isdisjoint(part.body.jaxpr.eqns)
-
-    # Parts that compute the same value must give it the same bits.
-    return flat, [replace(part, must_agree=repeats_a_value(part)) for part in parts]
+    return flat, _partition(flat, context)
 
 
 def _fuses_on_shards(fuses: Test, eqn: JaxprEqn) -> bool:

@@ -13,18 +13,18 @@ Each equation's float16 or bfloat16 result is rounded, as in JAX. The named func
 this way, and keep theirs in float32.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import called_body, holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import variables
-from jaxwgpu.frontend.graph import Graph
-from jaxwgpu.frontend.regions.last_bits import inexact_anyway
+from jaxwgpu.frontend.graph import Graph, Test
 from jaxwgpu.frontend.regions.one_pass import OnePass, find_exp_sums
 from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import Atom, dtype_of, size_of
 from jaxwgpu.frontend.rules.control import translate_control
+from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.translate import scalar, translate, translate_equation
 from jaxwgpu.ir import maths
 from jaxwgpu.ir.casts import before_store, narrow
@@ -37,6 +37,8 @@ from jaxwgpu.ir.tensors import Elementwise, Tensor, apply, fence, unfenced
 
 _SCALINGS = ("mul", "exp")
 _CHAINS = ("reduce_sum", "dot_general")
+# These pass an error of one bit on as it is.
+_TRANSPARENT = {*MOVEMENT, "neg", "select_n", "mul", "add_any"}
 
 
 def translate_region(
@@ -56,7 +58,7 @@ class _RegionTranslator:
         compared = [eqn for eqn in whole.eqns if _is_discontinuous(eqn) and eqn not in shifts]
         self._wide, self._one_pass = whole.wide, OnePass(sums)
         self._pinned = _recomputed_for(compared, whole)
-        self._hides_last_bit = inexact_anyway(whole, shifts)
+        self._hides_last_bit = _inexact_anyway(whole, shifts)
         self._scores = set[Var]()
         # Scores that only one pass reads are computed once, so they cannot disagree.
         for peak in shifts - {s.peak for s in sums if s.is_alone and not s.is_weighted}:
@@ -78,10 +80,7 @@ class _RegionTranslator:
             x, divisor = _bare_difference(args[0]), args[1]
             results = [divide_roughly(x, divisor, is_pinned=result in self._scores)]
         else:
-            quick = _quick_quotient(eqn, args) if may_be_quick else None
-            results = self._fenced(
-                eqn, _plain_results(eqn, args) if quick is None else [quick], args
-            )
+            results = self._fenced(eqn, _results(eqn, args, may_be_quick=may_be_quick), args)
         if rule_of(eqn).is_exact:
             return results
         return [_rounded(x, var) for x, var in zip(results, eqn.outvars, strict=True)]
@@ -94,7 +93,8 @@ class _RegionTranslator:
     ) -> tuple[Tensor, ...]:
         """The operands in the form that takes the fewest instructions over all pairs."""
         name = eqn.primitive.name
-        if (may_be_quick and name in _SCALINGS) or _is_square(eqn):
+        is_square = name == "square" or (name == "integer_pow" and eqn.params["y"] == 2)
+        if (may_be_quick and name in _SCALINGS) or is_square:
             args = tuple(map(_bare_difference, args))
         may_regroup = may_be_quick and name == "mul" and eqn.outvars[0] not in self._scores
         return _doubling_the_smaller(*args) if may_regroup else args
@@ -110,16 +110,13 @@ class _RegionTranslator:
         return list(map(fence, results)) if is_chain else pin(results, list(operands))
 
 
-def _quick_quotient(eqn: JaxprEqn, args: Sequence[Tensor]) -> Tensor | None:
-    """The result in fewer instructions than a division takes, if it is a quotient that allows."""
-    if _divides_by_fewer(eqn, args):
-        return divide_by_shared(_bare_difference(args[0]), args[1])
-    divisor = _inverted(eqn, args)
-    return None if divisor is None else fence(apply("reciprocal", fence(divisor)))
-
-
-def _plain_results(eqn: JaxprEqn, args: Sequence[Tensor]) -> Sequence[Tensor]:
-    """The results by the equation's rule, but with a product of floats as XLA reads it."""
+def _results(eqn: JaxprEqn, args: Sequence[Tensor], *, may_be_quick: bool) -> Sequence[Tensor]:
+    """The results by the equation's rule, but with a quotient in fewer instructions if it
+    `may_be_quick`, and a product of floats as XLA reads it."""
+    if may_be_quick and _divides_by_fewer(eqn, args):
+        return [divide_by_shared(_bare_difference(args[0]), args[1])]
+    if may_be_quick and (divisor := _inverted(eqn, args)) is not None:
+        return [fence(apply("reciprocal", fence(divisor)))]
     is_product = eqn.primitive.name == "mul" and eqn.params.get("out_dtype") is None
     is_of_floats = is_product and args[0].dtype.kind in "fc"
     return [multiply(*args)] if is_of_floats else translate_equation(eqn, *args)
@@ -138,11 +135,6 @@ def _inverted(eqn: JaxprEqn, args: Sequence[Tensor]) -> Tensor | None:
         return maths.integer_power(args[0], -eqn.params["y"])
     is_reciprocal = eqn.primitive.name == "div" and maths.known_value(args[0]) == 1
     return args[1] if is_reciprocal and args[0].size == 1 else None
-
-
-def _is_square(eqn: JaxprEqn) -> bool:
-    name = eqn.primitive.name
-    return name == "square" or (name == "integer_pow" and eqn.params["y"] == 2)
 
 
 def _bare_difference(x: Tensor) -> Tensor:
@@ -190,3 +182,34 @@ def _recomputed_for(ends: Sequence[JaxprEqn], graph: Graph) -> set[Var]:
 
     found = graph.ancestors((atom for eqn in ends for atom in eqn.invars), may_repeat)
     return {var for var in found if may_repeat(var, graph.makers.get(var))}
+
+
+def _inexact_anyway(graph: Graph, shifts: set[JaxprEqn]) -> set[Var]:
+    """The values whose last bit cannot show in any result, so that a cheaper form may give them.
+
+    They lead only to exponentials and their `shifts`, or only to sums of products of wide values:
+
+        exp(-d / h)                 `exp` rounds its argument again as it changes base
+        (g / h * d).sum()           each term is rounded again, and then so is their sum
+        sqrt(log(d / d.min()))      a quotient just below 1 gives NaN, so this one must be exact
+    """
+    exponents = _leading_only_to(
+        graph, lambda eqn: eqn.primitive.name == "exp" or eqn in shifts, {"add", "sub"}
+    )
+    terms = _leading_only_to(graph, lambda eqn: eqn.primitive.name == "reduce_sum")
+
+    def is_summed_product(eqn: JaxprEqn) -> bool:
+        has_wide_factors = len(graph.wide.intersection(variables(eqn.invars))) == 2
+        return eqn.primitive.name == "mul" and has_wide_factors and eqn.outvars[0] in terms
+
+    return exponents | _leading_only_to(graph, is_summed_product)
+
+
+def _leading_only_to(graph: Graph, is_end: Test, also_through: Set[str] = frozenset()) -> set[Var]:
+    """The values whose every use is an end, or reaches only ends through transparent equations."""
+    through, used_otherwise = _TRANSPARENT | also_through, set(graph.results)
+    for eqn in reversed(graph.eqns):
+        passes_on = eqn.primitive.name in through and used_otherwise.isdisjoint(eqn.outvars)
+        if not (passes_on or is_end(eqn)):
+            used_otherwise.update(variables(eqn.invars))
+    return graph.makers.keys() - used_otherwise

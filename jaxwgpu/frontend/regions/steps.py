@@ -42,6 +42,8 @@ _STORES = {
     **{f"scatter-{op}": getattr(lax, f"scatter_{op}") for op in ("add", "max", "min")},
 }
 
+Values = Mapping[Var, Any]
+
 
 def _elements(eqn: JaxprEqn) -> int:
     """The number of elements or terms that it computes."""
@@ -61,7 +63,7 @@ def as_choice(eqn: JaxprEqn) -> Opened:
         arms = (jaxpr_as_fun(branch)(*operands) for branch in eqn.params["branches"])
         return [lax.select_n(index, *cases) for cases in zip(*arms, strict=True)]
 
-    return standing_for(choose, eqn)
+    return standing_for(choose, eqn.invars)
 
 
 class Loop:
@@ -111,17 +113,14 @@ class Loop:
         """The other operands of its `updates`."""
         links = self.updates(carry)
         totals = {carry, *(link.outvars[0] for link in links)}
-        return [
-            x for link in links for x in link.invars if isinstance(x, Literal) or x not in totals
-        ]
+        operands = (x for link in links for x in link.invars)
+        return [x for x in operands if isinstance(x, Literal) or x not in totals]
 
     def places(self, carry: Var) -> list[Atom]:
         """The indices at which a carry is read or updated."""
         return [index for eqn in self.reads(carry) + self.updates(carry) for index in _indices(eqn)]
 
-    def at_every_step(
-        self, wanted: Sequence[Atom], shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
-    ) -> list[Any]:
+    def at_every_step(self, wanted: Sequence[Atom], shared: Values, stacks: Values) -> list[Any]:
         """The values of `wanted` at all steps, stacked."""
         recipe = jaxpr_as_fun(excerpt(self.jaxpr, [*shared, *stacks], wanted))
         mapped = jax.vmap(lambda row: recipe(*shared.values(), *row), axis_size=self.length)
@@ -130,9 +129,7 @@ class Loop:
     def depends(self, atoms: Sequence[Atom], on: Iterable[Var]) -> bool:
         return not self._graph.ancestors(atoms).isdisjoint(on)
 
-    def updated(
-        self, carry: Var, start: Any, shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
-    ) -> Any:
+    def updated(self, carry: Var, start: Any, shared: Values, stacks: Values) -> Any:
         """A carry after the `updates` of all steps."""
         terms = map(self.in_order, self.at_every_step(self.terms(carry), shared, stacks))
         for link in self.updates(carry):
@@ -153,9 +150,7 @@ class Loop:
         steps = lax.broadcasted_iota(dtype_of(counter), (self.length, *shape_of(counter)), 0)
         return self.in_order(steps) * self.stride(counter) + jnp.asarray(start, steps.dtype)[None]
 
-    def are_fresh(
-        self, carry: Var, shared: Mapping[Var, Any], stacks: Mapping[Var, Any]
-    ) -> list[Any]:
+    def are_fresh(self, carry: Var, shared: Values, stacks: Values) -> list[Any]:
         """For each of its `reads`, at every step, where no earlier step has set what is read."""
         (link,) = self.updates(carry)
         args = self.at_every_step(_indices(link), shared, stacks)
@@ -245,7 +240,7 @@ def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
         ends |= {var: loop.updated(var, starts[var], shared, stacks) for var in totals}
         return [*ends.values(), *loop.at_every_step(loop.rows, shared, stacks)]
 
-    return standing_for(at_once, eqn)
+    return standing_for(at_once, eqn.invars)
 
 
 def _is_small(loop: Loop, totals: Sequence[Var]) -> bool:
@@ -257,7 +252,7 @@ def _is_small(loop: Loop, totals: Sequence[Var]) -> bool:
     return max(map(_elements, inner), default=0) <= most
 
 
-def _reads_only_fresh_rows(loop: Loop, carry: Var, counters: Mapping[Var, Any]) -> bool:
+def _reads_only_fresh_rows(loop: Loop, carry: Var, counters: Values) -> bool:
     """Whether no step reads what an earlier one set. That is known if counters alone say where."""
     others = [var for var in loop.jaxpr.invars if var not in counters]
     if loop.depends(loop.places(carry), others) or max(loop.length, size_of(carry)) > MAX_STORED:

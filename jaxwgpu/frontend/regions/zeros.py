@@ -8,7 +8,7 @@ import jax
 from jax import lax
 from jax.extend.core import JaxprEqn, Literal
 
-from jaxwgpu.frontend.flatten import Flat, Opened, replace_equations
+from jaxwgpu.frontend.flatten import Flat, Opened, replace_equations, standing_for
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.policy import Context
 from jaxwgpu.frontend.rules.common import shape_of
@@ -48,8 +48,7 @@ def _without_padding(graph: Graph, eqn: JaxprEqn) -> Opened:
             indices = lax.slice_in_dim(indices, low, low + updates.shape[dim], axis=axis)
         return eqn.primitive.bind(x, indices, updates, **eqn.params)
 
-    operands = [*eqn.invars[:2], pad.invars[0]]
-    return jax.make_jaxpr(scatter)(*(atom.aval for atom in operands)), operands
+    return standing_for(scatter, [*eqn.invars[:2], pad.invars[0]])
 
 
 def _without_empty_pieces(eqn: JaxprEqn) -> Opened:

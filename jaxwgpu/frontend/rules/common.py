@@ -99,8 +99,8 @@ def nbytes_of(atom: Atom) -> int:
 def wrapping(translation: Translation) -> Translation:
     """The same arithmetic, but a result wraps round the range of a narrow integer."""
 
-    def wrapped(eqn: JaxprEqn, *args: Tensor) -> Tensor:
-        result = translation(eqn, *args)
+    def wrapped(eqn: JaxprEqn, *args: Tensor, **keywords: Any) -> Tensor:
+        result = translation(eqn, *args, **keywords)
         assert isinstance(result, Tensor)
         return narrow(result, dtype_of(eqn.outvars[0])) if result.dtype.kind in "iu" else result
 

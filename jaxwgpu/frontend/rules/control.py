@@ -28,6 +28,8 @@ from jaxwgpu.ir.tensors import (
 
 Translator = Callable[..., Sequence[Tensor]]
 """Takes a jaxpr, then its arguments."""
+Translated = tuple[Control, list[Shape]]
+"""A loop or a branch, and the shapes of its results."""
 
 
 def translate_control(
@@ -63,9 +65,7 @@ def _in_full(tensors: Sequence[Tensor], atoms: Sequence[Any]) -> list[Tensor]:
     return [apply("keep", x) if is_literal(x) else x for x in full]
 
 
-def _scan(
-    eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator
-) -> tuple[Control, list[Shape]]:
+def _scan(eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator) -> Translated:
     scan, length = ScanBody.of(eqn), eqn.params["length"]
     assert scan
     body, first, count = scan
@@ -80,10 +80,8 @@ def _scan(
     return loop, [x.shape if k < count else (length, *x.shape) for k, x in enumerate(results)]
 
 
-def _while(
-    eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator
-) -> tuple[Control, list[Shape]]:
-    """The loop and its shapes. `regions/control.py` has made its condition a scalar."""
+def _while(eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator) -> Translated:
+    """Translate a `while`, whose condition `regions/control.py` has made a scalar."""
     middle = eqn.params["cond_nconsts"]
     first = middle + eqn.params["body_nconsts"]
     operands = (*args[:first], *_in_full(args[first:], eqn.outvars))
@@ -91,17 +89,13 @@ def _while(
     (goes_on,) = translator(eqn.params["cond_jaxpr"], *inside[:middle], *inside[first:])
     test = Computation(inputs, ((cast(goes_on, U32), U32),))
     is_active = argument(len(inputs), (), U32) > 0
-    changed = zip(
-        translator(eqn.params["body_jaxpr"], *inside[middle:]), inside[first:], strict=True
-    )
-    results = [select(is_active, new, old) for new, old in changed]
+    stepped = translator(eqn.params["body_jaxpr"], *inside[middle:])
+    results = [select(is_active, *both) for both in zip(stepped, inside[first:], strict=True)]
     body = Computation((*inputs, Buffer(1, U32)), _outputs(results, eqn.outvars))
     return Until((), U32, operands, (body, test), first), [x.shape for x in results]
 
 
-def _cond(
-    eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator
-) -> tuple[Control, list[Shape]]:
+def _cond(eqn: JaxprEqn, args: Sequence[Tensor], translator: Translator) -> Translated:
     (index, *operands), branches = args, eqn.params["branches"]
     inside, inputs = _inputs(operands, eqn.invars[1:])
     arms = [translator(branch, *inside) for branch in branches]

@@ -21,12 +21,10 @@ from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import Tensor, apply, fence, select
 
 
-def _op(name: str) -> Translation:
-    def translation(eqn: JaxprEqn, *args: Tensor) -> Tensor:
-        lacks_kernel = OPS[name].is_32_bit and args[0].dtype.itemsize > 4
-        return refuse(eqn) if lacks_kernel else apply(name, *args)
-
-    return translation
+def _op(eqn: JaxprEqn, *args: Tensor) -> Tensor:
+    """The op that has the primitive's name."""
+    lacks_kernel = OPS[eqn.primitive.name].is_32_bit and args[0].dtype.itemsize > 4
+    return refuse(eqn) if lacks_kernel else apply(eqn.primitive.name, *args)
 
 
 def _of_floats(function: Callable[..., Tensor]) -> Translation:
@@ -118,7 +116,7 @@ def _select_n(_: JaxprEqn, which: Tensor, *cases: Tensor) -> Tensor:
 
 
 _ARITHMETIC: dict[str, Translation] = {
-    **{name: _op(name) for name in ("neg", "not")},
+    **dict.fromkeys(("neg", "not"), _op),
     **dict.fromkeys(("add", "add_any"), lambda _, x, y: maths.add(x, y)),
     "sub": lambda _, x, y: maths.subtract(x, y),
     "mul": _multiply,
@@ -143,7 +141,7 @@ _SAME_NAME = (
 
 _TRANSLATIONS: dict[str, Translation] = {
     **{name: wrapping(translation) for name, translation in _ARITHMETIC.items()},
-    **{name: _op(name) for name in _SAME_NAME},
+    **dict.fromkeys(_SAME_NAME, _op),
     "complex": lambda eqn, x, y: apply("complex", x, y) if x.dtype.itemsize == 4 else refuse(eqn),
     "gt": lambda _, x, y: apply("lt", y, x),
     "ge": lambda _, x, y: apply("le", y, x),

@@ -9,13 +9,7 @@ import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import (
-    Destinations,
-    Rule,
-    dtype_of,
-    shape_of,
-    size_of,
-)
+from jaxwgpu.frontend.rules.common import Destinations, Rule, dtype_of, shape_of, size_of
 from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import U32
@@ -24,6 +18,13 @@ from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gathe
 MAX_INDEXED = 2**31
 
 Mode = jax.lax.GatherScatterMode
+
+
+def require_indexable(count: int, action: str) -> None:
+    """Refuse more positions than an index can name. `action` has a `{}` for their count."""
+    if count > MAX_INDEXED:
+        refused = action.format(f"{count:,}")
+        raise UnsupportedError(f"jaxwgpu cannot {refused}. The limit is {MAX_INDEXED:,}.")
 
 
 class Start(NamedTuple):
@@ -35,10 +36,7 @@ class Start(NamedTuple):
 
     @staticmethod
     def of(index: Tensor, size: int, window: int) -> "Start":
-        if size > MAX_INDEXED:
-            raise UnsupportedError(
-                f"jaxwgpu cannot index an axis of {size:,} elements. The limit is {MAX_INDEXED:,}."
-            )
+        require_indexable(size, "index an axis of {} elements")
         last = constant(size - window, index.dtype, opaque=True)
         nearest = apply("min", apply("max", index, 0) if index.dtype.kind == "i" else index, last)
         return Start(cast(nearest, U32), apply("eq", nearest, index))

@@ -84,13 +84,11 @@ def _unstack(eqn: JaxprEqn, x: Tensor) -> Sequence[Tensor]:
 
 def _joined(eqn: JaxprEqn, along: int, pieces: Sequence[Tensor], sizes: Sequence[int]) -> Tensor:
     """The pieces end to end. Each element computes every piece, and keeps one."""
-    shape, result = shape_of(eqn.outvars[0]), None
-    for piece, start in zip(pieces, itertools.accumulate(sizes, initial=0), strict=False):
+    shape = shape_of(eqn.outvars[0])
+    result = _shifted(pieces[0], shape, along, 0)
+    for piece, start in zip(pieces[1:], itertools.accumulate(sizes), strict=False):
         moved = _shifted(piece, shape, along, -start)
-        result = (
-            moved if result is None else select(coordinate(shape, along) < start, result, moved)
-        )
-    assert result is not None
+        result = select(coordinate(shape, along) < start, result, moved)
     return result
 
 

@@ -7,31 +7,21 @@ from functools import partial
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import (
-    Rule,
-    all_but,
-    dtype_of,
-    largest_size,
-    refuse,
-    shape_of,
-)
+from jaxwgpu.frontend.rules.common import Rule, all_but, dtype_of, largest_size, refuse, shape_of
+from jaxwgpu.frontend.rules.indexing import require_indexable
 from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir import orders
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.sorting import key_of, tying_keys, value_of
 from jaxwgpu.ir.tensors import Sorted, Tensor, coordinate, gather, replaced
 
-MAX_SORTED = 2**31
 # In XLA a core sorts whole rows, and this many elements or more.
 SORT_SHARE = 2**15
 
 
 def _at_full_length(eqn: JaxprEqn, dim: int, operands: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    if (length := shape_of(eqn.invars[0])[dim]) > MAX_SORTED:
-        raise UnsupportedError(
-            f"jaxwgpu cannot sort {length:,} elements. The limit is {MAX_SORTED:,}."
-        )
+    length = shape_of(eqn.invars[0])[dim]
+    require_indexable(length, "sort {} elements")
     shape = replaced(np.broadcast_shapes(*(x.shape for x in operands)), dim, length)
     return tuple(x.broadcast_to(shape) for x in operands)
 

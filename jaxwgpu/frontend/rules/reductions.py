@@ -7,14 +7,7 @@ import numpy as np
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.frontend.rules.common import (
-    Destinations,
-    Rule,
-    Translation,
-    dtype_of,
-    shape_of,
-    wrapping,
-)
+from jaxwgpu.frontend.rules.common import Destinations, Rule, dtype_of, shape_of, wrapping
 from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.reducer import Reducer
 from jaxwgpu.ir.reducers import AND, ARGMAX, ARGMIN, FLOAT_PRODUCT, MAX, MIN, OR, PRODUCT, SUM, XOR
@@ -29,18 +22,18 @@ def _reduce(eqn: JaxprEqn, reducer: Reducer, operands: Sequence[Tensor]) -> Sequ
     return reducer(*(x.broadcast_to(shape) for x in operands), dims=axes)
 
 
-def _lax_reduction(eqn: JaxprEqn, reducer: Reducer, *operands: Tensor) -> Tensor:
-    (result,), axes = _reduce(eqn, reducer, operands), eqn.params["axes"]
-    return result.reshape(tuple(n for dim, n in enumerate(result.shape) if dim not in axes))
+def without_axes(x: Tensor, axes: Sequence[int]) -> Tensor:
+    return x.reshape(tuple(size for dim, size in enumerate(x.shape) if dim not in axes))
 
 
-def _by(reducer: Reducer) -> Translation:
-    return lambda eqn, x: _lax_reduction(eqn, reducer, x)
+def _lax_reduction(eqn: JaxprEqn, *operands: Tensor, by: Reducer) -> Tensor:
+    (result,) = _reduce(eqn, by, operands)
+    return without_axes(result, eqn.params["axes"])
 
 
 def _sum(eqn: JaxprEqn, x: Tensor) -> Tensor:
     """The sum. As in XLA it starts from +0, so negative zeros do not add up to one."""
-    total = _lax_reduction(eqn, SUM, x)
+    total = _lax_reduction(eqn, x, by=SUM)
     is_square = isinstance(x, Elementwise) and x.op == "mul" and x.args[0] is x.args[1]
     is_single = all(shape_of(eqn.invars[0])[axis] == 1 for axis in eqn.params["axes"])
     if is_single or x.dtype.kind not in "fc" or (is_square and x.dtype.kind == "f"):
@@ -49,18 +42,15 @@ def _sum(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 
 def _product(eqn: JaxprEqn, x: Tensor) -> Tensor:
-    return _lax_reduction(eqn, FLOAT_PRODUCT if x.dtype.kind == "f" else PRODUCT, x)
+    return _lax_reduction(eqn, x, by=FLOAT_PRODUCT if x.dtype.kind == "f" else PRODUCT)
 
 
-def _index_by(reducer: Reducer) -> Translation:
-    def translation(eqn: JaxprEqn, x: Tensor) -> Tensor:
-        (axis,) = eqn.params["axes"]
-        shape, dtype = shape_of(eqn.invars[0]), dtype_of(eqn.outvars[0])
-        if dtype.itemsize >= 4:  # Whoever asks for fewer bits knows that they wrap.
-            require_index_fits(shape[axis], dtype)
-        return cast(_lax_reduction(eqn, reducer, x, coordinate(shape, axis)), dtype)
-
-    return translation
+def _index(eqn: JaxprEqn, x: Tensor, by: Reducer) -> Tensor:
+    (axis,) = eqn.params["axes"]
+    shape, dtype = shape_of(eqn.invars[0]), dtype_of(eqn.outvars[0])
+    if dtype.itemsize >= 4:  # Whoever asks for fewer bits knows that they wrap.
+        require_index_fits(shape[axis], dtype)
+    return cast(_lax_reduction(eqn, x, coordinate(shape, axis), by=by), dtype)
 
 
 def require_index_fits(length: int, dtype: np.dtype) -> None:
@@ -81,13 +71,13 @@ _reducing = partial(Rule, starts_region=True, destinations=_kept_dimensions)
 REDUCTIONS = {
     "reduce_sum": _reducing(wrapping(_sum)),
     "reduce_prod": _reducing(wrapping(_product)),
-    "reduce_max": _reducing(_by(MAX), is_exact=True, is_discontinuous=True),
-    "reduce_min": _reducing(_by(MIN), is_exact=True, is_discontinuous=True),
-    "reduce_or": _reducing(_by(OR)),
-    "reduce_and": _reducing(_by(AND)),
-    "reduce_xor": _reducing(_by(XOR)),
-    "argmax": _reducing(_index_by(ARGMAX), xla_work="search"),
-    "argmin": _reducing(_index_by(ARGMIN), xla_work="search"),
+    "reduce_max": _reducing(partial(_lax_reduction, by=MAX), is_exact=True, is_discontinuous=True),
+    "reduce_min": _reducing(partial(_lax_reduction, by=MIN), is_exact=True, is_discontinuous=True),
+    "reduce_or": _reducing(partial(_lax_reduction, by=OR)),
+    "reduce_and": _reducing(partial(_lax_reduction, by=AND)),
+    "reduce_xor": _reducing(partial(_lax_reduction, by=XOR)),
+    "argmax": _reducing(partial(_index, by=ARGMAX), xla_work="search"),
+    "argmin": _reducing(partial(_index, by=ARGMIN), xla_work="search"),
     "jaxwgpu_reducer": _reducing(
         lambda eqn, *args: _reduce(eqn, eqn.params["reducer"], args), is_discontinuous=True
     ),

@@ -7,11 +7,9 @@ from functools import partial
 import numpy as np
 from jax.extend.core import JaxprEqn
 
-from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.rules.common import (
     Destinations,
     Rule,
-    Translation,
     all_but,
     largest_size,
     refuse,
@@ -19,7 +17,7 @@ from jaxwgpu.frontend.rules.common import (
     size_of,
     wrapping,
 )
-from jaxwgpu.frontend.rules.indexing import MAX_INDEXED
+from jaxwgpu.frontend.rules.indexing import require_indexable
 from jaxwgpu.frontend.rules.scatters import MAX_TESTED, flat_position
 from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir.nodes import Monoid, ceil_div
@@ -65,12 +63,10 @@ def _cumulative(eqn: JaxprEqn, reducer: Reducer, x: Tensor) -> State:
     return _finished(eqn, reducer, x, running)
 
 
-def _running(reducer: Reducer, of_floats: Reducer | None = None) -> Translation:
-    return wrapping(
-        lambda eqn, x: _cumulative(
-            eqn, of_floats or reducer if x.dtype.kind == "f" else reducer, x
-        )[0]
-    )
+@wrapping
+def _running(eqn: JaxprEqn, x: Tensor, by: Reducer) -> Tensor:
+    is_float_product = by is PRODUCT and x.dtype.kind == "f"
+    return _cumulative(eqn, FLOAT_PRODUCT if is_float_product else by, x)[0]
 
 
 def _cumlogsumexp(eqn: JaxprEqn, x: Tensor) -> Tensor:
@@ -81,7 +77,8 @@ def _cumlogsumexp(eqn: JaxprEqn, x: Tensor) -> Tensor:
 
 
 def _windows_of(eqn: JaxprEqn) -> list[Window]:
-    params, pooled = eqn.params, eqn.invars[0] if _is_spreading(eqn) else eqn.outvars[0]
+    is_spreading = eqn.primitive.name == "select_and_scatter_add"
+    params, pooled = eqn.params, eqn.invars[0] if is_spreading else eqn.outvars[0]
     ones = (1,) * len(shape_of(pooled))
     fields = (params["window_dimensions"], params["window_strides"], shape_of(pooled))
     lows = [low for low, _ in params["padding"]]
@@ -89,17 +86,11 @@ def _windows_of(eqn: JaxprEqn) -> list[Window]:
     return [Window(*map(int, numbers)) for numbers in zip(*fields, lows, *dilations, strict=True)]
 
 
-def _is_spreading(eqn: JaxprEqn) -> bool:
-    return eqn.primitive.name == "select_and_scatter_add"
-
-
-def _pooling(reducer: Reducer) -> Translation:
-    def translation(eqn: JaxprEqn, x: Tensor) -> Tensor:
-        shape, windows = shape_of(eqn.invars[0]), _windows_of(eqn)
-        (result,) = _finished(eqn, reducer, x, partial(windowed, shape=shape, windows=windows))
-        return _without_negative_zero(reducer, result)
-
-    return wrapping(translation)
+@wrapping
+def _pooling(eqn: JaxprEqn, x: Tensor, by: Reducer) -> Tensor:
+    shape, windows = shape_of(eqn.invars[0]), _windows_of(eqn)
+    (result,) = _finished(eqn, by, x, partial(windowed, shape=shape, windows=windows))
+    return _without_negative_zero(by, result)
 
 
 def _winners(eqn: JaxprEqn, x: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
@@ -110,10 +101,7 @@ def _winners(eqn: JaxprEqn, x: Tensor) -> tuple[Tensor, dict[int, Tensor]]:
     shape, windows = shape_of(eqn.invars[1]), _windows_of(eqn)
     moving = (dim for dim, window in enumerate(windows) if not window.is_trivial(shape[dim]))
     places = {dim: coordinate(shape, dim) for dim in moving}
-    if (size := math.prod(shape[dim] for dim in places)) > MAX_INDEXED:
-        raise UnsupportedError(
-            f"jaxwgpu cannot index windows over {size:,} elements. The limit is {MAX_INDEXED:,}."
-        )
+    require_indexable(math.prod(shape[dim] for dim in places), "index windows over {} elements")
     reducer = ARGMAX if eqn.params["select_prim"].name == "ge" else ARGMIN
     state = reducer.lift(x, flat_position(places, shape))
     return apply("keep", windowed(reducer.monoid(state), state, shape, windows)[1]), places
@@ -187,14 +175,14 @@ _along_rows = partial(Rule, starts_region=True, needs_whole_operand=True)
 _prefixes = partial(_along_rows, xla_work=_prefix_work, destinations=all_but("axis"))
 _windows = partial(_along_rows, xla_work=_window_work, destinations=_dimensions_without_windows)
 RUNNING = {
-    "cumsum": _prefixes(_running(SUM)),
-    "cumprod": _prefixes(_running(PRODUCT, FLOAT_PRODUCT)),
-    "cummax": _prefixes(_running(MAX), is_exact=True, is_discontinuous=True),
-    "cummin": _prefixes(_running(MIN), is_exact=True, is_discontinuous=True),
+    "cumsum": _prefixes(partial(_running, by=SUM)),
+    "cumprod": _prefixes(partial(_running, by=PRODUCT)),
+    "cummax": _prefixes(partial(_running, by=MAX), is_exact=True, is_discontinuous=True),
+    "cummin": _prefixes(partial(_running, by=MIN), is_exact=True, is_discontinuous=True),
     "cumlogsumexp": _prefixes(_cumlogsumexp),
-    "reduce_window_sum": _windows(_pooling(SUM)),
-    "reduce_window_max": _windows(_pooling(MAX), is_exact=True, is_discontinuous=True),
-    "reduce_window_min": _windows(_pooling(MIN), is_exact=True, is_discontinuous=True),
+    "reduce_window_sum": _windows(partial(_pooling, by=SUM)),
+    "reduce_window_max": _windows(partial(_pooling, by=MAX), is_exact=True, is_discontinuous=True),
+    "reduce_window_min": _windows(partial(_pooling, by=MIN), is_exact=True, is_discontinuous=True),
     "select_and_gather_add": _windows(_select_and_gather_add),
     "select_and_scatter_add": _windows(_select_and_scatter_add),
 }

@@ -14,16 +14,8 @@ from dataclasses import dataclass
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.rules.common import (
-    Destinations,
-    Rule,
-    Translation,
-    refuse,
-    shape_of,
-    size_of,
-    wrapping,
-)
-from jaxwgpu.frontend.rules.indexing import MAX_INDEXED, Mode, Start, components, moved
+from jaxwgpu.frontend.rules.common import Destinations, Rule, refuse, shape_of, size_of, wrapping
+from jaxwgpu.frontend.rules.indexing import Mode, Start, components, moved, require_indexable
 from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir import complexes, maths
 from jaxwgpu.ir.dtypes import BOOL, U32, same_width
@@ -153,10 +145,7 @@ class _Scatter:
         if self.count == 1:
             place, lands = self._source({}, self.operand)
             return select(lands, gather(updates, place), x)
-        if self.count > MAX_INDEXED:
-            raise UnsupportedError(
-                f"jaxwgpu cannot order {self.count:,} updates. The limit is {MAX_INDEXED:,}."
-            )
+        require_indexable(self.count, "order {} updates")
         listed = {dim: coordinate(self.updates, dim) for dim in self.listed}
         numbers = flat_position(listed, self.updates) + 1
         if self.count > MAX_TESTED and math.prod(self.updates) > 2 * math.prod(self.operand):
@@ -194,12 +183,9 @@ def _scatter_of(eqn: JaxprEqn, indices: Tensor) -> _Scatter:
     numbers, (operand, _, updates) = eqn.params["dimension_numbers"], map(shape_of, eqn.invars)
     along, batch = scatter_dimensions(eqn)
     indexed = numbers.scatter_dims_to_operand_dims
-    starts = {
-        dim: Start.of(index, operand[dim], updates[along[dim]] if dim in along else 1)
-        for dim, index in zip(
-            indexed, components(indices, len(indexed), batch, len(updates)), strict=True
-        )
-    }
+    pairs = zip(indexed, components(indices, len(indexed), batch, len(updates)), strict=True)
+    windows = {dim: updates[other] for dim, other in along.items()}
+    starts = {dim: Start.of(index, operand[dim], windows.get(dim, 1)) for dim, index in pairs}
     return _Scatter(operand, updates, along, starts, drops=eqn.params["mode"] != Mode.CLIP)
 
 
@@ -222,16 +208,15 @@ def reduces_by_key(eqn: JaxprEqn) -> bool:
     return any(n != 1 for dim, n in enumerate(shape_of(eqn.invars[2])) if dim not in along.values())
 
 
-def _merging(op: str, *, negates: bool = False) -> Translation:
-    def translation(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        if op != "add" and x.dtype.kind == "c":
-            return refuse(eqn)
-        total = _scatter_of(eqn, indices).reduce(op, updates)
-        if op != "add":
-            return apply(op, x, total)
-        return maths.subtract(x, total) if negates else maths.add(x, total)
-
-    return wrapping(translation)
+@wrapping
+def _merge(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    op = eqn.primitive.name.removeprefix("scatter-")
+    if op in ("add", "sub"):
+        total = _scatter_of(eqn, indices).reduce("add", updates)
+        return maths.add(x, total) if op == "add" else maths.subtract(x, total)
+    if x.dtype.kind == "c":
+        return refuse(eqn)
+    return apply(op, x, _scatter_of(eqn, indices).reduce(op, updates))
 
 
 def _set(eqn: JaxprEqn, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -270,10 +255,10 @@ _scattering = functools.partial(
     needs_whole_operand=True,
 )
 _MERGING = {
-    "scatter-add": _scattering(_merging("add")),
-    "scatter-sub": _scattering(_merging("add", negates=True)),
-    "scatter-min": _scattering(_merging("min"), is_exact=True, is_discontinuous=True),
-    "scatter-max": _scattering(_merging("max"), is_exact=True, is_discontinuous=True),
+    "scatter-add": _scattering(_merge),
+    "scatter-sub": _scattering(_merge),
+    "scatter-min": _scattering(_merge, is_exact=True, is_discontinuous=True),
+    "scatter-max": _scattering(_merge, is_exact=True, is_discontinuous=True),
 }
 SCATTERS = _MERGING | {
     "scatter": _scattering(_set, is_exact=True),

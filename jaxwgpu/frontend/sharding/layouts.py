@@ -13,7 +13,6 @@ from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import Aval, same_dimensions, shape_of
 from jaxwgpu.frontend.rules.reductions import REDUCTIONS
 from jaxwgpu.frontend.rules.scatters import SCATTERS
-from jaxwgpu.ir.tensors import Shape
 
 Names = tuple[str, ...]
 Layout = tuple[Names, ...]
@@ -77,10 +76,6 @@ def avals_within(eqns: Iterable[JaxprEqn]) -> list[Aval]:
 
 def count_shards(names: Names, mesh: Any) -> int:
     return math.prod(mesh.shape[name] for name in names)
-
-
-def shard_shape(shape: Shape, layout: Layout, mesh: Any) -> Shape:
-    return tuple(n // count_shards(names, mesh) for n, names in zip(shape, layout, strict=True))
 
 
 def working_layout(eqn: JaxprEqn, wanted: Layout, mesh: Any) -> Layout:

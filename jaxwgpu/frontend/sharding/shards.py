@@ -16,25 +16,8 @@ from jaxwgpu.frontend.regions.partition import Part, partition
 from jaxwgpu.frontend.rules import RULES
 from jaxwgpu.frontend.rules.common import Atom, shape_of, size_of
 from jaxwgpu.frontend.rules.movement import MOVEMENT
-from jaxwgpu.frontend.sharding.exchange import (
-    contract_across,
-    reduce_across,
-    require_exchange,
-    unplaced,
-)
-from jaxwgpu.frontend.sharding.layouts import (
-    Layout,
-    Names,
-    avals_within,
-    contracted_axes,
-    count_shards,
-    is_sharded,
-    layout_of,
-    operand_layouts,
-    reduced_layout,
-    shard_shape,
-    working_layout,
-)
+from jaxwgpu.frontend.sharding import exchange, layouts
+from jaxwgpu.frontend.sharding.layouts import Layout, Names, avals_within, is_sharded, layout_of
 
 
 def has_shards(body: ClosedJaxpr) -> bool:
@@ -49,8 +32,8 @@ def shard_by_shard(
     Raises `UnsupportedError` if some reduction cannot be merged across shards.
     """
     jaxpr, consts = flatten(body, open_body)
-    for eqn in filter(reduced_layout, jaxpr.eqns):
-        require_exchange(eqn)
+    for eqn in filter(layouts.reduced_layout, jaxpr.eqns):
+        exchange.require_exchange(eqn)
     mesh = next(filter(is_sharded, avals_within(body.jaxpr.eqns))).sharding.mesh
 
     def on_each_device(*shards: Any) -> list[Any]:
@@ -118,7 +101,7 @@ def _evaluate(jaxpr: Jaxpr, mesh: Any, shards: Sequence[Any]) -> list[Any]:
         return held[atom][layout]
 
     for eqn, layout in _work(jaxpr, mesh):
-        operands = list(map(read, eqn.invars, operand_layouts(eqn, layout)))
+        operands = list(map(read, eqn.invars, layouts.operand_layouts(eqn, layout)))
         for var, shard in zip(eqn.outvars, _apply(eqn, operands, layout, mesh), strict=True):
             held.setdefault(var, {})[layout] = shard
     return [read(atom, layout_of(atom.aval)) for atom in jaxpr.outvars]
@@ -128,8 +111,8 @@ def _work(jaxpr: Jaxpr, mesh: Any) -> list[tuple[JaxprEqn, Layout]]:
     """In order, each equation with each layout that its users need it computed in."""
     wanted: dict[Atom, list[Layout]] = {}
 
-    def want(atoms: Sequence[Atom], layouts: Sequence[Layout]) -> None:
-        for atom, layout in zip(atoms, layouts, strict=True):
+    def want(atoms: Sequence[Atom], wishes: Sequence[Layout]) -> None:
+        for atom, layout in zip(atoms, wishes, strict=True):
             if not isinstance(atom, Literal):
                 wanted.setdefault(atom, []).append(layout)
 
@@ -137,19 +120,20 @@ def _work(jaxpr: Jaxpr, mesh: Any) -> list[tuple[JaxprEqn, Layout]]:
     want(jaxpr.outvars, [layout_of(atom.aval) for atom in jaxpr.outvars])
     for eqn in reversed(jaxpr.eqns):
         asked = (layout for var in eqn.outvars for layout in wanted.get(var, ()))
-        for layout in dict.fromkeys(working_layout(eqn, wish, mesh) for wish in asked):
-            want(eqn.invars, operand_layouts(eqn, layout))
+        for layout in dict.fromkeys(layouts.working_layout(eqn, wish, mesh) for wish in asked):
+            want(eqn.invars, layouts.operand_layouts(eqn, layout))
             work.append((eqn, layout))
     return work[::-1]
 
 
 def _apply(eqn: JaxprEqn, operands: Sequence[Any], layout: Layout, mesh: Any) -> Sequence[Any]:
     """The shards of an equation's results, from those of its operands."""
-    if reduced := reduced_layout(eqn):
-        return reduce_across(eqn, operands, sum(reduced.values(), ()))
-    if contracted := contracted_axes(eqn):
-        return contract_across(eqn, operands, contracted)
-    params, shape = unplaced(eqn.params), shard_shape(shape_of(eqn.outvars[0]), layout, mesh)
+    if reduced := layouts.reduced_layout(eqn):
+        return exchange.reduce_across(eqn, operands, sum(reduced.values(), ()))
+    if contracted := layouts.contracted_axes(eqn):
+        return exchange.contract_across(eqn, operands, contracted)
+    params, cuts = exchange.unplaced(eqn.params), zip(shape_of(eqn.outvars[0]), layout, strict=True)
+    shape = tuple(size // layouts.count_shards(names, mesh) for size, names in cuts)
     match eqn.primitive.name:
         case "pvary" | "reshard":
             return operands
@@ -184,7 +168,8 @@ def _recut(shard: Any, old: Layout, new: Layout, mesh: Any) -> Any:
     for dim in filter(old.__getitem__, changed):
         shard = lax.all_gather(shard, old[dim], axis=dim, tiled=True)
     for dim in filter(new.__getitem__, changed):
-        shard = _local_part(shard, shard.shape[dim] // count_shards(new[dim], mesh), new[dim], dim)
+        length = shard.shape[dim] // layouts.count_shards(new[dim], mesh)
+        shard = _local_part(shard, length, new[dim], dim)
     return shard
 
 
