@@ -50,6 +50,8 @@ class GpuWork:
         if computation.outputs and not self._planner:
             device = open_device(self.options.adapter)
             self._planner = Planner(title, computation, device, self.options.memory_limit)
+        if self._planner:
+            self._planner.name = title
         return self._planner
 
 

@@ -38,7 +38,7 @@ class Planner:
     def __init__(
         self, name: str, computation: Computation, device: Device, memory_limit: int | None
     ) -> None:
-        self._name, self.computation = name, computation
+        self.name, self.computation = name, computation
         self.device, self.memory_limit = device, memory_limit
         scratch_bytes = min(
             device.target.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
@@ -157,10 +157,10 @@ class Planner:
         for plan, _ in stream.plans:
             self._require_runnable(plan)
             if not self._binds(plan):
-                raise TooLargeError(f"Even a piece of {self._name} is too large for a binding.")
+                raise TooLargeError(f"Even a piece of {self.name} is too large for a binding.")
             if (least := plan.nbytes * PIECES_IN_MEMORY) > limit:
                 raise TooLargeError(
-                    f"{self._name} needs {least:,} bytes of GPU memory even in its smallest "
+                    f"{self.name} needs {least:,} bytes of GPU memory even in its smallest "
                     f"pieces, and memory_limit is {limit:,}. Raise the limit."
                 )
         return stream
@@ -169,12 +169,12 @@ class Planner:
         device, kernels = self.device, plan.kernels
         if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.target.bindings:
             raise UnsupportedError(
-                f"{self._name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
+                f"{self.name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
                 f"{device.target.bindings}. Use operands of fewer dtypes."
             )
         # Several small operands can broadcast to more than a 32-bit counter holds.
         if (longest := max(extent(kernel.columns) for kernel in kernels)) > MAX_POSITIONS:
             raise TooLargeError(
-                f"{self._name} reduces {longest:,} elements to one, and the limit is "
+                f"{self.name} reduces {longest:,} elements to one, and the limit is "
                 f"{MAX_POSITIONS:,}. Reduce one axis at a time."
             )
