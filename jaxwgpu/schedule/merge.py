@@ -146,7 +146,7 @@ def _merge_in_order(
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
         are_maps = _is_map(first) and _is_map(second)
-        if are_maps and len(first.buffers | second.buffers) > target.bindings:
+        if are_maps and len(first.buffers | second.buffers) > min(target.bindings, MAX_BINDINGS):
             return None  # As `_fits` would say, but only after the union is built.
         dead = {k for k in first.writes & second.reads if readers[k] == 1 and k not in outputs}
         for union in _unions(first, second, buffers):
