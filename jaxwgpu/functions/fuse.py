@@ -57,7 +57,7 @@ def fuse(
             return fun(*args, **keywords)
 
         def flat() -> list[Any]:
-            named = {name: _made_anew(own) for name, own in keywords.items()}
+            named = {name: _made_anew(value) for name, value in keywords.items()}
             leaves, structure = jax.tree.flatten(fun(*map(_made_anew, args), **named))
             structures.append(structure)
             return leaves

@@ -55,7 +55,7 @@ class Target:
     """The instructions in one submit, over all its threads. A slow integrated GPU takes a fifth
     of a second for this many, and Windows resets a GPU that takes two seconds."""
     software: bool = False
-    """Whether a CPU runs the kernels, which makes barriers dear and parallelism scarce."""
+    """Whether a CPU runs the kernels, which makes barriers costly and parallelism scarce."""
     compiles_slowly: bool = False
     """Whether its compiler takes seconds over a few thousand statements, so few are unrolled."""
     registers: int = 64

@@ -55,7 +55,10 @@ def _read(saved: str) -> Results:
     except OSError as error:
         raise OptionError(f"--from cannot read {saved}: {error.strerror}.") from error
     except (ValueError, LookupError, TypeError) as error:
-        raise OptionError(f"--from names {saved}, which bench --json did not write.") from error
+        raise OptionError(
+            f"--from names {saved}, which this version of bench --json did not write. "
+            "Run the benchmark again."
+        ) from error
     return results
 
 
