@@ -10,7 +10,7 @@ The host follows the tree. The interpreter, the executor and the streamer all do
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -69,10 +69,10 @@ def bodies(flow: Flow) -> tuple[Steps, ...]:
     return flow.arms if isinstance(flow, Branch) else (flow.steps,)
 
 
-def with_bodies(flow: Flow, new: Sequence[Steps]) -> Flow:
-    return (
-        replace(flow, arms=tuple(new)) if isinstance(flow, Branch) else replace(flow, steps=new[0])
-    )
+def map_bodies(flow: Flow, change: Callable[[Steps], Iterable[Any]]) -> Flow:
+    """The same loop or branch, with `change` applied to each of its bodies."""
+    new = tuple(tuple(change(body)) for body in bodies(flow))
+    return replace(flow, arms=new) if isinstance(flow, Branch) else replace(flow, steps=new[0])
 
 
 def flows(steps: Iterable[Any]) -> Iterator[Flow]:
@@ -114,7 +114,7 @@ def map_runs(steps: Iterable[Any], change: Callable[[list[Any]], Iterable[Any]])
             continue
         for step in run:
             if isinstance(step, Flow):
-                step = with_bodies(step, [map_runs(body, change) for body in bodies(step)])
+                step = map_bodies(step, lambda body: map_runs(body, change))
             new.append(step)
     return tuple(new)
 

@@ -11,11 +11,10 @@ from jaxwgpu.ir.flow import (
     Repeat,
     Steps,
     While,
-    bodies,
     leaves,
+    map_bodies,
     map_leaves,
     steering,
-    with_bodies,
 )
 from jaxwgpu.ir.graph import relocate, substitute
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel
@@ -30,7 +29,7 @@ def hoist_invariants(steps: Steps) -> Iterator[Any]:
     """The same steps, with those that no carry and no counter reaches put before their loop."""
     for step in steps:
         if isinstance(step, Flow):
-            step = with_bodies(step, [tuple(hoist_invariants(body)) for body in bodies(step)])
+            step = map_bodies(step, hoist_invariants)
         if isinstance(step, Repeat | While) and step.carries:
             moving = _moving(step)
             yield from (inner for k, inner in enumerate(step.steps) if k not in moving)

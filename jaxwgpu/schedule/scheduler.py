@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jaxwgpu.errors import TooLargeError
 from jaxwgpu.ir.dtypes import register_dtype
-from jaxwgpu.ir.flow import Flow, Steps, bodies, with_bodies
+from jaxwgpu.ir.flow import Flow, Steps, map_bodies
 from jaxwgpu.ir.graph import relocate
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Store
 from jaxwgpu.ir.plan import Dispatch, Plan, Program
@@ -79,7 +79,7 @@ class _Tiler:
                 yield from self.tile_steps(copies)
                 yield Dispatch(kernel, step.tiling)
             elif isinstance(step, Flow):
-                yield with_bodies(step, [tuple(self.tile_steps(body)) for body in bodies(step)])
+                yield map_bodies(step, self.tile_steps)
             else:
                 yield step
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jaxwgpu.ir.flow import Branch, Feed, Flow, Steps, While, bodies, steering, with_bodies
+from jaxwgpu.ir.flow import Branch, Feed, Flow, Steps, While, bodies, map_bodies, steering
 from jaxwgpu.ir.graph import relocate
 from jaxwgpu.ir.nodes import Buffer, round_up
 from jaxwgpu.ir.plan import Dispatch, Plan
@@ -111,7 +111,7 @@ def reuse_scratch(plan: Plan) -> Plan:
             return replace(step, kernel=relocate(step.kernel, places))
         if isinstance(step, Feed):
             return replace(step, target=places[step.target][0])
-        step = with_bodies(step, [tuple(map(moved, body)) for body in bodies(step)])
+        step = map_bodies(step, lambda body: map(moved, body))
         if isinstance(step, Branch):
             return replace(step, index=places[step.index][0])
         carries = tuple((places[old][0], places[new][0]) for old, new in step.carries)
