@@ -146,7 +146,7 @@ def _merge_in_order(
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
         are_maps = _is_map(first) and _is_map(second)
-        if are_maps and len(first.buffers | second.buffers) > min(target.bindings, MAX_BINDINGS):
+        if are_maps and len(first.buffers | second.buffers) > _most_bindings(target):
             return None  # As `_fits` would say, but only after the union is built.
         dead = {k for k in first.writes & second.reads if readers[k] == 1 and k not in outputs}
         for union in _unions(first, second, buffers):
@@ -263,6 +263,10 @@ def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
     return sorted(kernel.writes - outputs - full) if kernel.columns else []
 
 
+def _most_bindings(target: Target) -> int:
+    return min(target.bindings, MAX_BINDINGS)
+
+
 def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -> bool:
     """Whether a merged kernel stays within the device's limits, and within ours."""
     shared = _row_scratch(kernel, outputs)
@@ -272,7 +276,7 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -
     states = state_dtypes(kernel)
     late_dtypes = {*states, *(buffers[load.buffer].dtype for load in per_row)}
     return (
-        writes + max(len(kernel.reads), len(late_dtypes)) <= min(target.bindings, MAX_BINDINGS)
+        writes + max(len(kernel.reads), len(late_dtypes)) <= _most_bindings(target)
         and len(kernel.nodes) <= MAX_NODES
         and len(states) <= MAX_STATES
         and len(sweeps(kernel)) <= MAX_SWEEPS
