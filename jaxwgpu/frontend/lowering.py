@@ -140,6 +140,6 @@ def _compile(
 ) -> Callable[[Sequence[jax.Array]], Sequence[jax.Array]]:
     planner = work.planner(title)
     assert planner
-    call = Call(title, planner, tickets_of(work.body.jaxpr))
+    call = Call(planner, tickets_of(work.body.jaxpr))
     types = [jax.ShapeDtypeStruct(x.shape, dtype) for x, dtype in planner.computation.outputs]
     return lambda operands: callback(call, types, [operands[k] for k in call.operands])

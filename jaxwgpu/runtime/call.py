@@ -44,9 +44,9 @@ def lent_inputs(
 class Call:
     """A planned computation, which any thread may call. Its plan depends on what is resident."""
 
-    def __init__(self, name: str, planner: Planner, tickets: Mapping[int, int]) -> None:
+    def __init__(self, planner: Planner, tickets: Mapping[int, int]) -> None:
         """`tickets` has, for each operand that several calls share, the position of its ticket."""
-        self._name, self._device, memory_limit = name, planner.device, planner.memory_limit
+        self._name, self._device, memory_limit = planner.name, planner.device, planner.memory_limit
         self._memory_limit, self._planners = memory_limit, {memory_limit: planner}
         self._runners: dict[tuple[int | None, frozenset[int]], Executable | Streamer] = {}
         self._compiled: dict[int, Executable | Streamer] = {}

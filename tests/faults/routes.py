@@ -25,7 +25,7 @@ def direct(function, x, memory_limit=None):
     """A call on the caller's thread, whose exceptions keep their type."""
     computation, _ = to_computation(jax.make_jaxpr(function)(x), translate)
     call, result = (
-        Call("test", Planner("test", computation, device(), memory_limit), {}),
+        Call(Planner("test", computation, device(), memory_limit), {}),
         jax.eval_shape(function, x),
     )
 

@@ -61,9 +61,7 @@ def stream():
 def stream_on_this_thread():
     """Through JAX, XLA would choose the thread."""
     computation, _ = to_computation(jax.make_jaxpr(jnp.sum)(X), translate)
-    Call("sum", Planner("sum", computation, device(), 96 * 1024), {})(
-        [X], [np.empty(1, np.float32)]
-    )
+    Call(Planner("sum", computation, device(), 96 * 1024), {})([X], [np.empty(1, np.float32)])
 
 
 def assert_shown_and_erased(text):
