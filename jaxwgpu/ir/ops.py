@@ -202,6 +202,7 @@ OPS: dict[str, Op] = {
     "keep": Op(np.copy, {"fiubcV": "{0}"}, cost=0),
     # The hardware's native forms, for inner loops that need neither the last bit nor NaN's rules.
     "quick_div": Op(np.divide, {"f": "{0} / {1}"}, cost=4),
+    # `quick_div` of 1, but `products.py` rescues a product with this one from underflow.
     "reciprocal": Op(np.reciprocal, {"f": "1.0 / {0}"}, cost=4),
     "quick_lt": Op(np.less, {"f": "{0} < {1}"}, BOOL),
     "quick_max": Op(np.fmax, {"f": "max({0}, {1})"}),

@@ -61,12 +61,13 @@ def divide_by_shared(x: Tensor, divisor: Tensor) -> Tensor:
         is_power_of_two = abs(np.frexp(known_value(divisor) or 0)[0]) == 0.5
         if is_power_of_two:
             return divide_roughly(x, divisor, is_pinned=False)
-        return _times_reciprocal(x, divisor)
+        return _times_two_words(x, divisor)
     scale = reciprocal_scale(divisor)
-    return _times_reciprocal(x, fence(divisor * scale)) * scale
+    return _times_two_words(x, fence(divisor * scale)) * scale
 
 
-def _times_reciprocal(x: Tensor, divisor: Tensor) -> Tensor:
+def _times_two_words(x: Tensor, divisor: Tensor) -> Tensor:
+    """`x` times the two-word reciprocal of a `divisor` that is far from overflow and underflow."""
     rough = fence(apply("reciprocal", divisor))
     is_ordinary = apply("is_finite", rough) & apply("is_finite", divisor)
     high = select(is_ordinary, (rough.bitcast(U32) - _MARGIN_ULPS).bitcast(F32), rough)

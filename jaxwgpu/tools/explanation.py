@@ -82,7 +82,7 @@ class Region:
     bytes_uploaded: int = 0
     bytes_downloaded: int = 0
     bytes_shared: int = 0
-    """What is uploaded once, for all the steps of its loop or for its gradient too."""
+    """What is uploaded once, for all the steps of its loop."""
     runs: list[Run] = field(default_factory=list)
     """One, unless the call is streamed."""
     refusal: str | None = None
