@@ -28,6 +28,10 @@ class TooLargeError(Error):
 class OutOfMemoryError(TooLargeError):
     """The GPU has no room for a buffer just now."""
 
+    def __init__(self, nbytes: int) -> None:
+        super().__init__(f"a buffer of {format_bytes(nbytes)}")
+        self.nbytes = nbytes
+
 
 class DriverError(Error):
     """The driver failed at something that it should be able to do, such as compiling a kernel."""

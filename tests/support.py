@@ -8,6 +8,7 @@ import sys
 import textwrap
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +18,7 @@ import scipy.special
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
+from jaxwgpu.frontend.direct import stages
 from jaxwgpu.frontend.offload.machine import Host
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.ir.dtypes import STORAGE, WORDS
@@ -29,6 +31,8 @@ from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.resident import Origin
+from jaxwgpu.schedule.donation import in_place
 from jaxwgpu.schedule.scheduler import form_kernels, tile
 from jaxwgpu.schedule.target import SPEEDS, Target
 from jaxwgpu.wgsl.emit import emit_steps
@@ -166,7 +170,35 @@ def interpret_plans(monkeypatch, target=PORTABLE):
         types = [jax.ShapeDtypeStruct(tensor.shape, dtype) for tensor, dtype in computation.outputs]
         return lambda operands: callback(run, types, [operands[k] for k in plan.inputs])
 
+    def compile_direct_call(_title, work):
+        computation, _ = work.translation
+        if not computation.outputs:
+            return None
+        program = form_kernels(computation, target)
+        patched = (x.operand for x in work.donations if x.positions is not None)
+        program = dataclasses.replace(program, inputs=tuple(sorted({*program.inputs, *patched})))
+        plan = in_place(tile(program, target), work.donations, target)
+
+        def keep(operands, _donated, _returned):
+            ran.append(plan)
+            hosts = (
+                x if isinstance(x, np.ndarray) else device().read(x) for x in operands.values()
+            )
+            inputs = [
+                as_bytes(x).view(plan.buffers[k].dtype)
+                for k, x in zip(operands, hosts, strict=True)
+            ]
+            results = []
+            for values in map(as_bytes, interpret(plan, inputs)):
+                results.append(device().residents.new(values.size))
+                results[-1].receive(values)
+                results[-1].origin = Origin()
+            return results
+
+        return SimpleNamespace(inputs=plan.inputs, keep=keep)
+
     monkeypatch.setattr(lowering, "_compile", compile_for_numpy)
+    monkeypatch.setattr(stages, "_compile", compile_direct_call)
     return ran
 
 
@@ -203,7 +235,7 @@ def run_on_device(plan, arrays):
     program = plan
     outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
     run = Executable("test", plan, device())
-    inputs = [as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs]
+    inputs = {k: as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs}
     results, tally = list(map(as_bytes, outputs)), Tally(is_timed=False)
     device().run(lambda held: run(held, inputs, results, {}, tally))
     return outputs

@@ -43,7 +43,7 @@ from jaxwgpu.frontend.offload.xla import xla_bytes
 from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.calls import open_any_call
 from jaxwgpu.frontend.regions.partition import run_parts
-from jaxwgpu.frontend.regions.passes import parts_while_tracing, with_fused_bodies
+from jaxwgpu.frontend.regions.passes import Prepared, with_fused_bodies
 from jaxwgpu.frontend.regions.policy import LARGE, Policy
 from jaxwgpu.frontend.rules.common import has_symbolic_shape, size_of
 from jaxwgpu.frontend.sharding.layouts import avals_within
@@ -92,7 +92,8 @@ def run_with_regions(jaxpr: ClosedJaxpr, policy: Policy, operands: Sequence[Any]
     if any(map(has_symbolic_shape, avals_within(jaxpr.jaxpr.eqns))):
         permit_fallback(UnsupportedError(NO_EXPORT), policy.options)
         return jaxpr_as_fun(jaxpr)(*operands)
-    flat, parts, agreeing = parts_while_tracing(jaxpr, policy, fusing)
+    prepared = Prepared(jaxpr, policy, fusing)
+    flat, (parts, agreeing) = prepared.flat, prepared.parts()
     given = set(flat.jaxpr.invars)
 
     def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:

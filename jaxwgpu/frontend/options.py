@@ -10,7 +10,7 @@ import re
 import threading
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import AbstractContextManager, ContextDecorator
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -106,6 +106,11 @@ def current_options() -> Options:
         if name not in chosen and (text := os.environ.get(variable, "").strip()):
             chosen[name] = parse(variable, text)
     return Options(**chosen)
+
+
+def settings_in_force() -> Hashable:
+    """A key that changes with `options`, `configure` and x64 mode. It is quick to make."""
+    return _overrides.value, _configured.value, jax.enable_x64.value
 
 
 def options(

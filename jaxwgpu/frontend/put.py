@@ -1,5 +1,6 @@
 """Arrays whose copy stays on the GPU."""
 
+import functools
 from typing import Any
 
 import jax
@@ -8,13 +9,11 @@ import numpy as np
 from jax.core import Tracer
 from jax.typing import ArrayLike
 
-from jaxwgpu.errors import TooLargeError, UnsupportedError, format_bytes
+from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend.array import GpuArray, Kind
 from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.runtime.device import Device, open_device
-from jaxwgpu.runtime.host import address, as_bytes
-
-# XLA adopts host memory without copying only if it is aligned to this.
-_ALIGNMENT = 64
+from jaxwgpu.runtime.host import as_bytes
 
 
 class ResidentType(jax.ShapeDtypeStruct):
@@ -24,9 +23,8 @@ class ResidentType(jax.ShapeDtypeStruct):
 def put(x: Any) -> Any:
     """Copy `x`, or each array in a pytree, to the GPU once, so that later calls upload nothing.
 
-    The result is an ordinary `jax.Array`. Pass it to jitted functions as an argument: JAX before
-    0.12 copies an array that a function closes over. The GPU's copy is released after the array is.
-    A sharded array is gathered onto one device. A `jax.ShapeDtypeStruct` gives one that `explain`
+    The result is a `jax.Array` like those that `fuse` returns, but the host keeps a copy too. The
+    GPU's is released after the array is. A sharded array is gathered onto one device. A `jax.ShapeDtypeStruct` gives one that `explain`
     takes to be on the GPU.
 
     >>> x = jw.put(jnp.ones((100, 100)))
@@ -34,7 +32,8 @@ def put(x: Any) -> Any:
     ...     print(jw.sum(x), counted.bytes_uploaded)
     10000.0 0
     """
-    for leaf in jax.tree.leaves(x):
+    leaves, structure = jax.tree.flatten(x)
+    for leaf in leaves:
         if isinstance(leaf, Tracer):
             raise TypeError(
                 "jaxwgpu.put needs an array's values, so it cannot run under jit, grad or vmap. "
@@ -45,11 +44,22 @@ def put(x: Any) -> Any:
                 f"jaxwgpu.put takes arrays, or a pytree of them, not {type(leaf).__name__}. "
                 "Take the arrays apart from the rest first."
             )
-    return jax.tree.map(_put, x)
+    device = None if all(isinstance(x, jax.ShapeDtypeStruct) for x in leaves) else _device()
+    sent = {k: jax.typeof(x) for k, x in enumerate(leaves) if device and _must_cross(x, device)}
+    placed = [x if k in sent else _as_it_is(x, device) for k, x in enumerate(leaves)]
+    if device and sent:
+        arrays = [(np.asarray(leaves[k]), aval.dtype) for k, aval in sent.items()]
+        fills = [(x.size * to.itemsize, functools.partial(_copy, x, to)) for x, to in arrays]
+        for (k, aval), resident in zip(sent.items(), device.put(fills), strict=True):
+            unsharded = jax.core.ShapedArray(aval.shape, aval.dtype, weak_type=aval.weak_type)
+            placed[k] = GpuArray(Kind(unsharded, device, is_put=True), resident)
+    return structure.unflatten(placed)
 
 
 def is_resident(x: Any, device: Device) -> bool:
     """Whether `device` holds a copy of `x`, or `x` is the type of an array that would be `put`."""
+    if isinstance(x, GpuArray):
+        return x._kind.device is device
     is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer) and not x.is_deleted()
     if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
         return isinstance(x, ResidentType)
@@ -57,29 +67,29 @@ def is_resident(x: Any, device: Device) -> bool:
     return is_on_host and device.residents.find(as_bytes(np.asarray(x))) is not None
 
 
-def _put(x: Any) -> Any:
+def _has_numbers(x: Any) -> bool:
+    dtype = jax.typeof(x).dtype
+    return isinstance(dtype, np.dtype) and dtype != jax.dtypes.float0
+
+
+def _must_cross(x: Any, device: Device) -> bool:
+    if isinstance(x, jax.ShapeDtypeStruct) or (isinstance(x, GpuArray) and is_resident(x, device)):
+        return False
+    return _has_numbers(x) and np.size(x) > 0
+
+
+def _as_it_is(x: Any, device: Device | None) -> Any:
     if isinstance(x, jax.ShapeDtypeStruct):
         return ResidentType(x.shape, x.dtype, weak_type=x.weak_type)
-    aval = jax.typeof(x)
-    device = _device()
-    has_numbers = isinstance(aval.dtype, np.dtype) and aval.dtype != jax.dtypes.float0
-    if not has_numbers or (device and is_resident(x, device)):
+    if not _has_numbers(x) or (device and isinstance(x, GpuArray)):
         return x
     with jax.ensure_compile_time_eval():
-        if device is None or aval.size == 0:
-            return jnp.array(x)
-        source, nbytes = np.asarray(x), aval.size * aval.dtype.itemsize
-        host = device.keep(nbytes, lambda: _aligned_copy(source, aval.dtype))
-        # Naming a device commits the array to it, so do that only where it is not the default.
-        cpu = None if jax.default_backend() == "cpu" else jax.local_devices(backend="cpu")[0]
-        # If JAX makes a copy after all, ours dies here, and calls upload as usual.
-        result = jax.device_put(host, cpu, may_alias=True)
-    return _weakly_typed(result) if aval.weak_type else result
+        return jnp.array(x)
 
 
-def _weakly_typed(x: Any) -> jax.Array:
-    """`x` with a weak type, in the same memory. JAX's functions for that all make a copy."""
-    return type(x)(jax.typeof(x).update(weak_type=True), x.sharding, [x], committed=x.committed)
+def _copy(source: np.ndarray, dtype: np.dtype, host: np.ndarray) -> None:
+    """Fill the host's copy. Nobody else can write to that, so the GPU's cannot go stale."""
+    np.copyto(host.view(dtype).reshape(source.shape), source, casting="unsafe")
 
 
 def _device() -> Device | None:
@@ -91,19 +101,3 @@ def _device() -> Device | None:
     except UnsupportedError as cause:
         permit_fallback(cause, options)
         return None
-
-
-def _aligned_copy(source: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """A copy that XLA can adopt. Nobody else can write to it, so the GPU's cannot go stale."""
-    nbytes = source.size * dtype.itemsize
-    try:
-        memory = np.empty(nbytes + _ALIGNMENT, np.uint8)
-    except MemoryError:
-        raise TooLargeError(
-            f"jaxwgpu.put keeps a copy on the host, which has no room for {format_bytes(nbytes)}. "
-            "Pass the array without `put`: calls then stream it."
-        ) from None
-    start = -address(memory) % _ALIGNMENT
-    host = memory[start : start + nbytes].view(dtype).reshape(source.shape)
-    np.copyto(host, source, casting="unsafe")
-    return host

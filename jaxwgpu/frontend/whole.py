@@ -63,7 +63,7 @@ def _may_wrap(eqns: Sequence[JaxprEqn]) -> bool:
     return all(isinstance(aval, ShapedArray) for aval in avals_within(eqns))
 
 
-def _stays_in_xla(body: ClosedJaxpr) -> bool:
+def stays_in_xla(body: ClosedJaxpr) -> bool:
     """Whether no equation of ours in it can make a callback."""
     for eqn in (inner for outer in body.jaxpr.eqns for inner in within(outer)):
         if eqn.primitive not in OUR_BODIES or eqn.params["options"].backend == "xla":
@@ -79,7 +79,7 @@ def _stays_in_xla(body: ClosedJaxpr) -> bool:
 
 
 @contextmanager
-def _without_collections() -> Iterator[None]:
+def without_collections() -> Iterator[None]:
     """Pause Python's collector. Planning makes millions of objects and few cycles, and looking for
     those would take a fifth of its time."""
     was_enabled = gc.isenabled()
@@ -92,8 +92,8 @@ def _without_collections() -> Iterator[None]:
 
 
 def _lower(ctx: Any, *operands: Any, body: ClosedJaxpr, original: _Original) -> Any:
-    with _without_collections(), choosing_once():
-        chosen = all_in_xla(original.body) if _stays_in_xla(body) else body
+    with without_collections(), choosing_once():
+        chosen = all_in_xla(original.body) if stays_in_xla(body) else body
         return mlir.lower_fun(jaxpr_as_fun(chosen), multiple_results=True)(ctx, *operands)
 
 

@@ -2,7 +2,7 @@
 model, the call and `explain`."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -11,6 +11,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var
 from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.flatten import assemble
 from jaxwgpu.frontend.options import Options
+from jaxwgpu.frontend.patches import with_patches
 from jaxwgpu.frontend.regions.rounding import translate_region
 from jaxwgpu.frontend.rules.common import Atom, Aval, dtype_of, is_key, shape_of
 from jaxwgpu.frontend.rules.control import Translator
@@ -21,35 +22,66 @@ from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.tensors import Computation, Input, Tensor, argument
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.planner import Planner
+from jaxwgpu.schedule.donation import Donation
 
 REGION = "region"
 """The name of a user's code. Any other body is a formula of our own."""
 
 
+Donated = Mapping[int, int]
+"""For the position of a result, that of the operand whose buffer it may take."""
+
+
 class GpuWork:
-    """Give the `whole` that a region was cut from, if its other parts compute the same values."""
+    """Give the `whole` that a region was cut from, if its other parts compute the same values.
+
+    In a direct call, results stay on the GPU. Then give what is `donated`, even if nothing is.
+    """
 
     def __init__(
-        self, name: str, body: ClosedJaxpr, options: Options, whole: Jaxpr | None = None
+        self,
+        name: str,
+        body: ClosedJaxpr,
+        options: Options,
+        whole: Jaxpr | None = None,
+        donated: Donated | None = None,
     ) -> None:
-        self.name, self.options, self._whole = name, options, whole
-        self.result_types: list[Aval] = body.out_avals
-        self.body = _with_keys_as_words(body)
-        """A callback takes and gives only numbers, so in this body random keys are words."""
+        self.name, self.options, self._whole, self.donated = name, options, whole, donated
+        self.keeps_results = donated is not None
+        self.given, self.body = body, _with_keys_as_words(body)
+        """A callback takes and gives only numbers, so in the second random keys are words."""
         self._planner: Planner | None = None
+        self.donations: list[Donation] | None = None
+        """The same in terms of the translation's outputs, once there is one."""
 
     @functools.cached_property
     def translation(self) -> tuple[Computation, Sequence[Tensor]]:
         """What `to_computation` gives. Raises `UnsupportedError` for a body with no kernels."""
         in_region = functools.partial(translate_region, whole=self._whole)
-        return to_computation(self.body, in_region if self.name == REGION else translate)
+        translator = in_region if self.name == REGION else translate
+        if self.donated is None:
+            return to_computation(self.body, translator)
+        body, patched = with_patches(self.body, self.donated)
+        computation, results = to_computation(body, functools.partial(_in_full, translator))
+        count = len(self.body.out_avals)
+        outputs = {k: n for n, k in enumerate(_computed(results, body))}
+        positions = {k: outputs[count + n] for n, k in enumerate(patched)}
+        donated = ((operand, k) for k, operand in self.donated.items() if k in outputs)
+        self.donations = [Donation(x, outputs[k], positions.get(k)) for x, k in donated]
+        return computation, results[:count]
+
+    @functools.cached_property
+    def computed(self) -> list[int]:
+        """The positions of the results that kernels give. The others are empty, or are operands."""
+        return _computed(self.translation[1], self.body)
 
     def planner(self, title: str = "It") -> Planner | None:
         """The planner, or None if there is no arithmetic. A refusal begins with `title`."""
         computation, _ = self.translation
         if computation.outputs and not self._planner:
             device = open_device(self.options.adapter)
-            self._planner = Planner(title, computation, device, self.options.memory_limit)
+            limit = self.options.memory_limit
+            self._planner = Planner(title, computation, device, limit, self.donations)
         if self._planner:
             self._planner.name = title
         return self._planner
@@ -79,6 +111,17 @@ def needs_kernel(result: Tensor, aval: Aval, avals_in: Sequence[Aval]) -> bool:
     """Whether a result of this type is neither empty nor just one of the operands."""
     is_operand = isinstance(result, Input) and avals_in[result.position].dtype == aval.dtype
     return aval.size > 0 and not is_operand
+
+
+def _computed(results: Sequence[Tensor], body: ClosedJaxpr) -> list[int]:
+    pairs, operands = enumerate(zip(results, body.out_avals, strict=True)), body.in_avals
+    return [k for k, (result, aval) in pairs if needs_kernel(result, aval, operands)]
+
+
+def _in_full(translator: Translator, body: ClosedJaxpr, *arguments: Tensor) -> list[Tensor]:
+    """The results with all their elements, since no XLA follows to repeat them."""
+    pairs = zip(translator(body, *arguments), body.jaxpr.outvars, strict=True)
+    return [x.broadcast_to(shape_of(atom)) for x, atom in pairs]
 
 
 def _with_keys_as_words(body: ClosedJaxpr) -> ClosedJaxpr:

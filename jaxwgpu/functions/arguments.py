@@ -11,6 +11,8 @@ import numpy as np
 from jax.extend.core import concrete_or_error
 
 from jaxwgpu.errors import ArgumentError, UnsupportedError
+from jaxwgpu.frontend.direct.dispatch import Dispatcher
+from jaxwgpu.frontend.direct.routing import NamedRouter
 from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.frontend.sharding.layouts import awaits_sum
 
@@ -54,14 +56,15 @@ def _unwrap(value: Any) -> Any:
 
 
 def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap in an inlined `jit`: later eager calls skip Python, and jaxprs show our primitive."""
+    """Wrap in an inlined `jit`: later eager calls are not traced, and jaxprs show our primitive."""
 
     @functools.wraps(function)
     def unwrapping(*args: Any, **keywords: Any) -> Any:
         args, keywords = jax.tree.map(_unwrap, (args, keywords), is_leaf=_is_leaf)
         return function(*args, **keywords)
 
-    return jax.jit(unwrapping, inline=_INLINE)
+    jitted = jax.jit(unwrapping, inline=_INLINE)
+    return Dispatcher(jitted, jitted, NamedRouter)
 
 
 def fixed_axis(axis: Any) -> Fixed:

@@ -8,6 +8,8 @@ import jax
 from jax.core import Tracer
 
 from jaxwgpu.errors import ArgumentError
+from jaxwgpu.frontend.direct.dispatch import Dispatcher
+from jaxwgpu.frontend.direct.routing import Router
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.frontend.whole import run_fused
 
@@ -66,7 +68,8 @@ def fuse(
             results = run_fused(flat, options)
         return jax.tree.unflatten(structures[0], results)
 
-    return jax.jit(fused, **as_in_jit)
+    plain, traceable = jax.jit(fun, **as_in_jit), jax.jit(fused, **as_in_jit)
+    return Dispatcher(plain, traceable, Router, static_argnums, static_argnames)
 
 
 def _made_anew(argument: Any) -> Any:

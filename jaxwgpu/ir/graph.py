@@ -147,7 +147,9 @@ def substitute(kernel: Kernel, mapping: Mapping[Axis, Affine]) -> Kernel:
         else node
         for node in kernel.nodes
     )
-    stores = tuple(Store(x.buffer, x.at.substitute(mapping), x.value) for x in kernel.stores)
+    stores = tuple(
+        Store(x.buffer, x.at.substitute(mapping), x.value, x.index) for x in kernel.stores
+    )
     return replace(kernel, nodes=nodes, stores=stores)
 
 

@@ -39,7 +39,7 @@ def interpret(program: Program, inputs: Arrays) -> list[np.ndarray]:
     """Run `program` on `inputs`, and return its outputs as flat arrays."""
     buffers = [np.zeros(buffer.size, buffer.dtype) for buffer in program.buffers]
     for buffer, array in zip(program.inputs, inputs, strict=True):
-        buffers[buffer] = array.reshape(-1)
+        buffers[buffer] = array.flatten() if buffer in program.outputs else array.reshape(-1)
     with np.errstate(all="ignore"):
         drive(program.steps, _Interpreter(buffers), {})
     return [buffers[buffer] for buffer in program.outputs]
@@ -140,7 +140,8 @@ def _run(kernel: Kernel, buffers: list[np.ndarray], *, is_dispatch: bool) -> Non
         if not axes & inner:
             evaluate(position, {})
     for store in kernel.stores:
-        buffers[store.buffer][_positions(kernel, store.at)] = values[store.value]
+        moved = 0 if store.index is None else values[store.index]
+        buffers[store.buffer][_positions(kernel, store.at) + moved] = values[store.value]
 
 
 def _identity(monoid: Monoid) -> list[np.ndarray]:

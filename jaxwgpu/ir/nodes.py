@@ -269,6 +269,8 @@ class Store:
     buffer: int
     at: Affine
     value: int
+    index: int | None = None
+    """A node whose value is added to `at`. Only a patch has one: see `schedule/donation.py`."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,10 @@ def kernel_of(leaf: Kernel | Dispatch) -> Kernel:
 
 @dataclass(frozen=True)
 class Program:
-    """Buffers, and a tree of steps whose leaves are kernels of any size."""
+    """Buffers, and a tree of steps whose leaves are kernels of any size.
+
+    A plan's output may be one of its inputs, if that is donated.
+    """
 
     buffers: tuple[Buffer, ...]
     steps: Steps

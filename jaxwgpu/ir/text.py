@@ -71,7 +71,10 @@ def kernel_text(kernel: Kernel) -> str:
     if kernel.parts:
         head += f" in {kernel.parts.axis.size} parts, by runs of {kernel.parts.length}"
     nodes = [f"  v{position} = {_node(node)}" for position, node in enumerate(kernel.nodes)]
-    stores = [f"  b{store.buffer}[{_affine(store.at)}] = v{store.value}" for store in kernel.stores]
+    stores = [
+        f"  b{x.buffer}[{_affine(x.at) if x.index is None else f'v{x.index}'}] = v{x.value}"
+        for x in kernel.stores
+    ]
     return "\n".join([head, *nodes, *stores])
 
 

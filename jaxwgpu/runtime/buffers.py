@@ -1,12 +1,13 @@
 """A pool of GPU buffers, since making one costs more than a small call does."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import wgpu
 
-from jaxwgpu.errors import OutOfMemoryError, format_bytes
+from jaxwgpu.errors import OutOfMemoryError
 from jaxwgpu.ir.nodes import round_up
 
 DEVICE_ONLY = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
@@ -20,9 +21,17 @@ UNIFIED_OUTPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_READ
 
 # Half of a small laptop card. A discrete card may give more, if this many times as much is free.
 DEFAULT_MEMORY_LIMIT, HEADROOM = 2**30, 1.25
-# The pool keeps what the last call used, and this much more of each usage.
+# The pool keeps what so many of the latest calls used, and this much more.
+RECENT_CALLS = 8
 SPARE_BYTES = 128 * 2**20
 SPARE_BUFFERS = 96
+# A loop's result goes round this few buffers: one is read, one is written, and one may be held.
+MAX_FAVOURITES = 3
+
+Kind = tuple[int, int]
+"""A buffer's usage and size."""
+Favourites = dict[int, list[int]]
+"""For each of a plan's buffers, the ids of those that it lately had. Their bind groups exist."""
 
 
 class Span(NamedTuple):
@@ -46,7 +55,7 @@ def allocate(gpu: wgpu.GPUDevice, nbytes: int, usage: int) -> wgpu.GPUBuffer:
     try:
         return gpu.create_buffer(size=nbytes, usage=usage)
     except wgpu.GPUError as error:
-        raise OutOfMemoryError(f"a buffer of {format_bytes(nbytes)}") from error
+        raise OutOfMemoryError(nbytes) from error
 
 
 class Pool:
@@ -55,73 +64,112 @@ class Pool:
     def __init__(self, gpu: wgpu.GPUDevice) -> None:
         self._gpu = gpu
         self._largest = gpu.limits["max-buffer-size"] // 16 * 16
-        self._idle: list[wgpu.GPUBuffer] = []
-        """The most recently used first."""
-        self.begin_call(None)
+        self._idle = defaultdict[Kind, dict[int, tuple[wgpu.GPUBuffer, int]]](dict)
+        """By their ids, each with the number of the call that gave it back."""
+        self._calls = self._idle_bytes = self._leased_bytes = 0
+        self._peaks = deque([0], RECENT_CALLS)
+        self._memory_limit: int | None = None
+        self.allocated_bytes = 0
+        """All that it has ever asked the device for."""
 
     def begin_call(self, memory_limit: int | None) -> None:
-        self._memory_limit = memory_limit
-        self._leased_bytes = self._peak_bytes = 0
-        self._used: set[wgpu.GPUBuffer] = set()
+        """Count a call that runs kernels. What the latest few have not used may then go."""
+        self._memory_limit, self._calls = memory_limit, self._calls + 1
+        self._peaks.append(0)
+
+    def kind(self, usage: int, nbytes: int) -> Kind:
+        """The kind to ask for. Its size is up to an eighth more, so that similar sizes share."""
+        step = max(256, 1 << max(nbytes.bit_length() - 4, 0))
+        return usage, min(round_up(nbytes, step), self._largest)
 
     @contextmanager
-    def lease(self, wanted: Sequence[tuple[int, int]]) -> Iterator[list[wgpu.GPUBuffer]]:
-        """Lend a buffer for each (usage, least size). It holds whatever its last user left."""
-        kinds = [(usage, self._capacity(size)) for usage, size in wanted]
-        found = [self._take(*kind) for kind in kinds]
-        buffers, nbytes = [], sum(capacity for _, capacity in kinds)
+    def lease(
+        self, wanted: Mapping[int, Kind], favourites: Favourites | None = None
+    ) -> Iterator[dict[int, wgpu.GPUBuffer]]:
+        """Lend buffers, which hold whatever their last users left. Pop one to keep it."""
+        leased, nbytes = {}, sum([size for _, size in wanted.values()])
         self._leased_bytes += nbytes
-        self._peak_bytes = max(self._peak_bytes, self._leased_bytes)
+        self._peaks[-1] = max(self._peaks[-1], self._leased_bytes)
         try:
-            for buffer, (usage, capacity) in zip(found, kinds, strict=True):
-                if buffer is None:
-                    self.trim(usage)
-                buffers.append(buffer or allocate(self._gpu, capacity, usage))
-            yield buffers
+            self._take(wanted, {} if favourites is None else favourites, leased)
+            yield leased
         except BaseException:
             # One may still be mapped, and submitting a mapped buffer aborts the process.
-            for buffer in filter(None, {*found, *buffers}):
+            for buffer in leased.values():
                 buffer.destroy()
             raise
         finally:
             self._leased_bytes -= nbytes
-        self._idle[:0] = buffers
-        self._used.update(buffers)
+        self.give(leased.values())
 
-    def trim(self, usage: int) -> None:
-        """Destroy idle buffers to make room for more. What this call has used stays if it can, or a
-        stream whose pieces differ would make its buffers anew on every call."""
-        stale = [idle for idle in self._idle if idle.usage == usage and idle not in self._used]
-        while _total(stale) > SPARE_BYTES:
-            self._destroy(stale.pop())
-        most = self._memory_limit or DEFAULT_MEMORY_LIMIT
-        if self._peak_bytes > most:  # The card was found to have that much to spare.
-            most = self._peak_bytes * HEADROOM
-        while self._idle and (
-            len(self._idle) > SPARE_BUFFERS or _total(self._idle) + self._leased_bytes > most
-        ):
-            self._destroy(self._idle[-1])
+    def _take(
+        self, wanted: Mapping[int, Kind], favourites: Favourites, taken: dict[int, wgpu.GPUBuffer]
+    ) -> None:
+        """Fill `taken`. Favourites come first, so that none goes to another position."""
+        for k, kind in wanted.items():
+            idle = self._idle[kind]
+            for identity in favourites.get(k, ()):
+                if identity in idle:
+                    taken[k], _ = idle.pop(identity)
+                    self._idle_bytes -= kind[1]
+                    break
+        others = [k for k in wanted if k not in taken]
+        for k in others:
+            if idle := self._idle[wanted[k]]:
+                _, (taken[k], _) = idle.popitem()
+                self._idle_bytes -= wanted[k][1]
+        if lacking := [k for k in others if k not in taken]:
+            self.trim()
+        for k in lacking:
+            usage, size = wanted[k]
+            taken[k] = allocate(self._gpu, size, usage)
+            self.allocated_bytes += size
+        for k in others:
+            favourites[k] = [id(taken[k]), *favourites.get(k, ())][:MAX_FAVOURITES]
+
+    def give(self, buffers: Iterable[wgpu.GPUBuffer]) -> None:
+        for buffer in buffers:
+            size = buffer.size
+            self._idle[buffer.usage, size][id(buffer)] = buffer, self._calls
+            self._idle_bytes += size
+
+    def end_call(self) -> None:
+        if self._idle_bytes > self._most_bytes():
+            self.trim()
+
+    def _most_bytes(self) -> float:
+        most, peak = self._memory_limit or DEFAULT_MEMORY_LIMIT, max(self._peaks)
+        if self._memory_limit:
+            peak = self._peaks[-1]
+        # The card was found to have that much to spare.
+        return peak * HEADROOM if peak > most else most
+
+    def trim(self) -> None:
+        """Destroy idle buffers, the oldest first, to make room for more."""
+        idle, most = self.idle(), self._most_bytes()
+        stale = [buffer for buffer, call in idle if call <= self._calls - RECENT_CALLS]
+        stale_bytes = sum(buffer.size for buffer in stale)
+        for number, (buffer, _) in enumerate(idle):
+            is_spare = stale_bytes <= SPARE_BYTES and len(stale) - number <= SPARE_BUFFERS
+            if is_spare and self._idle_bytes + self._leased_bytes <= most:
+                break
+            stale_bytes -= buffer.size
+            self._destroy(buffer)
+
+    def idle(self) -> list[tuple[wgpu.GPUBuffer, int]]:
+        """Each idle buffer with the number of its last call, the oldest first."""
+        every = (entry for of_a_kind in self._idle.values() for entry in of_a_kind.values())
+        return sorted(every, key=lambda entry: entry[1])
 
     def clear(self) -> None:
-        while self._idle:
-            self._destroy(self._idle[-1])
+        for buffer, _ in self.idle():
+            self._destroy(buffer)
+        self._idle_bytes = 0
 
     def _destroy(self, buffer: wgpu.GPUBuffer) -> None:
-        self._idle.remove(buffer)
-        self._used.discard(buffer)
+        kind = buffer.usage, buffer.size
+        del self._idle[kind][id(buffer)]
+        if not self._idle[kind]:
+            del self._idle[kind]
+        self._idle_bytes -= buffer.size
         buffer.destroy()
-
-    def _capacity(self, nbytes: int) -> int:
-        """Round up by at most an eighth, so that similar sizes share buffers."""
-        step = max(256, 1 << max(nbytes.bit_length() - 4, 0))
-        return min(round_up(nbytes, step), self._largest)
-
-    def _take(self, usage: int, capacity: int) -> wgpu.GPUBuffer | None:
-        for position, buffer in enumerate(self._idle):
-            if buffer.size == capacity and buffer.usage == usage:
-                return self._idle.pop(position)
-        return None
-
-
-def _total(buffers: Sequence[wgpu.GPUBuffer]) -> int:
-    return sum(buffer.size for buffer in buffers)

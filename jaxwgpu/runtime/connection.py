@@ -11,7 +11,7 @@ from jaxwgpu.errors import Error
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime import buffers, native, process, transfer
 from jaxwgpu.runtime.adapters import Adapter
-from jaxwgpu.runtime.buffers import Pool, Span, padded
+from jaxwgpu.runtime.buffers import Kind, Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.native import Queue
 from jaxwgpu.runtime.pipelines import Pipelines
@@ -34,7 +34,7 @@ class Connection:
             ) from error
         self._features, self.target = features, target
         self.queue = Queue(gpu, is_software=target.software)
-        self.pipelines = Pipelines(gpu, has_threads=adapter.api != "OpenGL")
+        self.pipelines = Pipelines(gpu, self.queue, has_threads=adapter.api != "OpenGL")
         self.pool = Pool(gpu)
         self.bus = Bus(gpu, self.queue, self.pool)
         self.stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None
@@ -42,6 +42,7 @@ class Connection:
 
     def close(self) -> None:
         """Give back the memory of a lost device."""
+        self.bus.abandon_deliveries()
         self.pool.clear()
         self.pipelines.clear()
         self.gpu.destroy()
@@ -50,17 +51,23 @@ class Connection:
         self.pool.clear()
         self.queue.drain()
 
-    @contextmanager
-    def lease(self, plan: Plan, without: Container[int]) -> Iterator[dict[int, Span]]:
-        """Lend a span of GPU memory for each of the plan's buffers, except those in `without`."""
-        sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used if k not in without}
+    def kinds(self, plan: Plan, *, keeps_outputs: bool = False) -> dict[int, Kind]:
+        """What to lease for each of the plan's buffers. What the host uses is mapped, if it can be."""
+        sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
         if buffers.UNIFIED_FEATURE in self._features:
             mapped = dict.fromkeys(plan.inputs, buffers.UNIFIED_INPUT)
-            mapped |= dict.fromkeys(plan.outputs, buffers.UNIFIED_OUTPUT)
+            for_outputs = buffers.DEVICE_ONLY if keeps_outputs else buffers.UNIFIED_OUTPUT
+            mapped |= dict.fromkeys(plan.outputs, for_outputs)
             usages |= {k: mapped[k] for k in mapped if sizes.get(k, 0) > transfer.SMALL_BYTES}
-        with self.pool.lease([(usages[k], sizes[k]) for k in sizes]) as leased:
-            yield {k: Span(buffer, sizes[k]) for k, buffer in zip(sizes, leased, strict=True)}
+        return {k: self.pool.kind(usages[k], sizes[k]) for k in sizes}
+
+    @contextmanager
+    def lease(self, plan: Plan, without: Container[int]) -> Iterator[dict[int, Span]]:
+        """Lend a span of GPU memory for each of the plan's buffers, except those in `without`."""
+        wanted = {k: kind for k, kind in self.kinds(plan).items() if k not in without}
+        with self.pool.lease(wanted) as leased:
+            yield {k: Span(leased[k], padded(plan.buffers[k].nbytes)) for k in wanted}
 
     def seconds(self, tally: Tally) -> float:
         """The time in kernels, or an upper bound on it if the GPU has no clock."""

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jaxwgpu.runtime.adapters import Adapter
-from jaxwgpu.runtime.history import Crossing, History, Phase, Record
+from jaxwgpu.runtime.history import FETCHES, Crossing, History, Phase, Record
 from jaxwgpu.runtime.progress import Progress
 
 
@@ -118,3 +119,15 @@ def record(call: Record, crossings: Sequence[Crossing]) -> None:
     with _lock:
         for _, history in _open:
             history.add(call, crossings)
+
+
+@contextmanager
+def note_fetch(arrays: Sequence[np.ndarray]) -> Iterator[None]:
+    """Add to every open profile that the block downloads these arrays, outside any call."""
+    started = time.perf_counter()
+    yield
+    if is_profiling():
+        seconds, nbytes = time.perf_counter() - started, sum(x.nbytes for x in arrays)
+        count(bytes_downloaded=nbytes)
+        phases = Phase(0, 0), Phase(0, 0), Phase(0, seconds)
+        record(Record(FETCHES, 1, 0, seconds, 0, 0, nbytes, phases), [])

@@ -1,10 +1,12 @@
 """An open adapter: its limits, the arrays kept on it, and the lock that guards its connection."""
 
+import atexit
 import functools
+import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -24,8 +26,9 @@ from jaxwgpu.runtime import buffers, interrupts, process
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
 from jaxwgpu.runtime.connection import CLOCK_FEATURE, Connection
 from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.host import spare_memory
-from jaxwgpu.runtime.resident import Resident, Residents
+from jaxwgpu.runtime.host import aligned_bytes, spare_memory
+from jaxwgpu.runtime.resident import Resident
+from jaxwgpu.runtime.residents import Residents
 from jaxwgpu.schedule.target import MAX_POSITIONS, SPEEDS, Target
 
 # The slowest adapter of each kind does this many instructions in about half a second.
@@ -38,6 +41,8 @@ _SCRATCH_BYTES = {"discrete": 2**28}
 _MAX_WORKGROUP_BYTES = 32 * 2**10
 # Metal has 31 slots for buffers, which our two uniforms and wgpu's table of lengths share.
 _METAL_BINDINGS = 28
+# Results leave this much of a card free. A driver that finds no room for itself loses the device.
+RESERVE_BYTES = 2**28
 
 T = TypeVar("T")
 
@@ -69,13 +74,22 @@ class Device:
             scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Target.scratch_bytes),
             speeds=SPEEDS[adapter.kind],
         )
-        self.residents = Residents()
+        self.residents = Residents(self.target.binding_bytes)
         process.never_free(self)
         self._lock = threading.RLock()
-        self._is_busy = False
+        self._is_busy, self._reserve_checked_at = False, 0
         # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
         self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
         self._connection: Connection | None = self._connect()
+        atexit.register(self._if_still_ours, lambda connection: connection.queue.drain())
+        if hasattr(os, "register_at_fork"):  # A child cannot use the GPU, so it needs host copies.
+            os.register_at_fork(before=lambda: self._if_still_ours(self.residents.fetch_all))
+
+    def _if_still_ours(self, work: Callable[[Connection], None]) -> None:
+        """Run `work` if the device is open. Whatever goes wrong shows when a result is read."""
+        with suppress(Error):
+            if self._connection:
+                self.run(work)
 
     def _connect(self) -> Connection:
         connect = functools.partial(Connection, self.adapter, self.features, self.target)
@@ -83,7 +97,7 @@ class Device:
             connect = self._opener.submit(connect).result
         return connect()
 
-    def run(self, work: Callable[[Connection], T], memory_limit: int | None = None) -> T:
+    def run(self, work: Callable[[Connection], T]) -> T:
         """Lend `work` the device. On OpenGL, two threads in it at once can abort the process.
 
         A signal's handler may raise anywhere in here. In a context manager written in Python,
@@ -100,10 +114,12 @@ class Device:
             try:
                 self._is_busy = True
                 connection = self._connection = self._connection or self._connect()
+                if connection.queue.was_cut_short:
+                    connection.bus.abandon_deliveries()
                 connection.queue.begin_call(watch.check)
-                connection.pool.begin_call(memory_limit)
-                self.residents.destroy_orphans()
+                self.residents.free_orphans(connection)
                 result = work(connection)
+                connection.pool.end_call()
                 connection.queue.end_call()
                 return result
             except BaseException as error:
@@ -124,8 +140,8 @@ class Device:
                 raise DeviceLostError(
                     f"The device on {self.adapter} was lost: "
                     f"{error if isinstance(error, DeviceLostError) else guess}. Call again, which "
-                    "opens a new one; `put` arrays still work. If this keeps happening, set a "
-                    "lower memory_limit."
+                    "opens a new one. `put` arrays still work, but results that were not yet read "
+                    "are gone. If this keeps happening, set a lower memory_limit."
                 ) from error
 
     def require_dtypes(self, dtypes: Iterable[np.dtype]) -> None:
@@ -146,51 +162,83 @@ class Device:
         return adapter.kind == "discrete" and adapter.api == "Vulkan" and sys.platform == "linux"
 
     def can_spare(self, nbytes: int) -> bool:
-        """Whether the card is known to have this much free, and some room besides."""
-        return self.has_own_memory and self._can_allocate(int(buffers.HEADROOM * nbytes))
+        """Whether the card is known to have this much free or evictable, and some room besides."""
+        return self.has_own_memory and self._can_make_room(int(buffers.HEADROOM * nbytes))
 
     def has_room(self, nbytes: int) -> bool:
-        """Whether `keep` would take this much."""
+        """Whether `put` would take this much."""
         if not self._host_has_room(nbytes):
             return False
-        return not self.has_own_memory or self._can_allocate(nbytes)
+        return not self.has_own_memory or self._can_make_room(nbytes)
 
     def _host_has_room(self, nbytes: int) -> bool:
         copies = 1 if self.has_own_memory else 2
-        return copies * nbytes <= spare_memory(held=copies * self.residents.nbytes)
+        return copies * nbytes <= spare_memory(held=copies * self.residents.nbytes(evictable=False))
 
-    def _can_allocate(self, nbytes: int) -> bool:
+    def _can_make_room(self, nbytes: int) -> bool:
+        lacking = nbytes - self.residents.nbytes(evictable=True)
+        return self.run(lambda connection: self._can_allocate(connection, lacking))
+
+    def _can_allocate(self, connection: Connection, nbytes: int) -> bool:
         """Whether the device has room for this much, which WebGPU tells only by trial."""
+        with suppress(OutOfMemoryError), self.residents.new(nbytes).new_pages(connection):
+            return True
+        return False
 
-        def allocate(connection: Connection) -> None:
-            with Resident(nbytes, self.target.binding_bytes).new_pages(connection):
-                pass
+    def run_making_room(
+        self, work: Callable[[Connection], T], spared: Container[Resident] = ()
+    ) -> T:
+        """`run`, and while memory is lacking, free idle buffers and then ever more old results."""
+        wanted = 0
+
+        def make_room(connection: Connection) -> int:
+            freed = self.residents.evict(connection, lambda _: wanted, spared)
+            connection.free_memory()
+            return freed
+
+        while True:
+            try:
+                return self.run(work)
+            except OutOfMemoryError as refusal:
+                if not self.run(make_room) and wanted:
+                    raise
+                wanted = max(2 * wanted, refusal.nbytes)
+
+    def keep_reserve(self, connection: Connection, spared: Container[Resident]) -> None:
+        """Evict old results if the card is nearly full. It looks only after much was allocated."""
+        allocated = connection.pool.allocated_bytes
+        if self.has_own_memory and abs(allocated - self._reserve_checked_at) > RESERVE_BYTES / 2:
+            self._reserve_checked_at = allocated
+            if not self._can_allocate(connection, RESERVE_BYTES):
+                self.residents.evict(connection, lambda _: RESERVE_BYTES, spared)
+
+    def put(self, arrays: Sequence[tuple[int, Callable[[np.ndarray], None]]]) -> list[Resident]:
+        """Upload arrays to stay. Each has a size, and what fills its host copy once there is room."""
+        total = sum(nbytes for nbytes, _ in arrays)
+        residents = [self.residents.new(nbytes) for nbytes, _ in arrays]
+
+        def upload(connection: Connection) -> None:
+            self._require_host_room(connection, sum(x.nbytes for x in residents if not x.pages))
+            connection.pool.trim()
+            for resident, (nbytes, fill) in zip(residents, arrays, strict=True):
+                if not resident.pages:
+                    with resident.new_pages(connection) as pages:
+                        fill(host := aligned_bytes(nbytes))
+                        resident.receive(host)
+                        resident.is_evictable = False
+                        resident.upload(connection, host, pages)
+            connection.bus.download([])
 
         try:
-            self.run(allocate)
+            self.run_making_room(upload)
         except OutOfMemoryError:
-            return False
-        return True
-
-    def keep(self, nbytes: int, make_host: Callable[[], np.ndarray]) -> np.ndarray:
-        """Upload an array, made once there is room, and use that copy while its memory lives."""
-
-        def upload(connection: Connection) -> np.ndarray:
-            self._require_host_room(connection, nbytes)
-            resident = Resident(nbytes, self.target.binding_bytes)
-            host = resident.fill(connection, make_host)
-            self.residents.add(host, resident)
-            return host
-
-        try:
-            host = self.run(upload)
-        except OutOfMemoryError:
+            residents.clear()  # The traceback would keep them.
             raise TooLargeError(
-                f"{self.adapter} has no room for {format_bytes(nbytes)}. Drop other arrays made by "
+                f"{self.adapter} has no room for {format_bytes(total)}. Drop other arrays made by "
                 "jaxwgpu.put, or pass this one without `put`: calls then stream it from the host."
             ) from None
-        count(self.adapter, bytes_uploaded=nbytes)
-        return host
+        count(self.adapter, bytes_uploaded=total)
+        return residents
 
     def _require_host_room(self, connection: Connection, nbytes: int) -> None:
         if self._host_has_room(nbytes):
@@ -198,11 +246,29 @@ class Device:
         connection.free_memory()
         if not self._host_has_room(nbytes):
             also = "" if self.has_own_memory else ", where the GPU's copy may take as much again"
+            held = format_bytes(self.residents.nbytes(evictable=False))
             raise TooLargeError(
                 f"The host has no room for {format_bytes(nbytes)}. jaxwgpu.put keeps a copy "
-                f"there{also}, and its arrays already hold {format_bytes(self.residents.nbytes)}. "
+                f"there{also}, and its arrays already hold {held}. "
                 "Drop some, or pass this one without `put`: calls then stream it."
             )
+
+    def read(self, resident: Resident) -> np.ndarray:
+        """The host's copy of an array, which is fetched the first time."""
+        if resident.host is not None:
+            return resident.host
+        return self.run_making_room(lambda connection: self.residents.read(connection, resident))
+
+    def wait_for(self, resident: Resident) -> None:
+        """Return when the call that makes an array has ended. Raise if the array is lost."""
+        delivery = resident.origin and resident.origin.delivery
+        if delivery and not delivery.is_settled:
+            self.run(lambda connection: connection.bus.settle(delivery))
+        resident.require_a_copy()
+
+    def is_ready(self, resident: Resident) -> bool:
+        delivery = resident.origin and resident.origin.delivery
+        return not delivery or self.run(lambda connection: connection.bus.has_arrived(delivery))
 
 
 def _release_frames(error: BaseException | None) -> None:

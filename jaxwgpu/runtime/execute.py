@@ -1,20 +1,26 @@
-"""Run a plan whole: upload what the device lacks, dispatch its kernels, download the results."""
+"""Run a plan whole: upload what the device lacks, dispatch its kernels, fetch or keep its results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
+import wgpu
 
 from jaxwgpu.ir.flow import Feed, Steps, leaves, nested
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.runtime import debug
-from jaxwgpu.runtime.buffers import Span, padded
+from jaxwgpu.runtime.buffers import Favourites, Kind, Span, padded
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
+from jaxwgpu.runtime.host import aligned_bytes
 from jaxwgpu.runtime.launch import Launcher, work_of
-from jaxwgpu.runtime.resident import Resident
+from jaxwgpu.runtime.resident import Origin, Resident
 from jaxwgpu.wgsl.emit import emit_steps
+
+# A call returns while this many, itself among them, may still be running.
+MAX_CALLS_UNDER_WAY = 2
 
 
 def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
@@ -26,41 +32,103 @@ def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
     if debug.level() >= debug.WGSL:
         for number, source in enumerate(dict.fromkeys(shader.source for shader in shaders)):
             debug.log(f"WGSL of kernel {number} of {name}\n{source}")
-    device.run(lambda connection: connection.pipelines.add(shaders))
+    device.run_making_room(lambda connection: connection.pipelines.add(shaders))
     return steps
 
 
 class Executable:
-    """A plan whose shaders are compiled."""
+    """A plan whose shaders are compiled. Arrays are bytes, and inputs go by their buffers."""
 
     def __init__(self, name: str, plan: Plan, device: Device) -> None:
-        self._plan = plan
+        self.plan, self._residents = plan, device.residents
         self._steps = compile_shaders(name, plan, device)
         self.work = work_of(self._steps, device.target)
         self._fed = {leaf.source for leaf, _ in nested(plan.steps) if isinstance(leaf, Feed)}
+        self._sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used}
+        self._output_bytes = [plan.buffers[k].nbytes for k in plan.outputs]
+        self._overwritten = set(plan.inputs).intersection(plan.outputs)
+        self._kinds: dict[int, Kind] = {}
+        self._favourites: Favourites = {}
 
     def __call__(
         self,
         connection: Connection,
-        inputs: Sequence[np.ndarray],
+        hosts: Mapping[int, np.ndarray],
         outputs: Sequence[np.ndarray],
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> None:
-        """Run the plan on `inputs`, and fill `outputs`. Both are given as bytes."""
-        plan = self._plan
-        used = ((k, resident) for k, resident in residents.items() if k in plan.used)
-        kept = {k: Span(resident.pages[0], padded(resident.nbytes)) for k, resident in used}
-        fed = {}
-        with connection.lease(plan, without=kept) as spans:
-            for k, host in zip(plan.inputs, inputs, strict=True):
-                if k in self._fed:
-                    fed[k] = host.view(f"u{plan.buffers[k].dtype.itemsize}")
-                if k in spans:
-                    connection.bus.upload(host, spans[k].buffer)
-                    tally.bytes_uploaded += host.size
-            results = (spans[k].buffer for k in plan.outputs)
-            wanted = list(zip(results, outputs, strict=True))
-            encoder = connection.gpu.create_command_encoder()
-            Launcher(connection, encoder, spans | kept, tally, fed).launch(self._steps, wanted)
+        """Run the plan, and fill `outputs`. An input is among the `residents`, or else `hosts`."""
+        self._kinds = self._kinds or connection.kinds(self.plan)
+        with self._ready(connection, hosts, residents, (), tally) as (launcher, leased):
+            results = (leased[k] for k in self.plan.outputs)
+            launcher.launch(self._steps, list(zip(results, outputs, strict=True)))
         tally.bytes_downloaded += sum(host.size for host in outputs)
+
+    def keep(
+        self,
+        connection: Connection,
+        hosts: Mapping[int, np.ndarray],
+        residents: Mapping[int, Resident],
+        donated: Container[int],
+        returned: Sequence[int],
+        tally: Tally,
+    ) -> list[Resident]:
+        """Start the plan, and return its outputs, which stay on the device.
+
+        It may overwrite the `donated` inputs. The outputs at the positions in `returned` come to
+        the host as well, with the last submit.
+        """
+        self._kinds = self._kinds or connection.kinds(self.plan, keeps_outputs=True)
+        outputs, sizes, origin = self.plan.outputs, self._output_bytes, Origin()
+        arrivals = {k: aligned_bytes(sizes[k]) for k in returned}
+
+        def on_arrival() -> None:
+            for k, host in arrivals.items():
+                awaited[k].receive(host)
+
+        with self._ready(connection, hosts, residents, donated, tally) as (launcher, leased):
+            wanted = [(leased[outputs[k]], host) for k, host in arrivals.items()]
+            if tally.is_timed:
+                launcher.launch(self._steps, wanted)
+            else:
+                origin.delivery = launcher.post(self._steps, wanted, on_arrival)
+            results = list(map(self._residents.new, sizes, map(leased.pop, outputs)))
+        awaited, now = {k: results[k] for k in returned}, next(self._residents.clock)
+        for result in results:
+            result.origin, result.last_use = origin, now
+        if tally.is_timed:
+            on_arrival()
+        connection.bus.settle(but_for=MAX_CALLS_UNDER_WAY)
+        tally.bytes_downloaded += sum(host.size for host in arrivals.values())
+        return results
+
+    @contextmanager
+    def _ready(
+        self,
+        connection: Connection,
+        hosts: Mapping[int, np.ndarray],
+        residents: Mapping[int, Resident],
+        donated: Container[int],
+        tally: Tally,
+    ) -> Iterator[tuple[Launcher, dict[int, wgpu.GPUBuffer]]]:
+        """A launcher whose inputs are in place, and the buffers that it may write."""
+        sizes, overwritten = self._sizes, self._overwritten
+        copied = [k for k in overwritten if k in residents and k not in donated]
+        in_place = {k: x.pages[0] for k, x in residents.items() if k in sizes and k not in copied}
+        wanted = {k: kind for k, kind in self._kinds.items() if k not in in_place}
+        with connection.pool.lease(wanted, self._favourites) as leased:
+            encoder = connection.gpu.create_command_encoder()
+            for k in copied:
+                connection.queue.copy(encoder, residents[k].pages[0], leased[k], 0, sizes[k])
+            for k, host in hosts.items():
+                if k in leased and k not in residents:
+                    connection.bus.upload(host, leased[k])
+                    tally.bytes_uploaded += host.size
+            # This comes last, so that a call which finds no room has spoilt nothing.
+            for k in overwritten.intersection(in_place):
+                residents[k].is_overwritten = True
+                leased[k] = residents[k].pages.pop()
+            spans = {k: Span(buffer, sizes[k]) for k, buffer in (in_place | leased).items()}
+            fed = {k: hosts[k].view(f"u{self.plan.buffers[k].dtype.itemsize}") for k in self._fed}
+            yield Launcher(connection, encoder, spans, tally, fed), leased

@@ -16,7 +16,7 @@ MAX_ARRAYS = 512
 TINY_BYTES, TINY_SECONDS = 2**16, 1e-3
 # A fingerprint sums the words of an array in this many columns, at the speed of memory.
 _FINGERPRINT_WORDS = 1021
-VARIOUS = "various"
+VARIOUS, FETCHES = "various", "fetching results"
 
 
 class Phase(NamedTuple):
@@ -111,7 +111,8 @@ class History:
         name = call.name if call.name in self.by_name or len(self.by_name) < MAX_NAMES else VARIOUS
         self.by_name[name] = self.by_name[name].plus(call) if name in self.by_name else call
         moved = call.bytes_uploaded + call.bytes_downloaded
-        self.tiny_calls += moved < TINY_BYTES and call.device_seconds < TINY_SECONDS
+        is_tiny = moved < TINY_BYTES and call.device_seconds < TINY_SECONDS
+        self.tiny_calls += is_tiny and call.name != FETCHES
         for crossing in crossed:
             self._add_crossing(crossing, call)
 

@@ -17,6 +17,7 @@ import numpy as np
 import psutil
 from numpy.lib.stride_tricks import as_strided
 
+from jaxwgpu.errors import TooLargeError, format_bytes
 from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.runtime.overlap import Job
 
@@ -31,6 +32,7 @@ SHARES = 4
 # Of the host's memory, this share is left available, and arrays made by `put` hold at most this.
 MIN_AVAILABLE_SHARE, MAX_HELD_SHARE = 1 / 20, 3 / 4
 _HUGE_PAGE, _TOUCHED_BYTES = 2 * 2**20, 2**18
+_XLA_ALIGNMENT = 64
 
 
 def as_bytes(array: np.ndarray) -> np.ndarray:
@@ -39,6 +41,16 @@ def as_bytes(array: np.ndarray) -> np.ndarray:
 
 def address(array: np.ndarray) -> int:
     return array.ctypes.data
+
+
+def aligned_bytes(nbytes: int) -> np.ndarray:
+    """New memory that XLA can adopt without copying it."""
+    try:
+        memory = np.empty(nbytes + _XLA_ALIGNMENT, np.uint8)
+    except MemoryError:
+        raise TooLargeError(f"The host has no room for {format_bytes(nbytes)}.") from None
+    start = -address(memory) % _XLA_ALIGNMENT
+    return memory[start : start + nbytes]
 
 
 def spare_memory(held: int = 0) -> int:

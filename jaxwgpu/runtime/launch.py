@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import wgpu
@@ -24,22 +24,23 @@ from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.native import Launch
 from jaxwgpu.runtime.pipelines import COUNTS_BYTES, MAX_LAUNCHES
-from jaxwgpu.runtime.transfer import Wanted
+from jaxwgpu.runtime.transfer import Delivery, Wanted
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.wgsl.emit import Shader
 
 # Of a full submit's time on a fast card, a dispatch takes this share, and reading a flag this.
 DISPATCH_SHARE, READ_SHARE = 1 / 2048, 1 / 96
+# The GPU idles until the first submit, so that has few dispatches. Each next has twice as many.
+FIRST_LAUNCHES = 24
+# The host may get this share of a full submit ahead of the GPU before it looks back.
+UNPACED_SHARE = 1 / 4
 
 
 def work_of(steps: Steps, target: Target) -> int:
     """Roughly how many instructions `steps` take, with a `while` once and every branch's arm."""
     shaders = (pair for pair in nested(steps) if isinstance(pair[0], Shader))
-    return sum(extent(counters) * _work(shader, target) for shader, counters in shaders)
-
-
-def _work(shader: Shader, target: Target) -> int:
-    return shader.work + int(target.submit_work * DISPATCH_SHARE)
+    overhead = int(target.submit_work * DISPATCH_SHARE)
+    return sum(extent(counters) * (shader.work + overhead) for shader, counters in shaders)
 
 
 class Launcher:
@@ -52,20 +53,20 @@ class Launcher:
         self,
         connection: Connection,
         encoder: wgpu.GPUCommandEncoder,
-        spans: Mapping[int, Span],
+        spans: dict[int, Span],
         tally: Tally,
         hosts: Mapping[int, np.ndarray] | None = None,
     ) -> None:
         self._connection, self._encoder, self._tally = connection, encoder, tally
-        self._spans, self._hosts = dict(spans), hosts or {}
+        self._spans, self._hosts = spans, hosts or {}
         self._clock = connection.stopwatch if tally.is_timed else None
         self._is_first = True
         self._batch: list[Launch] = []
         self._counts: list[Counts] = []
-        self._work = 0
-        self._exchanged = frozenset[int]()
-        """The loops, by their first carry, whose buffers now lie the other way round."""
-        self._launches: dict[frozenset[int], dict[Shader, tuple[Launch, int]]] = {}
+        self._work = self._unpaced_work = 0
+        self._most_work, self._most_launches = connection.target.submit_work, FIRST_LAUNCHES
+        self._overhead = int(self._most_work * DISPATCH_SHARE)
+        self._bind, self._span = connection.pipelines.bind, spans.__getitem__
 
     def launch(self, steps: Steps, wanted: Wanted | None) -> Wanted:
         """Run `steps`, and download `wanted`.
@@ -82,27 +83,31 @@ class Launcher:
         tally.host_seconds += time.perf_counter() - started
         return readings
 
+    def post(self, steps: Steps, wanted: Wanted, on_arrival: Callable[[], None]) -> Delivery:
+        """Run `steps` without waiting for them, or timing them. See `Bus.post`."""
+        drive(steps, self, {})
+        self._encode(is_last=True)
+        return self._connection.bus.post(self._encoder, wanted, on_arrival)
+
     def run(self, leaf: Shader | Feed, counts: Counts) -> None:
         """Add a dispatch to the batch, after submitting that if it is full."""
         if isinstance(leaf, Feed):
             self._feed(leaf, counts)
             return
-        known = self._launches.setdefault(self._exchanged, {})
-        launch, work = known.get(leaf) or known.setdefault(leaf, self._bind(leaf))
-        is_full = self._work + work > self._connection.target.submit_work
-        if self._batch and (is_full or len(self._batch) == MAX_LAUNCHES):
+        work, batch, offsets = leaf.work + self._overhead, self._batch, ()
+        if batch and (self._work + work > self._most_work or len(batch) == self._most_launches):
             self._submit()
         if leaf.is_counted:
             if not self._counts or self._counts[-1] is not counts:
                 self._counts.append(counts)
-            launch = (*launch[:3], [(len(self._counts) - 1) * COUNTS_BYTES])
-        self._batch.append(launch)
+            offsets = ((len(self._counts) - 1) * COUNTS_BYTES,)
+        pipeline, group = self._bind(leaf, tuple(map(self._span, leaf.buffers)))
+        self._batch.append((pipeline, group, leaf.grid, offsets))
         self._work += work
 
     def exchange(self, carries: Carries) -> None:
         for old, new in carries:
             self._spans[old], self._spans[new] = self._spans[new], self._spans[old]
-        self._exchanged ^= {old for old, _ in carries[:1]}
 
     def read(self, buffer: int) -> int:
         word = np.zeros(4, np.uint8)
@@ -117,12 +122,6 @@ class Launcher:
         target = self._connection.target
         read_cost = READ_SHARE * target.submit_work / work_of(loop.steps, target)
         return max(1, int(math.sqrt(2 * (taken + USUAL_STEPS) * read_cost)))
-
-    def _bind(self, shader: Shader) -> tuple[Launch, int]:
-        pipelines = self._connection.pipelines
-        group = pipelines.bind(shader, tuple(self._spans[k] for k in shader.buffers))
-        launch = pipelines.get(shader).handle, group, shader.grid, []
-        return launch, _work(shader, self._connection.target)
 
     def _feed(self, feed: Feed, counts: Counts) -> None:
         if self._batch:
@@ -143,8 +142,11 @@ class Launcher:
         self._batch, self._counts, self._work, self._is_first = [], [], 0, False
 
     def _submit(self, wanted: Wanted = ()) -> None:
+        self._unpaced_work += self._work
         self._encode(is_last=False)
         self._connection.bus.submit(self._encoder, wanted)
-        if not wanted:
+        if not wanted and self._unpaced_work >= UNPACED_SHARE * self._most_work:
             self._connection.queue.pace()
+            self._unpaced_work = 0
+        self._most_launches = min(2 * self._most_launches, MAX_LAUNCHES)
         self._encoder = self._connection.gpu.create_command_encoder()

@@ -23,11 +23,12 @@ MIN_SLEEP_SECONDS, MAX_SLEEP_SECONDS = 1e-5, 2e-3
 # Submits take under a second, but a software adapter compiles inside them.
 MAX_WAIT_SECONDS, MAX_SOFTWARE_WAIT_SECONDS = 30.0, 600.0
 
-# The count starts at a multiple of this, so that nothing left in a buffer is likely to equal it.
-_COUNT_JUMP = 0x9E3779B9
+# The count starts here, so that nothing left in a buffer is likely to equal it.
+_FIRST_COUNT = 0x9E3779B9
 COUNT_BYTES = 16
+_INCOMPLETE = "it did not run all the work that it was given"
 
-Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int], list[int]]
+Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int], tuple[int, ...]]
 """A pipeline, what it binds, its grid, and the offset of its counters if it has any."""
 
 
@@ -73,9 +74,12 @@ class Queue:
         self._counter = gpu.create_buffer(size=COUNT_BYTES, usage=DEVICE_ONLY)
         self._receipt = gpu.create_buffer(size=COUNT_BYTES, usage=READBACK)
         self._step = _counting_launch(gpu, self._counter)
-        self._count = self._proven = 0
-        self._has_failed = False
-        self._restart()
+        self.count = self._vouched = _FIRST_COUNT
+        """The device's count once all that has been submitted has run."""
+        gpu.queue.write_buffer(self._counter, 0, np.array([self.count], np.uint32))
+        self._has_failed = self._is_submitting = self.was_cut_short = False
+        self.compute(encoder := gpu.create_command_encoder())
+        self.submit(encoder)
 
     def _note_status(self, status: int, _message: object, token: object, _: object) -> None:
         self._statuses[int(_api().ffi.cast("uintptr_t", token))] = status
@@ -83,23 +87,28 @@ class Queue:
     def begin_call(self, check: Callable[[], object]) -> None:
         """Start a call. `check` runs before each submit and in each wait, and raises to stop it."""
         self._check = check
-        if not self._has_ended:
-            self._restart()
-        self._has_ended = False
+        if self.was_cut_short:
+            self._recover()
+        self.was_cut_short = True
 
     def end_call(self) -> None:
         self.prove()
-        self._has_ended = True
+        self.was_cut_short = False
 
-    def _restart(self) -> None:
-        """Reset the counts and the receipt, which a call cut short may leave apart and mapped."""
-        self._count = self._proven = (self._count + _COUNT_JUMP) % 2**32
-        self._gpu.queue.write_buffer(self._counter, 0, np.array([self._count], np.uint32))
+    def _recover(self) -> None:
+        """Prove all that came before a call that was cut short, whose results may be kept."""
         with suppress(wgpu.GPUError):  # It was not mapped.
             self.unmap(self._receipt)
         self._statuses.clear()
         self._caught.clear()
-        self._paced, self._has_ended = 0, True
+        self._paced = 0
+        counts = {self.count, (self.count - self._is_submitting) % 2**32}
+        found = _count_in(self.view(self.request(self._receipt, COUNT_BYTES)))
+        self.unmap(self._receipt)
+        if found not in counts:
+            self._fail(_INCOMPLETE)
+        self.count = self._vouched = found
+        self._is_submitting = False
 
     def is_lost(self) -> bool:
         """Whether the device is lost, by an empty write. Most other tests abort the process."""
@@ -132,27 +141,51 @@ class Queue:
             api.lib.wgpuComputePassEncoderRelease(compute)
 
     def submit(self, encoder: wgpu.GPUCommandEncoder, stage: wgpu.GPUBuffer | None = None) -> None:
-        """Submit, and copy the count to the receipt, or to `stage` for the caller to `compare`."""
+        """Submit, and copy the count to the receipt. The caller must `compare` it in `stage`."""
         self._stop_if_told()
-        receipt = stage or self._receipt
-        _api().lib.wgpuCommandEncoderCopyBufferToBuffer(
-            encoder._internal, self._counter._internal, 0, receipt._internal, 0, COUNT_BYTES
-        )
+        for receipt in filter(None, (self._receipt, stage)):
+            self.copy(encoder, self._counter, receipt, 0, COUNT_BYTES)
         commands = encoder.finish()  # On a lost device this raises, where submitting would abort.
-        self._count = (self._count + 1) % 2**32
+        self.count, self._is_submitting = (self.count + 1) % 2**32, True
         _api().libf.wgpuQueueSubmit(self._gpu.queue._internal, 1, [commands._internal])
+        self._is_submitting = False
+        if stage:
+            self._vouched = self.count
+
+    @staticmethod
+    def copy(
+        encoder: wgpu.GPUCommandEncoder,
+        source: wgpu.GPUBuffer,
+        target: wgpu.GPUBuffer,
+        at: int,
+        nbytes: int,
+    ) -> None:
+        """Encode a copy of the start of `source`. Errors surface when the encoder is submitted."""
+        _api().lib.wgpuCommandEncoderCopyBufferToBuffer(
+            encoder._internal, source._internal, 0, target._internal, at, nbytes
+        )
+
+    def write(self, target: wgpu.GPUBuffer, words: np.ndarray) -> None:
+        """Have the next submit begin by uploading a contiguous array of whole words."""
+        api, queue = _api(), self._gpu.queue._internal
+        memory = api.ffi.from_buffer(words)
+        api.libf.wgpuQueueWriteBuffer(queue, target._internal, 0, memory, words.nbytes)
 
     def prove(self) -> None:
-        """Wait for every submit so far, and raise unless they all ran."""
-        if self._proven != self._count:
-            self.compare(self.view(self.request(self._receipt, COUNT_BYTES)))
+        """Wait for every submit that no stage vouches for, and raise unless they all ran."""
+        if self._vouched != self.count:
+            self.compare(self.view(self.request(self._receipt, COUNT_BYTES)), self.count)
             self.unmap(self._receipt)
+            self._vouched = self.count
 
-    def compare(self, receipt: np.ndarray) -> None:
+    def compare(self, receipt: np.ndarray, count: int) -> None:
         """Raise `DeviceLostError` unless the device's count in `receipt` equals the host's."""
-        if int.from_bytes(receipt.data[:4], "little") != self._count:
-            self._fail("it did not run all the work that it was given")
-        self._proven = self._count
+        if _count_in(receipt) != count:
+            self._fail(_INCOMPLETE)
+
+    def is_done(self, mapping: Mapping) -> bool:
+        self._poll()
+        return mapping.token in self._statuses
 
     def pace(self) -> None:
         """Wait for what preceded the last `pace`, so that a stopped call leaves little work."""
@@ -240,15 +273,21 @@ class Queue:
         raise DeviceLostError(reason)
 
 
+def _count_in(receipt: np.ndarray) -> int:
+    return int.from_bytes(receipt.data[:4], "little")
+
+
 def _fill_pass(compute: object, dispatches: Iterable[Launch]) -> None:
     """Encode dispatches by C calls, as wgpu's wrappers are slower. Errors surface at the end."""
-    api = _api()
-    for pipeline, group, grid, offsets in dispatches:
-        api.lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)
-        api.lib.wgpuComputePassEncoderSetBindGroup(
-            compute, 0, group._internal, len(offsets), offsets or api.ffi.NULL
-        )
-        api.lib.wgpuComputePassEncoderDispatchWorkgroups(compute, *grid, 1)
+    api, current = _api(), None
+    set_pipeline = api.lib.wgpuComputePassEncoderSetPipeline
+    set_group, none = api.lib.wgpuComputePassEncoderSetBindGroup, api.ffi.NULL
+    dispatch = api.lib.wgpuComputePassEncoderDispatchWorkgroups
+    for pipeline, group, (width, height), offsets in dispatches:
+        if pipeline is not current:
+            set_pipeline(compute, (current := pipeline)._internal)
+        set_group(compute, 0, group._internal, len(offsets), offsets or none)
+        dispatch(compute, width, height, 1)
     api.libf.wgpuComputePassEncoderEnd(compute)
 
 
@@ -257,7 +296,7 @@ def _counting_launch(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Launch:
     pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
     entries = [{"binding": 0, "resource": {"buffer": counter}}]
     group = gpu.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
-    return pipeline, group, (1, 1), []
+    return pipeline, group, (1, 1), ()
 
 
 def seconds_per_tick(device: wgpu.GPUDevice) -> float:

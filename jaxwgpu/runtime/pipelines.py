@@ -11,8 +11,9 @@ import numpy as np
 import wgpu
 
 from jaxwgpu.errors import DriverError
-from jaxwgpu.runtime.buffers import Span
+from jaxwgpu.runtime.buffers import Span, allocate
 from jaxwgpu.runtime.counters import count
+from jaxwgpu.runtime.native import Queue
 from jaxwgpu.wgsl.emit import Shader
 
 # The pipelines of live programs all stay, and this many more.
@@ -22,8 +23,12 @@ SPARE_BIND_GROUPS = 512
 MAX_LAUNCHES = 128
 # Each may have different loop counters, at an offset that WebGPU aligns to this.
 COUNTS_BYTES = 256
+# A shader has a bind group for each set of buffers that a loop's state and carries go round.
+GROUPS_PER_SHADER = 4
+_UNIFORM = wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
 
 Bound = tuple[Span, ...]
+Binding = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup]
 
 
 class Pipeline(NamedTuple):
@@ -38,13 +43,13 @@ class Pipelines:
     Programs do not hold their pipelines, since they may die on any thread, outside that lock.
     """
 
-    def __init__(self, gpu: wgpu.GPUDevice, *, has_threads: bool) -> None:
-        self._gpu, self._has_threads = gpu, has_threads
+    def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, *, has_threads: bool) -> None:
+        self._gpu, self._queue, self._has_threads = gpu, queue, has_threads
         self._compiled: dict[str, Pipeline] = {}
-        self._bind_groups: OrderedDict[tuple[str, bytes, Bound], wgpu.GPUBindGroup] = OrderedDict()
+        self._uniforms: dict[bytes, wgpu.GPUBuffer] = {}
+        self._bindings: OrderedDict[tuple[str, bytes, Bound], Binding] = OrderedDict()
         self._live = weakref.WeakSet[Shader]()
-        usage = wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
-        self._counts = gpu.create_buffer(size=MAX_LAUNCHES * COUNTS_BYTES, usage=usage)
+        self._counts = gpu.create_buffer(size=MAX_LAUNCHES * COUNTS_BYTES, usage=_UNIFORM)
 
     def add(self, shaders: Sequence[Shader]) -> None:
         """Compile the shaders that are new, in parallel, since a driver takes one core for each."""
@@ -58,39 +63,47 @@ class Pipelines:
             self._compiled.update(zip(new, map(self._compile, new.values()), strict=True))
         for shader in shaders:
             self._compiled[shader.source].users.add(shader)
+            if shader.sizes not in self._uniforms:
+                uniform = allocate(self._gpu, len(shader.sizes), _UNIFORM)
+                self._queue.write(uniform, np.frombuffer(shader.sizes, np.uint8))
+                self._uniforms[shader.sizes] = uniform
         self._live.update(shaders)
         if new:
             spare = [source for source, pipeline in self._compiled.items() if not pipeline.users]
             for source in spare[:-SPARE_PIPELINES]:
                 del self._compiled[source]
+        if len(self._uniforms) > len(self._live) + SPARE_BIND_GROUPS:
+            self._uniforms = {shader.sizes: self._uniforms[shader.sizes] for shader in self._live}
 
-    def get(self, shader: Shader) -> Pipeline:
+    def bind(self, shader: Shader, bound: Bound) -> Binding:
+        """The shader's pipeline, and the bind group that gives it its sizes and these spans."""
+        key = shader.source, shader.sizes, bound
+        if binding := self._bindings.get(key):
+            return binding
         if shader not in self._live:
             self.add([shader])
-        return self._compiled[shader.source]
-
-    def bind(self, shader: Shader, bound: Bound) -> wgpu.GPUBindGroup:
-        """The bind group that gives `shader` its sizes and the spans in `bound`."""
-        groups, key = self._bind_groups, (shader.source, shader.sizes, bound)
-        if key not in groups:
-            counts = [Span(self._counts, COUNTS_BYTES)] * shader.is_counted
-            groups[key] = self._bind(self.get(shader).layout, shader.sizes, (*bound, *counts))
-            # A shader in a loop has one for each way round that its carries lie.
-            while len(groups) > 2 * len(self._live) + SPARE_BIND_GROUPS:
-                groups.popitem(last=False)
-        groups.move_to_end(key)
-        return groups[key]
+        while len(self._bindings) >= GROUPS_PER_SHADER * len(self._live) + SPARE_BIND_GROUPS:
+            self._bindings.popitem(last=False)
+        pipeline, sizes = self._compiled[shader.source], self._uniforms[shader.sizes]
+        counts = [Span(self._counts, COUNTS_BYTES)] * shader.is_counted
+        entries = [
+            {"binding": k, "resource": {"buffer": buffer, "offset": offset, "size": nbytes}}
+            for k, (buffer, nbytes, offset) in enumerate([Span(sizes, sizes.size), *bound, *counts])
+        ]
+        group = self._gpu.create_bind_group(layout=pipeline.layout, entries=entries)
+        return self._bindings.setdefault(key, (pipeline.handle, group))
 
     def write_counts(self, counts: Sequence[Sequence[int]]) -> None:
         """Upload the loop counters for the next submit, each set at a different offset."""
         table = np.zeros((len(counts), COUNTS_BYTES // 4), np.uint32)
         for row, counters in zip(table, counts, strict=True):
             row[: len(counters)] = counters
-        self._gpu.queue.write_buffer(self._counts, 0, table)
+        self._queue.write(self._counts, table)
 
     def clear(self) -> None:
         self._live.clear()
-        self._bind_groups.clear()
+        self._bindings.clear()
+        self._uniforms.clear()
         self._compiled.clear()
 
     def _compile(self, shader: Shader) -> Pipeline:
@@ -118,15 +131,3 @@ class Pipelines:
             ) from error
         count(pipelines_compiled=1)
         return Pipeline(handle, layout, weakref.WeakSet())
-
-    def _bind(
-        self, layout: wgpu.GPUBindGroupLayout, sizes: bytes, bound: Bound
-    ) -> wgpu.GPUBindGroup:
-        uniform = self._gpu.create_buffer_with_data(data=sizes, usage=wgpu.BufferUsage.UNIFORM)
-        return self._gpu.create_bind_group(
-            layout=layout,
-            entries=[
-                {"binding": k, "resource": {"buffer": buffer, "offset": offset, "size": nbytes}}
-                for k, (buffer, nbytes, offset) in enumerate([Span(uniform, len(sizes)), *bound])
-            ],
-        )

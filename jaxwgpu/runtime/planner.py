@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
@@ -15,6 +16,7 @@ from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.transfer import MAX_CHUNK_BYTES, MIN_CHUNK_BYTES, chunk_bytes, staging_bytes
 from jaxwgpu.schedule.chunk import Stream, chunk
+from jaxwgpu.schedule.donation import Donation, in_place
 from jaxwgpu.schedule.loops import feed_stacks
 from jaxwgpu.schedule.scheduler import form_kernels, tile
 from jaxwgpu.schedule.target import MAX_POSITIONS
@@ -36,15 +38,23 @@ class Planner:
     """The plans of one computation. Making it raises every refusal, as a callback could not."""
 
     def __init__(
-        self, name: str, computation: Computation, device: Device, memory_limit: int | None
+        self,
+        name: str,
+        computation: Computation,
+        device: Device,
+        memory_limit: int | None,
+        donations: Sequence[Donation] | None = None,
     ) -> None:
-        self.name, self.computation = name, computation
+        """With `donations`, even if there are none, the results stay on the device."""
+        self.name, self.computation, self.donations = name, computation, donations
         self.device, self.memory_limit = device, memory_limit
         scratch_bytes = min(
             device.target.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
         )
         self._target = target = replace(device.target, scratch_bytes=scratch_bytes)
-        self.program = form_kernels(computation, target)
+        program = form_kernels(computation, target)
+        self._patched = {x.operand for x in donations or () if x.positions is not None}
+        self.program = replace(program, inputs=tuple(sorted({*program.inputs, *self._patched})))
         device.require_dtypes(self.program.register_dtypes)
         if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MAX_ELEMENTS:
             raise TooLargeError(
@@ -53,9 +63,13 @@ class Planner:
             )
         # Asking the device takes a trial allocation, so what it once had is taken to be there.
         self._spare_bytes = DEFAULT_MEMORY_LIMIT
+        self._fed: dict[frozenset[int], Program] = {}
         self._wholes: dict[frozenset[int], Plan | None] = {}
         if not self._fits(self._whole(frozenset())):
             _ = self._stream
+
+    def under(self, memory_limit: int | None) -> "Planner":
+        return Planner(self.name, self.computation, self.device, memory_limit, self.donations)
 
     def _fits(self, whole: Plan | None, resident: frozenset[int] = frozenset()) -> bool:
         """Whether there is a whole plan, and the memory for it."""
@@ -74,12 +88,22 @@ class Planner:
         fitting = (k for k in resident if program.buffers[k].nbytes <= target.binding_bytes)
         if (kept := frozenset(fitting if has_flow else ())) not in self._wholes:
             piece_bytes = min(MAX_CHUNK_BYTES, (self.memory_limit or DEFAULT_MEMORY_LIMIT) // 8)
-            program = feed_stacks(program, piece_bytes, kept) if has_flow else program
-            plan = tile(program, target) if self._binds(program) else None
-            self._wholes[kept] = plan = plan if plan and self._binds(plan) else None
-            if plan:
-                self._require_runnable(plan)
+            if has_flow:
+                program = feed_stacks(program, piece_bytes, kept | self._patched)
+            twin = next((key for key, fed in self._fed.items() if fed == program), None)
+            self._fed[kept] = program
+            self._wholes[kept] = self._tiled(program) if twin is None else self._wholes[twin]
         return self._wholes[kept]
+
+    def _tiled(self, program: Program) -> Plan | None:
+        """Its plan, unless an array is too large for a binding."""
+        if not self._binds(program):
+            return None
+        plan = in_place(tile(program, self._target), self.donations or (), self._target)
+        if not self._binds(plan):
+            return None
+        self._require_runnable(plan)
+        return plan
 
     @functools.cached_property
     def usual(self) -> Plan | Stream:
@@ -103,7 +127,9 @@ class Planner:
         (up, down), program = whole.traffic(resident), self.program
         is_large = not self.memory_limit and self._needed(whole, resident) > DEFAULT_MEMORY_LIMIT
         may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
-        if not may_gain or any(flows(program.steps)):
+        # A stream would leave its results on the host, and need its operands there.
+        is_kept = self.donations is not None and (down >= WORTH_OVERLAPPING or bool(resident))
+        if not may_gain or is_kept or any(flows(program.steps)):
             return False
         # A stream downloads all that any kernel stores, so it may lose without being planned.
         written = set[int]().union(*(kernel.writes for kernel in program.kernels))
@@ -118,7 +144,8 @@ class Planner:
     def _needed(self, plan: Plan, resident: frozenset[int] = frozenset()) -> int:
         """The bytes of GPU memory that a call takes, beside those that are resident."""
         held = sum(plan.buffers[k].nbytes for k in resident.intersection(plan.used))
-        moved = (min(nbytes, plan.nbytes) for nbytes in plan.traffic(resident))
+        traffic = plan.traffic(resident)[: 2 if self.donations is None else 1]
+        moved = (min(nbytes, plan.nbytes) for nbytes in traffic)
         return plan.nbytes - held + sum(map(staging_bytes, moved))
 
     def _binds(self, program: Program) -> bool:

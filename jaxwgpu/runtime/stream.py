@@ -35,14 +35,14 @@ class Streamer:
     def __call__(
         self,
         connection: Connection,
-        inputs: Sequence[np.ndarray],
+        inputs: Mapping[int, np.ndarray],
         outputs: Sequence[np.ndarray],
         residents: Mapping[int, Resident],
         tally: Tally,
     ) -> None:
         """Run the stream on `inputs`, and fill `outputs`. Both are given as bytes."""
         stream, tally.is_streamed = self._stream, True
-        hosts = dict(zip(stream.inputs + stream.outputs, [*inputs, *outputs], strict=True))
+        hosts = {**inputs, **dict(zip(stream.outputs, outputs, strict=True))}
         for output in outputs:
             advise_huge_pages(output)
         run = _Run(stream.buffers, self._shaders, connection, hosts, residents, tally)
@@ -105,7 +105,9 @@ class _Run:
             advance(sends)
             yield
             advance(sends)
-            ticks = Launcher(connection, encoder, spans, tally).launch(self.shaders[piece], None)
+            ticks = Launcher(connection, encoder, dict(spans), tally).launch(
+                self.shaders[piece], None
+            )
             wanted = [(parts[k], spans[k].buffer) for k in plan.outputs]
             tally.bytes_downloaded += sum(part.nbytes for part, _ in wanted)
             wanted += [(Strided(host, 0, host.shape, (1,)), buffer) for buffer, host in ticks]

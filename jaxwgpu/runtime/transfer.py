@@ -5,15 +5,17 @@ another. That is several times as fast as wgpu's `write_buffer` and `read_buffer
 and the GPU share their memory, kernels use the mapped buffer itself.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import wgpu
 
 from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
 from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background, touch_pages
-from jaxwgpu.runtime.native import COUNT_BYTES, Queue
+from jaxwgpu.runtime.native import COUNT_BYTES, Mapping, Queue
 from jaxwgpu.runtime.overlap import Job, overlap
 
 # Up to this size, sharing the call's one submit beats a mapped buffer's extra ones.
@@ -24,6 +26,18 @@ MIN_CHUNK_BYTES = 8 * 2**20
 
 Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 """Device buffers, each with the host bytes that should receive its start."""
+
+
+@dataclass(eq=False)
+class Delivery:
+    """The end of a call that nobody has waited for, and the small results that come with it."""
+
+    wanted: Wanted
+    on_arrival: Callable[[], None]
+    mapping: Mapping
+    count: int
+    """What the device must have counted by then."""
+    is_settled: bool = False
 
 
 def chunk_bytes(nbytes: int) -> int:
@@ -49,12 +63,13 @@ class Bus:
 
     def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, pool: Pool) -> None:
         self._gpu, self._queue, self._pool = gpu, queue, pool
+        self._under_way: deque[Delivery] = deque()
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
         """Upload all of `source`. A small one arrives only with the next submit."""
         if source.size <= SMALL_BYTES:
             words = np.pad(source, (0, -source.size % 4)) if source.size % 4 else source
-            self._gpu.queue.write_buffer(target, 0, words)
+            self._queue.write(target, words)
         else:
             overlap(self.send(*chunk) for chunk in _chunks(source, target))
 
@@ -69,12 +84,42 @@ class Bus:
                 self._queue.while_busy(touch_pages(target for target, _ in large))
         overlap(self.fetch(*chunk) for pair in large for chunk in _chunks(*pair))
 
-    def flush(self) -> None:
-        """Raise unless every upload so far has arrived. Small ones wait for a submit."""
+    def download(self, wanted: Wanted) -> None:
+        """Fetch from buffers, and raise unless all that was submitted or uploaded before ran."""
         encoder = self._gpu.create_command_encoder()
         self._queue.compute(encoder)
-        self._queue.submit(encoder)
+        self.submit(encoder, wanted)
         self._queue.prove()
+
+    def post(
+        self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, on_arrival: Callable[[], None]
+    ) -> Delivery:
+        """Run `encoder`, and return at once. `settle` fills `wanted`, and calls `on_arrival`."""
+        with self._pool.lease({0: self._pool.kind(READBACK, _staged_bytes(wanted))}) as leased:
+            mapping = self._submit_with_stage(encoder, wanted, leased[0])
+            self._under_way.append(Delivery(wanted, on_arrival, mapping, self._queue.count))
+            del leased[0]
+        return self._under_way[-1]
+
+    def settle(self, last: Delivery | None = None, *, but_for: int = 0) -> None:
+        """Wait for the deliveries under way, up to `last`, or else but for the latest few."""
+        while len(self._under_way) > but_for and not (last and last.is_settled):
+            delivery = self._under_way[0]
+            self._receive(delivery.mapping, delivery.count, delivery.wanted)
+            delivery.on_arrival()
+            self._under_way.popleft()
+            self._pool.give([delivery.mapping.buffer])
+            _close(delivery)
+
+    def has_arrived(self, delivery: Delivery) -> bool:
+        return delivery not in self._under_way or self._queue.is_done(delivery.mapping)
+
+    def abandon_deliveries(self) -> None:
+        """Give up those under way. Their results are still on the device, unless that is lost."""
+        while self._under_way:
+            delivery = self._under_way.popleft()
+            delivery.mapping.buffer.destroy()
+            _close(delivery)
 
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
         """Upload `source` into `target` at byte `at`. Submits after the second step see it."""
@@ -100,8 +145,9 @@ class Bus:
     @contextmanager
     def _staged(self, usage: int, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
         """Lend a buffer that the host can map: `buffer` itself if it can be, or else a stage."""
-        with self._pool.lease([] if is_mappable(buffer) else [(usage, nbytes)]) as leased:
-            yield leased[0] if leased else buffer
+        wanted = {} if is_mappable(buffer) else {0: self._pool.kind(usage, nbytes)}
+        with self._pool.lease(wanted) as leased:
+            yield leased.get(0, buffer)
 
     @contextmanager
     def _submitted(self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted) -> Iterator[None]:
@@ -109,18 +155,28 @@ class Bus:
         if not wanted:
             yield self._queue.submit(encoder)
             return
-        total = COUNT_BYTES + sum(padded(target.size) for _, target in wanted)
-        with self._pool.lease([(READBACK, total)]) as (stage,):
-            starts = [COUNT_BYTES]
-            for source, target in wanted:
-                encoder.copy_buffer_to_buffer(source, 0, stage, starts[-1], padded(target.size))
-                starts.append(starts[-1] + padded(target.size))
-            yield self._queue.submit(encoder, stage)
-            view = self._queue.view(self._queue.request(stage, total))
-            self._queue.compare(view)
-            for start, (_, target) in zip(starts, wanted, strict=False):
-                target[:] = view[start : start + target.size]
-            self._queue.unmap(stage)
+        with self._pool.lease({0: self._pool.kind(READBACK, _staged_bytes(wanted))}) as leased:
+            mapping, count = self._submit_with_stage(encoder, wanted, leased[0]), self._queue.count
+            yield
+            self._receive(mapping, count, wanted)
+
+    def _submit_with_stage(
+        self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, stage: wgpu.GPUBuffer
+    ) -> Mapping:
+        at = COUNT_BYTES
+        for source, target in wanted:
+            self._queue.copy(encoder, source, stage, at, nbytes := padded(target.size))
+            at += nbytes
+        self._queue.submit(encoder, stage)
+        return self._queue.request(stage, at)
+
+    def _receive(self, mapping: Mapping, count: int, wanted: Wanted) -> None:
+        view, at = self._queue.view(mapping), COUNT_BYTES
+        self._queue.compare(view, count)
+        for _, target in wanted:
+            target[:] = view[at : at + target.size]
+            at += padded(target.size)
+        self._queue.unmap(mapping.buffer)
 
     def _copy(
         self, source: wgpu.GPUBuffer, start: int, target: wgpu.GPUBuffer, at: int, nbytes: int
@@ -130,3 +186,13 @@ class Bus:
             self._queue.compute(encoder)
             encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
             self._queue.submit(encoder)
+
+
+def _staged_bytes(wanted: Wanted) -> int:
+    return COUNT_BYTES + sum(padded(target.size) for _, target in wanted)
+
+
+def _close(delivery: Delivery) -> None:
+    """Mark it settled, and drop its buffers: results refer to it, and may die on any thread."""
+    delivery.is_settled = True
+    del delivery.wanted, delivery.on_arrival, delivery.mapping

@@ -5,9 +5,11 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.extend.core import ClosedJaxpr, find_top_trace
 from jax.interpreters import partial_eval
 
 from jaxwgpu.errors import ArgumentError
+from jaxwgpu.frontend.direct.dispatch import explaining
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.functions.fuse import fuse
 from jaxwgpu.tools.explainer import Explainer, holds_ours
@@ -54,17 +56,29 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
                 return fuse(flat)(arrays)
 
         options, name = current_options(), getattr(fun, "__name__", type(fun).__name__)
-        traced = jax.make_jaxpr(flat)(arrays)
+        traced = _trace(flat, arrays)
         if options.backend == "wgpu" and not any(map(holds_ours, traced.jaxpr.eqns)):
-            traced, name = jax.make_jaxpr(fused)(arrays), f"fuse({name})"
+            traced, name = _trace(fused, arrays), f"fuse({name})"
         jaxpr, _ = partial_eval.dce_jaxpr(traced.jaxpr, [True] * len(traced.out_avals), True)
         explainer = Explainer(options)
         host_bytes = explainer.walk(jaxpr, [*traced.consts, *arrays.values()])
         nowhere = "XLA" if options.backend == "xla" else "XLA, for lack of an adapter"
         adapter = explainer.device.adapter if explainer.device else None
         title = str(name), str(adapter or nowhere)
-        return Explanation(
-            *title, explainer.regions, explainer.leftovers, wgsl, adapter, host_bytes
-        )
+        found = explainer.regions, explainer.leftovers, explainer.bytes_fetched
+        return Explanation(*title, *found, wgsl, adapter, host_bytes)
 
     return explained
+
+
+def _trace(function: Callable[[Any], Any], arrays: Any) -> ClosedJaxpr:
+    """The jaxpr of a call, in which each call of ours that would be direct is one equation."""
+
+    def listening(arrays: Any) -> Any:
+        token = explaining.set(find_top_trace(()))
+        try:
+            return function(arrays)
+        finally:
+            explaining.reset(token)
+
+    return jax.make_jaxpr(listening)(arrays)

@@ -6,7 +6,8 @@ import functools
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,12 +24,16 @@ from jax.extend.core import (
 )
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
+from jaxwgpu.frontend.array import GpuArray
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, holds_reduction, within
 from jaxwgpu.frontend.derivatives import ArrayFunction
+from jaxwgpu.frontend.direct.dispatch import direct_p
+from jaxwgpu.frontend.direct.routing import Router, returned_at_once, routed_p
 from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.fused import choice_for, fused_p
 from jaxwgpu.frontend.lowering import EXPANSIONS, XLA_BACKEND, callback_p, fallback_p
 from jaxwgpu.frontend.offload.choice import ALWAYS, NAMED, NO_FALLBACK, Choice
+from jaxwgpu.frontend.offload.lowered import Residency
 from jaxwgpu.frontend.offload.machine import Host, bus_seconds, gpu_seconds
 from jaxwgpu.frontend.offload.xla import every_stored, peak_bytes, stored, xla_bytes, xla_seconds
 from jaxwgpu.frontend.options import Options
@@ -63,7 +68,8 @@ for _folder in ("frontend", "functions"):
 
 
 def holds_ours(eqn: JaxprEqn) -> bool:
-    return any(inner.primitive in (*EXPANSIONS, callback_p, fallback_p) for inner in within(eqn))
+    ours = *EXPANSIONS, callback_p, fallback_p, direct_p
+    return any(inner.primitive in ours for inner in within(eqn))
 
 
 def _bodies_that_run(eqn: JaxprEqn) -> Iterable[ClosedJaxpr]:
@@ -101,11 +107,21 @@ def _store(eqn: JaxprEqn, arrays: Iterable[Var]) -> Stored:
 class _Kind(enum.Enum):
     ARGUMENT = enum.auto()
     PUT = enum.auto()
+    CONSTANT = enum.auto()
+    """What a directly called function closes over, and uploads once."""
     NAMED_FUNCTION = enum.auto()
-    """The result of one outside `fuse`, perhaps with arithmetic since."""
+    """The result of one under `jit` and outside `fuse`, perhaps with arithmetic since."""
 
 
-_Origin = _Kind | int
+@dataclass(eq=False)
+class _Result:
+    """An array that a direct call left on the GPU."""
+
+    unfetched_bytes: int
+    region: Region | None = None
+
+
+_Origin = _Kind | _Result | int
 """Where an array comes from. A ticket has a number."""
 
 
@@ -131,6 +147,8 @@ class Explainer:
         self._origins: dict[Atom, _Origin] = {}
         self._tickets, self._lent = itertools.count(1), set[_Origin | None]()
         self.regions: list[Region] = []
+        self.bytes_fetched = 0
+        """What XLA reads of the arguments that are only on the GPU."""
         self.leftovers = defaultdict[str, list[Stored]](list)
         self.device: Device | None = None
         with contextlib.suppress(UnsupportedError):
@@ -142,7 +160,11 @@ class Explainer:
         return self._visit(jaxpr, _Scope())
 
     def _origin_of_array(self, x: Any) -> _Origin:
-        return _Kind.PUT if self.device and is_resident(x, self.device) else _Kind.ARGUMENT
+        if not (self.device and is_resident(x, self.device)):
+            return _Kind.ARGUMENT
+        if isinstance(x, GpuArray) and not x._kind.is_put:
+            return _Result(x.nbytes * (x._resident.host is None))
+        return _Kind.PUT
 
     def _origin(self, atom: Atom) -> _Origin | None:
         if isinstance(atom, Literal):
@@ -151,6 +173,23 @@ class Explainer:
 
     def _positions(self, eqn: JaxprEqn, origin: _Origin) -> frozenset[int]:
         return frozenset(k for k, atom in enumerate(eqn.invars) if self._origin(atom) is origin)
+
+    def _results_among(self, eqn: JaxprEqn) -> frozenset[int]:
+        origins = enumerate(map(self._origin, eqn.invars))
+        return frozenset(k for k, origin in origins if isinstance(origin, _Result))
+
+    def _on_gpu(self, eqn: JaxprEqn) -> frozenset[int]:
+        return self._positions(eqn, _Kind.PUT) | self._results_among(eqn)
+
+    def _fetch(self, atoms: Iterable[Atom]) -> None:
+        """Count the download of those that are only on the GPU, with the region that made each."""
+        for result in map(self._origin, atoms):
+            if isinstance(result, _Result):
+                nbytes, result.unfetched_bytes = result.unfetched_bytes, 0
+                if result.region:
+                    result.region.bytes_downloaded += nbytes
+                else:
+                    self.bytes_fetched += nbytes
 
     def _pass_on(self, operands: Sequence[Atom], names: Sequence[Atom]) -> None:
         """Give new names the origins of `operands`. A body called twice reuses its names."""
@@ -169,6 +208,12 @@ class Explainer:
         return peak_bytes(jaxpr, inner.__getitem__)
 
     def _visit_equation(self, eqn: JaxprEqn, arrays: Sequence[Var], scope: _Scope) -> int:
+        if eqn.primitive is direct_p:
+            return self._visit_direct(eqn, eqn.params["router"], scope)
+        if eqn.primitive is routed_p:
+            return self._visit_region(eqn, eqn.params["choice"], eqn.params["where"], scope)
+        if not (eqn.primitive is callback_p and eqn.params["work"].keeps_results):
+            self._fetch(eqn.invars)
         if eqn.primitive in EXPANSIONS:
             return self._visit_ours(eqn, scope)
         if eqn.primitive is fallback_p:
@@ -199,30 +244,59 @@ class Explainer:
         self.leftovers[cause].append(store._replace(primitive=name))
         return xla_bytes(body.jaxpr)
 
+    def _visit_direct(self, eqn: JaxprEqn, router: Router, scope: _Scope) -> int:
+        routed = None
+        with contextlib.suppress(UnsupportedError):  # There is no adapter.
+            routed = router.route(self._on_gpu(eqn), self._results_among(eqn))
+        body = routed.jaxpr if routed else router.jaxpr
+        self._pass_on(eqn.invars, body.jaxpr.invars)
+        if routed and router.keeps(body.consts):
+            origins = map(self._origin_of_array, body.consts)
+            kept = (_Kind.CONSTANT if origin is _Kind.ARGUMENT else origin for origin in origins)
+            self._origins.update(zip(body.jaxpr.constvars, kept, strict=True))
+        peak = self._visit(body.jaxpr, scope._replace(is_fused=type(router) is Router))
+        self._fetch(body.jaxpr.outvars[k] for k in (returned_at_once(routed) if routed else ()))
+        self._pass_on(body.jaxpr.outvars, eqn.outvars)
+        return peak
+
     def _visit_ours(self, eqn: JaxprEqn, scope: _Scope) -> int:
-        expansion: ArrayFunction = functools.partial(EXPANSIONS[eqn.primitive], **eqn.params)
         scope = scope._replace(devices=max(scope.devices, _count_devices(eqn)))
         with eqn.ctx.manager:
-            if eqn.primitive is fused_p and self.device and (choice := choice_for(**eqn.params)):
-                resident = self._positions(eqn, _Kind.PUT) & choice.may_be_put
-                route = choice.route(resident)
-                verdict = Verdict(choice.reason(resident), *choice.seconds(resident))
-                expansion, scope = route.run, scope._replace(verdict=verdict, is_fused=True)
-                if route is choice.xla:
-                    return self._note_in_xla(eqn, scope, choice, resident)
-            jaxpr = jax.make_jaxpr(expansion)(*(atom.aval for atom in eqn.invars)).jaxpr
-        self._pass_on(eqn.invars, jaxpr.invars)
-        peak = self._visit(jaxpr, scope)
+            choice = choice_for(**eqn.params) if eqn.primitive is fused_p and self.device else None
+        if choice:
+            where = Residency(self._on_gpu(eqn) & choice.may_be_put)
+            return self._visit_region(eqn, choice, where, scope)
+        expansion = functools.partial(EXPANSIONS[eqn.primitive], **eqn.params)
+        peak = self._visit_expansion(eqn, expansion, scope)
         if not scope.is_fused:
             self._origins.update(dict.fromkeys(eqn.outvars, _Kind.NAMED_FUNCTION))
         return peak
 
-    def _note_in_xla(self, eqn: JaxprEqn, scope: _Scope, choice: Choice, resident: Set[int]) -> int:
+    def _visit_region(self, eqn: JaxprEqn, choice: Choice, where: Residency, scope: _Scope) -> int:
+        with eqn.ctx.manager:
+            verdict = Verdict(choice.reason(where), *choice.seconds(where))
+            scope = scope._replace(verdict=verdict, is_fused=True)
+            if (route := choice.route(where)) is choice.xla:
+                return self._note_in_xla(eqn, scope, choice, where)
+        return self._visit_expansion(eqn, route.run, scope)
+
+    def _visit_expansion(self, eqn: JaxprEqn, expansion: ArrayFunction, scope: _Scope) -> int:
+        with eqn.ctx.manager:
+            jaxpr = jax.make_jaxpr(expansion)(*(atom.aval for atom in eqn.invars)).jaxpr
+        self._pass_on(eqn.invars, jaxpr.invars)
+        peak = self._visit(jaxpr, scope)
+        if eqn.primitive is routed_p:
+            self._pass_on(jaxpr.outvars, eqn.outvars)
+        return peak
+
+    def _note_in_xla(self, eqn: JaxprEqn, scope: _Scope, choice: Choice, where: Residency) -> int:
+        self._fetch(eqn.invars)
         body = eqn.params["body"].jaxpr
         region = Region(counted(len(body.eqns), "equation") + scope.inside, 0, scope.verdict)
         stores = (_store(maker, [var]) for maker, var in every_stored(body))
         region.in_xla = max(stores, default=_store(eqn, []))
-        could_be_put = (self._positions(eqn, _Kind.ARGUMENT) & choice.may_be_put) | resident
+        arguments = self._positions(eqn, _Kind.ARGUMENT) & choice.may_be_put
+        could_be_put = where._replace(on_gpu=arguments.union(where.on_gpu))
         if choice.route(could_be_put) is not choice.xla:
             region.advice = (
                 "`put` the arguments that are used again. It would then run on the GPU, in about "
@@ -287,7 +361,12 @@ class Explainer:
             scope = scope.nested(f"on each of {scope.devices} devices", scope.devices)
         title = counted(len(work.body.eqns), "equation") if work.name == REGION else work.name
         region = Region(title + scope.inside, scope.repeats, scope.verdict)
-        region.results += [array_type(x.shape, dtype) for x, dtype in computation.outputs]
+        outputs = computation.outputs[: len(work.computed)]
+        types = [work.body.out_avals[k] for k in work.computed] if work.keeps_results else None
+        region.results += [
+            array_type(types[k].shape if types else x.shape, dtype)
+            for k, (x, dtype) in enumerate(outputs)
+        ]
         try:
             planner = work.planner()
         except TooLargeError as cause:
@@ -295,13 +374,15 @@ class Explainer:
             region.advice = f"This call would be refused: {cause}"
         else:
             assert planner
-            self._describe(region, eqn, work.body, planner)
+            self._describe(region, eqn, work, planner)
         self.regions.append(region)
 
-    def _describe(self, region: Region, eqn: JaxprEqn, body: ClosedJaxpr, planner: Planner) -> None:
+    def _describe(self, region: Region, eqn: JaxprEqn, work: GpuWork, planner: Planner) -> None:
         """Fill in a callback's operands, traffic, kernels and advice."""
-        device, inputs = planner.device, planner.program.inputs
-        resident = self._positions(eqn, _Kind.PUT).intersection(inputs)
+        body, device, inputs = work.body, planner.device, planner.program.inputs
+        constants = self._positions(eqn, _Kind.CONSTANT).intersection(inputs)
+        region.bytes_shared += sum(nbytes_of(eqn.invars[k]) for k in constants)
+        resident = self._on_gpu(eqn).intersection(inputs) | constants
         region.operands += [
             _type_of(eqn.invars[k]) + " on the GPU" * (k in resident) for k in inputs
         ]
@@ -312,11 +393,18 @@ class Explainer:
             self._lent |= {ticket} - {None}
         chosen = planner.choose(held := resident.union(lent))
         region.bytes_uploaded, region.bytes_downloaded = chosen.traffic(held)
+        if work.keeps_results and isinstance(chosen, Plan):
+            region.bytes_downloaded, region.keeps_results = 0, True
+            for var in (eqn.outvars[k] for k in work.computed):
+                self._origins[var] = _Result(nbytes_of(var), region)
+        else:
+            self._fetch(eqn.invars[k] for k in inputs)
         for plan, count in [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans:
             region.runs.append(Run(plan, emit_kernels(plan, device.target), count))
 
         speeds, in_xla = device.target.speeds, xla_seconds(body, Host.current().cores)
         on_gpu = gpu_seconds(chosen, speeds) + region.bytes_uploaded / speeds.upload
+        on_gpu += bus_seconds(region.bytes_downloaded, speeds.download)
         region.verdict = verdict = region.verdict or Verdict(NAMED, in_xla, on_gpu)
         if self._positions(eqn, _Kind.NAMED_FUNCTION).intersection(inputs):
             region.advice = (

@@ -86,6 +86,7 @@ class Region:
     runs: list[Run] = field(default_factory=list)
     """One, unless the call is streamed."""
     refusal: str | None = None
+    keeps_results: bool = False
 
     def heading(self, run: Run) -> str:
         is_whole = len(self.runs) == 1 and self.runs[0].pieces == 1
@@ -114,6 +115,8 @@ class Explanation:
     _regions: list[Region]
     _leftovers: dict[str, list[Stored]]
     """The equations that stay in XLA, by the reason that they do."""
+    _bytes_fetched: int
+    """What XLA reads of the arguments that are only on the GPU."""
     _shows_wgsl: bool
     adapter: Adapter | None
     host_bytes: int
@@ -135,7 +138,7 @@ class Explanation:
 
     @property
     def bytes_downloaded(self) -> int:
-        return sum(region.repeats * region.bytes_downloaded for region in self._regions)
+        return self._bytes_fetched + sum(x.repeats * x.bytes_downloaded for x in self._regions)
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())
@@ -192,7 +195,8 @@ def _region_lines(region: Region, shows_wgsl: bool) -> Iterator[str]:
     yield from region.choice
     if region.runs:
         yield f"takes {_listed(Counter(region.operands))}"
-        yield f"gives {_listed(Counter(region.results))}"
+        stay = ", kept on the GPU until read" * region.keeps_results
+        yield f"gives {_listed(Counter(region.results))}{stay}"
         shared = f", and {format_bytes(region.bytes_shared)} up once for all its uses"
         yield _traffic(region) + shared * bool(region.bytes_shared)
     for run in region.runs:

@@ -188,7 +188,8 @@ class Values:
 
     def place(self, store: Store, slot: Slot) -> str:
         """An expression for the position that a store writes."""
-        return self._position(f"store{self.kernel.stores.index(store)}", store.at, slot)
+        at = self._position(f"store{self.kernel.stores.index(store)}", store.at, slot)
+        return at if store.index is None else f"{at} + {self.name(store.index, slot)}"
 
     def stored(self, slot: Slot) -> list[str]:
         """The fields that earlier runs left where the kernel stores its states."""
@@ -206,6 +207,8 @@ class Values:
             return f"if ({' && '.join(guards)}) {{ {write} }}"
 
         lines, slots = [], self.slots(store.at.axes)
+        if store.index is not None:
+            lines, slots = self.statements([store.index]), self.slots_of(store.index)
         for vector in (slots[k : k + binding.width] for k in range(0, len(slots), binding.width)):
             lines.append(guarded(vector))
             if binding.is_shifted:

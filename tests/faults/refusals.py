@@ -17,7 +17,7 @@ from tests.support import connection, counted
 @contextlib.contextmanager
 def memory_of(nbytes):
     """A card that has room for this much, of which the pool's idle buffers take their share."""
-    gpu, live = connection().gpu, set(connection().pool._idle)
+    gpu, live = connection().gpu, {buffer for buffer, _ in connection().pool.idle()}
     create, destroy = gpu.create_buffer, type(connection().queue._counter).destroy
 
     def create_buffer(*, size, **how):

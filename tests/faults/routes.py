@@ -66,7 +66,7 @@ def routes():
         def check():
             held, x = connection(), new(shape)
             held._features, held.target = features, replace(held.target, submit_work=submit_work)
-            own = device().keep(x.nbytes, x.copy) if keeps else x
+            own = np.asarray(jnp.asarray(jw.put(x))) if keeps else x
             assert (call(own) == x + x.max(1, keepdims=True)).all()
 
         return check

@@ -67,7 +67,7 @@ def test_the_gpu_copy_dies_with_the_array_and_is_never_stale():
     def residents():
         gc.collect()
         jnp.zeros(1).block_until_ready()  # JAX drops host memory during its next call.
-        return device().residents.nbytes
+        return device().residents.nbytes(evictable=False)
 
     before = residents()
     for value in range(20):

@@ -54,9 +54,10 @@ def test_the_staging_ring_moves_every_byte(monkeypatch, nbytes):
 
 def test_the_pool_is_bounded(monkeypatch):
     monkeypatch.setattr(buffers, "SPARE_BYTES", 2**16)
+    monkeypatch.setattr(buffers, "RECENT_CALLS", 1)
     for length in range(20_000, 60_000, 4000):
         jw.sum(noise(length)).block_until_ready()
-    idle = [own.size for own in connection().pool._idle if own.usage == buffers.DEVICE_ONLY]
+    idle = [x.size for x, _ in connection().pool.idle() if x.usage == buffers.DEVICE_ONLY]
     assert sum(idle) <= 2**16 + 5 * 60_000
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import device as devices
-from jaxwgpu.runtime.resident import Residents
+from jaxwgpu.runtime.residents import Residents
 from jaxwgpu.tools.bench import command
 from jaxwgpu.tools.bench.reductions import streamed_case
 from jaxwgpu.tools.bench.trials import FirstCall
@@ -37,9 +37,12 @@ def posing_as(monkeypatch, platform, kind, api):
     """The device under another name, where every trial allocation succeeds."""
     monkeypatch.setattr(devices, "sys", SimpleNamespace(platform=platform))
     posing = copy.copy(device())
-    posing.adapter, posing.residents = replace(posing.adapter, kind=kind, api=api), Residents()
+    posing.adapter, posing.residents = (
+        replace(posing.adapter, kind=kind, api=api),
+        Residents(2 * GIB),
+    )
     posing.target = replace(posing.target, binding_bytes=2 * GIB)
-    posing._can_allocate = lambda _: True
+    posing._can_allocate = lambda *_: True
     return posing
 
 
@@ -74,7 +77,7 @@ def test_a_put_that_would_fill_the_host_is_refused(monkeypatch):
 
 
 def test_puts_in_a_row_are_refused_though_swapping_keeps_memory_available(monkeypatch):
-    monkeypatch.setattr(device(), "residents", Residents())
+    monkeypatch.setattr(device(), "residents", Residents(2 * GIB))
     host_with(monkeypatch, 8 * MIB, 8 * MIB)
     kept, x = [], np.ones(MIB, np.uint8)
     with pytest.raises(jw.Error, match="already hold"):

@@ -1,14 +1,14 @@
 """Choose a region's route: XLA, or the GPU.
 
-The choice may hang on which operands are `put`, which only a call can tell. Then both routes are
-compiled, and a callback that moves nothing picks one:
+The choice may hang on which operands are on the GPU. A direct call sees that, but under `jit` only
+a callback can. Then both routes are compiled, and a callback that moves nothing picks one:
 
     cond(jaxwgpu_ask(x), on_the_gpu, in_xla, x)
 """
 
 import functools
 import itertools
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -19,7 +19,7 @@ from jax.interpreters import mlir
 from jaxwgpu.errors import UnsupportedError, format_bytes
 from jaxwgpu.frontend.bodies import OUR_BODIES, within
 from jaxwgpu.frontend.callbacks import callback_for
-from jaxwgpu.frontend.offload.lowered import Lowered, lower_to_gpu, lower_to_xla
+from jaxwgpu.frontend.offload.lowered import Lowered, Residency, lower_to_gpu, lower_to_xla
 from jaxwgpu.frontend.offload.machine import Host, least_gpu_seconds
 from jaxwgpu.frontend.offload.xla import xla_bytes
 from jaxwgpu.frontend.regions.host import takes_little
@@ -27,8 +27,10 @@ from jaxwgpu.frontend.regions.policy import Fusing, Policy
 from jaxwgpu.frontend.rules.common import is_key, nbytes_of
 from jaxwgpu.frontend.sharding.layouts import varying_axes
 from jaxwgpu.frontend.sharding.shards import has_shards
+from jaxwgpu.frontend.work import Donated
 from jaxwgpu.runtime.counters import note_unused
 from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.residents import SMALL_RESULT_BYTES
 
 # XLA may take this share of the host's memory for one region.
 MEMORY_SHARE = 1 / 4
@@ -46,9 +48,23 @@ ask_p = Primitive("jaxwgpu_ask")
 class Choice:
     """The routes of one region. Each is planned only if it may win."""
 
-    def __init__(self, body: ClosedJaxpr, policy: Policy, fusing: Fusing, *, asks: bool) -> None:
-        """With `asks`, the operands may be `put`. Otherwise XLA computes most of them."""
-        self._body, self._policy, self._fusing = body, policy, fusing
+    def __init__(
+        self,
+        body: ClosedJaxpr,
+        policy: Policy,
+        fusing: Fusing,
+        *,
+        asks: bool = True,
+        donated: Donated | None = None,
+    ) -> None:
+        """With `asks`, the operands may be `put`. Otherwise XLA computes most of them.
+
+        Give what is `donated` for a direct call.
+        """
+        self._body, self._policy, self._donated = body, policy, donated
+        self._lower = functools.cache(
+            functools.partial(lower_to_gpu, body, policy, fusing, donated)
+        )
         self._device = open_device(policy.options.adapter)
         self._speeds = self._device.target.speeds
         is_whole = not has_shards(body) and not any(map(varying_axes, body.in_avals))
@@ -57,10 +73,8 @@ class Choice:
 
     def settle(self) -> bool:
         """Make the choice, and return whether XLA runs the region whatever is `put`."""
-        from_host, from_put = self._finalists
-        if from_host is self.xla:
-            note_unused(self._device.adapter)
-        return from_put is self.xla
+        self.route(Residency())
+        return self._finalists[1] is self.xla
 
     def expand(self, operands: Sequence[Any]) -> Sequence[Any]:
         """Trace the chosen route, or both under a `cond`."""
@@ -73,7 +87,7 @@ class Choice:
 
         @functools.cache
         def suffice(are_put: tuple[bool, ...]) -> bool:
-            return self.route(set(itertools.compress(large, are_put))) is from_put
+            return self.route(Residency(set(itertools.compress(large, are_put)))) is from_put
 
         def answer(arrays: Sequence[np.ndarray]) -> bool:
             return suffice(tuple(self._device.residents.find(x) is not None for x in arrays))
@@ -81,24 +95,26 @@ class Choice:
         is_put = ask_p.bind(*(operands[k] for k in large), answer=answer)
         return jax.lax.cond(is_put, from_put.run, from_host.run, *operands)
 
-    def route(self, resident: Container[int]) -> Lowered:
-        """The route that a call takes if the operands at these positions are on the GPU."""
-        from_host, from_put = self._finalists
-        return from_host if from_host is from_put else self._quickest(self._finalists, resident)
+    def route(self, where: Residency) -> Lowered:
+        """The route that a call takes if its arrays are there."""
+        routes = dict.fromkeys(self._finalists) if self._donated is None else self._routes(where)
+        if (route := self._quickest(list(routes), where)) is self.xla:
+            note_unused(self._device.adapter)
+        return route
 
-    def seconds(self, resident: Container[int]) -> tuple[float, float]:
+    def seconds(self, where: Residency) -> tuple[float, float]:
         """The estimates in XLA, and on the GPU."""
-        routes = self.xla, self._quickest(self._on_gpu, resident)
-        in_xla, on_gpu = (route.estimate.seconds(resident) for route in routes)
+        routes = self.xla, self._quickest(self._on_gpu(where), where)
+        in_xla, on_gpu = (route.estimate.seconds(where) for route in routes)
         return in_xla, on_gpu
 
-    def reason(self, resident: Container[int]) -> str:
+    def reason(self, where: Residency) -> str:
         """Why it takes that route, for `explain`."""
         if self.demand:
             return self.demand
         if self._speeds.kind == "software":
             return "a software adapter is slower than XLA, which has the memory"
-        is_in_xla = self.route(resident) is self.xla
+        is_in_xla = self.route(where) is self.xla
         return "the GPU is not clearly faster" if is_in_xla else "it is faster there"
 
     @functools.cached_property
@@ -122,34 +138,41 @@ class Choice:
     @functools.cached_property
     def _finalists(self) -> tuple[Lowered, Lowered]:
         """The best route if no operand is `put`, and if all are."""
-        if not self.demand and (self._speeds.kind == "software" or self._cannot_win()):
-            return self.xla, self.xla
-        routes = self._on_gpu if self.demand else [self.xla, *self._on_gpu]
-        from_host, from_put = self._quickest(routes, ()), self._quickest(routes, self.may_be_put)
-        if from_host is not self.xla:
+        nothing, everything = Residency(), Residency(self.may_be_put)
+        routes = self._routes(everything)
+        from_host, from_put = self._quickest(routes, nothing), self._quickest(routes, everything)
+        if from_host is not self.xla or from_put is self.xla:
             return from_host, from_put
         # Asking slows XLA's route, so there must be something to gain.
-        gain = from_host.estimate.fixed - from_put.estimate.seconds(self.may_be_put)
+        gain = from_host.estimate.fixed - from_put.estimate.seconds(everything)
         return from_host, from_put if gain > WORTH_ASKING else from_host
 
-    def _cannot_win(self) -> bool:
-        """Whether XLA is done before the GPU could be, which is known without planning."""
-        return self.xla.estimate.fixed < MARGIN * least_gpu_seconds(self._body.jaxpr, self._speeds)
+    def _routes(self, where: Residency) -> list[Lowered]:
+        """Those that may win."""
+        if self.demand:
+            return self._on_gpu(where)
+        if self._speeds.kind == "software":
+            return [self.xla]
+        # If XLA is done before the GPU could be, that is known without planning.
+        least = least_gpu_seconds(self._body.jaxpr, self._speeds)
+        is_hopeless = self.xla.estimate.seconds(where) < MARGIN * least
+        return [self.xla] if is_hopeless else [self.xla, *self._on_gpu(where)]
 
-    def _quickest(self, routes: Sequence[Lowered], resident: Container[int]) -> Lowered:
+    def _quickest(self, routes: Sequence[Lowered], where: Residency) -> Lowered:
         def seconds(route: Lowered) -> float:
-            return route.estimate.seconds(resident) * (1 if route is self.xla else MARGIN)
+            return route.estimate.seconds(where) * (1 if route is self.xla else MARGIN)
 
         return min(routes, key=seconds) if routes[1:] else routes[0]
 
-    @functools.cached_property
-    def _on_gpu(self) -> list[Lowered]:
-        """The GPU's routes. XLA takes a small part of an array, unless that may be `put`."""
-        lower = functools.partial(lower_to_gpu, self._body, self._policy, self._fusing)
-        first = lower(slices_on_host=True)
+    def _on_gpu(self, where: Residency) -> list[Lowered]:
+        """The GPU's routes. XLA takes a small part of an array, unless that is on the GPU."""
+        first = self._lower(slices_on_host=True)
         in_xla = (eqn for part in first.parts if not part.is_region for eqn in part.body.jaxpr.eqns)
-        has_second = self.may_be_put and any(map(takes_little, in_xla))
-        return [first, lower(slices_on_host=False)] if has_second else [first]
+        if not (where.on_gpu and any(map(takes_little, in_xla))):
+            return [first]
+        tables = {k for k, nbytes in first.read_by_xla.items() if nbytes > SMALL_RESULT_BYTES}
+        are_all_there = self._donated is not None and tables <= where.on_gpu
+        return [*([] if are_all_there else [first]), self._lower(slices_on_host=False)]
 
 
 def _is_request(eqn: JaxprEqn) -> bool:

@@ -12,6 +12,7 @@ from jaxwgpu.frontend.rules.products import summed_length
 from jaxwgpu.ir.flow import USUAL_STEPS, Branch, Repeat, Steps, While
 from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Dispatch, Plan
+from jaxwgpu.runtime.residents import SMALL_RESULT_BYTES
 from jaxwgpu.schedule.chunk import Stream
 from jaxwgpu.schedule.kinds import workgroups
 from jaxwgpu.schedule.layout import footprints
@@ -39,11 +40,11 @@ class Host:
 
 
 def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
-    """The time of a whole call, but for its uploads."""
+    """The time of a whole call, but for what crosses the bus."""
     plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
     runs = sum(count * _seconds(plan.steps, plan, speeds) for plan, count in plans)
     fixed = speeds.call + speeds.buffer * sum(len(plan.used) for plan, _ in plans)
-    return fixed + runs + bus_seconds(chosen.traffic()[1], speeds.download)
+    return fixed + runs
 
 
 def least_gpu_seconds(region: Jaxpr, speeds: Speeds) -> float:
@@ -65,6 +66,13 @@ def _is_matrix_product(eqn: JaxprEqn) -> bool:
 
 def bus_seconds(nbytes: float, speed: float) -> float:
     return (nbytes + math.sqrt(nbytes * HALF_SPEED_BYTES)) / speed
+
+
+def fetch_seconds(nbytes: int, speeds: Speeds) -> float:
+    """The time to read a result that stayed on the GPU. Small ones come together, or unasked."""
+    if nbytes <= SMALL_RESULT_BYTES:
+        return speeds.buffer
+    return speeds.look + bus_seconds(nbytes, speeds.download)
 
 
 def _seconds(steps: Steps, plan: Plan, speeds: Speeds) -> float:

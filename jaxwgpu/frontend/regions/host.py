@@ -1,12 +1,13 @@
 """Find the equations that have kernels, but are better done on the host."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jax.extend.core import JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import MAX_PIECES, holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.graph import Graph
+from jaxwgpu.frontend.regions.partition import SMALL_ARRAY
 from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import Atom, largest_size, size_of
 from jaxwgpu.frontend.rules.indexing import GATHERS
@@ -17,18 +18,16 @@ from jaxwgpu.frontend.rules.scatters import SCATTERS
 LARGE_TABLE = 2**19
 # ...so it should not, if no more than one in this many of them is read or written.
 SPARSE = 8
-# One this small crosses in no time.
-SMALL_TABLE = 2**12
 # Every thread would repeat these equations on scalars, and a driver would compile them slowly.
 MAX_SCALAR_WORK = 128
 
 _JOINS = ("concatenate", "stack")
 
 
-def host_equations(graph: Graph, *, with_slices: bool) -> set[JaxprEqn]:
+def host_equations(graph: Graph, resident: Iterable[Var], *, with_slices: bool) -> set[JaxprEqn]:
     """The equations that have kernels, but are cheaper on the host."""
-    slices = small_parts(graph) if with_slices else ()
-    return {*_long_joins(graph), *slices, *_sparse_scatters(graph), *_long_scalar_work(graph)}
+    slices, scatters = small_parts(graph) if with_slices else (), _sparse_scatters(graph, resident)
+    return {*_long_joins(graph), *slices, *scatters, *_long_scalar_work(graph)}
 
 
 def _long_scalar_work(graph: Graph) -> list[JaxprEqn]:
@@ -60,7 +59,7 @@ def _is_sparse(part: Atom, table: Atom) -> bool:
 def takes_little(eqn: JaxprEqn) -> bool:
     """Whether it takes a small part of a large array."""
     if eqn.primitive.name == "slice":
-        return size_of(eqn.invars[0]) > max(SMALL_TABLE, 2 * size_of(eqn.outvars[0]))
+        return size_of(eqn.invars[0]) > max(SMALL_ARRAY, 2 * size_of(eqn.outvars[0]))
     return eqn.primitive.name in GATHERS and _is_sparse(eqn.outvars[0], eqn.invars[0])
 
 
@@ -84,12 +83,17 @@ def small_parts(graph: Graph) -> list[JaxprEqn]:
     return [eqn for eqn in small if roots.get(eqn.invars[0], eqn.invars[0]) not in on_device]
 
 
-def _sparse_scatters(graph: Graph) -> Iterator[JaxprEqn]:
-    """The small scatters into existing arrays that no reduction follows. XLA does them in place."""
-    scatters = [eqn for eqn in graph.eqns if eqn.primitive.name in SCATTERS]
-    reduced = graph.leading_to(holds_reduction) if scatters else set()
-    for eqn in scatters:
-        table, updates = eqn.invars[0], eqn.invars[1 + eqn.primitive.name.startswith("scatter")]
-        is_fresh = graph.maker(table, "broadcast_in_dim")
-        if _is_sparse(updates, table) and not is_fresh and reduced.isdisjoint(eqn.outvars):
-            yield eqn
+def _sparse_scatters(graph: Graph, resident: Iterable[Var]) -> Iterator[JaxprEqn]:
+    """The small scatters into the host's arrays that no reduction follows. XLA does them in place."""
+    if not any(eqn.primitive.name in SCATTERS for eqn in graph.eqns):
+        return
+    reduced, on_gpu = graph.leading_to(holds_reduction), set(resident)
+    for eqn in filter(graph.fuses, graph.eqns):
+        is_scatter = eqn.primitive.name in SCATTERS
+        if on_gpu.intersection(variables(eqn.invars[:1] if is_scatter else eqn.invars)):
+            on_gpu.update(eqn.outvars)
+        elif is_scatter:
+            table, updates = eqn.invars[0], eqn.invars[1 + eqn.primitive.name.startswith("scatter")]
+            is_fresh = graph.maker(table, "broadcast_in_dim")
+            if _is_sparse(updates, table) and not is_fresh and reduced.isdisjoint(eqn.outvars):
+                yield eqn

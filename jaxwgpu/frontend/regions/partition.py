@@ -11,7 +11,7 @@ part `2 * level` is XLA's, and the next is the level's region.
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal, Var
@@ -25,6 +25,8 @@ from jaxwgpu.frontend.rules.common import size_of
 
 # A later region repeats this many equations in a row, at most, to keep a value off the bus.
 MAX_REPEATED = 32
+# An array of this many elements crosses the bus in no time.
+SMALL_ARRAY = 2**12
 
 Runner = Callable[[ClosedJaxpr, Sequence[Any]], Sequence[Any]]
 """Runs a body on its operands."""
@@ -50,6 +52,23 @@ def run_parts(
     return [atom.val if isinstance(atom, Literal) else values[atom] for atom in flat.jaxpr.outvars]
 
 
+def donations_by_part(
+    flat: Flat, parts: Sequence[Part], donated: Mapping[int, int]
+) -> list[dict[int, int]]:
+    """For each part, the results that may take an operand's buffer, as no later part needs it."""
+    operands, results = flat.jaxpr.invars[len(flat.consts) :], flat.jaxpr.outvars
+    returned = set(variables(results))
+    pairs = {id(results[k]): operands[x] for k, x in donated.items() if operands[x] not in returned}
+    last = {var: (n, k) for n, x in enumerate(parts) for k, var in enumerate(x.body.jaxpr.invars)}
+    found: list[dict[int, int]] = [{} for _ in parts]
+    for number, part in enumerate(parts):
+        for position, result in enumerate(part.body.jaxpr.outvars):
+            user, operand = last.get(pairs.get(id(result)), (None, 0))
+            if user == number:
+                found[number][position] = operand
+    return found
+
+
 class _Node:
     """An equation, and what partitioning learns of it."""
 
@@ -72,9 +91,15 @@ Nodes = dict[JaxprEqn, _Node]
 
 
 def partition(
-    graph: Graph, seeds: Test = holds_reduction, once: Container[JaxprEqn] = ()
+    graph: Graph,
+    seeds: Test = holds_reduction,
+    once: Container[JaxprEqn] = (),
+    places: Mapping[Var, bool] | None = None,
 ) -> list[Part]:
-    """The parts, in order. Regions grow from `seeds`, and none repeats an equation in `once`."""
+    """The parts, in order. Regions grow from `seeds`, and none repeats an equation in `once`.
+
+    In a direct call, `places` says of each argument whether it is on the GPU.
+    """
     nodes: Nodes = {}
     last_effect = 0
     for eqn in graph.eqns:
@@ -82,7 +107,10 @@ def partition(
         nodes[eqn] = node = _Node(eqn, sources, graph.fuses(eqn), seeds(eqn))
         if eqn.effects:
             last_effect = node.level = max(last_effect, node.level)
-    _grow_regions(graph, nodes)
+    early = _needed_by_xla(graph, nodes)
+    _grow_regions(graph, nodes, early)
+    if places is not None:
+        _follow_data(graph, nodes, early, places)
     _mark_repeatable(graph, nodes, once)
     return _parts(graph, nodes)
 
@@ -99,13 +127,18 @@ def _users(graph: Graph, nodes: Nodes, node: _Node) -> list[_Node]:
     return [nodes[user] for var in node.eqn.outvars for user in graph.users[var]]
 
 
-def _grow_regions(graph: Graph, nodes: Nodes) -> None:
-    """Mark all that is connected to a reduction, and that XLA does not need before it."""
+def _needed_by_xla(graph: Graph, nodes: Nodes) -> set[_Node]:
+    """The equations that XLA runs, and those that it needs before their level's region."""
     early: set[_Node] = set()
     for node in reversed(nodes.values()):
         users = _users(graph, nodes, node)
         if not node.fuses or any(user in early and user.level == node.level for user in users):
             early.add(node)
+    return early
+
+
+def _grow_regions(graph: Graph, nodes: Nodes, early: Container[_Node]) -> None:
+    """Mark all that is connected to a reduction, and that XLA does not need before it."""
     frontier = [node for node in nodes.values() if node.follows_seed]
     while frontier:
         node = frontier.pop()
@@ -113,6 +146,43 @@ def _grow_regions(graph: Graph, nodes: Nodes) -> None:
             node.in_region = True
             neighbours = node.sources + _users(graph, nodes, node)
             frontier += [other for other in neighbours if other.level == node.level]
+
+
+def _follow_data(
+    graph: Graph, nodes: Nodes, early: Container[_Node], places: Mapping[Var, bool]
+) -> None:
+    """Mark the arithmetic that no reduction touches, if its results are better made on the GPU.
+
+    That is so if it mostly takes arrays that are there. It is also so if it takes next to nothing
+    and a region runs anyway, as for a step's counter, which then need not go through XLA.
+    """
+    busy = {node.level for node in nodes.values() if node.in_region}
+    largest: dict[Var, tuple[int, int]] = {  # Of what it is computed from: on the GPU, on the host.
+        var: (size_of(var), 0) if is_on_gpu else (0, size_of(var))
+        for var, is_on_gpu in places.items()
+    }
+    ends = []
+    for eqn, node in nodes.items():
+        sizes = [largest.get(var, (0, 0)) for var in variables(eqn.invars)]
+        on_gpu, on_host = map(max, zip((0, 0), *sizes, strict=True))
+        for var in eqn.outvars:
+            if node.in_region or (node in early and not node.is_view):
+                largest[var] = (size_of(var), 0) if node.in_region else (0, size_of(var))
+            else:
+                largest[var] = on_gpu, on_host
+        is_end = node not in early and not graph.results.isdisjoint(eqn.outvars)
+        if is_end and on_host <= max(on_gpu, SMALL_ARRAY) and (on_gpu or node.level in busy):
+            ends.append(node)
+    joining = set(ends)
+    for node in reversed(nodes.values()):
+        if node in joining and not node.in_region:
+            beside = (x for x in node.sources if x.level == node.level)
+            joining.update(x for x in beside if not (x in early or x.is_view))
+    for node in nodes.values():
+        follows = any(x in joining and x.level == node.level for x in node.sources)
+        if node in joining or follows:
+            joining.add(node)
+            node.in_region, node.is_view = True, False
 
 
 def _mark_repeatable(graph: Graph, nodes: Nodes, once: Container[JaxprEqn]) -> None:

@@ -7,6 +7,7 @@ may yet differentiate it and XLA may yet run it. At lowering it is rewritten for
 
 import functools
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -54,27 +55,38 @@ AT_LOWERING: list[Pass] = [
 ]
 
 
-def parts_while_tracing(
-    jaxpr: ClosedJaxpr, policy: Policy, fusing: Fusing
-) -> tuple[Flat, list[Part], set[ClosedJaxpr]]:
-    """The jaxpr made flat, its parts whatever the adapter, and the bodies that must agree.
+class Prepared:
+    """A user's jaxpr, made flat and ready to be partitioned whatever the adapter."""
 
-    Those compute the same value as another part, and must give it the same bits.
-    """
-    context = _tracing_context(policy, fusing)
-    flat, parts = _find_parts(jaxpr, WHILE_TRACING, context)
-    again = repeated(parts)
-    agreeing = {body for body, _ in parts if context.bodies_recompute or again & {*body.jaxpr.eqns}}
-    return flat, parts, agreeing
+    def __init__(self, jaxpr: ClosedJaxpr, policy: Policy, fusing: Fusing) -> None:
+        self._context = _tracing_context(policy, fusing)
+        self.flat = _rewritten(jaxpr, WHILE_TRACING, self._context)
+
+    def parts(self, on_gpu: Container[int] | None = None) -> tuple[list[Part], set[ClosedJaxpr]]:
+        """The parts, and the bodies that compute the same value as another, and so must agree.
+
+        For a direct call, give the positions of the arguments that are on the GPU.
+        """
+        parts = _partition(self.flat, replace(self._context, on_gpu=on_gpu))
+        again, all_must = repeated(parts), self._context.bodies_recompute
+        return parts, {body for body, _ in parts if all_must or again & {*body.jaxpr.eqns}}
 
 
 def parts_at_lowering(
-    jaxpr: ClosedJaxpr, policy: Policy, fusing: Fusing, fuses: Test, *, slices_on_host: bool
+    jaxpr: ClosedJaxpr,
+    policy: Policy,
+    fusing: Fusing,
+    fuses: Test,
+    *,
+    slices_on_host: bool,
+    is_direct: bool,
 ) -> tuple[Flat, list[Part]]:
     """A region made flat, and its parts, on an adapter that runs the equations that `fuses`."""
     opener = functools.partial(open_any_call, policy)
     context = Context(policy, opener, fuses, fusing, is_on_gpu=True, slices_on_host=slices_on_host)
-    return _find_parts(jaxpr, AT_LOWERING, context)
+    context.on_gpu = range(len(jaxpr.in_avals)) if is_direct else None
+    flat = _rewritten(jaxpr, AT_LOWERING, context)
+    return flat, _partition(flat, context)
 
 
 def with_fused_bodies(region: ClosedJaxpr, policy: Policy, fusing: Fusing) -> ClosedJaxpr:
@@ -92,15 +104,13 @@ def _tracing_context(policy: Policy, fusing: Fusing) -> Context:
     return Context(policy, opener, lambda eqn: not support.obstacle(eqn), fusing)
 
 
-def _find_parts(
-    jaxpr: ClosedJaxpr, passes: Sequence[Pass], context: Context
-) -> tuple[Flat, list[Part]]:
+def _rewritten(jaxpr: ClosedJaxpr, passes: Sequence[Pass], context: Context) -> Flat:
     flat = flatten(jaxpr, context.opener)
     if any(map(is_sharded, avals_within(flat.jaxpr.eqns))):
         context.fuses = functools.partial(_fuses_on_shards, context.fuses)
     for rewrite in passes:
         flat = rewrite(flat, context)
-    return flat, _partition(flat, context)
+    return flat
 
 
 def _fuses_on_shards(fuses: Test, eqn: JaxprEqn) -> bool:
@@ -111,15 +121,18 @@ def _fuses_on_shards(fuses: Test, eqn: JaxprEqn) -> bool:
 def _partition(flat: Flat, context: Context) -> list[Part]:
     """The parts. Several compute one value only if they will all run on the GPU, or that pays."""
     graph, fuses = Graph(flat.jaxpr, context.fuses), context.fuses
-    left_to_xla = host_equations(graph, with_slices=context.slices_on_host)
+    arguments, held = enumerate(flat.jaxpr.invars[len(flat.consts) :]), context.on_gpu
+    places = None if held is None else {var: k in held for k, var in arguments}
+    resident = [var for var, is_on_gpu in (places or {}).items() if is_on_gpu]
+    left_to_xla = host_equations(graph, resident, with_slices=context.slices_on_host)
     on_gpu = Graph(flat.jaxpr, lambda eqn: eqn not in left_to_xla and fuses(eqn))
-    parts, once = partition(on_gpu), set[JaxprEqn]()
+    parts, once = partition(on_gpu, places=places), set[JaxprEqn]()
     while not (context.is_on_gpu or context.policy.demands_gpu) and (again := repeated(parts)):
         made = graph.wide.intersection(var for eqn in again for var in eqn.outvars)
         if any(map(context.policy.is_worth_repeating, made)):
             break
         once |= again
-        parts = partition(on_gpu, once=once)
+        parts = partition(on_gpu, once=once, places=places)
     return parts
 
 

@@ -1,6 +1,6 @@
 """What the passes that find regions know: the user's options, and what can be fused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 from jax.extend.core import JaxprEqn, Var
@@ -63,5 +63,7 @@ class Context:
     """Whether the jaxpr is one region already, whose parts all go to the GPU or none does."""
     slices_on_host: bool = False
     """Whether XLA should take a small part of a large array, so that only the part is uploaded."""
+    on_gpu: Container[int] | None = None
+    """In a direct call, the positions of the arguments that are on the GPU."""
     bodies_recompute: bool = False
     """Set by a pass: a body that XLA runs now computes a value that regions outside it may, too."""

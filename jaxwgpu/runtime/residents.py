@@ -1,0 +1,168 @@
+"""All the arrays that a device holds: finding them, fetching them, and freeing their memory."""
+
+import itertools
+import weakref
+from collections import deque
+from collections.abc import Callable, Container, Sequence
+
+import numpy as np
+import wgpu
+
+from jaxwgpu.runtime.connection import Connection
+from jaxwgpu.runtime.counters import note_fetch
+from jaxwgpu.runtime.host import address, aligned_bytes
+from jaxwgpu.runtime.resident import Resident
+
+# A loan is dropped after this many calls without it. Few loops make more callbacks in one step.
+MAX_IDLE_CALLS = 16
+# Up to this size, an array takes less time to cross the bus than a submit does.
+SMALL_RESULT_BYTES = 2**16
+
+
+class _Pages(weakref.ref[Resident]):
+    """A resident's pages, which outlive it: it may die on any thread, but they need the lock."""
+
+    __slots__ = ("are_pooled", "pages")
+    pages: list[wgpu.GPUBuffer]
+    are_pooled: bool
+
+
+class _Export:
+    """The base of a NumPy view of a resident's host copy. It keeps the resident alive."""
+
+    def __init__(self, resident: Resident, host: np.ndarray) -> None:
+        self._resident, self.__array_interface__ = resident, host.__array_interface__
+
+
+class Residents:
+    """A device's arrays. A method that takes a `Connection` needs the device's lock."""
+
+    def __init__(self, binding_bytes: int) -> None:
+        self._binding_bytes = binding_bytes
+        self._live: set[_Pages] = set()
+        self._orphans: deque[_Pages] = deque()
+        self._exported = weakref.WeakValueDictionary[tuple[int, int], Resident]()
+        self._loans: dict[tuple[bytes, int], Resident] = {}
+        self._loan_calls = itertools.count()
+        self.clock = itertools.count(1)
+
+    def new(self, nbytes: int, page: wgpu.GPUBuffer | None = None) -> Resident:
+        """A resident with no copy yet, or with a `page` that goes back to the pool after it."""
+        resident = Resident(nbytes, self._binding_bytes, [page] if page else [])
+        # A callback written in Python would swallow a Ctrl-C that landed in it.
+        tracker = _Pages(resident, self._orphans.append)
+        tracker.pages, tracker.are_pooled = resident.pages, page is not None
+        self._live.add(tracker)
+        return resident
+
+    def _on_device(self) -> list[Resident]:
+        found = (tracker() for tracker in list(self._live) if tracker.pages)
+        return [resident for resident in found if resident]
+
+    def nbytes(self, *, evictable: bool) -> int:
+        """The bytes on the device that may move to the host, or those that may not."""
+        return sum(x.nbytes for x in self._on_device() if x.is_evictable == evictable)
+
+    def export(self, resident: Resident) -> np.ndarray:
+        """A view of its host copy. While that memory lives, `find` leads from it to the resident."""
+        assert resident.host is not None
+        self._exported[address(resident.host), resident.nbytes] = resident
+        return np.asarray(_Export(resident, resident.host))
+
+    def find(self, host: np.ndarray) -> Resident | None:
+        return self._exported.get((address(host), host.nbytes)) if self._exported else None
+
+    def has_one_of(self, nbytes: int) -> bool:
+        """Whether an array of this size is `put`."""
+        return any(x.nbytes == nbytes and not x.is_evictable for x in self._on_device())
+
+    def lend(self, wanted: Sequence[tuple[bytes, int]], room: int) -> list[Resident]:
+        """A loan for each (ticket, size) of a callback. Every one asks, and a new loan is empty.
+
+        Nothing says when a loop has ended, so copies go when others need the room, or after a few
+        calls that had no use for them.
+        """
+        if not (wanted or self._loans):
+            return []
+        call, known = next(self._loan_calls), self._loans
+        loans = [known.get(key) or self.new(key[1]) for key in wanted]
+        for loan in loans:
+            loan.last_loan, loan.is_evictable = call, False
+        kept = {}
+        for key, loan in (dict(zip(wanted, loans, strict=True)) | known).items():
+            if call - loan.last_loan <= MAX_IDLE_CALLS and (room := room - key[1]) >= 0:
+                kept[key] = loan
+        self._loans = kept
+        return loans
+
+    def read(self, connection: Connection, resident: Resident) -> np.ndarray:
+        """Its host copy, fetched if need be."""
+        origin = resident.origin
+        if origin and origin.delivery and resident.nbytes <= SMALL_RESULT_BYTES:
+            connection.bus.settle(origin.delivery)  # It may be on its way.
+        if resident.host is None:
+            resident.require_a_copy()
+            # Who reads a second result of a call is likely to read them all, as a checkpoint does.
+            is_second = origin and origin.fetches == 1
+            siblings = [x for x in self._on_device() if x.origin is origin] if is_second else []
+            small = (x for x in siblings if x.nbytes <= SMALL_RESULT_BYTES)
+            self._fetch(connection, list({resident, *small}))
+            if origin:
+                origin.fetches += 1
+        assert resident.host is not None
+        return resident.host
+
+    def _fetch(self, connection: Connection, residents: Sequence[Resident]) -> None:
+        """Give each a host copy. Only a result can lack one, and that is a single page."""
+        if not (lacking := [x for x in residents if x.host is None]):
+            return
+        wanted = [(x.pages[0], aligned_bytes(x.nbytes)) for x in lacking]
+        with note_fetch([host for _, host in wanted]):
+            connection.bus.download(wanted)
+        for resident, (_, host) in zip(lacking, wanted, strict=True):
+            resident.receive(host)
+
+    def fetch_all(self, connection: Connection) -> None:
+        self._fetch(connection, [x for x in self._on_device() if x.is_evictable])
+
+    def evict(
+        self, connection: Connection, wanted: Callable[[int], int], spared: Container[Resident] = ()
+    ) -> int:
+        """Move to the host the arrays that were used longest ago, and return their bytes.
+
+        `wanted` takes the bytes that could be moved, and gives how many should be.
+        """
+        candidates = [x for x in self._on_device() if x.is_evictable and x not in spared]
+        least, victims, freed = wanted(sum(x.nbytes for x in candidates)), [], 0
+        for resident in sorted(candidates, key=lambda x: x.last_use) if least > 0 else ():
+            victims.append(resident)
+            if (freed := freed + resident.nbytes) >= least:
+                break
+        self._fetch(connection, victims)
+        for resident in victims:
+            _destroy(resident.pages)
+        return freed
+
+    def free_orphans(self, connection: Connection) -> None:
+        """Take back the memory of the arrays that have died."""
+        reusable = []
+        while self._orphans:
+            self._live.discard(tracker := self._orphans.popleft())
+            if tracker.are_pooled:
+                reusable += tracker.pages
+                tracker.pages.clear()
+            else:
+                _destroy(tracker.pages)
+        connection.pool.give(reusable)
+
+    def destroy_all(self) -> None:
+        """Destroy the copies on a lost device. The caller must hold its lock."""
+        self._loans = {}
+        for tracker in list(self._live):
+            _destroy(tracker.pages)
+
+
+def _destroy(pages: list[wgpu.GPUBuffer]) -> None:
+    doomed, pages[:] = pages[:], []  # Ctrl-C must not leave a part of an array.
+    for page in doomed:
+        page.destroy()
