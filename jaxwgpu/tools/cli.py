@@ -30,7 +30,8 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="TEXT",
         help="only cases with one of these in their name, such as sweep, products, keops, "
-        "programs, kernel_product or large; `offload` times the choices of fuse",
+        "programs, kernel_product, applications, gpt_training or large; `offload` times the "
+        "choices of fuse",
     )
     time.add_argument(
         "--peers", nargs="*", choices=list(PEERS), help="only these peers (default: all installed)"
@@ -40,8 +41,8 @@ def _parser() -> argparse.ArgumentParser:
         type=float,
         default=300,
         metavar="S",
-        help="the time limit of each peer on each kind of case, and of each program and large "
-        "case of ours (default: 300)",
+        help="the time limit of each peer on each kind of case, and of each program, "
+        "application and large case of ours (default: 300)",
     )
     time.add_argument(
         "--json",

@@ -36,12 +36,14 @@ class Case:
     op: str
     """Names the function, for the peers that do not run JAX code."""
     function: Function
-    """In plain JAX, from arrays to arrays."""
+    """In plain JAX, from arrays to arrays. An application has its maker here."""
     inputs: Callable[[], Arrays]
     check: Check | None
     """None if the answer is not known, so that the libraries must check one another."""
     tolerance: float = 1e-3
     """Loose enough for any library's arithmetic. A wrong answer is off by far more."""
+    agree: Callable[[Sample, Sample], bool] | None = None
+    """Compares two libraries' samples, if not as a program's are."""
     measures: tuple[str, ...] = ("kernel", "resident", "host")
     """Each names a method of `Trial`, such as `kernel_seconds`."""
     peers: Sequence[str] = ()
@@ -138,7 +140,7 @@ def judged(case: Case, found: dict[str, Figures], expected: Sample | None) -> di
     say which libraries each `agrees_with`.
     """
     samples = {name: figures["sample"] for name, figures in found.items() if "sample" in figures}
-    checked = dict(found)
+    checked, agrees = dict(found), case.agree or agree
     for name, sample in samples.items():
         figures = {key: value for key, value in found[name].items() if key != "sample"}
         if expected:
@@ -146,7 +148,7 @@ def judged(case: Case, found: dict[str, Figures], expected: Sample | None) -> di
         else:
             references = [] if name in _REFERENCES else [j for j in samples if j in _REFERENCES]
             judges = references or [judge for judge in samples if judge != name]
-            figures["agrees_with"] = [judge for judge in judges if agree(sample, samples[judge])]
+            figures["agrees_with"] = [judge for judge in judges if agrees(sample, samples[judge])]
             is_right = figures["agrees_with"] or not references
         checked[name] = figures if is_right else {"error": "wrong answer"}
     return checked

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from jaxwgpu.tools.bench import fused, reductions, whole
+from jaxwgpu.tools.bench import fused, reductions, steps, whole
 from jaxwgpu.tools.bench.case import Case
 from jaxwgpu.tools.bench.trials import Choices, FirstCall, Trial
 
-TRIALS: dict[str, type[Trial]] = {"programs": FirstCall, "large": FirstCall, "offload": Choices}
-"""How jaxwgpu times the kinds that need more than a plain `Trial`."""
-PATIENCE = {"programs": 4, "keops": 4}
+PEER_TRIALS: dict[str, type[Trial]] = {"applications": steps.Steps}
+TRIALS = PEER_TRIALS | {"programs": FirstCall, "large": FirstCall, "offload": Choices}
+"""How the peers, and jaxwgpu, time the kinds that need more than a plain `Trial`."""
+PATIENCE = {"programs": 4, "applications": 4, "keops": 4}
 """A whole program, or a formula of KeOps, may rightly take this many times as long to compile."""
 
 
@@ -23,7 +24,7 @@ class Size(NamedTuple):
     nbytes: int
     """Of an input, roughly."""
     is_full: bool
-    """Whether programs run at their full size."""
+    """Whether programs and applications run at their full size."""
 
 
 def catalogue(size: Size) -> dict[str, list[Case]]:
@@ -37,6 +38,7 @@ def catalogue(size: Size) -> dict[str, list[Case]]:
         "products": fused.product_cases(nbytes),
         "keops": fused.keops_cases(nbytes),
         "programs": whole.program_cases(is_full),
+        "applications": steps.application_cases(is_full),
         "large": _large_cases(nbytes),
         "offload": whole.offload_cases(is_full),
     }

@@ -18,6 +18,7 @@ Results = dict[str, Any]
 Rows = list[dict[str, Any]]
 
 HOST_PEER = "xla-cpu"
+_XLA_PEERS = ("xla-cuda", HOST_PEER)
 PLACES = {"host": "from host memory", "put": "from put"}
 
 # The kind of case, the measure and the title of each table.
@@ -32,6 +33,7 @@ _TABLES = [
     ("keops", "kernel", "Kernels over all pairs"),
     ("keops", "resident", "The same as whole calls on data already on the GPU"),
     ("programs", "resident", "Whole programs at their {size} size"),
+    ("applications", "step", "A step of each application at its {size} size"),
     ("large", "resident", "Large inputs from the host (var under a memory_limit of --size)"),
 ]
 _UNCHECKED = "\n\n? marks an unchecked answer. No other library that answered agrees with it."
@@ -47,6 +49,7 @@ _BESIDE_A_CALL = {
     "in kernels": ("kernel", _milliseconds),
     "first call": ("first_call", _milliseconds),
     "callbacks": ("callbacks", "{:.0f}".format),
+    "dispatches": ("dispatches", "{:.0f}".format),
     "up": ("bytes_uploaded", format_bytes),
     "down": ("bytes_downloaded", format_bytes),
     "host memory": ("host_bytes", format_bytes),
@@ -108,9 +111,11 @@ def _paragraphs(results: Results) -> Iterator[str]:
         yield _times(title, having(rows, _best(rows, measure, LIBRARIES)), measure, ceiling)
         if measure == "kernel":
             yield _summary([row for row in rows if row["op"] != SQUARE], measure, list(PEERS))
-        if kind == "programs":
-            for peer in ("xla-cuda", HOST_PEER):
+        for peer in _XLA_PEERS:
+            if kind == "programs":
                 yield _summary(offloaded_programs(rows), measure, [peer])
+            if kind == "applications":
+                yield _summary(having(rows, column(rows, "dispatches")), measure, [peer])
     yield _choices(cases["offload"])
     yield _missing(every_row(results))
 
@@ -122,7 +127,9 @@ def _times(title: str, rows: Rows, measure: str, ceiling: float) -> str:
         marks = ["?" * (row["figures"].get(name, {}).get("agrees_with") == []) for row in rows]
         cells = _cells(column(rows, measure, name), _milliseconds)
         columns[library.title] = [cell + mark for cell, mark in zip(cells, marks, strict=True)]
-    columns["ratio"] = _cells(ratios(rows, measure), "{:.2f}".format)
+    each_xla = {f"over {PEERS[peer].title}": [peer] for peer in _XLA_PEERS}
+    for heading, peers in (each_xla if measure == "step" else {"ratio": PEERS}).items():
+        columns[heading] = _cells(ratios(rows, measure, peers), "{:.2f}".format)
     if measure == "kernel":
         kernel = column(rows, "kernel")
         columns["of ceiling"] = _cells(facts(rows, "nbytes") / ceiling / kernel, "{:.0%}".format)

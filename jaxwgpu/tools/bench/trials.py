@@ -7,7 +7,7 @@ import os
 import statistics
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from jaxwgpu.runtime.diagnostics import buffer_bytes
 from jaxwgpu.runtime.host import spare_memory
 from jaxwgpu.tools.bench.case import Arrays, Case, Figures, agree
 from jaxwgpu.tools.bench.libraries import OURS, loaded
-from jaxwgpu.tools.bench.timing import SLOW_SECONDS, median, seconds_of
+from jaxwgpu.tools.bench.timing import SLOW_SECONDS, Call, median, seconds_of
 
 # For Python, the driver and the staging buffers.
 _SPARE_BYTES = 2**30
@@ -37,8 +37,8 @@ class Trial:
     def __init__(self, library: str, case: Case) -> None:
         self._library, self.case = library, case
 
-    def prepare(self) -> None:
-        """Does what may be done while other processes prepare too."""
+    def prepare(self) -> Future[Any] | None:
+        """Does what may be done while other processes prepare too. Returns any still under way."""
 
     def upload(self, *, may_put: bool = True) -> None:
         self._backend, self._on_host = loaded(self._library), self.case.inputs()
@@ -92,7 +92,7 @@ class FirstCall(Trial):
     """A trial of ours in a new process, which adds the first call's time, memory and traffic."""
 
     def prepare(self) -> None:
-        jax.block_until_ready(jw.fuse(jax.numpy.sum)(np.ones(2)))  # Loads the driver and compilers.
+        load_compilers()
         if not self.case.shapes:  # A program keeps its inputs, which are slow to make.
             self.case.inputs()
 
@@ -103,9 +103,7 @@ class FirstCall(Trial):
             yield {"skipped": reason}
             return
         yield from super().figures()
-        with jw.profile() as counted:
-            self.call()
-        yield {"kernel": counted.device_seconds} | {key: getattr(counted, key) for key in _COUNTS}
+        yield counts(self.call)
 
     def _first_call(self) -> Figures:
         process, device_before = psutil.Process(), buffer_bytes()
@@ -113,22 +111,39 @@ class FirstCall(Trial):
         jax.block_until_ready(self._inputs)
         host_before, started = process.memory_info().rss, time.perf_counter()
         self.compile()
-        # A call may free memory before it returns, so that is counted while it runs.
-        host_peak, device_peak, is_running = 0, 0, True
-        with ThreadPoolExecutor(1) as pool:
-            call = pool.submit(self.call)
-            while is_running:
-                is_running = wait([call], timeout=0.002).not_done
-                host_peak = max(host_peak, process.memory_info().rss)
-                # wgpu's count is a dictionary that the call may be adding to.
-                with contextlib.suppress(RuntimeError):
-                    device_peak = max(device_peak, buffer_bytes())
+        results, host_peak, device_peak = with_peak_memory(self.call)
         return {
             "first_call": time.perf_counter() - started,
             "host_bytes": host_peak - host_before,
             "device_bytes": device_peak - device_before,
-            "sample": self.case.sample(call.result()),
+            "sample": self.case.sample(results),
         }
+
+
+def load_compilers() -> None:
+    """Makes a tiny call, so that a first call's time leaves out loading the driver."""
+    np.asarray(jw.fuse(jax.numpy.sum)(np.ones(2)))
+
+
+def counts(call: Call) -> Figures:
+    """Returns the time in kernels and the traffic of a call of ours."""
+    with jw.profile() as counted:
+        call()
+    return {"kernel": counted.device_seconds} | {key: getattr(counted, key) for key in _COUNTS}
+
+
+def with_peak_memory(call: Call) -> tuple[Any, int, int]:
+    """Returns the call's result, and the most bytes that the host and the GPU held meanwhile."""
+    process, host_peak, device_peak, is_running = psutil.Process(), 0, 0, True
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(call)
+        while is_running:
+            is_running = wait([running], timeout=0.002).not_done
+            host_peak = max(host_peak, process.memory_info().rss)
+            # wgpu's count is a dictionary that the call may be adding to.
+            with contextlib.suppress(RuntimeError):
+                device_peak = max(device_peak, buffer_bytes())
+    return running.result(), host_peak, device_peak
 
 
 def free_bytes() -> int:

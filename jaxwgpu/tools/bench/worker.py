@@ -9,11 +9,12 @@ import multiprocessing
 import os
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from typing import Any, NamedTuple
 from unittest import mock
 
 from jaxwgpu.tools.bench.case import Figures
-from jaxwgpu.tools.bench.catalogue import TRIALS, Size, catalogue
+from jaxwgpu.tools.bench.catalogue import PEER_TRIALS, TRIALS, Size, catalogue
 from jaxwgpu.tools.bench.libraries import LIBRARIES, OURS, loaded
 from jaxwgpu.tools.bench.trials import Trial, free_bytes
 
@@ -101,13 +102,12 @@ def _serve(job: Job, pipe: Any) -> None:
     """Times the job's cases in this process."""
     os.dup2(2, 1)  # The command's output may be JSON, and KeOps prints as it builds.
     trials = [
-        (TRIALS.get(kind, Trial) if job.library == OURS else Trial)(job.library, case)
+        (TRIALS if job.library == OURS else PEER_TRIALS).get(kind, Trial)(job.library, case)
         for kind, cases in catalogue(job.size).items()
         for case in cases
         if case.name in job.names
     ]
-    for trial in trials:
-        trial.prepare()
+    wait([pending for trial in trials if (pending := trial.prepare())])
     pipe.send((None, None))
     pipe.recv()
     loaded(job.library)
