@@ -10,6 +10,9 @@ The full size is for a GPU; the other is for checking answers on a software adap
 Do not rewrite one to suit the compiler.
 """
 
+# Flax's `apply` may return a pair, and NumPy's operators take JAX's arrays.
+# pyright: reportArgumentType=false, reportOperatorIssue=false, reportAssignmentType=false
+
 from collections.abc import Callable
 from typing import Any
 
@@ -25,7 +28,7 @@ from jaxwgpu.tools.bench.programs import distances, labels, noise
 
 Application = tuple[Function, Any, Any, Any]
 Maker = Callable[[bool], Application]
-Stepped = tuple[Any, Array]
+Stepped = tuple[Any, Any]
 
 APPLICATIONS: dict[str, Maker] = {}
 
@@ -349,7 +352,7 @@ def kalman_filters(full: bool) -> Application:
         fit = jax.scipy.stats.multivariate_normal.logpdf(surprise, jnp.zeros(3), spread)
         return (mean + gain @ surprise, covariance - gain @ spread @ gain.T), fit
 
-    def step(state: Any, _: Any, seen: Array) -> Stepped:
+    def step(state: tuple[Array, Array], _: Any, seen: Array) -> Stepped:
         state, fits = jax.vmap(update)(*state, seen)
         return state, fits.mean()
 

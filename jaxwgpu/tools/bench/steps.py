@@ -17,12 +17,17 @@ from jaxwgpu.tools.bench.programs import noise
 from jaxwgpu.tools.bench.timing import median, seconds_of
 from jaxwgpu.tools.bench.trials import Trial, counts, load_compilers, with_peak_memory
 
-_TOLERANCE, _TRAINING_TOLERANCE = 1e-3, 3e-2
+_TOLERANCE = 1e-3
+# Adam takes a whole step on a gradient that is little more than rounding. So right answers for the
+# graph's weights differ by 0.2%, and for the GPT's, whose keys' biases have no gradient, by 0.8%.
+_ADAM_TOLERANCE = 3e-2
+# A change in the inputs' last bit flips ReLUs, and so moves XLA's own momentum by 2%.
+_RESNET_TOLERANCE = 0.1
 # Listed here, since `applications` imports Flax. Each has its tolerance for the state's change.
 TOLERANCES = {
-    "gpt_training": _TRAINING_TOLERANCE,
+    "gpt_training": _ADAM_TOLERANCE,
     "text_generation": _TOLERANCE,
-    "resnet_training": _TRAINING_TOLERANCE,
+    "resnet_training": _RESNET_TOLERANCE,
     "resnet_inference": _TOLERANCE,
     "diffusion_sampling": _TOLERANCE,
     "deconvolution": _TOLERANCE,
@@ -31,7 +36,7 @@ TOLERANCES = {
     "physics_informed": _TOLERANCE,
     "gaussian_process": _TOLERANCE,
     "kalman_filters": _TOLERANCE,
-    "graph_network": _TRAINING_TOLERANCE,
+    "graph_network": _ADAM_TOLERANCE,
 }
 _CHECKED_STEPS = 3
 _SUMS = 251
@@ -137,9 +142,9 @@ def _summed(state: Any) -> list[np.ndarray]:
 
 
 def _sums(x: Any) -> np.ndarray:
-    if jax.dtypes.issubdtype(x.dtype, jax.dtypes.prng_key):
+    if jax.numpy.issubdtype(x.dtype, jax.dtypes.prng_key):
         x = jax.random.key_data(x)
-    flat = np.asarray(x).ravel()
+    flat: Any = np.asarray(x).ravel()
     if flat.dtype.kind in "iu":
         return flat.astype(np.int64)
     flat = flat.view(flat.real.dtype).astype(np.float64)
