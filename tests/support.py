@@ -202,6 +202,13 @@ def interpret_plans(monkeypatch, target=PORTABLE):
     return ran
 
 
+def spy(monkeypatch, owner, name):
+    """List the arguments of each call of a method."""
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or original(*a, **k))
+    return calls
+
+
 def counted(function, *args, **keywords):
     """The call's results, and what it made the device do."""
     with jw.profile() as profile:

@@ -15,18 +15,18 @@ import numpy as np
 from jax.experimental.hijax import register_hitype
 from jax.interpreters.xla import canonicalize_dtype_handlers
 
+from jaxwgpu.frontend.caches import cached
 from jaxwgpu.frontend.rules.common import Aval, is_key
 from jaxwgpu.frontend.rules.randomness import wrap
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.resident import Resident
 
-_BINARY = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift", "rshift", "and", "or", "xor"]
-_SPECIAL = (
-    *_BINARY,
-    *(f"r{name}" for name in _BINARY),
-    *["eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "abs", "invert", "round", "getitem", "setitem", "contains", "iter", "reversed"],
-    *["dlpack", "dlpack_device", "array_namespace", "array_module", "reduce", "reduce_ex"],
+_BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+_OTHERS = (
+    "eq ne lt le gt ge neg pos abs invert round getitem setitem contains iter reversed "
+    "dlpack dlpack_device array_namespace array_module reduce reduce_ex"
 )
+_SPECIAL = [*_BINARY.split(), *(f"r{name}" for name in _BINARY.split()), *_OTHERS.split()]
 
 
 class Kind(NamedTuple):
@@ -42,6 +42,11 @@ def host_device() -> Any:
     return jax.local_devices(backend="cpu")[0]
 
 
+@cached
+def host_sharding() -> Any:
+    return _example(np.dtype(bool)).sharding
+
+
 def _of_type(name: str) -> property:
     return property(operator.attrgetter(f"aval.{name}"))
 
@@ -52,7 +57,8 @@ class GpuArray(jax.Array):
     __array_priority__ = 100
     __hash__ = None  # pyright: ignore[reportAssignmentType]
     _view: Any = None
-    shape, dtype, ndim, size, weak_type = map(_of_type, ["shape", "dtype", "ndim", "size", "weak_type"])
+    shape, dtype, ndim, size = map(_of_type, ("shape", "dtype", "ndim", "size"))
+    weak_type = _of_type("weak_type")
     is_fully_addressable = is_fully_replicated = True  # pyright: ignore[reportAssignmentType]
 
     def __init__(self, kind: Kind, resident: Resident) -> None:
@@ -62,7 +68,7 @@ class GpuArray(jax.Array):
         """What only JAX's own class has, such as `tobytes`. A deleted array has no resident."""
         if name == "_resident":
             raise RuntimeError(f"Array has been deleted with shape={self.aval.str_short()}.")
-        if not hasattr(type(_example(self.aval)), name):
+        if not hasattr(type(_example(self.dtype)), name):
             raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
         return getattr(self.__jax_array__(), name)
 
@@ -91,7 +97,7 @@ class GpuArray(jax.Array):
 
     @property
     def sharding(self) -> Any:
-        return jax.sharding.SingleDeviceSharding(host_device())
+        return host_sharding()
 
     @property
     def committed(self) -> bool:
@@ -232,5 +238,6 @@ def adopt(host: np.ndarray, aval: Aval) -> jax.Array:
     return type(x)(aval, x.sharding, [x], committed=x.committed) if aval.weak_type else x
 
 
-def _example(aval: Aval) -> jax.Array:
-    return adopt(np.zeros(aval.dtype.itemsize, np.uint8), aval.update(shape=()))
+@cached
+def _example(dtype: Any) -> jax.Array:
+    return adopt(np.zeros(dtype.itemsize, np.uint8), jax.core.ShapedArray((), dtype))

@@ -24,8 +24,8 @@ def put(x: Any) -> Any:
     """Copy `x`, or each array in a pytree, to the GPU once, so that later calls upload nothing.
 
     The result is a `jax.Array` like those that `fuse` returns, but the host keeps a copy too. The
-    GPU's is released after the array is. A sharded array is gathered onto one device. A `jax.ShapeDtypeStruct` gives one that `explain`
-    takes to be on the GPU.
+    GPU's is released after the array is. A sharded array is gathered onto one device. A
+    `jax.ShapeDtypeStruct` gives one that `explain` takes to be on the GPU.
 
     >>> x = jw.put(jnp.ones((100, 100)))
     >>> with jw.profile() as counted:

@@ -52,7 +52,7 @@ class Connection:
         self.queue.drain()
 
     def kinds(self, plan: Plan, *, keeps_outputs: bool = False) -> dict[int, Kind]:
-        """What to lease for each of the plan's buffers. What the host uses is mapped, if it can be."""
+        """What to lease for each of the plan's buffers. Those that the host uses may be mapped."""
         sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
         if buffers.UNIFIED_FEATURE in self._features:

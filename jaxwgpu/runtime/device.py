@@ -213,7 +213,7 @@ class Device:
                 self.residents.evict(connection, lambda _: RESERVE_BYTES, spared)
 
     def put(self, arrays: Sequence[tuple[int, Callable[[np.ndarray], None]]]) -> list[Resident]:
-        """Upload arrays to stay. Each has a size, and what fills its host copy once there is room."""
+        """Upload arrays to stay. Each is a size, and what fills its host copy once it fits."""
         total = sum(nbytes for nbytes, _ in arrays)
         residents = [self.residents.new(nbytes) for nbytes, _ in arrays]
 

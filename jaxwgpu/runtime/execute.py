@@ -1,4 +1,4 @@
-"""Run a plan whole: upload what the device lacks, dispatch its kernels, fetch or keep its results."""
+"""Run a plan whole: upload what the device lacks, dispatch, and fetch or keep the results."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager

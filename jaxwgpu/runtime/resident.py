@@ -81,7 +81,7 @@ class Resident:
                 pages.pop().destroy()
 
     def upload(self, connection: Connection, host: np.ndarray, pages: list[wgpu.GPUBuffer]) -> None:
-        """Make new `pages` the device's copy of `host`. A small one arrives with the next submit."""
+        """Make new `pages` the device's copy of `host`. A small one goes with the next submit."""
         for number, page in enumerate(pages):
             connection.bus.upload(host[number * self.page_bytes :][: self.page_bytes], page)
         self.pages[:] = pages

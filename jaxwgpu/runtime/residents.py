@@ -64,7 +64,7 @@ class Residents:
         return sum(x.nbytes for x in self._on_device() if x.is_evictable == evictable)
 
     def export(self, resident: Resident) -> np.ndarray:
-        """A view of its host copy. While that memory lives, `find` leads from it to the resident."""
+        """A view of its host copy. While that memory lives, `find` gives the resident for it."""
         assert resident.host is not None
         self._exported[address(resident.host), resident.nbytes] = resident
         return np.asarray(_Export(resident, resident.host))

@@ -1,6 +1,6 @@
 """Write results over the operands that the caller has donated.
 
-An output takes its operand's buffer if no kernel needs the old values by the time that it is written.
+An output takes its operand's buffer if no kernel needs the old values once it is written.
 
 A *patch* is an update of a few elements of a large operand. Its computation gives only their
 positions and their new values, and a last kernel writes those. Until then every kernel sees the old

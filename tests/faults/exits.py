@@ -9,6 +9,7 @@ import warnings
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 import jaxwgpu as jw
@@ -16,7 +17,8 @@ from tests.faults.presses import long_call
 from tests.faults.routes import X, still_works
 
 
-def in_a_child(compiled):
+def in_a_child(compiled, unread):
+    assert (np.asarray(unread) == X + X).all()
     for call in (lambda: jw.sum(X), compiled, lambda: jw.put(X), jw.adapters):
         with pytest.raises(Exception, match="spawn"):
             jax.block_until_ready(call())
@@ -26,7 +28,8 @@ def fork():
     compiled = functools.partial(jax.jit(jw.softmax), jnp.asarray(X))
     compiled().block_until_ready()
     warnings.simplefilter("ignore")  # JAX and Python both warn of a fork among threads.
-    child = multiprocessing.get_context("fork").Process(target=in_a_child, args=[compiled])
+    arguments = compiled, jw.add(jw.put(X), X)
+    child = multiprocessing.get_context("fork").Process(target=in_a_child, args=arguments)
     child.daemon = True
     child.start()
     child.join(30)
@@ -51,6 +54,14 @@ def exit_with_results_kept():
 
 def exit_with_results_dropped():
     queue_work()
+
+
+def exit_with_direct_calls_under_way():
+    x = jw.put(X)
+    for _ in range(5):
+        x = jw.softmax(x)
+    atexit.register(lambda: np.testing.assert_allclose(np.asarray(x).sum(1), 1, 1e-4))
+    jw.softmax(x)
 
 
 def exit_with_work_from_a_thread():

@@ -3,6 +3,7 @@
 import contextlib
 from unittest import mock
 
+import jax
 import numpy as np
 import pytest
 
@@ -24,6 +25,22 @@ def device_loss():
         assert counted(still_works, resident)[1].bytes_uploaded == X.nbytes
         assert counted(still_works, resident)[1].bytes_uploaded == 0
         assert np.asarray(jw.sum(tiny)) == subnormal
+
+
+def results_on_a_lost_device():
+    step = jw.fuse(lambda x: x + 1, donate_argnums=0)
+    read, unread, kept = (step(jw.put(X)) for _ in range(3))
+    np.asarray(read)
+    with dropping(1):
+        dropped = step(kept)
+    with pytest.raises(DeviceLostError, match="did not run"):
+        np.asarray(dropped)
+    for lost in (dropped, unread):
+        for use in (np.asarray, jw.sum, step, jax.block_until_ready, lambda x: x + 1):
+            with pytest.raises(DeviceLostError, match="only on the GPU"):
+                use(lost)
+        assert "lost" in repr(lost)
+    assert (step(read) == X + 1 + 1).all()
 
 
 def device_loss_at_each_step():

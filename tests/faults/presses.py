@@ -188,3 +188,31 @@ def an_exception_at_any_moment(tries=60):
                 sys.setprofile(None)
                 assert worker.submit(check).exception(60) is None, (name, moment, kept)
     sys.unraisablehook = sys.__unraisablehook__
+
+
+def an_exception_in_a_step(tries=150):
+    """A step that is cut short leaves its state right, or else deleted if that was donated."""
+    sys.unraisablehook = lambda _: None
+    ones = np.ones((150, 150), "i4")
+
+    def add_one(x):
+        return [x[0] + 1, x[1].at[0].add(1)], x[0].max()
+
+    for donated in [(), (0,)]:
+        step = jw.fuse(add_one, donate_argnums=donated)
+
+        def call(step=step):
+            state[:], most = step(state)
+            assert most == np.asarray(state[1])[0, 0] - 1
+
+        state = jw.put([ones, ones])
+        call(), call()
+        moments = range(1, raising_at(-1, call))
+        for moment in random.Random(0).sample(moments, min(tries, len(moments))):
+            before = state[:] = step(jw.put([ones, ones]))[0]
+            raising_at(moment, call)
+            sys.setprofile(None)
+            assert donated or not any(x.is_deleted() for x in state)
+            for x, old in zip(state, before, strict=True):
+                assert x.is_deleted() or (np.asarray(x)[0] == (2 if x is old else 3)).all(), moment
+    sys.unraisablehook = sys.__unraisablehook__

@@ -52,6 +52,20 @@ def out_of_memory():
     still_works(resident)
 
 
+def results_that_fill_the_card():
+    for donated in [(), (1,)]:
+        step = jw.fuse(lambda x, y: (x + 1, y + x.max()), donate_argnums=donated)
+        with memory_of(2**22):
+            kept, total = [jw.put(np.zeros(2**16, "i4"))], np.zeros(2**16, "i4")
+            for _ in range(40):
+                x, total = step(kept[-1], total)
+                kept.append(x)
+            assert counted(step, x, total + 0)[1].bytes_uploaded == total.nbytes
+            assert jw.max(jw.put(np.ones(2**18, "i4"))) == 1
+            assert [jw.min(x) for x in kept] == [x[-1] for x in kept] == list(range(41))
+            assert (total == sum(range(40))).all()
+
+
 def bad_options():
     for keywords, choices in [
         ({"adaptor": 0}, "adapter, backend, fallback, memory_limit"),

@@ -8,7 +8,7 @@ from tests.faults import exits, losses, presses, refusals
 SCENARIOS = vars(exits) | vars(losses) | vars(presses) | vars(refusals)
 
 if __name__ == "__main__":
-    loses = {"device_loss", "a_submit_that_never_runs", "a_gpu_that_never_answers"} & {*sys.argv}
+    loses = vars(losses).keys() & sys.argv
     logging.getLogger("wgpu").setLevel(logging.CRITICAL if loses else "WARNING")
     for scenario in sys.argv[1:]:
         SCENARIOS[scenario]()

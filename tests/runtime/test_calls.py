@@ -5,13 +5,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import buffers, native, transfer
-from tests.support import assert_close, assert_equal, connection, in_float64, noise
-
-
-def spy(monkeypatch, owner, name):
-    calls, original = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or original(*a, **k))
-    return calls
+from tests.support import assert_close, assert_equal, connection, in_float64, noise, spy
 
 
 def test_profile_counts_a_call():

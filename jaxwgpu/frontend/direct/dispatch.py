@@ -16,7 +16,7 @@ from jax.extend.core import ClosedJaxpr, Primitive, find_top_trace
 from jax.tree_util import PyTreeDef, tree_flatten
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.array import GpuArray, host_device, on_host
+from jaxwgpu.frontend.array import GpuArray, host_sharding, on_host
 from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.direct.routing import Router, expanded
 from jaxwgpu.frontend.direct.stages import Stages
@@ -229,7 +229,7 @@ def _static_arguments(function: Any, numbers: Any, names: Any) -> set[int | str]
 
 
 def _may_be_direct(leaves: Sequence[Any]) -> bool:
-    """Whether JAX would run the call on the first CPU device, and has not been asked to debug it."""
+    """Whether JAX would run the call on the first CPU device, and is not asked to debug it."""
     config: Any = jax.config
     if config.jax_disable_jit or config.jax_debug_nans or config.jax_debug_infs:
         return False
@@ -237,12 +237,7 @@ def _may_be_direct(leaves: Sequence[Any]) -> bool:
     if len(others) == len(leaves) and jax.default_backend() != "cpu":
         return False
     placed = [x.sharding for x in others if isinstance(x, jax.Array)]
-    return not placed or set(placed) == {_on_first_cpu()}
-
-
-@functools.cache
-def _on_first_cpu() -> Any:
-    return jax.sharding.SingleDeviceSharding(host_device())
+    return not placed or set(placed) == {host_sharding()}
 
 
 def _has_plain_arrays(traced: ClosedJaxpr) -> bool:

@@ -84,7 +84,7 @@ def small_parts(graph: Graph) -> list[JaxprEqn]:
 
 
 def _sparse_scatters(graph: Graph, resident: Iterable[Var]) -> Iterator[JaxprEqn]:
-    """The small scatters into the host's arrays that no reduction follows. XLA does them in place."""
+    """The small scatters into host arrays that no reduction follows. XLA does them in place."""
     if not any(eqn.primitive.name in SCATTERS for eqn in graph.eqns):
         return
     reduced, on_gpu = graph.leading_to(holds_reduction), set(resident)
