@@ -357,6 +357,11 @@ def gather(source: Tensor, indices: Sequence[Tensor]) -> Tensor:
 
     The indices are unsigned, broadcast together, and are scalars or have the result's rank.
     """
+    if doubled := _doubled(source):
+        source, dim = doubled
+        # Within the first copy the difference wraps round, and is the larger.
+        wrapped = apply("min", indices[dim], indices[dim] - number(source.shape[dim]))
+        indices = [*indices[:dim], wrapped, *indices[dim + 1 :]]
     rank = max((len(index.shape) for index in indices), default=0)
     used = {dim: index for dim, index in enumerate(indices) if source.shape[dim] > 1}
     shape = np.broadcast_shapes((1,) * rank, *(index.shape for index in used.values()))
@@ -369,6 +374,27 @@ def gather(source: Tensor, indices: Sequence[Tensor]) -> Tensor:
     return Gather(
         shape, source.dtype, source, tuple(used.get(d, zero) for d in range(len(indices)))
     )
+
+
+def seam(x: Tensor | Reduction) -> tuple[int, int] | None:
+    """The dimension and the position at which two pieces meet, if it is a join or a padding."""
+    match x:
+        case Elementwise(op="select", args=(Elementwise(op="lt", args=(at, end)), *_)):
+            if isinstance(at, Iota) and isinstance(end, Constant):
+                return at.dim + len(x.shape) - len(at.shape), end.const.bits
+    return None
+
+
+def _doubled(x: Tensor) -> tuple[Tensor, int] | None:
+    """The tensor that `x` joins to itself, as a roll by a traced shift does, and along what."""
+    match x, seam(x):
+        case Elementwise(args=(_, Slice() as first, Slice() as second)), (dim, size):
+            half, zeros = first.source, (0,) * len(x.shape)
+            is_twice = second.source is half and x.shape == replaced(half.shape, dim, 2 * size)
+            is_in_line = (first.starts, second.starts) == (zeros, replaced(zeros, dim, -size))
+            is_whole = {*first.steps, *second.steps} == {1} and half.shape[dim : dim + 1] == (size,)
+            return (half, dim) if is_twice and is_in_line and is_whole else None
+    return None
 
 
 def apply(name: str, *operands: Operand, dtype: np.dtype | None = None) -> Tensor:

@@ -49,6 +49,7 @@ from jaxwgpu.ir.tensors import (
     Tensor,
     View,
     in_order,
+    seam,
     sources,
 )
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
@@ -95,6 +96,13 @@ MAX_GENERATIONS = 6
 MAX_SITES = 32
 # Slices along a dimension this short, such as a point's components, do not count as new places.
 FEW_COMPONENTS = 16
+# Any other stencil is stored if the next would take more loads than this to compute it again.
+# Repeated steps are then cut alike, and share their kernels.
+MAX_STENCIL_LOADS = 16
+# Rolls and paddings alone may take this many, which is three pieces along each of three dimensions.
+MAX_JOINED_LOADS = 27
+# A stencil does not run along a dimension this short.
+MAX_VECTOR_LENGTH = 4
 
 Item = Tensor | Reduction
 
@@ -142,6 +150,8 @@ class _Recipe(NamedTuple):
     """The places, relative to the element, at which it computes wide tensors."""
     sliced: frozenset[Tensor] = frozenset()
     """The tensors that it takes a slice of."""
+    loads: frozenset[Hashable] = frozenset()
+    """One for each array that it loads, at each place relative to the element."""
 
     # Its inner reductions.
     copies: int = 1
@@ -156,6 +166,11 @@ class _Recipe(NamedTuple):
         A long join has a place for each of its pieces, but those are different tensors.
         """
         return len(self.sites) > MAX_SITES + len(self.sliced)
+
+    @property
+    def is_stencil(self) -> bool:
+        """Whether it loads an array at several places."""
+        return len(self.loads) > max(1, sum(size > 1 for _, size, _ in self.arrays))
 
     @property
     def cost(self) -> int:
@@ -176,6 +191,7 @@ class _Recipe(NamedTuple):
             min(self.first_generation, other.first_generation),
             self.sites | other.sites,
             self.sliced | other.sliced,
+            self.loads | other.loads,
             max(self.copies, other.copies),
             max(self.nesting, other.nesting),
         )
@@ -192,6 +208,12 @@ class _Uses:
         """How many tensors take it as an operand, and one more if it is an output."""
         self.sliced = Counter[Item]()
         """The elements in all its slices."""
+        self.places: dict[Item, int] = {}
+        """At how many places the next arithmetic takes it, through any shifts and joins."""
+        self.seams = {sources(item)[0] for item in order if seam(item)}
+        """The conditions that choose between the pieces of a join or a padding."""
+        self.joining = self.seams.union(filter(seam, order))
+        shifted, in_place = Counter[Item](), Counter[Item]()
         self.kernels: dict[Item, set[tuple[Shape, ...]]] = defaultdict(set)
         """The nearest results and reductions after it, as `(shape,)` and `(shape, dims)`.
         Reductions of one shape over the same axes will share a kernel, so they count as one."""
@@ -200,7 +222,13 @@ class _Uses:
         for item in reversed(order):
             is_kernel = isinstance(item, Reduction)
             wanting = {(item.args[0].shape, item.dims)} if is_kernel else self.kernels[item]
+            places = self.places[item] = max(1, shifted[item] + in_place[item])
+            only_moves = isinstance(item, Slice | View | Reshape) or seam(item)
             for source in set(sources(item)):
+                if _shifts(item, source) or (isinstance(item, Slice) and any(item.starts)):
+                    shifted[source] += places
+                else:
+                    in_place[source] = max(in_place[source], places if only_moves else 1)
                 self.last.setdefault(source, self.position[item])
                 self.direct[source] += 1
                 self.kernels[source] |= {(source.shape,)} if isinstance(item, Control) else wanting
@@ -266,11 +294,10 @@ class _Placer:
         self._recipes[item] = recipe
         is_shared = self._uses.direct[item] > 1 and (self._is_wide(item) or recipe.nesting)
         is_marked = isinstance(item, Elementwise) and item.op == "keep" and item.size > 1
-        pays = (is_shared and self._kernels_justify_storing(item)) or (
-            self._overlapping_slices_justify_storing(item)
-        )
+        feeds_a_stencil = self._multiplies(item) or self._overlapping_slices_justify_storing(item)
+        pays = feeds_a_stencil or (is_shared and self._kernels_justify_storing(item))
         if (is_marked and not self._is_wide(item)) or (pays and self._reserve(item)):
-            self._store(item)
+            (self._store_with_stencils if feeds_a_stencil else self._store)(item)
 
     def undo_short_cuts(self, order: Sequence[Item]) -> None:
         """Recompute, after all, the values stored at a cut that are near what else is stored."""
@@ -304,7 +331,7 @@ class _Placer:
             recipe = self._from_sources(item)
         return recipe._replace(
             work=recipe.work | {item},
-            steps=recipe.steps | {item},
+            steps=recipe.steps | ({item} - self._uses.seams),  # Most are shared, or known.
             first_generation=min(recipe.first_generation, recipe.generation),
         )
 
@@ -321,6 +348,7 @@ class _Placer:
             steps=_moved(item, recipe.steps),
             sites=_moved(item, recipe.sites) if makes_sites else recipe.sites,
             sliced=recipe.sliced | {item.source},
+            loads=_moved(item, recipe.loads) if _shifts(item, item.source) else recipe.loads,
         )
 
     def _gathered(self, item: Gather) -> _Recipe:
@@ -335,16 +363,19 @@ class _Placer:
         return recipe._replace(
             steps=_moved(item, table.steps).union(*(index.steps for index in indices)),
             sites=_moved(item, table.sites).union(*(index.sites for index in indices)),
+            loads=_moved(item, table.loads) if _shifts(item, item.source) else recipe.loads,
         )
 
     # Storing the sources of an item.
 
+    def _live_steps(self, recipe: _Recipe, position: int) -> list[Tensor]:
+        """The recipe's steps that a tensor at `position` takes, or a later one."""
+        steps = (step for step in recipe.steps - self.stored if isinstance(step, Elementwise))
+        return [step for step in steps if self._uses.last.get(step, -1) >= position]
+
     def _store_live_values(self, item: Elementwise, recipe: _Recipe) -> None:
         """Cut a chain by storing its steps that are still wanted, so none is computed twice."""
-        position, last = self._uses.position[item], self._uses.last
-        steps = (step for step in recipe.steps - self.stored if isinstance(step, Elementwise))
-        live = [step for step in steps if last[step] >= position]
-        if len(live) <= MAX_LIVE_VALUES:
+        if len(live := self._live_steps(recipe, self._uses.position[item])) <= MAX_LIVE_VALUES:
             self._stored_at_cuts.update(live)
             for value in live:
                 self._store(value)
@@ -380,13 +411,20 @@ class _Placer:
         """Store a table that is too long or too costly to compute again for each element taken."""
         table, recipe = item.source, self._recipes[item.source]
         if len(recipe.steps) > MAX_CHAINED // 4 or recipe.has_too_many_sites:
-            self._store(table)
+            self._store_with_stencils(table)
         else:
             self._store_if_it_pays(table, recipe.cost * (item.size / table.size - 1))
         # An index and its table would otherwise give their loops the same axes.
         for index in item.indices:
             if self._recipes[index].nesting and self._recipes[table].nesting:
                 self._store(index)
+
+    def _store_with_stencils(self, item: Tensor) -> None:
+        """Store it, and the stencils in it that are wanted later, which would else pile up."""
+        for step in self._live_steps(self._recipes[item], self._uses.position[item] + 1):
+            if self._recipes[step].is_stencil:
+                self._store(step)
+        self._store(item)
 
     def _store_if_it_pays(self, item: Tensor, saved: float) -> None:
         if saved > self._storing_cost(item) and self._reserve(item):
@@ -425,10 +463,23 @@ class _Placer:
         traffic = self._target.byte_cost * _nbytes(item) * (uses + 1)
         return uses > 1 and self._recipes[item].cost * (uses - 1) > traffic
 
+    def _multiplies(self, item: Tensor) -> bool:
+        """Whether it is a stencil that another stencil would compute at too many places."""
+        recipe, uses = self._recipes[item], self._uses
+        if not (min(uses.direct[item], uses.places[item]) > 1 and recipe.is_stencil):
+            return False
+        if self._only_joins(item):
+            return len(recipe.loads) > MAX_JOINED_LOADS
+        return uses.places[item] * len(recipe.loads) > MAX_STENCIL_LOADS
+
+    def _only_joins(self, item: Tensor) -> bool:
+        """Whether it only moves, joins or pads what is stored. A slice of it needs few pieces."""
+        return self._recipes[item].work <= self._uses.joining
+
     def _overlapping_slices_justify_storing(self, item: Tensor) -> bool:
         """Whether computing the tensor for each slice, as of a stencil, costs more than storing."""
         repeats = self._uses.sliced[item] / max(1, item.size) - 1
-        if repeats <= 0:
+        if repeats <= 0 or self._only_joins(item):
             return False
         recipe = self._recipes[item]
         addressing = LOAD_COST * len(recipe.sliced) + len(recipe.steps)
@@ -450,7 +501,8 @@ class _Placer:
 def _loading(key: Hashable, item: Item, generation: int = 0) -> _Recipe:
     """The recipe of an item that is in memory, in the array that `key` stands for."""
     dtype = item.monoid.dtypes[0] if isinstance(item, Reduction) else item.dtype
-    return _Recipe(item.size, arrays=frozenset({(key, item.size, dtype)}), generation=generation)
+    arrays, loads = frozenset({(key, item.size, dtype)}), frozenset([key] * (item.size > 1))
+    return _Recipe(item.size, arrays=arrays, loads=loads, generation=generation)
 
 
 def _is_very_wide(item: Item, recipe: _Recipe) -> bool:
@@ -459,7 +511,7 @@ def _is_very_wide(item: Item, recipe: _Recipe) -> bool:
 
 def _without_chain(recipe: _Recipe) -> _Recipe:
     """The recipe with no steps to count, since storing a very wide tensor must not cut a chain."""
-    return recipe._replace(steps=frozenset(), first_generation=math.inf)
+    return recipe._replace(steps=frozenset(), loads=frozenset(), first_generation=math.inf)
 
 
 def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
@@ -477,6 +529,16 @@ def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
 def _moved(view: Tensor, items: frozenset[Hashable]) -> frozenset[Hashable]:
     """As many new items, since the same steps at other positions are other steps."""
     return frozenset((view, k) for k in range(len(items)))
+
+
+def _shifts(item: Item, source: Item) -> bool:
+    """Whether the item takes most of `source` from other places, as a stencil does."""
+    if isinstance(item, Gather):
+        return source is item.source and item.shape == source.shape
+    if not isinstance(item, Slice):
+        return False
+    moves = zip(source.shape, item.shape, item.starts, strict=True)
+    return any(start and MAX_VECTOR_LENGTH < old < 2 * new for old, new, start in moves)
 
 
 def _shifts_a_long_dimension(cut: Slice) -> bool:

@@ -140,11 +140,32 @@ class _Scatter:
         result = gather(table, place)
         return select(_all(tests), result, _identity(op, table)) if tests else result
 
+    def _shifted(self, updates: Tensor) -> Tensor | None:
+        """A lone update as a slice, if it covers most of the operand from a known corner.
+
+        So `u.at[1:-1].set(...)` loads from fixed places, as the rest of a stencil does.
+        """
+        corner, window = dict(self.offsets), tuple(map(self._window, range(len(self.operand))))
+        for dim, (position, _) in self.starts.items():
+            if position.size > 1 or not (
+                at := affine_at(position, (Affine(),) * len(position.shape))
+            ):
+                return None
+            corner[dim] = at.offset
+        if not self.along or 2 * math.prod(window) <= math.prod(self.operand):
+            return None
+        place = [constant(0, U32)] * len(self.updates)
+        for dim, along in self.along.items():
+            place[along] = coordinate(window, dim)
+        starts = [-corner[dim] for dim in range(len(window))]
+        return gather(updates, place).slice(self.operand, starts, [1] * len(window))
+
     def set(self, x: Tensor, updates: Tensor) -> Tensor:
         """`x` with the updates in place. Of those that meet, the last wins."""
         if self.count == 1:
             place, lands = self._source({}, self.operand)
-            return select(lands, gather(updates, place), x)
+            shifted = self._shifted(updates)
+            return select(lands, gather(updates, place) if shifted is None else shifted, x)
         require_indexable(self.count, "order {} updates")
         listed = {dim: coordinate(self.updates, dim) for dim in self.listed}
         numbers = flat_position(listed, self.updates) + 1
