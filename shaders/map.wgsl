@@ -11,6 +11,10 @@ fn main(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let group = size.first_group + cell.y * size.grid_width + cell.x;
+    //% if is_in_place
+    // A spare cell of the grid would update rows that the next slice updates again.
+    if (group >= size.end_group) { return; }
+    //% endif
     let first_row = group * {{ rows.span }}u + thread * {{ rows.vector }}u;
     //% include "parts/rows.wgsl"
     {{ per_row | lines(4) }}

@@ -9,6 +9,7 @@ from itertools import chain
 
 import numpy as np
 
+from jaxwgpu.ir.casts import cast
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.flow import Branch, Carries, Flow, Repeat, Steps, While
 from jaxwgpu.ir.graph import Graph
@@ -34,12 +35,16 @@ from jaxwgpu.ir.tensors import (
     Tensor,
     Until,
     View,
+    coordinate,
     is_literal,
 )
 from jaxwgpu.schedule.placement import Item, place
 from jaxwgpu.schedule.positions import Factors, Positions, unflatten
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
+
+# A loop's counter is listed beforehand if it takes no more steps than this.
+MAX_COUNTED = 2**20
 
 Place = tuple[int, Affine]
 """A buffer, and an offset into it, which a loop's counter may move."""
@@ -65,6 +70,24 @@ def cut(computation: Computation, target: Target) -> Program:
 
 def _whole(buffers: Iterable[int]) -> list[Place]:
     return [(buffer, Affine()) for buffer in buffers]
+
+
+def _counter(scan: Scan) -> tuple[int, Tensor] | None:
+    """The position of a carry that only counts, and its values before and after every step.
+
+    Where all else that a step gives is large, counting would take a dispatch of its own.
+    """
+    outputs = scan.bodies[0].outputs
+    small = [k for k, (x, _) in enumerate(outputs) if x.size == 1]
+    if len(small) != 1 or scan.carried <= max(1, small[0]) or scan.length > MAX_COUNTED:
+        return None
+    (count, dtype), position = outputs[small[0]], scan.shared + small[0]
+    match count:
+        case Elementwise(op="add", args=(Input() as old, Constant() as stride), shape=()):
+            if old.position == position and dtype.kind in "iu" and dtype == count.dtype:
+                steps = cast(coordinate((scan.length + 1,), 0), dtype)
+                return small[0], steps * stride + scan.args[position]
+    return None
 
 
 class _Cutter:
@@ -156,18 +179,26 @@ class _Cutter:
         row = (
             Affine.of(counter) * -1 + (scan.length - 1) if scan.is_reversed else Affine.of(counter)
         )
-        carries = self._carries(scan.args[carried], body.inputs[carried])
+        starts, types = list(scan.args[carried]), list(body.inputs[carried])
+        rows, (counted, counts) = body.outputs[scan.carried :], _counter(scan) or (0, None)
+        if counts is not None:
+            del starts[counted], types[counted]
+            body = replace(body, outputs=body.outputs[:counted] + body.outputs[counted + 1 :])
+        carries = self._carries(starts, types)
         inputs = list(map(self._operand, scan.args[: scan.shared]))
-        inputs += _whole(old for old, _ in carries)
+        ends = _whole(old for old, _ in carries)
+        inputs += ends
+        if counts is not None and (table := self._operand(counts)):
+            inputs.insert(scan.shared + counted, (table[0], table[1] + Affine.of(counter)))
+            ends.insert(counted, (table[0], table[1] + scan.length))
         for stack, each in zip(scan.args[first_stack:], body.inputs[first_stack:], strict=True):
             where = self._operand(stack)
             inputs.append(where and (where[0], where[1] + row * (each.size * (stack.shape[0] > 1))))
-        rows = body.outputs[scan.carried :]
         stacks = [self.buffers.new(scan.length * x.size, dtype) for x, dtype in rows]
         outputs = _whole(new for _, new in carries)
         outputs += [(k, row * x.size) for k, (x, _) in zip(stacks, rows, strict=True)]
         self._steps.append(Repeat(counter, self._body(body, inputs, outputs), carries))
-        return _whole([*(old for old, _ in carries), *stacks])
+        return [*ends, *_whole(stacks)]
 
     def _add_while(self, loop: Until) -> Sequence[Place]:
         body, test = loop.bodies

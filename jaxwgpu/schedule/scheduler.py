@@ -12,6 +12,7 @@ from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Store
 from jaxwgpu.ir.plan import Dispatch, Plan, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.verify import verify
+from jaxwgpu.schedule.carries import spare_copies
 from jaxwgpu.schedule.cost import finishes_its_loops, loop_iterations
 from jaxwgpu.schedule.cut import cut
 from jaxwgpu.schedule.kinds import KINDS, expand
@@ -28,10 +29,11 @@ def form_kernels(computation: Computation, target: Target) -> Program:
     """Cut a computation into kernels, and merge those that gain by running as one."""
     program = cut(computation, target)
     buffers = Buffers(program.buffers)
-    merged = replace(program, steps=merge(program, buffers, target))
+    steps = merge(program, buffers, target)
+    merged = spare_copies(replace(program, buffers=tuple(buffers), steps=steps))
     read = {buffer for kernel in merged.kernels for buffer in kernel.reads}
     inputs = tuple(k for k in program.inputs if k in read)
-    return replace(merged, buffers=tuple(buffers), inputs=inputs)
+    return replace(merged, inputs=inputs)
 
 
 def tile(program: Program, target: Target) -> Plan:

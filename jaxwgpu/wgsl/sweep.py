@@ -38,6 +38,7 @@ def plain_source(values: Values) -> str:
     """The WGSL for a map, or for reductions in which each thread loads what it reduces."""
     skeleton = "reduce.wgsl" if values.kernel.columns else "map.wgsl"
     variables = sweeps_and_stores(values, gathers=False)
+    variables["is_in_place"] = not values.kernel.reads.isdisjoint(values.kernel.writes)
     return values.render(skeleton, is_split=values.kernel.parts is not None, **variables)
 
 
