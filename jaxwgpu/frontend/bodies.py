@@ -2,7 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -10,8 +11,10 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, jaxpr_as_fu
 
 from jaxwgpu.frontend.caches import cached, cached_while_alive
 from jaxwgpu.frontend.rules import RULES, rule_of
-from jaxwgpu.frontend.rules.common import shape_of
+from jaxwgpu.frontend.rules.common import shape_of, size_of
+from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.randomness import DRAWS, drawing_body
+from jaxwgpu.schedule.placement import MAX_VECTOR_LENGTH
 
 OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
 """For each primitive of ours, what gives its body from its operands' types and its parameters."""
@@ -34,6 +37,8 @@ CONTROL_FLOW = ("scan", "while", "cond")
 MAX_PIECES = 16
 # A loop within each element is written out if that takes no more steps, and no more equations.
 MAX_UNROLLED_STEPS, MAX_UNROLLED_EQUATIONS = 64, 1024
+# XLA takes a step over fewer elements than this in far less time than any dispatch.
+MIN_LOOP_ELEMENTS = 2**10
 
 
 class ScanBody(NamedTuple):
@@ -106,7 +111,37 @@ def _short_scan(eqn: JaxprEqn) -> ScanBody | None:
     if not scan or eqn.effects or holds_reduction(eqn) or any(map(holds_control_flow, inner)):
         return None
     most = MAX_UNROLLED_STEPS if scan.carried == len(eqn.outvars) else MAX_PIECES
-    return scan if 0 < length <= most and length * len(inner) <= MAX_UNROLLED_EQUATIONS else None
+    is_short = 0 < length <= most and length * len(inner) <= MAX_UNROLLED_EQUATIONS
+    return scan if is_short and (length == 1 or not _is_stencil(*scan)) else None
+
+
+@cached_while_alive
+def _is_stencil(body: ClosedJaxpr, shared: int, carried: int) -> bool:
+    """Whether an element of a step needs others of the step before, as by `roll` or `u[1:]`."""
+
+    def shifts(jaxpr: Jaxpr, changing: Sequence[Any]) -> bool:
+        reached = set(map(id, changing))  # A literal has no hash.
+        for eqn in jaxpr.eqns:
+            if not any(taken := [id(atom) in reached for atom in eqn.invars]):
+                continue
+            if call := called_body(eqn):
+                if shifts(call.jaxpr, list(itertools.compress(call.jaxpr.invars, taken))):
+                    return True
+            elif taken[0] and is_shift(eqn):
+                return True
+            reached.update(map(id, eqn.outvars))
+        return False
+
+    return shifts(body.jaxpr, body.jaxpr.invars[shared : shared + carried])
+
+
+def is_shift(eqn: JaxprEqn) -> bool:
+    """Whether it takes most of a large first operand from other places."""
+    rule, (x, *_) = rule_of(eqn), eqn.invars
+    is_move = rule.only_moves or (rule.needs_whole_operand and rule.is_fused_by_xla)
+    is_most = 2 * max(map(size_of, eqn.outvars)) >= size_of(x) >= MIN_LOOP_ELEMENTS
+    dims = zip(shape_of(x), rule.destinations(eqn, 0), strict=True) if is_move else ()
+    return is_most and any(to is None and size > MAX_VECTOR_LENGTH for size, to in dims)
 
 
 @cached_while_alive
@@ -170,13 +205,33 @@ def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
             yield from within(inner)
 
 
-def holds_reduction(eqn: JaxprEqn) -> bool:
-    """Whether it or an equation within it starts a region."""
+def starts_region(eqn: JaxprEqn) -> bool:
+    """Whether it may be worth a trip to the GPU: it holds a reduction, or a loop over arrays."""
     is_leaf = eqn.primitive.name in RULES
-    return _starts_region(eqn) if is_leaf else any(map(_starts_region, within(eqn)))
+    return holds_reduction(eqn) or (not is_leaf and any(map(_is_array_loop, within(eqn))))
 
 
-def _starts_region(eqn: JaxprEqn) -> bool:
+def _is_array_loop(eqn: JaxprEqn) -> bool:
+    """Whether it is a loop that stays one, and does arithmetic on arrays at each step.
+
+    Moving elements does not count, nor does updating some, which XLA does in place.
+    """
+
+    def is_arithmetic(inner: JaxprEqn) -> bool:
+        is_large = max(map(size_of, inner.outvars), default=0) >= MIN_LOOP_ELEMENTS
+        return is_large and inner.primitive.name in ELEMENTWISE
+
+    is_loop = eqn.primitive.name in ("scan", "while")
+    return is_loop and any(map(is_arithmetic, within(eqn))) and runs_as_control(eqn)
+
+
+def holds_reduction(eqn: JaxprEqn) -> bool:
+    """Whether it or an equation within it is a reduction of some kind."""
+    is_leaf = eqn.primitive.name in RULES
+    return _is_reduction(eqn) if is_leaf else any(map(_is_reduction, within(eqn)))
+
+
+def _is_reduction(eqn: JaxprEqn) -> bool:
     starts = rule_of(eqn).starts_region
     # Our own primitives count as reductions, since their user chose the GPU.
     return starts(eqn) if callable(starts) else starts or eqn.primitive in OUR_BODIES

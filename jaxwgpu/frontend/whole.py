@@ -21,7 +21,7 @@ from jax.extend.core.primitives import jit_p
 from jax.interpreters import ad, batching, mlir, partial_eval
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.bodies import OUR_BODIES, WHOLE_FUNCTION, closed, holds_reduction, within
+from jaxwgpu.frontend.bodies import OUR_BODIES, WHOLE_FUNCTION, closed, starts_region, within
 from jaxwgpu.frontend.checkify import check_with
 from jaxwgpu.frontend.derivatives import inline, pull_back
 from jaxwgpu.frontend.flatten import assemble
@@ -45,7 +45,7 @@ class _Original:
 def run_fused(function: Callable[[], Sequence[Any]], options: Options) -> Sequence[Any]:
     """Call a function that closes over its arguments, with its regions found."""
     traced = jax.make_jaxpr(function)()
-    if not any(map(holds_reduction, traced.jaxpr.eqns)):
+    if not any(map(starts_region, traced.jaxpr.eqns)):
         return jaxpr_as_fun(traced)()
     if not _may_wrap(traced.jaxpr.eqns):
         return run_with_regions(traced, Policy(options), ())

@@ -4,18 +4,21 @@ from collections.abc import Callable, Iterator
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxprs_in_params
 
-from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, ScanBody, closed, is_shift
 from jaxwgpu.frontend.caches import cached_while_alive
 from jaxwgpu.frontend.flatten import flatten, open_body, variables
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.control import bodies_of
 from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import largest_size, nbytes_of, size_of
+from jaxwgpu.frontend.rules.scatters import SCATTERS
 from jaxwgpu.frontend.rules.xla_work import Work
 from jaxwgpu.ir.flow import USUAL_STEPS
 
 # A larger array leaves the cache, and its pages are fresh from the system at every call.
 CACHED_BYTES = 2**24
+# A loop keeps an array this small in one core's own cache, where storing it costs next to nothing.
+NEAR_BYTES = 2**17
 
 
 def xla_seconds(body: ClosedJaxpr, cores: int) -> float:
@@ -80,7 +83,9 @@ def _work_in(jaxpr: Jaxpr, steps: int = 1, shared: int = 0) -> Iterator[Work]:
     kept = stored(flat) - _maybe_fused(flat)
     changing = set(flat.invars[len(flat.invars) - len(jaxpr.invars) + shared :])
     for eqn in flat.eqns:
-        sizes = (nbytes_of(var) for var in eqn.outvars if var in kept)
+        is_in_place = steps > 1 and eqn.primitive.name in SCATTERS
+        sizes = (nbytes_of(var) for var in eqn.outvars if var in kept and not is_in_place)
+        sizes = (n for n in sizes if steps == 1 or n > NEAR_BYTES)
         found = [Work("byte in cache" if n <= CACHED_BYTES else "byte in memory", n) for n in sizes]
         if eqn.primitive.name in CONTROL_FLOW:
             found += _work_of_control(eqn)
@@ -111,4 +116,25 @@ def _work_of_control(eqn: JaxprEqn) -> list[Work]:
     steps = eqn.params.get("length", USUAL_STEPS)
     bodies = [(body.jaxpr, len(shared)) for body, shared in bodies_of(eqn)]
     bodies = bodies or [(body, 0) for body in jaxprs_in_params(eqn.params)]
-    return [work for body, shared in bodies for work in _work_in(body, steps, shared)]
+    found = [work for body, shared in bodies for work in _work_in(body, steps, shared)]
+    return [*found, Work("byte copied", _copied_bytes(eqn), most_cores=1, repeats=steps)]
+
+
+def _copied_bytes(loop: JaxprEqn) -> int:
+    """The carries that one core copies at each step, since XLA cannot update them in place.
+
+    Those take another carry's value, or are read at other places by what overwrites them.
+    """
+    if not bodies_of(loop):
+        return 0
+    body, shared = bodies_of(loop)[-1]
+    flat = _flat(body.jaxpr)
+    operands = flat.invars[len(flat.invars) - len(body.in_avals) + len(shared) :]
+    scan = ScanBody.of(loop) if loop.primitive.name == "scan" else None
+    carries = operands[: scan.carried] if scan else operands
+    graph, total = Graph(flat), 0
+    for old, new in zip(carries, flat.outvars, strict=False):
+        is_moved = new is not old and any(new is other for other in carries)
+        is_shifted = any(user.invars[0] is old and is_shift(user) for user in graph.users[old])
+        total += nbytes_of(old) * (nbytes_of(old) > NEAR_BYTES and (is_moved or is_shifted))
+    return total

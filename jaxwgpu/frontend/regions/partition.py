@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Literal, Var
 
-from jaxwgpu.frontend.bodies import closed, holds_reduction
+from jaxwgpu.frontend.bodies import closed, starts_region
 from jaxwgpu.frontend.flatten import Flat, assemble, run_in_xla, variables
 from jaxwgpu.frontend.graph import Graph, Test
 from jaxwgpu.frontend.regions.masks import mask_variables
@@ -72,7 +72,7 @@ Nodes = dict[JaxprEqn, _Node]
 
 
 def partition(
-    graph: Graph, seeds: Test = holds_reduction, once: Container[JaxprEqn] = ()
+    graph: Graph, seeds: Test = starts_region, once: Container[JaxprEqn] = ()
 ) -> list[Part]:
     """The parts, in order. Regions grow from `seeds`, and none repeats an equation in `once`."""
     nodes: Nodes = {}
@@ -127,7 +127,7 @@ def _mark_repeatable(graph: Graph, nodes: Nodes, once: Container[JaxprEqn]) -> N
         leaves = frozenset[Var]().union(*(leaves for leaves, _ in known if is_short))
         is_cheap = is_short and 2 * sum(map(size_of, leaves)) <= 3 * min(map(size_of, eqn.outvars))
         is_wide = not graph.wide.isdisjoint(eqn.outvars)
-        node.is_repeatable = is_wide or (is_cheap and not holds_reduction(eqn))
+        node.is_repeatable = is_wide or (is_cheap and not starts_region(eqn))
         if node.is_repeatable:
             origins.update(dict.fromkeys(eqn.outvars, (leaves, depth)))
     # XLA rounds otherwise than a GPU, so what it computes, no region computes again.

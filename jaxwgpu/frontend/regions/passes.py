@@ -12,7 +12,7 @@ from typing import Any
 import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, holds_reduction, runs_as_control
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, runs_as_control, starts_region
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, Opened, flatten, open_body, rewritten
 from jaxwgpu.frontend.graph import Graph, Test
@@ -32,7 +32,7 @@ Pass = Callable[[Flat, Context], Flat]
 
 def fuse_bodies_that_xla_runs(flat: Flat, context: Context) -> Flat:
     """Find regions in the bodies of the loops and branches that XLA must run."""
-    left = [eqn for eqn in flat.jaxpr.eqns if holds_reduction(eqn) and not context.fuses(eqn)]
+    left = [eqn for eqn in flat.jaxpr.eqns if starts_region(eqn) and not context.fuses(eqn)]
     return fuse_bodies(flat, context, left)
 
 
@@ -81,7 +81,7 @@ def with_fused_bodies(region: ClosedJaxpr, policy: Policy, fusing: Fusing) -> Cl
     """The region with its loops' bodies as regions, so a gradient saves only their operands."""
     context = _tracing_context(policy, fusing)
     flat = flatten(region, context.opener)
-    jaxpr, consts = fuse_bodies(flat, context, list(filter(holds_reduction, flat.jaxpr.eqns)))
+    jaxpr, consts = fuse_bodies(flat, context, list(filter(starts_region, flat.jaxpr.eqns)))
     constvars, invars = jaxpr.invars[: len(consts)], jaxpr.invars[len(consts) :]
     rest = jaxpr.outvars, jaxpr.eqns, jaxpr.effects, jaxpr.debug_info
     return ClosedJaxpr(Jaxpr(constvars, invars, *rest), consts)

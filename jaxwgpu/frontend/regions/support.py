@@ -13,9 +13,9 @@ from jaxwgpu.frontend.bodies import (
     OUR_BODIES,
     called_body,
     holds_control_flow,
-    holds_reduction,
     is_ruled_call,
     runs_as_control,
+    starts_region,
     within,
 )
 from jaxwgpu.frontend.flatten import flatten, signature
@@ -82,7 +82,7 @@ class Support:
             map(rules_beside_jvp, within(eqn) if name in ("remat2", *CONTROL_FLOW) else [eqn])
         ):
             return "a primitive with a rule of its own for reverse mode"
-        elif is_ruled_call(eqn) and holds_reduction(eqn):
+        elif is_ruled_call(eqn) and starts_region(eqn):
             return None  # Lowering opens it, and finds the regions inside.
         elif name not in RULES and called_body(eqn) is None and not _is_control(eqn):
             return kind or f"jaxwgpu has no kernel for `{name}`."

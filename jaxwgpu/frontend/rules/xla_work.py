@@ -23,6 +23,7 @@ NANOSECONDS = {
     "byte in cache": 0.16,
     "byte in memory": 0.24,
     "byte of an operand": 0.04,
+    "byte copied": 0.1,
 }
 # XLA wakes another core for each so many nanoseconds of work, and n cores do the work of n to this.
 GRAIN, SCALING = 110_000, 0.8
