@@ -29,6 +29,8 @@ class Binding:
     """Whether a row's first and last vectors may be shared with its neighbours."""
     is_merged: bool
     """Whether many threads merge into each element."""
+    singly: frozenset[Affine]
+    """The positions that are not aligned, and so are loaded an element at a time."""
 
     @property
     def per_unit(self) -> int:
@@ -62,7 +64,7 @@ class Binding:
     def read(self, at: str) -> str:
         """An expression that loads element `at` by itself."""
         if self.per_unit == 1:
-            return self.access(at)
+            return self.access(at) + (f"[({at}) & {self.width - 1}u]" if self.width > 1 else "")
         word = f"atomicLoad(&{self.access(at)})" if self.is_atomic else self.access(at)
         return self.storage.unpack.format(word=word, shift=self.shift(at))
 
@@ -94,7 +96,8 @@ def bound_buffers(kernel: Kernel) -> tuple[int, ...]:
 
 
 def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int, Binding]:
-    """The binding of each buffer. One is accessed in vectors if each of its accesses can be."""
+    """The binding of each buffer. One is accessed in vectors if each of its accesses can be, or
+    if a map only loads whole words from it, and some of those can be."""
     width, axes = tiling.width, vector_axes(kernel, tiling)
 
     def is_vector(at: Affine, dtype: np.dtype) -> bool:
@@ -111,13 +114,17 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
         dtype = buffers[buffer].dtype
         positions = [access.at for access in kernel.accesses if access.buffer == buffer]
         is_merged = bool(kernel.by_key) and buffer in kernel.writes
+        singly = frozenset(at for at in positions if width == 1 or not is_vector(at, dtype))
+        may_mix = (
+            not kernel.columns and buffer not in kernel.writes and dtype.itemsize >= WORD_BYTES
+        )
         in_vectors = (
             width > 1
             and not is_merged
             and all(lookup.buffer != buffer for lookup in kernel.lookups)
             and dtype not in (C64, WORDS)  # Already vectors. bfloat16 is of kind "V" too.
             and WORD_BYTES <= width * dtype.itemsize <= VECTOR_BYTES
-            and all(is_vector(at, dtype) for at in positions)
+            and (not singly or (may_mix and not singly.issuperset(positions)))
         )
         bindings[buffer] = Binding(
             f"{'out' if buffer in kernel.writes else 'in'}{number}",
@@ -127,6 +134,7 @@ def bind(kernel: Kernel, tiling: Tiling, buffers: Sequence[Buffer]) -> dict[int,
             is_written=buffer in kernel.writes,
             may_overrun=any(read.may_overrun for read in reads if read.buffer == buffer),
             is_merged=is_merged,
+            singly=singly,
             is_shifted=in_vectors and tiling.is_shifted,
         )
     return bindings

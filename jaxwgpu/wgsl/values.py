@@ -240,7 +240,7 @@ class Values:
             return self.bindings[node.buffer].read(at)
         assert isinstance(node, Load)
         binding = self.bindings[node.buffer]
-        if binding.width == 1:
+        if binding.width == 1 or node.at in binding.singly:
             return binding.read(self._position(label, node.at, slot))
         vector = label + slot._replace(element=None).suffix
         if slot.element == 0:

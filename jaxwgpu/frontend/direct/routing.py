@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, Var
 
-from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_reduction
+from jaxwgpu.frontend.bodies import OUR_BODIES, closed, starts_region
 from jaxwgpu.frontend.flatten import Flat, assemble, flatten, open_body, variables
 from jaxwgpu.frontend.fused import fusing
 from jaxwgpu.frontend.graph import Graph
@@ -59,7 +59,7 @@ class Router:
         A donated argument counts as on the GPU, since it will be from the second step of a loop.
         """
         held = {*on_gpu, *self.donated.values()}
-        if not held and not any(map(holds_reduction, self.jaxpr.jaxpr.eqns)):
+        if not held and not any(map(starts_region, self.jaxpr.jaxpr.eqns)):
             return None
         self._prepared = self._prepared or Prepared(self.jaxpr, Policy(self.options), fusing)
         flat, (parts, agreeing) = self._prepared.flat, self._prepared.parts(held)
