@@ -179,15 +179,10 @@ def interpret_plans(monkeypatch, target=PORTABLE):
         program = dataclasses.replace(program, inputs=tuple(sorted({*program.inputs, *patched})))
         plan = in_place(tile(program, target), work.donations, target)
 
-        def keep(operands, _donated, _returned):
+        def keep(arrays, held, _donated, _returned):
             ran.append(plan)
-            hosts = (
-                x if isinstance(x, np.ndarray) else device().read(x) for x in operands.values()
-            )
-            inputs = [
-                as_bytes(x).view(plan.buffers[k].dtype)
-                for k, x in zip(operands, hosts, strict=True)
-            ]
+            hosts = arrays | {k: device().read(resident) for k, resident in held.items()}
+            inputs = [as_bytes(hosts[k]).view(plan.buffers[k].dtype) for k in plan.inputs]
             results = []
             for values in map(as_bytes, interpret(plan, inputs)):
                 results.append(device().residents.new(values.size))

@@ -24,7 +24,7 @@ from jaxwgpu.runtime.resident import Resident
 _BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
 _OTHERS = (
     "eq ne lt le gt ge neg pos abs invert round getitem setitem contains iter reversed "
-    "dlpack dlpack_device array_namespace array_module reduce reduce_ex"
+    "dlpack dlpack_device array_namespace array_module"
 )
 _SPECIAL = [*_BINARY.split(), *(f"r{name}" for name in _BINARY.split()), *_OTHERS.split()]
 
@@ -105,6 +105,10 @@ class GpuArray(jax.Array):
 
     _committed = committed
 
+    @property
+    def format(self) -> Any:
+        return _example(self.dtype, self.ndim).format
+
     def block_until_ready(self) -> "GpuArray":
         self._kind.device.wait_for(self._resident)
         return self
@@ -146,10 +150,14 @@ class GpuArray(jax.Array):
         return self._view
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if is_key(self) or self.is_deleted():
+        if self.is_deleted():
             return np.asarray(self.__jax_array__())  # Which raises JAX's own error.
         values = self._kind.device.read(self._resident).view(self.dtype).reshape(self.shape)
         return np.array(values, dtype, copy=copy)
+
+    def __reduce_ex__(self, _: object) -> Any:
+        """Pickle it as an ordinary array, which loads without jaxwgpu."""
+        return operator.getitem, ([self.__jax_array__()], 0)
 
     def __buffer__(self, flags: int) -> memoryview:
         return memoryview(self.__array__())  # pyright: ignore[reportArgumentType]
@@ -212,32 +220,54 @@ register_hitype(GpuArray, operator.attrgetter("aval"))
 canonicalize_dtype_handlers[GpuArray] = GpuArray.__jax_array__
 
 
+def as_keys(words: Any) -> Any:
+    """JAX's own array of random keys, around words that it leaves where they are.
+
+    JAX treats keys by their class, and `wrap_key_data` would fetch the words.
+    """
+    return type(_example_key())(_example_key()._impl, words)
+
+
+def without_keys(x: Any) -> Any:
+    """`x`, or its words if it is an array of random keys."""
+    return x if type(x) is GpuArray else getattr(x, "_base_array", x)
+
+
+def type_of_words(aval: Aval) -> Aval:
+    return jax.core.ShapedArray((*aval.shape, 2), np.uint32) if is_key(aval) else aval
+
+
 def on_host(x: Any) -> Any:
     """`x`, or the ordinary array that stands for it."""
-    return x.__jax_array__() if type(x) is GpuArray else x
+    if type(words := without_keys(x)) is not GpuArray:
+        return x
+    return words.__jax_array__() if words is x else as_keys(words.__jax_array__())
 
 
 def host_values(x: Any, aval: Aval) -> np.ndarray:
     """The values of any array or number as `aval` has them, and those of keys as their words."""
-    if is_key(aval):
-        return np.asarray(jax.random.key_data(on_host(x)), order="C")
-    return np.asarray(x, aval.dtype, order="C")
+    return np.asarray(without_keys(x), "u4" if is_key(aval) else aval.dtype, order="C")
 
 
 def adopt(host: np.ndarray, aval: Aval) -> jax.Array:
     """An ordinary array of this type, which views these bytes if they are aligned."""
-    words = is_key(aval)
-    values = host.view("u4" if words else aval.dtype).reshape(aval.shape + (2,) * words)
+    if is_key(aval):
+        return as_keys(adopt(host, type_of_words(aval)))
+    values = host.view(aval.dtype).reshape(aval.shape)
     # Naming a device commits the array to it, so do that only where it is not the default.
     is_default = jax.default_backend() == "cpu"
     with jax.core.eval_context(), jax.enable_x64(True), jax.default_device(host_device()):
         x: Any = jax.device_put(values, None if is_default else host_device(), may_alias=True)
-        if words:
-            return wrap(x)
     # JAX's functions that make a type weak all copy the array.
     return type(x)(aval, x.sharding, [x], committed=x.committed) if aval.weak_type else x
 
 
 @cached
-def _example(dtype: Any) -> jax.Array:
-    return adopt(np.zeros(dtype.itemsize, np.uint8), jax.core.ShapedArray((), dtype))
+def _example(dtype: np.dtype, rank: int = 0) -> Any:
+    return adopt(np.zeros(dtype.itemsize, np.uint8), jax.core.ShapedArray((1,) * rank, dtype))
+
+
+@cached
+def _example_key() -> Any:
+    with jax.core.eval_context():
+        return wrap(_example(np.dtype("u4"), 1).repeat(2))

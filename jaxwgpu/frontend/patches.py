@@ -97,5 +97,6 @@ def _windows(update: JaxprEqn, x: jax.Array, indices: Sequence[jax.Array]) -> ja
         numbers.operand_batching_dims,
         numbers.scatter_indices_batching_dims,
     )
-    window = [sizes[along[dim]] if dim in along else 1 for dim in range(x.ndim)]
+    runs = along.keys() - numbers.operand_batching_dims
+    window = [sizes[along[dim]] if dim in runs else 1 for dim in range(x.ndim)]
     return lax.gather(x, indices[0], mirrored, window, mode="clip")

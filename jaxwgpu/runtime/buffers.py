@@ -1,5 +1,6 @@
 """A pool of GPU buffers, since making one costs more than a small call does."""
 
+import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -35,11 +36,17 @@ Favourites = dict[int, list[int]]
 
 
 class Span(NamedTuple):
-    """The bytes of a buffer that a shader may see."""
+    """The bytes of a buffer that a shader may see. Bind groups are cached by it, so it is weak."""
 
-    buffer: wgpu.GPUBuffer
+    reference: weakref.ref[wgpu.GPUBuffer]
     nbytes: int
     offset: int = 0
+
+    @property
+    def buffer(self) -> wgpu.GPUBuffer:
+        buffer = self.reference()
+        assert buffer
+        return buffer
 
 
 def is_mappable(buffer: wgpu.GPUBuffer) -> bool:

@@ -86,7 +86,7 @@ class Call:
         """Fill `outputs`. All arrays are C-contiguous; `inputs` are only read, and not kept."""
         started, tally = time.perf_counter(), Tally(is_profiling() or self._logs_timings)
         arrays = dict(zip(self.inputs, inputs, strict=False))
-        hosts, held = self._sort(arrays)
+        hosts, held = self._look_up(arrays)
         tickets = zip(self._tickets, inputs[len(arrays) :], strict=True)
         wanted = {k: (t.tobytes(), hosts[k].size) for k, t in tickets if k not in held and t.any()}
         loans = self._device.residents.lend(list(wanted.values()), _loan_bytes(self._memory_limit))
@@ -102,16 +102,18 @@ class Call:
 
     def keep(
         self,
-        operands: Mapping[int, np.ndarray | Resident],
+        arrays: Mapping[int, np.ndarray],
+        residents: Mapping[int, Resident],
         donated: Container[int],
         returned: Sequence[int],
     ) -> list[Resident]:
         """Start the call, and return its results. See `Executable.keep`.
 
-        Those of a stream are on the host alone.
+        Each input is among the `arrays` or the `residents`. A stream's results are on the host.
         """
         started, tally = time.perf_counter(), Tally(is_profiling() or self._logs_timings)
-        hosts, held = self._sort(operands)
+        hosts, held = self._look_up(arrays)
+        held |= residents
         if len(spared := set(held.values())) < len(held):  # It would read what it overwrites.
             donated = ()
 
@@ -124,22 +126,14 @@ class Call:
 
         results = self._run(run, hosts, held, tally)
         if tally.is_timed:
-            sent = (operands[k] for k in operands if k not in held)
-            self._report(tally, started, [x for x in sent if isinstance(x, np.ndarray)], [])
+            self._report(tally, started, [arrays[k] for k in arrays if k not in held], [])
         return results
 
-    def _sort(self, operands: Mapping[int, np.ndarray | Resident]) -> tuple[Hosts, Held]:
-        hosts, held = {}, {}
-        for k, operand in operands.items():
-            if isinstance(operand, Resident):
-                held[k] = operand
-                if operand.host is not None:
-                    hosts[k] = operand.host
-                continue
-            hosts[k] = as_bytes(operand)
-            if resident := self._device.residents.find(hosts[k]):
-                held[k] = resident
-        return hosts, held
+    def _look_up(self, arrays: Mapping[int, np.ndarray]) -> tuple[Hosts, Held]:
+        """Their bytes, and the residents that any of them are the host copies of."""
+        hosts = {k: as_bytes(array) for k, array in arrays.items()}
+        found = ((k, self._device.residents.find(host)) for k, host in hosts.items())
+        return hosts, {k: resident for k, resident in found if resident}
 
     def _stream_to_host(
         self, connection: Connection, stream: Streamer, hosts: Hosts, held: Held, tally: Tally
@@ -227,7 +221,7 @@ class Call:
         now = next(residents.clock)
         for k, resident in held.items():
             resident.last_use = now
-            if resident.pages and not is_streamed and k in used:
+            if len(resident.pages) == 1 and not is_streamed and k in used:
                 continue
             if k not in hosts:
                 hosts[k] = residents.read(connection, resident)

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Any
+from weakref import ref
 
 import numpy as np
 import wgpu
@@ -67,7 +68,7 @@ class Connection:
         """Lend a span of GPU memory for each of the plan's buffers, except those in `without`."""
         wanted = {k: kind for k, kind in self.kinds(plan).items() if k not in without}
         with self.pool.lease(wanted) as leased:
-            yield {k: Span(leased[k], padded(plan.buffers[k].nbytes)) for k in wanted}
+            yield {k: Span(ref(leased[k]), padded(plan.buffers[k].nbytes)) for k in wanted}
 
     def seconds(self, tally: Tally) -> float:
         """The time in kernels, or an upper bound on it if the GPU has no clock."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from weakref import ref
 
 import numpy as np
 import wgpu
@@ -129,6 +130,6 @@ class Executable:
             for k in overwritten.intersection(in_place):
                 residents[k].is_overwritten = True
                 leased[k] = residents[k].pages.pop()
-            spans = {k: Span(buffer, sizes[k]) for k, buffer in (in_place | leased).items()}
+            spans = {k: Span(ref(buffer), sizes[k]) for k, buffer in (in_place | leased).items()}
             fed = {k: hosts[k].view(f"u{self.plan.buffers[k].dtype.itemsize}") for k in self._fed}
             yield Launcher(connection, encoder, spans, tally, fed), leased

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 import wgpu
@@ -85,10 +86,10 @@ class Pipelines:
         while len(self._bindings) >= GROUPS_PER_SHADER * len(self._live) + SPARE_BIND_GROUPS:
             self._bindings.popitem(last=False)
         pipeline, sizes = self._compiled[shader.source], self._uniforms[shader.sizes]
-        counts = [Span(self._counts, COUNTS_BYTES)] * shader.is_counted
+        counts = [Span(ref(self._counts), COUNTS_BYTES)] * shader.is_counted
         entries = [
-            {"binding": k, "resource": {"buffer": buffer, "offset": offset, "size": nbytes}}
-            for k, (buffer, nbytes, offset) in enumerate([Span(sizes, sizes.size), *bound, *counts])
+            {"binding": k, "resource": {"buffer": x.buffer, "offset": x.offset, "size": x.nbytes}}
+            for k, x in enumerate([Span(ref(sizes), sizes.size), *bound, *counts])
         ]
         group = self._gpu.create_bind_group(layout=pipeline.layout, entries=entries)
         return self._bindings.setdefault(key, (pipeline.handle, group))

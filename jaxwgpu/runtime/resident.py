@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from weakref import ref
 
 import numpy as np
 import wgpu
@@ -94,7 +95,7 @@ class Resident:
         is_in_one_page = offset + part.nbytes <= self.page_bytes
         if part.shape[1:] or offset % BINDING_ALIGNMENT or not (is_inside and is_in_one_page):
             return None
-        return Span(self.pages[page], padded(part.nbytes), offset)
+        return Span(ref(self.pages[page]), padded(part.nbytes), offset)
 
     def gather(
         self, part: Strided, target: wgpu.GPUBuffer, encoder: wgpu.GPUCommandEncoder

@@ -24,8 +24,8 @@ from jax.extend.core import (
 )
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
-from jaxwgpu.frontend.array import GpuArray
-from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, holds_reduction, within
+from jaxwgpu.frontend.array import GpuArray, without_keys
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, starts_region, within
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.direct.dispatch import direct_p
 from jaxwgpu.frontend.direct.routing import Router, returned_at_once, routed_p
@@ -160,7 +160,7 @@ class Explainer:
         return self._visit(jaxpr, _Scope())
 
     def _origin_of_array(self, x: Any) -> _Origin:
-        if not (self.device and is_resident(x, self.device)):
+        if not (self.device and is_resident(x := without_keys(x), self.device)):
             return _Kind.ARGUMENT
         if isinstance(x, GpuArray) and not x._kind.is_put:
             return _Result(x.nbytes * (x._resident.host is None))
@@ -350,7 +350,7 @@ class Explainer:
             or support.large_table(eqn)
         ):
             return reason
-        is_outside = holds_reduction(eqn) and not (scope.is_fused or scope.devices)
+        is_outside = starts_region(eqn) and not (scope.is_fused or scope.devices)
         return "outside `fuse`" if is_outside else "no region gains from it"
 
     def _visit_callback(self, eqn: JaxprEqn, work: GpuWork, scope: _Scope) -> None:

@@ -90,11 +90,11 @@ USES = {
     "nnx": in_nnx,
     "equinox": lambda x: eqx.filter_jit(lambda pair: pair[0] + 1)((x, "text")),
     "equinox's checkpoints": through_a_file(
-        eqx.tree_serialise_leaves, lambda file: eqx.tree_deserialise_leaves(file, on_gpu(0 * V))
+        eqx.tree_serialise_leaves, lambda file: eqx.tree_deserialise_leaves(file, jnp.zeros_like(V))
     ),
 }
 if sys.version_info >= (3, 12):  # Only from there can a Python class have a buffer.
-    USES["memoryview"] = lambda x: memoryview(x).tolist()
+    USES["memoryview"] = lambda x: list(bytes(memoryview(x)))
 
 
 def assert_same(actual, expected):
@@ -122,7 +122,7 @@ def test_it_serves_wherever_an_array_does(use, make):
 def test_a_scalar_converts_or_refuses_as_jax_does(use, value):
     try:
         expected = use(jnp.asarray(value))
-    except (TypeError, ValueError) as refusal:
+    except (TypeError, ValueError, DeprecationWarning) as refusal:
         with pytest.raises(type(refusal)):
             use(jw.put(value))
     else:
@@ -152,7 +152,7 @@ def test_a_random_key_serves_as_one(use):
         return jax.random.fold_in(key, 1), x.sum()
 
     key, _ = jw.fuse(step)(jax.random.key(0), V)
-    assert type(key) is type(jw.put(V))
+    assert counted(jw.fuse(step), key, jw.put(V))[1].bytes_uploaded == 0
     assert_same(use(key), use(step(jax.random.key(0), V)[0]))
 
 

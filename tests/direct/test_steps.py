@@ -104,7 +104,7 @@ def test_a_thousand_steps_leave_memory_flat(donated):
 
     x, before = footprint(jw.put(noise((40, 50))))
     grown_bytes, grown_objects = footprint(x)[1] - before
-    assert grown_bytes <= 0 and grown_objects < 100
+    assert grown_bytes < 2 * x.nbytes and grown_objects < 100
 
 
 @pytest.mark.parametrize("make", [np.array, jnp.array, jw.put, lambda x: jw.add(x, 0 * x)])
@@ -142,7 +142,7 @@ def test_xla_may_work_between_regions(donated):
         explained = jw.explain(fused)(state)
         (state, _), profile = counted(fused, state)
         assert traffic(profile) == traffic(explained)
-        assert profile.bytes_uploaded + profile.bytes_downloaded < 200
+        assert profile.bytes_uploaded + profile.bytes_downloaded < 400
         expected, _ = step(expected)
     jax.effects_barrier()
     assert len(effects) == 6

@@ -193,7 +193,7 @@ def an_exception_at_any_moment(tries=60):
 def an_exception_in_a_step(tries=150):
     """A step that is cut short leaves its state right, or else deleted if that was donated."""
     sys.unraisablehook = lambda _: None
-    ones = np.ones((150, 150), "i4")
+    ones, state = np.ones((150, 150), "i4"), []
 
     def add_one(x):
         return [x[0] + 1, x[1].at[0].add(1)], x[0].max()
@@ -205,7 +205,7 @@ def an_exception_in_a_step(tries=150):
             state[:], most = step(state)
             assert most == np.asarray(state[1])[0, 0] - 1
 
-        state = jw.put([ones, ones])
+        state[:] = jw.put([ones, ones])
         call(), call()
         moments = range(1, raising_at(-1, call))
         for moment in random.Random(0).sample(moments, min(tries, len(moments))):

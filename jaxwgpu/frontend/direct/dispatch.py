@@ -16,7 +16,7 @@ from jax.extend.core import ClosedJaxpr, Primitive, find_top_trace
 from jax.tree_util import PyTreeDef, tree_flatten
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.array import GpuArray, host_sharding, on_host
+from jaxwgpu.frontend.array import GpuArray, Kind, host_sharding, on_host, without_keys
 from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.direct.routing import Router, expanded
 from jaxwgpu.frontend.direct.stages import Stages
@@ -98,9 +98,7 @@ class Dispatcher:
             return (self._for_explain if is_explained else self._traceable)(*args, **keywords)
         dynamic, static = self._split(args, keywords) if self._static else ((args, keywords), ())
         leaves, structure = tree_flatten(dynamic)
-        kinds = [
-            x._kind if type(x) is GpuArray else getattr(x, "aval", 0) or _kind(x) for x in leaves
-        ]
+        kinds = [x._kind if type(x) is GpuArray else _kind(x) for x in leaves]
         key = structure, static, settings_in_force(), *kinds
         try:
             routes = self._routes[key]
@@ -113,7 +111,7 @@ class Dispatcher:
             if route := _may_be_direct(leaves) and self._route(key, routes, args, keywords, leaves):
                 return route.structure.unflatten(route.stages(leaves))
             jitted = self._plain if self._routes.get(key, {}) is None else self._traceable
-        if GpuArray in map(type, leaves):  # `jit` takes its own arrays several times as fast.
+        if Kind in map(type, kinds):  # `jit` takes its own arrays several times as fast.
             dynamic = structure.unflatten(map(on_host, leaves))
             args, keywords = _joined(*dynamic, static) if static else dynamic
         return jitted(*args, **keywords)
@@ -169,8 +167,9 @@ class Dispatcher:
         if router is None or len(leaves) != len(router.jaxpr.in_avals):
             return None
         try:
-            device = open_device(router.options.adapter) if GpuArray in map(type, leaves) else None
-            held = {k: x for k, x in enumerate(leaves) if type(x) is GpuArray}
+            words = enumerate(map(without_keys, leaves))
+            held = {k: x for k, x in words if type(x) is GpuArray}
+            device = open_device(router.options.adapter) if held else None
             on_gpu = {k for k, x in held.items() if x._kind.device is device}
             routed = router.route(on_gpu, {k for k in on_gpu if not held[k]._kind.is_put})
             flat = routed and expanded(routed)
@@ -205,8 +204,10 @@ class Dispatcher:
 
 
 def _kind(x: Any) -> Hashable:
-    """What `jit` goes by, for a leaf that is none of JAX's."""
-    return (x.shape, x.dtype) if isinstance(x, np.ndarray) else type(x)
+    """What the route depends on, of a leaf that is no `GpuArray`."""
+    if (words := getattr(x, "_base_array", None)) is not None:
+        return Kind((x.dtype, words.aval), *words._kind[1:]) if type(words) is GpuArray else x.aval
+    return getattr(x, "aval", 0) or ((x.shape, x.dtype) if isinstance(x, np.ndarray) else type(x))
 
 
 def _joined(args: Sequence[Any], keywords: dict[str, Any], static: Iterable[Any]) -> Any:
@@ -233,7 +234,8 @@ def _may_be_direct(leaves: Sequence[Any]) -> bool:
     config: Any = jax.config
     if config.jax_disable_jit or config.jax_debug_nans or config.jax_debug_infs:
         return False
-    others = [x for x in leaves if type(x) is not GpuArray]
+    others = [without_keys(x) for x in leaves if type(x) is not GpuArray]
+    others = [x for x in others if type(x) is not GpuArray]
     if len(others) == len(leaves) and jax.default_backend() != "cpu":
         return False
     placed = [x.sharding for x in others if isinstance(x, jax.Array)]

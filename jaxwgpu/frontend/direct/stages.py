@@ -10,13 +10,23 @@ import numpy as np
 from jax.extend.core import ClosedJaxpr, Literal
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.array import GpuArray, Kind, adopt, host_device, host_values, on_host
+from jaxwgpu.frontend.array import (
+    GpuArray,
+    Kind,
+    adopt,
+    as_keys,
+    host_device,
+    host_values,
+    on_host,
+    type_of_words,
+    without_keys,
+)
 from jaxwgpu.frontend.direct.routing import Routed, Router, in_parts, returned_at_once
 from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import callback_p
 from jaxwgpu.frontend.options import permit_fallback
 from jaxwgpu.frontend.regions.partition import Part, donations_by_part
-from jaxwgpu.frontend.rules.common import Aval
+from jaxwgpu.frontend.rules.common import Aval, is_key
 from jaxwgpu.frontend.work import REGION, GpuWork
 from jaxwgpu.ir.tensors import Input
 from jaxwgpu.runtime.call import Call
@@ -27,7 +37,7 @@ Run = Callable[[list[Any]], Sequence[Any]]
 
 # The routes of one function share these, so that nothing is compiled or uploaded twice.
 _calls = weakref.WeakKeyDictionary[GpuWork, Call]()
-_kept = weakref.WeakKeyDictionary[Router, dict[int, tuple[Any, GpuArray]]]()
+_kept = weakref.WeakKeyDictionary[Router, dict[int, tuple[Any, Any]]]()
 _copied = jax.jit(lambda x: x)
 
 
@@ -87,10 +97,7 @@ class Stages:
                 del values[k]
         results = [values[k] for k in self._results]
         for k, is_donated in self._borrowed:
-            if type(x := results[k]) is not GpuArray:
-                results[k] = _copied(x)
-            else:
-                results[k] = GpuArray(x._kind, x._resident) if is_donated else x.__copy__()
+            results[k] = _another(results[k], is_donated=is_donated)
         for k in self._donated:
             if type(x := arguments[k]) is GpuArray or isinstance(x, jax.Array):
                 x.delete()
@@ -101,10 +108,18 @@ def _ids(atoms: Iterable[Any]) -> list[int]:
     return list(map(id, atoms))
 
 
+def _another(x: Any, *, is_donated: bool) -> Any:
+    """An array with the values of `x`, which outlives its donation."""
+    if type(words := without_keys(x)) is not GpuArray:
+        return _copied(x)
+    other = GpuArray(words._kind, words._resident) if is_donated else words.__copy__()
+    return other if words is x else as_keys(other)
+
+
 def _share_repeated(arguments: Sequence[Any]) -> None:
     """Keep a call from overwriting an array that it was given twice."""
     seen = set()
-    for x in arguments:
+    for x in map(without_keys, arguments):
         if type(x) is GpuArray and id(x) in seen:
             x._resident.is_shared = True
         seen.add(id(x))
@@ -120,7 +135,7 @@ def _constants(router: Router, flat: Flat, parts: Sequence[Part]) -> dict[int, A
             values[id(atom)] = adopt(as_bytes(host_values(atom.val, atom.aval)), atom.aval)
     kept, has_room = _kept.setdefault(router, {}), router.keeps(flat.consts)
     for k in values.keys() & on_gpu.keys():
-        if type(x := values[k]) is GpuArray or not on_gpu[k].aval.size:
+        if type(without_keys(x := values[k])) is GpuArray or not on_gpu[k].aval.size:
             continue
         if has_room and id(x) not in kept:
             kept[id(x)] = x, _to_keep(x, on_gpu[k].aval, open_device(router.options.adapter))
@@ -128,13 +143,14 @@ def _constants(router: Router, flat: Flat, parts: Sequence[Part]) -> dict[int, A
     return values
 
 
-def _to_keep(x: Any, aval: Aval, device: Device) -> GpuArray:
+def _to_keep(x: Any, aval: Aval, device: Device) -> Any:
     """An array that the first call uploads. As under `jit`, later edits of NumPy's do not show."""
     host = as_bytes(host_values(x, aval))
     if not (resident := device.residents.find(host)):
         resident = device.residents.new(host.size)
         resident.receive(host if isinstance(x, jax.Array) else host.copy())
-    return GpuArray(Kind(aval, device, is_put=True), resident)
+    kept = GpuArray(Kind(type_of_words(aval), device, is_put=True), resident)
+    return as_keys(kept) if is_key(aval) else kept
 
 
 def _in_xla(name: str, body: ClosedJaxpr, donated: Iterable[int] = ()) -> Run:
@@ -167,12 +183,16 @@ class _Trip:
     """One trip to the GPU. The results at the positions in `returned` come to the host as well."""
 
     def __init__(self, work: GpuWork, call: Call | None, returned: Container[int]) -> None:
-        self._call, self._types = call, work.given.in_avals
+        self._call, self._types = call, work.body.in_avals
         self._device = device = open_device(work.options.adapter)
-        kinds = [Kind(aval, device, is_put=False) for aval in work.given.out_avals]
+        kinds = [Kind(aval, device, is_put=False) for aval in work.body.out_avals]
         self._kinds = [kinds[k] for k in work.computed]
         self._returned = [n for n, k in enumerate(work.computed) if k in returned]
         self._donated = list((work.donated or {}).values())
+        self._keys_taken, self._keys_given = (
+            [k for k, aval in enumerate(avals) if is_key(aval)]
+            for avals in (work.given.in_avals, work.given.out_avals)
+        )
         self._unchanged = [
             (k, kinds[k], result.position if isinstance(result, Input) else None)
             for k, result in enumerate(work.translation[1])
@@ -181,22 +201,29 @@ class _Trip:
         """The results that are only an operand in another shape, or else are empty."""
 
     def __call__(self, operands: list[Any]) -> list[Any]:
+        for k in self._keys_taken:
+            operands[k] = without_keys(operands[k])
         # These come first, since a donated operand that they share must not be overwritten.
-        others = [(k, self._reshaped(operands, *how)) for k, *how in self._unchanged]
-        results: list[Any] = []
-        if call := self._call:
-            device, sent = self._device, {}
-            for k in call.inputs:
-                is_here = type(x := operands[k]) is GpuArray and x._kind.device is device
-                sent[k] = x._resident if is_here else host_values(x, self._types[k])
-            donated = {k for k in self._donated if getattr(sent.get(k), "is_shared", 1) is False}
-            residents = call.keep(sent, donated, self._returned)
-            results = list(map(GpuArray, self._kinds, residents))
-            if not residents[0].origin:  # It was streamed.
-                results = list(map(on_host, results))
-        for k, result in others:
+        unchanged = [(k, self._reshaped(operands, *how)) for k, *how in self._unchanged]
+        results = self._computed(self._call, operands) if self._call else []
+        for k, result in unchanged:
             results.insert(k, result)
+        for k in self._keys_given:
+            results[k] = as_keys(results[k])
         return results
+
+    def _computed(self, call: Call, operands: Sequence[Any]) -> list[Any]:
+        device, held, hosts = self._device, {}, {}
+        for k in call.inputs:
+            if type(x := operands[k]) is GpuArray and x._kind.device is device:
+                held[k] = x._resident
+            else:
+                hosts[k] = host_values(x, self._types[k])
+        donated = {k for k in self._donated if k in held and not held[k].is_shared}
+        residents = call.keep(hosts, held, donated, self._returned)
+        results = list(map(GpuArray, self._kinds, residents))
+        is_streamed = residents[0].origin is None
+        return list(map(on_host, results)) if is_streamed else results
 
     def _reshaped(self, operands: Sequence[Any], kind: Kind, position: int | None) -> Any:
         if position is None or not kind.aval.size:

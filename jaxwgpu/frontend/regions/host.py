@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from jax.extend.core import JaxprEqn, Var
 
-from jaxwgpu.frontend.bodies import MAX_PIECES, holds_reduction, runs_as_control
+from jaxwgpu.frontend.bodies import MAX_PIECES, holds_reduction, runs_as_control, starts_region
 from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.regions.partition import SMALL_ARRAY
@@ -67,7 +67,7 @@ def small_parts(graph: Graph) -> list[JaxprEqn]:
     """The slices and gathers, such as a minibatch, of arrays that the GPU needs no more of."""
     if not (small := set(filter(takes_little, graph.eqns))):
         return []
-    reduced = graph.leading_to(holds_reduction)
+    reduced = graph.leading_to(starts_region)
     roots: dict[Atom, Atom] = {}  # The array that each is a view of.
     on_device: set[Atom] = set()
     for eqn in filter(graph.fuses, graph.eqns):
@@ -78,7 +78,7 @@ def small_parts(graph: Graph) -> list[JaxprEqn]:
             roots.update(dict.fromkeys(eqn.outvars, arrays[0]))
             continue
         on_device.update(eqn.outvars)
-        if holds_reduction(eqn) or not reduced.isdisjoint(eqn.outvars):
+        if starts_region(eqn) or not reduced.isdisjoint(eqn.outvars):
             on_device.update(arrays)
     return [eqn for eqn in small if roots.get(eqn.invars[0], eqn.invars[0]) not in on_device]
 
@@ -87,7 +87,7 @@ def _sparse_scatters(graph: Graph, resident: Iterable[Var]) -> Iterator[JaxprEqn
     """The small scatters into host arrays that no reduction follows. XLA does them in place."""
     if not any(eqn.primitive.name in SCATTERS for eqn in graph.eqns):
         return
-    reduced, on_gpu = graph.leading_to(holds_reduction), set(resident)
+    reduced, on_gpu = graph.leading_to(starts_region), set(resident)
     for eqn in filter(graph.fuses, graph.eqns):
         is_scatter = eqn.primitive.name in SCATTERS
         if on_gpu.intersection(variables(eqn.invars[:1] if is_scatter else eqn.invars)):
