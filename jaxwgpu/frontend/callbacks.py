@@ -40,41 +40,45 @@ def callback_for(ctx: mlir.LoweringRuleContext, name: str) -> Callback:
     if ctx.module_context.lowering_parameters.for_export:
         raise UnsupportedError(NO_EXPORT)
     _is_in_use.set()
-    platforms, label = ctx.module_context.platforms, f"jaxwgpu.{name.removeprefix('a ')}"
+    platforms = ctx.module_context.platforms
     if len(platforms) > 1 or platforms[0] not in ("cpu", *_COPYING_PLATFORMS):
         raise UnsupportedError(
             f"JAX cannot call back to the host from the platform {', '.join(platforms)}. "
             "Set JAX_PLATFORMS=cpu to use jaxwgpu's kernels."
         )
-    return functools.partial(_in_place_callback if "cpu" in platforms else _copying_callback, label)
+    return functools.partial(_in_place_callback if "cpu" in platforms else _copying_callback, name)
 
 
-def _in_place_callback(label: str, call: Work, types: Types, operands: Sequence[jax.Array]) -> Any:
+def annotated(name: str) -> contextlib.AbstractContextManager[Any]:
+    """Name a block in `jax.profiler`'s trace. Even an idle annotation costs microseconds."""
+    if TraceAnnotation.is_enabled():
+        return TraceAnnotation(f"jaxwgpu.{name.removeprefix('a ')}")
+    return contextlib.nullcontext()
+
+
+def _in_place_callback(name: str, call: Work, types: Types, operands: Sequence[jax.Array]) -> Any:
     def run(_: object, outputs: Sequence[object], *inputs: object) -> None:
-        _run(label, call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
+        _run(name, call, [np.asarray(x) for x in inputs], [np.asarray(x) for x in outputs])
 
     return buffer_callback(run, types)(*operands)
 
 
-def _copying_callback(label: str, call: Work, types: Types, operands: Sequence[jax.Array]) -> Any:
+def _copying_callback(name: str, call: Work, types: Types, operands: Sequence[jax.Array]) -> Any:
     def run(*inputs: object) -> list[np.ndarray]:
         outputs = [np.empty(output.shape, output.dtype) for output in types]
-        _run(label, call, [np.asarray(x, order="C") for x in inputs], outputs)
+        _run(name, call, [np.asarray(x, order="C") for x in inputs], outputs)
         return outputs
 
     return jax.pure_callback(run, types, *operands)
 
 
-def _run(label: str, call: Work, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> None:
+def _run(name: str, call: Work, inputs: list[np.ndarray], outputs: list[np.ndarray]) -> None:
     thread = threading.get_ident()
     try:
         _running.add(thread)
         if _is_too_late.is_set():
             raise Error("The interpreter is exiting.")
-        if TraceAnnotation.is_enabled():  # Even an idle annotation costs a microsecond or two.
-            with TraceAnnotation(label):
-                call(inputs, outputs)
-        else:
+        with annotated(name):
             call(inputs, outputs)
     except BaseException:
         _has_failed.set()

@@ -26,8 +26,8 @@ DEFAULT_MEMORY_LIMIT, HEADROOM = 2**30, 1.25
 RECENT_CALLS = 8
 SPARE_BYTES = 128 * 2**20
 SPARE_BUFFERS = 96
-# A loop's result goes round this few buffers: one is read, one is written, and one may be held.
-MAX_FAVOURITES = 3
+# A loop's result goes round this few buffers: one is read, one is written, and two are awaited.
+MAX_FAVOURITES = 4
 
 Kind = tuple[int, int]
 """A buffer's usage and size."""
@@ -112,7 +112,7 @@ class Pool:
     def _take(
         self, wanted: Mapping[int, Kind], favourites: Favourites, taken: dict[int, wgpu.GPUBuffer]
     ) -> None:
-        """Fill `taken`. Favourites come first, so that none goes to another position."""
+        """Fill `taken`. No favourite goes to another position, or they would never settle."""
         for k, kind in wanted.items():
             idle = self._idle[kind]
             for identity in favourites.get(k, ()):
@@ -121,9 +121,11 @@ class Pool:
                     self._idle_bytes -= kind[1]
                     break
         others = [k for k in wanted if k not in taken]
+        spoken_for = {x for some in favourites.values() for x in some} if others else ()
         for k in others:
-            if idle := self._idle[wanted[k]]:
-                _, (taken[k], _) = idle.popitem()
+            idle = self._idle[wanted[k]]
+            if identity := next((x for x in reversed(idle) if x not in spoken_for), None):
+                taken[k], _ = idle.pop(identity)
                 self._idle_bytes -= wanted[k][1]
         if lacking := [k for k in others if k not in taken]:
             self.trim()

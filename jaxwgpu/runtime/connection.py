@@ -16,6 +16,7 @@ from jaxwgpu.runtime.buffers import Kind, Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.native import Queue
 from jaxwgpu.runtime.pipelines import Pipelines
+from jaxwgpu.runtime.recordings import Recordings
 from jaxwgpu.runtime.transfer import Bus
 from jaxwgpu.schedule.target import Target
 
@@ -36,7 +37,7 @@ class Connection:
         self._features, self.target = features, target
         self.queue = Queue(gpu, is_software=target.software)
         self.pipelines = Pipelines(gpu, self.queue, has_threads=adapter.api != "OpenGL")
-        self.pool = Pool(gpu)
+        self.pool, self.recordings = Pool(gpu), Recordings()
         self.bus = Bus(gpu, self.queue, self.pool)
         self.stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None
         process.never_free(self)
@@ -46,6 +47,7 @@ class Connection:
         self.bus.abandon_deliveries()
         self.pool.clear()
         self.pipelines.clear()
+        self.recordings = Recordings()
         self.gpu.destroy()
 
     def free_memory(self) -> None:

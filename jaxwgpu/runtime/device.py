@@ -81,15 +81,6 @@ class Device:
         # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
         self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
         self._connection: Connection | None = self._connect()
-        atexit.register(self._if_still_ours, lambda connection: connection.queue.drain())
-        if hasattr(os, "register_at_fork"):  # A child cannot use the GPU, so it needs host copies.
-            os.register_at_fork(before=lambda: self._if_still_ours(self.residents.fetch_all))
-
-    def _if_still_ours(self, work: Callable[[Connection], None]) -> None:
-        """Run `work` if the device is open. Whatever goes wrong shows when a result is read."""
-        with suppress(Error):
-            if self._connection:
-                self.run(work)
 
     def _connect(self) -> Connection:
         connect = functools.partial(Connection, self.adapter, self.features, self.target)
@@ -257,7 +248,7 @@ class Device:
         """The host's copy of an array, which is fetched the first time."""
         if resident.host is not None:
             return resident.host
-        return self.run_making_room(lambda connection: self.residents.read(connection, resident))
+        return self.run(lambda connection: self.residents.read(connection, resident))
 
     def wait_for(self, resident: Resident) -> None:
         """Return when the call that makes an array has ended. Raise if the array is lost."""
@@ -280,6 +271,29 @@ def _release_frames(error: BaseException | None) -> None:
 
 _lock = threading.Lock()
 _devices: dict[Adapter, Device] = {}
+
+
+def _on_each_open_device(work: Callable[[Device, Connection], None]) -> None:
+    for device in list(_devices.values()):
+        with suppress(Error):  # It shows when a result is read.
+            if device._connection:
+                device.run(functools.partial(work, device))
+
+
+# Registered now, it runs after the handlers of the program that imports us.
+@atexit.register
+def _finish_calls_under_way() -> None:
+    process.begin_exit()
+    _on_each_open_device(lambda _, connection: connection.queue.drain())
+
+
+def _fetch_results() -> None:
+    """Give every result a host copy before a fork, since the child cannot use the GPU."""
+    _on_each_open_device(lambda device, connection: device.residents.fetch_all(connection))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_fetch_results)
 
 
 def open_device(wanted: int | str | None) -> Device:

@@ -7,7 +7,8 @@ from weakref import ref
 import numpy as np
 import wgpu
 
-from jaxwgpu.ir.flow import Feed, Steps, leaves, nested
+from jaxwgpu.ir.flow import Feed, Steps, is_straight, leaves, nested
+from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.runtime import debug
@@ -17,6 +18,7 @@ from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import aligned_bytes
 from jaxwgpu.runtime.launch import Launcher, work_of
+from jaxwgpu.runtime.recordings import MAX_RECORDED_LAUNCHES, Recording
 from jaxwgpu.runtime.resident import Origin, Resident
 from jaxwgpu.wgsl.emit import emit_steps
 
@@ -50,6 +52,10 @@ class Executable:
         self._overwritten = set(plan.inputs).intersection(plan.outputs)
         self._kinds: dict[int, Kind] = {}
         self._favourites: Favourites = {}
+        launches = sum(extent(counters) for _, counters in nested(self._steps))
+        is_fixed = is_straight(plan.steps) and not self._fed
+        self._identity = object() if is_fixed and 4 * launches <= MAX_RECORDED_LAUNCHES else None
+        """What its recordings go by, if it makes the same few submits every time."""
 
     def __call__(
         self,
@@ -61,9 +67,9 @@ class Executable:
     ) -> None:
         """Run the plan, and fill `outputs`. An input is among the `residents`, or else `hosts`."""
         self._kinds = self._kinds or connection.kinds(self.plan)
-        with self._ready(connection, hosts, residents, (), tally) as (launcher, leased):
+        with self._ready(connection, hosts, residents, (), tally) as (launcher, steps, leased):
             results = (leased[k] for k in self.plan.outputs)
-            launcher.launch(self._steps, list(zip(results, outputs, strict=True)))
+            launcher.launch(steps, list(zip(results, outputs, strict=True)))
         tally.bytes_downloaded += sum(host.size for host in outputs)
 
     def keep(
@@ -84,16 +90,19 @@ class Executable:
         outputs, sizes, origin = self.plan.outputs, self._output_bytes, Origin()
         arrivals = {k: aligned_bytes(sizes[k]) for k in returned}
 
+        if donated:  # Once it has begun, it is too late to find that there is no room.
+            connection.bus.set_aside_a_stage(sizes[k] for k in returned)
+
         def on_arrival() -> None:
             for k, host in arrivals.items():
                 awaited[k].receive(host)
 
-        with self._ready(connection, hosts, residents, donated, tally) as (launcher, leased):
+        with self._ready(connection, hosts, residents, donated, tally) as (launcher, steps, leased):
             wanted = [(leased[outputs[k]], host) for k, host in arrivals.items()]
             if tally.is_timed:
-                launcher.launch(self._steps, wanted)
+                launcher.launch(steps, wanted)
             else:
-                origin.delivery = launcher.post(self._steps, wanted, on_arrival)
+                origin.delivery = launcher.post(steps, wanted, on_arrival)
             results = list(map(self._residents.new, sizes, map(leased.pop, outputs)))
         awaited, now = {k: results[k] for k in returned}, next(self._residents.clock)
         for result in results:
@@ -112,14 +121,14 @@ class Executable:
         residents: Mapping[int, Resident],
         donated: Container[int],
         tally: Tally,
-    ) -> Iterator[tuple[Launcher, dict[int, wgpu.GPUBuffer]]]:
-        """A launcher whose inputs are in place, and the buffers that it may write."""
+    ) -> Iterator[tuple[Launcher, Steps | Recording, dict[int, wgpu.GPUBuffer]]]:
+        """A launcher whose inputs are in place, what it should run, and its writable buffers."""
         sizes, overwritten = self._sizes, self._overwritten
         copied = [k for k in overwritten if k in residents and k not in donated]
         in_place = {k: x.pages[0] for k, x in residents.items() if k in sizes and k not in copied}
         wanted = {k: kind for k, kind in self._kinds.items() if k not in in_place}
         with connection.pool.lease(wanted, self._favourites) as leased:
-            encoder = connection.gpu.create_command_encoder()
+            encoder = connection.queue.new_encoder()
             for k in copied:
                 connection.queue.copy(encoder, residents[k].pages[0], leased[k], 0, sizes[k])
             for k, host in hosts.items():
@@ -130,6 +139,14 @@ class Executable:
             for k in overwritten.intersection(in_place):
                 residents[k].is_overwritten = True
                 leased[k] = residents[k].pages.pop()
-            spans = {k: Span(ref(buffer), sizes[k]) for k, buffer in (in_place | leased).items()}
+            buffers = in_place | leased
+            references = tuple(map(ref, map(buffers.__getitem__, sizes)))
+            if recording := connection.recordings.get(key := (self._identity, references)):
+                yield Launcher(connection, encoder, {}, tally), recording, leased
+                return
+            spans = {k: Span(x, sizes[k]) for k, x in zip(sizes, references, strict=True)}
             fed = {k: hosts[k].view(f"u{self.plan.buffers[k].dtype.itemsize}") for k in self._fed}
-            yield Launcher(connection, encoder, spans, tally, fed), leased
+            recording = [] if self._identity else None
+            yield Launcher(connection, encoder, spans, tally, fed, recording), self._steps, leased
+            if recording:
+                connection.recordings.add(key, recording)

@@ -1,5 +1,6 @@
 """Follow a tree of shaders, and submit them in batches too short for a watchdog to notice."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Mapping
@@ -24,6 +25,7 @@ from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.native import Launch
 from jaxwgpu.runtime.pipelines import COUNTS_BYTES, MAX_LAUNCHES
+from jaxwgpu.runtime.recordings import Batch, Recording
 from jaxwgpu.runtime.transfer import Delivery, Wanted
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.wgsl.emit import Shader
@@ -32,8 +34,6 @@ from jaxwgpu.wgsl.emit import Shader
 DISPATCH_SHARE, READ_SHARE = 1 / 2048, 1 / 96
 # The GPU idles until the first submit, so that has few dispatches. Each next has twice as many.
 FIRST_LAUNCHES = 24
-# The host may get this share of a full submit ahead of the GPU before it looks back.
-UNPACED_SHARE = 1 / 4
 
 
 def work_of(steps: Steps, target: Target) -> int:
@@ -46,7 +46,8 @@ def work_of(steps: Steps, target: Target) -> int:
 class Launcher:
     """Runs one plan once. Its first submit begins with what `encoder` holds.
 
-    `hosts` has the elements of each input that a `Feed` uploads a part at a time.
+    `hosts` has the elements of each input that a `Feed` uploads a part at a time. Each batch is
+    added to a `recording`, if one is given.
     """
 
     def __init__(
@@ -56,11 +57,12 @@ class Launcher:
         spans: dict[int, Span],
         tally: Tally,
         hosts: Mapping[int, np.ndarray] | None = None,
+        recording: Recording | None = None,
     ) -> None:
         self._connection, self._encoder, self._tally = connection, encoder, tally
         self._spans, self._hosts = spans, hosts or {}
         self._clock = connection.stopwatch if tally.is_timed else None
-        self._is_first = True
+        self._is_first, self._recording = True, recording
         self._batch: list[Launch] = []
         self._counts: list[Counts] = []
         self._work = self._unpaced_work = 0
@@ -68,26 +70,36 @@ class Launcher:
         self._overhead = int(self._most_work * DISPATCH_SHARE)
         self._bind, self._span = connection.pipelines.bind, spans.__getitem__
 
-    def launch(self, steps: Steps, wanted: Wanted | None) -> Wanted:
+    def launch(self, steps: Steps | Recording, wanted: Wanted | None) -> Wanted:
         """Run `steps`, and download `wanted`.
 
         With None, wait for nothing, and return the clock's readings for the caller to fetch.
         """
         tally, started = self._tally, time.perf_counter()
         tally.first_submit, tally.last_submit = tally.first_submit or started, started
-        drive(steps, self, {})
-        self._encode(is_last=True)
+        self._all_but_the_last_submit(steps)
         readings = [self._clock.resolve(self._encoder)] if self._clock else []
         self._connection.bus.submit(self._encoder, [] if wanted is None else [*wanted, *readings])
         tally.stamps += [stamps for _, stamps in readings]
         tally.host_seconds += time.perf_counter() - started
         return readings
 
-    def post(self, steps: Steps, wanted: Wanted, on_arrival: Callable[[], None]) -> Delivery:
+    def post(
+        self, steps: Steps | Recording, wanted: Wanted, on_arrival: Callable[[], None]
+    ) -> Delivery:
         """Run `steps` without waiting for them, or timing them. See `Bus.post`."""
-        drive(steps, self, {})
-        self._encode(is_last=True)
+        self._all_but_the_last_submit(steps)
         return self._connection.bus.post(self._encoder, wanted, on_arrival)
+
+    def _all_but_the_last_submit(self, steps: Steps | Recording) -> None:
+        if isinstance(steps, list):
+            *earlier, last = steps
+            for batch in earlier:
+                self._submit(batch)
+        else:
+            drive(steps, self, {})
+            last = self._close_batch()
+        self._encode(last, is_last=True)
 
     def run(self, leaf: Shader | Feed, counts: Counts) -> None:
         """Add a dispatch to the batch, after submitting that if it is full."""
@@ -96,7 +108,7 @@ class Launcher:
             return
         work, batch, offsets = leaf.work + self._overhead, self._batch, ()
         if batch and (self._work + work > self._most_work or len(batch) == self._most_launches):
-            self._submit()
+            self._submit(self._close_batch())
         if leaf.is_counted:
             if not self._counts or self._counts[-1] is not counts:
                 self._counts.append(counts)
@@ -111,7 +123,7 @@ class Launcher:
 
     def read(self, buffer: int) -> int:
         word = np.zeros(4, np.uint8)
-        self._submit([(self._spans[buffer].buffer, word)])
+        self._submit(self._close_batch(), [(self._spans[buffer].buffer, word)])
         self._tally.bytes_downloaded += word.size
         return int(word.view(np.uint32)[0])
 
@@ -125,28 +137,40 @@ class Launcher:
 
     def _feed(self, feed: Feed, counts: Counts) -> None:
         if self._batch:
-            self._submit()
+            self._submit(self._close_batch())
         part = self._hosts[feed.source][feed.start.value(counts) :][: feed.size].view(np.uint8)
         self._connection.bus.upload(part, self._spans[feed.target].buffer)
         self._tally.bytes_uploaded += part.size
 
-    def _encode(self, *, is_last: bool) -> None:
+    def _close_batch(self) -> Batch:
+        """The dispatches since the last batch."""
+        counts = None
+        if self._counts:
+            columns = itertools.zip_longest(*(x.values() for x in self._counts), fillvalue=0)
+            counts = np.array(list(columns), np.uint32).T
+        batch = Batch(self._batch, counts, self._work)
+        self._batch, self._counts, self._work = [], [], 0
+        self._most_launches = min(2 * self._most_launches, MAX_LAUNCHES)
+        if self._recording is not None:
+            self._recording.append(batch)
+        return batch
+
+    def _encode(self, batch: Batch, *, is_last: bool) -> None:
         connection, tally = self._connection, self._tally
         if tally.progress:
-            tally.progress.begin(self._work)
-        if self._counts:
-            connection.pipelines.write_counts([list(counts.values()) for counts in self._counts])
+            tally.progress.begin(batch.work)
+        if batch.counts is not None:
+            connection.pipelines.write_counts(batch.counts)
         stamps = self._clock and self._clock.stamps(starts=self._is_first, stops=is_last)
-        connection.queue.compute(self._encoder, self._batch, stamps)
-        tally.dispatches += len(self._batch)
-        self._batch, self._counts, self._work, self._is_first = [], [], 0, False
+        connection.queue.compute(self._encoder, batch.launches, stamps)
+        tally.dispatches += len(batch.launches)
+        self._is_first = False
 
-    def _submit(self, wanted: Wanted = ()) -> None:
-        self._unpaced_work += self._work
-        self._encode(is_last=False)
+    def _submit(self, batch: Batch, wanted: Wanted = ()) -> None:
+        self._encode(batch, is_last=False)
         self._connection.bus.submit(self._encoder, wanted)
-        if not wanted and self._unpaced_work >= UNPACED_SHARE * self._most_work:
+        self._unpaced_work += batch.work
+        if not wanted and 2 * self._unpaced_work > self._most_work:
             self._connection.queue.pace()
             self._unpaced_work = 0
-        self._most_launches = min(2 * self._most_launches, MAX_LAUNCHES)
-        self._encoder = self._connection.gpu.create_command_encoder()
+        self._encoder = self._connection.queue.new_encoder()

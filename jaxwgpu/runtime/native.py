@@ -78,7 +78,7 @@ class Queue:
         """The device's count once all that has been submitted has run."""
         gpu.queue.write_buffer(self._counter, 0, np.array([self.count], np.uint32))
         self._has_failed = self._is_submitting = self.was_cut_short = False
-        self.compute(encoder := gpu.create_command_encoder())
+        self.compute(encoder := self.new_encoder())
         self.submit(encoder)
 
     def _note_status(self, status: int, _message: object, token: object, _: object) -> None:
@@ -119,6 +119,11 @@ class Queue:
             return True
         return self._has_failed
 
+    def new_encoder(self) -> wgpu.GPUCommandEncoder:
+        api = _api()
+        handle = api.libf.wgpuDeviceCreateCommandEncoder(self._gpu._internal, api.ffi.NULL)
+        return api.GPUCommandEncoder("", handle, self._gpu)
+
     def compute(
         self,
         encoder: wgpu.GPUCommandEncoder,
@@ -145,10 +150,15 @@ class Queue:
         self._stop_if_told()
         for receipt in filter(None, (self._receipt, stage)):
             self.copy(encoder, self._counter, receipt, 0, COUNT_BYTES)
-        commands = encoder.finish()  # On a lost device this raises, where submitting would abort.
-        self.count, self._is_submitting = (self.count + 1) % 2**32, True
-        _api().libf.wgpuQueueSubmit(self._gpu.queue._internal, 1, [commands._internal])
-        self._is_submitting = False
+        api = _api()
+        # On a lost device this raises, where submitting would abort.
+        commands = api.libf.wgpuCommandEncoderFinish(encoder._internal, api.ffi.NULL)
+        try:
+            self.count, self._is_submitting = (self.count + 1) % 2**32, True
+            api.libf.wgpuQueueSubmit(self._gpu.queue._internal, 1, [commands])
+            self._is_submitting = False
+        finally:
+            api.lib.wgpuCommandBufferRelease(commands)
         if stage:
             self._vouched = self.count
 

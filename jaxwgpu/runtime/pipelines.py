@@ -94,11 +94,10 @@ class Pipelines:
         group = self._gpu.create_bind_group(layout=pipeline.layout, entries=entries)
         return self._bindings.setdefault(key, (pipeline.handle, group))
 
-    def write_counts(self, counts: Sequence[Sequence[int]]) -> None:
+    def write_counts(self, counts: np.ndarray) -> None:
         """Upload the loop counters for the next submit, each set at a different offset."""
         table = np.zeros((len(counts), COUNTS_BYTES // 4), np.uint32)
-        for row, counters in zip(table, counts, strict=True):
-            row[: len(counters)] = counters
+        table[:, : counts.shape[1]] = counts
         self._queue.write(self._counts, table)
 
     def clear(self) -> None:

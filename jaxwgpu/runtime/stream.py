@@ -95,7 +95,7 @@ class _Run:
         with ExitStack() as stack:
             to_fill = [k for k in plan.inputs if k not in spans and parts[k].touches_array]
             spans |= stack.enter_context(connection.lease(plan, without=spans))
-            encoder, sends = connection.gpu.create_command_encoder(), []
+            encoder, sends = connection.queue.new_encoder(), []
             for k in to_fill:
                 if k in kept:
                     kept[k].gather(parts[k], spans[k].buffer, encoder)

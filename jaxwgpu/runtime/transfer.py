@@ -6,14 +6,15 @@ and the GPU share their memory, kernels use the mapped buffer itself.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
 import wgpu
 
-from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, is_mappable, padded
+from jaxwgpu.errors import OutOfMemoryError
+from jaxwgpu.runtime.buffers import READBACK, UPLOAD, Pool, allocate, is_mappable, padded
 from jaxwgpu.runtime.host import Strided, advise_huge_pages, copy_in_background, touch_pages
 from jaxwgpu.runtime.native import COUNT_BYTES, Mapping, Queue
 from jaxwgpu.runtime.overlap import Job, overlap
@@ -62,7 +63,8 @@ class Bus:
     """Makes every transfer and submit. Only the holder of the device's lock may use it."""
 
     def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, pool: Pool) -> None:
-        self._gpu, self._queue, self._pool = gpu, queue, pool
+        self._queue, self._pool = queue, pool
+        self._last_stage = allocate(gpu, SMALL_BYTES, READBACK)
         self._under_way: deque[Delivery] = deque()
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:
@@ -86,10 +88,24 @@ class Bus:
 
     def download(self, wanted: Wanted) -> None:
         """Fetch from buffers, and raise unless all that was submitted or uploaded before ran."""
-        encoder = self._gpu.create_command_encoder()
+        encoder = self._queue.new_encoder()
         self._queue.compute(encoder)
-        self.submit(encoder, wanted)
+        try:
+            self.submit(encoder, wanted)
+        except OutOfMemoryError:  # Results must be able to leave a device that is full.
+            for source, target in wanted:
+                self._download_slowly(source, target)
         self._queue.prove()
+
+    def _download_slowly(self, source: wgpu.GPUBuffer, target: np.ndarray) -> None:
+        stage = self._last_stage
+        with suppress(wgpu.GPUError):  # Only an exception leaves it mapped.
+            self._queue.unmap(stage)
+        for at in range(0, target.size, stage.size):
+            part = target[at : at + stage.size]
+            self._copy(source, at, stage, 0, padded(part.size))
+            part[:] = self._queue.view(self._queue.request(stage, padded(part.size)))[: part.size]
+            self._queue.unmap(stage)
 
     def post(
         self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, on_arrival: Callable[[], None]
@@ -100,6 +116,12 @@ class Bus:
             self._under_way.append(Delivery(wanted, on_arrival, mapping, self._queue.count))
             del leased[0]
         return self._under_way[-1]
+
+    def set_aside_a_stage(self, sizes: Iterable[int]) -> None:
+        """See that the pool has a stage for results of these sizes, with or without a clock's."""
+        nbytes = COUNT_BYTES + sum(map(padded, sizes))
+        with self._pool.lease({k: self._pool.kind(READBACK, nbytes + k) for k in (0, 16)}):
+            pass
 
     def settle(self, last: Delivery | None = None, *, but_for: int = 0) -> None:
         """Wait for the deliveries under way, up to `last`, or else but for the latest few."""
@@ -182,7 +204,7 @@ class Bus:
         self, source: wgpu.GPUBuffer, start: int, target: wgpu.GPUBuffer, at: int, nbytes: int
     ) -> None:
         if source is not target:
-            encoder = self._gpu.create_command_encoder()
+            encoder = self._queue.new_encoder()
             self._queue.compute(encoder)
             encoder.copy_buffer_to_buffer(source, start, target, at, nbytes)
             self._queue.submit(encoder)

@@ -42,6 +42,8 @@ MAX_RUN = 2**14
 BUSY_THREADS, IDLE_THREADS = 2**18, 2**16
 # A run stores its states, which costs a tenth as much as the first length, and all of the second.
 CHEAP_RUN, MIN_RUN = 512, 64
+# A sum this short gains less by filling the second half of a GPU than its second kernel costs.
+SHORT_SUM = 256
 # Runs take turns at merging into as many parts as fit in this.
 PARTS_BYTES = 64 * 2**20
 
@@ -168,7 +170,8 @@ def _parts(kernel: Kernel, product: Product, tiling: Tiling, target: Target) -> 
         enough = min(length * threads // IDLE_THREADS, CHEAP_RUN)
         step, most = block.depth, MAX_RUN
         wished = max(length * threads // BUSY_THREADS, enough, MIN_RUN)
-        wished = length if threads >= IDLE_THREADS else wished
+        is_busy = threads * (2 if length <= SHORT_SUM else 1) >= IDLE_THREADS
+        wished = length if is_busy else wished
     runs = ceil_div(length, most if target.software else min(most, max(wished, step)))
     if runs == 1 and not product.is_reduced:
         return None

@@ -70,6 +70,8 @@ BLOCK_SIDE = 128
 THREAD_ELEMENTS = 16
 # The instructions for an operand that go unnoticed beside the terms that share it.
 FREE_COST = 8
+# Those for a product's operand count this many times, since the whole workgroup waits for them.
+STAGING_WEIGHT = 3
 
 # Limits on the reductions within one element (rule 3).
 # A longer reduction is a loop, so that code does not grow with the number of features.
@@ -329,10 +331,12 @@ class _Placer:
                 break
             self._store(longest)
             recipe = self._from_sources(item)
+        # A step that leads to no reduction, as in an optimiser, is computed only once.
+        generation = recipe.generation if self._uses.terms(item) else math.inf
         return recipe._replace(
             work=recipe.work | {item},
             steps=recipe.steps | ({item} - self._uses.seams),  # Most are shared, or known.
-            first_generation=min(recipe.first_generation, recipe.generation),
+            first_generation=min(recipe.first_generation, generation),
         )
 
     def _sliced(self, item: Slice) -> _Recipe:
@@ -387,14 +391,14 @@ class _Placer:
         spread over pairs that are already made is computed by each thread.
         """
         if all(arg.size < item.size for arg in item.args):
-            share = BLOCK_SIDE
+            share, weight = BLOCK_SIDE, STAGING_WEIGHT
         elif any(map(self._is_wide, item.args)):
-            share = THREAD_ELEMENTS
+            share, weight = THREAD_ELEMENTS, 1
         else:
             return
         for arg in map(_rearranged_from, item.args):
             if (repeats := item.size // max(1, arg.size) // share - 1) > 0:
-                saved = (self._recipes[arg].cost - FREE_COST * arg.size) * repeats
+                saved = (self._recipes[arg].cost - FREE_COST * arg.size) * repeats * weight
                 self._store_if_it_pays(arg, saved)
 
     def _store_shared_factors(self, item: Grouping) -> None:

@@ -39,6 +39,8 @@ BUSY_GROUPS = 4096
 IDLE_GROUPS = 512
 # From this many elements, idle lanes and masks soon cost more than compiling does.
 LARGE_ELEMENTS = 2**22
+# A smaller map would leave cores idle if each thread took several loads.
+UNROLLED_MAP_ELEMENTS = 2**21
 # Lanes that store side by side. Fewer write parts of memory's sectors, at half the speed or less.
 STORING_LANES = 16
 # A lane keeps this many elements even so, or folding costs more than the stores gain.
@@ -71,6 +73,7 @@ def choose_tiling(kernel: Kernel, buffers: Sequence[Buffer], target: Target) -> 
     loads = power_of_two(loads, loads)
     threads = _threads(kernel, target)
     if not kernel.columns:
+        loads = loads if extent(kernel.rows) >= UNROLLED_MAP_ELEMENTS else 1
         return Tiling(Spread(threads, loads, vector), Spread(), rows_fastest=True, is_flat=is_flat)
     if across:
         tiling = _across_rows(kernel, threads, min(loads, RESIDENT_ELEMENTS // vector), vector)

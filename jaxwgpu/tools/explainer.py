@@ -209,7 +209,7 @@ class Explainer:
 
     def _visit_equation(self, eqn: JaxprEqn, arrays: Sequence[Var], scope: _Scope) -> int:
         if eqn.primitive is direct_p:
-            return self._visit_direct(eqn, eqn.params["router"], scope)
+            return self._visit_direct(eqn, eqn.params["router"](), scope)
         if eqn.primitive is routed_p:
             return self._visit_region(eqn, eqn.params["choice"], eqn.params["where"], scope)
         if not (eqn.primitive is callback_p and eqn.params["work"].keeps_results):

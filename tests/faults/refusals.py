@@ -60,7 +60,7 @@ def results_that_fill_the_card():
             for _ in range(40):
                 x, total = step(kept[-1], total)
                 kept.append(x)
-            assert counted(step, x, total + 0)[1].bytes_uploaded == total.nbytes
+            assert ["on the host" in x._repr_html_() for x in (kept[1], x)] == [True, False]
             assert jw.max(jw.put(np.ones(2**18, "i4"))) == 1
             assert [jw.min(x) for x in kept] == [x[-1] for x in kept] == list(range(41))
             assert (total == sum(range(40))).all()

@@ -81,7 +81,7 @@ def test_every_half_loads_exactly_and_every_midpoint_rounds_to_even(dtype):
 def test_narrow_dtypes_cross_the_bus_at_their_own_width(dtype, shape):
     x = noise(shape, dtype)
     with jw.profile() as counted:
-        results = jax.block_until_ready([jw.max(x, 0), jw.min(x, 1), jw.add(x, x[0])])
+        results = jax.device_get([jw.max(x, 0), jw.min(x, 1), jw.add(x, x[0])])
     assert counted.bytes_uploaded == 3 * x.nbytes + x[0].nbytes
     assert counted.bytes_downloaded == sum(result.nbytes for result in results)
     for actual, expected in zip(results, [x.max(0), x.min(1), x + x[0]], strict=True):

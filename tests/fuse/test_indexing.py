@@ -181,7 +181,7 @@ def test_indexing_all_pairs_takes_linear_memory(monkeypatch, function, features)
 def test_a_few_rows_of_a_large_array_are_taken_and_set_on_the_host():
     table, rows = jax.ShapeDtypeStruct((2**16, 64), "float32"), labels(100, 0, 2**16)
     assert jw.explain(lambda x, i: x[i].sum())(table, rows).bytes_uploaded == 100 * 64 * 4
-    assert jw.explain(lambda x, i: x.at[0].set(i.sum()))(table, rows).bytes_downloaded == 4
+    assert jw.explain(lambda x, i: x.at[0].set(i.sum()))(table, rows).bytes_downloaded == 64 * 4
     assert jw.explain(lambda x, i: x[i].sum() + x.sum())(table, rows).bytes_uploaded == 2**24 + 400
 
 

@@ -136,7 +136,7 @@ def test_slices_share_a_pipeline_and_a_live_program_keeps_its_own(monkeypatch):
     of_offsets = jw.fuse(lambda x: [x[i : i + 21].max() for i in range(0, 20, 4)])
     assert counted(of_rows, x)[1].pipelines_compiled <= 6
     assert counted(of_offsets, x.T.ravel()[:40])[1].pipelines_compiled == 1
-    monkeypatch.setattr(connection().pipelines, "_bind", None)
+    monkeypatch.setattr(connection().gpu, "create_bind_group", None)
     total, profile = counted(of_rows, x)
     assert_close(total, x.max(1).sum())
     assert profile.pipelines_compiled == 0

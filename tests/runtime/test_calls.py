@@ -11,7 +11,7 @@ from tests.support import assert_close, assert_equal, connection, in_float64, no
 def test_profile_counts_a_call():
     x = noise((100, 300))
     with jw.profile() as outer, jw.profile() as counted:
-        jw.softmax(x).block_until_ready()
+        np.asarray(jw.softmax(x))
     jw.softmax(x).block_until_ready()
     assert (counted.callbacks, counted.dispatches, outer.callbacks) == (1, 1, 1)
     assert counted.bytes_uploaded == counted.bytes_downloaded == x.nbytes

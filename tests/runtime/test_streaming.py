@@ -109,7 +109,7 @@ def test_a_large_result_is_downloaded_while_the_input_is_uploaded(monkeypatch):
 
     monkeypatch.setattr(native.Queue, "request", spy)
     x = noise((1025, 256))
-    assert_close(jw.softmax(x), in_float64("softmax", x, 1))
+    assert_close(jax.jit(jw.softmax)(x), in_float64("softmax", x, 1))
     assert is_write.index(False) <= 3 and sum(is_write) > 4
 
 

@@ -91,7 +91,7 @@ def test_doctor_tells_whose_fault_an_exception_in_a_callback_is(monkeypatch, cap
         raise error("the cause")
 
     only_check(monkeypatch, "many operands")
-    monkeypatch.setattr(Call, "__call__", fail)
+    monkeypatch.setattr(Call, "_run", fail)
     assert_doctor_blames(blame, "the cause", capsys)
 
 

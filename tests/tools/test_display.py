@@ -120,7 +120,7 @@ def test_reasons_are_text(monkeypatch):
         raise jw.errors.UnsupportedError("<script>alert(1)</script> lacks `<i>`")
 
     monkeypatch.setattr(device(), "require_dtypes", refuse)
-    assert "<script>alert(1)</script> lacks <i>" in Page(jw.explain(jw.sum)(array(4))).text
+    assert "<script>alert(1)</script> lacks <i>" in Page(jw.explain(jw.sum)(array(4, 101))).text
 
 
 def test_adapters_are_a_list_that_reads_as_a_table(monkeypatch):
@@ -155,7 +155,7 @@ def test_phases_follow_each_other_unless_streamed():
     assert a_call("sum").phases == ((0, 1), (1, 2), (3, 3))
     with jw.options(memory_limit="96KiB"):
         counted = profiled(jw.sum, [noise(SHAPE)])
-    upload, kernels, _ = counted._history.records[0].phases
+    upload, kernels, _ = counted._history.records[-1].phases
     assert kernels.start < upload.start + upload.seconds
     assert "the stages overlap" in words(counted) and Page(counted).count("jw-streamed") == 3
 
@@ -196,7 +196,7 @@ def test_put_is_not_advised_for_what_is_put():
 
 
 def test_a_round_trip_gets_a_hint_to_fuse():
-    text = words(profiled(lambda x: jw.sum(jw.add(x, x)), [jw.put(noise(SHAPE))] * 4))
+    text = words(profiled(jax.jit(lambda x: jw.sum(jw.add(x, x))), [jw.put(noise(SHAPE))] * 4))
     assert "an earlier call's result: `fuse`" in text and "`put`" not in text
 
 

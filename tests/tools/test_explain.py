@@ -35,21 +35,22 @@ def one_step_of_cg(x):
 CALLS = {
     "two regions": jw.fuse(two_layers),
     "a loop": jw.fuse(in_a_loop),
-    "a gradient": jax.grad(lambda x: jw.fuse(log_density)(x, x, 2.0).sum()),
+    "a gradient": jax.jit(jax.grad(lambda x: jw.fuse(log_density)(x, x, 2.0).sum())),
     "primitives": lambda x: jw.sum(jw.softmax(x), 0) + jw.var(x),
     "static": lambda x: jw.fuse(jnp.sum, static_argnums=1)(x, 1),
 }
 
 
 @pytest.mark.parametrize("place", [jnp.asarray, jw.put])
+@pytest.mark.parametrize("outer", [lambda f: f, jax.jit], ids=["direct", "jit"])
 @pytest.mark.parametrize("name", CALLS)
-def test_it_runs_nothing_and_foretells_the_profile(name, place):
-    x = place(noise((40, 3)))
+def test_it_runs_nothing_and_foretells_the_profile(name, outer, place):
+    x, function = place(noise((40, 3))), outer(CALLS[name])
     with jw.profile() as profile:
-        found = jw.explain(CALLS[name])(x)
+        found = jw.explain(function)(x)
     assert profile.callbacks == profile.pipelines_compiled == profile.bytes_uploaded == 0
     with jw.profile() as profile:
-        jax.block_until_ready(jax.jit(CALLS[name])(x))
+        jax.block_until_ready(function(x))
     assert found.callbacks == profile.callbacks > 0
     assert found.bytes_downloaded == profile.bytes_downloaded
     assert found.bytes_uploaded == profile.bytes_uploaded

@@ -7,7 +7,9 @@ import jax
 import numpy as np
 import pytest
 
+from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend import lowering
+from jaxwgpu.frontend.direct import stages
 from jaxwgpu.ir import reducers
 from jaxwgpu.ir.dtypes import F64, STORAGE, WORDS
 from jaxwgpu.ir.nodes import Apply, Loop, Reduce
@@ -35,9 +37,15 @@ def computations():
         found.append(computation)
         return lambda _: [jax.numpy.zeros(x.shape, dtype) for x, dtype in computation.outputs]
 
+    def record_direct_call(_title, work):
+        found.append(work.translation[0])
+        raise UnsupportedError("XLA may as well run it.")
+
     jax.clear_caches()
     with pytest.MonkeyPatch.context() as patch, np.errstate(all="ignore"):
         patch.setattr(lowering, "_compile", record)
+        patch.setattr(stages, "_compile", record_direct_call)
+        patch.setattr(stages, "permit_fallback", lambda *_: None)
         patch.setattr(device(), "features", device().features | STORAGE[F64].features)
         for check in checks_for(STORAGE[F64].features).values():
             check()

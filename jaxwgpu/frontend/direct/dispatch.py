@@ -21,7 +21,7 @@ from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.direct.routing import Router, expanded
 from jaxwgpu.frontend.direct.stages import Stages
 from jaxwgpu.frontend.fused import choosing_once
-from jaxwgpu.frontend.lowering import callback_p
+from jaxwgpu.frontend.lowering import callback_p, fallback_p
 from jaxwgpu.frontend.options import current_options, settings_in_force
 from jaxwgpu.frontend.rules.common import has_symbolic_shape
 from jaxwgpu.frontend.sharding.layouts import avals_within
@@ -38,7 +38,8 @@ explaining = ContextVar[Any]("explaining", default=None)
 """The trace of `explain`. A call made right under it would be direct, and binds `direct_p`."""
 direct_p = Primitive("jaxwgpu_direct")
 direct_p.multiple_results = True
-direct_p.def_abstract_eval(lambda *_, router, name: router.jaxpr.out_avals)
+# JAX's caches hold a parameter weakly only if it is callable, so this one gives the router.
+direct_p.def_abstract_eval(lambda *_, router: router().jaxpr.out_avals)
 
 
 @jax.tree_util.register_static
@@ -128,6 +129,14 @@ class Dispatcher:
     def __reduce__(self) -> str:
         return self.__qualname__  # Pickled by name, and copied as itself, like a function.
 
+    # `jax.export` looks for these two on the class.
+
+    def trace(self, /, *args: Any, **keywords: Any) -> Any:
+        return self._traceable.trace(*args, **keywords)
+
+    def lower(self, /, *args: Any, **keywords: Any) -> Any:
+        return self._traceable.lower(*args, **keywords)
+
     def clear_cache(self) -> None:
         self._routes.clear()
         self._plain.clear_cache()
@@ -176,8 +185,8 @@ class Dispatcher:
         except UnsupportedError:  # There is no adapter. `traceable` follows the fallback policy.
             return None
         if routed and flat:
-            has_trips = any(eqn.primitive is callback_p for eqn in flat.jaxpr.eqns)
-            if has_trips or not stays_in_xla(closed(flat.jaxpr)):
+            is_ours = any(eqn.primitive in (callback_p, fallback_p) for eqn in flat.jaxpr.eqns)
+            if is_ours or not stays_in_xla(closed(flat.jaxpr)):
                 return _Direct(Stages(traced.fun_name, router, routed, flat), traced.out_tree)
         return self._remember(key, None)
 
@@ -199,7 +208,7 @@ class Dispatcher:
         traced, router = self._trace(args, keywords)
         if router is None or len(leaves := jax.tree.leaves(dynamic)) != len(router.jaxpr.in_avals):
             return self._traceable(*args, **keywords)
-        results = direct_p.bind(*leaves, router=router, name=traced.fun_name)
+        results = direct_p.bind(*leaves, router=lambda: router)
         return traced.out_tree.unflatten(results)
 
 

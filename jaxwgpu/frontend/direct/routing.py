@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 import jax
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, Var
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Primitive, Var, new_jaxpr_eqn
 
 from jaxwgpu.frontend.bodies import OUR_BODIES, closed, starts_region
 from jaxwgpu.frontend.flatten import Flat, assemble, flatten, open_body, variables
@@ -33,7 +33,6 @@ MAX_LOOKALIKES = 4
 
 routed_p = Primitive("jaxwgpu_routed")
 routed_p.multiple_results = True
-routed_p.def_abstract_eval(lambda *_, body, **__: body.out_avals)
 
 
 class Routed(NamedTuple):
@@ -71,20 +70,27 @@ class Router:
         unfetched = {arguments[k] for k in only_on_gpu - set(state.values())}
         read = {var for x in parts if not x.is_region for var in x.body.jaxpr.invars}
         read.update(variables(x for k, x in enumerate(flat.jaxpr.outvars) if k not in state))
-        donations = dict(zip(parts, donations_by_part(flat, parts, self.donated), strict=True))
+        donations = donations_by_part(flat, parts, self.donated)
 
-        def bind(body: ClosedJaxpr, operands: Sequence[Any]) -> Sequence[Any]:
+        eqns: list[JaxprEqn] = []
+        for (body, is_region), donated in zip(parts, donations, strict=True):
             invars, outvars = body.jaxpr.invars, body.jaxpr.outvars
-            choice = self._choice(body, donations[Part(body, True)], must_agree=body in agreeing)
+            if not is_region:
+                eqns += body.jaxpr.eqns
+                continue
+            choice = self._choice(body, donated, must_agree=body in agreeing)
             staying = frozenset(range(len(outvars))) - _among(outvars, read)
             where = Residency(_among(invars, resident), _among(invars, unfetched), staying)
             if choice.route(where) is not choice.xla:
                 resident.update(variables(outvars))
                 unfetched.update(variables(outvars))
-            return routed_p.bind(*operands, body=body, choice=choice, where=where)
-
-        traced = jax.make_jaxpr(lambda *x: run_parts(flat, parts, bind, x))(*self.jaxpr.in_avals)
-        return Routed(traced, state)
+            # Binding it would leave the choice in JAX's caches, with all that it closes over.
+            params = dict(body=body, choice=choice, where=where)
+            eqn = new_jaxpr_eqn(invars, outvars, routed_p, params, frozenset())
+            eqns.append(eqn.replace(source_info=body.jaxpr.eqns[-1].source_info))
+        jaxpr = flat.jaxpr
+        routed = Jaxpr(constants, arguments, jaxpr.outvars, eqns, jaxpr.effects, jaxpr.debug_info)
+        return Routed(ClosedJaxpr(routed, flat.consts), state)
 
     def keeps(self, constants: Iterable[Any]) -> bool:
         """Whether there is room to keep on the GPU these arrays that the function closes over."""

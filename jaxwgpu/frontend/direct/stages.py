@@ -21,6 +21,7 @@ from jaxwgpu.frontend.array import (
     type_of_words,
     without_keys,
 )
+from jaxwgpu.frontend.callbacks import annotated
 from jaxwgpu.frontend.direct.routing import Routed, Router, in_parts, returned_at_once
 from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import callback_p
@@ -167,7 +168,7 @@ def _in_xla(name: str, body: ClosedJaxpr, donated: Iterable[int] = ()) -> Run:
 def _on_gpu(name: str, work: GpuWork, returned: Container[int]) -> Run:
     title = f"a region of {name}" if work.name == REGION else work.name
     try:
-        return _Trip(work, _compile(title, work), returned)
+        return _Trip(title, work, returned)
     except UnsupportedError as cause:
         permit_fallback(cause, work.options)
         return _in_xla(name, work.given)
@@ -182,8 +183,8 @@ def _compile(title: str, work: GpuWork) -> Call | None:
 class _Trip:
     """One trip to the GPU. The results at the positions in `returned` come to the host as well."""
 
-    def __init__(self, work: GpuWork, call: Call | None, returned: Container[int]) -> None:
-        self._call, self._types = call, work.body.in_avals
+    def __init__(self, title: str, work: GpuWork, returned: Container[int]) -> None:
+        self._title, self._call, self._types = title, _compile(title, work), work.body.in_avals
         self._device = device = open_device(work.options.adapter)
         kinds = [Kind(aval, device, is_put=False) for aval in work.body.out_avals]
         self._kinds = [kinds[k] for k in work.computed]
@@ -220,7 +221,8 @@ class _Trip:
             else:
                 hosts[k] = host_values(x, self._types[k])
         donated = {k for k in self._donated if k in held and not held[k].is_shared}
-        residents = call.keep(hosts, held, donated, self._returned)
+        with annotated(self._title):
+            residents = call.keep(hosts, held, donated, self._returned)
         results = list(map(GpuArray, self._kinds, residents))
         is_streamed = residents[0].origin is None
         return list(map(on_host, results)) if is_streamed else results

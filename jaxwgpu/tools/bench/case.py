@@ -51,7 +51,7 @@ class Case:
     ours: Function | None = None
     """What jaxwgpu runs, if that is not `fuse` of the function."""
     options: Mapping[str, Any] = field(default_factory=dict)
-    """For `jw.options`."""
+    """For `jw.configure`."""
     put_over: float = 0
     """Inputs of more than this many bytes are `put`."""
     process: str = ""

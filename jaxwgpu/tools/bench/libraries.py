@@ -89,8 +89,9 @@ def _ours() -> Backend:
     warm = warmer(lambda _: busy_work(ballast()).block_until_ready()) if has_clock else None
 
     def function(case: Case, inputs: Arrays) -> Function:
-        with jw.options(**case.options):
-            return _compiled(replace(case, function=case.ours or jw.fuse(case.function)), inputs)
+        if case.ours:  # It may be a gradient, which needs a `jit` around it.
+            return _compiled(replace(case, function=case.ours), inputs)
+        return jw.fuse(case.function)
 
     def kernel_seconds(call: Call) -> float:
         def once() -> float:

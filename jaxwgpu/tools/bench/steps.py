@@ -79,7 +79,6 @@ class Steps(Trial):
             self._missing = error
             return None
         if self._library == OURS:  # It compiles in its turn, since its first call is a figure.
-            jw.configure(**self.case.options)
             load_compilers()
             self._function = jw.fuse(step, donate_argnums=0)
             return None
@@ -100,6 +99,7 @@ class Steps(Trial):
             yield {"skipped": f"an import failed ({self._missing}): {remedy}"}
             return
         is_ours = self._library == OURS
+        self.configure()
         yield self._first_steps()
         if is_ours:  # Before warming, which has buffers of its own.
             self._whole_step()

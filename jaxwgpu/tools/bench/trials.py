@@ -46,7 +46,13 @@ class Trial:
         put_over = self.case.put_over if may_put else math.inf
         self._inputs = [upload(x) if x.nbytes > put_over else adopt(x) for x in self._on_host]
 
+    def configure(self) -> None:
+        """Sets the case's options. A `with` block around each call would add to its time."""
+        defaults = dict.fromkeys(("fallback", "memory_limit", "offload"))
+        jw.configure(**{**defaults, **self.case.options})
+
     def compile(self) -> None:
+        self.configure()
         self._function = self._backend.compile(self.case, self._on_host)
 
     def launch(self) -> Any:
@@ -172,12 +178,14 @@ class Choices(Trial):
             host = copy.copy(put)  # It calls the same compiled function.
             host.upload(may_put=False)
             self._ways |= {f"{offload} host": host, f"{offload} put": put}
-        for name in ("always host", "always put"):  # These calls may compile kernels.
-            self._ways[name].call()
+        for way in self._ways.values():  # First calls compile.
+            way.configure()
+            way.call()
 
     def figures(self) -> Iterator[Figures]:
         samples, times, callbacks = {}, {}, {}
         for name, way in self._ways.items():
+            way.configure()
             with jw.profile() as counted:
                 started, results = time.perf_counter(), way.call()
                 times[name] = [time.perf_counter() - started]
@@ -187,6 +195,7 @@ class Choices(Trial):
             return
         for turn in range(_ROUNDS):
             for name in in_turn(list(self._ways), turn):
+                self._ways[name].configure()
                 seconds, started = times[name], time.perf_counter()
                 is_known = sum(seconds) > SLOW_SECONDS / 2 and (turn or callbacks[name] == 0)
                 while not is_known and time.perf_counter() - started < _TURN_SECONDS:

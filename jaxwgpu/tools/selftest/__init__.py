@@ -68,6 +68,7 @@ _CHECKS: dict[str, Check] = {
     "a gradient with ties": programs.tied_gradient,
     "many operands": programs.many_operands,
     "large transfers and put": programs.transfers,
+    "results kept and donated": programs.donation,
     "streaming": programs.streaming,
     "the same bits on every run": programs.repeatability,
 }

@@ -1,5 +1,6 @@
 """Whole programs: all pairs, gradients, and the ways in which data reach the GPU."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -148,6 +149,18 @@ def transfers() -> Iterator[Comparison]:
     x = noise(1500, 2048)
     yield Comparison("add from the host", jw.add(x, x[0]), x + x[0])
     yield Comparison("add after put", jw.add(jw.put(x), x[0]), x + x[0])
+
+
+def donation() -> Iterator[Comparison]:
+    @functools.partial(jw.fuse, donate_argnums=(0, 1))
+    def step(x: Any, table: Any, row: Any) -> Any:
+        return x - x.min(1, keepdims=True) + 1, table.at[row].add(1)
+
+    x, table = whole_numbers((300, 70)), whole_numbers((300, 70), np.int8)
+    actual = step(*step(*jw.put((x, table)), 3), 3)
+    table[3] += 2
+    expected = x - x.min(1, keepdims=True) + 1, table
+    yield from map(Comparison, ("an array overwritten", "a row updated"), actual, expected)
 
 
 def streaming() -> Iterator[Comparison]:
