@@ -7,6 +7,7 @@ else to an ordinary array that views its host copy.
 
 import html
 import operator
+import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -27,6 +28,11 @@ _OTHERS = (
     "dlpack dlpack_device array_namespace array_module"
 )
 _SPECIAL = [*_BINARY.split(), *(f"r{name}" for name in _BINARY.split()), *_OTHERS.split()]
+
+# NumPy asks for a buffer first, ignores whatever that raises, and at once calls `__array__`. So
+# that raises again a Ctrl-C which came during the wait.
+_unheard: list[float] = []
+_AT_ONCE_SECONDS = 0.05
 
 
 class Kind(NamedTuple):
@@ -56,13 +62,14 @@ class GpuArray(jax.Array):
 
     __array_priority__ = 100
     __hash__ = None  # pyright: ignore[reportAssignmentType]
-    _view: Any = None
+    __slots__ = ("_kind", "_resident", "_view", "aval")
     shape, dtype, ndim, size = map(_of_type, ("shape", "dtype", "ndim", "size"))
     weak_type = _of_type("weak_type")
     is_fully_addressable = is_fully_replicated = True  # pyright: ignore[reportAssignmentType]
 
     def __init__(self, kind: Kind, resident: Resident) -> None:
         self.aval, self._kind, self._resident = kind.aval, kind, resident
+        self._view: Any = None
 
     def __getattr__(self, name: str) -> Any:
         """What only JAX's own class has, such as `tobytes`. A deleted array has no resident."""
@@ -120,12 +127,14 @@ class GpuArray(jax.Array):
         """Do nothing. Small results of one call are fetched together in any case."""
 
     def delete(self) -> None:
-        vars(self).pop("_resident", None)
-        self._view = None
+        self._resident = self._view = None  # pyright: ignore[reportAttributeAccessIssue]
+        del self._resident
 
     def is_deleted(self) -> bool:
-        resident = vars(self).get("_resident")
-        if resident is None or (resident.is_overwritten and resident.host is None):
+        try:
+            if self._resident.is_overwritten and self._resident.host is None:
+                return True
+        except RuntimeError:
             return True
         return self._view is not None and self._view.is_deleted()
 
@@ -150,6 +159,8 @@ class GpuArray(jax.Array):
         return self._view
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if _unheard and time.monotonic() - _unheard.pop() < _AT_ONCE_SECONDS:
+            raise KeyboardInterrupt
         if self.is_deleted():
             return np.asarray(self.__jax_array__())  # Which raises JAX's own error.
         values = self._kind.device.read(self._resident).view(self.dtype).reshape(self.shape)
@@ -160,7 +171,11 @@ class GpuArray(jax.Array):
         return operator.getitem, ([self.__jax_array__()], 0)
 
     def __buffer__(self, flags: int) -> memoryview:
-        return memoryview(self.__array__())  # pyright: ignore[reportArgumentType]
+        try:
+            return memoryview(self.__array__())  # pyright: ignore[reportArgumentType]
+        except KeyboardInterrupt:
+            _unheard.append(time.monotonic())
+            raise
 
     def __repr__(self) -> str:
         return repr(self.__jax_array__()) if self._is_readable() else self._summary()

@@ -31,17 +31,21 @@ class Origin:
 class Resident:
     """One array's copies. Only the holder of the device's lock may call or change this."""
 
-    host: np.ndarray | None = None
-    origin: Origin | None = None
-    last_use = last_loan = 0
-    is_evictable = True
-    is_shared = False
-    """Whether more than one array has these bytes, so that donating one must not change them."""
-    is_overwritten = False
-    """Whether a call that it was donated to took the device's copy."""
+    # A step makes one for each leaf of its state, so they must be cheap.
+    __slots__ = (
+        *("__weakref__", "_binding_bytes", "host", "is_evictable", "is_overwritten", "is_shared"),
+        *("last_use", "nbytes", "origin", "pages"),
+    )
 
     def __init__(self, nbytes: int, binding_bytes: int, pages: list[wgpu.GPUBuffer]) -> None:
         self.nbytes, self._binding_bytes = nbytes, binding_bytes
+        self.host: np.ndarray | None = None
+        self.origin: Origin | None = None
+        self.last_use, self.is_evictable = 0, True
+        self.is_shared = False
+        """Whether several arrays have these bytes, so that donating one must not change them."""
+        self.is_overwritten = False
+        """Whether a call that it was donated to took the device's copy."""
         self.pages = pages
         """The device's copy, or empty. It is always the same list, which `Residents` frees."""
 

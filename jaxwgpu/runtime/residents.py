@@ -42,7 +42,8 @@ class Residents:
         self._live: set[_Pages] = set()
         self._orphans: deque[_Pages] = deque()
         self._exported = weakref.WeakValueDictionary[tuple[int, int], Resident]()
-        self._loans: dict[tuple[bytes, int], Resident] = {}
+        self._loans: dict[tuple[bytes, int], tuple[Resident, int]] = {}
+        """By ticket and size, each with the number of the latest callback that wanted it."""
         self._loan_calls = itertools.count()
         self.clock = itertools.count(1)
 
@@ -85,15 +86,14 @@ class Residents:
         if not (wanted or self._loans):
             return []
         call, known = next(self._loan_calls), self._loans
-        loans = [known.get(key) or self.new(key[1]) for key in wanted]
-        for loan in loans:
-            loan.last_loan, loan.is_evictable = call, False
-        kept = {}
-        for key, loan in (dict(zip(wanted, loans, strict=True)) | known).items():
-            if call - loan.last_loan <= MAX_IDLE_CALLS and (room := room - key[1]) >= 0:
-                kept[key] = loan
+        loans = {key: known[key][0] if key in known else self.new(key[1]) for key in wanted}
+        latest, kept = {key: (loan, call) for key, loan in loans.items()}, {}
+        for key, (loan, last_call) in (latest | known | latest).items():
+            loan.is_evictable = False
+            if call - last_call <= MAX_IDLE_CALLS and (room := room - key[1]) >= 0:
+                kept[key] = loan, last_call
         self._loans = kept
-        return loans
+        return [loans[key] for key in wanted]
 
     def read(self, connection: Connection, resident: Resident) -> np.ndarray:
         """Its host copy, fetched if need be."""

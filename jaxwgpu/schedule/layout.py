@@ -1,5 +1,6 @@
 """Order a kernel's axes as they lie in memory, and join those that move together."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -26,10 +27,15 @@ def footprints(kernel: Kernel) -> list[Load | Store]:
 
 
 def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
-    """The load or store that moves the most bytes. The kernel is laid out to suit it."""
+    """The load or store that moves the most bytes. The kernel is laid out to suit it.
+
+    In a map, a tie goes to the order that most share, as an optimiser's do but for a gradient's.
+    """
+    accesses = footprints(kernel)
+    alike = Counter(() if kernel.columns else (access.at.terms for access in accesses))
     return max(
-        footprints(kernel),
-        key=lambda access: (extent(access.at.axes), buffers[access.buffer].dtype.itemsize),
+        accesses,
+        key=lambda x: (extent(x.at.axes), buffers[x.buffer].dtype.itemsize, alike[x.at.terms]),
     )
 
 

@@ -34,7 +34,7 @@ def results_on_a_lost_device():
     with dropping(1):
         dropped = step(kept)
     with pytest.raises(DeviceLostError, match="did not run"):
-        np.asarray(dropped)
+        dropped.block_until_ready()
     for lost in (dropped, unread):
         for use in (np.asarray, jw.sum, step, jax.block_until_ready, lambda x: x + 1):
             with pytest.raises(DeviceLostError, match="only on the GPU"):

@@ -77,6 +77,9 @@ def ctrl_c():
     interrupted(long_call())
     with jw.options(memory_limit="256KiB"):
         interrupted(lambda: counted(jw.softmax, X, 0))
+    unread = jw.softmax(jw.put(X)).block_until_ready()
+    interrupted(lambda: np.asarray(unread), presses=(1,))
+    assert abs(np.asarray(unread).sum() - len(X)) < 0.1
     endless = jw.fuse(lambda x: jax.lax.while_loop(jnp.any, lambda x: x / x.max(), x))
     interrupted(functools.partial(counted, endless.lower(ONES).compile(), ONES))
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import types
 import weakref
 from collections.abc import Hashable, Iterable, Sequence
@@ -30,6 +31,7 @@ from jaxwgpu.runtime.device import open_device
 
 # As many as `jit` keeps.
 MAX_SIGNATURES = 4096
+_AVALS, _NOTHINGS = itertools.repeat("aval"), itertools.repeat(None)
 
 with jax.core.eval_context():
     _NO_TRACE = find_top_trace(())
@@ -90,6 +92,8 @@ class Dispatcher:
         self._static = _static_arguments(plain, static_argnums, static_argnames)
         self._routes: dict[Hashable, dict[_Context, _Direct | None] | None] = {}
         """By the arguments, and then by the context. The outer None is `plain`."""
+        self._in_xla: set[Hashable] = set()
+        """The outlines of those calls of `plain` that take only JAX's arrays, and numbers."""
         self._routers = weakref.WeakValueDictionary[Hashable, Router]()
         _dispatchers.add(self)
 
@@ -97,10 +101,16 @@ class Dispatcher:
         if (trace := find_top_trace(())) is not _NO_TRACE:
             is_explained = trace is explaining.get()
             return (self._for_explain if is_explained else self._traceable)(*args, **keywords)
+        # `jit` takes ten microseconds for a small call, so the commonest kind skips all the rest.
+        settings = settings_in_force()
+        outline = settings, *map(type, args), *map(getattr, args, _AVALS, _NOTHINGS)
+        if outline in self._in_xla and not keywords:
+            return self._plain(*args)
+
         dynamic, static = self._split(args, keywords) if self._static else ((args, keywords), ())
         leaves, structure = tree_flatten(dynamic)
         kinds = [x._kind if type(x) is GpuArray else _kind(x) for x in leaves]
-        key = structure, static, settings_in_force(), *kinds
+        key = structure, static, settings, *kinds
         try:
             routes = self._routes[key]
         except KeyError:
@@ -112,6 +122,8 @@ class Dispatcher:
             if route := _may_be_direct(leaves) and self._route(key, routes, args, keywords, leaves):
                 return route.structure.unflatten(route.stages(leaves))
             jitted = self._plain if self._routes.get(key, {}) is None else self._traceable
+        elif not (keywords or static) and all(map(_is_outlined, args)):
+            self._in_xla.add(outline)
         if Kind in map(type, kinds):  # `jit` takes its own arrays several times as fast.
             dynamic = structure.unflatten(map(on_host, leaves))
             args, keywords = _joined(*dynamic, static) if static else dynamic
@@ -139,6 +151,7 @@ class Dispatcher:
 
     def clear_cache(self) -> None:
         self._routes.clear()
+        self._in_xla.clear()
         self._plain.clear_cache()
         self._traceable.clear_cache()
 
@@ -152,6 +165,7 @@ class Dispatcher:
     def _remember(self, key: Hashable, routes: Any) -> Any:
         if len(self._routes) >= MAX_SIGNATURES:
             self._routes.clear()
+            self._in_xla.clear()
         self._routes[key] = routes
         return routes
 
@@ -217,6 +231,12 @@ def _kind(x: Any) -> Hashable:
     if (words := getattr(x, "_base_array", None)) is not None:
         return Kind((x.dtype, words.aval), *words._kind[1:]) if type(words) is GpuArray else x.aval
     return getattr(x, "aval", 0) or ((x.shape, x.dtype) if isinstance(x, np.ndarray) else type(x))
+
+
+def _is_outlined(x: Any) -> bool:
+    """Whether an argument's class and `aval` say all that its route depends on."""
+    is_ordinary = isinstance(x, jax.Array) and type(x) is not GpuArray and without_keys(x) is x
+    return is_ordinary or type(x) in (bool, int, float)
 
 
 def _joined(args: Sequence[Any], keywords: dict[str, Any], static: Iterable[Any]) -> Any:
