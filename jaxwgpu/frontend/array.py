@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax.core import ShapedArray, eval_context
 from jax.experimental.hijax import register_hitype
 from jax.interpreters.xla import canonicalize_dtype_handlers
 
@@ -33,6 +34,8 @@ _SPECIAL = [*_BINARY.split(), *(f"r{name}" for name in _BINARY.split()), *_OTHER
 # that raises again a Ctrl-C which came during the wait.
 _unheard: list[float] = []
 _AT_ONCE_SECONDS = 0.05
+# Its type stubs describe an abstract class, and say nothing of how this one stands in for it.
+_Array: Any = jax.Array
 
 
 class Kind(NamedTuple):
@@ -57,15 +60,15 @@ def _of_type(name: str) -> property:
     return property(operator.attrgetter(f"aval.{name}"))
 
 
-class GpuArray(jax.Array):
+class GpuArray(_Array):
     """An array on the GPU. It is fetched once, when its values are first needed on the host."""
 
     __array_priority__ = 100
-    __hash__ = None  # pyright: ignore[reportAssignmentType]
+    __hash__: Any = None
     __slots__ = ("_kind", "_resident", "_view", "aval")
     shape, dtype, ndim, size = map(_of_type, ("shape", "dtype", "ndim", "size"))
     weak_type = _of_type("weak_type")
-    is_fully_addressable = is_fully_replicated = True  # pyright: ignore[reportAssignmentType]
+    is_fully_addressable = is_fully_replicated = True
 
     def __init__(self, kind: Kind, resident: Resident) -> None:
         self.aval, self._kind, self._resident = kind.aval, kind, resident
@@ -127,8 +130,11 @@ class GpuArray(jax.Array):
         """Do nothing. Small results of one call are fetched together in any case."""
 
     def delete(self) -> None:
-        self._resident = self._view = None  # pyright: ignore[reportAttributeAccessIssue]
-        del self._resident
+        try:
+            del self._resident
+        except AttributeError:  # It was deleted before.
+            return
+        self._view = None
 
     def is_deleted(self) -> bool:
         try:
@@ -172,7 +178,7 @@ class GpuArray(jax.Array):
 
     def __buffer__(self, flags: int) -> memoryview:
         try:
-            return memoryview(self.__array__())  # pyright: ignore[reportArgumentType]
+            return self.__array__().data
         except KeyboardInterrupt:
             _unheard.append(time.monotonic())
             raise
@@ -249,7 +255,7 @@ def without_keys(x: Any) -> Any:
 
 
 def type_of_words(aval: Aval) -> Aval:
-    return jax.core.ShapedArray((*aval.shape, 2), np.uint32) if is_key(aval) else aval
+    return ShapedArray((*aval.shape, 2), np.uint32) if is_key(aval) else aval
 
 
 def on_host(x: Any) -> Any:
@@ -271,7 +277,7 @@ def adopt(host: np.ndarray, aval: Aval) -> jax.Array:
     values = host.view(aval.dtype).reshape(aval.shape)
     # Naming a device commits the array to it, so do that only where it is not the default.
     is_default = jax.default_backend() == "cpu"
-    with jax.core.eval_context(), jax.enable_x64(True), jax.default_device(host_device()):
+    with eval_context(), jax.enable_x64(True), jax.default_device(host_device()):
         x: Any = jax.device_put(values, None if is_default else host_device(), may_alias=True)
     # JAX's functions that make a type weak all copy the array.
     return type(x)(aval, x.sharding, [x], committed=x.committed) if aval.weak_type else x
@@ -279,10 +285,10 @@ def adopt(host: np.ndarray, aval: Aval) -> jax.Array:
 
 @cached
 def _example(dtype: np.dtype, rank: int = 0) -> Any:
-    return adopt(np.zeros(dtype.itemsize, np.uint8), jax.core.ShapedArray((1,) * rank, dtype))
+    return adopt(np.zeros(dtype.itemsize, np.uint8), ShapedArray((1,) * rank, dtype))
 
 
 @cached
 def _example_key() -> Any:
-    with jax.core.eval_context():
+    with eval_context():
         return wrap(_example(np.dtype("u4"), 1).repeat(2))

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.core import Tracer
+from jax.core import ShapedArray, Tracer
 from jax.typing import ArrayLike
 
 from jaxwgpu.errors import UnsupportedError
@@ -51,7 +51,7 @@ def put(x: Any) -> Any:
         arrays = [(np.asarray(leaves[k]), aval.dtype) for k, aval in sent.items()]
         fills = [(x.size * to.itemsize, functools.partial(_copy, x, to)) for x, to in arrays]
         for (k, aval), resident in zip(sent.items(), device.put(fills), strict=True):
-            unsharded = jax.core.ShapedArray(aval.shape, aval.dtype, weak_type=aval.weak_type)
+            unsharded = ShapedArray(aval.shape, aval.dtype, weak_type=aval.weak_type)
             placed[k] = GpuArray(Kind(unsharded, device, is_put=True), resident)
     return structure.unflatten(placed)
 

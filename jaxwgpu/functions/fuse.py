@@ -29,7 +29,8 @@ def fuse(
 
     What is faster in XLA stays there, unless `offload="always"`. On the GPU, a broadcast that feeds
     a reduction is never stored, so work over all pairs of points takes linear memory, and so does
-    its gradient. `explain` shows what runs where.
+    its gradient. Results stay on the GPU until they are read.
+    `explain` shows what runs where.
 
     >>> @jw.fuse
     ... def nearest(x, y):

@@ -8,7 +8,7 @@ b5: scratch float32[100]
 kernel rows(r0:64) columns()
   v0 = b0[r0]
   b3[r0] = v0
-  tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
+  tiling rows: 256 threads x 1 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
 repeat(step3:100) b3 <- b4
   kernel rows() columns(c0:64)
     v0 = b3[c0]
@@ -47,11 +47,11 @@ repeat(step3:100) b3 <- b4
 kernel rows(r0:64) columns()
   v0 = b3[r0]
   b1[r0] = v0
-  tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
+  tiling rows: 256 threads x 1 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
 kernel rows(r0:100) columns()
   v0 = b5[r0]
   b2[r0] = v0
-  tiling rows: 256 threads x 4 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
+  tiling rows: 256 threads x 1 loads x 4 wide; columns: 1 threads x 1 loads x 1 wide; rows fastest
 */
 
 // Extents, strides and constants arrive at run time, so that a new shape seldom compiles.
@@ -86,36 +86,15 @@ fn main(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let group = size.first_group + cell.y * size.grid_width + cell.x;
-    let first_row = group * 4096u + thread * 4u;
+    let first_row = group * 1024u + thread * 4u;
 
     let row0 = locate_row(first_row + 0u);
-    let row1 = locate_row(first_row + 1024u);
-    let row2 = locate_row(first_row + 2048u);
-    let row3 = locate_row(first_row + 3072u);
     let v0_0 = in0[(row0.r0 + size.v0_offset) >> 2u];
     let v0_0_0 = v0_0.x;
     let v0_0_1 = v0_0.y;
     let v0_0_2 = v0_0.z;
     let v0_0_3 = v0_0.w;
-    let v0_1 = in0[(row1.r0 + size.v0_offset) >> 2u];
-    let v0_1_0 = v0_1.x;
-    let v0_1_1 = v0_1.y;
-    let v0_1_2 = v0_1.z;
-    let v0_1_3 = v0_1.w;
-    let v0_2 = in0[(row2.r0 + size.v0_offset) >> 2u];
-    let v0_2_0 = v0_2.x;
-    let v0_2_1 = v0_2.y;
-    let v0_2_2 = v0_2.z;
-    let v0_2_3 = v0_2.w;
-    let v0_3 = in0[(row3.r0 + size.v0_offset) >> 2u];
-    let v0_3_0 = v0_3.x;
-    let v0_3_1 = v0_3.y;
-    let v0_3_2 = v0_3.z;
-    let v0_3_3 = v0_3.w;
     if (row0.inside) { out1[(row0.r0 + size.store0_offset) >> 2u] = vec4<f32>(v0_0_0, v0_0_1, v0_0_2, v0_0_3); }
-    if (row1.inside) { out1[(row1.r0 + size.store0_offset) >> 2u] = vec4<f32>(v0_1_0, v0_1_1, v0_1_2, v0_1_3); }
-    if (row2.inside) { out1[(row2.r0 + size.store0_offset) >> 2u] = vec4<f32>(v0_2_0, v0_2_1, v0_2_2, v0_2_3); }
-    if (row3.inside) { out1[(row3.r0 + size.store0_offset) >> 2u] = vec4<f32>(v0_3_0, v0_3_1, v0_3_2, v0_3_3); }
 }
 
 // ---- next kernel ----

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.core import ShapedArray
+from jax.core import ShapedArray, eval_context
 from jax.extend.backend import register_backend_cache
 from jax.extend.core import ClosedJaxpr, Primitive, find_top_trace
 from jax.tree_util import PyTreeDef, tree_flatten
@@ -33,7 +33,7 @@ from jaxwgpu.runtime.device import open_device
 MAX_SIGNATURES = 4096
 _AVALS, _NOTHINGS = itertools.repeat("aval"), itertools.repeat(None)
 
-with jax.core.eval_context():
+with eval_context():
     _NO_TRACE = find_top_trace(())
 
 explaining = ContextVar[Any]("explaining", default=None)
@@ -58,16 +58,15 @@ class _Direct(NamedTuple):
     structure: PyTreeDef
 
 
-class _Dispatchers(weakref.WeakSet["Dispatcher"]):
+class _RouteCaches:
+    """What `jax.clear_caches` finds the dispatchers by."""
+
+    def __init__(self) -> None:
+        self.dispatchers = weakref.WeakSet[Dispatcher]()
+
     def cache_clear(self) -> None:
-        for dispatcher in list(self):
+        for dispatcher in list(self.dispatchers):
             dispatcher.clear_cache()
-
-    __hash__ = object.__hash__  # pyright: ignore[reportAssignmentType]
-
-
-_dispatchers = _Dispatchers()
-register_backend_cache(_dispatchers, "jaxwgpu's routes")
 
 
 class Dispatcher:
@@ -95,7 +94,7 @@ class Dispatcher:
         self._in_xla: set[Hashable] = set()
         """The outlines of those calls of `plain` that take only JAX's arrays, and numbers."""
         self._routers = weakref.WeakValueDictionary[Hashable, Router]()
-        _dispatchers.add(self)
+        _caches.dispatchers.add(self)
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         if (trace := find_top_trace(())) is not _NO_TRACE:
@@ -126,7 +125,7 @@ class Dispatcher:
             self._in_xla.add(outline)
         if Kind in map(type, kinds):  # `jit` takes its own arrays several times as fast.
             dynamic = structure.unflatten(map(on_host, leaves))
-            args, keywords = _joined(*dynamic, static) if static else dynamic
+            args, keywords = _joined(dynamic[0], dynamic[1], static) if static else dynamic
         return jitted(*args, **keywords)
 
     def __get__(self, instance: Any, _: Any = None) -> Any:
@@ -226,6 +225,10 @@ class Dispatcher:
         return traced.out_tree.unflatten(results)
 
 
+_caches = _RouteCaches()
+register_backend_cache(_caches, "jaxwgpu's routes")
+
+
 def _kind(x: Any) -> Hashable:
     """What the route depends on, of a leaf that is no `GpuArray`."""
     if (words := getattr(x, "_base_array", None)) is not None:
@@ -243,7 +246,10 @@ def _joined(args: Sequence[Any], keywords: dict[str, Any], static: Iterable[Any]
     """The arguments, with these (place, value, type)s in their places."""
     args, keywords = list(args), dict(keywords)
     for place, value, _ in static:
-        (args if isinstance(place, int) else keywords)[place] = value
+        if isinstance(place, int):
+            args[place] = value
+        else:
+            keywords[place] = value
     return args, keywords
 
 

@@ -205,7 +205,7 @@ class _Trip:
         for k in self._keys_taken:
             operands[k] = without_keys(operands[k])
         # These come first, since a donated operand that they share must not be overwritten.
-        unchanged = [(k, self._reshaped(operands, *how)) for k, *how in self._unchanged]
+        unchanged = [(k, self._reshaped(operands, kind, x)) for k, kind, x in self._unchanged]
         results = self._computed(self._call, operands) if self._call else []
         for k, result in unchanged:
             results.insert(k, result)
