@@ -9,7 +9,7 @@ from jaxwgpu.errors import format_bytes
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.frontend.work import REGION
 from jaxwgpu.runtime.counters import Counters, recording, snapshot
-from jaxwgpu.runtime.history import TINY_BYTES, History, Record, Traffic
+from jaxwgpu.runtime.history import FETCHES, TINY_BYTES, History, Record, Traffic
 from jaxwgpu.tools.display.html import render
 from jaxwgpu.tools.display.text import array_type, counted, format_seconds, paragraph, table
 from jaxwgpu.tools.display.timeline import Timeline
@@ -101,8 +101,15 @@ def _hints(counters: Counters, history: History) -> Iterator[str]:
     repeated = list(filter(_is_avoidable, history.arrays.values()))
     repeated.sort(key=lambda traffic: -traffic.repeated_bytes)
     yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
-    calls = sum(record.calls for record in history.records)
-    if history.tiny_calls >= max(_MIN_TINY_CALLS, calls / 2):
+    fetches = history.by_name.get(FETCHES)
+    fetched = fetches.bytes_downloaded if fetches and fetches.calls >= _MIN_UPLOADS else 0
+    if _MIN_UPLOADS * TINY_BYTES <= fetched <= 2 * counters.bytes_uploaded:
+        yield (
+            f"{format_bytes(fetched)} of results were fetched, and about as much was uploaded. Any "
+            "JAX code outside `fuse` reads its operands, so move arithmetic on a loop's state, "
+            "such as an optimiser's update, into the fused step."
+        )
+    if history.tiny_calls >= max(_MIN_TINY_CALLS, counters.callbacks / 2):
         yield (
             f"{history.tiny_calls:,} callbacks each moved under {format_bytes(TINY_BYTES)} and did "
             "little work, and each has a fixed cost. Make fewer: `fuse` joins neighbouring calls, "

@@ -200,6 +200,15 @@ def test_a_round_trip_gets_a_hint_to_fuse():
     assert "an earlier call's result: `fuse`" in text and "`put`" not in text
 
 
+def test_state_that_is_changed_outside_fuse_gets_a_hint():
+    step, x = jw.fuse(lambda x: x / x.max()), jw.put(noise(SHAPE))
+    for between, is_hinted in [(lambda x: x + 1, True), (lambda x: x, False)]:
+        with jw.profile() as counted:
+            for _ in range(5):
+                x = between(step(x))
+        assert ("into the fused step" in words(counted)) == is_hinted
+
+
 def test_hints_on_tiny_calls_and_compilation():
     with jw.profile() as counted:
         for _ in range(30):

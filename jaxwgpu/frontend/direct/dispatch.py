@@ -44,13 +44,12 @@ direct_p.multiple_results = True
 direct_p.def_abstract_eval(lambda *_, router: router().jaxpr.out_avals)
 
 
-@jax.tree_util.register_static
 class _Context:
     """Stands for all of JAX's settings that bear on tracing."""
 
 
 # `jit` makes a new one whenever it would trace again, and no public name tells that so quickly.
-_current_context = jax.jit(_Context)
+_current_context = jax.jit(jax.tree_util.register_static(_Context))
 
 
 class _Direct(NamedTuple):
