@@ -14,7 +14,7 @@ import numpy as np
 from jax.core import ShapedArray, eval_context
 from jax.extend.backend import register_backend_cache
 from jax.extend.core import ClosedJaxpr, Primitive, find_top_trace
-from jax.tree_util import PyTreeDef, tree_flatten
+from jax.tree_util import tree_flatten
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.array import GpuArray, Kind, host_sharding, on_host, without_keys
@@ -54,7 +54,7 @@ _current_context = jax.jit(jax.tree_util.register_static(_Context))
 
 class _Direct(NamedTuple):
     stages: Stages
-    structure: PyTreeDef
+    structure: Any
 
 
 class _RouteCaches:
