@@ -15,6 +15,7 @@ import jax
 import numpy as np
 from jax.core import ShapedArray, eval_context
 from jax.experimental.hijax import register_hitype
+from jax.interpreters import mlir
 from jax.interpreters.xla import canonicalize_dtype_handlers
 
 from jaxwgpu.frontend.caches import cached
@@ -25,7 +26,7 @@ from jaxwgpu.runtime.resident import Resident
 
 _BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
 _OTHERS = (
-    "eq ne lt le gt ge neg pos abs invert round getitem setitem contains iter reversed "
+    "eq ne lt le gt ge neg pos abs invert round getitem setitem contains iter "
     "dlpack dlpack_device array_namespace array_module"
 )
 _SPECIAL = [*_BINARY.split(), *(f"r{name}" for name in _BINARY.split()), *_OTHERS.split()]
@@ -65,7 +66,7 @@ class GpuArray(_Array):
 
     __array_priority__ = 100
     __hash__: Any = None
-    __slots__ = ("_kind", "_resident", "_view", "aval")
+    __slots__ = ("__weakref__", "_kind", "_resident", "_view", "aval")
     shape, dtype, ndim, size = map(_of_type, ("shape", "dtype", "ndim", "size"))
     weak_type = _of_type("weak_type")
     is_fully_addressable = is_fully_replicated = True
@@ -183,6 +184,9 @@ class GpuArray(_Array):
             _unheard.append(time.monotonic())
             raise
 
+    def __reversed__(self) -> Any:
+        return reversed(self.__jax_array__())
+
     def __repr__(self) -> str:
         return repr(self.__jax_array__()) if self._is_readable() else self._summary()
 
@@ -239,6 +243,8 @@ for _name in set(dir(jax.Array)) - set(vars(GpuArray)):
 
 register_hitype(GpuArray, operator.attrgetter("aval"))
 canonicalize_dtype_handlers[GpuArray] = GpuArray.__jax_array__
+# Only the words of keys that a function closes over reach this.
+mlir.register_constant_handler(GpuArray, lambda val, aval: mlir.ir_constant(np.asarray(val)))
 
 
 def as_keys(words: Any) -> Any:

@@ -81,6 +81,10 @@ def _must_cross(x: Any, device: Device) -> bool:
 def _as_it_is(x: Any, device: Device | None) -> Any:
     if isinstance(x, jax.ShapeDtypeStruct):
         return ResidentType(x.shape, x.dtype, weak_type=x.weak_type)
+    if device and isinstance(x, GpuArray) and not x._kind.is_put:
+        device.read(x._resident)
+        x._resident.is_evictable = False
+        return x.as_kind(x._kind._replace(is_put=True))
     if not _has_numbers(x) or (device and isinstance(x, GpuArray)):
         return x
     with jax.ensure_compile_time_eval():

@@ -64,7 +64,7 @@ def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
         return function(*args, **keywords)
 
     jitted = jax.jit(unwrapping, inline=_INLINE)
-    return Dispatcher(jitted, jitted, NamedRouter)
+    return Dispatcher(jitted, jitted, NamedRouter, functools.partial(traced_once, function))
 
 
 def fixed_axis(axis: Any) -> Fixed:

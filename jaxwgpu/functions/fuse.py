@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
+import numpy as np
 from jax.core import Tracer
 
 from jaxwgpu.errors import ArgumentError
+from jaxwgpu.frontend.direct.arguments import static_places
 from jaxwgpu.frontend.direct.dispatch import Dispatcher
 from jaxwgpu.frontend.direct.routing import Router
 from jaxwgpu.frontend.options import current_options
@@ -38,9 +40,10 @@ def fuse(
     >>> print(nearest(jnp.array([[0.0, 1.0], [5.0, 5.0]]), jnp.array([[4.0, 4.0], [0.0, 0.0]])))
     [1 0]
     """
+    numbers, names = _as_tuple(static_argnums), _as_tuple(static_argnames)
     as_in_jit: dict[str, Any] = dict(
-        static_argnums=static_argnums,
-        static_argnames=static_argnames,
+        static_argnums=numbers,
+        static_argnames=names,
         donate_argnums=donate_argnums,
         donate_argnames=donate_argnames,
     )
@@ -70,7 +73,14 @@ def fuse(
         return jax.tree.unflatten(structures[0], results)
 
     plain, traceable = jax.jit(fun, **as_in_jit), jax.jit(fused, **as_in_jit)
-    return Dispatcher(plain, traceable, Router, static_argnums, static_argnames)
+    remake = functools.partial(fuse, fun, **as_in_jit)
+    return Dispatcher(plain, traceable, Router, remake, static_places(fun, numbers, names))
+
+
+def _as_tuple(given: Any) -> tuple[Any, ...] | None:
+    if given is None:
+        return None
+    return tuple(given) if np.iterable(given) and not isinstance(given, str) else (given,)
 
 
 def _made_anew(argument: Any) -> Any:

@@ -108,7 +108,7 @@ class _Kind(enum.Enum):
     ARGUMENT = enum.auto()
     PUT = enum.auto()
     CONSTANT = enum.auto()
-    """What a directly called function closes over, and uploads once."""
+    """What a directly called function closes over, and has yet to upload."""
     NAMED_FUNCTION = enum.auto()
     """The result of one under `jit` and outside `fuse`, perhaps with arithmetic since."""
 
@@ -250,10 +250,10 @@ class Explainer:
             routed = router.route(self._on_gpu(eqn), self._results_among(eqn))
         body = routed.jaxpr if routed else router.jaxpr
         self._pass_on(eqn.invars, body.jaxpr.invars)
-        if routed and router.keeps(body.consts):
-            origins = map(self._origin_of_array, body.consts)
-            kept = (_Kind.CONSTANT if origin is _Kind.ARGUMENT else origin for origin in origins)
-            self._origins.update(zip(body.jaxpr.constvars, kept, strict=True))
+        if routed and router.can_keep(body.consts):
+            for var, x in zip(body.jaxpr.constvars, body.consts, strict=True):
+                origin = _Kind.PUT if id(x) in router.kept else self._origin_of_array(x)
+                self._origins[var] = _Kind.CONSTANT if origin is _Kind.ARGUMENT else origin
         peak = self._visit(body.jaxpr, scope._replace(is_fused=type(router) is Router))
         self._fetch(body.jaxpr.outvars[k] for k in (returned_at_once(routed) if routed else ()))
         self._pass_on(body.jaxpr.outvars, eqn.outvars)

@@ -6,6 +6,8 @@ import io
 import operator
 import pickle
 import sys
+import warnings
+import weakref
 
 import equinox as eqx
 import flax.linen as nn
@@ -141,6 +143,8 @@ KEY_USES = [
     lambda key: [ord(letter) for letter in repr(key)],
     lambda key: pickle.loads(pickle.dumps(key)),
     lambda key: jax.device_get(key),
+    lambda key: jax.jit(lambda: jax.random.bits(key))(),
+    lambda key: jw.fuse(lambda k: jax.random.bits(jax.random.fold_in(key, k), (9,)).max())(1),
     lambda key: nn.Dense(2).init(key, V),
     lambda key: eqx.nn.Linear(2, 2, key=key),
 ]
@@ -166,7 +170,7 @@ def test_nothing_is_fetched_until_it_is_read_and_then_once():
         assert jax.typeof(x) == jax.typeof(jnp.ones((300, 200), "f4"))
         assert jax.eval_shape(double, x).shape == np.shape(x)
         assert not hasattr(x, "no_such_thing")
-        jw.explain(jw.fuse(jnp.var))(x), copy.deepcopy(x), jw.put(x)
+        jw.explain(jw.fuse(jnp.var))(x), copy.deepcopy(x), weakref.ref(x)
         assert profile.bytes_downloaded == 0
         np.asarray(x), x + 1, double(x), str(x)
         assert profile.bytes_downloaded == x.nbytes
@@ -217,3 +221,11 @@ def test_a_notebook_shows_where_it_is():
     shown = x._repr_html_()
     assert f"float32[2,3], on {device().adapter.name}" in html.unescape(shown)
     assert "[0., 1., 2.]" in shown
+
+
+def test_64_bits_outside_x64_mode_are_narrowed_as_jax_narrows_them():
+    with jax.enable_x64(True):
+        x = jnp.arange(4, dtype="int64")
+    for ours, theirs in [(jw.sum, jnp.sum), (jw.max, jnp.max), (jw.fuse(jnp.sum), jnp.sum)]:
+        with warnings.catch_warnings(action="ignore"):
+            assert ours(x) == theirs(x)

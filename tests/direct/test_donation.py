@@ -127,6 +127,7 @@ def test_it_takes_no_more_memory():
     [
         copy.deepcopy,
         np.asarray,
+        jw.put,
         jnp.asarray,
         jw.fuse(lambda x: x),
         lambda x: jw.fuse(lambda x: (x, x.sum()))(x)[0],

@@ -115,7 +115,23 @@ def test_an_array_that_is_closed_over_is_uploaded_once(make):
         for seed, place in enumerate([np.asarray, np.asarray, jw.put, np.asarray]):
             w = noise(30, seed=seed)
             assert_close(function(place(w)), np.tanh(values @ w).sum(), atol=1e-4)
+    assert jw.explain(function)(w).bytes_uploaded == w.nbytes
     assert profile.bytes_uploaded // values.nbytes == (make in (np.array, jnp.array))
+
+
+@either_way
+def test_a_leaf_that_comes_back_unchanged_is_uploaded_once(donated):
+    def step(state):
+        return jnp.tanh(state[0] @ state[1]), state[1]
+
+    frozen = noise((70, 70))
+    fused, expected = jw.fuse(step, donate_argnums=donated), (noise(70), frozen.copy())
+    state = fused((noise(70), frozen))
+    frozen[:] = 0
+    for _ in range(2):
+        state, profile = counted(fused, state)
+        assert traffic(profile) == (1, 0, 0)
+    assert_same_trees(state, step(step(step(expected))), 1e-3)
 
 
 def test_a_later_edit_of_what_is_closed_over_does_not_show():
@@ -226,6 +242,8 @@ def test_it_is_still_like_a_jitted_function():
     x = jw.put(np.ones(3, "f4"))
     assert (Model(2).apply(x), Model(3).apply(x), total.lower(x).compile()(x)) == (6, 9, 3)
     assert pickle.loads(pickle.dumps(total))(x) == copy.deepcopy(total)(x) == 3
+    rebuild, parts = jw.fuse(lambda x, n: x.sum() * n, static_argnums=np.int64(1)).__reduce__()
+    assert rebuild(*parts)(x, 2) == 6
     assert total.__name__ == "total" and total.eval_shape(x).shape == ()
 
 

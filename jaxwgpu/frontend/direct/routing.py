@@ -5,6 +5,7 @@ The answer is a jaxpr, which `stages.py` runs and `explain` follows. Each region
 """
 
 import itertools
+import math
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence, Set
 from typing import Any, NamedTuple
@@ -49,6 +50,8 @@ class Router:
     def __init__(self, jaxpr: ClosedJaxpr, donated: Set[int], options: Options) -> None:
         self.jaxpr, self.options = jaxpr, options
         self.donated = pair_with_results(jaxpr.jaxpr, donated)
+        self.kept: dict[int, tuple[Any, Any]] = {}
+        """By its id, each array that the function closes over, with its stand-in on the GPU."""
         self._prepared: Prepared | None = None
         self._choices: dict[Hashable, Choice] = {}
 
@@ -65,7 +68,9 @@ class Router:
         state = pair_with_results(self.jaxpr.jaxpr, held)
         arguments = flat.jaxpr.invars[len(flat.consts) :]
         constants = flat.jaxpr.invars[: len(flat.consts)]
-        resident = {arguments[k] for k in held}.union(constants if self.keeps(flat.consts) else ())
+        resident = {arguments[k] for k in held}.union(
+            constants if self.can_keep(flat.consts) else ()
+        )
         # State is fetched only once, after which it stays wherever its step runs.
         unfetched = {arguments[k] for k in only_on_gpu - set(state.values())}
         read = {var for x in parts if not x.is_region for var in x.body.jaxpr.invars}
@@ -92,9 +97,9 @@ class Router:
         routed = Jaxpr(constants, arguments, jaxpr.outvars, eqns, jaxpr.effects, jaxpr.debug_info)
         return Routed(ClosedJaxpr(routed, flat.consts), state)
 
-    def keeps(self, constants: Iterable[Any]) -> bool:
-        """Whether there is room to keep on the GPU these arrays that the function closes over."""
-        nbytes = sum(getattr(x, "nbytes", 0) for x in constants)
+    def can_keep(self, arrays: Iterable[Any]) -> bool:
+        """Whether there is room to keep on the GPU arrays that the user has not sent there."""
+        nbytes = sum(math.prod(x.shape) * x.dtype.itemsize for x in arrays if hasattr(x, "shape"))
         if limit := self.options.memory_limit:
             return nbytes <= limit // 2
         return nbytes <= SMALL_RESULT_BYTES or open_device(self.options.adapter).has_room(nbytes)

@@ -32,13 +32,12 @@ from jaxwgpu.frontend.work import REGION, GpuWork
 from jaxwgpu.ir.tensors import Input
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.device import Device, open_device
-from jaxwgpu.runtime.host import as_bytes
+from jaxwgpu.runtime.host import aligned_bytes, as_bytes
 
 Run = Callable[[list[Any]], Sequence[Any]]
 
-# The routes of one function share these, so that nothing is compiled or uploaded twice.
+# The routes of one function share these, so that nothing is compiled twice.
 _calls = weakref.WeakKeyDictionary[GpuWork, Call]()
-_kept = weakref.WeakKeyDictionary[Router, dict[int, tuple[Any, Any]]]()
 _copied = jax.jit(lambda x: x)
 
 
@@ -78,6 +77,13 @@ class Stages:
             self._stages.insert(0, _Stage(run, operands, _ids(ends.outvars), finished))
             needed.update(operands)
 
+        taken = {id(atom) for part in parts if part.is_region for atom in part.body.jaxpr.invars}
+        passing = taken.intersection(self._results)
+        types = router.jaxpr.in_avals
+        frozen = {k: x for k, x in enumerate(types) if self._arguments[k] in passing and x.size}
+        self._frozen = list(frozen.items()) if router.can_keep(frozen.values()) else []
+        """The arguments that a region reads, and that come back unchanged, as frozen weights do."""
+
         unclaimed = {value for stage in self._stages for value in stage.results}
         self._borrowed: list[tuple[int, bool]] = []
         """The results that are other values too, each with whether that is a donated argument."""
@@ -92,6 +98,10 @@ class Stages:
             _share_repeated(arguments)
         values = self._constants.copy()
         values.update(zip(self._arguments, arguments, strict=True))
+        for k, aval in self._frozen:
+            if type(without_keys(x := arguments[k])) is not GpuArray:
+                device = open_device(self._router.options.adapter)
+                values[self._arguments[k]] = _to_keep(host_values(x, aval), aval, device)
         for run, operands, results, finished in self._stages:
             values.update(zip(results, run([values[k] for k in operands]), strict=True))
             for k in finished:
@@ -134,7 +144,7 @@ def _constants(router: Router, flat: Flat, parts: Sequence[Part]) -> dict[int, A
     for atom in (*on_gpu.values(), *flat.jaxpr.outvars):
         if isinstance(atom, Literal):
             values[id(atom)] = adopt(as_bytes(host_values(atom.val, atom.aval)), atom.aval)
-    kept, has_room = _kept.setdefault(router, {}), router.keeps(flat.consts)
+    kept, has_room = router.kept, router.can_keep(flat.consts)
     for k in values.keys() & on_gpu.keys():
         if type(without_keys(x := values[k])) is GpuArray or not on_gpu[k].aval.size:
             continue
@@ -149,7 +159,11 @@ def _to_keep(x: Any, aval: Aval, device: Device) -> Any:
     host = as_bytes(host_values(x, aval))
     if not (resident := device.residents.find(host)):
         resident = device.residents.new(host.size)
-        resident.receive(host if isinstance(x, jax.Array) else host.copy())
+        if not isinstance(x, jax.Array):
+            (private := aligned_bytes(host.size))[:] = host
+            host = private
+        resident.receive(host)
+    resident.is_shared |= resident.host is not host
     kept = GpuArray(Kind(type_of_words(aval), device, is_put=True), resident)
     return as_keys(kept) if is_key(aval) else kept
 

@@ -110,7 +110,7 @@ def partition(
     early = _needed_by_xla(graph, nodes)
     _grow_regions(graph, nodes, early)
     if places is not None:
-        _follow_data(graph, nodes, early, places)
+        _add_to_regions(_results_to_keep(graph, nodes, early, places), nodes, early)
     _mark_repeatable(graph, nodes, once)
     return _parts(graph, nodes)
 
@@ -148,39 +148,48 @@ def _grow_regions(graph: Graph, nodes: Nodes, early: Container[_Node]) -> None:
             frontier += [other for other in neighbours if other.level == node.level]
 
 
-def _follow_data(
-    graph: Graph, nodes: Nodes, early: Container[_Node], places: Mapping[Var, bool]
-) -> None:
-    """Mark the arithmetic that no reduction touches, if its results are better made on the GPU.
+class _Largest(NamedTuple):
+    """The sizes of the largest arrays on each side that a value is computed from."""
 
-    That is so if it mostly takes arrays that are there. It is also so if it takes next to nothing
+    on_gpu: int = 0
+    on_host: int = 0
+
+
+def _results_to_keep(
+    graph: Graph, nodes: Nodes, early: Container[_Node], places: Mapping[Var, bool]
+) -> set[_Node]:
+    """The equations whose results are better made on the GPU, even if they touch no reduction.
+
+    That is so if they mostly take arrays that are there. It is also so if they take next to nothing
     and a region runs anyway, as for a step's counter, which then need not go through XLA.
     """
-    busy = {node.level for node in nodes.values() if node.in_region}
-    largest: dict[Var, tuple[int, int]] = {  # Of what it is computed from: on the GPU, on the host.
-        var: (size_of(var), 0) if is_on_gpu else (0, size_of(var))
-        for var, is_on_gpu in places.items()
-    }
-    ends = []
+
+    def array(var: Var, *, is_on_gpu: bool) -> _Largest:
+        return _Largest(on_gpu=size_of(var)) if is_on_gpu else _Largest(on_host=size_of(var))
+
+    levels_with_regions = {node.level for node in nodes.values() if node.in_region}
+    largest, found = {var: array(var, is_on_gpu=there) for var, there in places.items()}, set()
     for eqn, node in nodes.items():
-        sizes = [largest.get(var, (0, 0)) for var in variables(eqn.invars)]
-        on_gpu, on_host = map(max, zip((0, 0), *sizes, strict=True))
+        operands = (largest.get(var, _Largest()) for var in variables(eqn.invars))
+        taken = _Largest(*map(max, zip(_Largest(), _Largest(), *operands, strict=True)))
+        is_placed = node.in_region or (node in early and not node.is_view)
         for var in eqn.outvars:
-            if node.in_region or (node in early and not node.is_view):
-                largest[var] = (size_of(var), 0) if node.in_region else (0, size_of(var))
-            else:
-                largest[var] = on_gpu, on_host
-        is_end = node not in early and not graph.results.isdisjoint(eqn.outvars)
-        if is_end and on_host <= max(on_gpu, SMALL_ARRAY) and (on_gpu or node.level in busy):
-            ends.append(node)
-    joining = set(ends)
+            largest[var] = array(var, is_on_gpu=node.in_region) if is_placed else taken
+        is_result = node not in early and not graph.results.isdisjoint(eqn.outvars)
+        is_near = taken.on_host <= max(taken.on_gpu, SMALL_ARRAY)
+        if is_result and is_near and (taken.on_gpu or node.level in levels_with_regions):
+            found.add(node)
+    return found
+
+
+def _add_to_regions(joining: set[_Node], nodes: Nodes, early: Container[_Node]) -> None:
+    """Mark these, what they are computed from on their level, and what follows any of that."""
     for node in reversed(nodes.values()):
         if node in joining and not node.in_region:
             beside = (x for x in node.sources if x.level == node.level)
             joining.update(x for x in beside if not (x in early or x.is_view))
     for node in nodes.values():
-        follows = any(x in joining and x.level == node.level for x in node.sources)
-        if node in joining or follows:
+        if node in joining or any(x in joining and x.level == node.level for x in node.sources):
             joining.add(node)
             node.in_region, node.is_view = True, False
 

@@ -1,0 +1,77 @@
+"""What a call's arguments say of its route. Most of this runs on every call, so it is quick."""
+
+import inspect
+from collections.abc import Hashable, Iterable, Sequence, Set
+from typing import Any
+
+import jax
+import numpy as np
+from jax.core import Tracer
+
+from jaxwgpu.frontend.array import GpuArray, Kind, host_sharding, without_keys
+
+Arguments = tuple[Sequence[Any], dict[str, Any]]
+Place = int | str
+"""An argument's position, or its name."""
+Static = tuple[tuple[Place, Any, type], ...]
+"""The static arguments. Each has its class, since `1 == 1.0`."""
+
+
+def static_places(function: Any, numbers: Any, names: Any) -> frozenset[Place]:
+    """The places of static arguments. As in `jit`, one kind given alone implies the other."""
+    found: set[Place] = {*map(int, numbers or ()), *(names or ())}
+    if found and (numbers is None or names is None):
+        for k, parameter in enumerate(inspect.signature(function).parameters.values()):
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and found & {k, parameter.name}:
+                found |= {k, parameter.name}
+    return frozenset(found)
+
+
+def split_static(arguments: Arguments, places: Set[Place]) -> tuple[Arguments, Static]:
+    """The arguments with None for the static ones, and those."""
+    if not places:
+        return arguments, ()
+    args, keywords = arguments
+    places = {k + len(args) if isinstance(k, int) and k < 0 else k for k in places}
+    static = tuple((k, x, type(x)) for k, x in [*enumerate(args), *keywords.items()] if k in places)
+    return with_static(arguments, [(k, None, None) for k, _, _ in static]), static
+
+
+def with_static(arguments: Arguments, static: Iterable[tuple[Place, Any, Any]]) -> Arguments:
+    args, keywords = list(arguments[0]), dict(arguments[1])
+    for place, value, _ in static:
+        if isinstance(place, int):
+            args[place] = value
+        else:
+            keywords[place] = value
+    return args, keywords
+
+
+def kinds_of(leaves: Sequence[Any]) -> list[Hashable]:
+    """What the route depends on, of each leaf. That is a `Kind` for those that are on the GPU."""
+    return [x._kind if type(x) is GpuArray else _kind_of_another(x) for x in leaves]
+
+
+def _kind_of_another(x: Any) -> Hashable:
+    if (words := getattr(x, "_base_array", None)) is not None:  # Random keys.
+        return Kind((x.dtype, words.aval), *words._kind[1:]) if type(words) is GpuArray else x.aval
+    return getattr(x, "aval", 0) or ((x.shape, x.dtype) if isinstance(x, np.ndarray) else type(x))
+
+
+def is_simple(x: Any) -> bool:
+    """Whether an argument's class and `aval` say all that its route depends on."""
+    is_ordinary = isinstance(x, jax.Array) and type(x) is not GpuArray and without_keys(x) is x
+    return is_ordinary or type(x) in (bool, int, float)
+
+
+def may_be_direct(leaves: Sequence[Any]) -> bool:
+    """Whether JAX would run the call on the first CPU device, and is not asked to debug it."""
+    config: Any = jax.config
+    if config.jax_disable_jit or config.jax_debug_nans or config.jax_debug_infs:
+        return False
+    others = [without_keys(x) for x in leaves if type(x) is not GpuArray]
+    others = [x for x in others if type(x) is not GpuArray]
+    if len(others) == len(leaves) and jax.default_backend() != "cpu":
+        return False
+    arrays = (x for x in others if isinstance(x, jax.Array))
+    return all(not isinstance(x, Tracer) and x.sharding == host_sharding() for x in arrays)
