@@ -26,6 +26,7 @@ MAX_WAIT_SECONDS, MAX_SOFTWARE_WAIT_SECONDS = 30.0, 600.0
 # The count starts here, so that nothing left in a buffer is likely to equal it.
 _FIRST_COUNT = 0x9E3779B9
 COUNT_BYTES = 16
+_BOUNDS_CHECKS = 1
 _INCOMPLETE = "it did not run all the work that it was given"
 
 Launch = tuple[wgpu.GPUComputePipeline, wgpu.GPUBindGroup, tuple[int, int], tuple[int, ...]]
@@ -307,6 +308,21 @@ def _counting_launch(gpu: wgpu.GPUDevice, counter: wgpu.GPUBuffer) -> Launch:
     entries = [{"binding": 0, "resource": {"buffer": counter}}]
     group = gpu.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
     return pipeline, group, (1, 1), ()
+
+
+def create_module(gpu: wgpu.GPUDevice, source: str) -> wgpu.GPUShaderModule:
+    """Compile WGSL with bounds checks, but without the counter that wgpu adds to every loop.
+
+    Each loop of ours ends at a size in the shader's uniform.
+    """
+    api = _api()
+    text = api.ffi.new("char[]", code := source.encode())
+    wgsl = {"chain": {"sType": api.lib.WGPUSType_ShaderSourceWGSL}, "code": (text, len(code))}
+    chained = api.ffi.new("WGPUShaderSourceWGSL *", wgsl)
+    link = {"nextInChain": api.ffi.cast("WGPUChainedStruct *", chained)}
+    descriptor = api.ffi.new("WGPUShaderModuleDescriptor *", link)
+    handle = api.libf.wgpuDeviceCreateShaderModuleTrusted(gpu._internal, descriptor, _BOUNDS_CHECKS)
+    return api.GPUShaderModule("", handle, gpu)
 
 
 def seconds_per_tick(device: wgpu.GPUDevice) -> float:

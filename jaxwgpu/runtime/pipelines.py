@@ -14,7 +14,7 @@ import wgpu
 from jaxwgpu.errors import DriverError
 from jaxwgpu.runtime.buffers import Span, allocate
 from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.native import Queue
+from jaxwgpu.runtime.native import Queue, create_module
 from jaxwgpu.wgsl.emit import Shader
 
 # The pipelines of live programs all stay, and this many more.
@@ -119,7 +119,7 @@ class Pipelines:
             ]
         )
         try:
-            module = self._gpu.create_shader_module(code=shader.source)
+            module = create_module(self._gpu, shader.source)
             handle = self._gpu.create_compute_pipeline(
                 layout=self._gpu.create_pipeline_layout(bind_group_layouts=[layout]),
                 compute={"module": module, "entry_point": "main"},
