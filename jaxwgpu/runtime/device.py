@@ -26,7 +26,7 @@ from jaxwgpu.runtime import buffers, interrupts, process
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
 from jaxwgpu.runtime.connection import CLOCK_FEATURE, Connection
 from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.host import aligned_bytes, spare_memory
+from jaxwgpu.runtime.host import aligned_bytes, shareable_memory, spare_memory
 from jaxwgpu.runtime.resident import Resident
 from jaxwgpu.runtime.residents import Residents
 from jaxwgpu.schedule.target import MAX_POSITIONS, SPEEDS, Target
@@ -153,8 +153,11 @@ class Device:
         return adapter.kind == "discrete" and adapter.api == "Vulkan" and sys.platform == "linux"
 
     def can_spare(self, nbytes: int) -> bool:
-        """Whether the card is known to have this much free or evictable, and some room besides."""
-        return self.has_own_memory and self._can_make_room(int(buffers.HEADROOM * nbytes))
+        """Whether a call is known to have this much to use, and some room besides."""
+        wanted = int(buffers.HEADROOM * nbytes)
+        if self.adapter.kind != "discrete":
+            return wanted <= shareable_memory()
+        return self.has_own_memory and self._can_make_room(wanted)
 
     def has_room(self, nbytes: int) -> bool:
         """Whether `put` would take this much."""

@@ -50,8 +50,16 @@ def posing_as(monkeypatch, platform, kind, api):
 def test_a_trial_allocation_is_believed_only_where_it_can_fail(monkeypatch, machine):
     host_with(monkeypatch, 20 * GIB, 4 * GIB)
     posing = posing_as(monkeypatch, *machine)
-    assert posing.can_spare(GIB) == posing.has_room(2 * GIB) == (machine == OWN)
+    assert posing.can_spare(3 * GIB) == posing.has_room(2 * GIB) == (machine == OWN)
     assert posing.has_room(GIB) and not posing.has_room(4 * GIB)
+
+
+@pytest.mark.parametrize("machine", [x for x in PAGED if x[1] == "integrated"])
+@pytest.mark.parametrize(("available", "most"), [(30, 12), (8, 5), (1, 0)])
+def test_shared_memory_is_used_up_to_half_and_never_swapped(monkeypatch, machine, available, most):
+    host_with(monkeypatch, 32 * GIB, available * GIB)
+    posing = posing_as(monkeypatch, *machine)
+    assert posing.can_spare(most * GIB) and not posing.can_spare((most + 1) * GIB)
 
 
 @pytest.mark.parametrize(
