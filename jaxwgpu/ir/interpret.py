@@ -38,6 +38,8 @@ Arrays = Sequence[np.ndarray]
 def interpret(program: Program, inputs: Arrays) -> list[np.ndarray]:
     """Run `program` on `inputs`, and return its outputs as flat arrays."""
     buffers = [np.zeros(buffer.size, buffer.dtype) for buffer in program.buffers]
+    for k, home in program.homes.items():
+        buffers[k] = buffers[home].view(np.uint8)[: buffers[k].nbytes].view(buffers[k].dtype)
     for buffer, array in zip(program.inputs, inputs, strict=True):
         buffers[buffer] = array.flatten() if buffer in program.outputs else array.reshape(-1)
     with np.errstate(all="ignore"):

@@ -3,7 +3,8 @@
 A program is the same tree, before its kernels are tiled.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,8 @@ class Program:
     steps: Steps
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
+    homes: Mapping[int, int] = field(default_factory=dict, hash=False)
+    """For a buffer with no memory of its own, the larger one whose it uses while that is free."""
 
     @cached_property
     def kernels(self) -> tuple[Kernel, ...]:
@@ -42,13 +45,18 @@ class Program:
 
     @cached_property
     def used(self) -> tuple[int, ...]:
-        """The buffers that the device must hold."""
+        """The buffers that its steps use."""
         accessed = (kernel.buffers for kernel in self.kernels)
         return tuple(sorted(steering(self.steps).union(*accessed)))
 
-    @property
+    @cached_property
+    def held(self) -> tuple[int, ...]:
+        """Those that the device must find memory for."""
+        return tuple(k for k in self.used if k not in self.homes)
+
+    @cached_property
     def nbytes(self) -> int:
-        return sum(self.buffers[k].nbytes for k in self.used)
+        return sum(self.buffers[k].nbytes for k in self.held)
 
     @property
     def register_dtypes(self) -> frozenset[np.dtype]:

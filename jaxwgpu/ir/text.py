@@ -97,8 +97,11 @@ def _step(step: Dispatch | Feed | Flow) -> str:
 
 def plan_text(plan: Plan) -> str:
     roles = dict.fromkeys(plan.inputs, "input") | dict.fromkeys(plan.outputs, "output")
+    shown = {*roles, *plan.used}
     buffers = [
         f"b{k}: {roles.get(k, 'scratch')} {buffer.dtype}[{buffer.size}]"
+        + (f" in b{plan.homes[k]}" if k in plan.homes else "")
         for k, buffer in enumerate(plan.buffers)
+        if k in shown
     ]
     return "\n".join([*buffers, *map(_step, plan.steps)])

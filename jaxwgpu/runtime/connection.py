@@ -1,6 +1,6 @@
 """A wgpu device with all that lives on it, which is all that goes when the device is lost."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 from weakref import ref
@@ -56,7 +56,7 @@ class Connection:
 
     def kinds(self, plan: Plan, *, keeps_outputs: bool = False) -> dict[int, Kind]:
         """What to lease for each of the plan's buffers. Those that the host uses may be mapped."""
-        sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used}
+        sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.held}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
         if buffers.UNIFIED_FEATURE in self._features:
             mapped = dict.fromkeys(plan.inputs, buffers.UNIFIED_INPUT)
@@ -70,12 +70,18 @@ class Connection:
         """Lend a span of GPU memory for each of the plan's buffers, except those in `without`."""
         wanted = {k: kind for k, kind in self.kinds(plan).items() if k not in without}
         with self.pool.lease(wanted) as leased:
-            yield {k: Span(ref(leased[k]), padded(plan.buffers[k].nbytes)) for k in wanted}
+            yield spans_of(plan, leased)
 
     def seconds(self, tally: Tally) -> float:
         """The time in kernels, or an upper bound on it if the GPU has no clock."""
         clock = self.stopwatch
         return sum(map(clock.seconds, tally.stamps)) if clock else tally.host_seconds
+
+
+def spans_of(plan: Plan, held: Mapping[int, wgpu.GPUBuffer]) -> dict[int, Span]:
+    """The span of each of a plan's buffers whose memory is among those `held`."""
+    homes = ((k, plan.homes.get(k, k)) for k in plan.used)
+    return {k: Span(ref(held[x]), padded(plan.buffers[k].nbytes)) for k, x in homes if x in held}
 
 
 class _Stopwatch:

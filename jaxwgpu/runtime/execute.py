@@ -12,8 +12,8 @@ from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.runtime import debug
-from jaxwgpu.runtime.buffers import Favourites, Kind, Span, padded
-from jaxwgpu.runtime.connection import Connection
+from jaxwgpu.runtime.buffers import Favourites, Kind, padded
+from jaxwgpu.runtime.connection import Connection, spans_of
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import aligned_bytes
@@ -47,7 +47,7 @@ class Executable:
         self._steps = compile_shaders(name, plan, device)
         self.work = work_of(self._steps, device.target)
         self._fed = {leaf.source for leaf, _ in nested(plan.steps) if isinstance(leaf, Feed)}
-        self._sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.used}
+        self._sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.held}
         self._output_bytes = [plan.buffers[k].nbytes for k in plan.outputs]
         self._overwritten = set(plan.inputs).intersection(plan.outputs)
         self._kinds: dict[int, Kind] = {}
@@ -144,7 +144,7 @@ class Executable:
             if recording := connection.recordings.get(key := (self._identity, references)):
                 yield Launcher(connection, encoder, {}, tally), recording, leased
                 return
-            spans = {k: Span(x, sizes[k]) for k, x in zip(sizes, references, strict=True)}
+            spans = spans_of(self.plan, buffers)
             fed = {k: hosts[k].view(f"u{self.plan.buffers[k].dtype.itemsize}") for k in self._fed}
             recording = [] if self._identity else None
             yield Launcher(connection, encoder, spans, tally, fed, recording), self._steps, leased

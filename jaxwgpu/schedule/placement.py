@@ -92,6 +92,8 @@ MAX_LIVE_VALUES = 8
 MAX_SHORT_CHAIN = 48
 # A chain is cut after this many reductions, one needing another, have each computed it again.
 MAX_GENERATIONS = 6
+# Steps on tensors this many times smaller do not count towards that.
+FAR_SMALLER = 8
 
 # Limits on stencils upon stencils, which ask for a tensor at exponentially many places (rule 3).
 # A wide tensor that one element needs at more places is stored.
@@ -312,8 +314,18 @@ class _Placer:
     # Recipes, each after storing whatever sources must be.
 
     def _from_sources(self, item: Item) -> _Recipe:
-        recipes = [self._recipes[source] for source in sources(item)]
+        recipes = [self._recipe_for(item, source) for source in sources(item)]
         return functools.reduce(_Recipe.beside, recipes) if recipes else _Recipe(item.size)
+
+    def _recipe_for(self, item: Item, source: Item) -> _Recipe:
+        """The recipe of a source. The age of a far smaller one is no reason to store the item.
+
+        So a graph's indices, which every layer shares, do not make a layer store its messages.
+        """
+        recipe = self._recipes[source]
+        is_small = isinstance(item, Tensor) and source.size * FAR_SMALLER <= item.size
+        is_table = isinstance(item, Gather) and source is item.source
+        return recipe._replace(first_generation=math.inf) if is_small and not is_table else recipe
 
     def _elementwise(self, item: Elementwise) -> _Recipe:
         self._store_broadcast_operands(item)

@@ -89,3 +89,29 @@ def test_lowering_compiles_no_xla_program(monkeypatch, ran):
     compiled = count_calls(monkeypatch, jax.stages.Lowered, "compile")
     jw.fuse(rows).lower(array(90, 8))
     assert not compiled
+
+
+def test_stored_arrays_share_memory_whatever_their_dtypes(monkeypatch):
+    def function(x):
+        for dtype in ("i4", "f4", "u4", "f2", "i2"):
+            x = jnp.abs(x.astype(dtype)).cumsum(0).T % 7
+        return x.sum()
+
+    plans, x = watch_plans(monkeypatch), jnp.round(3 * noise((60, 60)))
+    assert_same_trees(jw.fuse(function)(x), jax.jit(function)(x))
+    (plan,) = plans
+    assert any(plan.buffers[k].dtype != plan.buffers[home].dtype for k, home in plan.homes.items())
+    assert plan.nbytes < 3.5 * x.nbytes
+
+
+def test_a_graphs_messages_are_never_stored():
+    nodes, edges, width = 1000, 100_000, 32
+
+    def loss(weights, x, senders, receivers):
+        for w in weights:
+            x = jnp.tanh(jax.ops.segment_sum(x[senders], receivers, nodes) @ w)
+        return x.sum()
+
+    links = jax.ShapeDtypeStruct((edges,), "i4")
+    found = jw.explain(jax.grad(loss))([array(width, width)] * 5, array(nodes, width), links, links)
+    assert found.device_bytes < 4 * edges * width

@@ -253,7 +253,7 @@ def test_transformations_of_a_wave(ran, name):
 def test_a_step_is_one_dispatch_and_nothing_is_copied(monkeypatch, steps):
     function = jw.fuse(functools.partial(wave, steps=steps))
     (plan,) = plans_of(monkeypatch, function, *[array(2048, 2048)] * 3)
-    assert dispatches(plan) == steps and len(plan.kernels) == 5 and len(plan.used) == 7
+    assert dispatches(plan) == steps and len(plan.kernels) == 5 and len(plan.held) <= 7
     for kernel in plan.kernels:
         assert len(kernel.stores) == 1
         assert not {node.op for node in kernel.nodes if isinstance(node, Apply)} & {"div", "rem"}

@@ -43,7 +43,7 @@ def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
     """The time of a whole call, but for what crosses the bus."""
     plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
     runs = sum(count * _seconds(plan.steps, plan, speeds) for plan, count in plans)
-    fixed = speeds.call + speeds.buffer * sum(len(plan.used) for plan, _ in plans)
+    fixed = speeds.call + speeds.buffer * sum(len(plan.held) for plan, _ in plans)
     return fixed + runs
 
 
