@@ -266,9 +266,9 @@ def type_of_words(aval: Aval) -> Aval:
 
 def on_host(x: Any) -> Any:
     """`x`, or the ordinary array that stands for it."""
-    if type(words := without_keys(x)) is not GpuArray:
-        return x
-    return words.__jax_array__() if words is x else as_keys(words.__jax_array__())
+    if type(x) is GpuArray:
+        return x.__jax_array__()
+    return as_keys(words.__jax_array__()) if type(words := without_keys(x)) is GpuArray else x
 
 
 def host_values(x: Any, aval: Aval) -> np.ndarray:

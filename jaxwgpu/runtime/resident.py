@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from weakref import ref
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import wgpu
@@ -26,6 +26,8 @@ class Origin:
 
     delivery: Delivery | None = None
     fetches: int = 0
+    rooms: "WeakKeyDictionary[Resident, np.ndarray] | None" = None
+    """Host memory that is ready for some of them."""
 
 
 class Resident:

@@ -10,13 +10,16 @@ import wgpu
 
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import note_fetch
-from jaxwgpu.runtime.host import address, aligned_bytes
-from jaxwgpu.runtime.resident import Resident
+from jaxwgpu.runtime.host import address, aligned_bytes, touch_pages
+from jaxwgpu.runtime.resident import Origin, Resident
+from jaxwgpu.runtime.transfer import SMALL_BYTES
 
 # A loan is dropped after this many calls without it. Few loops make more callbacks in one step.
 MAX_IDLE_CALLS = 16
 # Up to this size, an array takes less time to cross the bus than a submit does.
 SMALL_RESULT_BYTES = 2**16
+# Results that may never be read get no more of the host's memory than this.
+MAX_ROOM_BYTES = 2**26
 
 
 class _Pages(weakref.ref[Resident]):
@@ -102,6 +105,8 @@ class Residents:
             connection.bus.settle(origin.delivery)  # It may be on its way.
         if resident.host is None:
             resident.require_a_copy()
+            if origin and origin.delivery and not origin.delivery.is_settled:
+                self._make_rooms(connection, origin, resident)
             # Who reads a second result of a call is likely to read them all, as a checkpoint does.
             is_second = origin and origin.fetches == 1
             siblings = [x for x in self._on_device() if x.origin is origin] if is_second else []
@@ -112,11 +117,22 @@ class Residents:
         assert resident.host is not None
         return resident.host
 
+    def _make_rooms(self, connection: Connection, origin: Origin, first: Resident) -> None:
+        """Spend the wait for a call on host memory for its results, whose pages are slow to get."""
+        if origin.rooms is not None or first.nbytes > MAX_ROOM_BYTES:
+            return
+        siblings = (x for x in self._on_device() if x.origin is origin and x is not first)
+        large = [first, *(x for x in siblings if x.nbytes > SMALL_BYTES)]
+        totals = itertools.accumulate(x.nbytes for x in large)
+        chosen = (x for x, total in zip(large, totals, strict=True) if total <= MAX_ROOM_BYTES)
+        origin.rooms = weakref.WeakKeyDictionary({x: aligned_bytes(x.nbytes) for x in chosen})
+        connection.queue.while_busy(touch_pages(origin.rooms.values()))
+
     def _fetch(self, connection: Connection, residents: Sequence[Resident]) -> None:
         """Give each a host copy. Only a result can lack one, and that is a single page."""
         if not (lacking := [x for x in residents if x.host is None]):
             return
-        wanted = [(x.pages[0], aligned_bytes(x.nbytes)) for x in lacking]
+        wanted = [(x.pages[0], _room_for(x)) for x in lacking]
         with note_fetch([host for _, host in wanted]):
             connection.bus.download(wanted)
         for resident, (_, host) in zip(lacking, wanted, strict=True):
@@ -160,6 +176,11 @@ class Residents:
         self._loans = {}
         for tracker in list(self._live):
             _destroy(tracker.pages)
+
+
+def _room_for(resident: Resident) -> np.ndarray:
+    rooms = resident.origin and resident.origin.rooms
+    return rooms.pop(resident) if rooms and resident in rooms else aligned_bytes(resident.nbytes)
 
 
 def _destroy(pages: list[wgpu.GPUBuffer]) -> None:

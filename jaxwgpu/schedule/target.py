@@ -18,7 +18,9 @@ class Speeds:
     dispatch: float
     """The seconds to encode one, which the GPU overlaps with running the last."""
     buffer: float
-    """The seconds to lease one, and bind it."""
+    """The seconds to lease one, or to wrap it as a result."""
+    transfer: float
+    """The seconds to move one array, however small."""
     look: float
     """The seconds to wait for the GPU, and read a flag."""
     instructions: float
@@ -33,12 +35,12 @@ class Speeds:
 
 # Only the first are measured, on an H100. A laptop's have a tenth to a thirtieth of its arithmetic,
 # share the CPU's memory, and copy to it with fewer cores. Their drivers wake later, to save power.
-_INTEGRATED = Speeds("integrated", 8e-4, 2e-5, 3e-5, 6e-4, 1e12, 2**12, 5e10, 1e10, 6e9)
+_INTEGRATED = Speeds("integrated", 8e-4, 2e-5, 7e-6, 3e-5, 6e-4, 1e12, 2**12, 5e10, 1e10, 6e9)
 SPEEDS = {
-    "discrete": Speeds("discrete", 4e-4, 14e-6, 3e-5, 4e-4, 2e13, 2**16, 2.5e12, 3e10, 2e10),
+    "discrete": Speeds("discrete", 4e-4, 9e-6, 7e-6, 3e-5, 4e-4, 2e13, 2**16, 2.5e12, 3e10, 2e10),
     "integrated": _INTEGRATED,
     "other": _INTEGRATED,
-    "software": Speeds("software", 5e-4, 1e-4, 3e-5, 2e-4, 3e9, 1, 2e9, 8e9, 6e9),
+    "software": Speeds("software", 5e-4, 1e-4, 7e-6, 3e-5, 2e-4, 3e9, 1, 2e9, 8e9, 6e9),
 }
 
 

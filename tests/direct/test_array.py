@@ -178,6 +178,17 @@ def test_nothing_is_fetched_until_it_is_read_and_then_once():
     assert profile.bytes_uploaded <= 4, "at most a scalar cotangent"
 
 
+def test_large_results_that_are_read_during_the_wait_are_fetched_one_by_one():
+    values = noise((600, 500))
+    function = jw.fuse(lambda x: [x + 1, x * 2, -x])
+    first, second, third = function(jw.put(values))
+    assert_equal(second, values * 2)
+    with jw.profile() as profile:
+        assert_equal(third, -values)
+    assert profile.bytes_downloaded == values.nbytes
+    assert_equal(first, values + 1)
+
+
 def test_many_small_results_are_fetched_together():
     leaves = jw.fuse(lambda xs: [x + 1 for x in xs])(jw.put([noise(k + 1) for k in range(40)]))
     with jw.profile() as profile:

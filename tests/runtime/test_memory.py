@@ -37,6 +37,7 @@ def posing_as(monkeypatch, platform, kind, api):
     """The device under another name, where every trial allocation succeeds."""
     monkeypatch.setattr(devices, "sys", SimpleNamespace(platform=platform))
     posing = copy.copy(device())
+    vars(posing).pop("can_spare", None)  # Another test's patch leaves it bound to the real one.
     posing.adapter, posing.residents = (
         replace(posing.adapter, kind=kind, api=api),
         Residents(2 * GIB),

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Hashable, Iterable, Sequence, Set
+from itertools import repeat
 from typing import Any
 
 import jax
@@ -15,6 +16,8 @@ Place = int | str
 """An argument's position, or its name."""
 Static = tuple[tuple[Place, Any, type], ...]
 """The static arguments. Each has its class, since `1 == 1.0`."""
+
+_KINDS, _AVALS, _NOTHINGS = repeat("_kind"), repeat("aval"), repeat(None)
 
 
 def static_places(function: Any, numbers: Any, names: Any) -> frozenset[Place]:
@@ -59,9 +62,13 @@ def _kind_of_another(x: Any) -> Hashable:
 
 
 def is_simple(x: Any) -> bool:
-    """Whether an argument's class and `aval` say all that its route depends on."""
-    is_ordinary = isinstance(x, jax.Array) and type(x) is not GpuArray and without_keys(x) is x
-    return is_ordinary or type(x) in (bool, int, float)
+    """Whether an argument is a number or an array of numbers that `simple_kinds` can describe."""
+    return (isinstance(x, jax.Array) and without_keys(x) is x) or type(x) in (bool, int, float)
+
+
+def simple_kinds(args: Sequence[Any]) -> Hashable:
+    """The `Kind` or else the `aval` of each argument, found without running any Python."""
+    return tuple(map(getattr, args, _KINDS, map(getattr, args, _AVALS, _NOTHINGS)))
 
 
 def may_be_direct(leaves: Sequence[Any]) -> bool:

@@ -1,7 +1,6 @@
 """`Dispatcher`, which stands where a jitted function would, and finds the route of each call."""
 
 import functools
-import itertools
 import operator
 import sys
 import types
@@ -26,6 +25,7 @@ from jaxwgpu.frontend.direct.arguments import (
     is_simple,
     kinds_of,
     may_be_direct,
+    simple_kinds,
     split_static,
     with_static,
 )
@@ -41,7 +41,6 @@ from jaxwgpu.runtime.device import open_device
 
 # As many as `jit` keeps.
 MAX_SIGNATURES = 4096
-_AVALS, _NOTHINGS = itertools.repeat("aval"), itertools.repeat(None)
 
 with eval_context():
     _NO_TRACE = find_top_trace(())
@@ -105,7 +104,7 @@ class Dispatcher:
         self._in_xla: set[Hashable] = set()
         """The signatures that `plain` runs, in any context."""
         self._simple_in_xla: dict[Hashable, set[Hashable]] = {}
-        """Those of them whose arguments are all simple, by their classes and then their types."""
+        """Those of them whose arguments are all simple, by their classes and then their kinds."""
         self._routers = weakref.WeakValueDictionary[Hashable, Router]()
         _caches.dispatchers.add(self)
 
@@ -116,8 +115,8 @@ class Dispatcher:
         # `jit` takes ten microseconds for a small call, so the commonest kind skips all the rest.
         settings = settings_in_force()
         known = self._simple_in_xla.get(classes := (settings, *map(type, args)))
-        if known and not keywords and tuple(map(getattr, args, _AVALS, _NOTHINGS)) in known:
-            return self._plain(*args)
+        if known and not keywords and simple_kinds(args) in known:
+            return self._plain(*map(on_host, args) if GpuArray in classes else args)
 
         dynamic, static = split_static((args, keywords), self._static)
         leaves, structure = tree_flatten(dynamic)
@@ -131,8 +130,7 @@ class Dispatcher:
         if routes is None:
             route = self._plain
             if not (keywords or static) and all(map(is_simple, args)):
-                avals = tuple(map(getattr, args, _AVALS, _NOTHINGS))
-                self._simple_in_xla.setdefault(classes, set()).add(avals)
+                self._simple_in_xla.setdefault(classes, set()).add(simple_kinds(args))
         elif not may_be_direct(leaves):
             route = self._traceable
         elif not (route := routes.get(context := _current_context())):

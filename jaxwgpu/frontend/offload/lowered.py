@@ -107,12 +107,13 @@ class Lowered:
                         fixed += seconds
             else:
                 fixed += bus_seconds(received, speeds.download)
+                fixed += speeds.transfer * len(planner.program.outputs)
             sharers = {k: count for k, _, count in ticketed_operands(body.jaxpr)}
             inputs = {k: body.jaxpr.invars[k] for k in planner.program.inputs}
             total = sum(map(nbytes_of, inputs.values()))
             for k, var in inputs.items():
                 share = nbytes_of(var) / total / sharers.get(k, 1)
-                seconds = bus_seconds(share * sent, speeds.upload)
+                seconds = speeds.transfer + bus_seconds(share * sent, speeds.upload)
                 if var in positions:
                     uploads[positions[var]] = uploads.get(positions[var], 0) + seconds
                 else:

@@ -71,7 +71,7 @@ def bus_seconds(nbytes: float, speed: float) -> float:
 def fetch_seconds(nbytes: int, speeds: Speeds) -> float:
     """The time to read a result that stayed on the GPU. Small ones come together, or unasked."""
     if nbytes <= SMALL_RESULT_BYTES:
-        return speeds.buffer
+        return speeds.transfer
     return speeds.look + bus_seconds(nbytes, speeds.download)
 
 
