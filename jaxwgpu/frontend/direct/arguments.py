@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Hashable, Iterable, Sequence, Set
-from itertools import repeat
 from typing import Any
 
 import jax
@@ -17,7 +16,8 @@ Place = int | str
 Static = tuple[tuple[Place, Any, type], ...]
 """The static arguments. Each has its class, since `1 == 1.0`."""
 
-_KINDS, _AVALS, _NOTHINGS = repeat("_kind"), repeat("aval"), repeat(None)
+# JAX's own class has no public name. Were it renamed, calls would only take a little longer.
+_JAX_ARRAY = "ArrayImpl"
 
 
 def static_places(function: Any, numbers: Any, names: Any) -> frozenset[Place]:
@@ -62,13 +62,16 @@ def _kind_of_another(x: Any) -> Hashable:
 
 
 def is_simple(x: Any) -> bool:
-    """Whether an argument is a number or an array of numbers that `simple_kinds` can describe."""
-    return (isinstance(x, jax.Array) and without_keys(x) is x) or type(x) in (bool, int, float)
+    """Whether `outline_of` says all that a route depends on, of this argument."""
+    return type(x) in (bool, int, float, GpuArray) or type(x).__name__ == _JAX_ARRAY
 
 
-def simple_kinds(args: Sequence[Any]) -> Hashable:
-    """The `Kind` or else the `aval` of each argument, found without running any Python."""
-    return tuple(map(getattr, args, _KINDS, map(getattr, args, _AVALS, _NOTHINGS)))
+def outline_of(args: Sequence[Any]) -> list[Hashable]:
+    """The kind of each array, and the class of any other argument."""
+    return [
+        x._kind if (cls := type(x)) is GpuArray else x.aval if cls.__name__ == _JAX_ARRAY else cls
+        for x in args
+    ]
 
 
 def may_be_direct(leaves: Sequence[Any]) -> bool:

@@ -25,7 +25,7 @@ from jaxwgpu.frontend.direct.arguments import (
     is_simple,
     kinds_of,
     may_be_direct,
-    simple_kinds,
+    outline_of,
     split_static,
     with_static,
 )
@@ -103,8 +103,8 @@ class Dispatcher:
         """By the signature, and then by the context. Each is a `_Direct`, or `traceable`."""
         self._in_xla: set[Hashable] = set()
         """The signatures that `plain` runs, in any context."""
-        self._simple_in_xla: dict[Hashable, set[Hashable]] = {}
-        """Those of them whose arguments are all simple, by their classes and then their kinds."""
+        self._outlines_in_xla: dict[Hashable, bool] = {}
+        """Those of them whose arguments are all simple, each with whether any is on the GPU."""
         self._routers = weakref.WeakValueDictionary[Hashable, Router]()
         _caches.dispatchers.add(self)
 
@@ -114,9 +114,9 @@ class Dispatcher:
             return (self._for_explain if is_explained else self._traceable)(*args, **keywords)
         # `jit` takes ten microseconds for a small call, so the commonest kind skips all the rest.
         settings = settings_in_force()
-        known = self._simple_in_xla.get(classes := (settings, *map(type, args)))
-        if known and not keywords and simple_kinds(args) in known:
-            return self._plain(*map(on_host, args) if GpuArray in classes else args)
+        outline = settings, *outline_of(args)
+        if (is_on_gpu := self._outlines_in_xla.get(outline)) is not None and not keywords:
+            return self._plain(*map(on_host, args) if is_on_gpu else args)
 
         dynamic, static = split_static((args, keywords), self._static)
         leaves, structure = tree_flatten(dynamic)
@@ -130,7 +130,7 @@ class Dispatcher:
         if routes is None:
             route = self._plain
             if not (keywords or static) and all(map(is_simple, args)):
-                self._simple_in_xla.setdefault(classes, set()).add(simple_kinds(args))
+                self._outlines_in_xla[outline] = Kind in map(type, kinds)
         elif not may_be_direct(leaves):
             route = self._traceable
         elif not (route := routes.get(context := _current_context())):
@@ -175,7 +175,7 @@ class Dispatcher:
         self._traceable.clear_cache()
 
     def _forget_routes(self) -> None:
-        self._routes, self._in_xla, self._simple_in_xla = {}, set(), {}
+        self._routes, self._in_xla, self._outlines_in_xla = {}, set(), {}
 
     def _remember(self, signature: Hashable, route: Any) -> None:
         if len(self._routes) > MAX_SIGNATURES:
