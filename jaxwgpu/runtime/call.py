@@ -15,7 +15,7 @@ from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally, count, is_profiling, record
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.history import crossings
-from jaxwgpu.runtime.host import aligned_bytes, as_bytes
+from jaxwgpu.runtime.host import aligned_bytes, aligned_copy, as_bytes
 from jaxwgpu.runtime.planner import WORTH_OVERLAPPING, Planner
 from jaxwgpu.runtime.progress import Progress
 from jaxwgpu.runtime.resident import Resident
@@ -144,7 +144,7 @@ class Call:
         for operand, output, positions in self._donations:
             if positions is not None:
                 element, table = f"V{buffers[operand].dtype.itemsize}", hosts[operand]
-                (patched := aligned_bytes(table.size))[:] = table
+                patched = aligned_copy(table)
                 patched.view(element)[outputs[positions].view("u4")] = outputs[output].view(element)
                 outputs[output] = patched
         results = []

@@ -55,6 +55,13 @@ def aligned_bytes(nbytes: int) -> np.ndarray:
     return memory[start : start + nbytes]
 
 
+def aligned_copy(host: np.ndarray) -> np.ndarray:
+    """A copy of these bytes that XLA can adopt."""
+    copy = aligned_bytes(host.size)
+    copy[:] = host
+    return copy
+
+
 def spare_memory(held: int = 0) -> int:
     """How many more bytes we may take, beside those `held`.
 

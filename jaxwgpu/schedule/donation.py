@@ -17,7 +17,7 @@ from jaxwgpu.ir.graph import column_stores, needed, relocate
 from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Node, Reduce, Store
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.ir.tiling import Spread, Tiling
-from jaxwgpu.schedule.merge import MAX_BINDINGS
+from jaxwgpu.schedule.merge import most_bindings
 from jaxwgpu.schedule.target import Target
 
 
@@ -99,7 +99,7 @@ class _Patch(NamedTuple):
 
 def _writing(patches: Sequence[_Patch], plan: Plan, target: Target) -> Iterator[Dispatch]:
     """The kernels that write patches. Those of one size share a kernel, as bindings allow."""
-    most = min(target.bindings, MAX_BINDINGS) // len(_Patch._fields)
+    most = most_bindings(target) // len(_Patch._fields)
     for size in dict.fromkeys(plan.buffers[patch.values].size for patch in patches):
         alike = [patch for patch in patches if plan.buffers[patch.values].size == size]
         at = Affine.of(Axis("element", size))

@@ -146,7 +146,7 @@ def _merge_in_order(
 
     def fitting(first: Kernel, second: Kernel) -> Kernel | None:
         are_maps = _is_map(first) and _is_map(second)
-        if are_maps and len(first.buffers | second.buffers) > _most_bindings(target):
+        if are_maps and len(first.buffers | second.buffers) > most_bindings(target):
             return None  # As `_fits` would say, but only after the union is built.
         dead = {k for k in first.writes & second.reads if readers[k] == 1 and k not in outputs}
         for union in _unions(first, second, buffers):
@@ -263,7 +263,8 @@ def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
     return sorted(kernel.writes - outputs - full) if kernel.columns else []
 
 
-def _most_bindings(target: Target) -> int:
+def most_bindings(target: Target) -> int:
+    """How many buffers a kernel may bind, by the device's limit and by ours."""
     return min(target.bindings, MAX_BINDINGS)
 
 
@@ -276,7 +277,7 @@ def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -
     states = state_dtypes(kernel)
     late_dtypes = {*states, *(buffers[load.buffer].dtype for load in per_row)}
     return (
-        writes + max(len(kernel.reads), len(late_dtypes)) <= _most_bindings(target)
+        writes + max(len(kernel.reads), len(late_dtypes)) <= most_bindings(target)
         and len(kernel.nodes) <= MAX_NODES
         and len(states) <= MAX_STATES
         and len(sweeps(kernel)) <= MAX_SWEEPS

@@ -32,7 +32,7 @@ from jaxwgpu.frontend.work import REGION, GpuWork
 from jaxwgpu.ir.tensors import Input
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.device import Device, open_device
-from jaxwgpu.runtime.host import aligned_bytes, as_bytes
+from jaxwgpu.runtime.host import aligned_copy, as_bytes
 
 Run = Callable[[list[Any]], Sequence[Any]]
 
@@ -160,8 +160,7 @@ def _to_keep(x: Any, aval: Aval, device: Device) -> Any:
     if not (resident := device.residents.find(host)):
         resident = device.residents.new(host.size)
         if not isinstance(x, jax.Array):
-            (private := aligned_bytes(host.size))[:] = host
-            host = private
+            host = aligned_copy(host)
         resident.receive(host)
     resident.is_shared |= resident.host is not host
     kept = GpuArray(Kind(type_of_words(aval), device, is_put=True), resident)
