@@ -3,6 +3,7 @@ import os
 import signal
 
 import jax
+import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -53,3 +54,22 @@ def pytest_addoption(parser):
 def hears_ctrl_c():
     """A shell starts a background job with Ctrl-C ignored."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def measures_nothing(tmp_path_factory):
+    """Speeds are made up, so that no count depends on them. A new process measures its own."""
+    from jaxwgpu.frontend.offload import speeds
+    from tests.support import SPEEDS, xeon
+
+    def figures(subject, *_, afresh):
+        if subject.startswith("XLA"):
+            return xeon(speeds.Host.current().cores)
+        return SPEEDS["software" if "(software" in subject else "discrete"]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(speeds, "remembered", figures)
+        patch.setenv("MESA_SHADER_CACHE_DIR", str(platformdirs.user_cache_path()))
+        for name in ("XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+            patch.setenv(name, str(tmp_path_factory.getbasetemp()))
+        yield

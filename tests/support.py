@@ -19,8 +19,10 @@ import scipy.special
 import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
 from jaxwgpu.frontend.direct import stages
-from jaxwgpu.frontend.offload.machine import Host
+from jaxwgpu.frontend.offload import speeds as measured
+from jaxwgpu.frontend.offload.speeds import Host
 from jaxwgpu.frontend.options import current_options
+from jaxwgpu.frontend.rules.xla_work import SCALING, XEON, CpuSpeeds
 from jaxwgpu.ir.dtypes import STORAGE, WORDS
 from jaxwgpu.ir.flow import leaves
 from jaxwgpu.ir.interpret import interpret
@@ -32,9 +34,8 @@ from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.execute import Executable
 from jaxwgpu.runtime.host import as_bytes
 from jaxwgpu.runtime.resident import Origin
-from jaxwgpu.schedule.donation import in_place
 from jaxwgpu.schedule.scheduler import form_kernels, tile
-from jaxwgpu.schedule.target import SPEEDS, Target
+from jaxwgpu.schedule.target import Speeds, Target
 from jaxwgpu.wgsl.emit import emit_steps
 from tests.oracle import widest
 
@@ -45,6 +46,12 @@ INF, NAN = np.inf, np.nan
 PORTABLE = Target()
 Machine = collections.namedtuple("Machine", "kind cores memory")
 DESKTOP, LAPTOP = Machine("discrete", 16, 2**36), Machine("integrated", 8, 2**34)
+SOFTWARE = Machine("software", 2, 2**33)
+SPEEDS = {
+    "discrete": Speeds(1e-4, 8e-6, 2e13, 3e13, 2e13, 2.5e12, 3e10, 2e10),
+    "integrated": Speeds(5e-4, 2e-5, 1e12, 1e12, 1e12, 5e10, 1e10, 6e9),
+    "software": Speeds(2e-4, 1e-4, 9e9, 9e9, 9e8, 9e9, 8e9, 6e9),
+}
 NUMBERS = [dtype for dtype in STORAGE if dtype != WORDS]
 
 
@@ -177,7 +184,7 @@ def interpret_plans(monkeypatch, target=PORTABLE):
         program = form_kernels(computation, target)
         patched = (x.operand for x in work.donations if x.positions is not None)
         program = dataclasses.replace(program, inputs=tuple(sorted({*program.inputs, *patched})))
-        plan = in_place(tile(program, target), work.donations, target)
+        plan = tile(program, target, work.donations)
 
         def keep(arrays, held, _donated, _returned):
             ran.append(plan)
@@ -214,11 +221,18 @@ def device():
     return open_device(current_options().adapter)
 
 
+def xeon(cores):
+    return CpuSpeeds(XEON.one_core, *(speed * cores**SCALING for speed in XEON[1:]))
+
+
 def pretend(monkeypatch, machine, **speeds):
     """Let the cost model choose, as it would on `machine`."""
     monkeypatch.setenv("JAXWGPU_FALLBACK", "warn")
     monkeypatch.setattr(Host, "current", lambda: Host(machine.cores, machine.memory))
-    speeds = dataclasses.replace(SPEEDS[machine.kind], **speeds)
+    monkeypatch.setitem(measured._cpu_speeds, machine.cores, xeon(machine.cores))
+    adapter = dataclasses.replace(device().adapter, kind=machine.kind)
+    monkeypatch.setattr(device(), "adapter", adapter)
+    speeds = SPEEDS[machine.kind]._replace(**speeds)
     monkeypatch.setattr(device(), "target", dataclasses.replace(device().target, speeds=speeds))
 
 
@@ -236,7 +250,7 @@ def require(*dtypes):
 def run_on_device(plan, arrays):
     program = plan
     outputs = [np.empty(program.buffers[k].size, program.buffers[k].dtype) for k in program.outputs]
-    run = Executable("test", plan, device())
+    run = Executable("test", plan, device(), device().target)
     inputs = {k: as_bytes(np.ascontiguousarray(arrays[k])) for k in program.inputs}
     results, tally = list(map(as_bytes, outputs)), Tally(is_timed=False)
     device().run(lambda held: run(held, inputs, results, {}, tally))

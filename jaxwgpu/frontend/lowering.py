@@ -24,6 +24,7 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.callbacks import Callback, callback_for
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat
+from jaxwgpu.frontend.offload.speeds import measure_for_submits
 from jaxwgpu.frontend.options import Options, permit_fallback
 from jaxwgpu.frontend.regions.partition import Part, run_parts
 from jaxwgpu.frontend.rules.common import Aval, is_key
@@ -144,6 +145,7 @@ def _compile(
 ) -> Callable[[Sequence[jax.Array]], Sequence[jax.Array]]:
     planner = work.planner(title)
     assert planner
+    measure_for_submits(planner)
     call = Call(planner, tickets_of(work.body.jaxpr))
     types = [jax.ShapeDtypeStruct(x.shape, dtype) for x, dtype in planner.computation.outputs]
     return lambda operands: callback(call, types, [operands[k] for k in call.operands])

@@ -18,7 +18,7 @@ from jax.extend.core import ClosedJaxpr, JaxprEqn, Var
 from jaxwgpu.frontend.bodies import MAX_PIECES, closed
 from jaxwgpu.frontend.flatten import assemble
 from jaxwgpu.frontend.graph import Graph
-from jaxwgpu.frontend.rules.common import Atom, shape_of, size_of
+from jaxwgpu.frontend.rules.common import Atom, nbytes_of, shape_of, size_of
 from jaxwgpu.frontend.rules.scatters import SCATTERS, scatter_dimensions
 from jaxwgpu.schedule.target import MAX_POSITIONS
 
@@ -28,15 +28,19 @@ MIN_ELEMENTS = 2**14
 SPARSE = 8
 
 
-def with_patches(body: ClosedJaxpr, donated: Mapping[int, int]) -> tuple[ClosedJaxpr, list[int]]:
+def with_patches(
+    body: ClosedJaxpr, donated: Mapping[int, int], most_bytes: int
+) -> tuple[ClosedJaxpr, list[int]]:
     """The body with patches for results, and which those are. Their positions come last.
 
-    `donated` has, for the position of a result, that of the operand whose buffer it may take.
+    `donated` has, for the position of a result, that of the operand whose buffer it may take. An
+    array is patched on the device, so none over `most_bytes` is.
     """
     jaxpr, graph, patched = body.jaxpr, Graph(body.jaxpr), []
     eqns, results = list(jaxpr.eqns), list(jaxpr.outvars)
     for position, operand in donated.items():
-        if updates := _sparse_updates(graph, results[position], jaxpr.invars[operand]):
+        updates = _sparse_updates(graph, results[position], jaxpr.invars[operand])
+        if updates and nbytes_of(jaxpr.invars[operand]) <= most_bytes:
             added, (results[position], positions) = _patch(results[position], updates)
             eqns += added
             results.append(positions)

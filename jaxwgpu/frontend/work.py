@@ -61,7 +61,9 @@ class GpuWork:
         translator = in_region if self.name == REGION else translate
         if self.donated is None:
             return to_computation(self.body, translator)
-        body, patched = with_patches(self.body, self.donated)
+        binding = open_device(self.options.adapter).target.binding_bytes
+        most_bytes = min(binding, (self.options.memory_limit or 2 * binding) // 2)
+        body, patched = with_patches(self.body, self.donated, most_bytes)
         computation, results = to_computation(body, functools.partial(_in_full, translator))
         count = len(self.body.out_avals)
         outputs = {k: n for n, k in enumerate(_computed(results, body))}

@@ -1,20 +1,20 @@
-"""Loops and branches, as a tree whose leaves are kernels, dispatches, shaders or a stream's passes.
+"""Loops and branches, as a tree whose leaves are kernels, dispatches, shaders or host steps.
 
     repeat(step:100) carrying b3 <- b4       # After each step, b3 and b4 change places.
         b4 = f(b3, b0[step])
         b5[step] = g(b4)
 
-The host follows the tree. The interpreter, the executor and the streamer all do so by `drive`.
+The host follows the tree. The interpreter and the executor both do so by `drive`.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from jaxwgpu.ir.nodes import Affine, Axis
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer
 
 # Few `while`s end sooner, so this many steps are assumed where nothing more is known.
 USUAL_STEPS = 8
@@ -52,14 +52,59 @@ class Branch:
     arms: tuple[Steps, ...]
 
 
+class HostStep:
+    """A leaf that is no kernel, in which bytes cross the bus.
+
+    A buffer's number names both its memory on the device and its memory on the host.
+    """
+
+    @property
+    def reads(self) -> Set[int]:
+        raise NotImplementedError
+
+    @property
+    def writes(self) -> Set[int]:
+        """The buffers whose values it changes, on either side."""
+        return frozenset()
+
+    def traffic(self, buffers: Sequence[Buffer], resident: Set[int]) -> tuple[int, int]:
+        """The bytes that it uploads, and those that it downloads."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class Feed:
-    """A leaf that uploads `size` elements of an input, so that a loop need not hold all of it."""
+class Feed(HostStep):
+    """Uploads `size` elements: a few of a loop's rows, or all of a buffer that the host has."""
 
     source: int
     start: Affine
     size: int
     target: int
+
+    @property
+    def reads(self) -> Set[int]:
+        return {self.source}
+
+    @property
+    def writes(self) -> Set[int]:
+        return {self.target} - self.reads
+
+    def traffic(self, buffers: Sequence[Buffer], resident: Set[int]) -> tuple[int, int]:
+        return self.size * buffers[self.source].dtype.itemsize, 0
+
+
+@dataclass(frozen=True)
+class Spill(HostStep):
+    """Downloads a buffer, so that another may use its memory on the device."""
+
+    buffer: int
+
+    @property
+    def reads(self) -> Set[int]:
+        return {self.buffer}
+
+    def traffic(self, buffers: Sequence[Buffer], resident: Set[int]) -> tuple[int, int]:
+        return 0, buffers[self.buffer].nbytes
 
 
 Flow = Repeat | While | Branch
@@ -101,14 +146,27 @@ def nested(
 
 
 def leaves(steps: Iterable[Any]) -> list[Any]:
-    """Each leaf once, in order, except feeds."""
-    return [leaf for leaf, _ in nested(steps) if not isinstance(leaf, Feed)]
+    """Each leaf once, in order, except host steps."""
+    return [leaf for leaf, _ in nested(steps) if not isinstance(leaf, HostStep)]
+
+
+def touched(step: Any) -> set[int]:
+    """The buffers that a step reads or writes, or that steer it."""
+    return steering([step]).union(*(leaf.reads | leaf.writes for leaf, _ in nested([step])))
+
+
+def written(step: Any) -> set[int]:
+    """The buffers that a step may change."""
+    carries = (
+        pair for flow in flows([step]) if not isinstance(flow, Branch) for pair in flow.carries
+    )
+    return set[int]().union(*carries, *(leaf.writes for leaf, _ in nested([step])))
 
 
 def map_runs(steps: Iterable[Any], change: Callable[[list[Any]], Iterable[Any]]) -> Steps:
-    """The same tree, with each unbroken run of leaves changed. A `Feed` breaks a run."""
+    """The same tree, with each unbroken run of leaves changed. A host step breaks a run."""
     new: list[Any] = []
-    for stays, run in itertools.groupby(steps, lambda step: isinstance(step, Flow | Feed)):
+    for stays, run in itertools.groupby(steps, lambda step: isinstance(step, Flow | HostStep)):
         if not stays:
             new += change(list(run))
             continue
@@ -124,7 +182,7 @@ def map_leaves(steps: Iterable[Any], change: Callable[[Any], Any]) -> Steps:
 
 
 class Driven(Protocol):
-    """What `drive` needs of the interpreter, the executor or the streamer."""
+    """What `drive` needs of the interpreter or the executor."""
 
     def run(self, leaf: Any, counts: Counts) -> None: ...
 

@@ -3,7 +3,7 @@
 import textwrap
 
 from jaxwgpu.ir.dtypes import from_bits
-from jaxwgpu.ir.flow import Branch, Feed, Flow, While, bodies
+from jaxwgpu.ir.flow import Branch, Feed, Flow, HostStep, Spill, While, bodies
 from jaxwgpu.ir.nodes import (
     Affine,
     Apply,
@@ -78,11 +78,16 @@ def kernel_text(kernel: Kernel) -> str:
     return "\n".join([head, *nodes, *stores])
 
 
-def _step(step: Dispatch | Feed | Flow) -> str:
+def _step(step: Dispatch | HostStep | Flow) -> str:
     if isinstance(step, Dispatch):
         return f"{kernel_text(step.kernel)}\n  tiling {step.tiling}"
     if isinstance(step, Feed):
         return f"feed b{step.target} with {step.size} from b{step.source}[{_affine(step.start)}]"
+    if isinstance(step, Spill):
+        return f"spill b{step.buffer}"
+    if isinstance(step, HostStep):
+        read, written = (" ".join(f"b{k}" for k in sorted(x)) for x in (step.reads, step.writes))
+        return f"stream {written} from {read}"
     if isinstance(step, Branch):
         heads = [f"if b{step.index} is {k}" for k in range(len(step.arms))]
     else:

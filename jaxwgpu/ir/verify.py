@@ -1,7 +1,7 @@
 """The invariants of a program. A GPU reads zeros out of bounds, so a slip here would be silent."""
 
 from jaxwgpu.ir.dtypes import U32, register_dtype
-from jaxwgpu.ir.flow import Feed, nested
+from jaxwgpu.ir.flow import HostStep, nested
 from jaxwgpu.ir.graph import column_stores, early_stores, free_axes, operands, sweeps
 from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Lookup, Loop, Reduce, ReduceByKey, Store
 from jaxwgpu.ir.ops import OPS
@@ -11,9 +11,9 @@ from jaxwgpu.ir.text import kernel_text
 
 def verify(program: Program) -> None:
     """Raise `AssertionError` unless the program is well formed."""
-    fed = (leaf.target for leaf, _ in nested(program.steps) if isinstance(leaf, Feed))
+    moved = (leaf.writes for leaf, _ in nested(program.steps) if isinstance(leaf, HostStep))
     inputs = set(program.inputs)
-    ready = inputs.union(fed)
+    ready = inputs.union(*moved)
     for kernel in program.kernels:
         _require(kernel.reads <= ready, "reads a buffer that nothing wrote", kernel)
         stored = {(store.buffer, store.at) for store in kernel.stores}

@@ -9,14 +9,11 @@ from dataclasses import dataclass, field
 import wgpu
 
 from jaxwgpu.errors import Error, OptionError, UnsupportedError
-from jaxwgpu.runtime import process
+from jaxwgpu.runtime import native, process
 
 _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "software"}
 _KINDS_BEST_FIRST = ("discrete", "integrated", "other", "software")
 _APIS_BEST_FIRST = ("Vulkan", "Metal", "D3D12")
-
-# On Direct3D these need shader model 6, which is beyond FXC.
-_DXC_FEATURES = {"shader-f16", "shader-int64", "subgroup"}
 
 _REMEDIES = {
     "win32": "Install or update your graphics driver, which must offer Direct3D 12 or Vulkan.",
@@ -71,6 +68,7 @@ def adapters() -> list[Adapter]:
 
 
 def _enumerate() -> dict[Adapter, wgpu.GPUAdapter]:
+    native.choose_fxc()
     handles = sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
     return {_describe(index, handle): handle for index, handle in enumerate(handles)}
 
@@ -109,13 +107,6 @@ def _describe(index: int, handle: wgpu.GPUAdapter) -> Adapter:
     # On Direct3D a handle is an open device, which holds memory and keeps a laptop's card awake.
     kept = None if api == "D3D12" else handle
     return Adapter(index, info["device"], _kind(handle), api, info["description"], kept)
-
-
-def shader_compiler(adapter: Adapter) -> str | None:
-    """Which compiler Direct3D uses, or None. wgpu silently takes DXC if it finds that library."""
-    if adapter.api != "D3D12":
-        return None
-    return "DXC" if adapter._handle.features & _DXC_FEATURES else "FXC"
 
 
 def driver_remedy() -> str:

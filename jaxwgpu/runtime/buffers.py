@@ -2,7 +2,7 @@
 
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -20,12 +20,14 @@ UNIFIED_FEATURE = "mappable-primary-buffers"
 UNIFIED_INPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_WRITE
 UNIFIED_OUTPUT = DEVICE_ONLY | wgpu.BufferUsage.MAP_READ
 
-# Half of a small laptop card. A discrete card may give more, if this many times as much is free.
-DEFAULT_MEMORY_LIMIT, HEADROOM = 2**30, 1.25
+# Idle buffers may hold this much, or this many times what a recent call used.
+IDLE_BYTES, HEADROOM = 2**30, 1.25
 # The pool keeps what so many of the latest calls used, and this much more.
 RECENT_CALLS = 8
 SPARE_BYTES = 128 * 2**20
 SPARE_BUFFERS = 96
+# A size is rounded up by an eighth at most, and past this many bytes by a sixty-fourth.
+MAX_WASTED_BYTES = 2**20
 # A loop's result goes round this few buffers: one is read, one is written, and two are awaited.
 MAX_FAVOURITES = 4
 
@@ -68,16 +70,25 @@ def allocate(gpu: wgpu.GPUDevice, nbytes: int, usage: int) -> wgpu.GPUBuffer:
 class Pool:
     """Idle buffers, kept for reuse. Only the holder of the device's lock may use it."""
 
-    def __init__(self, gpu: wgpu.GPUDevice) -> None:
-        self._gpu = gpu
+    def __init__(self, gpu: wgpu.GPUDevice, claim: Callable[[int], None]) -> None:
+        """`claim` raises if the card has no room for so many more bytes."""
+        self._gpu, self._claim = gpu, claim
         self._largest = gpu.limits["max-buffer-size"] // 16 * 16
         self._idle = defaultdict[Kind, dict[int, tuple[wgpu.GPUBuffer, int]]](dict)
         """By their ids, each with the number of the call that gave it back."""
         self._calls = self._idle_bytes = self._leased_bytes = 0
         self._peaks = deque([0], RECENT_CALLS)
         self._memory_limit: int | None = None
-        self.allocated_bytes = 0
-        """All that it has ever asked the device for."""
+
+    @property
+    def idle_bytes(self) -> int:
+        return self._idle_bytes
+
+    def allocate(self, usage: int, nbytes: int) -> wgpu.GPUBuffer:
+        """A new buffer. One that the host can map is in the host's memory, and not the card's."""
+        if usage == DEVICE_ONLY:
+            self._claim(nbytes)
+        return allocate(self._gpu, nbytes, usage)
 
     def begin_call(self, memory_limit: int | None) -> None:
         """Count a call that runs kernels. What the latest few have not used may then go."""
@@ -85,8 +96,9 @@ class Pool:
         self._peaks.append(0)
 
     def kind(self, usage: int, nbytes: int) -> Kind:
-        """The kind to ask for. Its size is up to an eighth more, so that similar sizes share."""
-        step = max(256, 1 << max(nbytes.bit_length() - 4, 0))
+        """The kind to ask for. Its size is a little more, so that similar sizes share."""
+        eighth = 1 << max(nbytes.bit_length() - 4, 0)
+        step = max(256, min(eighth, MAX_WASTED_BYTES), eighth // 8)
         return usage, min(round_up(nbytes, step), self._largest)
 
     @contextmanager
@@ -130,9 +142,7 @@ class Pool:
         if lacking := [k for k in others if k not in taken]:
             self.trim()
         for k in lacking:
-            usage, size = wanted[k]
-            taken[k] = allocate(self._gpu, size, usage)
-            self.allocated_bytes += size
+            taken[k] = self.allocate(*wanted[k])
         for k in others:
             favourites[k] = [id(taken[k]), *favourites.get(k, ())][:MAX_FAVOURITES]
 
@@ -147,7 +157,7 @@ class Pool:
             self.trim()
 
     def _most_bytes(self) -> float:
-        most, peak = self._memory_limit or DEFAULT_MEMORY_LIMIT, max(self._peaks)
+        most, peak = self._memory_limit or IDLE_BYTES, max(self._peaks)
         if self._memory_limit:
             peak = self._peaks[-1]
         # The card was found to have that much to spare.

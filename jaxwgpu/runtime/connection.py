@@ -14,11 +14,11 @@ from jaxwgpu.runtime import buffers, native, process, transfer
 from jaxwgpu.runtime.adapters import Adapter
 from jaxwgpu.runtime.buffers import Kind, Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
+from jaxwgpu.runtime.memory import Memory
 from jaxwgpu.runtime.native import Queue
 from jaxwgpu.runtime.pipelines import Pipelines
 from jaxwgpu.runtime.recordings import Recordings
 from jaxwgpu.runtime.transfer import Bus
-from jaxwgpu.schedule.target import Target
 
 CLOCK_FEATURE = "timestamp-query"
 
@@ -26,7 +26,7 @@ CLOCK_FEATURE = "timestamp-query"
 class Connection:
     """A wgpu device, its queue and its caches. `Device.run` lends it to one thread at a time."""
 
-    def __init__(self, adapter: Adapter, features: set[str], target: Target) -> None:
+    def __init__(self, adapter: Adapter, features: set[str], memory: Memory) -> None:
         try:
             self.gpu = gpu = adapter._handle.request_device_sync(required_features=sorted(features))
         except RuntimeError as error:
@@ -34,10 +34,10 @@ class Connection:
                 f"{adapter} would not open. If its memory is full, close other programs; if its "
                 f"driver was reset, restart Python. Or choose another adapter.\n{error}"
             ) from error
-        self._features, self.target = features, target
-        self.queue = Queue(gpu, is_software=target.software)
+        self._features = features
+        self.queue = Queue(gpu, is_software=adapter.kind == "software")
         self.pipelines = Pipelines(gpu, self.queue, has_threads=adapter.api != "OpenGL")
-        self.pool, self.recordings = Pool(gpu), Recordings()
+        self.pool, self.recordings = Pool(gpu, memory.claim), Recordings()
         self.bus = Bus(gpu, self.queue, self.pool)
         self.stopwatch = _Stopwatch(gpu) if CLOCK_FEATURE in features else None
         process.never_free(self)
@@ -58,7 +58,7 @@ class Connection:
         """What to lease for each of the plan's buffers. Those that the host uses may be mapped."""
         sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.held}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)
-        if buffers.UNIFIED_FEATURE in self._features:
+        if buffers.UNIFIED_FEATURE in self._features and not plan.on_host:
             mapped = dict.fromkeys(plan.inputs, buffers.UNIFIED_INPUT)
             for_outputs = buffers.DEVICE_ONLY if keeps_outputs else buffers.UNIFIED_OUTPUT
             mapped |= dict.fromkeys(plan.outputs, for_outputs)

@@ -3,10 +3,9 @@
 import atexit
 import functools
 import os
-import sys
 import threading
 import traceback
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -26,23 +25,20 @@ from jaxwgpu.runtime import buffers, interrupts, process
 from jaxwgpu.runtime.adapters import Adapter, choose_adapter, require_compute
 from jaxwgpu.runtime.connection import CLOCK_FEATURE, Connection
 from jaxwgpu.runtime.counters import count
-from jaxwgpu.runtime.host import aligned_bytes, shareable_memory, spare_memory
+from jaxwgpu.runtime.host import aligned_bytes, spare_memory
+from jaxwgpu.runtime.memory import LEAST_BYTES, Memory
 from jaxwgpu.runtime.resident import Resident
 from jaxwgpu.runtime.residents import Residents
-from jaxwgpu.schedule.target import MAX_POSITIONS, SPEEDS, Target
+from jaxwgpu.schedule.target import MAX_POSITIONS, SLOW_GPU, SOFTWARE, Target
 
-# The slowest adapter of each kind does this many instructions in about half a second.
-_SUBMIT_WORK = {"discrete": 2**38, "software": 2**29}
 # A product may have half of a discrete card's 256. Others have fewer, or compile slowly.
 _REGISTERS = {"integrated": 64, "other": 64, "D3D12": 64, "software": 16}
-# A slab this large fills the largest card, and is a quarter of the default memory limit.
+# A slab this large fills the largest card, and suits a small one.
 _SCRATCH_BYTES = {"discrete": 2**28}
 # Every GPU has this much, and a workgroup that took more would leave a core to itself.
 _MAX_WORKGROUP_BYTES = 32 * 2**10
 # Metal has 31 slots for buffers, which our two uniforms and wgpu's table of lengths share.
 _METAL_BINDINGS = 28
-# Results leave this much of a card free. A driver that finds no room for itself loses the device.
-RESERVE_BYTES = 2**28
 
 T = TypeVar("T")
 
@@ -66,24 +62,23 @@ class Device:
         self.target = Target(
             binding_bytes=min(largest, MAX_POSITIONS) // 16 * 16,
             bindings=min(offered["max-storage-buffers-per-shader-stage"], most_bindings),
-            submit_work=_SUBMIT_WORK.get(adapter.kind, Target.submit_work),
             software=adapter.kind == "software",
             workgroup_bytes=min(workgroup_bytes, _MAX_WORKGROUP_BYTES),
             compiles_slowly=adapter.kind == "software" or adapter.api == "D3D12",
             registers=min(_REGISTERS.get(key, 128) for key in (adapter.kind, adapter.api)),
             scratch_bytes=_SCRATCH_BYTES.get(adapter.kind, Target.scratch_bytes),
-            speeds=SPEEDS[adapter.kind],
+            speeds=SOFTWARE if adapter.kind == "software" else SLOW_GPU,
         )
-        self.residents = Residents(self.target.binding_bytes)
+        self.residents, self.memory = Residents(self.target.binding_bytes), Memory(adapter)
         process.never_free(self)
         self._lock = threading.RLock()
-        self._is_busy, self._reserve_checked_at = False, 0
+        self._is_busy = False
         # A software adapter's threads inherit flush-to-zero from one of XLA's, but not from this.
         self._opener = ThreadPoolExecutor(1, thread_name_prefix="jaxwgpu-open")
         self._connection: Connection | None = self._connect()
 
     def _connect(self) -> Connection:
-        connect = functools.partial(Connection, self.adapter, self.features, self.target)
+        connect = functools.partial(Connection, self.adapter, self.features, self.memory)
         with suppress(RuntimeError):  # The interpreter is exiting, and the thread has stopped.
             connect = self._opener.submit(connect).result
         return connect()
@@ -143,50 +138,37 @@ class Device:
                     f"{' and '.join(sorted(lacking))}. Use a 32-bit dtype, or a Vulkan adapter."
                 )
 
-    @property
-    def has_own_memory(self) -> bool:
-        """Whether buffers take none of the host's, and one is refused when there is no room.
+    def room_beside(self, operand_bytes: int) -> int | None:
+        """The bytes that a call can have beside its operands on the device, or None if unknown.
 
-        Windows, macOS and OpenGL drivers page a card's memory to the host instead.
+        Old results make way for it. Operands are first taken to be `put` arrays, which do not.
         """
-        adapter = self.adapter
-        return adapter.kind == "discrete" and adapter.api == "Vulkan" and sys.platform == "linux"
-
-    def can_spare(self, nbytes: int) -> bool:
-        """Whether a call is known to have this much to use, and some room besides."""
-        wanted = int(buffers.HEADROOM * nbytes)
-        if self.adapter.kind != "discrete":
-            return wanted <= shareable_memory()
-        return self.has_own_memory and self._can_make_room(wanted)
+        if (free := self.memory.free()) is None:
+            return None
+        free += self._connection.pool.idle_bytes if self._connection else 0
+        if self.memory.is_own:
+            free = max(free + self.residents.nbytes(evictable=True), LEAST_BYTES)
+            return free - max(0, operand_bytes - self.residents.nbytes(evictable=False))
+        return max(free, LEAST_BYTES)
 
     def has_room(self, nbytes: int) -> bool:
         """Whether `put` would take this much."""
         if not self._host_has_room(nbytes):
             return False
-        return not self.has_own_memory or self._can_make_room(nbytes)
+        return not self.memory.is_own or nbytes <= (self.room_beside(0) or 0)
 
     def _host_has_room(self, nbytes: int) -> bool:
-        copies = 1 if self.has_own_memory else 2
+        copies = 1 if self.memory.is_own else 2
         return copies * nbytes <= spare_memory(held=copies * self.residents.nbytes(evictable=False))
 
-    def _can_make_room(self, nbytes: int) -> bool:
-        lacking = nbytes - self.residents.nbytes(evictable=True)
-        return self.run(lambda connection: self._can_allocate(connection, lacking))
-
-    def _can_allocate(self, connection: Connection, nbytes: int) -> bool:
-        """Whether the device has room for this much, which WebGPU tells only by trial."""
-        with suppress(OutOfMemoryError), self.residents.new(nbytes).new_pages(connection):
-            return True
-        return False
-
     def run_making_room(
-        self, work: Callable[[Connection], T], spared: Container[Resident] = ()
+        self, work: Callable[[Connection], T], spared: Iterable[Resident] = ()
     ) -> T:
         """`run`, and while memory is lacking, free idle buffers and then ever more old results."""
         wanted = 0
 
         def make_room(connection: Connection) -> int:
-            freed = self.residents.evict(connection, lambda _: wanted, spared)
+            freed = self.residents.evict(connection, lambda _: wanted, set(spared))
             connection.free_memory()
             return freed
 
@@ -197,14 +179,6 @@ class Device:
                 if not self.run(make_room) and wanted:
                     raise
                 wanted = max(2 * wanted, refusal.nbytes)
-
-    def keep_reserve(self, connection: Connection, spared: Container[Resident]) -> None:
-        """Evict old results if the card is nearly full. It looks only after much was allocated."""
-        allocated = connection.pool.allocated_bytes
-        if self.has_own_memory and abs(allocated - self._reserve_checked_at) > RESERVE_BYTES / 2:
-            self._reserve_checked_at = allocated
-            if not self._can_allocate(connection, RESERVE_BYTES):
-                self.residents.evict(connection, lambda _: RESERVE_BYTES, spared)
 
     def put(self, arrays: Sequence[tuple[int, Callable[[np.ndarray], None]]]) -> list[Resident]:
         """Upload arrays to stay. Each is a size, and what fills its host copy once it fits."""
@@ -239,7 +213,7 @@ class Device:
             return
         connection.free_memory()
         if not self._host_has_room(nbytes):
-            also = "" if self.has_own_memory else ", where the GPU's copy may take as much again"
+            also = "" if self.memory.is_own else ", where the GPU's copy may take as much again"
             held = format_bytes(self.residents.nbytes(evictable=False))
             raise TooLargeError(
                 f"The host has no room for {format_bytes(nbytes)}. jaxwgpu.put keeps a copy "

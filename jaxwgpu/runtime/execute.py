@@ -1,6 +1,7 @@
-"""Run a plan whole: upload what the device lacks, dispatch, and fetch or keep the results."""
+"""Run a plan: upload what the device lacks, dispatch, and fetch or keep the results."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from weakref import ref
 
@@ -17,18 +18,21 @@ from jaxwgpu.runtime.connection import Connection, spans_of
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
 from jaxwgpu.runtime.host import aligned_bytes
-from jaxwgpu.runtime.launch import Launcher, work_of
+from jaxwgpu.runtime.launch import Launcher, seconds_of
 from jaxwgpu.runtime.recordings import MAX_RECORDED_LAUNCHES, Recording
 from jaxwgpu.runtime.resident import Origin, Resident
+from jaxwgpu.runtime.stream import HostSide, last_needs
+from jaxwgpu.schedule.chunk import pieces_of
+from jaxwgpu.schedule.target import Target
 from jaxwgpu.wgsl.emit import emit_steps
 
 # A call returns while this many, itself among them, may still be running.
 MAX_CALLS_UNDER_WAY = 2
 
 
-def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
+def compile_shaders(name: str, plan: Plan, device: Device, target: Target) -> Steps:
     """Generate and compile a plan's shaders, and return its steps with those as leaves."""
-    steps = emit_steps(plan, device.target)
+    steps = emit_steps(plan, target)
     shaders = leaves(steps)
     if debug.level() >= debug.PROGRAMS:
         debug.log(f"program for {name} on {device.adapter}\n{plan_text(plan)}")
@@ -42,20 +46,33 @@ def compile_shaders(name: str, plan: Plan, device: Device) -> Steps:
 class Executable:
     """A plan whose shaders are compiled. Arrays are bytes, and inputs go by their buffers."""
 
-    def __init__(self, name: str, plan: Plan, device: Device) -> None:
-        self.plan, self._residents = plan, device.residents
-        self._steps = compile_shaders(name, plan, device)
-        self.work = work_of(self._steps, device.target)
-        self._fed = {leaf.source for leaf, _ in nested(plan.steps) if isinstance(leaf, Feed)}
+    def __init__(self, name: str, plan: Plan, device: Device, target: Target) -> None:
+        self.plan, self._residents, self._target = plan, device.residents, target
+        self._steps, pieces = compile_shaders(name, plan, device, target), pieces_of(plan)
+        self._pieces = {x: compile_shaders(name, x.plan, device, target) for x, _ in pieces}
+        self.seconds = seconds_of(self._steps)
+        self.seconds += sum(count * seconds_of(self._pieces[piece]) for piece, count in pieces)
+        self.is_streamed = bool(pieces)
+        self._last_needs = last_needs(plan) if plan.host_steps else {}
         self._sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.held}
         self._output_bytes = [plan.buffers[k].nbytes for k in plan.outputs]
-        self._overwritten = set(plan.inputs).intersection(plan.outputs)
+        self._overwritten = plan.device_inputs.intersection(plan.outputs)
         self._kinds: dict[int, Kind] = {}
         self._favourites: Favourites = {}
         launches = sum(extent(counters) for _, counters in nested(self._steps))
-        is_fixed = is_straight(plan.steps) and not self._fed
+        is_fixed = is_straight(plan.steps) and not plan.host_steps
         self._identity = object() if is_fixed and 4 * launches <= MAX_RECORDED_LAUNCHES else None
         """What its recordings go by, if it makes the same few submits every time."""
+
+    def needs_on_host(self, resident: Set[int]) -> set[int]:
+        """The inputs among those `resident` that it reads from the host all the same."""
+        fed = (step.reads for step, _ in self.plan.host_steps if isinstance(step, Feed))
+        sent = (
+            piece.windows[k].buffer
+            for piece in self._pieces
+            for k in set(piece.plan.inputs).difference(piece.on_device(resident))
+        )
+        return set(resident).intersection(itertools.chain(*fed, sent))
 
     def __call__(
         self,
@@ -67,10 +84,12 @@ class Executable:
     ) -> None:
         """Run the plan, and fill `outputs`. An input is among the `residents`, or else `hosts`."""
         self._kinds = self._kinds or connection.kinds(self.plan)
+        plan, given = self.plan, dict(zip(self.plan.outputs, outputs, strict=True))
+        hosts = {**hosts, **given}
         with self._ready(connection, hosts, residents, (), tally) as (launcher, steps, leased):
-            results = (leased[k] for k in self.plan.outputs)
-            launcher.launch(steps, list(zip(results, outputs, strict=True)))
-        tally.bytes_downloaded += sum(host.size for host in outputs)
+            wanted = [(leased[k], host) for k, host in given.items() if k in plan.device_outputs]
+            launcher.launch(steps, wanted)
+        tally.bytes_downloaded += sum(host.size for _, host in wanted)
 
     def keep(
         self,
@@ -81,17 +100,22 @@ class Executable:
         returned: Sequence[int],
         tally: Tally,
     ) -> list[Resident]:
-        """Start the plan, and return its outputs, which stay on the device.
+        """Start the plan, and return its outputs, which stay on the device if it has room.
 
         It may overwrite the `donated` inputs. The outputs at the positions in `returned` come to
         the host as well, with the last submit.
         """
         self._kinds = self._kinds or connection.kinds(self.plan, keeps_outputs=True)
         outputs, sizes, origin = self.plan.outputs, self._output_bytes, Origin()
-        arrivals = {k: aligned_bytes(sizes[k]) for k in returned}
+        on_host, hosts = self.plan.on_host, dict(hosts)
+        arrivals = {k: aligned_bytes(sizes[k]) for k in returned if outputs[k] not in on_host}
+        waits = tally.is_timed or bool(on_host)
 
-        if donated:  # Once it has begun, it is too late to find that there is no room.
-            connection.bus.set_aside_a_stage(sizes[k] for k in returned)
+        # Once it has overwritten an input, it is too late to find that there is no room.
+        if self.is_streamed:
+            donated = ()
+        elif donated:
+            connection.bus.set_aside_a_stage(sizes[k] for k in arrivals)
 
         def on_arrival() -> None:
             for k, host in arrivals.items():
@@ -99,15 +123,21 @@ class Executable:
 
         with self._ready(connection, hosts, residents, donated, tally) as (launcher, steps, leased):
             wanted = [(leased[outputs[k]], host) for k, host in arrivals.items()]
-            if tally.is_timed:
+            if waits:
                 launcher.launch(steps, wanted)
             else:
                 origin.delivery = launcher.post(steps, wanted, on_arrival)
-            results = list(map(self._residents.new, sizes, map(leased.pop, outputs)))
-        awaited, now = {k: results[k] for k in returned}, next(self._residents.clock)
-        for result in results:
-            result.origin, result.last_use = origin, now
-        if tally.is_timed:
+            if on_host:
+                connection.queue.prove()
+            pages = [None if k in on_host else leased.pop(k) for k in outputs]
+            results = list(map(self._residents.new, sizes, pages))
+        awaited, now = {k: results[k] for k in arrivals}, next(self._residents.clock)
+        for k, result in zip(outputs, results, strict=True):
+            if k in on_host:
+                result.receive(hosts[k])
+            else:
+                result.origin, result.last_use = origin, now
+        if waits:
             on_arrival()
         connection.bus.settle(but_for=MAX_CALLS_UNDER_WAY)
         tally.bytes_downloaded += sum(host.size for host in arrivals.values())
@@ -117,22 +147,24 @@ class Executable:
     def _ready(
         self,
         connection: Connection,
-        hosts: Mapping[int, np.ndarray],
+        hosts: dict[int, np.ndarray],
         residents: Mapping[int, Resident],
         donated: Container[int],
         tally: Tally,
     ) -> Iterator[tuple[Launcher, Steps | Recording, dict[int, wgpu.GPUBuffer]]]:
         """A launcher whose inputs are in place, what it should run, and its writable buffers."""
-        sizes, overwritten = self._sizes, self._overwritten
+        plan, target, sizes, overwritten = self.plan, self._target, self._sizes, self._overwritten
+        tally.is_streamed = not plan.is_whole
         copied = [k for k in overwritten if k in residents and k not in donated]
-        in_place = {k: x.pages[0] for k, x in residents.items() if k in sizes and k not in copied}
+        taken = plan.device_inputs.difference(copied)
+        in_place = {k: x.pages[0] for k, x in residents.items() if k in taken}
         wanted = {k: kind for k, kind in self._kinds.items() if k not in in_place}
         with connection.pool.lease(wanted, self._favourites) as leased:
             encoder = connection.queue.new_encoder()
             for k in copied:
                 connection.queue.copy(encoder, residents[k].pages[0], leased[k], 0, sizes[k])
             for k, host in hosts.items():
-                if k in leased and k not in residents:
+                if k in taken and k not in residents:
                     connection.bus.upload(host, leased[k])
                     tally.bytes_uploaded += host.size
             # This comes last, so that a call which finds no room has spoilt nothing.
@@ -142,11 +174,22 @@ class Executable:
             buffers = in_place | leased
             references = tuple(map(ref, map(buffers.__getitem__, sizes)))
             if recording := connection.recordings.get(key := (self._identity, references)):
-                yield Launcher(connection, encoder, {}, tally), recording, leased
+                yield Launcher(connection, target, encoder, {}, tally), recording, leased
                 return
-            spans = spans_of(self.plan, buffers)
-            fed = {k: hosts[k].view(f"u{self.plan.buffers[k].dtype.itemsize}") for k in self._fed}
-            recording = [] if self._identity else None
-            yield Launcher(connection, encoder, spans, tally, fed, recording), self._steps, leased
+            state = (
+                plan,
+                target,
+                self._pieces,
+                self._last_needs,
+                connection,
+                hosts,
+                residents,
+                tally,
+            )
+            host, recording = HostSide(*state), [] if self._identity else None
+            launcher = Launcher(
+                connection, target, encoder, spans_of(plan, buffers), tally, host, recording
+            )
+            yield launcher, self._steps, leased
             if recording:
                 connection.recordings.add(key, recording)

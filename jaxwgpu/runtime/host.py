@@ -31,8 +31,6 @@ MAX_SHARE_BYTES = 8 * 2**20
 SHARES = 4
 # Of the host's memory, this share is left available, and arrays made by `put` hold at most this.
 MIN_AVAILABLE_SHARE, MAX_HELD_SHARE = 1 / 20, 3 / 4
-# Windows lets an integrated GPU have this share, and macOS somewhat more.
-MAX_GPU_SHARE = 1 / 2
 _HUGE_PAGE, _TOUCHED_BYTES = 2 * 2**20, 2**18
 _XLA_ALIGNMENT = 64
 
@@ -70,11 +68,6 @@ def spare_memory(held: int = 0) -> int:
     memory = psutil.virtual_memory()
     available = memory.available - MIN_AVAILABLE_SHARE * memory.total
     return max(0, int(min(available, MAX_HELD_SHARE * memory.total - held)))
-
-
-def shareable_memory() -> int:
-    """How many bytes a call may take on a GPU that shares the host's memory, without swapping."""
-    return min(spare_memory(), int(MAX_GPU_SHARE * psutil.virtual_memory().total))
 
 
 @functools.cache

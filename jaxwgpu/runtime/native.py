@@ -39,6 +39,16 @@ def _api() -> Any:
     return importlib.import_module("wgpu.backends.wgpu_native._api")
 
 
+def choose_fxc() -> None:
+    """Have Direct3D use Windows's own shader compiler, unless the program has started wgpu itself.
+
+    wgpu would take any `dxcompiler.dll` on the PATH, and a stray one can stop the device opening.
+    """
+    extras = importlib.import_module("wgpu.backends.wgpu_native.extras")
+    with suppress(RuntimeError):
+        extras.set_instance_extras(dx12_compiler="fxc")
+
+
 class Mapping(NamedTuple):
     """A request to see a buffer's memory, once the work submitted before it is done."""
 

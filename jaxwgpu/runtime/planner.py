@@ -1,37 +1,50 @@
-"""Choose whether a call runs whole or in pieces, and refuse one that can do neither."""
+"""Choose whether a call runs whole, paged or streamed, and refuse one that cannot run at all."""
 
 import contextlib
-import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
+from typing import NamedTuple
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
-from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.flow import flows
-from jaxwgpu.ir.nodes import Index, extent
+from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Plan, Program
 from jaxwgpu.ir.tensors import Computation
-from jaxwgpu.runtime.buffers import DEFAULT_MEMORY_LIMIT
 from jaxwgpu.runtime.device import Device
+from jaxwgpu.runtime.memory import LEAST_BYTES, UNKNOWN_BYTES
 from jaxwgpu.runtime.transfer import MAX_CHUNK_BYTES, MIN_CHUNK_BYTES, chunk_bytes, staging_bytes
-from jaxwgpu.schedule.chunk import Stream, chunk
-from jaxwgpu.schedule.donation import Donation, in_place
+from jaxwgpu.schedule.chunk import Wave, pieces_of, waves_of
+from jaxwgpu.schedule.donation import Donation
 from jaxwgpu.schedule.loops import feed_stacks
-from jaxwgpu.schedule.scheduler import form_kernels, tile
-from jaxwgpu.schedule.target import MAX_POSITIONS
+from jaxwgpu.schedule.paging import Paging, page, stream
+from jaxwgpu.schedule.scheduler import binds, form_kernels, tile
+from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 
-PIECES_UNDER_WAY = 4
-# A stream holds those, buffers to map for them each way, and a few idle ones.
-PIECES_IN_MEMORY = 3 * PIECES_UNDER_WAY
+# A plan may take this share of what is free. The driver's allocator wastes some of the rest.
+USABLE_SHARE = 0.9
+# Operands stay on a device that is short of memory only if they leave this share of it.
+LEAST_ROOM_SHARE = 1 / 3
 # A piece costs the host as long as a fast card takes to read this much of what it already holds.
 RESIDENT_PIECE_BYTES = 2**30
-# With this much going each way, a stream gains by overlapping the two.
+# With this much going each way, a stream gains by overlapping the two...
 WORTH_OVERLAPPING = 4 * MIN_CHUNK_BYTES
+# ...or with this much going up, by overlapping that with its kernels.
+LARGE_BYTES = 2**30
 # It may move this many times as much as the whole plan for that.
 MAX_EXTRA_TRAFFIC = 1.1
 # The elements of one kernel, broadcasts included. This many take the fastest GPU minutes.
 MAX_ELEMENTS = 2**48
+
+
+class Fit(NamedTuple):
+    """A plan, and how it fits the device."""
+
+    plan: Plan
+    resident: frozenset[int]
+    """The inputs that it takes from the device."""
+    shortage: tuple[int, int] | None = None
+    """If memory is why it is not whole, the bytes that that needs, and those that there are."""
 
 
 class Planner:
@@ -48,46 +61,91 @@ class Planner:
         """With `donations`, even if there are none, the results stay on the device."""
         self.name, self.computation, self.donations = name, computation, donations
         self.device, self.memory_limit = device, memory_limit
-        scratch_bytes = min(
-            device.target.scratch_bytes, (memory_limit or DEFAULT_MEMORY_LIMIT) // 4
-        )
-        self._target = target = replace(device.target, scratch_bytes=scratch_bytes)
-        program = form_kernels(computation, target)
         self._patched = {x.operand for x in donations or () if x.positions is not None}
-        self.program = replace(program, inputs=tuple(sorted({*program.inputs, *self._patched})))
+        self._formed: dict[int, tuple[Program, Target]] = {}
+        self.program, self._target = self._form(memory_limit or UNKNOWN_BYTES)
         device.require_dtypes(self.program.register_dtypes)
         if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MAX_ELEMENTS:
             raise TooLargeError(
                 f"{name} broadcasts to {most:,} elements, and the limit is {MAX_ELEMENTS:,}. "
                 "Work on a part of one operand at a time."
             )
-        # Asking the device takes a trial allocation, so what it once had is taken to be there.
-        self._spare_bytes = DEFAULT_MEMORY_LIMIT
         self._fed: dict[frozenset[int], Program] = {}
         self._wholes: dict[frozenset[int], Plan | None] = {}
-        if not self._fits(self._whole(frozenset())):
-            _ = self._stream
+        self._paged: dict[tuple[frozenset[int], int], Plan] = {}
+        self._streams: dict[int, Plan] = {}
+        self.fit(frozenset())
 
     def under(self, memory_limit: int | None) -> "Planner":
         return Planner(self.name, self.computation, self.device, memory_limit, self.donations)
 
-    def _fits(self, whole: Plan | None, resident: frozenset[int] = frozenset()) -> bool:
-        """Whether there is a whole plan, and the memory for it."""
-        if whole is None:
-            return False
-        needed = self._needed(whole, resident)
-        if self.memory_limit is not None:
-            return needed <= self.memory_limit
-        if needed > self._spare_bytes and self.device.can_spare(needed):
-            self._spare_bytes = needed
-        return needed <= self._spare_bytes
+    def _form(self, room: int) -> tuple[Program, Target]:
+        """The kernels for this much memory, which decides what is stored and not recomputed."""
+        scratch_bytes = min(self.device.target.scratch_bytes, room // 4)
+        if scratch_bytes not in self._formed:
+            target = replace(self.device.target, scratch_bytes=scratch_bytes)
+            program = form_kernels(self.computation, target)
+            inputs = tuple(sorted({*program.inputs, *self._patched}))
+            self._formed[scratch_bytes] = replace(program, inputs=inputs), target
+        return self._formed[scratch_bytes]
 
-    def _whole(self, resident: frozenset[int]) -> Plan | None:
-        """The plan that holds every array at once, but for the stacks that a scan is fed."""
+    def choose(self, resident: frozenset[int]) -> Fit:
+        """What runs, if the device already holds the inputs at the positions in `resident`."""
+        fit = self.fit(resident)
+        overlapping = fit.plan.is_whole and self._overlapping(fit.plan, fit.resident)
+        return fit._replace(plan=overlapping) if overlapping else fit
+
+    def fit(self, resident: frozenset[int]) -> Fit:
+        """The same, but for a stream that would only be a little quicker."""
+        whole = self.whole(resident)
+        needed = self.needed(whole, resident) if whole else math.inf
+        room = self._room(resident, needed)
+        if whole and needed <= room:
+            return Fit(whole, resident)
+        if resident and room < LEAST_ROOM_SHARE * self._room(frozenset(), needed):
+            state = resident.intersection(x.operand for x in self.donations or ())
+            fit = self.fit(resident - state if state else frozenset())
+            return fit._replace(shortage=(self._nbytes(resident), self._room(frozenset(), needed)))
+        # What is free changes from one look to the next, but the plan should not.
+        coarse = room if room == self.memory_limit else _rounded_down(room)
+        if (key := (resident, coarse)) not in self._paged:
+            self._paged[key] = self._page(resident, coarse)
+        return Fit(self._paged[key], resident, (int(needed), room) if whole else None)
+
+    def _room(self, resident: Set[int], wanted: float) -> int:
+        """The bytes that a call may take beside its resident inputs. It asks only if it must."""
+        limit, operands = self.memory_limit, self._nbytes(resident)
+        state = self._nbytes(resident & {x.operand for x in self.donations or ()})
+        room = limit - state if limit else math.inf
+        if min(wanted, room) + operands <= LEAST_BYTES:
+            return int(min(room, LEAST_BYTES) if not limit else room)
+        free = self.device.room_beside(operands)
+        return int(min(room, (limit or UNKNOWN_BYTES) if free is None else USABLE_SHARE * free))
+
+    def _nbytes(self, inputs: Set[int]) -> int:
+        return sum(self.program.buffers[k].nbytes for k in inputs)
+
+    def needed(self, plan: Plan, resident: frozenset[int]) -> int:
+        """The bytes of GPU memory that a call takes, beside those that are resident."""
+        moves = (x for x, _ in plan.host_steps if not isinstance(x, Wave))
+        ends = plan.device_inputs - resident, plan.device_outputs if self.donations is None else ()
+        crossings = [
+            [sum(plan.buffers[k].nbytes for k in side) for side in ends],
+            *(step.traffic(plan.buffers, resident) for step in moves),
+        ]
+        staging = sum(staging_bytes(max(side)) for side in zip(*crossings, strict=True))
+        pieces = max((wave.nbytes for wave, _ in waves_of(plan)), default=0)
+        return plan.nbytes - self._nbytes(resident & plan.device_inputs) + staging + pieces
+
+    def whole(self, resident: frozenset[int]) -> Plan | None:
+        """The plan that holds every array at once, but for the stacks that a scan is fed.
+
+        There is none if an array is too large for a binding.
+        """
         program, target, has_flow = self.program, self._target, any(flows(self.program.steps))
         fitting = (k for k in resident if program.buffers[k].nbytes <= target.binding_bytes)
         if (kept := frozenset(fitting if has_flow else ())) not in self._wholes:
-            piece_bytes = min(MAX_CHUNK_BYTES, (self.memory_limit or DEFAULT_MEMORY_LIMIT) // 8)
+            piece_bytes = min(MAX_CHUNK_BYTES, (self.memory_limit or UNKNOWN_BYTES) // 8)
             if has_flow:
                 program = feed_stacks(program, piece_bytes, kept | self._patched)
             twin = next((key for key, fed in self._fed.items() if fed == program), None)
@@ -96,112 +154,96 @@ class Planner:
         return self._wholes[kept]
 
     def _tiled(self, program: Program) -> Plan | None:
-        """Its plan, unless an array is too large for a binding."""
         if not self._binds(program):
             return None
-        plan = in_place(tile(program, self._target), self.donations or (), self._target)
-        if not self._binds(plan):
+        if not self._binds(plan := tile(program, self._target, self.donations or ())):
             return None
         self._require_runnable(plan)
         return plan
 
-    @functools.cached_property
-    def usual(self) -> Plan | Stream:
-        """What runs on host memory, if the GPU has room. Unlike `choose`, it never tries that."""
-        return (
-            self.choose(frozenset())
-            if self.memory_limit
-            else self._whole(frozenset()) or self._stream
-        )
+    def _page(self, resident: frozenset[int], room: int) -> Plan:
+        """The paged plan. Its pieces are larger if they hardly use the bus, and need no overlap."""
+        program, target = self._form(min(room, self.memory_limit or UNKNOWN_BYTES))
 
-    def choose(self, resident: frozenset[int]) -> Plan | Stream:
-        """What runs, if the device already holds the inputs at the positions in `resident`."""
-        whole = self._whole(resident)
-        if whole is None or (self.memory_limit and not self._fits(whole, resident)):
-            return self._stream_for(resident)
-        is_streamed = self._gains_by_overlap(whole, resident) or not self._fits(whole, resident)
-        return self._stream if is_streamed else whole
+        def paged(piece_bytes: int) -> Plan:
+            def fits(plan: Plan) -> bool:
+                return self._binds(plan) and self.needed(plan, resident) <= room
 
-    def _gains_by_overlap(self, whole: Plan, resident: frozenset[int]) -> bool:
-        """Whether a stream would move hardly more, and could hide much of that behind the rest."""
+            plan = page(program, target, Paging(resident, self.donations, room, piece_bytes), fits)
+            return self._checked(plan, resident, room)
+
+        def is_local(plan: Plan) -> bool:
+            return 16 * sum(plan.traffic(resident)) <= self.program.nbytes
+
+        plan = paged(self._piece_bytes)
+        if waves_of(plan) and is_local(plan):
+            with contextlib.suppress(UnsupportedError, TooLargeError):
+                if is_local(larger := paged(RESIDENT_PIECE_BYTES)):
+                    return larger
+        return plan
+
+    @property
+    def _piece_bytes(self) -> int:
+        """Room for a chunk each way, or for one and some small arrays."""
+        return 2 * chunk_bytes(self.program.nbytes)
+
+    def _overlapping(self, whole: Plan, resident: frozenset[int]) -> Plan | None:
+        """A stream, if that would move hardly more, and could hide much of it behind the rest."""
         (up, down), program = whole.traffic(resident), self.program
-        is_large = not self.memory_limit and self._needed(whole, resident) > DEFAULT_MEMORY_LIMIT
-        may_gain = up >= WORTH_OVERLAPPING and (is_large or down >= WORTH_OVERLAPPING)
+        may_gain = up >= WORTH_OVERLAPPING and (up > LARGE_BYTES or down >= WORTH_OVERLAPPING)
         # A stream would leave its results on the host, and need its operands there.
         is_kept = self.donations is not None and (down >= WORTH_OVERLAPPING or bool(resident))
-        if not may_gain or is_kept or any(flows(program.steps)):
-            return False
+        if not may_gain or is_kept or self._patched or any(flows(program.steps)):
+            return None
         # A stream downloads all that any kernel stores, so it may lose without being planned.
         written = set[int]().union(*(kernel.writes for kernel in program.kernels))
-        most = MAX_EXTRA_TRAFFIC * (up + down)
-        if sum(program.buffers[k].nbytes for k in written) > most:
-            return False
-        try:
-            return sum(self._stream.traffic(resident)) <= most
-        except (UnsupportedError, TooLargeError):  # The whole plan will do.
-            return False
-
-    def _needed(self, plan: Plan, resident: frozenset[int] = frozenset()) -> int:
-        """The bytes of GPU memory that a call takes, beside those that are resident."""
-        held = sum(plan.buffers[k].nbytes for k in resident.intersection(plan.used))
-        traffic = plan.traffic(resident)[: 2 if self.donations is None else 1]
-        moved = (min(nbytes, plan.nbytes) for nbytes in traffic)
-        return plan.nbytes - held + sum(map(staging_bytes, moved))
+        if self._nbytes(written) > (most := MAX_EXTRA_TRAFFIC * (up + down)):
+            return None
+        room = _rounded_down(self._room(resident, math.inf))
+        with contextlib.suppress(UnsupportedError, TooLargeError):  # The whole plan will do.
+            if room not in self._streams:
+                paging = Paging(frozenset(), self.donations, room, self._piece_bytes)
+                plan = stream(program, self._target, paging)
+                self._streams[room] = self._checked(plan, frozenset(), room)
+            if sum(self._streams[room].traffic(resident)) <= most:
+                return self._streams[room]
+        return None
 
     def _binds(self, program: Program) -> bool:
-        """Whether every array fits a binding, and every axis and index 32 bits."""
-        return all(
-            max(program.buffers[k].nbytes for k in kernel.buffers)
-            <= self.device.target.binding_bytes
-            and all(axis.size <= MAX_POSITIONS for axis in kernel.rows + kernel.columns)
-            and all(node.dtype == U32 for node in kernel.nodes if isinstance(node, Index))
-            for kernel in program.kernels
-        )
+        return all(binds(kernel, program.buffers, self._target) for kernel in program.kernels)
 
-    @functools.cached_property
-    def _stream(self) -> Stream:
-        # Room for a chunk each way, or for one and some small arrays. That suits the default limit.
-        return self._in_pieces(2 * chunk_bytes(self.program.nbytes))
-
-    def _stream_for(self, resident: frozenset[int]) -> Stream:
-        """The stream, in larger pieces if they hardly use the bus, and so need no overlap."""
-
-        def is_local(stream: Stream) -> bool:
-            return 16 * sum(stream.traffic(resident)) <= self.program.nbytes
-
-        if is_local(self._stream) and (
-            self.memory_limit or self.device.can_spare(PIECES_UNDER_WAY * RESIDENT_PIECE_BYTES)
-        ):
-            with contextlib.suppress(UnsupportedError, TooLargeError):
-                if is_local(larger := self._in_pieces(RESIDENT_PIECE_BYTES)):
-                    return larger
-        return self._stream
-
-    def _in_pieces(self, wished: int) -> Stream:
-        limit = self.memory_limit or math.inf
-        most = min(wished, self.memory_limit // PIECES_IN_MEMORY) if self.memory_limit else wished
-        stream = chunk(self.program, self._target, most)
-        for plan, _ in stream.plans:
-            self._require_runnable(plan)
-            if not self._binds(plan):
+    def _checked(self, plan: Plan, resident: frozenset[int], room: int) -> Plan:
+        """The same plan, if it and its pieces can run in this much memory."""
+        for part in [plan, *(piece.plan for piece, _ in pieces_of(plan))]:
+            self._require_runnable(part)
+            if not self._binds(part):
                 raise TooLargeError(f"Even a piece of {self.name} is too large for a binding.")
-            if (least := plan.nbytes * PIECES_IN_MEMORY) > limit:
-                raise TooLargeError(
-                    f"{self.name} needs {least:,} bytes of GPU memory even in its smallest "
-                    f"pieces, and memory_limit is {limit:,}. Raise the limit."
-                )
-        return stream
+        if (least := self.needed(plan, resident)) > room:
+            has = f"{self.device.adapter} has {room:,} free. Close other programs that use it."
+            if room == self.memory_limit:
+                has = f"memory_limit is {room:,}. Raise the limit."
+            raise TooLargeError(
+                f"{self.name} needs {least:,} bytes of GPU memory even in its smallest pieces, "
+                f"and {has}"
+            )
+        return plan
 
     def _require_runnable(self, plan: Plan) -> None:
         device, kernels = self.device, plan.kernels
-        if (bindings := max(len(kernel.buffers) for kernel in kernels)) > device.target.bindings:
+        if (bindings := max((len(x.buffers) for x in kernels), default=0)) > device.target.bindings:
             raise UnsupportedError(
                 f"{self.name} needs {bindings} arrays in one kernel, and {device.adapter} binds "
                 f"{device.target.bindings}. Use operands of fewer dtypes."
             )
         # Several small operands can broadcast to more than a 32-bit counter holds.
-        if (longest := max(extent(kernel.columns) for kernel in kernels)) > MAX_POSITIONS:
+        if (longest := max((extent(x.columns) for x in kernels), default=0)) > MAX_POSITIONS:
             raise TooLargeError(
                 f"{self.name} reduces {longest:,} elements to one, and the limit is "
                 f"{MAX_POSITIONS:,}. Reduce one axis at a time."
             )
+
+
+def _rounded_down(nbytes: int) -> int:
+    """The number with only its first three bits kept."""
+    dropped = max(0, nbytes.bit_length() - 3)
+    return nbytes >> dropped << dropped

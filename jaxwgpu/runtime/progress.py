@@ -70,14 +70,14 @@ def _find_screen() -> _Terminal | _Notebook | None:
 class Progress:
     """One call's progress bar, shown after a few seconds. A broken screen fails no call."""
 
-    def __init__(self, name: str, work: int | None) -> None:
+    def __init__(self, name: str, work: float | None) -> None:
         # `work` is None if it is unknown, as that of a `while` or a branch is.
-        self._name, self._work, self._done = name, work, 0
+        self._name, self._work, self._done = name, work, 0.0
         self._started = time.monotonic()
         self._due = self._started + QUIET_SECONDS
         self._screen: _Terminal | _Notebook | None = None
 
-    def begin(self, work: int) -> None:
+    def begin(self, work: float) -> None:
         """Note that this much more work is about to be submitted, and redraw if that is due."""
         if self._done and (now := time.monotonic()) >= self._due:
             self._due = now + REDRAW_SECONDS

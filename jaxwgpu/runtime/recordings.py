@@ -22,7 +22,7 @@ class Batch(NamedTuple):
     launches: list[Launch]
     counts: np.ndarray | None
     """A row for each set of loop counters that they use."""
-    work: int
+    seconds: float
 
 
 Recording = list[Batch]

@@ -11,7 +11,7 @@ import wgpu
 
 from jaxwgpu.errors import DeviceLostError
 from jaxwgpu.ir.nodes import round_up
-from jaxwgpu.runtime.buffers import DEVICE_ONLY, Span, allocate, padded
+from jaxwgpu.runtime.buffers import DEVICE_ONLY, Span, padded
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.host import Strided
 from jaxwgpu.runtime.transfer import Delivery
@@ -81,7 +81,7 @@ class Resident:
         try:
             for start in range(0, self.nbytes, self.page_bytes):
                 nbytes = padded(min(self.page_bytes, self.nbytes - start))
-                pages.append(allocate(connection.gpu, nbytes, DEVICE_ONLY))
+                pages.append(connection.pool.allocate(DEVICE_ONLY, nbytes))
             yield pages
         finally:
             while pages and pages != self.pages:

@@ -5,6 +5,7 @@ another. That is several times as fast as wgpu's `write_buffer` and `read_buffer
 and the GPU share their memory, kernels use the mapped buffer itself.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,6 +25,8 @@ SMALL_BYTES = 2**20
 # Large enough to hide the cost of a map and a submit, small enough to start overlapping soon.
 MAX_CHUNK_BYTES = 64 * 2**20
 MIN_CHUNK_BYTES = 8 * 2**20
+# A smaller transfer has fewer threads, and less to overlap. At this size it runs at half speed.
+HALF_SPEED_BYTES = 48 * 2**20
 
 Wanted = Sequence[tuple[wgpu.GPUBuffer, np.ndarray]]
 """Device buffers, each with the host bytes that should receive its start."""
@@ -44,6 +47,11 @@ class Delivery:
 def chunk_bytes(nbytes: int) -> int:
     """The size of the chunks in which an array of `nbytes` moves."""
     return min(max(1 << (nbytes // 8).bit_length(), MIN_CHUNK_BYTES), MAX_CHUNK_BYTES)
+
+
+def bus_seconds(nbytes: float, full_speed: float) -> float:
+    """About how long a transfer takes."""
+    return (nbytes + math.sqrt(nbytes * HALF_SPEED_BYTES)) / full_speed
 
 
 def staging_bytes(nbytes: int) -> int:

@@ -1,6 +1,6 @@
-"""Cut a program into pieces that each fit the device, so that its arrays can stay on the host.
+"""Cut a kernel into pieces that each fit the device, so that its arrays can stay on the host.
 
-Each kernel becomes a pass over boxes of its axes. Where its columns are cut, the pass stores a
+The kernel becomes a pass over boxes of its axes. Where its columns are cut, the pass stores a
 state for each chunk of them, and later passes merge those with the same monoid. If the states would
 outgrow a piece, the chunks come in rounds, each of which merges into the states of the one before.
 """
@@ -8,16 +8,16 @@ outgrow a piece, the chunks come in rounds, each of which merges into the states
 import itertools
 import math
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jaxwgpu.errors import TooLargeError, format_bytes
 from jaxwgpu.ir.dtypes import WORD_BYTES
-from jaxwgpu.ir.flow import Steps, map_runs, nested
+from jaxwgpu.ir.flow import HostStep
 from jaxwgpu.ir.graph import state_dtypes
 from jaxwgpu.ir.nodes import Axis, Buffer, Index, Kernel, ceil_div, extent
-from jaxwgpu.ir.plan import Plan, Program
+from jaxwgpu.ir.plan import Plan
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.scheduler import tile
 from jaxwgpu.schedule.scratch import Buffers
@@ -29,6 +29,11 @@ from jaxwgpu.schedule.windows import Box, Window, find_windows, index_reach, res
 ENOUGH_COLUMNS = 256
 # With fewer, merging the chunks' states would make no headway.
 MIN_COLUMNS = 2
+PIECES_UNDER_WAY = 4
+# A stream holds those, buffers to map for them each way, and a few idle ones.
+PIECES_IN_MEMORY = 3 * PIECES_UNDER_WAY
+# Pieces that are too large for that, as with a table in each, take turns.
+PIECES_WHEN_ALONE = 2
 
 Corner = Mapping[Axis, int]
 """Where a box starts."""
@@ -64,6 +69,7 @@ class Pass:
     """The axis that counts the chunks of one round."""
     pieces: Mapping[tuple[bool, tuple[int, ...]], Piece]
     """The pieces, by whether they are in a later round and by their lengths along `box`."""
+    overlaps: bool = True
 
     def rounds(self) -> Iterator[Iterator[tuple[Piece, Corner]]]:
         """For each round, the piece and the corner of each box."""
@@ -100,30 +106,38 @@ class Pass:
         return [(piece, count) for piece, count in found if count]
 
 
-@dataclass(frozen=True)
-class Stream:
-    """A program whose buffers are all on the host."""
+@dataclass(frozen=True, eq=False)
+class Wave(HostStep):
+    """Passes over buffers on the host, of which none needs another's results."""
 
-    buffers: tuple[Buffer, ...]
-    steps: Steps
-    """Its leaves are passes."""
-    inputs: tuple[int, ...]
-    outputs: tuple[int, ...]
+    passes: Sequence[Pass]
 
-    @property
-    def pieces(self) -> list[tuple[Piece, int]]:
-        """Each piece, with how many times it runs."""
-        passes = nested(self.steps)
-        return [(piece, n * extent(loops)) for one, loops in passes for piece, n in one.counts]
+    @cached_property
+    def reads(self) -> Set[int]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return set[int]().union(*(one.kernel.reads for one in self.passes))
+
+    @cached_property
+    def writes(self) -> Set[int]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return set[int]().union(*(one.kernel.writes for one in self.passes))
 
     @property
-    def plans(self) -> list[tuple[Plan, int]]:
-        return [(piece.plan, count) for piece, count in self.pieces]
+    def counts(self) -> list[tuple[Piece, int]]:
+        return [pair for one in self.passes for pair in one.counts]
 
-    def traffic(self, resident: frozenset[int] = frozenset()) -> tuple[int, int]:
-        """The bytes uploaded, and those downloaded."""
+    @property
+    def overlaps(self) -> bool:
+        """Whether there is room for one piece to move while another runs."""
+        return all(one.overlaps for one in self.passes)
+
+    @property
+    def nbytes(self) -> int:
+        """The most that it holds on the device."""
+        largest = max(piece.plan.nbytes for piece, _ in self.counts)
+        return largest * (PIECES_IN_MEMORY if self.overlaps else PIECES_WHEN_ALONE)
+
+    def traffic(self, buffers: Sequence[Buffer], resident: Set[int]) -> tuple[int, int]:
         up = down = 0
-        for piece, count in self.pieces:
+        for piece, count in self.counts:
             read, written = piece.plan.inputs, piece.plan.outputs
             sent = set(read) - set(piece.on_device(resident))
             up += count * sum(piece.windows[k].nbytes for k in sent)
@@ -131,24 +145,42 @@ class Stream:
         return up, down
 
 
-def chunk(program: Program, target: Target, piece_bytes: int) -> Stream:
-    """Cut a program into a stream.
+def waves(passes: Sequence[Pass]) -> Iterator[Wave]:
+    """Group consecutive passes, until one reads what another in its group writes."""
+    wave: list[Pass] = []
+    for one in passes:
+        if any(earlier.kernel.writes & one.kernel.reads for earlier in wave):
+            yield Wave(wave)
+            wave = []
+        wave.append(one)
+    yield Wave(wave)
 
-    Pieces hold `piece_bytes` at most, scratch included, unless they can be cut no further.
+
+def waves_of(plan: Plan) -> list[tuple[Wave, int]]:
+    """Each wave in a plan, with how many times it runs."""
+    return [(step, count) for step, count in plan.host_steps if isinstance(step, Wave)]
+
+
+def pieces_of(plan: Plan) -> list[tuple[Piece, int]]:
+    """Each piece in a plan, with how many times it runs."""
+    return [(piece, n * count) for wave, count in waves_of(plan) for piece, n in wave.counts]
+
+
+def chunk(
+    kernel: Kernel, buffers: Buffers, target: Target, piece_bytes: int, room: int
+) -> Iterator[Pass]:
+    """The passes that do a kernel's work in `room` bytes, unless it can be cut no further.
+
+    Pieces hold about `piece_bytes`, scratch included.
     """
-    buffers = Buffers(program.buffers)
-
-    def passes(kernels: Sequence[Kernel]) -> Iterator[Pass]:
-        for kernel in (coalesce(kernel, buffers) for kernel in kernels):
-            # Each piece moves the tables whole, so it should do at least as much again.
-            room = piece_bytes + 2 * _table_bytes(kernel, buffers, target)
-            smaller = replace(target, binding_bytes=min(target.binding_bytes, room))
-            one, rest, buffers[:] = _fitting_pass(kernel, buffers, smaller)
-            yield one
-            yield from passes(rest)
-
-    steps = map_runs(program.steps, passes)
-    return Stream(tuple(buffers), steps, program.inputs, program.outputs)
+    kernel = coalesce(kernel, buffers)
+    # Each piece moves the tables whole, so it should do at least as much again.
+    wished = piece_bytes + 2 * _table_bytes(kernel, buffers, target)
+    most = min(wished, room // PIECES_WHEN_ALONE, target.binding_bytes)
+    one, rest, buffers[:] = _fitting_pass(kernel, buffers, replace(target, binding_bytes=most))
+    yield one
+    for later in rest:
+        yield from chunk(later, buffers, target, piece_bytes, room)
 
 
 def _table_bytes(kernel: Kernel, buffers: Buffers, target: Target) -> int:

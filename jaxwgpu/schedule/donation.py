@@ -30,10 +30,6 @@ class Donation(NamedTuple):
     """For a patch, the output that says where the values go. Those come after all the results."""
 
 
-def count_results(outputs: int, donations: Sequence[Donation]) -> int:
-    return outputs - sum(donation.positions is not None for donation in donations)
-
-
 def in_place(plan: Plan, donations: Sequence[Donation], target: Target) -> Plan:
     """The plan with donated inputs as outputs wherever that is safe, and its patches written."""
     if not donations:
@@ -67,7 +63,7 @@ def in_place(plan: Plan, donations: Sequence[Donation], target: Target) -> Plan:
         return replace(step, kernel=relocate(step.kernel, places)) if is_moved else step
 
     steps = *map_leaves(plan.steps, moved), *_writing(patches, plan, target)
-    results = outputs[: count_results(len(outputs), donations)]
+    results = outputs[: len(outputs) - len(patches)]
     return replace(plan, steps=steps, outputs=tuple(results))
 
 

@@ -5,24 +5,26 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from jaxwgpu.errors import TooLargeError
-from jaxwgpu.ir.dtypes import register_dtype
-from jaxwgpu.ir.flow import Flow, Steps, map_bodies
+from jaxwgpu.ir.dtypes import U32, register_dtype
+from jaxwgpu.ir.flow import Flow, Steps, leaves, map_bodies
 from jaxwgpu.ir.graph import relocate
-from jaxwgpu.ir.nodes import Affine, Axis, Kernel, Load, Store
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Load, Store
 from jaxwgpu.ir.plan import Dispatch, Plan, Program
 from jaxwgpu.ir.tensors import Computation
 from jaxwgpu.ir.verify import verify
 from jaxwgpu.schedule.carries import spare_copies
 from jaxwgpu.schedule.cost import finishes_its_loops, loop_iterations
 from jaxwgpu.schedule.cut import cut
+from jaxwgpu.schedule.donation import Donation, in_place
 from jaxwgpu.schedule.kinds import KINDS, expand
 from jaxwgpu.schedule.layout import coalesce
 from jaxwgpu.schedule.loops import hoist_invariants
 from jaxwgpu.schedule.merge import merge
+from jaxwgpu.schedule.order import in_least_memory
 from jaxwgpu.schedule.patterns import pattern, renumber
-from jaxwgpu.schedule.scratch import Buffers, reuse_scratch
+from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.shared_slabs import share_slabs
-from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
+from jaxwgpu.schedule.target import MAX_POSITIONS, SOFTWARE_ITERATIONS, Target
 
 
 def form_kernels(computation: Computation, target: Target) -> Program:
@@ -36,24 +38,32 @@ def form_kernels(computation: Computation, target: Target) -> Program:
     return replace(merged, inputs=inputs)
 
 
-def tile(program: Program, target: Target) -> Plan:
+def tile(program: Program, target: Target, donations: Sequence[Donation] = ()) -> Plan:
     """Turn each of a program's kernels into dispatches that the device can run."""
     buffers = Buffers(program.buffers)
-    steps = tuple(_Tiler(buffers, target).tile_steps(program.steps))
-    plan = Plan(tuple(buffers), tuple(hoist_invariants(steps)), program.inputs, program.outputs)
+    steps = Tiler(buffers, target).tile(program.steps)
+    plan = Plan(tuple(buffers), steps, program.inputs, program.outputs)
     verify(plan)
-    _require_short_loops(plan, target)
-    return reuse_scratch(plan)
+    return in_least_memory(in_place(plan, donations, target))
 
 
-def _require_short_loops(plan: Plan, target: Target) -> None:
-    for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
-        if not KINDS[tiling.kind].bounds_loops and not finishes_its_loops(kernel, target):
-            raise TooLargeError(
-                f"The reductions inside one pair of elements take {loop_iterations(kernel):,} "
-                "steps, and a software adapter silently stops a thread after about "
-                f"{SOFTWARE_ITERATIONS:,}. Use a GPU, fewer features, or fewer such reductions."
-            )
+def binds(kernel: Kernel, buffers: Sequence[Buffer], target: Target) -> bool:
+    """Whether each of a kernel's arrays fits a binding, and each axis and index 32 bits."""
+    return (
+        max(buffers[k].nbytes for k in kernel.buffers) <= target.binding_bytes
+        and all(axis.size <= MAX_POSITIONS for axis in kernel.rows + kernel.columns)
+        and all(node.dtype == U32 for node in kernel.nodes if isinstance(node, Index))
+    )
+
+
+def _require_short_loops(dispatch: Dispatch, target: Target) -> None:
+    kernel = dispatch.kernel
+    if not KINDS[dispatch.tiling.kind].bounds_loops and not finishes_its_loops(kernel, target):
+        raise TooLargeError(
+            f"The reductions inside one pair of elements take {loop_iterations(kernel):,} "
+            "steps, and a software adapter silently stops a thread after about "
+            f"{SOFTWARE_ITERATIONS:,}. Use a GPU, fewer features, or fewer such reductions."
+        )
 
 
 class _Tiled(NamedTuple):
@@ -64,24 +74,30 @@ class _Tiled(NamedTuple):
     scratch: range
 
 
-class _Tiler:
+class Tiler:
     """Tiles the steps of one program. A kernel that repeats on other buffers is tiled once."""
 
     def __init__(self, buffers: Buffers, target: Target) -> None:
         self._buffers, self._target = buffers, target
         self._tiled: dict[Hashable, _Tiled] = {}
 
-    def tile_steps(self, steps: Sequence[Any]) -> Iterator[Any]:
+    def tile(self, steps: Steps) -> Steps:
         """The same tree with dispatches for kernels, each within the device's bindings."""
+        tiled = tuple(hoist_invariants(tuple(self._tile_steps(steps))))
+        for dispatch in leaves(tiled):
+            _require_short_loops(dispatch, self._target)
+        return tiled
+
+    def _tile_steps(self, steps: Sequence[Any]) -> Iterator[Any]:
         for step in share_slabs(steps, self._buffers, self._target):
             if isinstance(step, Kernel):
                 yield from self._tile_kernel(step)
             elif isinstance(step, Dispatch):
                 copies, kernel = _pack_operands(step.kernel, self._buffers, self._target)
-                yield from self.tile_steps(copies)
+                yield from self._tile_steps(copies)
                 yield Dispatch(kernel, step.tiling)
             elif isinstance(step, Flow):
-                yield map_bodies(step, self.tile_steps)
+                yield map_bodies(step, self._tile_steps)
             else:
                 yield step
 
@@ -94,7 +110,7 @@ class _Tiler:
             old = [*tiled.operands, *tiled.scratch]
             new = [*operands, *range(first_new, len(buffers))]
             return tuple(Dispatch(renumber(d.kernel, old, new), d.tiling) for d in tiled.dispatches)
-        steps = tuple(self.tile_steps(expand(coalesce(kernel, buffers), buffers, self._target)))
+        steps = tuple(self._tile_steps(expand(coalesce(kernel, buffers), buffers, self._target)))
         # A repeat over slabs cannot be copied, since no two may have the same counter.
         if all(isinstance(step, Dispatch) for step in steps):
             self._tiled[key] = _Tiled(steps, operands, range(first_new, len(buffers)))

@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from jaxwgpu.ir.flow import Feed, Flow, Steps, bodies, steering
+from jaxwgpu.ir.flow import Branch, Feed, Flow, Spill, Steps, bodies, flows, steering
 from jaxwgpu.ir.nodes import Buffer, round_up
 from jaxwgpu.ir.plan import Dispatch, Plan
 
@@ -35,29 +36,46 @@ class Buffers(list[Buffer]):
         return self.new_shared([Buffer(size, dtype) for dtype in dtypes])
 
 
-def _lifetimes(steps: Steps) -> dict[int, range]:
-    """The leaves at which each buffer holds something. What crosses into a loop outlasts it."""
-    lives: dict[int, range] = {}
-    spans: list[tuple[range, set[int]]] = []
-    uses: list[Set[int]] = []  # The buffers of each leaf so far.
+def _lifetimes(steps: Steps) -> dict[int, int]:
+    """For each buffer, the leaves at which it holds something on the device, as bits.
 
-    def visit(steps: Iterable[Dispatch | Feed | Flow]) -> None:
+    What crosses into a loop outlasts it. A buffer that is fed whole held nothing just before.
+    """
+    stays: list[tuple[int, list[int]]] = []  # Each buffer, with the leaves of one stay.
+    current: dict[int, list[int]] = {}
+    loops: list[range] = []
+    clock = 0
+
+    def visit(steps: Iterable[Any]) -> None:
+        nonlocal clock
         for step in steps:
-            start = len(uses)
+            start = clock
             if isinstance(step, Flow):
                 visit(itertools.chain(*bodies(step)))
-                spans.append((range(start, len(uses)), set[int]().union(*uses[start:])))
-            else:
-                uses.append({step.target} if isinstance(step, Feed) else step.kernel.buffers)
-                for k in uses[-1]:
-                    lives[k] = range(lives[k].start if k in lives else start, start + 1)
+                loops.append(range(start, clock))
+                continue
+            for k in _device_buffers(step):
+                if k not in current or (isinstance(step, Feed) and step.source == k):
+                    stays.append((k, []))
+                    current[k] = stays[-1][1]
+                current[k].append(clock)
+            clock += 1
 
     visit(steps)
-    for span, used in spans:
-        for k in used:
-            if ((life := lives[k]).start in span) != (life[-1] in span):
-                lives[k] = range(min(life.start, span.start), max(life.stop, span.stop))
+    lives = dict.fromkeys(current, 0)
+    for k, uses in stays:
+        first, last = uses[0], uses[-1]
+        for loop in loops:
+            if (first in loop) != (last in loop):
+                first, last = min(first, loop.start), max(last, loop[-1])
+        lives[k] |= (2 << last) - (1 << first)
     return lives
+
+
+def _device_buffers(leaf: Any) -> Set[int]:
+    if isinstance(leaf, Dispatch):
+        return leaf.kernel.buffers
+    return {leaf.target} if isinstance(leaf, Feed) else leaf.reads if type(leaf) is Spill else set()
 
 
 def reuse_scratch(plan: Plan) -> Plan:
@@ -65,15 +83,14 @@ def reuse_scratch(plan: Plan) -> Plan:
 
     The largest go first, each into the smallest home that is free for all its life.
     """
-    apart = {*plan.inputs, *plan.outputs, *steering(plan.steps)}
-    first_scratch = max(plan.inputs + plan.outputs) + 1
-    lives = {
-        k: x for k, x in _lifetimes(plan.steps).items() if k >= first_scratch and k not in apart
-    }
+    indices = (flow.index for flow in flows(plan.steps) if isinstance(flow, Branch))
+    lasting = {*plan.inputs, *plan.outputs, *steering(plan.steps)}
+    apart = (lasting - plan.on_host).union(indices)
+    lives = {k: life for k, life in _lifetimes(plan.steps).items() if k not in apart}
     busy: dict[int, int] = {}  # For each home, the leaves at which it is taken, as bits.
     homes = {}
-    for k in sorted(lives, key=lambda k: (-plan.buffers[k].nbytes, lives[k].start, k)):
-        life = (1 << lives[k].stop) - (1 << lives[k].start)
+    for k in sorted(lives, key=lambda k: (-plan.buffers[k].nbytes, lives[k] & -lives[k], k)):
+        life = lives[k]
         home = next((home for home in reversed(busy) if not busy[home] & life), k)
         busy[home] = busy.get(home, 0) | life
         if home != k:

@@ -35,8 +35,6 @@ COLUMNS_PER_SLOT = 64
 # Runs are shorter than that only to give this many workgroups, which keep a large GPU busy.
 MIN_GROUPS = 1024
 MAX_STEPS = 256
-# An atomic on device memory takes as long as this many instructions.
-ATOMIC_COST = 400
 
 
 def tile_by_key(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces | None:
@@ -59,7 +57,7 @@ def table_workgroups(kernel: Kernel, tiling: Tiling) -> Workgroups:
     assert tiling.table
     run = tiling.table.run
     kernel = replace(kernel, parts=Parts(Axis("run", ceil_div(extent(kernel.columns), run)), run))
-    work = tiling.rows.span * run * (element_cost(kernel) + ATOMIC_COST)
+    work = tiling.rows.span * run * element_cost(kernel)
     return Workgroups(kernel, count_tiles(kernel, tiling), work)
 
 

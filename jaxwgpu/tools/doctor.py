@@ -10,17 +10,15 @@ import textwrap
 from importlib import metadata
 from typing import Any
 
-from jaxwgpu.errors import Error
+from jaxwgpu.errors import Error, format_bytes
+from jaxwgpu.frontend.offload.probes import flops_of
+from jaxwgpu.frontend.offload.speeds import Host, cpu_speeds, gpu_speeds
 from jaxwgpu.frontend.options import current_options, options
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.runtime.adapters import (
-    Adapter,
-    adapters,
-    choose_adapter,
-    driver_remedy,
-    shader_compiler,
-)
-from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter, driver_remedy
+from jaxwgpu.runtime.device import Device, open_device
+from jaxwgpu.runtime.memory import UNKNOWN_BYTES
+from jaxwgpu.tools.display.text import counted, format_seconds
 from jaxwgpu.tools.selftest import checks_for
 from jaxwgpu.tools.selftest.compare import Check, described, faults
 
@@ -56,6 +54,8 @@ def doctor(adapter: str | None, *, as_json: bool) -> int:
         "settings": {name: os.environ[name] for name in settings},
         "adapters": [],
         "chosen": None,
+        "memory": None,
+        "speeds": None,
         "checks": [],
         "error": None,
         "passed": False,
@@ -82,18 +82,14 @@ def _examine(wanted: str | None, report: Report) -> None:
     _print_adapters(chosen)
     report["chosen"] = _describe(chosen)
     device = open_device(chosen.index)
-    compiler = shader_compiler(chosen)
-    report["chosen"].update(
-        compiler=compiler,
-        features=sorted(device.features),
-        limits=dataclasses.asdict(device.target),
-    )
-    if compiler:
-        print(f"Shader compiler: {compiler}")
+    limits = {k: x for k, x in dataclasses.asdict(device.target).items() if k != "speeds"}
+    report["chosen"].update(features=sorted(device.features), limits=limits)
     for dtype in (I64, F64):
         lacking = " and ".join(sorted(STORAGE[dtype].features - device.features))
         status = f"falls back to XLA, for lack of {lacking}" if lacking else "runs here"
         print(f"{dtype}: {status}")
+
+    report["memory"], report["speeds"] = _print_memory(device), _print_speeds(device)
 
     print("\nSelf-test:", flush=True)
     # The user's memory limit could cut the arrays up, and so change which kernels are tested.
@@ -118,6 +114,37 @@ def _print_adapters(chosen: Adapter) -> None:
         print("This is a software adapter: it runs on the CPU. Answers are right, but slow.")
         if all(adapter.kind == "software" for adapter in adapters()):
             print(f"If this machine has a GPU: {driver_remedy()}")
+
+
+def _print_memory(device: Device) -> Report:
+    total, room = device.memory.total(), device.room_beside(0)
+    if total is None or room is None:
+        guess = format_bytes(UNKNOWN_BYTES)
+        print(f"Memory: its driver does not tell, so a call may use {guess}, or memory_limit")
+    else:
+        whose = "of its own for this process" if device.memory.is_own else "of the host's"
+        print(f"Memory: {format_bytes(total)} {whose}, of which {format_bytes(room)} is free")
+    return {"total": total, "free": room}
+
+
+def _print_speeds(device: Device) -> Report:
+    gpu, cpu = gpu_speeds(device, afresh=True), cpu_speeds(afresh=True)
+    flops, cores = flops_of(gpu, device), Host.current().cores
+    rows = [
+        ("Speeds", "GPU", f"CPU, {counted(cores, 'core')}"),
+        ("  Matrix products", *(f"{x / 1e9:,.0f} GFLOP/s" for x in (flops, cpu.products))),
+        ("  Memory", *(f"{x / 1e9:,.0f} GB/s" for x in (gpu.memory, cpu.memory))),
+        ("  Bus, up and down", f"{gpu.upload / 1e9:.0f} and {gpu.download / 1e9:.0f} GB/s", ""),
+        ("  Round trip", format_seconds(gpu.round_trip), ""),
+    ]
+    print("", *("{:20}{:>18}{:>18}".format(*row).rstrip() for row in rows), sep="\n")
+    low, high = sorted([flops / cpu.products, gpu.memory / cpu.memory])
+    if high < 1.5 or device.adapter.kind == "software":
+        print("Expect no gain in speed: `fuse` will leave nearly all work to XLA.")
+    else:
+        gain = f"{max(low, 1):.0f} to {high:.0f}"
+        print(f"Expect large work to run about {gain} times as fast as under `jit`.")
+    return {"gpu": gpu._asdict() | {"flops": flops}, "cpu": cpu._asdict() | {"cores": cores}}
 
 
 def _run(name: str, check: Check) -> Report:

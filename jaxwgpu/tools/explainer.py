@@ -34,7 +34,13 @@ from jaxwgpu.frontend.fused import choice_for, fused_p
 from jaxwgpu.frontend.lowering import EXPANSIONS, XLA_BACKEND, callback_p, fallback_p
 from jaxwgpu.frontend.offload.choice import ALWAYS, NAMED, NO_FALLBACK, Choice
 from jaxwgpu.frontend.offload.lowered import Residency
-from jaxwgpu.frontend.offload.machine import Host, bus_seconds, gpu_seconds
+from jaxwgpu.frontend.offload.machine import (
+    call_seconds,
+    fetch_seconds,
+    plan_seconds,
+    upload_seconds,
+)
+from jaxwgpu.frontend.offload.speeds import Host, cpu_speeds, gpu_speeds
 from jaxwgpu.frontend.offload.xla import every_stored, peak_bytes, stored, xla_bytes, xla_seconds
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.put import is_resident
@@ -42,14 +48,16 @@ from jaxwgpu.frontend.regions.control import bodies_of, shard_map_as
 from jaxwgpu.frontend.regions.policy import Policy
 from jaxwgpu.frontend.regions.support import Support
 from jaxwgpu.frontend.rules.common import Atom, nbytes_of, shape_of, size_of
+from jaxwgpu.frontend.rules.xla_work import Cpu
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import ticket_p, ticketed_p, tickets_of
 from jaxwgpu.frontend.work import REGION, GpuWork
 from jaxwgpu.functions.fuse import FUSE_SCOPE
-from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime.call import lent_inputs
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.planner import Planner
+from jaxwgpu.runtime.transfer import bus_seconds
+from jaxwgpu.schedule.chunk import pieces_of, waves_of
 from jaxwgpu.schedule.target import Speeds
 from jaxwgpu.tools.display.text import array_type, counted, format_seconds
 from jaxwgpu.tools.explanation import Region, Run, Stored, Verdict
@@ -391,20 +399,28 @@ class Explainer:
             ticket = self._origin(eqn.invars[lent[k]])
             region.bytes_shared += nbytes_of(eqn.invars[k]) * (ticket not in self._lent)
             self._lent |= {ticket} - {None}
-        chosen = planner.choose(held := resident.union(lent))
-        region.bytes_uploaded, region.bytes_downloaded = chosen.traffic(held)
-        if work.keeps_results and isinstance(chosen, Plan):
-            region.bytes_downloaded, region.keeps_results = 0, True
-            for var in (eqn.outvars[k] for k in work.computed):
-                self._origins[var] = _Result(nbytes_of(var), region)
-        else:
-            self._fetch(eqn.invars[k] for k in inputs)
-        for plan, count in [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans:
-            region.runs.append(Run(plan, emit_kernels(plan, device.target), count))
+        speeds, cpu = gpu_speeds(device), Cpu(Host.current().cores, cpu_speeds())
+        plan, held, region.shortage = planner.choose(resident.union(lent))
+        traffic = plan.traffic(held, keeps=work.keeps_results)
+        region.bytes_uploaded, region.bytes_downloaded = traffic
+        self._fetch(eqn.invars[k] for k in inputs if k not in held or not work.keeps_results)
+        for k, output in zip(work.computed, plan.outputs, strict=True):
+            if work.keeps_results and output in plan.device_outputs:
+                self._origins[eqn.outvars[k]] = _Result(nbytes_of(eqn.outvars[k]), region)
+                region.keeps_results = True
+        region.device_bytes = plan.nbytes + max((x.nbytes for x, _ in waves_of(plan)), default=0)
+        runs = [(plan, 0)] if plan.kernels else []
+        for part, count in runs + [(piece.plan, count) for piece, count in pieces_of(plan)]:
+            region.runs.append(Run(part, emit_kernels(part, device.target), count))
 
-        speeds, in_xla = device.target.speeds, xla_seconds(body, Host.current().cores)
-        on_gpu = gpu_seconds(chosen, speeds) + region.bytes_uploaded / speeds.upload
-        on_gpu += bus_seconds(region.bytes_downloaded, speeds.download)
+        in_xla, on_gpu = xla_seconds(body, cpu), plan_seconds(plan, held, speeds)
+        on_gpu += sum(
+            upload_seconds(plan.buffers[k].nbytes, speeds) for k in plan.device_inputs - held
+        )
+        if not work.keeps_results:
+            on_gpu += sum(
+                fetch_seconds(plan.buffers[k].nbytes, speeds) for k in plan.device_outputs
+            )
         region.verdict = verdict = region.verdict or Verdict(NAMED, in_xla, on_gpu)
         if self._positions(eqn, _Kind.NAMED_FUNCTION).intersection(inputs):
             region.advice = (
@@ -422,13 +438,13 @@ def _advice(region: Region, verdict: Verdict, speeds: Speeds, bytes_to_put: int)
     bus = bus_seconds(region.bytes_uploaded, speeds.upload)
     bus += bus_seconds(region.bytes_downloaded, speeds.download)
     notes = []
-    if verdict.reason in _TO_LET_FUSE_CHOOSE and verdict.in_xla < speeds.call + bus:
-        if bus < speeds.call:
+    if verdict.reason in _TO_LET_FUSE_CHOOSE and verdict.in_xla < call_seconds(speeds) + bus:
+        if bus < call_seconds(speeds):
             cause = "is too little work to pay for a callback"
         else:
             cause = "moves much data for its work"
         remedy = _TO_LET_FUSE_CHOOSE[verdict.reason]
         notes.append(f"XLA will probably be faster: this {cause}. {remedy}")
-    if bus_seconds(bytes_to_put, speeds.upload) > speeds.call:
+    if bus_seconds(bytes_to_put, speeds.upload) > call_seconds(speeds):
         notes.append(f"{'Or ' * bool(notes)}`put` the arguments that are used again.")
     return " ".join(notes) or None

@@ -12,12 +12,12 @@ from jaxwgpu.ir.graph import sweeps
 from jaxwgpu.ir.nodes import Axis, Kernel, Prefix, Reduce, Sort
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.runtime.adapters import Adapter
-from jaxwgpu.runtime.planner import PIECES_UNDER_WAY
 from jaxwgpu.tools.display.html import render
 from jaxwgpu.tools.display.text import counted, format_seconds
 from jaxwgpu.wgsl.emit import Shader
 
 _MAX_STORES = 4
+_SHORTAGE = "short of memory: to run whole it needs {}, and has {}"
 
 
 class KernelNote(NamedTuple):
@@ -31,10 +31,7 @@ class Run(NamedTuple):
     dispatches: list[list[Shader]]
     """The shaders that each kernel is dispatched as."""
     pieces: int
-
-    @property
-    def nbytes(self) -> int:
-        return self.plan.nbytes * min(self.pieces, PIECES_UNDER_WAY)
+    """How many pieces of a stream run it, or 0 if it is the call's own plan."""
 
     @property
     def kernels(self) -> list[KernelNote]:
@@ -84,13 +81,16 @@ class Region:
     bytes_shared: int = 0
     """What is uploaded once, for all the steps of its loop."""
     runs: list[Run] = field(default_factory=list)
-    """One, unless the call is streamed."""
+    """The call's own plan, and those of any pieces."""
+    device_bytes: int = 0
+    shortage: tuple[int, int] | None = None
+    """If memory is why it is not whole, the bytes that that needs, and those that there are."""
     refusal: str | None = None
     keeps_results: bool = False
 
     def heading(self, run: Run) -> str:
-        is_whole = len(self.runs) == 1 and self.runs[0].pieces == 1
-        how = "whole," if is_whole else f"streamed, {counted(run.pieces, 'piece')}"
+        how = "whole," if run.plan.is_whole else "paged,"
+        how = f"streamed, {counted(run.pieces, 'piece')}" if run.pieces else how
         return f"{how} in {format_bytes(run.plan.nbytes)} of GPU memory"
 
     @property
@@ -103,6 +103,7 @@ class Region:
             f"runs {'in XLA' if self.in_xla else 'on the GPU'}: {reason}",
             f"estimated {format_seconds(in_xla)} in XLA, {other} the GPU",
             *([str(self.in_xla)] if self.in_xla else []),
+            *([_SHORTAGE.format(*map(format_bytes, self.shortage))] if self.shortage else []),
         ]
 
 
@@ -125,7 +126,7 @@ class Explanation:
     @property
     def device_bytes(self) -> int:
         """The most that one callback holds on the GPU, with its operands."""
-        return max((run.nbytes for region in self._regions for run in region.runs), default=0)
+        return max((region.device_bytes for region in self._regions), default=0)
 
     @property
     def callbacks(self) -> int:

@@ -12,6 +12,7 @@ from jaxwgpu.schedule.cost import count_tiles
 from jaxwgpu.schedule.kinds import workgroups
 from jaxwgpu.schedule.patterns import pattern
 from jaxwgpu.schedule.target import MAX_POSITIONS, Target
+from jaxwgpu.schedule.timing import time_dispatch
 from jaxwgpu.wgsl.bindings import bound_buffers
 from jaxwgpu.wgsl.groups import groups_source
 from jaxwgpu.wgsl.pairs import pairs_source
@@ -40,8 +41,8 @@ class Shader:
     grid: tuple[int, int]
     buffers: tuple[int, ...]
     is_written: tuple[bool, ...]
-    work: int = 0
-    """Roughly how many instructions it takes, over all its threads."""
+    seconds: float = 0.0
+    """Roughly how long it takes."""
     is_counted: bool = False
     """Whether a last binding gives it the counters of the loops around it."""
 
@@ -75,16 +76,20 @@ def _emit(
     kernel, tiling = dispatch.kernel, dispatch.tiling
     sizes = _geometry(kernel, tiling, counters)
     source = SOURCES[tiling.kind](Values(kernel, tiling, buffers, sizes))
-    kernel, tiles, work = workgroups(dispatch)
+    (kernel, tiles, _), timing = (
+        workgroups(dispatch),
+        time_dispatch(dispatch, buffers, target.speeds),
+    )
     # Two runs that merge into one part must not meet in a dispatch.
-    most = min(tiles * (kernel.parts.axis.size if kernel.parts else 1), target.submit_work // work)
+    most = tiles * (kernel.parts.axis.size if kernel.parts else 1)
+    most = min(most, timing.groups_within(target.submit_seconds))
     groups = tiles * kernel.runs
     if groups > MAX_POSITIONS:
         raise TooLargeError(
             f"A kernel needs {groups:,} workgroups, and the limit is {MAX_POSITIONS:,}. "
             "Work on a part of one operand at a time."
         )
-    step = ceil_div(groups, ceil_div(groups, max(1, most)))
+    step = ceil_div(groups, ceil_div(groups, most))
     bound = bound_buffers(kernel)
     is_written = tuple(buffer in kernel.writes for buffer in bound)
 
@@ -93,7 +98,8 @@ def _emit(
         height = ceil_div(count, target.grid_side)
         grid = ceil_div(count, height), height  # A cell for each workgroup, and few to spare.
         sizes.update(grid_width=grid[0], first_group=first, end_group=first + count)
-        return Shader(source, sizes.pack(), grid, bound, is_written, work * count, sizes.is_counted)
+        seconds = timing.seconds(count)
+        return Shader(source, sizes.pack(), grid, bound, is_written, seconds, sizes.is_counted)
 
     return list(map(shader, range(0, groups, step)))
 

@@ -37,7 +37,7 @@ def memory_of(nbytes):
 
 def out_of_memory():
     with memory_of(2**12):
-        with pytest.raises(Exception, match=r"out of memory.* 4 MiB.*memory_limit of 1 GiB"):
+        with pytest.raises(Exception, match=r"out of memory.* 4 MiB.*no room"):
             counted(jw.softmax, X)
         with pytest.raises(jw.Error, match="no room for 2 MiB"):
             jw.put(X)

@@ -15,7 +15,7 @@ from jaxwgpu.frontend.work import to_computation
 from jaxwgpu.runtime import buffers, host, transfer
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.planner import Planner
-from tests.support import assert_close, connection, device, in_float64, noise
+from tests.support import SPEEDS, assert_close, connection, device, in_float64, noise
 
 X = noise((1024, 512))
 ONES = np.ones(1000, np.float32)
@@ -49,23 +49,23 @@ def small_chunks():
             yield
     finally:  # Routes change these.
         held = connection()
-        held._features, held.target = device().features, device().target
+        held._features = device().features
 
 
 def routes():
     """Functions that each check one call. Use them under `small_chunks`."""
     numbers, small, large = itertools.count(1), (4, 64), (257, 64)
 
-    def route(shape, *, keeps=False, is_staged=False, memory_limit=None, submit_work=2**29):
-        with mock.patch.object(
-            device(), "target", replace(device().target, submit_work=submit_work)
-        ):
+    def route(shape, *, keeps=False, is_staged=False, memory_limit=None, submit_seconds=0.05):
+        speeds = SPEEDS["software"]._replace(dispatch=1e-9)
+        target = replace(device().target, submit_seconds=submit_seconds, speeds=speeds)
+        with mock.patch.object(device(), "target", target):
             call = direct(lambda x: x + jnp.max(x, 1, keepdims=True), new(shape), memory_limit)
         features = device().features - ({buffers.UNIFIED_FEATURE} if is_staged else set())
 
         def check():
             held, x = connection(), new(shape)
-            held._features, held.target = features, replace(held.target, submit_work=submit_work)
+            held._features = features
             own = np.asarray(jnp.asarray(jw.put(x))) if keeps else x
             assert (call(own) == x + x.max(1, keepdims=True)).all()
 
@@ -80,7 +80,7 @@ def routes():
         "large put": route(large, keeps=True),
         "mapped": route(large),
         "staged": route(large, is_staged=True),
-        "sliced": route(large, submit_work=2**15),
+        "sliced": route(large, submit_seconds=4e-6),
         "streamed": route(large, is_staged=True, memory_limit=2**17),
         "streamed and mapped": route(large, memory_limit=2**17),
     }

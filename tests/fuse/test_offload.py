@@ -13,6 +13,7 @@ from tests.fuse.generator import random_program
 from tests.support import (
     DESKTOP,
     LAPTOP,
+    SOFTWARE,
     Machine,
     assert_equal,
     assert_same_trees,
@@ -24,8 +25,6 @@ from tests.support import (
 )
 
 pytestmark = pytest.mark.once
-
-SOFTWARE = Machine("software", 2, 2**33)
 
 
 def array(*shape):
@@ -48,7 +47,7 @@ CHOICES = {  # Whether each of a desktop, a laptop and a software adapter offloa
     "a small sum": (row_sums, [array(100, 100)], [False, False, False]),
     "a small sum, put": (row_sums, [jw.put(array(100, 100))], [False, False, False]),
     "a large sum": (row_sums, [array(2**16, 1024)], [False, False, False]),
-    "a large sum, put": (row_sums, [jw.put(array(2**16, 1024))], [True, False, False]),
+    "a large sum, put": (row_sums, [jw.put(array(2**15, 1024))], [True, False, False]),
     "few pairs": (kernel_sum, [array(200, 3)], [False, False, False]),
     "many pairs": (kernel_sum, [array(10_000, 3)], [True, True, False]),
     "pairs beyond memory": (kernel_sum, [array(200_000, 3)], [True, True, True]),

@@ -64,8 +64,8 @@ def test_submits_and_loops_are_short(monkeypatch, software, count, features):
     plans = record_plans(monkeypatch, target)
     jw.fuse(log_density).lower(points(count, features), points(count, features))
     (plan,) = plans
-    works = [shader.work for shader in emit_plan(plan, target)]
-    assert max(works) <= target.submit_work < count**2 * features <= sum(works)
+    times = [shader.seconds for shader in emit_plan(plan, target)]
+    assert max(times) <= target.submit_seconds < count**2 * features / 1.5e11 <= sum(times)
     for kernel, tiling in zip(plan.kernels, plan.tilings, strict=True):
         steps = ceil_div(kernel.run_length, tiling.columns.span)
         assert steps * (1 + loop_iterations(kernel)) < SOFTWARE_ITERATIONS // 2

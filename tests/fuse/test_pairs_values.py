@@ -13,6 +13,7 @@ from tests.fuse.problems import PAIRS, chamfer, gaussian, log_density, squared_d
 from tests.support import (
     INF,
     NAN,
+    SPEEDS,
     assert_close,
     assert_same_trees,
     counted,
@@ -53,7 +54,13 @@ def test_values_and_gradients(ran, name):
 
 @pytest.mark.parametrize("software", [False, True])
 def test_many_submits_and_runs_that_wrap_round_their_parts(monkeypatch, plans, software):
-    target = replace(device().target, submit_work=2**20, grid_side=2, software=software)
+    target = replace(
+        device().target,
+        submit_seconds=1e-4,
+        speeds=SPEEDS["software"],
+        grid_side=2,
+        software=software,
+    )
     monkeypatch.setattr(device(), "target", target)
     for name, value in {"MIN_PARTS": 3, "BUSY_GROUPS": 1, "MAX_RUN_STEPS": 8}.items():
         monkeypatch.setattr(staging, name, value)

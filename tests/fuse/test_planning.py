@@ -8,7 +8,7 @@ import pytest
 
 import jaxwgpu as jw
 from jaxwgpu.runtime import planner
-from jaxwgpu.schedule import merge
+from jaxwgpu.schedule import merge, paging
 from tests.support import DESKTOP, assert_same_trees, device, noise, pretend, watch_plans
 
 pytestmark = pytest.mark.once
@@ -47,8 +47,8 @@ def test_a_region_is_planned_once(monkeypatch, use):
 def test_no_stream_is_planned_for_a_call_that_will_run_whole(monkeypatch):
     target = dataclasses.replace(device().target, binding_bytes=2**31)
     monkeypatch.setattr(device(), "target", target)
-    monkeypatch.setattr(device(), "can_spare", lambda _: True)
-    chunked = count_calls(monkeypatch, planner, "chunk")
+    monkeypatch.setattr(device(), "room_beside", lambda _: 2**40)
+    chunked = count_calls(monkeypatch, paging, "chunk")
     found = jw.explain(jax.grad(jw.fuse(recurrence(6))))(array(512, 512), array(2**17, 512))
     assert found.device_bytes > 2**30
     assert not chunked

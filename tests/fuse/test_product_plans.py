@@ -142,8 +142,8 @@ def test_a_product_takes_in_what_is_before_and_after_it(plan_of):
 def test_each_submit_of_a_huge_product_is_short(monkeypatch):
     plans, x = record_plans(monkeypatch), jax.ShapeDtypeStruct((5000, 5000), "float32")
     jw.fuse(jnp.matmul).lower(x, x)
-    works = [shader.work for shader in emit_plan(plans[0], Target())]
-    assert max(works) <= Target.submit_work < 5000**3 <= sum(works)
+    times = [shader.seconds for shader in emit_plan(plans[0], Target())]
+    assert max(times) <= Target.submit_seconds < 5000**3 / Target.speeds.products <= sum(times)
 
 
 def test_a_loss_over_pairs_shares_its_pass_with_its_gradient(monkeypatch):

@@ -107,8 +107,10 @@ def test_a_wave_in_slices_updates_each_element_once(monkeypatch):
     function, arrays = functools.partial(wave, steps=6), fields((160, 256))
     with monkeypatch.context() as patch:
         (plan,) = plans_of(patch, jw.fuse(function), *arrays)
-    work = emit_plan(plan, Target())[0].work
-    small = dataclasses.replace(device().target, grid_side=3, submit_work=work // 2)
+    speeds = Target.speeds._replace(dispatch=1e-9, arithmetic=1e6)
+    seconds = emit_plan(plan, Target(submit_seconds=1e9, speeds=speeds))[0].seconds
+    limits = dict(grid_side=3, submit_seconds=0.55 * seconds, speeds=speeds)
+    small = dataclasses.replace(device().target, **limits)
     monkeypatch.setattr(device(), "target", small)
     assert check(function, *arrays).dispatches == 2 * 6
 

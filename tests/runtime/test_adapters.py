@@ -1,6 +1,9 @@
 """Only the chosen adapter is opened, and only its handle is kept where that holds a device."""
 
+import shutil
+import sys
 import weakref
+from pathlib import Path
 
 import pytest
 import wgpu
@@ -28,6 +31,7 @@ def machine(monkeypatch):
         return cards
 
     monkeypatch.setattr(adapters, "_found", None)
+    adapters.native.choose_fxc()  # Loading wgpu's library replaces `wgpu.gpu`.
     monkeypatch.setattr(wgpu.gpu, "enumerate_adapters_sync", enumerate_adapters)
     return names, alive
 
@@ -66,4 +70,18 @@ def test_the_tools_open_only_the_chosen_adapter():
         assert [adapter.index for adapter in device._devices] == [1]
     """
     result = python("-c", script, JAXWGPU_ADAPTER="")
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Direct3D looks for that library")
+def test_a_stray_dxcompiler_is_not_taken(tmp_path):
+    """It is some other library under that name."""
+    shutil.copy(Path(sys.base_prefix, "python3.dll"), tmp_path / "dxcompiler.dll")
+    script = f"""
+        import os
+        os.environ["PATH"] = {str(tmp_path)!r} + os.pathsep + os.environ["PATH"]
+        import jaxwgpu as jw, numpy as np
+        assert jw.sum(np.ones(3)) == 3
+    """
+    result = python("-c", script, JAXWGPU_ADAPTER="D3D12")
     assert result.returncode == 0, result.stderr

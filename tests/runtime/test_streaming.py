@@ -59,7 +59,7 @@ def test_fused_regions_and_their_gradients():
         return (jax.nn.logsumexp(-d2, 1) * steps.sum(1)).mean()
 
     x, y = noise((512, 2)), noise((1024, 2), seed=1)
-    with jw.options(memory_limit="24KiB"), jw.profile() as counts:
+    with jw.options(memory_limit="10KiB"), jw.profile() as counts:
         actual = jax.block_until_ready(jw.fuse(jax.value_and_grad(loss))(x, y))
     assert counts.callbacks == 1 and counts.bytes_uploaded > 3 * (x.nbytes + y.nbytes)
     jax.tree.map(assert_close, actual, jax.value_and_grad(loss)(x, y))
@@ -143,7 +143,7 @@ def test_a_stream_that_cannot_run_is_not_chosen_for_its_overlap(monkeypatch):
         raise planner.UnsupportedError("injected")
 
     monkeypatch.setattr(planner, "WORTH_OVERLAPPING", 1)
-    monkeypatch.setattr(planner, "chunk", refuse)
+    monkeypatch.setattr(planner, "stream", refuse)
     x = noise((9, 11))
     assert_close(jw.softmax(x), in_float64("softmax", x, 1))
 

@@ -14,20 +14,29 @@ from jaxwgpu.ir.dtypes import I32, U32, U64
 from jaxwgpu.ir.interpret import interpret
 from jaxwgpu.ir.tensors import Iota, select
 from jaxwgpu.runtime.host import Strided, as_bytes
-from jaxwgpu.runtime.stream import host_part
+from jaxwgpu.runtime.stream import part_of
 from jaxwgpu.schedule import chunk as chunking
+from jaxwgpu.schedule.paging import Paging, stream
 from jaxwgpu.schedule.scheduler import form_kernels
 from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from tests import programs
 from tests.support import assert_close, assert_equal, computation_of, noise
 
 
+def streamed(program, target, piece_bytes):
+    return stream(program, target, Paging(frozenset(), None, 2**40, piece_bytes))
+
+
+def passes(plan):
+    return [one for wave in plan.steps for one in wave.passes]
+
+
 def interpret_stream(stream, arrays):
     hosts = {k: np.full(b.nbytes, 0xFF, np.uint8) for k, b in enumerate(stream.buffers)}
     hosts.update((k, as_bytes(arrays[k])) for k in stream.inputs)
-    for piece, corner in (box for one in stream.steps for boxes in one.rounds() for box in boxes):
+    for piece, corner in (box for one in passes(stream) for boxes in one.rounds() for box in boxes):
         program, inputs = piece.plan, []
-        parts = [host_part(window, corner, hosts) for window in piece.windows]
+        parts = [part_of(hosts.get(window.buffer), window, corner) for window in piece.windows]
         for k in program.inputs:
             inputs.append(np.zeros(program.buffers[k].size, program.buffers[k].dtype))
             for dense, host in parts[k].beside(as_bytes(inputs[-1])):
@@ -43,9 +52,9 @@ def assert_agrees(function, shape, dims, piece_bytes, enough_columns):
     program = form_kernels(computation_of(lambda x: function(x, dims), x), Target())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(chunking, "ENOUGH_COLUMNS", enough_columns)
-        stream = chunking.chunk(program, Target(software=True), piece_bytes)
-    assert all(plan.nbytes <= piece_bytes for plan, _ in stream.plans)
-    for one in stream.steps:
+        stream = streamed(program, Target(software=True), piece_bytes)
+    assert all(piece.plan.nbytes <= piece_bytes for piece, _ in chunking.pieces_of(stream))
+    for one in passes(stream):
         assert dict(one.counts) == Counter(piece for boxes in one.rounds() for piece, _ in boxes)
     whole = interpret(program, [x] * len(program.inputs))
     for actual, expected in zip(interpret_stream(stream, [x]), whole, strict=True):
@@ -113,8 +122,8 @@ def test_pieces_of_an_array_past_32_bits_fit_and_cover_it(shape):
         ]
 
     x = np.broadcast_to(np.float32(0), shape)
-    stream = chunking.chunk(form_kernels(computation_of(function, x), Target()), Target(), 2**26)
-    for plan, _ in stream.plans:
+    stream = streamed(form_kernels(computation_of(function, x), Target()), Target(), 2**26)
+    for plan in (piece.plan for piece, _ in chunking.pieces_of(stream)):
         assert plan.nbytes <= 2**26
         assert all(at.bounds[1] < MAX_POSITIONS for k in plan.kernels for at in k.positions)
     assert x.nbytes <= stream.traffic()[0] < 2.05 * x.nbytes
@@ -123,6 +132,6 @@ def test_pieces_of_an_array_past_32_bits_fit_and_cover_it(shape):
 def test_states_on_the_host_do_not_grow_with_the_number_of_chunks():
     x = np.broadcast_to(np.float32(0), (3_000_000,))
     program = form_kernels(computation_of(lambda x: all_pairs(x, None), x), Target())
-    stream = chunking.chunk(program, Target(), 2**20)
-    assert len(list(stream.steps[0].rounds())) > 4
+    stream = streamed(program, Target(), 2**20)
+    assert len(list(passes(stream)[0].rounds())) > 4
     assert sum(buffer.nbytes for buffer in stream.buffers) < 2 * x.nbytes

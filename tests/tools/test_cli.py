@@ -1,10 +1,11 @@
 import json
+import re
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 from jaxwgpu.errors import DeviceLostError, DriverError, Error
+from jaxwgpu.frontend.offload import speeds
 from jaxwgpu.runtime import adapters
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.tools import doctor
@@ -13,7 +14,7 @@ from jaxwgpu.tools.bench.case import Case
 from jaxwgpu.tools.cli import main
 from jaxwgpu.tools.selftest import checks_for
 from jaxwgpu.wgsl.templates import library
-from tests.support import device, python
+from tests.support import DESKTOP, SOFTWARE, SPEEDS, device, pretend, python, xeon
 
 QUICK = ["bench", "--size", "256KiB", "--only", "describe all", "softmax columns", "add a"]
 
@@ -95,17 +96,26 @@ def test_doctor_tells_whose_fault_an_exception_in_a_callback_is(monkeypatch, cap
     assert_doctor_blames(blame, "the cause", capsys)
 
 
-@pytest.mark.parametrize(("features", "compiler"), [(set(), "FXC"), ({"shader-f16"}, "DXC")])
-def test_doctor_names_the_compiler_on_direct3d(monkeypatch, capsys, features, compiler):
-    card = adapters.Adapter(0, "Card", "discrete", "D3D12", "", SimpleNamespace(features=features))
-    opened = device()
-    monkeypatch.setattr(doctor, "open_device", lambda _: opened)
+@pytest.mark.parametrize(
+    ("machine", "gain"), [(DESKTOP, r"about \d+ to \d+ times as fast"), (SOFTWARE, "no gain")]
+)
+def test_doctor_gives_the_memory_and_the_speeds(monkeypatch, capsys, machine, gain):
+    asked = []
+
+    def figures(subject, count, _, afresh):
+        asked.append(afresh)
+        return xeon(16) if subject.startswith("XLA") else SPEEDS[machine.kind]
+
+    pretend(monkeypatch, machine)
+    monkeypatch.setattr(speeds, "remembered", figures)
     monkeypatch.setattr(doctor, "checks_for", lambda _: {})
-    monkeypatch.setattr(adapters, "_found", [card])
-    assert main(["doctor", "--json", "--adapter", "Card"]) == 0
+    assert main(["doctor", "--json"]) == 0
     captured = capsys.readouterr()
-    assert json.loads(captured.out)["chosen"]["compiler"] == compiler
-    assert f"compiler: {compiler}\n" in captured.err and f"* 0: {card}\n" in captured.err
+    found = json.loads(captured.out)
+    assert asked == [True, True] and 0 < found["memory"]["free"] <= found["memory"]["total"]
+    assert found["speeds"]["gpu"]["memory"] == SPEEDS[machine.kind].memory
+    for pattern in (r"Memory: .*iB", r"\d GFLOP/s +[\d,]+ GFLOP/s", r"\d GB/s +\d+ GB/s", gain):
+        assert re.search(pattern, captured.err)
 
 
 @pytest.mark.parametrize(

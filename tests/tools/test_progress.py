@@ -21,7 +21,7 @@ from jaxwgpu.frontend.work import to_computation
 from jaxwgpu.runtime import progress
 from jaxwgpu.runtime.call import Call
 from jaxwgpu.runtime.planner import Planner
-from tests.support import assert_close, connection, device, in_float64, noise
+from tests.support import assert_close, device, in_float64, noise
 
 pty = pytest.importorskip("pty")
 X = noise((128, 256))
@@ -53,6 +53,11 @@ def standard_error(make_ends):
         os.close(reader)
 
 
+def slow_down(monkeypatch, instructions):
+    speeds = device().target.speeds._replace(arithmetic=instructions)
+    monkeypatch.setattr(device(), "target", replace(device().target, speeds=speeds))
+
+
 def stream():
     with jw.options(memory_limit="96KiB"):
         return jw.sum(X).block_until_ready()
@@ -82,8 +87,7 @@ def test_a_terminal_shows_a_stream():
 
 
 def test_a_terminal_shows_a_call_in_slices(monkeypatch):
-    monkeypatch.setattr(device(), "target", replace(device().target, submit_work=2**16))
-    monkeypatch.setattr(connection(), "target", device().target)
+    slow_down(monkeypatch, 1e6)
     with standard_error(pty.openpty) as seen:
         jax.jit(lambda x: jw.sum(x, 1))(noise((2049, 257))).block_until_ready()
     assert_shown_and_erased(seen.text)
@@ -98,8 +102,7 @@ def test_a_terminal_shows_a_call_in_slices(monkeypatch):
     ids=["counted", "while"],
 )
 def test_a_terminal_shows_a_loop(monkeypatch, loop):
-    monkeypatch.setattr(device(), "target", replace(device().target, submit_work=2**20))
-    monkeypatch.setattr(connection(), "target", device().target)
+    slow_down(monkeypatch, 1e7)
     with standard_error(pty.openpty) as seen:
         assert_close(jw.fuse(loop)(X).block_until_ready(), loop(X))
     assert seen.text.count("jaxwgpu: a region of") > 2 and seen.text.endswith("\r")

@@ -25,6 +25,7 @@ from jaxwgpu.frontend.callbacks import annotated
 from jaxwgpu.frontend.direct.routing import Routed, Router, in_parts, returned_at_once
 from jaxwgpu.frontend.flatten import Flat, run_in_xla
 from jaxwgpu.frontend.lowering import callback_p
+from jaxwgpu.frontend.offload.speeds import measure_for_submits
 from jaxwgpu.frontend.options import permit_fallback
 from jaxwgpu.frontend.regions.partition import Part, donations_by_part
 from jaxwgpu.frontend.rules.common import Aval, is_key
@@ -189,6 +190,7 @@ def _on_gpu(name: str, work: GpuWork, returned: Container[int]) -> Run:
 
 def _compile(title: str, work: GpuWork) -> Call | None:
     if work not in _calls and (planner := work.planner(title)):
+        measure_for_submits(planner)
         _calls[work] = Call(planner, {})
     return _calls.get(work)
 
@@ -236,9 +238,8 @@ class _Trip:
         donated = {k for k in self._donated if k in held and not held[k].is_shared}
         with annotated(self._title):
             residents = call.keep(hosts, held, donated, self._returned)
-        results = list(map(GpuArray, self._kinds, residents))
-        is_streamed = residents[0].origin is None
-        return list(map(on_host, results)) if is_streamed else results
+        results = map(GpuArray, self._kinds, residents)
+        return [x if x._resident.origin else on_host(x) for x in results]  # Some had no room.
 
     def _reshaped(self, operands: Sequence[Any], kind: Kind, position: int | None) -> Any:
         if position is None or not kind.aval.size:

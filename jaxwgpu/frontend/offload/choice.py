@@ -19,12 +19,14 @@ from jax.interpreters import mlir
 from jaxwgpu.errors import UnsupportedError, format_bytes
 from jaxwgpu.frontend.bodies import OUR_BODIES, within
 from jaxwgpu.frontend.callbacks import callback_for
-from jaxwgpu.frontend.offload.lowered import Lowered, Residency, lower_to_gpu, lower_to_xla
-from jaxwgpu.frontend.offload.machine import Host, least_gpu_seconds
+from jaxwgpu.frontend.offload.lowered import Lowered, Machine, Residency, lower_to_gpu, lower_to_xla
+from jaxwgpu.frontend.offload.machine import FAST_GPU, least_gpu_seconds
+from jaxwgpu.frontend.offload.speeds import Host, cpu_speeds, gpu_speeds
 from jaxwgpu.frontend.offload.xla import xla_bytes
 from jaxwgpu.frontend.regions.host import takes_little
 from jaxwgpu.frontend.regions.policy import Fusing, Policy
 from jaxwgpu.frontend.rules.common import is_key, nbytes_of
+from jaxwgpu.frontend.rules.xla_work import Cpu
 from jaxwgpu.frontend.sharding.layouts import varying_axes
 from jaxwgpu.frontend.sharding.shards import has_shards
 from jaxwgpu.frontend.work import Donated
@@ -66,7 +68,6 @@ class Choice:
             functools.partial(lower_to_gpu, body, policy, fusing, donated)
         )
         self._device = open_device(policy.options.adapter)
-        self._speeds = self._device.target.speeds
         is_whole = not has_shards(body) and not any(map(varying_axes, body.in_avals))
         self.may_be_put = frozenset(range(len(body.in_avals)) if asks and is_whole else ())
         self.xla = lower_to_xla(body, policy.options)
@@ -82,7 +83,7 @@ class Choice:
         from_host, from_put = self._finalists
         if from_host is from_put:
             return from_host.run(*operands)
-        wanted = sorted(self.may_be_put.intersection(from_put.estimate.uploads))
+        wanted = sorted(self.may_be_put.intersection(from_put.read_by_gpu))
         large = [k for k in wanted if not is_key(operands[k])]
 
         @functools.cache
@@ -105,17 +106,28 @@ class Choice:
     def seconds(self, where: Residency) -> tuple[float, float]:
         """The estimates in XLA, and on the GPU."""
         routes = self.xla, self._quickest(self._on_gpu(where), where)
-        in_xla, on_gpu = (route.estimate.seconds(where) for route in routes)
+        in_xla, on_gpu = (route.seconds(where, self._machine) for route in routes)
         return in_xla, on_gpu
 
     def reason(self, where: Residency) -> str:
         """Why it takes that route, for `explain`."""
         if self.demand:
             return self.demand
-        if self._speeds.kind == "software":
+        if self._device.adapter.kind == "software":
             return "a software adapter is slower than XLA, which has the memory"
-        is_in_xla = self.route(where) is self.xla
-        return "the GPU is not clearly faster" if is_in_xla else "it is faster there"
+        if self.route(where) is not self.xla:
+            return "it is faster there"
+        route = self._quickest(self._on_gpu(where), where)
+        if shortage := route.shortage(where):
+            with_room = route.seconds(where, self._machine, has_room=True)
+            if MARGIN * with_room < self.xla.seconds(where, self._machine):
+                needed, room = map(format_bytes, shortage)
+                return f"the GPU lacks memory. It would be faster with {needed}, and has {room}"
+        return "the GPU is not clearly faster"
+
+    @functools.cached_property
+    def _machine(self) -> Machine:
+        return Machine(gpu_speeds(self._device), Cpu(Host.current().cores, cpu_speeds()))
 
     @functools.cached_property
     def demand(self) -> str | None:
@@ -144,23 +156,30 @@ class Choice:
         if from_host is not self.xla or from_put is self.xla:
             return from_host, from_put
         # Asking slows XLA's route, so there must be something to gain.
-        gain = from_host.estimate.fixed - from_put.estimate.seconds(everything)
+        gain = from_host.seconds(nothing, self._machine) - from_put.seconds(
+            everything, self._machine
+        )
         return from_host, from_put if gain > WORTH_ASKING else from_host
 
     def _routes(self, where: Residency) -> list[Lowered]:
         """Those that may win."""
         if self.demand:
             return self._on_gpu(where)
-        if self._speeds.kind == "software":
+        if self._device.adapter.kind == "software":
             return [self.xla]
-        # If XLA is done before the GPU could be, that is known without planning.
-        least = least_gpu_seconds(self._body.jaxpr, self._speeds)
-        is_hopeless = self.xla.estimate.seconds(where) < MARGIN * least
-        return [self.xla] if is_hopeless else [self.xla, *self._on_gpu(where)]
+        # If XLA is done before the GPU could be, that is known without measuring, or planning.
+        usual = Machine(FAST_GPU, Cpu(Host.current().cores))
+        if self._is_hopeless(where, usual) or self._is_hopeless(where, self._machine):
+            return [self.xla]
+        return [self.xla, *self._on_gpu(where)]
+
+    def _is_hopeless(self, where: Residency, machine: Machine) -> bool:
+        least = least_gpu_seconds(self._body.jaxpr, machine.gpu)
+        return self.xla.seconds(where, machine) < MARGIN * least
 
     def _quickest(self, routes: Sequence[Lowered], where: Residency) -> Lowered:
         def seconds(route: Lowered) -> float:
-            return route.estimate.seconds(where) * (1 if route is self.xla else MARGIN)
+            return route.seconds(where, self._machine) * (1 if route is self.xla else MARGIN)
 
         return min(routes, key=seconds) if routes[1:] else routes[0]
 

@@ -1,8 +1,9 @@
 """`Lowered`, one way to run a region: its parts, their plans, and their estimated time."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
@@ -11,7 +12,7 @@ from jaxwgpu.errors import TooLargeError, UnsupportedError
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, OUR_BODIES, closed, holds_reduction, within
 from jaxwgpu.frontend.flatten import Flat, assemble, variables
 from jaxwgpu.frontend.lowering import expand, fallback_p
-from jaxwgpu.frontend.offload.machine import Host, bus_seconds, fetch_seconds, gpu_seconds
+from jaxwgpu.frontend.offload.machine import fetch_seconds, plan_seconds, upload_seconds
 from jaxwgpu.frontend.offload.xla import xla_seconds
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.partition import Part, donations_by_part, run_parts
@@ -20,10 +21,13 @@ from jaxwgpu.frontend.regions.policy import Fusing, Policy
 from jaxwgpu.frontend.regions.support import Support
 from jaxwgpu.frontend.rules.common import nbytes_of
 from jaxwgpu.frontend.rules.scatters import SCATTERS
-from jaxwgpu.frontend.tickets import ticketed_operands
+from jaxwgpu.frontend.rules.xla_work import Cpu
+from jaxwgpu.frontend.tickets import ticketed_operands, tickets_of
 from jaxwgpu.frontend.work import REGION, Donated, GpuWork
 from jaxwgpu.ir.plan import Plan
-from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.call import lent_inputs
+from jaxwgpu.runtime.planner import Fit, Planner
+from jaxwgpu.schedule.target import Speeds
 
 
 class Residency(NamedTuple):
@@ -37,21 +41,11 @@ class Residency(NamedTuple):
     """The results that the host is not expected to read."""
 
 
-class Estimate(NamedTuple):
-    """The seconds that a call takes in any case, and for each crossing that it may be spared."""
+class Machine(NamedTuple):
+    """The speeds by which routes are priced."""
 
-    fixed: float
-    uploads: Mapping[int, float] = {}
-    fetches: Mapping[int, float] = {}
-    downloads: Mapping[int, float] = {}
-
-    def seconds(self, where: Residency) -> float:
-        crossings = [
-            *(time for k, time in self.uploads.items() if k not in where.on_gpu),
-            *(time for k, time in self.fetches.items() if k in where.only_on_gpu),
-            *(time for k, time in self.downloads.items() if k not in where.staying),
-        ]
-        return self.fixed + sum(crossings)
+    gpu: Speeds
+    cpu: Cpu
 
 
 class Lowered:
@@ -60,7 +54,8 @@ class Lowered:
     def __init__(
         self, flat: Flat, parts: Sequence[Part], options: Options, donated: Donated | None = None
     ) -> None:
-        self._flat, self.parts, self._options = flat, parts, options
+        self._flat, self.parts = flat, parts
+        self._plan_seconds: dict[Hashable, float] = {}
         self._operands = {var: k for k, var in enumerate(flat.jaxpr.invars[len(flat.consts) :])}
         each = [None] * len(parts) if donated is None else donations_by_part(flat, parts, donated)
         self._work = {
@@ -86,40 +81,65 @@ class Lowered:
         return all(map(_can_plan, indexing))
 
     @functools.cached_property
-    def estimate(self) -> Estimate:
-        if not all(map(_can_plan, self._work.values())):
-            return Estimate(math.inf)
-        cores, speeds = Host.current().cores, open_device(self._options.adapter).target.speeds
-        positions, uploads, downloads = self._operands, dict[int, float](), dict[int, float]()
-        results = {id(atom): k for k, atom in enumerate(self._flat.jaxpr.outvars)}
-        fixed = sum(xla_seconds(part.body, cores) for part in self.parts if not part.is_region)
-        for body, work in self._work.items():
-            if not (planner := work.planner()):
-                continue
-            fixed += gpu_seconds(planner.usual, speeds)
-            sent, received = planner.usual.traffic()
-            if work.keeps_results and isinstance(planner.usual, Plan):
-                for var in body.jaxpr.outvars:
-                    seconds = fetch_seconds(nbytes_of(var), speeds)
-                    if id(var) in results:
-                        downloads[results[id(var)]] = seconds
-                    else:
-                        fixed += seconds
-            else:
-                fixed += bus_seconds(received, speeds.download)
-                fixed += speeds.transfer * len(planner.program.outputs)
-            sharers = {k: count for k, _, count in ticketed_operands(body.jaxpr)}
-            inputs = {k: body.jaxpr.invars[k] for k in planner.program.inputs}
-            total = sum(map(nbytes_of, inputs.values()))
-            for k, var in inputs.items():
-                share = nbytes_of(var) / total / sharers.get(k, 1)
-                seconds = speeds.transfer + bus_seconds(share * sent, speeds.upload)
-                if var in positions:
-                    uploads[positions[var]] = uploads.get(positions[var], 0) + seconds
-                else:
-                    fixed += seconds
-        fetches = {k: fetch_seconds(nbytes, speeds) for k, nbytes in self.read_by_xla.items()}
-        return Estimate(fixed, uploads, fetches, downloads)
+    def read_by_gpu(self) -> set[int]:
+        """The operands that its kernels take."""
+        planned = ((body, work.planner()) for body, work in self._work.items() if _can_plan(work))
+        taken = (body.jaxpr.invars[k] for body, x in planned if x for k in x.program.inputs)
+        return {self._operands[var] for var in taken if var in self._operands}
+
+    def seconds(self, where: Residency, machine: Machine, *, has_room: bool = False) -> float:
+        """The estimated time of a call as it would run, or else as if memory were no limit."""
+        total = sum(xla_seconds(x.body, machine.cpu) for x in self.parts if not x.is_region)
+        fetched = (nbytes for k, nbytes in self.read_by_xla.items() if k in where.only_on_gpu)
+        total += sum(fetch_seconds(nbytes, machine.gpu) for nbytes in fetched)
+        try:
+            for work, planner, (plan, resident, shortage) in self._fits(where):
+                if has_room and shortage:
+                    resident = self._resident(work, planner, where)
+                    plan = planner.whole(resident) or plan
+                total += self._trip_seconds(work, plan, resident, where, machine.gpu)
+        except (TooLargeError, UnsupportedError):
+            return math.inf
+        return total
+
+    def shortage(self, where: Residency) -> tuple[int, int] | None:
+        """If the GPU lacks memory for it, the bytes that it needs and those that there are."""
+        with contextlib.suppress(TooLargeError, UnsupportedError):
+            return max(
+                filter(None, (fit.shortage for _, _, fit in self._fits(where))), default=None
+            )
+        return None
+
+    def _fits(self, where: Residency) -> Iterator[tuple[GpuWork, Planner, Fit]]:
+        for work in self._work.values():
+            if planner := work.planner():
+                yield work, planner, planner.fit(self._resident(work, planner, where))
+
+    def _resident(self, work: GpuWork, planner: Planner, where: Residency) -> frozenset[int]:
+        """The inputs of one callback that are on the GPU, or that stay there for a loop."""
+        program, invars = planner.program, work.given.jaxpr.invars
+        lent = lent_inputs(program, tickets_of(work.body.jaxpr), planner.memory_limit)
+        there = (k for k in program.inputs if self._operands.get(invars[k]) in where.on_gpu)
+        return frozenset(there).union(lent)
+
+    def _trip_seconds(
+        self, work: GpuWork, plan: Plan, resident: frozenset[int], where: Residency, gpu: Speeds
+    ) -> float:
+        """The time of one callback, with its uploads and the reading of its results."""
+        if (key := (id(plan), resident, gpu)) not in self._plan_seconds:
+            self._plan_seconds[key] = plan_seconds(plan, resident, gpu)
+        total, jaxpr = self._plan_seconds[key], work.given.jaxpr
+        total += sum(
+            upload_seconds(plan.buffers[k].nbytes, gpu) for k in plan.device_inputs - resident
+        )
+        for k, _, sharers in ticketed_operands(work.body.jaxpr):
+            if k in resident and self._operands.get(jaxpr.invars[k]) not in where.on_gpu:
+                total += upload_seconds(plan.buffers[k].nbytes, gpu) / sharers
+        staying = {id(self._flat.jaxpr.outvars[k]) for k in where.staying if work.keeps_results}
+        for k, output in zip(work.computed, plan.outputs, strict=True):
+            if output in plan.device_outputs and id(jaxpr.outvars[k]) not in staying:
+                total += fetch_seconds(plan.buffers[output].nbytes, gpu)
+        return total
 
 
 def _can_plan(work: GpuWork) -> bool:

@@ -1,50 +1,62 @@
-"""What the cost model knows of a machine, and the time that a plan takes on its GPU."""
+"""Estimate the time that a plan takes on a GPU."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Set
 
-import psutil
 from jax.extend.core import Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.flatten import variables
 from jaxwgpu.frontend.rules.common import shape_of
 from jaxwgpu.frontend.rules.products import summed_length
-from jaxwgpu.ir.flow import USUAL_STEPS, Branch, Repeat, Steps, While
-from jaxwgpu.ir.nodes import extent
+from jaxwgpu.ir.flow import USUAL_STEPS, Branch, HostStep, Repeat, Steps, While
 from jaxwgpu.ir.plan import Dispatch, Plan
 from jaxwgpu.runtime.residents import SMALL_RESULT_BYTES
-from jaxwgpu.schedule.chunk import Stream
-from jaxwgpu.schedule.kinds import workgroups
-from jaxwgpu.schedule.layout import footprints
+from jaxwgpu.runtime.transfer import bus_seconds
+from jaxwgpu.schedule.chunk import Wave
 from jaxwgpu.schedule.placement import MAX_UNROLLED
 from jaxwgpu.schedule.target import Speeds
+from jaxwgpu.schedule.timing import dispatch_seconds
 
-# A smaller transfer has fewer threads, and less to overlap. At this size it runs at half speed.
-HALF_SPEED_BYTES = 48 * 2**20
-
-
-@dataclass(frozen=True)
-class Host:
-    """The machine on which XLA runs."""
-
-    cores: int
-    memory: int
-    """All its bytes. What is free changes from run to run."""
-
-    @staticmethod
-    def current() -> "Host":
-        process = psutil.Process()  # macOS cannot keep one to some cores.
-        allowed = process.cpu_affinity() if hasattr(process, "cpu_affinity") else None
-        cores = len(allowed) if allowed else psutil.cpu_count() or 1
-        return Host(cores, psutil.virtual_memory().total)
+# The host's seconds for a call, for each buffer that it leases or returns, and for each transfer.
+CALL_SECONDS, BUFFER_SECONDS, TRANSFER_SECONDS = 3e-4, 6e-6, 3e-5
+# Work that XLA would finish before this GPU could is too small to measure the machine for.
+FAST_GPU = Speeds(1e-4, 6e-6, 2e13, 3e13, 2e13, 3e12, 4e10, 2.5e10)
 
 
-def gpu_seconds(chosen: Plan | Stream, speeds: Speeds) -> float:
-    """The time of a whole call, but for what crosses the bus."""
-    plans = [(chosen, 1)] if isinstance(chosen, Plan) else chosen.plans
-    runs = sum(count * _seconds(plan.steps, plan, speeds) for plan, count in plans)
-    fixed = speeds.call + speeds.buffer * sum(len(plan.held) for plan, _ in plans)
-    return fixed + runs
+def call_seconds(speeds: Speeds) -> float:
+    """The time of a call that does nothing."""
+    return CALL_SECONDS + speeds.round_trip
+
+
+def plan_seconds(plan: Plan, resident: Set[int], speeds: Speeds) -> float:
+    """The time of a call, but for its first uploads and its last downloads."""
+
+    def seconds(steps: Steps) -> float:
+        total = 0.0
+        for step in steps:
+            if isinstance(step, Dispatch):
+                total += dispatch_seconds(step, plan.buffers, speeds)
+            elif isinstance(step, HostStep):
+                total += _host_step_seconds(step, plan, resident, speeds)
+            elif isinstance(step, Repeat):
+                total += step.counter.size * seconds(step.steps)
+            elif isinstance(step, While):
+                looks = math.isqrt(USUAL_STEPS) * call_seconds(speeds)
+                total += looks + USUAL_STEPS * seconds(step.steps)
+            elif isinstance(step, Branch):
+                total += call_seconds(speeds) + max(map(seconds, step.arms))
+        return total
+
+    return call_seconds(speeds) + BUFFER_SECONDS * len(plan.held) + seconds(plan.steps)
+
+
+def _host_step_seconds(step: HostStep, plan: Plan, resident: Set[int], speeds: Speeds) -> float:
+    up, down = step.traffic(plan.buffers, resident)
+    on_the_bus = bus_seconds(up, speeds.upload) + bus_seconds(down, speeds.download)
+    if not isinstance(step, Wave):
+        return call_seconds(speeds) + on_the_bus
+    pieces = sum(n * plan_seconds(piece.plan, set(), speeds) for piece, n in step.counts)
+    return math.hypot(pieces, on_the_bus) if step.overlaps else pieces + on_the_bus
 
 
 def least_gpu_seconds(region: Jaxpr, speeds: Speeds) -> float:
@@ -53,7 +65,7 @@ def least_gpu_seconds(region: Jaxpr, speeds: Speeds) -> float:
     for eqn in region.eqns:
         before = max((chain.get(var, 0) for var in variables(eqn.invars)), default=0)
         chain.update(dict.fromkeys(eqn.outvars, before + _is_matrix_product(eqn)))
-    return speeds.call + speeds.dispatch * max(0, max(chain.values(), default=0) - 1)
+    return call_seconds(speeds) + speeds.dispatch * max(0, max(chain.values(), default=0) - 1)
 
 
 def _is_matrix_product(eqn: JaxprEqn) -> bool:
@@ -64,41 +76,12 @@ def _is_matrix_product(eqn: JaxprEqn) -> bool:
     return sum(size > MAX_UNROLLED for size in shape_of(eqn.outvars[0])[len(batch) :]) > 1
 
 
-def bus_seconds(nbytes: float, speed: float) -> float:
-    return (nbytes + math.sqrt(nbytes * HALF_SPEED_BYTES)) / speed
+def upload_seconds(nbytes: int, speeds: Speeds) -> float:
+    return TRANSFER_SECONDS + bus_seconds(nbytes, speeds.upload)
 
 
 def fetch_seconds(nbytes: int, speeds: Speeds) -> float:
-    """The time to read a result that stayed on the GPU. Small ones come together, or unasked."""
+    """The time to read a result. Small ones come together, or unasked."""
     if nbytes <= SMALL_RESULT_BYTES:
-        return speeds.transfer
-    return speeds.look + bus_seconds(nbytes, speeds.download)
-
-
-def _seconds(steps: Steps, plan: Plan, speeds: Speeds) -> float:
-    total = 0.0
-    for step in steps:
-        if isinstance(step, Dispatch):
-            total += max(speeds.dispatch, _kernel_seconds(step, plan, speeds))
-        elif isinstance(step, Repeat):
-            total += step.counter.size * _seconds(step.steps, plan, speeds)
-        elif isinstance(step, While):
-            looks = math.isqrt(USUAL_STEPS) * speeds.look
-            total += looks + USUAL_STEPS * _seconds(step.steps, plan, speeds)
-        elif isinstance(step, Branch):
-            total += speeds.look + max(_seconds(arm, plan, speeds) for arm in step.arms)
-    return total
-
-
-def _kernel_seconds(dispatch: Dispatch, plan: Plan, speeds: Speeds) -> float:
-    (kernel, tiles, work), tiling = workgroups(dispatch), dispatch.tiling
-    groups = tiles * kernel.runs
-    busy = min(1, groups * tiling.rows.threads * tiling.columns.threads / speeds.threads)
-    moved = {
-        access.buffer: extent(axis for axis in access.at.axes if not axis.is_counter)
-        for access in footprints(kernel)
-    }
-    nbytes = sum(
-        min(n, plan.buffers[k].size) * plan.buffers[k].dtype.itemsize for k, n in moved.items()
-    )
-    return max(groups * work / (speeds.instructions * busy), nbytes / speeds.memory)
+        return TRANSFER_SECONDS
+    return speeds.round_trip + bus_seconds(nbytes, speeds.download)

@@ -1,5 +1,6 @@
 """Estimate the time and the memory that XLA takes on a CPU, from a jaxpr alone."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Var, jaxprs_in_params
@@ -12,7 +13,7 @@ from jaxwgpu.frontend.regions.control import bodies_of
 from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import largest_size, nbytes_of, size_of
 from jaxwgpu.frontend.rules.scatters import SCATTERS
-from jaxwgpu.frontend.rules.xla_work import Work
+from jaxwgpu.frontend.rules.xla_work import Cpu, Work
 from jaxwgpu.ir.flow import USUAL_STEPS
 
 # A larger array leaves the cache, and its pages are fresh from the system at every call.
@@ -21,10 +22,14 @@ CACHED_BYTES = 2**24
 NEAR_BYTES = 2**17
 
 
-def xla_seconds(body: ClosedJaxpr, cores: int) -> float:
-    uncached = max(0, sum(map(nbytes_of, body.jaxpr.invars)) - 4 * CACHED_BYTES)
-    every = [Work("byte of an operand", uncached), *_work_in(body.jaxpr)]
-    return sum(work.seconds(cores) for work in every)
+def xla_seconds(body: ClosedJaxpr, cpu: Cpu) -> float:
+    return sum(count * work.seconds(cpu) for work, count in _all_work(body.jaxpr).items())
+
+
+@cached_while_alive
+def _all_work(jaxpr: Jaxpr) -> Counter[Work]:
+    uncached = max(0, sum(map(nbytes_of, jaxpr.invars)) - 4 * CACHED_BYTES)
+    return Counter([Work("byte of an operand", uncached), *_work_in(jaxpr)])
 
 
 def xla_bytes(jaxpr: Jaxpr) -> int:
@@ -112,7 +117,7 @@ def _maybe_fused(jaxpr: Jaxpr) -> set[Var]:
 def _work_of_control(eqn: JaxprEqn) -> list[Work]:
     if eqn.primitive.name == "cond":
         arms = [list(_work_in(body)) for body in jaxprs_in_params(eqn.params)]
-        return max(arms, key=lambda arm: sum(work.seconds(1) for work in arm))
+        return max(arms, key=lambda arm: sum(map(Work.seconds, arm)))
     steps = eqn.params.get("length", USUAL_STEPS)
     bodies = [(body.jaxpr, len(shared)) for body, shared in bodies_of(eqn)]
     bodies = bodies or [(body, 0) for body in jaxprs_in_params(eqn.params)]

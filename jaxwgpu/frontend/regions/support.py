@@ -30,7 +30,7 @@ from jaxwgpu.frontend.translate import scalar, translate_equation
 from jaxwgpu.ir.dtypes import register_dtype
 from jaxwgpu.ir.tensors import Tensor, argument, in_order
 from jaxwgpu.runtime.device import open_device
-from jaxwgpu.runtime.planner import PIECES_IN_MEMORY
+from jaxwgpu.schedule.chunk import PIECES_WHEN_ALONE
 
 # A piece may hold this much for each entry of a table: several copies of a sum's digits.
 MAX_ENTRY_BYTES = 256
@@ -112,7 +112,7 @@ class Support:
             return None
         options = self._policy.options
         binding = open_device(options.adapter).target.binding_bytes
-        room = min(binding, (options.memory_limit or math.inf) / PIECES_IN_MEMORY)
+        room = min(binding, (options.memory_limit or math.inf) / PIECES_WHEN_ALONE)
         if size_of(eqn.invars[0]) * MAX_ENTRY_BYTES <= room:
             return None
         return "it needs at once an array too large for a binding, or for `memory_limit`"

@@ -83,7 +83,7 @@ def summed_length(eqn: JaxprEqn) -> int:
 def _product_work(eqn: JaxprEqn) -> Work:
     """The work on its terms or, for a thin product, the wait for memory."""
     terms = Work("product", size_of(eqn.outvars[0]) * summed_length(eqn))
-    return max(terms, Work("reduction", largest_size(eqn)), key=lambda work: work.seconds(1))
+    return max(terms, Work("reduction", largest_size(eqn)), key=Work.seconds)
 
 
 # `sharding/layouts.py` lays a product out, since it may move its smaller arrays between devices.

@@ -15,18 +15,51 @@ NANOSECONDS = {
     "top_k": 3.3,
     "product": 0.019,
     "gather": 0.7,
-    "scatter": 0.5,
+    "scatter": 0.7,
     "sort": 15.0,
     "prefix": 1.6,
     "window": 0.4,
     "threefry": 11.0,
     "byte in cache": 0.16,
-    "byte in memory": 0.24,
+    "byte in memory": 0.5,
     "byte of an operand": 0.04,
     "byte copied": 0.1,
 }
 # XLA wakes another core for each so many nanoseconds of work, and n cores do the work of n to this.
 GRAIN, SCALING = 110_000, 0.8
+
+
+class CpuSpeeds(NamedTuple):
+    """What XLA does in a second on a CPU."""
+
+    one_core: float
+    """Hyperbolic tangents, in a loop of steps too small to share."""
+    arithmetic: float
+    """Terms of a sum of Gaussians. This and the rest are on all its cores."""
+    products: float
+    """The floating-point operations of a matrix product."""
+    memory: float
+    """Bytes read."""
+
+
+# The Xeon's, as if it had one core.
+XEON = CpuSpeeds(2.1e9, 1.2e9, 1.1e11, 1e10)
+
+
+class Cpu(NamedTuple):
+    """The cores that XLA has, and their speeds if those are measured."""
+
+    cores: int
+    speeds: CpuSpeeds | None = None
+
+    def slowdown(self, kind: str, busy: float) -> float:
+        """How many times as long as the Xeon it takes over some work, with `busy` of its cores."""
+        if not self.speeds:
+            return 1.0
+        probe = "products" if kind == "product" else "memory" if "byte" in kind else "arithmetic"
+        together = getattr(XEON, probe) * self.cores**SCALING / getattr(self.speeds, probe)
+        share = math.log(busy, self.cores) if self.cores > 1 else 1
+        return (XEON.one_core / self.speeds.one_core) ** (1 - share) * together**share
 
 
 class Work(NamedTuple):
@@ -37,7 +70,9 @@ class Work(NamedTuple):
     most_cores: float = math.inf
     repeats: int = 1
 
-    def seconds(self, cores: int) -> float:
+    def seconds(self, cpu: Cpu | None = None) -> float:
+        """Its time on a CPU, or else on one of the Xeon's cores."""
+        cpu = cpu or Cpu(1)
         alone = self.elements * NANOSECONDS[self.kind]
-        busy = min(cores, self.most_cores, 1 + alone / GRAIN)
-        return self.repeats * alone / busy**SCALING / 1e9
+        busy = min(cpu.cores, self.most_cores, 1 + alone / GRAIN)
+        return self.repeats * alone * cpu.slowdown(self.kind, busy) / busy**SCALING / 1e9

@@ -22,7 +22,7 @@ from jaxwgpu.tools.bench.worker import Job, run_in_turns
 from jaxwgpu.tools.doctor import versions
 
 _BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
-# Where a card's free memory cannot be measured, all the arrays together suit a card of 2 GiB.
+# Where a card's free memory cannot be asked for, all the arrays together suit a card of 2 GiB.
 _MAX_UNMEASURED_BYTES = 2**27
 # The sweep of sizes ends with an input and a result of four times the size.
 _ARRAYS_AT_ONCE = 8
@@ -101,7 +101,7 @@ def _size(device: Device, given: str | None) -> Size:
     most = device.target.binding_bytes
     if not given:
         nbytes = min(_BYTES_BY_KIND[device.adapter.kind], most)
-        if device.adapter.kind == "discrete" and not device.has_own_memory:
+        if device.memory.total() is None:
             nbytes = min(nbytes, _MAX_UNMEASURED_BYTES)
         while nbytes > 2**20 and not device.has_room(nbytes * _ARRAYS_AT_ONCE):
             nbytes //= 2
