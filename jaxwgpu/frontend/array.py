@@ -58,7 +58,7 @@ def host_sharding() -> Any:
 
 
 def _of_type(name: str) -> property:
-    return property(operator.attrgetter(f"aval.{name}"))
+    return property(operator.attrgetter(f"_kind.aval.{name}"))
 
 
 class GpuArray(_Array):
@@ -66,13 +66,14 @@ class GpuArray(_Array):
 
     __array_priority__ = 100
     __hash__: Any = None
-    __slots__ = ("__weakref__", "_kind", "_resident", "_view", "aval")
+    __slots__ = ("__weakref__", "_kind", "_resident", "_view")
+    aval: Any = property(operator.attrgetter("_kind.aval"))
     shape, dtype, ndim, size = map(_of_type, ("shape", "dtype", "ndim", "size"))
     weak_type = _of_type("weak_type")
     is_fully_addressable = is_fully_replicated = True
 
     def __init__(self, kind: Kind, resident: Resident) -> None:
-        self.aval, self._kind, self._resident = kind.aval, kind, resident
+        self._kind, self._resident = kind, resident
         self._view: Any = None
 
     def __getattr__(self, name: str) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
 import wgpu
 
 from jaxwgpu.errors import OutOfMemoryError
@@ -33,6 +34,8 @@ MAX_FAVOURITES = 4
 
 Kind = tuple[int, int]
 """A buffer's usage and size."""
+SpillMemory = defaultdict[int, list[np.ndarray]]
+"""Arrays on the host that hold nothing, by their sizes."""
 Favourites = dict[int, list[int]]
 """For each of a plan's buffers, the ids of those that it lately had. Their bind groups exist."""
 
@@ -79,6 +82,7 @@ class Pool:
         self._calls = self._idle_bytes = self._leased_bytes = 0
         self._peaks = deque([0], RECENT_CALLS)
         self._memory_limit: int | None = None
+        self._spill_memory: tuple[SpillMemory, int] = defaultdict(list), 0
 
     @property
     def idle_bytes(self) -> int:
@@ -94,6 +98,17 @@ class Pool:
         """Count a call that runs kernels. What the latest few have not used may then go."""
         self._memory_limit, self._calls = memory_limit, self._calls + 1
         self._peaks.append(0)
+        if self._spill_memory[0] and self._spill_memory[1] <= self._calls - RECENT_CALLS:
+            self.swap_spill_memory()
+
+    def swap_spill_memory(self) -> tuple[SpillMemory, SpillMemory]:
+        """The host memory that the last paged call has left, and where this one leaves its own.
+
+        Fresh pages would take several times as long as the download that fills them.
+        """
+        old, _ = self._spill_memory
+        self._spill_memory = defaultdict(list), self._calls
+        return old, self._spill_memory[0]
 
     def kind(self, usage: int, nbytes: int) -> Kind:
         """The kind to ask for. Its size is a little more, so that similar sizes share."""
@@ -147,9 +162,9 @@ class Pool:
             favourites[k] = [id(taken[k]), *favourites.get(k, ())][:MAX_FAVOURITES]
 
     def give(self, buffers: Iterable[wgpu.GPUBuffer]) -> None:
+        idle, call = self._idle, self._calls
         for buffer in buffers:
-            size = buffer.size
-            self._idle[buffer.usage, size][id(buffer)] = buffer, self._calls
+            idle[buffer.usage, size := buffer.size][id(buffer)] = buffer, call
             self._idle_bytes += size
 
     def end_call(self) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -23,6 +23,8 @@ from jaxwgpu.runtime.planner import WORTH_OVERLAPPING, Planner
 from jaxwgpu.runtime.progress import Progress
 from jaxwgpu.runtime.resident import Resident
 
+# A call returns while this many, itself among them, may still be running.
+MAX_CALLS_UNDER_WAY = 2
 # Pieces that need less than this take longer to dispatch than the whole call is worth.
 MIN_MEMORY_LIMIT = 2**16
 # A plan that was refused its memory is followed by ones with these shares of it, and then quarters.
@@ -127,7 +129,7 @@ class Call:
         self,
         arrays: Mapping[int, np.ndarray],
         residents: Mapping[int, Resident],
-        donated: Container[int],
+        donated: Collection[int],
         returned: Sequence[int],
     ) -> list[Resident]:
         """Start the call, and return its results. See `Executable.keep`.
@@ -144,7 +146,9 @@ class Call:
         def run(
             connection: Connection, executable: Executable, hosts: Hosts, held: Held
         ) -> list[Resident]:
-            return executable.keep(connection, hosts, held, donated, returned, tally)
+            results = executable.keep(connection, hosts, held, donated, returned, tally)
+            connection.bus.settle(but_for=MAX_CALLS_UNDER_WAY)
+            return results
 
         results = self._run(run, hosts, held, tally)
         if tally.is_timed:

@@ -1,7 +1,7 @@
 """Run a plan: upload what the device lacks, dispatch, and fetch or keep the results."""
 
 import itertools
-from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from weakref import ref
 
@@ -25,9 +25,6 @@ from jaxwgpu.runtime.stream import HostSide, last_needs
 from jaxwgpu.schedule.chunk import pieces_of
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.wgsl.emit import emit_steps
-
-# A call returns while this many, itself among them, may still be running.
-MAX_CALLS_UNDER_WAY = 2
 
 
 def compile_shaders(name: str, plan: Plan, device: Device, target: Target) -> Steps:
@@ -56,9 +53,13 @@ class Executable:
         self._last_needs = last_needs(plan) if plan.host_steps else {}
         self._sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.held}
         self._output_bytes = [plan.buffers[k].nbytes for k in plan.outputs]
+        self._kept = [k for k in plan.outputs if k in plan.device_outputs]
+        self._kept_bytes = [plan.buffers[k].nbytes for k in self._kept]
+        self._left_on_host = [(n, k) for n, k in enumerate(plan.outputs) if k in plan.on_host]
         self._overwritten = plan.device_inputs.intersection(plan.outputs)
         self._kinds: dict[int, Kind] = {}
         self._favourites: Favourites = {}
+        self._last_origin = Origin()
         launches = sum(extent(counters) for _, counters in nested(self._steps))
         is_fixed = is_straight(plan.steps) and not plan.host_steps
         self._identity = object() if is_fixed and 4 * launches <= MAX_RECORDED_LAUNCHES else None
@@ -96,7 +97,7 @@ class Executable:
         connection: Connection,
         hosts: Mapping[int, np.ndarray],
         residents: Mapping[int, Resident],
-        donated: Container[int],
+        donated: Collection[int],
         returned: Sequence[int],
         tally: Tally,
     ) -> list[Resident]:
@@ -106,7 +107,8 @@ class Executable:
         the host as well, with the last submit.
         """
         self._kinds = self._kinds or connection.kinds(self.plan, keeps_outputs=True)
-        outputs, sizes, origin = self.plan.outputs, self._output_bytes, Origin()
+        outputs, sizes = self.plan.outputs, self._output_bytes
+        origin = self._last_origin = Origin(will_be_read=self._last_origin.large_fetches > 0)
         on_host, hosts = self.plan.on_host, dict(hosts)
         arrivals = {k: aligned_bytes(sizes[k]) for k in returned if outputs[k] not in on_host}
         waits = tally.is_timed or bool(on_host)
@@ -129,17 +131,13 @@ class Executable:
                 origin.delivery = launcher.post(steps, wanted, on_arrival)
             if on_host:
                 connection.queue.prove()
-            pages = [None if k in on_host else leased.pop(k) for k in outputs]
-            results = list(map(self._residents.new, sizes, pages))
-        awaited, now = {k: results[k] for k in arrivals}, next(self._residents.clock)
-        for k, result in zip(outputs, results, strict=True):
-            if k in on_host:
-                result.receive(hosts[k])
-            else:
-                result.origin, result.last_use = origin, now
+            results = self._residents.results(self._kept_bytes, map(leased.pop, self._kept), origin)
+        for position, k in self._left_on_host:
+            results.insert(position, self._residents.new(sizes[position]))
+            results[position].receive(hosts[k])
+        awaited = {k: results[k] for k in arrivals}
         if waits:
             on_arrival()
-        connection.bus.settle(but_for=MAX_CALLS_UNDER_WAY)
         tally.bytes_downloaded += sum(host.size for host in arrivals.values())
         return results
 
@@ -149,16 +147,16 @@ class Executable:
         connection: Connection,
         hosts: dict[int, np.ndarray],
         residents: Mapping[int, Resident],
-        donated: Container[int],
+        donated: Collection[int],
         tally: Tally,
     ) -> Iterator[tuple[Launcher, Steps | Recording, dict[int, wgpu.GPUBuffer]]]:
         """A launcher whose inputs are in place, what it should run, and its writable buffers."""
         plan, target, sizes, overwritten = self.plan, self._target, self._sizes, self._overwritten
         tally.is_streamed = not plan.is_whole
-        copied = [k for k in overwritten if k in residents and k not in donated]
-        taken = plan.device_inputs.difference(copied)
+        copied = overwritten.difference(donated) & residents.keys()
+        taken = plan.device_inputs - copied if copied else plan.device_inputs
         in_place = {k: x.pages[0] for k, x in residents.items() if k in taken}
-        wanted = {k: kind for k, kind in self._kinds.items() if k not in in_place}
+        wanted = {k: self._kinds[k] for k in sorted(self._kinds.keys() - in_place)}
         with connection.pool.lease(wanted, self._favourites) as leased:
             encoder = connection.queue.new_encoder()
             for k in copied:
@@ -169,8 +167,8 @@ class Executable:
                     tally.bytes_uploaded += host.size
             # This comes last, so that a call which finds no room has spoilt nothing.
             for k in overwritten.intersection(in_place):
-                residents[k].is_overwritten = True
-                leased[k] = residents[k].pages.pop()
+                (resident := residents[k]).is_overwritten = True
+                leased[k] = resident.pages.pop()
             buffers = in_place | leased
             references = tuple(map(ref, map(buffers.__getitem__, sizes)))
             if recording := connection.recordings.get(key := (self._identity, references)):

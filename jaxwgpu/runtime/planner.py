@@ -134,6 +134,8 @@ class Planner:
             *(step.traffic(plan.buffers, resident) for step in moves),
         ]
         staging = sum(staging_bytes(max(side)) for side in zip(*crossings, strict=True))
+        if staging and not self.memory_limit and self.device.memory.is_own:
+            staging = 0  # That is in the host's memory.
         pieces = max((wave.nbytes for wave, _ in waves_of(plan)), default=0)
         return plan.nbytes - self._nbytes(resident & plan.device_inputs) + staging + pieces
 

@@ -24,8 +24,11 @@ BINDING_ALIGNMENT, COPY_ALIGNMENT = 256, 4
 class Origin:
     """What the results of one call share."""
 
+    will_be_read: bool = False
+    """Whether the host fetched large results of the call before, and so probably will of this."""
     delivery: Delivery | None = None
     fetches: int = 0
+    large_fetches: int = 0
     rooms: "WeakKeyDictionary[Resident, np.ndarray] | None" = None
     """Host memory that is ready for some of them."""
 
@@ -33,21 +36,24 @@ class Origin:
 class Resident:
     """One array's copies. Only the holder of the device's lock may call or change this."""
 
-    # A step makes one for each leaf of its state, so they must be cheap.
-    __slots__ = (
-        *("__weakref__", "_binding_bytes", "host", "is_evictable", "is_overwritten", "is_shared"),
-        *("last_use", "nbytes", "origin", "pages"),
-    )
+    # A step makes one for each leaf of its state, so what is usual is left to the class.
+    host: np.ndarray | None = None
+    is_evictable = True
+    is_shared = False
+    """Whether several arrays have these bytes, so that donating one must not change them."""
+    is_overwritten = False
+    """Whether a call that it was donated to took the device's copy."""
 
-    def __init__(self, nbytes: int, binding_bytes: int, pages: list[wgpu.GPUBuffer]) -> None:
+    def __init__(
+        self,
+        nbytes: int,
+        binding_bytes: int,
+        pages: list[wgpu.GPUBuffer],
+        origin: Origin | None,
+        last_use: int,
+    ) -> None:
         self.nbytes, self._binding_bytes = nbytes, binding_bytes
-        self.host: np.ndarray | None = None
-        self.origin: Origin | None = None
-        self.last_use, self.is_evictable = 0, True
-        self.is_shared = False
-        """Whether several arrays have these bytes, so that donating one must not change them."""
-        self.is_overwritten = False
-        """Whether a call that it was donated to took the device's copy."""
+        self.origin, self.last_use = origin, last_use
         self.pages = pages
         """The device's copy, or empty. It is always the same list, which `Residents` frees."""
 

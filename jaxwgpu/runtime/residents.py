@@ -3,7 +3,7 @@
 import itertools
 import weakref
 from collections import deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 import numpy as np
 import wgpu
@@ -25,9 +25,12 @@ MAX_ROOM_BYTES = 2**26
 class _Pages(weakref.ref[Resident]):
     """A resident's pages, which outlive it: it may die on any thread, but they need the lock."""
 
-    __slots__ = ("are_pooled", "pages")
+    __slots__ = ("pages",)
     pages: list[wgpu.GPUBuffer]
-    are_pooled: bool
+
+
+class _PooledPages(_Pages):
+    __slots__ = ()
 
 
 class _Export:
@@ -50,14 +53,26 @@ class Residents:
         self._loan_calls = itertools.count()
         self.clock = itertools.count(1)
 
-    def new(self, nbytes: int, page: wgpu.GPUBuffer | None = None) -> Resident:
-        """A resident with no copy yet, or with a `page` that goes back to the pool after it."""
-        resident = Resident(nbytes, self._binding_bytes, [page] if page else [])
+    def new(self, nbytes: int) -> Resident:
+        """A resident with no copy yet."""
+        resident = Resident(nbytes, self._binding_bytes, [], None, 0)
         # A callback written in Python would swallow a Ctrl-C that landed in it.
         tracker = _Pages(resident, self._orphans.append)
-        tracker.pages, tracker.are_pooled = resident.pages, page is not None
+        tracker.pages = resident.pages
         self._live.add(tracker)
         return resident
+
+    def results(
+        self, sizes: Iterable[int], pages: Iterable[wgpu.GPUBuffer], origin: Origin
+    ) -> list[Resident]:
+        """The results of one call. Each page goes back to the pool after its result."""
+        most, now, on_death = self._binding_bytes, next(self.clock), self._orphans.append
+        results, track = [], self._live.add
+        for nbytes, page in zip(sizes, pages, strict=True):
+            results.append(resident := Resident(nbytes, most, [page], origin, now))
+            track(tracker := _PooledPages(resident, on_death))
+            tracker.pages = resident.pages
+        return results
 
     def _on_device(self) -> list[Resident]:
         found = (tracker() for tracker in list(self._live) if tracker.pages)
@@ -102,6 +117,8 @@ class Residents:
         """Its host copy, fetched if need be."""
         origin = resident.origin
         if origin and origin.delivery and resident.nbytes <= SMALL_RESULT_BYTES:
+            if origin.will_be_read and not origin.delivery.is_settled:
+                self._make_rooms(connection, origin, resident)
             connection.bus.settle(origin.delivery)  # It may be on its way.
         if resident.host is None:
             resident.require_a_copy()
@@ -114,6 +131,7 @@ class Residents:
             self._fetch(connection, list({resident, *small}))
             if origin:
                 origin.fetches += 1
+                origin.large_fetches += resident.nbytes > SMALL_BYTES
         assert resident.host is not None
         return resident.host
 
@@ -161,12 +179,13 @@ class Residents:
 
     def free_orphans(self, connection: Connection) -> None:
         """Take back the memory of the arrays that have died."""
-        reusable = []
-        while self._orphans:
-            self._live.discard(tracker := self._orphans.popleft())
-            if tracker.are_pooled:
-                reusable += tracker.pages
-                tracker.pages.clear()
+        reusable, orphans, forget = [], self._orphans, self._live.discard
+        while orphans:
+            forget(tracker := orphans.popleft())
+            if not tracker.pages:
+                continue
+            if type(tracker) is _PooledPages:
+                reusable.append(tracker.pages.pop())
             else:
                 _destroy(tracker.pages)
         connection.pool.give(reusable)

@@ -6,13 +6,14 @@ While one piece is uploaded, the one before it runs and is downloaded.
 import itertools
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from jaxwgpu.ir.flow import Carries, Counts, Feed, HostStep, Spill, Steps, touched
 from jaxwgpu.ir.plan import Dispatch, Plan
-from jaxwgpu.runtime.buffers import Span
+from jaxwgpu.runtime.buffers import Span, SpillMemory
 from jaxwgpu.runtime.connection import Connection
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.host import Strided, advise_huge_pages, aligned_bytes
@@ -47,6 +48,7 @@ class HostSide:
     hosts: dict[int, np.ndarray]
     residents: Mapping[int, Resident]
     tally: Tally
+    _reusable: set[int] = field(default_factory=set)
 
     def run(self, step: HostStep, counts: Counts, spans: Mapping[int, Span]) -> None:
         bus, hosts = self.connection.bus, self.hosts
@@ -56,13 +58,14 @@ class HostSide:
             bus.upload(part, spans[step.target].buffer)
             self.tally.bytes_uploaded += part.size
         elif isinstance(step, Spill):
-            bus.download([(spans[step.buffer].buffer, host := self._writable(step.buffer))])
+            bus.download([(spans[step.buffer].buffer, host := self._to_spill_into(step.buffer))])
             self.tally.bytes_downloaded += host.size
         else:
             assert isinstance(step, Wave)
             self._stream(step, counts)
         for k in self.last_needs.get(id(step), ()):
-            hosts.pop(k, None)
+            if (host := hosts.pop(k, None)) is not None and k in self._reusable:
+                self._spill_memory[1][host.size].append(host)
 
     def has(self, buffer: int) -> bool:
         """Whether it is a carry that is exchanged here."""
@@ -74,6 +77,19 @@ class HostSide:
 
     def read(self, buffer: int) -> int:
         return int(self.hosts[buffer].view(np.uint32)[0])
+
+    @cached_property
+    def _spill_memory(self) -> tuple[SpillMemory, SpillMemory]:
+        return self.connection.pool.swap_spill_memory()
+
+    def _to_spill_into(self, buffer: int) -> np.ndarray:
+        """A buffer's memory, which for scratch is some that has been used before, if there is any."""
+        if buffer not in self.hosts and buffer not in self.plan.on_host:
+            self._reusable.add(buffer)
+            for idle in self._spill_memory:
+                if alike := idle[self.plan.buffers[buffer].nbytes]:
+                    return self.hosts.setdefault(buffer, alike.pop())
+        return self._writable(buffer)
 
     def _writable(self, buffer: int) -> np.ndarray:
         """A buffer's memory. That of a donated input is the caller's, and so is replaced."""

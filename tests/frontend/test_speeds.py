@@ -137,7 +137,7 @@ def test_a_long_call_is_measured_for_whatever_its_route(measurements):
 
 
 def test_a_card_too_full_to_measure_is_taken_to_be_slow(monkeypatch, folder, measurements):
-    def refuse(_):
+    def refuse(*_):
         raise OutOfMemoryError(1)
 
     monkeypatch.setattr(speeds, "remembered", remembered)

@@ -1,6 +1,7 @@
 """Run a direct call as stages: trips to the GPU, and compiled stretches of XLA between them."""
 
 import itertools
+import operator
 import weakref
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -39,6 +40,7 @@ Run = Callable[[list[Any]], Sequence[Any]]
 
 # The routes of one function share these, so that nothing is compiled twice.
 _calls = weakref.WeakKeyDictionary[GpuWork, Call]()
+_origin_of = operator.attrgetter("origin")
 _copied = jax.jit(lambda x: x)
 
 
@@ -110,8 +112,8 @@ class Stages:
         results = [values[k] for k in self._results]
         for k, is_donated in self._borrowed:
             results[k] = _another(results[k], is_donated=is_donated)
-        for k in self._donated:
-            if type(x := arguments[k]) is GpuArray or isinstance(x, jax.Array):
+        for x in map(arguments.__getitem__, self._donated):
+            if type(x) is GpuArray or isinstance(x, jax.Array):
                 x.delete()
         return results
 
@@ -238,7 +240,9 @@ class _Trip:
         donated = {k for k in self._donated if k in held and not held[k].is_shared}
         with annotated(self._title):
             residents = call.keep(hosts, held, donated, self._returned)
-        results = map(GpuArray, self._kinds, residents)
+        results = list(map(GpuArray, self._kinds, residents))
+        if all(map(_origin_of, residents)):
+            return results
         return [x if x._resident.origin else on_host(x) for x in results]  # Some had no room.
 
     def _reshaped(self, operands: Sequence[Any], kind: Kind, position: int | None) -> Any:

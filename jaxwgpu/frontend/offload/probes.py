@@ -3,11 +3,12 @@
 The GPU's go through the same compiler as a user's, so what a driver does badly is measured too.
 """
 
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -32,20 +33,30 @@ from jaxwgpu.schedule.scheduler import form_kernels, tile
 from jaxwgpu.schedule.target import Speeds
 from jaxwgpu.wgsl.emit import emit_steps
 
-# Each probe is repeated for about this long, and its best time is taken.
-PROBE_SECONDS = 0.03
-# A timed run repeats a kernel for a third of that, but no more often than this.
-MAX_TURNS = 256
-# The product is of two matrices, each as deep as this. A software adapter's have a shorter side.
-DEPTH, SIDE, SOFTWARE_SIDE = 512, 2048, 256
-# It runs a workgroup's threads in turn, so it is this many times as slow where they wait.
-SOFTWARE_EXCHANGES = 16
+# A card that has idled takes about this much arithmetic, with no pause, to raise its clock.
+WARMING_SECONDS = 0.3
+# A kernel is timed over enough turns for about this long, and any other probe for twice that.
+RUN_SECONDS, MAX_TURNS, ROUNDS = 0.006, 256, 3
+# The depth of the product, and the bytes that cross the bus.
+DEPTH, BUS_BYTES = 512, 2**24
+
+
+class _Scale(NamedTuple):
+    side: int
+    """Of the product. The other probes grow with it."""
+    arithmetic: float
+    exchanges: float
+    """These two are the shares of the probe's speed that kernels of each kind usually reach."""
+
+
+# A software adapter runs a workgroup's threads in turn, so it is slow wherever they wait.
+_GPU, _SOFTWARE = _Scale(2048, 0.7, 0.7), _Scale(256, 1, 1 / 16)
 
 
 def _best_seconds(run: Callable[[], object]) -> float:
     """The least time of two runs or more."""
     times: list[float] = []
-    while len(times) < 2 or sum(times) < PROBE_SECONDS:
+    while len(times) < 2 or sum(times) < 2 * RUN_SECONDS:
         started = time.perf_counter()
         run()
         times.append(time.perf_counter() - started)
@@ -60,9 +71,10 @@ def _increment(x: jax.Array) -> jax.Array:
     return x + 1
 
 
-def measure_gpu(device: Device) -> Speeds:
-    side = _side(device)
-    plans = tiny, pairs, product, copy = [
+def measure_gpu(device: Device, meanwhile: Callable[[], object]) -> Speeds:
+    """The speeds of a device. `meanwhile` is called while it warms up, and the CPU is free."""
+    side, *shares = _scale(device)
+    plans = [
         _plan(device, jnp.matmul, (64, 64), (64,)),
         _plan(device, _gaussian_sums, (8 * side,), (8 * side,)),
         _plan(device, jnp.matmul, (side, DEPTH), (DEPTH, side)),
@@ -70,44 +82,79 @@ def measure_gpu(device: Device) -> Speeds:
     ]
     shaders = [x for plan in plans for x in leaves(emit_steps(plan, device.target))]
     device.run_making_room(lambda connection: connection.pipelines.add(shaders))
-    round_trip = _best_seconds(_runner(device, tiny))
-
-    def seconds(plan: Plan) -> float:
-        once = _best_seconds(_runner(device, plan))
-        turns = min(MAX_TURNS, int(PROBE_SECONDS / 3 / max(once - round_trip, 1e-6)))
-        if turns < 2:
-            return max(once - round_trip, once / 2)
-        loop = Repeat(Axis("turn", turns, is_counter=True), plan.steps)
-        total = _best_seconds(_runner(device, replace(plan, steps=(loop,))))
-        return max(total - round_trip, total / 2) / turns
-
-    speeds = Speeds(
-        round_trip,
-        seconds(tiny),
-        arithmetic := _instructions(pairs) / seconds(pairs),
-        _instructions(product) / seconds(product),
-        arithmetic / (SOFTWARE_EXCHANGES if device.target.software else 1),
-        copy.nbytes / seconds(copy),
-        *device.run_making_room(_bus_speeds),
-    )
+    tiny, pairs, product, copy = probes = [_Probe(device, plan) for plan in plans]
+    if not device.target.software:
+        pairs.keep_busy(WARMING_SECONDS)
+    meanwhile()
+    for probe in probes * ROUNDS:
+        probe.time_again()
+    bus = device.run_making_room(_bus_speeds)
     device.run(Connection.free_memory)
-    return speeds
+    round_trip = tiny.once
+    arithmetic, exchanges = (
+        x * _instructions(pairs.plan) / pairs.seconds(round_trip) for x in shares
+    )
+    products = _instructions(product.plan) / product.seconds(round_trip)
+    memory = copy.plan.nbytes / copy.seconds(round_trip)
+    return Speeds(
+        round_trip, tiny.seconds(round_trip), arithmetic, products, exchanges, memory, *bus
+    )
+
+
+class _Probe:
+    """Times a plan, which runs on whatever its buffers hold."""
+
+    def __init__(self, device: Device, plan: Plan) -> None:
+        self._device, self.plan, self._best = device, plan, math.inf
+        unsliced = replace(device.target, submit_seconds=60)
+        self._executable = Executable("a probe", plan, device, unsliced)
+        self.once = min(self._timed() for _ in range(3))
+        self._turns = min(math.ceil(RUN_SECONDS / self.once), MAX_TURNS)
+        loop = Repeat(Axis("turn", self._turns, is_counter=True), plan.steps)
+        self._executable = Executable("a probe", replace(plan, steps=(loop,)), device, unsliced)
+
+    def time_again(self) -> None:
+        self._best = min(self._best, self._timed())
+
+    def seconds(self, round_trip: float) -> float:
+        """The least time of one turn."""
+        return max(self._best - round_trip, self._best / 2) / self._turns
+
+    def keep_busy(self, seconds: float) -> None:
+        """Queue about this much work, and return."""
+        for _ in range(int(seconds / self._timed())):
+            self._device.run_making_room(self._start)
+
+    def _start(self, connection: Connection) -> None:
+        self._executable.keep(connection, {}, {}, (), (), Tally(is_timed=False))
+
+    def _timed(self) -> float:
+        def run(connection: Connection) -> float:
+            connection.bus.settle()
+            started = time.perf_counter()
+            self._start(connection)
+            connection.bus.settle()
+            return time.perf_counter() - started
+
+        return self._device.run_making_room(run)
 
 
 def flops_of(speeds: Speeds, device: Device) -> float:
     """The floating-point operations in a second of the product that was measured."""
-    side = _side(device)
+    side = _scale(device).side
     plan = _plan(device, jnp.matmul, (side, DEPTH), (DEPTH, side))
     return 2 * side * side * DEPTH * speeds.products / _instructions(plan)
 
 
-def _side(device: Device) -> int:
-    return SOFTWARE_SIDE if device.target.software else SIDE
+def _scale(device: Device) -> _Scale:
+    return _SOFTWARE if device.target.software else _GPU
 
 
 def _plan(device: Device, function: Callable[..., Any], *shapes: tuple[int, ...]) -> Plan:
+    """A function's plan. It is hardly unrolled, or compiling it would take most of a second."""
     body = jax.make_jaxpr(function)(*(jax.ShapeDtypeStruct(x, np.float32) for x in shapes))
-    return tile(form_kernels(to_computation(body, translate)[0], device.target), device.target)
+    target = replace(device.target, compiles_slowly=True)
+    return tile(form_kernels(to_computation(body, translate)[0], target), target)
 
 
 def _instructions(plan: Plan) -> int:
@@ -115,23 +162,13 @@ def _instructions(plan: Plan) -> int:
     return sum(tiles * kernel.runs * work for kernel, tiles, work in groups)
 
 
-def _runner(device: Device, plan: Plan) -> Callable[[], None]:
-    """What runs a plan on whatever its buffers hold, and waits for it."""
-    executable = Executable("a probe", plan, device, replace(device.target, submit_seconds=60))
-
-    def run(connection: Connection) -> None:
-        executable.keep(connection, {}, {}, (), (), Tally(is_timed=False))
-        connection.bus.settle()
-
-    return lambda: device.run_making_room(run)
-
-
 def _bus_speeds(connection: Connection) -> tuple[float, float]:
     """The bytes in a second up, and down into new memory, of a transfer at its full speed."""
-    bus, host = connection.bus, np.ones(2**24, np.uint8)
+    bus, host = connection.bus, np.ones(BUS_BYTES, np.uint8)
     with connection.pool.lease({0: connection.pool.kind(DEVICE_ONLY, host.size)}) as leased:
         up = _best_seconds(lambda: (bus.upload(host, leased[0]), bus.download([])))
-        down = _best_seconds(lambda: bus.download([(leased[0], aligned_bytes(host.size))]))
+        # The allocator would reuse the pages of a smaller array.
+        down = _best_seconds(lambda: bus.download([(leased[0], aligned_bytes(2**26)[: host.size])]))
     return bus_seconds(host.size, up), bus_seconds(host.size, down)
 
 
@@ -149,7 +186,8 @@ def measure_cpu() -> CpuSpeeds:
     ]
 
     def prepared(function: Callable[..., Any], shape: tuple[int, ...], _: int) -> Callable[[], Any]:
-        x = jax.device_put(np.full(shape, 0.5, np.float32), host_device())
+        (values := aligned_bytes(4 * math.prod(shape)).view(np.float32)).fill(0.5)
+        x = jax.device_put(values.reshape(shape), host_device(), may_alias=True)
         compiled = jax.jit(function).lower(x).compile()
         return lambda: compiled(x).block_until_ready()
 

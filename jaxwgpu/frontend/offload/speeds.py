@@ -24,7 +24,7 @@ from jaxwgpu.schedule.target import SLOW_GPU, SOFTWARE, Speeds
 # Raise this when a probe changes, or the instructions that it is counted as.
 PROBES_VERSION = 1
 
-_lock = threading.Lock()
+_gpu_lock, _cpu_lock = threading.Lock(), threading.Lock()
 _cpu_speeds: dict[int, CpuSpeeds] = {}
 
 
@@ -46,10 +46,10 @@ class Host:
 
 def gpu_speeds(device: Device, *, afresh: bool = False) -> Speeds:
     """A device's speeds, which its target has from then on."""
-    with _lock, contextlib.suppress(TooLargeError):  # A full card is taken to be slow, for now.
+    with _gpu_lock, contextlib.suppress(TooLargeError):  # A full card counts as slow, for now.
         if afresh or device.target.speeds in (SLOW_GPU, SOFTWARE):
             subject = f"{device.adapter} {device.adapter.driver}"
-            measure = functools.partial(probes.measure_gpu, device)
+            measure = functools.partial(probes.measure_gpu, device, cpu_speeds)
             speeds = Speeds(*_figures(subject, len(Speeds._fields), measure, afresh))
             device.target = replace(device.target, speeds=speeds)
     return device.target.speeds
@@ -57,7 +57,7 @@ def gpu_speeds(device: Device, *, afresh: bool = False) -> Speeds:
 
 def cpu_speeds(*, afresh: bool = False) -> CpuSpeeds:
     cores = Host.current().cores
-    with _lock:
+    with _cpu_lock:
         if afresh or cores not in _cpu_speeds:
             subject = f"XLA {jax.__version__} on {cores} cores {os.environ.get('XLA_FLAGS', '')}"
             figures = _figures(subject, len(CpuSpeeds._fields), probes.measure_cpu, afresh)

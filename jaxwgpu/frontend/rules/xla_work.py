@@ -43,7 +43,7 @@ class CpuSpeeds(NamedTuple):
 
 
 # The Xeon's, as if it had one core.
-XEON = CpuSpeeds(2.1e9, 1.2e9, 1.1e11, 1e10)
+XEON = CpuSpeeds(2.1e9, 1.7e9, 1.1e11, 1.6e10)
 
 
 class Cpu(NamedTuple):

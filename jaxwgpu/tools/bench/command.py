@@ -18,7 +18,7 @@ from jaxwgpu.tools.bench.case import Case, Figures, judged
 from jaxwgpu.tools.bench.catalogue import PATIENCE, Size, catalogue
 from jaxwgpu.tools.bench.libraries import OURS, PEERS
 from jaxwgpu.tools.bench.report import Results, every_row, tables
-from jaxwgpu.tools.bench.worker import Job, run_in_turns
+from jaxwgpu.tools.bench.worker import Job, measure_machine, run_in_turns
 from jaxwgpu.tools.doctor import versions
 
 _BYTES_BY_KIND = {"discrete": 2**30, "integrated": 2**28, "other": 2**26, "software": 2**23}
@@ -83,6 +83,9 @@ def _time(arguments: argparse.Namespace) -> Results:
     _progress(started, "computing the expected answers")
     expected = {name: case.expected_sample() for name, case in cases.items()}
     data.arrays.cache_clear()
+    if not device.target.software:
+        for cores in {case.cores for case in cases.values()}:
+            measure_machine(device.adapter.index, cores)
     _progress(started, "starting the processes")
     found: dict[str, dict[str, Figures]] = {name: {} for name in cases}
     count = sum(len(job.names) for job in jobs)

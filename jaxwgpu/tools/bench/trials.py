@@ -159,15 +159,20 @@ def free_bytes() -> int:
     return min(spare_memory(), int(limit)) if limit.isdecimal() else spare_memory()
 
 
+def keep_to_cores(count: int) -> None:
+    """Confines this process, if `count` is not 0. XLA counts its cores when it starts."""
+    if 0 < count < (os.cpu_count() or 1):
+        allowed = psutil.Process().cpu_affinity() or []
+        # Processes compile side by side, so they should not all choose the same cores.
+        psutil.Process().cpu_affinity(np.roll(allowed, os.getpid())[:count].tolist())
+
+
 class Choices(Trial):
     """Trials of `jit` and of `fuse` with each `offload`, from the host and from `put`, in turns."""
 
     def prepare(self) -> None:
         case = self.case
-        if case.cores < (os.cpu_count() or 1):  # XLA counts its cores when it starts.
-            allowed = psutil.Process().cpu_affinity() or []
-            # Processes compile side by side, so they should not all choose the same cores.
-            psutil.Process().cpu_affinity(np.roll(allowed, os.getpid())[: case.cores].tolist())
+        keep_to_cores(case.cores)
         self._ways = {"jit": Trial("xla-cpu", case)}
         self._ways["jit"].upload()
         self._ways["jit"].compile()

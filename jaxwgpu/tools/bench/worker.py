@@ -13,10 +13,12 @@ from concurrent.futures import wait
 from typing import Any, NamedTuple
 from unittest import mock
 
+from jaxwgpu.frontend.offload.speeds import cpu_speeds, gpu_speeds
+from jaxwgpu.runtime.device import open_device
 from jaxwgpu.tools.bench.case import Figures
 from jaxwgpu.tools.bench.catalogue import PEER_TRIALS, TRIALS, Size, catalogue
 from jaxwgpu.tools.bench.libraries import LIBRARIES, OURS, loaded
-from jaxwgpu.tools.bench.trials import Trial, free_bytes
+from jaxwgpu.tools.bench.trials import Trial, free_bytes, keep_to_cores
 
 # A process that waits for its turn holds about this much at most.
 _WAITING_BYTES = 3 * 2**30
@@ -58,6 +60,20 @@ def run_in_turns(jobs: Sequence[Job]) -> Iterator[tuple[str, str, Figures]]:
                     _end(process)
                     if job.names:  # A stall or a crash costs one case.
                         process, pipe = _start(job, stack)
+
+
+def measure_machine(adapter: int, cores: int) -> None:
+    """Has the machine's speeds put in the cache now, since the workers will keep it busy."""
+    process = multiprocessing.get_context("spawn").Process(target=_measure, args=(adapter, cores))
+    with mock.patch.dict(os.environ, LIBRARIES[OURS].environment):
+        process.start()
+    process.join()
+
+
+def _measure(adapter: int, cores: int) -> None:
+    keep_to_cores(cores)
+    gpu_speeds(open_device(adapter))
+    cpu_speeds()
 
 
 def _start(job: Job, stack: contextlib.ExitStack) -> tuple[Any, Any]:
