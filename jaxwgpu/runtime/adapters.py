@@ -15,6 +15,9 @@ _KINDS = {"DiscreteGPU": "discrete", "IntegratedGPU": "integrated", "CPU": "soft
 _KINDS_BEST_FIRST = ("discrete", "integrated", "other", "software")
 _APIS_BEST_FIRST = ("Vulkan", "Metal", "D3D12")
 
+# On Direct3D these need shader model 6, which is beyond FXC.
+_DXC_FEATURES = {"shader-f16", "shader-int64", "subgroup"}
+
 _REMEDIES = {
     "win32": "Install or update your graphics driver, which must offer Direct3D 12 or Vulkan.",
     "darwin": "Update macOS: Metal comes with it. A virtual machine may have no GPU at all.",
@@ -107,6 +110,13 @@ def _describe(index: int, handle: wgpu.GPUAdapter) -> Adapter:
     # On Direct3D a handle is an open device, which holds memory and keeps a laptop's card awake.
     kept = None if api == "D3D12" else handle
     return Adapter(index, info["device"], _kind(handle), api, info["description"], kept)
+
+
+def shader_compiler(adapter: Adapter) -> str | None:
+    """Which compiler Direct3D uses, or None. It is FXC, unless the program started wgpu itself."""
+    if adapter.api != "D3D12":
+        return None
+    return "DXC" if adapter._handle.features & _DXC_FEATURES else "FXC"
 
 
 def driver_remedy() -> str:

@@ -15,7 +15,13 @@ from jaxwgpu.frontend.offload.probes import flops_of
 from jaxwgpu.frontend.offload.speeds import Host, cpu_speeds, gpu_speeds
 from jaxwgpu.frontend.options import current_options, options
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.runtime.adapters import Adapter, adapters, choose_adapter, driver_remedy
+from jaxwgpu.runtime.adapters import (
+    Adapter,
+    adapters,
+    choose_adapter,
+    driver_remedy,
+    shader_compiler,
+)
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.memory import UNKNOWN_BYTES
 from jaxwgpu.tools.display.text import counted, format_seconds
@@ -83,7 +89,10 @@ def _examine(wanted: str | None, report: Report) -> None:
     report["chosen"] = _describe(chosen)
     device = open_device(chosen.index)
     limits = {k: x for k, x in dataclasses.asdict(device.target).items() if k != "speeds"}
-    report["chosen"].update(features=sorted(device.features), limits=limits)
+    compiler = shader_compiler(chosen)
+    report["chosen"].update(compiler=compiler, features=sorted(device.features), limits=limits)
+    if compiler:
+        print(f"Shader compiler: {compiler}")
     for dtype in (I64, F64):
         lacking = " and ".join(sorted(STORAGE[dtype].features - device.features))
         status = f"falls back to XLA, for lack of {lacking}" if lacking else "runs here"

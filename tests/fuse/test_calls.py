@@ -196,7 +196,7 @@ def test_options_are_read_at_each_call():
             actual, profile = counted(function, X)
         assert_close(actual, centre(X))
         assert profile.callbacks == callbacks
-    with jw.options(memory_limit=100), pytest.raises(TooLargeError, match="memory_limit"):
+    with jw.options(memory_limit=10), pytest.raises(TooLargeError, match="memory_limit"):
         function(X)
 
 

@@ -11,6 +11,7 @@ from jax import lax
 
 import jaxwgpu as jw
 from jaxwgpu.frontend.offload.xla import xla_seconds
+from jaxwgpu.frontend.rules.xla_work import Cpu
 from jaxwgpu.ir.flow import flows, nested
 from jaxwgpu.ir.nodes import Apply, extent
 from jaxwgpu.schedule.target import Target
@@ -306,4 +307,4 @@ def test_the_cost_model_chooses(monkeypatch, function, arguments, is_offloaded):
 @pytest.mark.once
 def test_xla_is_charged_for_copying_carries():
     """A Xeon of 16 cores takes 0.11 s, and the estimate should lean low."""
-    assert 0.04 < xla_seconds(jax.make_jaxpr(wave)(*[array(2048, 2048)] * 3), 16) < 0.11
+    assert 0.04 < xla_seconds(jax.make_jaxpr(wave)(*[array(2048, 2048)] * 3), Cpu(16)) < 0.11

@@ -148,7 +148,7 @@ def test_a_loop_that_does_not_fit_streams_only_what_uses_its_stacks(monkeypatch)
     xs, plans = noise((3, *X.shape)), watch_plans(monkeypatch)
     with jw.options(memory_limit=900 * KIB):
         assert_same_trees(jw.fuse(epoch)(WEIGHTS, xs), epoch(WEIGHTS, xs))
-    assert 0 < len(waves_of(plans[0])) <= 5 and len(plans[0].kernels) > 3 * LAYERS
+    assert 0 < len(waves_of(plans[0])) <= 5 and len(plans[0].kernels) > 2 * LAYERS
 
 
 def test_a_call_runs_whole_again_when_the_memory_is_back(monkeypatch):

@@ -1,6 +1,7 @@
 import json
 import re
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -94,6 +95,19 @@ def test_doctor_tells_whose_fault_an_exception_in_a_callback_is(monkeypatch, cap
     only_check(monkeypatch, "many operands")
     monkeypatch.setattr(Call, "_run", fail)
     assert_doctor_blames(blame, "the cause", capsys)
+
+
+@pytest.mark.parametrize(("features", "compiler"), [(set(), "FXC"), ({"shader-f16"}, "DXC")])
+def test_doctor_names_the_compiler_on_direct3d(monkeypatch, capsys, features, compiler):
+    card = adapters.Adapter(0, "Card", "discrete", "D3D12", "", SimpleNamespace(features=features))
+    opened = device()
+    monkeypatch.setattr(doctor, "open_device", lambda _: opened)
+    monkeypatch.setattr(doctor, "checks_for", lambda _: {})
+    monkeypatch.setattr(adapters, "_found", [card])
+    assert main(["doctor", "--json", "--adapter", "Card"]) == 0
+    captured = capsys.readouterr()
+    assert json.loads(captured.out)["chosen"]["compiler"] == compiler
+    assert f"compiler: {compiler}\n" in captured.err and f"* 0: {card}\n" in captured.err
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ from jaxwgpu.wgsl.emit import emit_steps
 # A card that has idled takes about this much arithmetic, with no pause, to raise its clock.
 WARMING_SECONDS = 0.3
 # A kernel is timed over enough turns for about this long, and any other probe for twice that.
-RUN_SECONDS, MAX_TURNS, ROUNDS = 0.006, 256, 3
+RUN_SECONDS, MAX_TURNS = 0.006, 256
 # The depth of the product, and the bytes that cross the bus.
 DEPTH, BUS_BYTES = 512, 2**24
 
@@ -44,13 +44,15 @@ DEPTH, BUS_BYTES = 512, 2**24
 class _Scale(NamedTuple):
     side: int
     """Of the product. The other probes grow with it."""
+    rounds: int
+    """How often each is timed."""
     arithmetic: float
     exchanges: float
     """These two are the shares of the probe's speed that kernels of each kind usually reach."""
 
 
 # A software adapter runs a workgroup's threads in turn, so it is slow wherever they wait.
-_GPU, _SOFTWARE = _Scale(2048, 0.7, 0.7), _Scale(256, 1, 1 / 16)
+_GPU, _SOFTWARE = _Scale(2048, 3, 0.7, 0.7), _Scale(256, 12, 1, 1 / 16)
 
 
 def _best_seconds(run: Callable[[], object]) -> float:
@@ -73,7 +75,7 @@ def _increment(x: jax.Array) -> jax.Array:
 
 def measure_gpu(device: Device, meanwhile: Callable[[], object]) -> Speeds:
     """The speeds of a device. `meanwhile` is called while it warms up, and the CPU is free."""
-    side, *shares = _scale(device)
+    side, rounds, *shares = _scale(device)
     plans = [
         _plan(device, jnp.matmul, (64, 64), (64,)),
         _plan(device, _gaussian_sums, (8 * side,), (8 * side,)),
@@ -86,7 +88,7 @@ def measure_gpu(device: Device, meanwhile: Callable[[], object]) -> Speeds:
     if not device.target.software:
         pairs.keep_busy(WARMING_SECONDS)
     meanwhile()
-    for probe in probes * ROUNDS:
+    for probe in probes * rounds:
         probe.time_again()
     bus = device.run_making_room(_bus_speeds)
     device.run(Connection.free_memory)
