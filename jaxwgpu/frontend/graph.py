@@ -103,7 +103,7 @@ class Graph:
 
 
 def _makes_an_array(eqn: JaxprEqn) -> bool:
-    """Whether it joins or pads arrays, or takes rows from a table, which makes nothing wide."""
+    """Whether it joins, pads or convolves arrays, or takes rows from a table, so is not wide."""
     if eqn.primitive.name == "gather":
         return math.prod(eqn.params["slice_sizes"]) <= MAX_ROW
-    return eqn.primitive.name in ("concatenate", "pad")
+    return eqn.primitive.name in ("concatenate", "pad", "conv_general_dilated")

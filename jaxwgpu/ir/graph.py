@@ -60,13 +60,15 @@ class Graph:
         nodes: Sequence[Node],
         roots: Iterable[int],
         swap: Callable[[int], int | None] = lambda _: None,
+        known: Container[int] = (),
     ) -> dict[int, int]:
         """Add what `roots` need of `nodes`, and return the new position of each.
 
-        `swap` may answer with a node of this graph to stand in for one of `nodes`.
+        `swap` may answer with a node of this graph to stand in for one of `nodes`. It must for
+        those that are `known`, whose operands are not added.
         """
         moved: dict[int, int] = {}
-        for position in needed(nodes, roots):
+        for position in needed(nodes, roots, known):
             swapped = swap(position)
             moved[position] = (
                 self.add(_relink(nodes[position], moved)) if swapped is None else swapped
@@ -89,6 +91,22 @@ class Graph:
         """`copy` what the kernel's stores need, and return them as stores of this graph."""
         moved = self.copy(kernel.nodes, (store.value for store in kernel.stores), swap)
         return tuple(Store(store.buffer, store.at, moved[store.value]) for store in kernel.stores)
+
+
+def side_by_side(monoids: Sequence[Monoid]) -> Monoid:
+    """The monoid whose state is those of all of these, one after another."""
+    graph, identity = Graph(), tuple(const for monoid in monoids for const in monoid.identity)
+    left, right = (
+        iter(
+            [graph.add(Argument(side * len(identity) + k, x.dtype)) for k, x in enumerate(identity)]
+        )
+        for side in range(2)
+    )
+    results: list[int] = []
+    for monoid in monoids:
+        states = ([next(side) for _ in monoid.identity] for side in (left, right))
+        results += graph.merge(monoid, *states)
+    return Monoid(monoids[0].name, identity, graph.nodes, tuple(results))
 
 
 def operands(node: Node) -> tuple[int, ...]:

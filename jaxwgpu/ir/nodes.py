@@ -79,6 +79,11 @@ class Affine:
                 high += stride * (axis.size - 1)
         return low, high
 
+    def is_within(self, size: int) -> bool:
+        """Whether it is always a position among so many elements."""
+        low, high = self.bounds
+        return low >= 0 and high < size
+
     def value(self, point: Mapping[Axis, int]) -> int:
         """The value at `point`. Axes that it lacks are at zero."""
         return self.offset + sum(point.get(axis, 0) * stride for axis, stride in self.terms)

@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxwgpu.ir.dtypes import from_bits
 from jaxwgpu.ir.nodes import Affine
-from jaxwgpu.ir.tensors import Constant, Elementwise, Iota, Reshape, Slice, Tensor, View
+from jaxwgpu.ir.tensors import Constant, Elementwise, Iota, Reshape, Slice, Tensor, View, Windows
 
 Point = tuple[Affine, ...]
 
@@ -24,7 +24,7 @@ def follow(source: Tensor, index: Sequence[Affine]) -> Point:
     return tuple(at if size > 1 else Affine() for at, size in trailing)
 
 
-def source_point(view: View | Slice | Reshape, index: Point) -> Point | None:
+def source_point(view: View | Slice | Windows | Reshape, index: Point) -> Point | None:
     """Where in its source a view reads `index`. None if a reshape joins or splits dimensions."""
     source = view.source
     if isinstance(view, View):
@@ -32,6 +32,12 @@ def source_point(view: View | Slice | Reshape, index: Point) -> Point | None:
     if isinstance(view, Slice):
         moves = zip(index, view.steps, view.starts, strict=True)
         return follow(source, [at * step + start for at, step, start in moves])
+    if isinstance(view, Windows):
+        sums = zip(view.starts, view.steps, strict=True)
+        return follow(
+            source,
+            [sum(map(Affine.__mul__, index, steps), Affine((), start)) for start, steps in sums],
+        )
     if [n for n in view.shape if n > 1] != [n for n in source.shape if n > 1]:
         return None
     long = [at for at, size in zip(index, view.shape, strict=True) if size > 1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.ir.dtypes import U32, U64, from_bits, register_dtype, to_bits
-from jaxwgpu.ir.nodes import Buffer, Const, Monoid, Rowwise
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Const, Monoid, Rowwise
 from jaxwgpu.ir.ops import OPS
 
 Shape = tuple[int, ...]
@@ -119,6 +120,21 @@ class Slice(Tensor):
     source: Tensor
     starts: tuple[int, ...]
     steps: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Windows(Tensor):
+    """Sliding windows. Each coordinate in `source` is a sum of this one's, times their steps.
+
+    An element that lies outside `source` is arbitrary.
+    """
+
+    source: Tensor
+    starts: tuple[int, ...]
+    steps: tuple[tuple[int, ...], ...]
+    """For each dimension of `source`, its step along each of these dimensions."""
+    is_array: bool
+    """Whether what is reduced from it is stored, however much larger it is than its operands."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -262,7 +278,7 @@ def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
         return item.args
     if isinstance(item, Gather):
         return item.source, *item.indices
-    if isinstance(item, (View, Slice, Reshape, Outcome)):
+    if isinstance(item, (View, Slice, Windows, Reshape, Outcome)):
         return (item.source,)
     return (item.reduction,) if isinstance(item, Reduced) else ()
 
@@ -350,6 +366,28 @@ def padded(x: Tensor, dim: int, length: int, fill: Operand, low: int = 0, gaps: 
     if low + size < length:
         x = select(coordinate(shape, dim) < number(max(0, low + size)), x, fill)
     return x.broadcast_to(shape)
+
+
+def windows_of(
+    x: Tensor, axes: Sequence[Axis], point: Sequence[Affine], fill: Operand, *, is_array: bool
+) -> Tensor:
+    """A tensor along `axes` that has the element of `x` at `point`, or `fill` if there is none."""
+
+    def read(source: Tensor, point: Sequence[Affine]) -> Tensor:
+        steps = tuple(tuple(map(at.stride, axes)) for at in point)
+        shape = tuple(axis.size if any(at.stride(axis) for at in point) else 1 for axis in axes)
+        return Windows(
+            shape, source.dtype, source, tuple(at.offset for at in point), steps, is_array
+        )
+
+    edges = [(at, size) for at, size in zip(point, x.shape, strict=True) if not at.is_within(size)]
+    # A negative coordinate wraps round, so one test serves both ends.
+    flags = [read(Iota((max(2, size),), U32, 0), [at]) < number(size) for at, size in edges]
+    return (
+        select(functools.reduce(Tensor.__and__, flags), read(x, point), fill)
+        if flags
+        else read(x, point)
+    )
 
 
 def gather(source: Tensor, indices: Sequence[Tensor]) -> Tensor:

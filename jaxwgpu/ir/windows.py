@@ -8,12 +8,13 @@ element reaches only the windows that hold it.
 """
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from jaxwgpu.ir.nodes import Monoid, ceil_div
+from jaxwgpu.ir.nodes import Affine, Axis, Monoid, ceil_div
 from jaxwgpu.ir.prefixes import end_to_end, in_blocks, prefix
 from jaxwgpu.ir.reducer import State, identity_of, merged
 from jaxwgpu.ir.tensors import (
@@ -25,12 +26,15 @@ from jaxwgpu.ir.tensors import (
     padded,
     reduce,
     replaced,
+    windows_of,
 )
 
 # A window this short is written out, for about the cost of the two prefixes.
 MAX_WRITTEN_OUT = 24
 # Windows that read each element no more often than this are a plain reduction.
 MAX_OVERLAP = 8
+# A window over several axes takes one pass for them all if it has no more elements than this.
+MAX_AT_ONCE = 64
 
 
 class Window(NamedTuple):
@@ -60,9 +64,33 @@ def windowed(monoid: Monoid, state: State, shape: Shape, windows: Sequence[Windo
     compact = np.broadcast_shapes(*(x.shape for x in state))
     expanded = tuple(shape[dim] if dim in moving else size for dim, size in enumerate(compact))
     state = [x.broadcast_to(expanded) for x in state]
+    if _is_short_over_several_axes([windows[dim] for dim in moving]):
+        return _all_at_once(monoid, state, {dim: windows[dim] for dim in moving})
     for dim in reversed(moving):
         state = _along_one(monoid, state, dim, windows[dim])
     return state
+
+
+def _is_short_over_several_axes(windows: Sequence[Window]) -> bool:
+    overlapping = sum(window.size > window.stride for window in windows)
+    is_short = math.prod(window.size for window in windows) <= MAX_AT_ONCE
+    return overlapping > 1 and is_short and all(window.base_dilation == 1 for window in windows)
+
+
+def _all_at_once(monoid: Monoid, state: State, windows: Mapping[int, Window]) -> State:
+    """One reduction over all the windows' axes, which stores nothing between them."""
+    sizes = [windows[k].places if k in windows else n for k, n in enumerate(state[0].shape)]
+    rank, sizes = len(sizes), sizes + [window.size for window in windows.values()]
+    axes = [Axis(str(k), size) for k, size in enumerate(sizes)]
+    point = list(map(Affine.of, axes[:rank]))
+    for (dim, window), tap in zip(windows.items(), axes[rank:], strict=True):
+        point[dim] = point[dim] * window.stride + Affine.of(tap) * window.dilation + -window.low
+    pairs = zip(state, identity_of(monoid), strict=True)
+    terms = [
+        windows_of(x, axes, point, fill, is_array=False).broadcast_to(tuple(sizes))
+        for x, fill in pairs
+    ]
+    return [x.reshape(x.shape[:rank]) for x in reduce(monoid, terms, range(rank, len(axes)))]
 
 
 def _along_one(monoid: Monoid, state: State, dim: int, window: Window) -> State:

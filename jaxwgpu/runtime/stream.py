@@ -83,7 +83,7 @@ class HostSide:
         return self.connection.pool.swap_spill_memory()
 
     def _to_spill_into(self, buffer: int) -> np.ndarray:
-        """A buffer's memory, which for scratch is some that has been used before, if there is any."""
+        """A buffer's memory. For scratch, that is some that was used before, if there is any."""
         if buffer not in self.hosts and buffer not in self.plan.on_host:
             self._reusable.add(buffer)
             for idle in self._spill_memory:

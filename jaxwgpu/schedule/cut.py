@@ -35,6 +35,7 @@ from jaxwgpu.ir.tensors import (
     Tensor,
     Until,
     View,
+    Windows,
     coordinate,
     is_literal,
 )
@@ -286,16 +287,16 @@ class _Builder:
                 for arg in tensor.args:
                     args.append((yield arg, follow(arg, index)))
                 return self._graph.add(Apply(tensor.op, tuple(args), tensor.dtype))
-            case View(source=source) | Slice(source=source) | Reshape(source=source):
-                inner = source_point(tensor, index)
+            case View() | Slice() | Windows() | Reshape():
+                source, inner = tensor.source, source_point(tensor, index)
                 inner = self._unflatten(tensor, index) if inner is None else inner
-                self._is_padded |= not all(map(_is_within, inner, source.shape))
+                self._is_padded |= not all(map(Affine.is_within, inner, source.shape))
                 return (yield source, inner)
             case Gather(source=source):
                 place = []
                 for indices, size in zip(tensor.indices, source.shape, strict=True):
                     at = _value_at(indices, index)
-                    if at is None or not _is_within(at, size):
+                    if at is None or not at.is_within(size):
                         at = self._positions.of((yield indices, follow(indices, index)), size)
                     place.append(at)
                 return (yield source, tuple(place))
@@ -305,10 +306,10 @@ class _Builder:
 
     def _load(self, tensor: Tensor, index: Point, where: Place) -> int:
         at = Affine.row_major(index, tensor.shape)
-        may_overrun = self._is_padded and not _is_within(at, tensor.size)
+        may_overrun = self._is_padded and not at.is_within(tensor.size)
         return self._positions.load(where[0], at + where[1], tensor.dtype, may_overrun=may_overrun)
 
-    def _unflatten(self, reshape: View | Slice | Reshape, index: Point) -> Point:
+    def _unflatten(self, reshape: View | Slice | Windows | Reshape, index: Point) -> Point:
         """The index into a reshape's source. Raises `_StartAgain` if it cannot be found yet."""
         source, flat = reshape.source, Affine.row_major(index, reshape.shape)
         if (inner := unflatten(flat, source.shape)) is not None:
@@ -347,11 +348,6 @@ class _Builder:
             state = yield from state_at([Affine((), k) for k in point])
             total = self._graph.merge(reduction.monoid, total, state) if total else state
         return total[tensor.position]
-
-
-def _is_within(at: Affine, size: int) -> bool:
-    low, high = at.bounds
-    return low >= 0 and high < size
 
 
 def _value_at(operand: Tensor, index: Point) -> Affine | None:

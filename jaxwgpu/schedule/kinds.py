@@ -18,6 +18,7 @@ from jaxwgpu.schedule.rowwise import tile_rowwise
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.shortlists import tile_shortlist
 from jaxwgpu.schedule.slabs import hoist
+from jaxwgpu.schedule.sliding import slide
 from jaxwgpu.schedule.split import Pieces
 from jaxwgpu.schedule.staging import tile_pairs
 from jaxwgpu.schedule.tables import table_workgroups, tile_by_key
@@ -42,7 +43,7 @@ KINDS = {
     "plain": Kind(tile_plain),
 }
 # These come before any kind, and replace a kernel by others of a better shape.
-REWRITES = [rearrange, hoist]
+REWRITES = [slide, rearrange, hoist]
 
 
 def expand(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces:

@@ -34,7 +34,7 @@ def rearrange(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel] 
         return peel(kernel, axes, buffers)
     most = MAX_STATES // len(state_dtypes(kernel))
     if most > 1 and (axis := _axis_to_unroll(kernel, target)):
-        return _unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
+        return unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
     return None
 
 
@@ -94,7 +94,7 @@ def _thin_axis(kernel: Kernel) -> Axis | None:
     return thin[0] if thin and kernel.rows[1:] and largest >= set(kernel.columns) else None
 
 
-def _unroll(kernel: Kernel, axis: Axis, width: int) -> list[Kernel]:
+def unroll(kernel: Kernel, axis: Axis, width: int) -> list[Kernel]:
     """Give each row `width` steps along `axis`. What they have in common becomes one node."""
     count, left_over = divmod(axis.size, width)
     others = tuple(row for row in kernel.rows if row != axis)

@@ -48,6 +48,7 @@ from jaxwgpu.ir.tensors import (
     Slice,
     Tensor,
     View,
+    Windows,
     in_order,
     seam,
     sources,
@@ -60,6 +61,8 @@ from jaxwgpu.schedule.target import Target
 SLIGHTLY_WIDE = 4
 # A gather of rows up to this long is not wide. Longer ones are more likely points than features.
 MAX_ROW = 4096
+# Nothing that is computed from an array of this size is wide.
+MAX_ARRAY = 2**64
 
 # What computing a tensor again costs (rule 2). `Target` says what storing it costs.
 # The instructions to address and load an element that is cached.
@@ -103,6 +106,8 @@ FEW_COMPONENTS = 16
 # Any other stencil is stored if the next would take more loads than this to compute it again.
 # Repeated steps are then cut alike, and share their kernels.
 MAX_STENCIL_LOADS = 16
+# Sliding windows take their source at many places, so one of more steps than this is stored.
+MAX_WINDOWED_STEPS = 8
 # Rolls and paddings alone may take this many, which is three pieces along each of three dimensions.
 MAX_JOINED_LOADS = 27
 # A stencil does not run along a dimension this short.
@@ -291,6 +296,8 @@ class _Placer:
             recipe = self._gathered(item)
         elif isinstance(item, Slice):
             recipe = self._sliced(item)
+        elif isinstance(item, Windows):
+            recipe = self._windowed(item)
         elif _is_very_wide(item, recipe := self._from_sources(item)):
             recipe = _without_chain(recipe)
         elif isinstance(item, View) and list(item.dims) != sorted(item.dims):
@@ -365,6 +372,23 @@ class _Placer:
             sites=_moved(item, recipe.sites) if makes_sites else recipe.sites,
             sliced=recipe.sliced | {item.source},
             loads=_moved(item, recipe.loads) if _shifts(item, item.source) else recipe.loads,
+        )
+
+    def _windowed(self, item: Windows) -> _Recipe:
+        """The recipe of sliding windows. Their source is not computed again for each of them."""
+        source, recipe = item.source, self._recipes[item.source]
+        if (repeats := item.size / source.size - 1) > 0 and recipe.work:
+            addressing = LOAD_COST * (len(recipe.loads) - 1) * source.size
+            saved = (recipe.cost + addressing) * repeats * STAGING_WEIGHT
+            if recipe.nesting or len(recipe.steps) > MAX_WINDOWED_STEPS:
+                saved = math.inf
+            if saved > self._storing_cost(source) and (item.is_array or self._reserve(source)):
+                self._store(source)
+        recipe = self._recipes[source]
+        is_array = item.is_array or not self._is_wide(source)
+        largest = MAX_ARRAY if is_array else recipe.largest_source
+        return recipe._replace(
+            largest_source=largest, steps=frozenset(), loads=frozenset(), first_generation=math.inf
         )
 
     def _gathered(self, item: Gather) -> _Recipe:

@@ -204,9 +204,12 @@ def _divisions(whole: Product) -> Iterator[Product]:
     kernel = whole.kernel
     fetches = (k for k in whole.deep if isinstance(kernel.nodes[k], Load | Lookup | Index))
     fetched = [whole.free[k] for k in fetches]
+    # A convolution's tests for its edges each have a few of its input's axes, and divide nothing.
+    loaded = [whole.free[k] for k in whole.deep if isinstance(kernel.nodes[k], Load | Lookup)]
+    dividing = [x for x in fetched if x in loaded or not any(x <= axes for axes in loaded)]
     groups: dict[tuple[bool, ...], list[Axis]] = {}
     for axis in kernel.rows:
-        groups.setdefault(tuple(axis in axes for axes in fetched), []).append(axis)
+        groups.setdefault(tuple(axis in axes for axes in dividing), []).append(axis)
     largest = sorted(groups.values(), key=extent)[-5:]
     fastest = min(kernel.stores[0].at.terms, key=lambda term: abs(term[1]), default=(None,))[0]
     for places in itertools.product(range(2 if kernel.columns else 3), repeat=len(largest)):

@@ -70,6 +70,16 @@ class Values:
         self.loops: dict[int, StateStruct] = {}
         self.bindings = bind(kernel, tiling, buffers)
 
+    @functools.cached_property
+    def _first_alike(self) -> dict[tuple[int | None, object], str]:
+        """The first load of each buffer, or the first index, that has each set of strides.
+
+        A stencil's others use its sizes, so that the driver sees that they differ by a constant.
+        """
+        nodes = reversed(list(enumerate(self.kernel.nodes)))
+        placed = ((k, x) for k, x in nodes if isinstance(x, Load | Index))
+        return {(getattr(x, "buffer", None), x.at.terms): f"v{k}" for k, x in placed}
+
     def scope(self, kernel: Kernel, tiling: Tiling) -> Values:
         """A new scope in the same shader, in which no value has a name yet."""
         return Values(kernel, tiling, self._buffers, self.sizes)
@@ -227,7 +237,7 @@ class Values:
         if isinstance(node, Const):
             return self.sizes.constant(label, node)
         if isinstance(node, Index):
-            return self._position(label, node.at, slot)
+            return self._position(label, node.at, slot, self._first_alike[None, node.at.terms])
         if isinstance(node, Field):
             return f"{self.name(node.of, slot)}.f{node.position}"
         if isinstance(node, Apply):
@@ -239,16 +249,18 @@ class Values:
             at = f"{self._position(label, node.at, slot)} + {step}"
             return self.bindings[node.buffer].read(at)
         assert isinstance(node, Load)
-        binding = self.bindings[node.buffer]
+        binding, strides = self.bindings[node.buffer], self._first_alike[node.buffer, node.at.terms]
         if binding.width == 1 or node.at in binding.singly:
-            return binding.read(self._position(label, node.at, slot))
+            return binding.read(self._position(label, node.at, slot, strides))
         vector = label + slot._replace(element=None).suffix
         if slot.element == 0:
-            lines.append(f"let {vector} = {binding.access(self._position(label, node.at, slot))};")
+            lines.append(
+                f"let {vector} = {binding.access(self._position(label, node.at, slot, strides))};"
+            )
         return binding.component(vector, slot.element or 0)
 
-    def _position(self, label: str, at: Affine, slot: Slot) -> str:
-        """An expression for `at` in one slot, whose strides are sizes named after `label`."""
+    def _position(self, label: str, at: Affine, slot: Slot, strides: str = "") -> str:
+        """An expression for `at` in one slot, with sizes named after `label`, or after `strides`."""
         terms, is_apart = [], self.tiling.is_flat or self.tiling.is_shifted
         for axis, stride in (term for term in at.terms if not term[0].is_counter):
             if axis in self.kernel.rows:
@@ -260,7 +272,7 @@ class Values:
             if axis in self._vector_axes and slot.element and not is_apart:
                 coordinate = f"({coordinate} + {slot.element}u)"
             if stride != 1:
-                coordinate += f" * {self.sizes.field(f'{label}_{axis.name}', stride)}"
+                coordinate += f" * {self.sizes.field(f'{strides or label}_{axis.name}', stride)}"
             terms.append(coordinate)
         # Even an offset of zero is a field, so that all slices of an array share a pipeline.
         return " + ".join([*terms, self.sizes.offset(f"{label}_offset", at)])

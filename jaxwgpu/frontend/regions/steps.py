@@ -18,6 +18,7 @@ from jaxwgpu.frontend.bodies import ScanBody, holds_control_flow, holds_reductio
 from jaxwgpu.frontend.flatten import Flat, Opened, Opener, excerpt, flatten, standing_for, variables
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.rules.common import Atom, dtype_of, shape_of, size_of
+from jaxwgpu.frontend.rules.convolutions import CONVOLUTION, count_terms
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.products import summed_length
 from jaxwgpu.frontend.rules.scatters import reduces_by_key
@@ -49,6 +50,8 @@ def _elements(eqn: JaxprEqn) -> int:
     """The number of elements or terms that it computes."""
     if eqn.primitive.name == "dot_general":
         return size_of(eqn.outvars[0]) * summed_length(eqn)
+    if eqn.primitive.name == CONVOLUTION:
+        return count_terms(eqn)
     return max(map(size_of, (*eqn.outvars, *eqn.invars[: holds_reduction(eqn)])), default=0)
 
 

@@ -3,6 +3,7 @@
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.frontend.rules.common import Rule, refuse
+from jaxwgpu.frontend.rules.convolutions import CONVOLUTIONS
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.indexing import GATHERS
 from jaxwgpu.frontend.rules.movement import MOVEMENT
@@ -14,7 +15,7 @@ from jaxwgpu.frontend.rules.running import RUNNING
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 
 RULES = ELEMENTWISE | MOVEMENT | RANDOM | GATHERS | SCATTERS
-RULES |= REDUCTIONS | PRODUCTS | ORDERINGS | RUNNING
+RULES |= REDUCTIONS | PRODUCTS | CONVOLUTIONS | ORDERINGS | RUNNING
 _NO_RULE = Rule(refuse)
 
 

@@ -32,13 +32,13 @@ _OUR_ALGORITHMS = {
 
 
 def _dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
-    precision, dtype = eqn.params["precision"], dtype_of(eqn.outvars[0])
+    precision = eqn.params["precision"]
     is_algorithm = isinstance(precision, jax.lax.DotAlgorithm | jax.lax.DotAlgorithmPreset)
     if is_algorithm and precision not in _OUR_ALGORITHMS:
         raise UnsupportedError(f"jaxwgpu has no kernel for a product by the algorithm {precision}.")
     (x_summed, y_summed), (x_batch, y_batch) = eqn.params["dimension_numbers"]
     x_free, y_free = len(x.shape) - len(x_batch + x_summed), len(y.shape) - len(y_batch + y_summed)
-    working = _working_dtype(eqn)
+    working = working_dtype(eqn)
     if isinstance(precision, _PRESETS) and (half := _OUR_ALGORITHMS[precision]) is not None:
         x, y, working = cast(x, half), cast(y, half), register_dtype(half)
     left = _aligned(cast(x, working), x_batch, x_summed, after=y_free)
@@ -50,11 +50,16 @@ def _dot_general(eqn: JaxprEqn, x: Tensor, y: Tensor) -> Tensor:
     terms = left * right if masked is None else masked
     kept = terms.shape[:rank]
     (total,) = SUM(terms.broadcast_to(kept + lengths), dims=range(rank, len(terms.shape)))
-    # As in any sum, a half is rounded only by whoever stores or uses it.
-    return cast(total.reshape(kept), dtype if total.dtype.kind in "biu" else register_dtype(dtype))
+    return as_result(eqn, total.reshape(kept))
 
 
-def _working_dtype(eqn: JaxprEqn) -> np.dtype:
+def as_result(eqn: JaxprEqn, total: Tensor) -> Tensor:
+    """The sums in the result's dtype. A half is rounded only by whoever stores or uses it."""
+    dtype = dtype_of(eqn.outvars[0])
+    return cast(total, dtype if total.dtype.kind in "biu" else register_dtype(dtype))
+
+
+def working_dtype(eqn: JaxprEqn) -> np.dtype:
     """The dtype of the terms. As in XLA, mixed operands take the result's, and no float narrows."""
     (left, right), result = map(dtype_of, eqn.invars), dtype_of(eqn.outvars[0])
     given, wanted = register_dtype(left), register_dtype(result)
