@@ -26,6 +26,10 @@ TILES = ((8, 8), (8, 4), (4, 4))
 MAX_REGISTERS = 192
 # Threads along a side of a square block, and the length of a thin block.
 SIDE_THREADS, MAX_SIDE = 16, 256
+# With a depth of several axes, as in a convolution, each row that a thread fetches takes registers.
+MAX_WINDOWED_SIDE = 128
+# A thin block is halved if that leaves this share of the work.
+LESS_PADDED = 7 / 8
 # A product no deeper than this mostly waits at barriers, so it takes half the threads.
 SHALLOW = 32
 # Steps of depth between two barriers. Written out, they run a fifth faster than in a loop.
@@ -87,8 +91,10 @@ def _tiling(product: Product, target: Target, *, nests: bool) -> Tiling | None:
     tile = next((tile for tile in TILES if math.prod(tile) <= most_elements), TILES[-1])
     is_shallow = product.is_reduced and extent(product.depth) <= SHALLOW
     threads = min(SIDE_THREADS**2 // (1 + is_shallow), target.threads)
+    longest = MAX_WINDOWED_SIDE if product.depth[1:] else MAX_SIDE
     while threads >= min(WAVE, target.threads):
-        rows, columns = _spreads((extent(product.rows), extent(product.columns)), tile, threads)
+        lengths = extent(product.rows), extent(product.columns)
+        rows, columns = _spreads(lengths, tile, threads, longest)
         if block := _block(product, rows, columns, target):
             block = replace(block, serial=MAX_SERIAL * nests)
             return Tiling(rows, columns, rows_fastest=True, kind="product", block=block)
@@ -96,14 +102,17 @@ def _tiling(product: Product, target: Target, *, nests: bool) -> Tiling | None:
     return None
 
 
-def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int) -> list[Spread]:
+def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int, longest: int) -> list[Spread]:
     """Deal the threads to the two sides. The shorter takes what it needs, and leaves the rest."""
     short, long = sorted(lengths)
     narrow = min(tile) if short > 2 * SIDE_THREADS else QUAD
     wide = max(tile) if short > SIDE_THREADS and long > 2 * SIDE_THREADS else QUAD
     few = power_of_two(ceil_div(short, narrow), math.isqrt(threads))
     wanted = max(ceil_div(long, wide), WAVE // few)
-    many = power_of_two(wanted, min(MAX_SIDE // wide, threads // few))
+    many = power_of_two(wanted, min(longest // wide, threads // few))
+    can_halve = many > few and many * few > WAVE
+    if can_halve and round_up(long, many * wide // 2) < LESS_PADDED * round_up(long, many * wide):
+        many //= 2
     spreads = [Spread(many, wide), Spread(few, narrow)]
     return spreads if lengths[0] >= lengths[1] else spreads[::-1]
 

@@ -3,7 +3,18 @@
 from dataclasses import replace
 
 from jaxwgpu.ir.graph import Graph, column_stores, free_axes, state_dtypes, substitute
-from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Index, Kernel, Reduce, ceil_div, extent
+from jaxwgpu.ir.nodes import (
+    Affine,
+    Apply,
+    Axis,
+    Buffer,
+    Index,
+    Kernel,
+    Node,
+    Reduce,
+    ceil_div,
+    extent,
+)
 from jaxwgpu.schedule.blocks import find_product
 from jaxwgpu.schedule.cost import node_costs
 from jaxwgpu.schedule.layout import footprints
@@ -78,13 +89,20 @@ def _feature_axis(kernel: Kernel) -> Axis | None:
     per_pair = [
         (axes, cost)
         for node, axes, cost in costs
-        if isinstance(node, Reduce) or (axes & rows and axes & columns)
+        if isinstance(node, Reduce) or (axes & rows and axes & columns and not _is_masking(node))
     ]
     for axis in sorted(kernel.rows, key=lambda axis: axis.size)[:-1]:
         shared = sum(cost for axes, cost in per_pair if axis not in axes)
         if 2 * shared >= sum(cost for _, cost in per_pair):
             return axis
     return None
+
+
+def _is_masking(node: Node) -> bool:
+    """Whether it tests a position or applies such a test, as at the edges of a convolution."""
+    return isinstance(node, Index) or (
+        isinstance(node, Apply) and (node.dtype == "bool" or node.op == "select")
+    )
 
 
 def _thin_axis(kernel: Kernel) -> Axis | None:

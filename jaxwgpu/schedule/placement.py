@@ -108,6 +108,8 @@ FEW_COMPONENTS = 16
 MAX_STENCIL_LOADS = 16
 # Sliding windows take their source at many places, so one of more steps than this is stored.
 MAX_WINDOWED_STEPS = 8
+# The neighbours in a pooling share what they compute, so this much of it goes unnoticed.
+FREE_WINDOWED_COST = 2
 # Rolls and paddings alone may take this many, which is three pieces along each of three dimensions.
 MAX_JOINED_LOADS = 27
 # A stencil does not run along a dimension this short.
@@ -377,7 +379,8 @@ class _Placer:
     def _windowed(self, item: Windows) -> _Recipe:
         """The recipe of sliding windows. Their source is not computed again for each of them."""
         source, recipe = item.source, self._recipes[item.source]
-        if (repeats := item.size / source.size - 1) > 0 and recipe.work:
+        free = 0 if item.is_array else FREE_WINDOWED_COST * source.size
+        if (repeats := item.size / source.size - 1) > 0 and recipe.cost > free:
             addressing = LOAD_COST * (len(recipe.loads) - 1) * source.size
             saved = (recipe.cost + addressing) * repeats * STAGING_WEIGHT
             if recipe.nesting or len(recipe.steps) > MAX_WINDOWED_STEPS:

@@ -25,6 +25,7 @@ from jaxwgpu.schedule.merge import MAX_STATES
 from jaxwgpu.schedule.pairs import unroll
 from jaxwgpu.schedule.product import MAX_THIN_SIDE, reduces_plainly
 from jaxwgpu.schedule.scratch import Buffers
+from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 from jaxwgpu.schedule.tuning import WAVE
 
@@ -34,16 +35,20 @@ MAX_NEIGHBOURS, MAX_SUMS = 8, 16
 BUSY_THREADS = 2**16
 # The terms that it writes out for all of them. Other taps are a loop.
 MAX_TERMS, SLOW_COMPILER_TERMS = 256, 48
+# Each of those along the sliding axis takes registers for a weight and an element.
+MAX_WRITTEN_TAPS = 32
 # Without weights, neighbours share their sums along the other axes too, so terms cost less.
 UNWEIGHTED_TERMS_PER_TERM = 2
 # Neighbouring threads may read this far apart. Further, each takes a line of the cache.
 MAX_THREAD_STRIDE = 8
 # A thread loops over at most this many taps, and over few if it has few others to share the GPU with.
 MAX_ITERATIONS, FEW_TAPS = SOFTWARE_ITERATIONS // 8, 256
-# The gradient of a filter with no more taps than this keeps a sum for each.
-MAX_SUMMED_TAPS = 32
+# A filter's gradient may store this many partial sums, or twice the elements of its input.
+MAX_PARTIAL_SUMS = 2**22
 
 Point = Mapping[Axis, Affine]
+Pairs = Sequence[tuple[Axis, Axis]]
+"""Each is a row axis, and a column axis that slides along it."""
 
 
 class _Run(NamedTuple):
@@ -64,13 +69,11 @@ def slide(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel] | No
     is_plain = reduces_plainly(kernel) and len(sweeps(kernel)) == 1 and not column_stores(kernel)
     if not is_plain or find_product(kernel, target):
         return None
-    taps, fastest = extent(kernel.columns), min(kernel.rows, key=functools.partial(_stride, load))
-    if extent(row for row, _ in pairs) < extent(column for _, column in pairs) / WAVE:
-        return _with_a_sum_for_each_tap(kernel, [row for row, _ in pairs], fastest)
-    has_threads = taps <= FEW_TAPS or extent(kernel.rows) >= BUSY_THREADS
-    if not has_threads or _stride(load, fastest) > MAX_THREAD_STRIDE:
-        return None
-    return _as_maps(kernel, load, pairs, fastest, target)
+    if extent(kernel.columns) > FEW_TAPS and extent(kernel.rows) < BUSY_THREADS:
+        return _in_partial_sums(kernel, load, pairs, buffers)
+    fastest = min(kernel.rows, key=functools.partial(_stride, load))
+    is_coalesced = _stride(load, fastest) <= MAX_THREAD_STRIDE
+    return _as_maps(kernel, load, pairs, fastest, target) if is_coalesced else None
 
 
 def _stride(load: Load, axis: Axis) -> float:
@@ -83,19 +86,24 @@ def _overlap(load: Load, row: Axis, column: Axis) -> bool:
     return _stride(load, coarse) < _stride(load, fine) * (fine.size - 1) + 1 < float("inf")
 
 
-def _with_a_sum_for_each_tap(
-    kernel: Kernel, taps: Sequence[Axis], fastest: Axis
+def _in_partial_sums(
+    kernel: Kernel, load: Load, pairs: Pairs, buffers: Buffers
 ) -> list[Kernel] | None:
-    """The kernel with one more axis of a filter's gradient unrolled, so that it reads less often."""
-    most = MAX_SUMMED_TAPS // len(state_dtypes(kernel))
-    axis = min(taps, key=lambda axis: (axis == fastest, axis.size))
-    if axis.size > most and (len(state_dtypes(kernel)) > 1 or most < 2):
-        return None
-    return unroll(kernel, axis, ceil_div(axis.size, ceil_div(axis.size, most)))
+    """The gradient of a filter, which has few results, as sums that are enough for many threads.
+
+    Each runs down one line of an image. With only one axis, a few taps share their loads.
+    """
+    row, column = max(pairs, key=lambda pair: _stride(load, pair[1]))
+    if not pairs[1:]:
+        is_unrolled = len(state_dtypes(kernel)) > 1 or row.size > column.size
+        return None if is_unrolled else unroll(kernel, row, min(row.size, MAX_NEIGHBOURS))
+    others = tuple(axis for axis in kernel.columns if axis != column)
+    is_small = extent(kernel.rows + others) <= max(2 * buffers[load.buffer].size, MAX_PARTIAL_SUMS)
+    return peel(kernel, others, buffers) if is_small and others else None
 
 
 def _as_maps(
-    kernel: Kernel, load: Load, pairs: Sequence[tuple[Axis, Axis]], fastest: Axis, target: Target
+    kernel: Kernel, load: Load, pairs: Pairs, fastest: Axis, target: Target
 ) -> list[Kernel] | None:
     """Maps in which each thread reduces all the taps of some neighbouring results."""
     slower = [pair for pair in pairs if pair[0] != fastest]
@@ -116,7 +124,7 @@ def _as_maps(
     most = max(1, min(most, extent(kernel.rows) // (1 if target.software else BUSY_THREADS)))
     count = next((n for n in range(most, most // 2, -1) if row.size % (n * pitch) == 0), most)
 
-    written = min(max(1, column.size // pitch), max(1, terms // count))
+    written = min(max(1, column.size // pitch), max(1, terms // count), MAX_WRITTEN_TAPS)
     taps = [_runs(column, written, pitch, prefix="k")]
     room = terms // (count * written)
     for axis in (axis for axis in reversed(kernel.columns) if axis != column):

@@ -21,6 +21,12 @@ from jaxwgpu.wgsl.sizes import Sizes
 from jaxwgpu.wgsl.sweep import plain_source
 from jaxwgpu.wgsl.values import Values
 
+# A kernel that is this large, and spends much on positions, is compiled for its very shape. A
+# convolution then runs about twice as fast.
+OWN_SOURCE_INSTRUCTIONS = 2**26
+# Loads from each array.
+MANY_LOADS = 8
+
 # For each kind in `schedule/kinds.py`, what writes its WGSL and adds to `Sizes` what that names.
 SOURCES = {
     "by key": groups_source,
@@ -76,7 +82,7 @@ def _emit(
     kernel, tiling = dispatch.kernel, dispatch.tiling
     sizes = _geometry(kernel, tiling, counters)
     source = SOURCES[tiling.kind](Values(kernel, tiling, buffers, sizes))
-    (kernel, tiles, _), timing = (
+    (kernel, tiles, work), timing = (
         workgroups(dispatch),
         time_dispatch(dispatch, buffers, target.speeds),
     )
@@ -84,6 +90,9 @@ def _emit(
     most = tiles * (kernel.parts.axis.size if kernel.parts else 1)
     most = min(most, timing.groups_within(target.submit_seconds))
     groups = tiles * kernel.runs
+    is_large = groups * work >= OWN_SOURCE_INSTRUCTIONS and not target.compiles_slowly
+    if is_large and _is_busy_with_positions(kernel, tiling):
+        source = sizes.written_into(source)
     if groups > MAX_POSITIONS:
         raise TooLargeError(
             f"A kernel needs {groups:,} workgroups, and the limit is {MAX_POSITIONS:,}. "
@@ -102,6 +111,14 @@ def _emit(
         return Shader(source, sizes.pack(), grid, bound, is_written, seconds, sizes.is_counted)
 
     return list(map(shader, range(0, groups, step)))
+
+
+def _is_busy_with_positions(kernel: Kernel, tiling: Tiling) -> bool:
+    """Whether it divides to find each term, or loads from many places, as convolutions do."""
+    if len(kernel.columns) > 1 or len(kernel.loads) >= MANY_LOADS * len(kernel.reads) > 0:
+        return True
+    block = tiling.block
+    return bool(block and len(kernel.rows) - block.batch_axes > 2)
 
 
 def _geometry(kernel: Kernel, tiling: Tiling, counters: Sequence[Axis]) -> Sizes:

@@ -1,5 +1,6 @@
 """The numbers that a shader receives at run time, and the constants that join them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,10 +16,20 @@ class Sizes(dict[str, int]):
         """Start with `fields`. The `counters` of the loops around it arrive in another uniform."""
         super().__init__(fields)
         self._counters, self.is_counted = counters, False
+        self._hidden = {"zero", "grid_width", "first_group", "end_group"}
+        """The fields that must be read at run time."""
+
+    def written_into(self, source: str) -> str:
+        """The same shader for only this shape, so that a driver can divide and address by constants."""
+        return re.sub(
+            r"\bsize\.(\w+)", lambda x: x[0] if x[1] in self._hidden else f"{self[x[1]]}u", source
+        )
 
     def offset(self, name: str, at: Affine) -> str:
         """An expression for the part of a position that is the same throughout a dispatch."""
         terms = [self.field(name, at.offset)]
+        if not at.axes:  # Arithmetic on a literal alone may not overflow.
+            self._hidden.add(name)
         for depth, counter in enumerate(self._counters):
             if stride := at.stride(counter):
                 self.is_counted = True
@@ -33,6 +44,7 @@ class Sizes(dict[str, int]):
 
     def constant(self, name: str, const: Const) -> str:
         """WGSL for a constant. Infinity and NaN have no literal, so they are always fields."""
+        self._hidden |= {name, f"{name}_low", f"{name}_high"}
         value, wgsl_type = from_bits(const.bits, const.dtype), WGSL_TYPES[const.dtype]
         if const.dtype.kind == "b":
             return f"({self.field(name, const.bits)} != 0u)" if const.opaque else str(value).lower()

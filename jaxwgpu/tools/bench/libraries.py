@@ -18,7 +18,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import jaxwgpu as jw
-from jaxwgpu.tools.bench import keops
+from jaxwgpu.tools.bench import convolutions, keops
 from jaxwgpu.tools.bench.case import Arrays, Case, Function
 from jaxwgpu.tools.bench.timing import Call, median, queued_seconds, warmer
 
@@ -149,6 +149,8 @@ def _torch_style(case: Case, extremes: str, dim: str) -> Function:
 
 
 def _torch_function(case: Case) -> Function:
+    if case.name.startswith("convolutions"):
+        return convolutions.in_torch(importlib.import_module("torch"), case)
     # A matrix product is written alike in JAX and PyTorch.
     return case.function if case.flops else _torch_style(case, "a{}", "dim")
 

@@ -30,6 +30,7 @@ _TABLES = [
     ("sizes", "resident", "Whole calls by size, from put"),
     ("sizes", "host", "Whole calls by size, from host memory"),
     ("products", "kernel", "The kernels of matrix products"),
+    ("convolutions", "kernel", "The kernels of convolutions"),
     ("keops", "kernel", "Kernels over all pairs"),
     ("keops", "resident", "The same as whole calls on data already on the GPU"),
     ("programs", "resident", "Whole programs at their {size} size"),
@@ -107,7 +108,10 @@ def _paragraphs(results: Results) -> Iterator[str]:
     if results["is_software"]:
         yield "This is a software adapter: its figures say nothing about a GPU."
     for kind, measure, title in _TABLES:
-        rows, title = cases[kind], title.format(size="full" if results["is_full"] else "small")
+        rows, title = (
+            cases.get(kind, []),
+            title.format(size="full" if results["is_full"] else "small"),
+        )
         yield _times(title, having(rows, _best(rows, measure, LIBRARIES)), measure, ceiling)
         if measure == "kernel":
             yield _summary([row for row in rows if row["op"] != SQUARE], measure, list(PEERS))
