@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import functools
 import os
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.special
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir, xla
 
 import jaxwgpu as jw
 from jaxwgpu.frontend import lowering
@@ -73,8 +76,26 @@ def f32(values):
 
 
 def in_xla(x):
-    """Something linear that has no kernel."""
-    return jnp.fft.fft(x, norm="ortho").real
+    """Something linear that has no kernel: a library's own primitive, which mixes the last axis."""
+    return _cosines_p.bind(jnp.asarray(x, jnp.result_type(x, 1.0)))
+
+
+def _cosines(x):
+    return jnp.fft.fft(x, norm="ortho").real.astype(x.dtype)
+
+
+def _batched_cosines(_, operands, dims):
+    if dims[0] is None:
+        return in_xla(*operands), None
+    return in_xla(jnp.moveaxis(*operands, *dims, 0)), 0
+
+
+_cosines_p = Primitive("cosines")
+_cosines_p.def_impl(functools.partial(xla.apply_primitive, _cosines_p))
+_cosines_p.def_abstract_eval(lambda x: x)
+mlir.register_lowering(_cosines_p, mlir.lower_fun(_cosines, multiple_results=False))
+ad.deflinear2(_cosines_p, lambda cotangent, _: [in_xla(cotangent)])
+batching.fancy_primitive_batchers[_cosines_p] = _batched_cosines
 
 
 def in_jax(name):

@@ -79,6 +79,12 @@ CALLS = {
         array(4096, 32),
         array(4096, 8),
     ),
+    "convolution": (
+        jw.fuse(lambda x, w: jax.lax.conv_transpose(x, w, (2, 2), "SAME")),
+        array(32, 28, 28, 64),
+        array(4, 4, 64, 32),
+    ),
+    "blur": (jw.fuse(jax.scipy.signal.convolve2d), array(1022, 1022), array(3, 3)),
     "layer_norm": (jw.fuse(jax.nn.standardize), MATRIX),
     "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
 }

@@ -47,7 +47,7 @@ class Layout(NamedTuple):
 class _Phases(NamedTuple):
     """Neighbouring phases that read the same elements of the input, with different taps."""
 
-    count: int
+    phases: int
     taps: int
     first_element: int
     first_tap: int
@@ -130,9 +130,9 @@ def _in_phases(window: Window) -> _Dimension:
         for new in (phase(k - shift) for k in range(period)):
             last = runs[-1] if runs else None
             if last and (last.taps, last.first_element) == (new.taps, new.first_element):
-                step, rest = divmod(new.first_tap - last.first_tap, last.count)
-                if not rest and (last.count == 1 or step == last.tap_step):
-                    runs[-1] = last._replace(count=last.count + 1, tap_step=step)
+                step, rest = divmod(new.first_tap - last.first_tap, last.phases)
+                if not rest and (last.phases == 1 or step == last.tap_step):
+                    runs[-1] = last._replace(phases=last.phases + 1, tap_step=step)
                     continue
             runs.append(new)
         return _Dimension(window, shift, runs)
@@ -160,7 +160,7 @@ def _sums(
     groups = layout.feature_groups * layout.batch_groups
     images, features = x.shape[layout.x[0]] // layout.batch_groups, w.shape[layout.w[0]] // groups
     sizes = [(1, images), (groups, features)]
-    sizes += [(dim.places, run.count) for dim, run in zip(dims, runs, strict=True)]
+    sizes += [(dim.places, run.phases) for dim, run in zip(dims, runs, strict=True)]
     in_order = {k: [*map(new_axis, sizes[k])] for k in _by_place(layout.result)}
     (_, image), (group, feature), *spatial = (in_order[k] for k in range(len(sizes)))
     shape = tuple(axis.size for axis in axes)

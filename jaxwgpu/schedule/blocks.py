@@ -102,7 +102,9 @@ def _tiling(product: Product, target: Target, *, nests: bool) -> Tiling | None:
     return None
 
 
-def _spreads(lengths: Sequence[int], tile: Sequence[int], threads: int, longest: int) -> list[Spread]:
+def _spreads(
+    lengths: Sequence[int], tile: Sequence[int], threads: int, longest: int
+) -> list[Spread]:
     """Deal the threads to the two sides. The shorter takes what it needs, and leaves the rest."""
     short, long = sorted(lengths)
     narrow = min(tile) if short > 2 * SIDE_THREADS else QUAD

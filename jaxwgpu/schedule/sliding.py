@@ -41,7 +41,7 @@ MAX_WRITTEN_TAPS = 32
 UNWEIGHTED_TERMS_PER_TERM = 2
 # Neighbouring threads may read this far apart. Further, each takes a line of the cache.
 MAX_THREAD_STRIDE = 8
-# A thread loops over at most this many taps, and over few if it has few others to share the GPU with.
+# A thread loops over at most this many taps, and over few if the threads are few.
 MAX_ITERATIONS, FEW_TAPS = SOFTWARE_ITERATIONS // 8, 256
 # A filter's gradient may store this many partial sums, or twice the elements of its input.
 MAX_PARTIAL_SUMS = 2**22
@@ -157,7 +157,7 @@ def _runs(axis: Axis, count: int, pitch: int, prefix: str) -> list[_Run]:
 
 
 def _loop_axes(box: Mapping[Axis, _Run]) -> tuple[Axis, ...]:
-    return tuple(axis for run in reversed(box.values()) for axis, _ in run.start.terms)
+    return tuple(axis for run in [*box.values()][::-1] for axis, _ in run.start.terms)
 
 
 def _points(box: Mapping[Axis, _Run]) -> Iterator[Point]:
@@ -185,20 +185,15 @@ def _map(
 
     totals: list[Sequence[int]] = []
     for box in boxes:
-        states = [written_out(point, list(box.items())) for point in points]
+        states: list[Sequence[int]] = [written_out(point, list(box.items())) for point in points]
         if axes := _loop_axes(box):  # One loop for all, so that they share its loads.
             loop = Loop(side_by_side([monoid] * len(points)), sum(map(tuple, states), ()), axes)
             fields = iter(graph.fields(loop))
             states = [list(itertools.islice(fields, len(args))) for _ in points]
         totals = list(map(merge, totals, states)) if totals else states
 
-    firsts = dict(
-        zip(
-            reduces,
-            itertools.accumulate((len(x.args) for x in reduces.values()), initial=0),
-            strict=False,
-        )
-    )
+    starts = itertools.accumulate((len(reduce.args) for reduce in reduces.values()), initial=0)
+    firsts = dict(zip(reduces, starts, strict=False))
     stores: list[Store] = []
     for point, total in zip(points, totals, strict=True):
         here = substitute(kernel, point)

@@ -20,7 +20,7 @@ class Sizes(dict[str, int]):
         """The fields that must be read at run time."""
 
     def written_into(self, source: str) -> str:
-        """The same shader for only this shape, so that a driver can divide and address by constants."""
+        """The same shader for only this shape, which divides and addresses by constants."""
         return re.sub(
             r"\bsize\.(\w+)", lambda x: x[0] if x[1] in self._hidden else f"{self[x[1]]}u", source
         )

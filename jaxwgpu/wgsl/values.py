@@ -260,7 +260,7 @@ class Values:
         return binding.component(vector, slot.element or 0)
 
     def _position(self, label: str, at: Affine, slot: Slot, strides: str = "") -> str:
-        """An expression for `at` in one slot, with sizes named after `label`, or after `strides`."""
+        """An expression for `at` in one slot, with sizes named after `label` or `strides`."""
         terms, is_apart = [], self.tiling.is_flat or self.tiling.is_shifted
         for axis, stride in (term for term in at.terms if not term[0].is_counter):
             if axis in self.kernel.rows:

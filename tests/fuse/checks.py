@@ -13,7 +13,7 @@ from jaxwgpu.schedule.target import MAX_POSITIONS
 from tests.support import assert_same_trees, counted, noise, record_plans
 
 WITH_KERNELS = ["gather", "scatter", "dynamic_", "scan", "cond", "sort", "top_k", "cum", "window"]
-WITH_KERNELS += ["random_bits"]
+WITH_KERNELS += ["random_bits", "conv_general"]
 
 
 def in_a_region(function):

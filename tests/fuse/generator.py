@@ -13,7 +13,7 @@ import numpy as np
 from jax import lax
 
 import jaxwgpu as jw
-from tests.support import labels, noise
+from tests.support import in_xla, labels, noise
 
 MAX_ELEMENTS = 60_000
 SIZES = [1, 2, 3, 4, 5, 6, 8, 12, 33, 40, 64, 130]
@@ -46,7 +46,7 @@ class Program(random.Random):
         steps = [self.unary] * 2 + [self.binary] * 6 + [self.reduce] * 4 + [self.move] * 4
         steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
         steps += [self.take, self.scatter, self.order, self.running] * 2 + [self.draw]
-        steps += [self.pairs] * 2 + [self.product] * 3
+        steps += [self.pairs] * 2 + [self.product] * 3 + [self.convolve] * 2
         for _ in range(count):
             is_nested = self.depth < 2 and self.random() < 0.07
             self.pool.append((self.control if is_nested else self.choice(steps))())
@@ -211,8 +211,20 @@ class Program(random.Random):
         return self.choice([jnp.stack, jnp.concatenate])([x, y, x * y], self.randrange(x.ndim))
 
     def unsupported(self):
-        x = self.real()
-        return jnp.convolve(x.ravel(), noise(3) / 2, "same")[: x.size].reshape(x.shape)
+        return in_xla(self.real())
+
+    def convolve(self):
+        x, taps, groups = self.real(), self.choice([1, 2, 3, 5]), self.choice([1, 1, None])
+        images = x.reshape(-1, *(1, *x.shape)[-2:])
+        groups, features = groups or x.shape[-1], min(x.shape[-1], self.choice([1, 4, 33]))
+        w = noise((taps, x.shape[-1] // groups, max(groups, features)))
+        w = w * jnp.cos(self.real().mean()) / math.sqrt(taps * w.shape[1])
+        stride, spacing = self.choice([(1, 1), (1, 1), (2, 1), (1, 2), (3, 2)])
+        spacing = 1 if x.size * 4 > MAX_ELEMENTS else spacing
+        padding, layout = [(taps // 2, taps // 2)], ("NWC", "WIO", "NWC")
+        return lax.conv_general_dilated(
+            images, w, [stride], padding, [spacing], None, layout, groups
+        )
 
     def untied(self):
         """With an axis along which rounding is unlikely to change the order."""

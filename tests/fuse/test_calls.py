@@ -225,9 +225,7 @@ def test_a_long_division_in_xla_hides_its_constant():
     """Compiling would otherwise take time in proportion to the array."""
 
     def function(x):
-        return jax.lax.conv(
-            (x % 7 + x // 3)[None, None], jnp.ones((1, 1, 1), x.dtype), (1,), "SAME"
-        ).max()
+        return jax.lax.reduce(x % 7 + x // 3, 0, lambda a, b: a ^ b ^ 0, [0]) + x.max()
 
     x = np.arange(2**20 + 1, dtype="int32")
     main, *called = jw.fuse(function).lower(x).as_text().split("func.func")[1:]

@@ -94,11 +94,11 @@ def test_static_arguments_and_keywords():
 def test_what_stays_in_xla_has_a_reason():
     def mixed(x, key):
         jax.debug.print("{}", x[0, 0])
-        y = jnp.convolve(x[0], x[1], "same") * x + jax.random.normal(key, x.shape)
+        y = jnp.linalg.eigvalsh(x) * x + jax.random.normal(key, x.shape)
         return jax.scipy.special.zeta(y.sum(0), 1.0)[jnp.array([1, 0])], x + 1
 
     text = str(jw.explain(mixed)(array(4, 4), jax.random.key(0, impl="rbg")))
-    for reason in ("an effect", "a convolution", "random numbers"):
+    for reason in ("an effect", "eigh", "random numbers"):
         assert reason in text
     assert "no kernel for `zeta`" in text
     assert "reduce_max: outside `fuse`" in str(

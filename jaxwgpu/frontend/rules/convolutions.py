@@ -1,4 +1,4 @@
-"""The rule for `conv_general_dilated`: a sum over a product, one side of which is read in windows."""
+"""The rule for `conv_general_dilated`: a sum over a product, with one side read in windows."""
 
 import math
 
@@ -20,8 +20,9 @@ CONVOLUTION = "conv_general_dilated"
 def _convolution(eqn: JaxprEqn, *operands: Tensor) -> Tensor:
     params, pairs = eqn.params, zip(operands, eqn.invars, strict=True)
     x, w = (cast(x, working_dtype(eqn)).broadcast_to(shape_of(atom)) for x, atom in pairs)
+    x_dims, w_dims, result_dims = params["dimension_numbers"]
     groups = params["feature_group_count"], params["batch_group_count"]
-    layout = Layout(*params["dimension_numbers"], *groups)
+    layout = Layout(x_dims, w_dims, result_dims, *groups)
     fields = (
         [w.shape[dim] for dim in layout.w[2:]],
         params["window_strides"],
@@ -39,23 +40,21 @@ def _convolution(eqn: JaxprEqn, *operands: Tensor) -> Tensor:
 
 def count_terms(eqn: JaxprEqn) -> int:
     """The products that it adds, with any of the zeros that dilate its input."""
-    features = shape_of(eqn.invars[1])[eqn.params["dimension_numbers"].rhs_spec[0]]
-    return size_of(eqn.outvars[0]) * size_of(eqn.invars[1]) // max(1, features)
+    return size_of(eqn.outvars[0]) * size_of(eqn.invars[1]) // _features(eqn)
+
+
+def _features(eqn: JaxprEqn) -> int:
+    return max(1, shape_of(eqn.invars[1])[eqn.params["dimension_numbers"].rhs_spec[0]])
 
 
 def _convolution_work(eqn: JaxprEqn) -> Work:
     """The work on its terms or, with few features, that of gathering the input's windows."""
-    features = shape_of(eqn.invars[1])[eqn.params["dimension_numbers"].rhs_spec[0]]
-    groups, terms = (
-        eqn.params["feature_group_count"] * eqn.params["batch_group_count"],
-        count_terms(eqn),
-    )
-    gathered = Work("window", terms / max(1, features // groups))
-    return max(
-        Work("product", terms / math.sqrt(math.prod(eqn.params["lhs_dilation"]))),
-        gathered,
-        key=Work.seconds,
-    )
+    groups = eqn.params["feature_group_count"] * eqn.params["batch_group_count"]
+    terms, spread = count_terms(eqn), math.prod(eqn.params["lhs_dilation"])
+    multiplied = Work("product", terms / math.sqrt(spread))
+    kind = "grouped term" if groups > 1 else "window"
+    gathered = Work(kind, terms / spread / max(1, _features(eqn) // groups))
+    return max(multiplied, gathered, key=Work.seconds)
 
 
 def _batch_dimension(eqn: JaxprEqn, position: int) -> Destinations:

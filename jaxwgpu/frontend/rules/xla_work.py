@@ -19,6 +19,7 @@ NANOSECONDS = {
     "sort": 15.0,
     "prefix": 1.6,
     "window": 0.4,
+    "grouped term": 3.0,
     "threefry": 11.0,
     "byte in cache": 0.16,
     "byte in memory": 0.5,

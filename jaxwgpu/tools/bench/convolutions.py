@@ -76,7 +76,7 @@ def _forward(layer: Layer, x: Any, w: Any) -> Any:
         x,
         w,
         [layer.stride] * rank,
-        [(_padding(layer),) * 2] * rank,
+        [(_padding(layer), _padding(layer))] * rank,
         rhs_dilation=[layer.dilation] * rank,
         dimension_numbers=(image.format(space), kernel.format(space), image.format(space)),
         feature_group_count=layer.groups,
@@ -91,7 +91,7 @@ def _meant(layer: Layer, name: str) -> str:
 
 def _in_jax(layer: Layer, name: str, x: Any, w: Any, y: Any) -> Any:
     result, pull_back = jax.vjp(partial(_forward, layer), x, w)
-    return dict(zip(PASSES, (result, *pull_back(y)), strict=True))[_meant(layer, name)]
+    return (result, *pull_back(y))[PASSES.index(_meant(layer, name))]
 
 
 def in_torch(torch: Any, case: Case) -> Function:

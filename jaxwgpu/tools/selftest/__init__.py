@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.tools.selftest import elementwise, programs, reductions, sequences
+from jaxwgpu.tools.selftest import convolutions, elementwise, programs, reductions, sequences
 from jaxwgpu.tools.selftest.compare import Check, Comparison
 from jaxwgpu.tools.selftest.reductions import layout
 
@@ -54,6 +54,9 @@ _CHECKS: dict[str, Check] = {
     "pairs with many features": programs.many_features,
     "a loop within each pair": programs.loops_within_pairs,
     "matrix products": programs.products,
+    "a strided convolution and its gradients": convolutions.strided_layer,
+    "a convolution that is compiled for its shape": convolutions.large_layer,
+    "convolutions with few channels": convolutions.few_channels,
     "attention": programs.attention,
     "an array both stored and reduced": programs.stored_and_reduced,
     "indexing": programs.indexing,
