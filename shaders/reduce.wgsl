@@ -3,7 +3,7 @@
 //# Each sweep passes over the columns once: every lane merges its elements as a tree, then the
 //# lanes fold their totals together. A last pass may store something for every column.
 //# When one step covers the row there is no loop, and later passes reuse the first one's loads.
-//# Only then can a sweep be a prefix or a sort, for which the row passes through workgroup memory.
+//# Only then can a sweep be a prefix, a sort, an FFT or an elimination, which need the whole row.
 //% macro rearrange(sweep)
 {{ sweep.per_column | lines(0) }}
 //% set places = []
@@ -16,6 +16,18 @@ write{{ sweep.id }}({{ places[-1] }}, {{ sweep.masked_states[places | length - 1
 rearrange{{ sweep.id }}(thread);
 //% for total in sweep.totals
 let {{ total }} = read{{ sweep.id }}({{ places[loop.index0] }});
+//% endfor
+//% endmacro
+//% macro run_routine(sweep)
+{{ sweep.per_column | lines(0) }}
+//% set states, is_matrix = sweep.masked_states | map("first"), sweep.rowwise.method is defined
+//% if is_matrix
+let results{{ sweep.id }} = eliminate{{ sweep.id }}(seat, lane, {{ states | join(", ") }});
+//% else
+let results{{ sweep.id }} = transform(seat, lane, {{ states | join(".f0, ") }}.f0);
+//% endif
+//% for total in sweep.totals
+let {{ total }} = {{ ("results{0}.e{1}" if is_matrix else "State{0}(results{0}.p{1})").format(sweep.id, loop.index0) }};
 //% endfor
 //% endmacro
 //% macro locate_columns(start, is_whole=False)
@@ -54,11 +66,18 @@ for (var start = begin; start < end; start += {{ columns.span }}u) {
 const THREADS = {{ rows.threads * columns.threads }}u;
 const LANES = {{ columns.threads }}u;
 const LANE_STRIDE = {{ rows.threads if rows_fastest else 1 }}u;
+//% if fourier
+//% include "parts/fourier.wgsl"
+//% endif
 //% for sweep in sweeps
 //% set state = sweep.state
 //% include "parts/state.wgsl"
-//% if sweep.rowwise
+//% if sweep.rowwise.method is defined
+//% include "parts/elimination.wgsl"
+//% elif sweep.rowwise
+//% if not fourier
 //% include "parts/rowwise.wgsl"
+//% endif
 //% elif columns.threads > 1
 //% include "parts/fold.wgsl"
 //% endif
@@ -112,7 +131,7 @@ fn main(
     var {{ total }} = identity{{ sweep.id }}();
     //% endfor
     //% if sweep.rowwise
-    {{ rearrange(sweep) | lines(4) }}
+    {{ (run_routine if kind == "routine" else rearrange)(sweep) | lines(4) }}
     //% elif looped and columns.vector == 1 and not sweep.state.shortlist
     {
         // Masking each single element is dear, and hides its state's constants, so whole steps don't.

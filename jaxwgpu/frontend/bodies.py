@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -76,7 +77,7 @@ def called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
 def _called_body(eqn: JaxprEqn) -> ClosedJaxpr | None:
     if eqn.primitive in OUR_BODIES:
         return OUR_BODIES[eqn.primitive]([atom.aval for atom in eqn.invars], **eqn.params)
-    if eqn.primitive.name == HIGH_CALL or _is_equinox(eqn.primitive):
+    if eqn.primitive.name == HIGH_CALL or _source_in_jax(eqn.primitive):
         return _expanded(eqn)
     if eqn.primitive.name in DRAWS:
         return drawing_body(eqn)
@@ -162,26 +163,34 @@ def _unrolled(
 
 def is_ruled_call(eqn: JaxprEqn) -> bool:
     """Whether it is a call that carries a rule for some transformation."""
-    return eqn.primitive.name in RULED_CALLS or _is_equinox(eqn.primitive)
+    return eqn.primitive.name in RULED_CALLS or bool(_source_in_jax(eqn.primitive))
 
 
 @cached
-def _is_equinox(primitive: Primitive) -> bool:
-    """Whether Equinox made it from a function in plain JAX, as it does Lineax's solver."""
+def _source_in_jax(primitive: Primitive) -> Callable[..., Any] | None:
+    """The function in plain JAX that implements a library's primitive, if there is one.
+
+    Equinox makes primitives of such functions, as of Lineax's solver, and so does JAX's `sparse`.
+    """
+    if (layout := primitive.name.partition("_")[0]) in ("bcoo", "bcsr"):
+        module = sys.modules.get(f"jax.experimental.sparse.{layout}")
+        return getattr(module, f"_{primitive.name}_impl", None)
     impl = getattr(primitive.impl, "func", primitive.impl)
-    return getattr(impl, "__module__", "").startswith("equinox.")
+    return primitive.impl if getattr(impl, "__module__", "").startswith("equinox.") else None
 
 
 @cached
 def _implementation(
     primitive: Primitive, types: tuple[Any, ...], **params: Any
 ) -> ClosedJaxpr | None:
-    body = jax.make_jaxpr(functools.partial(primitive.impl, **params))(*types)
+    source = _source_in_jax(primitive)
+    assert source
+    body = jax.make_jaxpr(functools.partial(source, **params))(*types)
     return None if any(eqn.primitive is primitive for eqn in body.jaxpr.eqns) else body
 
 
 def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
-    """The plain jaxpr of a hijax or an Equinox primitive, if it can be traced here."""
+    """The plain jaxpr of a hijax primitive or a library's, if it can be traced here."""
     if not all(hasattr(atom.aval, "dtype") for atom in (*eqn.invars, *eqn.outvars)):
         return None
     if eqn.primitive.name != HIGH_CALL:
@@ -198,7 +207,7 @@ def _expanded(eqn: JaxprEqn) -> ClosedJaxpr | None:
 def within(eqn: JaxprEqn) -> Iterator[JaxprEqn]:
     """The equation, and all those in its bodies, however deep."""
     yield eqn
-    is_hidden = eqn.primitive.name in (HIGH_CALL, SOLVER) or _is_equinox(eqn.primitive)
+    is_hidden = eqn.primitive.name in (HIGH_CALL, SOLVER) or _source_in_jax(eqn.primitive)
     expanded = called_body(eqn) if is_hidden else None
     for jaxpr in jaxprs_in_params(eqn.params) if expanded is None else [expanded.jaxpr]:
         for inner in jaxpr.eqns:

@@ -15,6 +15,7 @@ from jax.extend.core import Jaxpr, JaxprEqn, Var
 
 from jaxwgpu.frontend.bodies import holds_reduction, runs_as_control
 from jaxwgpu.frontend.flatten import variables
+from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import Atom, size_of
 from jaxwgpu.schedule.placement import MAX_ROW
 
@@ -91,7 +92,7 @@ class Graph:
             reach = max((reaches.get(var) or size_of(var) for var in operands), default=1)
             if eqn.primitive.name == "iota":
                 reach = eqn.params["shape"][eqn.params["dimension"]]
-            if runs_as_control(eqn) or (
+            if rule_of(eqn).makes_arrays or runs_as_control(eqn) or (
                 _makes_an_array(eqn)
                 and all(size_of(var) <= reaches.get(var, math.inf) for var in operands)
             ):

@@ -119,6 +119,8 @@ def operands(node: Node) -> tuple[int, ...]:
         return (node.of,)
     if isinstance(node, Lookup):
         return (node.index,)
+    if isinstance(node, Loop) and node.limit is not None:
+        return *node.args, node.limit
     return (*node.args, node.key) if isinstance(node, ReduceByKey) else node.args
 
 
@@ -135,6 +137,8 @@ def _relink(node: Node, moved: Mapping[int, int]) -> Node:
         return replace(node, index=new[0])
     if isinstance(node, ReduceByKey):
         return replace(node, args=new[:-1], key=new[-1])
+    if isinstance(node, Loop) and node.limit is not None:
+        return replace(node, args=new[:-1], limit=new[-1])
     return replace(node, args=new)
 
 

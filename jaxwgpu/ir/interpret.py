@@ -13,7 +13,9 @@ from jaxwgpu.ir.nodes import (
     Argument,
     Axis,
     Const,
+    Elimination,
     Field,
+    Fourier,
     Index,
     Kernel,
     Load,
@@ -164,6 +166,13 @@ def _positions(kernel: Kernel, at: Affine) -> np.ndarray:
 
 
 def _rowwise(node: Rowwise, state: Arrays) -> list[np.ndarray]:
+    if isinstance(node, Fourier):
+        return [np.fft.fft(state[0].astype(complex)).astype(state[0].dtype)]
+    if isinstance(node, Elimination):
+        matrices = [field.reshape(len(field), -1, node.width).copy() for field in state]
+        for step in range(min(matrices[0].shape[1:])):
+            _eliminate(node.method, step, *matrices)
+        return [field.reshape(state[0].shape) for field in matrices]
     if isinstance(node, Sort):
         order = np.lexsort(state[::-1])
         return [np.take_along_axis(field, order, 2) for field in state]
@@ -180,6 +189,23 @@ def _rowwise(node: Rowwise, state: Arrays) -> list[np.ndarray]:
         for field, merged in zip(state, merge_states(node.monoid, *sides), strict=True):
             field[..., late] = merged
     return state
+
+
+def _eliminate(method: str, k: int, a: np.ndarray, *others: np.ndarray) -> None:
+    """Take one step of an `Elimination`, in place."""
+    if method == "substitution":
+        a[:, k] *= 1 / others[0][:, k, k, None]
+        a[:, k + 1 :] -= others[0][:, k + 1 :, k, None] * a[:, None, k]
+        return
+    if method == "cholesky":
+        a[:, :, k] *= 1 / np.sqrt(a[:, k, k, None].real)
+        above = a[:, k + 1 :, k].conj()
+    else:
+        each, best = np.arange(len(a)), k + (abs(a.real) + abs(a.imag))[:, k:, k].argmax(1)
+        a[each, k], a[each, best], others[0][:, k] = a[each, best], a[each, k], best[:, None]
+        a[:, k + 1 :, k] *= np.where(a[:, k, k] == 0, 0, 1 / a[:, k, k])[:, None]
+        above = a[:, k, k + 1 :]
+    a[:, k + 1 :, k + 1 :] -= a[:, k + 1 :, k, None] * above[:, None]
 
 
 def _reduce_by_key(

@@ -249,12 +249,39 @@ class Sort(Rowwise):
 
 
 @dataclass(frozen=True)
+class Routine(Rowwise):
+    """A function of a whole row, which merges nothing. Its monoid gives only dtypes and a name."""
+
+
+@dataclass(frozen=True)
+class Fourier(Routine):
+    """The forward discrete Fourier transform. The row's length has only small prime factors."""
+
+
+@dataclass(frozen=True)
+class Elimination(Routine):
+    """Gaussian elimination of a row that is a matrix of `width` columns. By its `method`, it takes
+
+    - `cholesky`: a lower triangle, and gives its factor, with anything above the diagonal;
+    - `substitution`: right-hand sides and a lower triangle, and gives their solutions;
+    - `lu`: a matrix and zeros, and gives its factors and, in each row, the row it was swapped with.
+    """
+
+    method: str
+    width: int
+
+
+@dataclass(frozen=True)
 class Loop:
     """The merge of the states `args` over further `axes`, in order, by a single thread."""
 
     monoid: Monoid
     args: tuple[int, ...]
     axes: tuple[Axis, ...]
+    limit: int | None = None
+    """A node for the step of its one axis from which all states are the identity, so it may stop."""
+    share: float = 1.0
+    """The share of its steps that it usually takes."""
 
 
 @dataclass(frozen=True)
@@ -317,7 +344,7 @@ class Kernel:
 
     @cached_property
     def rowwise(self) -> tuple[Rowwise, ...]:
-        """The prefixes and sorts. With any, the columns can be neither cut nor reordered."""
+        """The prefixes, sorts and routines. With any, columns are neither cut nor reordered."""
         return tuple(node for node in self.reductions if isinstance(node, Rowwise))
 
     @cached_property
@@ -333,6 +360,11 @@ class Kernel:
     @cached_property
     def loops(self) -> tuple[Loop, ...]:
         return tuple(node for node in self.nodes if isinstance(node, Loop))
+
+    def usual_extent(self, axes: Iterable[Axis]) -> float:
+        """The points that it usually takes of those that the axes span."""
+        shares = {loop.axes[0]: loop.share for loop in self.loops}
+        return math.prod([axis.size * shares.get(axis, 1) for axis in axes])
 
     @property
     def accesses(self) -> tuple[Load | Lookup | Store, ...]:

@@ -79,6 +79,11 @@ def _of_half_turns(function: Callable[..., np.ndarray], zero: float) -> Callable
     return lambda x: exact(x).astype(x.dtype)
 
 
+def _root_of_unity(_step: np.ndarray, k: np.ndarray, n: np.ndarray) -> np.ndarray:
+    cosine, sine = (_of_half_turns(*how)(2.0 * k / n) for how in [(np.cos, 0.5), (np.sin, 0)])
+    return (cosine - 1j * sine).astype(C64)
+
+
 def _threefry(key: np.ndarray, count: np.ndarray) -> np.ndarray:
     """Threefry-2x32 with 20 rounds, by Salmon, Moraes, Dror and Shaw."""
     keys = key["first"], key["second"], key["first"] ^ key["second"] ^ 0x1BD11BDA
@@ -185,6 +190,8 @@ OPS: dict[str, Op] = {
     "imag": Op(np.imag, {"c": "{0}.y"}, F32),
     "conj": Op(np.conj, {"c": "vec2({0}.x, -{0}.y)"}),
     "complex": Op(_pair(C64), {"f": "vec2({0}, {1})"}, C64),
+    # `exp(-2 pi i k / n)`, from `pi / 2 / n`, k and n.
+    "root_of_unity": Op(_root_of_unity, {"u": "root_of_unity({0}, {1}, {2})"}, C64, cost=45, is_32_bit=True),
     "words": Op(_pair(WORDS), {"u": "vec2({0}, {1})"}, WORDS, cost=0, is_32_bit=True),
     "first_word": Op(lambda x: x["first"], {"V": "{0}.x"}, U32, cost=0),
     "second_word": Op(lambda x: x["second"], {"V": "{0}.y"}, U32, cost=0),

@@ -10,8 +10,8 @@ from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.ir import tensors
 from jaxwgpu.ir.dtypes import to_bits
 from jaxwgpu.ir.graph import Graph
-from jaxwgpu.ir.nodes import Apply, Argument, Const, Monoid
-from jaxwgpu.ir.tensors import Constant, Elementwise, Input, Tensor
+from jaxwgpu.ir.nodes import Apply, Argument, Const, Monoid, Routine
+from jaxwgpu.ir.tensors import Constant, Elementwise, Input, Reduced, RowwiseReduction, Tensor
 
 State = Sequence[Tensor]
 Merge = Callable[[State, State], State]
@@ -75,6 +75,17 @@ def merged(monoid: Monoid, left: State, right: State) -> list[Tensor]:
             assert isinstance(node, Apply)
             values.append(tensors.apply(node.op, *(values[k] for k in node.args), dtype=node.dtype))
     return [values[result] for result in monoid.results]
+
+
+def routine(
+    name: str, node: Callable[..., Routine], args: State, dims: Sequence[int], results: int = 1
+) -> list[Tensor]:
+    """The first results of a routine over `dims` of `args`, which broadcast together."""
+    shape = np.broadcast_shapes(*(x.shape for x in args))
+    monoid = trace_monoid(name, [Const(0, x.dtype) for x in args], lambda state, _: state)
+    args = tuple(x.broadcast_to(shape) for x in args)
+    reduction = RowwiseReduction(monoid, tuple(dims), args, node=node, results=results)
+    return [Reduced(shape, x.dtype, reduction, k) for k, x in enumerate(args[:results])]
 
 
 def trace_monoid(

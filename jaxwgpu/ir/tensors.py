@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -159,6 +159,9 @@ class Reduction:
     args: tuple[Tensor, ...]
     is_pinned: bool = False
     """Whether it must merge in the same order wherever it is computed again."""
+    limit: Tensor | None = None
+    """With one, it is a `Loop`. See there for this and the next."""
+    share: float = 1.0
 
     @property
     def shape(self) -> Shape:
@@ -185,9 +188,11 @@ class Grouping(Reduction):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RowwiseReduction(Reduction):
-    """A prefix or a sort along one dimension, which is short enough for a workgroup."""
+    """A prefix, a sort or a routine, over a row that is short enough for a workgroup."""
 
     node: Callable[[Monoid, tuple[int, ...]], Rowwise]
+    results: int | None = None
+    """How many of its first fields are of use, if not all."""
 
     @property
     def shape(self) -> Shape:
@@ -206,6 +211,20 @@ class Sorted(Tensor):
     dim: int
     keys: int
     is_stable: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RowSums(Tensor):
+    """What `Groups.sum` gives for `args`: floats, and a key that is the same along each row of them.
+
+    The best method depends on the device and on other sums, so `segments.resolve_sums` picks it.
+    """
+
+    args: tuple[Tensor, ...]
+    dims: tuple[int, ...]
+    count: int
+    keys_name: Hashable
+    """It is the same for sums whose keys are equal."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -274,7 +293,9 @@ def sources(item: Tensor | Reduction) -> tuple[Tensor | Reduction, ...]:
     """The tensors, or the reduction, that the item is directly computed from."""
     if isinstance(item, Grouping):
         return *item.args, item.key
-    if isinstance(item, (Elementwise, Reduction, Control, Sorted)):
+    if isinstance(item, Reduction) and item.limit is not None:
+        return *item.args, item.limit
+    if isinstance(item, (Elementwise, Reduction, Control, Sorted, RowSums)):
         return item.args
     if isinstance(item, Gather):
         return item.source, *item.indices
@@ -287,7 +308,9 @@ def with_sources(item: Tensor | Reduction, new: Sequence[Tensor | Reduction]) ->
     """A copy of the item with `new` as its sources, in the order that `sources` gives."""
     if isinstance(item, Grouping):
         return replace(item, args=tuple(new[:-1]), key=new[-1])
-    if isinstance(item, Elementwise | Reduction | Control | Sorted):
+    if isinstance(item, Reduction) and item.limit is not None:
+        return replace(item, args=tuple(new[:-1]), limit=new[-1])
+    if isinstance(item, Elementwise | Reduction | Control | Sorted | RowSums):
         return replace(item, args=tuple(new))
     if isinstance(item, Gather):
         return replace(item, source=new[0], indices=tuple(new[1:]))

@@ -20,6 +20,7 @@ from jaxwgpu.ir.nodes import (
     Prefix,
     Reduce,
     ReduceByKey,
+    Routine,
     Sort,
 )
 from jaxwgpu.ir.plan import Dispatch, Plan
@@ -58,10 +59,13 @@ def _node(node: Node) -> str:
             return f"{'suffix' if is_reversed else 'prefix'} {monoid.name}({_values(args)})"
         case Sort(_, args, is_bitonic):
             return f"{'bitonic ' * is_bitonic}sort({_values(args)})"
+        case Routine(monoid, args):
+            return f"{monoid.name}({_values(args)})"
         case Reduce(monoid, args):
             return f"reduce {monoid.name}({_values(args)})"
-        case Loop(monoid, args, axes):
-            return f"loop({_axes(axes)}) {monoid.name}({_values(args)})"
+        case Loop(monoid, args, axes, limit):
+            until = "" if limit is None else f" until v{limit}"
+            return f"loop({_axes(axes)}{until}) {monoid.name}({_values(args)})"
         case Field(of, position):
             return f"v{of}.{position}"
 

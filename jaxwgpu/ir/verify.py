@@ -69,7 +69,7 @@ def _verify_nodes(kernel: Kernel, program: Program) -> None:
         _require(max(args, default=-1) < position, "is out of order", kernel)
         given = tuple([dtypes[arg] for arg in args])
         if isinstance(node, (Reduce, Loop)):
-            wanted = (*node.monoid.dtypes, *[U32] * isinstance(node, ReduceByKey))
+            wanted = (*node.monoid.dtypes, *[U32] * (len(args) - len(node.args)))
             _require(given == wanted, "reduces the wrong dtypes", kernel)
         elif isinstance(node, Lookup):
             _require(given == (U32,), "looks up by the wrong dtype", kernel)

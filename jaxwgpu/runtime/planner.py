@@ -62,8 +62,8 @@ class Planner:
         self.name, self.computation, self.donations = name, computation, donations
         self.device, self.memory_limit = device, memory_limit
         self._patched = {x.operand for x in donations or () if x.positions is not None}
-        self._formed: dict[int, tuple[Program, Target]] = {}
-        self.program, self._target = self._form(memory_limit or UNKNOWN_BYTES)
+        self._formed: dict[tuple[int, int], tuple[Program, Target]] = {}
+        self.program, self._target = self._form(memory_limit)
         device.require_dtypes(self.program.register_dtypes)
         if (most := max(extent(k.rows + k.columns) for k in self.program.kernels)) > MAX_ELEMENTS:
             raise TooLargeError(
@@ -79,15 +79,17 @@ class Planner:
     def under(self, memory_limit: int | None) -> "Planner":
         return Planner(self.name, self.computation, self.device, memory_limit, self.donations)
 
-    def _form(self, room: int) -> tuple[Program, Target]:
-        """The kernels for this much memory, which decides what is stored and not recomputed."""
-        scratch_bytes = min(self.device.target.scratch_bytes, room // 4)
-        if scratch_bytes not in self._formed:
-            target = replace(self.device.target, scratch_bytes=scratch_bytes)
+    def _form(self, room: int | None) -> tuple[Program, Target]:
+        """The kernels for this much memory, which decides what is stored and what is looked up."""
+        target = self.device.target
+        scratch_bytes = min(target.scratch_bytes, (room or UNKNOWN_BYTES) // 4)
+        table_bytes = min(target.table_budget, room // 4) if room else target.table_budget
+        if (key := (scratch_bytes, table_bytes)) not in self._formed:
+            target = replace(target, scratch_bytes=scratch_bytes, table_bytes=table_bytes)
             program = form_kernels(self.computation, target)
             inputs = tuple(sorted({*program.inputs, *self._patched}))
-            self._formed[scratch_bytes] = replace(program, inputs=inputs), target
-        return self._formed[scratch_bytes]
+            self._formed[key] = replace(program, inputs=inputs), target
+        return self._formed[key]
 
     def choose(self, resident: frozenset[int]) -> Fit:
         """What runs, if the device already holds the inputs at the positions in `resident`."""
@@ -165,7 +167,7 @@ class Planner:
 
     def _page(self, resident: frozenset[int], room: int) -> Plan:
         """The paged plan. Its pieces are larger if they hardly use the bus, and need no overlap."""
-        program, target = self._form(min(room, self.memory_limit or UNKNOWN_BYTES))
+        program, target = self._form(min(room, self.memory_limit or room))
 
         def paged(piece_bytes: int) -> Plan:
             def fits(plan: Plan) -> bool:

@@ -1,6 +1,8 @@
 """Rough counts of the instructions that a kernel takes."""
 
+import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,7 +17,9 @@ from jaxwgpu.ir.nodes import (
     Node,
     Prefix,
     Reduce,
+    Routine,
     Sort,
+    Elimination,
     ceil_div,
     extent,
 )
@@ -27,6 +31,8 @@ from jaxwgpu.schedule.target import SOFTWARE_ITERATIONS, Target
 _FLOAT64_FACTOR = 32
 # A sort merges each element about this many times, and a prefix this many.
 SORT_MERGES, PREFIX_MERGES = 32, 6
+# The instructions for each element of an FFT, and for each in one step of an elimination.
+FOURIER_COST, ELIMINATION_STEP = 100, 8
 
 
 class Workgroups(NamedTuple):
@@ -41,6 +47,8 @@ class Workgroups(NamedTuple):
 
 def node_cost(node: Node) -> int:
     """The instructions for one value of a node, or for one element of a reduction."""
+    if isinstance(node, Routine):
+        return ELIMINATION_STEP * node.width if isinstance(node, Elimination) else FOURIER_COST
     if isinstance(node, Reduce | Loop):
         merge = sum(map(node_cost, node.monoid.nodes))
         return merge * {Sort: SORT_MERGES, Prefix: PREFIX_MERGES}.get(type(node), 1)
@@ -52,8 +60,9 @@ def node_cost(node: Node) -> int:
 def node_costs(kernel: Kernel) -> Sequence[int]:
     """For each node, the cost of its value at one row and column, in all of a loop's turns."""
     outer = {*kernel.results, *kernel.columns, *([kernel.parts.axis] if kernel.parts else [])}
+    steps = functools.cache(lambda axes: math.ceil(kernel.usual_extent(axes)))
     return [
-        node_cost(node) * extent(node.axes if isinstance(node, Loop) else axes - outer)
+        node_cost(node) * steps(node.axes if isinstance(node, Loop) else axes - outer)
         for node, axes in zip(kernel.nodes, free_axes(kernel), strict=True)
     ]
 

@@ -16,6 +16,7 @@ from jaxwgpu.ir.graph import Graph
 from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Kernel, Loop, Reduce, ReduceByKey, Store
 from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.points import Point, affine_at, follow, source_point
+from jaxwgpu.ir.segments import resolve_sums
 from jaxwgpu.ir.tensors import (
     Computation,
     Constant,
@@ -102,6 +103,7 @@ class _Cutter:
     def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
         """The steps that leave the computation's outputs in these places."""
         tensors = [x.source if isinstance(x, Reshape) else x for x, _ in computation.outputs]
+        tensors = resolve_sums(tensors, self._target.table_budget)
         stored, self.looped = place(tensors, self._target)
         for item in stored:
             if isinstance(item, Control):
@@ -240,12 +242,12 @@ class _Builder:
             values = self._graph.fields(ReduceByKey(item.monoid, tuple(values), key, axis, item.op))
             stored_axes[item.dims[0]] = [axis]
         elif isinstance(item, RowwiseReduction):
-            values = self._graph.fields(item.node(item.monoid, tuple(values)))
+            values = self._graph.fields(item.node(item.monoid, tuple(values)))[: item.results]
             stored_axes = axes
         elif isinstance(item, Reduction):
             values = self._graph.fields(Reduce(item.monoid, tuple(values)))
         at = Affine.dense(list(chain(*stored_axes)))
-        dtypes = [arg.dtype for arg in args]
+        dtypes = [arg.dtype for arg in args[: len(values)]]
         fields = [] if output else self._buffers.new_fields(at.bounds[1] + 1, dtypes)
         places = [output] if output else [(k, Affine((), offset)) for k, offset in fields]
         stores = tuple(
@@ -335,10 +337,13 @@ class _Builder:
 
         if reduction in self._looped:
             # A loop's axes are named apart from those of any loop within it.
-            name = "k" * self._looped[reduction]
+            name, limit = "k" * self._looped[reduction], None
+            if reduction.limit is not None:
+                limit = yield reduction.limit, follow(reduction.limit, index)
+                name += f"{limit}_"
             axes = [self._factors.axes(f"{name}{k}", size) for k, size in enumerate(sizes)]
             state = yield from state_at([Affine.dense(factors) for factors in axes])
-            loop = Loop(reduction.monoid, tuple(state), tuple(chain(*axes)))
+            loop = Loop(reduction.monoid, tuple(state), tuple(chain(*axes)), limit, reduction.share)
             return self._graph.fields(loop)[tensor.position]
         total: list[int] = []
         if [dtype.kind for dtype in reduction.monoid.dtypes] == ["f"]:

@@ -14,6 +14,7 @@ from jaxwgpu.schedule.blocks import product_workgroups, tile_product
 from jaxwgpu.schedule.cost import Workgroups, row_workgroups
 from jaxwgpu.schedule.pairs import rearrange
 from jaxwgpu.schedule.plain import tile_plain
+from jaxwgpu.schedule.routines import tile_routines
 from jaxwgpu.schedule.rowwise import tile_rowwise
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.shortlists import tile_shortlist
@@ -36,6 +37,7 @@ class Kind:
 
 KINDS = {
     "by key": Kind(tile_by_key, table_workgroups),
+    "routine": Kind(tile_routines),
     "rowwise": Kind(tile_rowwise),
     "shortlist": Kind(tile_shortlist),
     "product": Kind(tile_product, product_workgroups, bounds_loops=True),

@@ -278,15 +278,20 @@ class _Placer:
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = recipe._replace(work=recipe.work | {item})
         needs_a_kernel = isinstance(item, Grouping | RowwiseReduction)  # By key, prefix or sort.
-        if needs_a_kernel or not self._is_wide(item):
+        if item.limit is not None:
+            self._loop(item)
+        elif needs_a_kernel or not self._is_wide(item):
             self._store(item)
         elif self._unrolls(item):
             self._recipes[item] = recipe._replace(copies=recipe.copies * length)
         elif length > MAX_LOOPED or recipe.nesting == MAX_NESTED or self._beats_a_loop(item):
             self._store(item)
         else:
-            self.looped[item] = recipe.nesting + 1
-            self._recipes[item] = recipe._replace(nesting=recipe.nesting + 1)
+            self._loop(item)
+
+    def _loop(self, item: Reduction) -> None:
+        self.looped[item] = self._recipes[item].nesting + 1
+        self._recipes[item] = self._recipes[item]._replace(nesting=self.looped[item])
 
     def add_tensor(self, item: Tensor) -> None:
         """Find the tensor's recipe, which may store its sources. Then store it, if that pays."""

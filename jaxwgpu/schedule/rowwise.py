@@ -2,11 +2,12 @@
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import sweeps
-from jaxwgpu.ir.nodes import Kernel, Rowwise, extent
+from jaxwgpu.ir.nodes import Kernel, Routine, Rowwise, extent
 from jaxwgpu.ir.plan import Dispatch
 from jaxwgpu.ir.tiling import Spread, Tiling, power_of_two
 from jaxwgpu.schedule.cost import element_cost
 from jaxwgpu.schedule.layout import choose_vector, fastest_axis, main_access
+from jaxwgpu.schedule.routines import holds_routines
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.tuning import MAX_REDUCING_INSTRUCTIONS
@@ -40,6 +41,8 @@ def _row_bytes(kernel: Kernel, lanes: Spread) -> int:
 
 def holds_a_row(kernel: Kernel, target: Target) -> bool:
     """Whether one of the kernel's rows fits in workgroup memory."""
+    if any(isinstance(node, Routine) for node in kernel.rowwise):
+        return holds_routines(kernel, target)
     return _row_bytes(kernel, _lanes(kernel, target)) <= target.workgroup_bytes
 
 

@@ -31,6 +31,8 @@ from jaxwgpu.schedule.tuning import WAVE
 
 # A thread takes at most this many neighbouring results, and this many sums with any thin axes.
 MAX_NEIGHBOURS, MAX_SUMS = 8, 16
+# FXC takes 9 s over that many neighbouring taps of a long filter's gradient.
+SLOW_COMPILER_NEIGHBOURS = 2
 # It takes fewer if that would leave a large GPU fewer threads than this.
 BUSY_THREADS = 2**16
 # The terms that it writes out for all of them. Other taps are a loop.
@@ -70,7 +72,7 @@ def slide(kernel: Kernel, buffers: Buffers, target: Target) -> list[Kernel] | No
     if not is_plain or find_product(kernel, target):
         return None
     if extent(kernel.columns) > FEW_TAPS and extent(kernel.rows) < BUSY_THREADS:
-        return _in_partial_sums(kernel, load, pairs, buffers)
+        return _in_partial_sums(kernel, load, pairs, buffers, target)
     fastest = min(kernel.rows, key=functools.partial(_stride, load))
     is_coalesced = _stride(load, fastest) <= MAX_THREAD_STRIDE
     return _as_maps(kernel, load, pairs, fastest, target) if is_coalesced else None
@@ -87,7 +89,7 @@ def _overlap(load: Load, row: Axis, column: Axis) -> bool:
 
 
 def _in_partial_sums(
-    kernel: Kernel, load: Load, pairs: Pairs, buffers: Buffers
+    kernel: Kernel, load: Load, pairs: Pairs, buffers: Buffers, target: Target
 ) -> list[Kernel] | None:
     """The gradient of a filter, which has few results, as sums that are enough for many threads.
 
@@ -96,7 +98,8 @@ def _in_partial_sums(
     row, column = max(pairs, key=lambda pair: _stride(load, pair[1]))
     if not pairs[1:]:
         is_unrolled = len(state_dtypes(kernel)) > 1 or row.size > column.size
-        return None if is_unrolled else unroll(kernel, row, min(row.size, MAX_NEIGHBOURS))
+        most = SLOW_COMPILER_NEIGHBOURS if target.compiles_slowly else MAX_NEIGHBOURS
+        return None if is_unrolled else unroll(kernel, row, min(row.size, most))
     others = tuple(axis for axis in kernel.columns if axis != column)
     is_small = extent(kernel.rows + others) <= max(2 * buffers[load.buffer].size, MAX_PARTIAL_SUMS)
     return peel(kernel, others, buffers) if is_small and others else None

@@ -52,11 +52,17 @@ class Target:
     """How many of a thread's may hold the sums of a product."""
     scratch_bytes: int = 32 * 2**20
     """What a call may spend on storing arrays over pairs, so as not to compute them again."""
+    table_bytes: int = 2**64
+    """How large an array may be for its rows to be looked up, where they could be streamed."""
     byte_cost: int = 10
     """The instructions that it runs in the time that it takes to read or write a byte."""
     dispatch_cost: int = 10**8
     """The instructions that it runs in the pause between two kernels."""
     speeds: Speeds = SLOW_GPU
+
+    @property
+    def table_budget(self) -> int:
+        return min(self.table_bytes, self.binding_bytes)
 
     @property
     def scratch_budget(self) -> int:

@@ -72,7 +72,7 @@ def _bytes_looked_up(kernel: Kernel, buffers: Sequence[Buffer], speeds: Speeds) 
         itemsize, moving = buffers[lookup.buffer].dtype.itemsize, free[lookup.index]
         row_bytes = itemsize * extent(x for x in lookup.at.axes - moving if not x.is_counter)
         each = _missed_bytes(row_bytes, lookup.reach * itemsize, speeds)
-        total += each * extent(x for x in moving if not x.is_counter)
+        total += each * kernel.usual_extent(x for x in moving if not x.is_counter)
     return total
 
 

@@ -30,6 +30,7 @@ MANY_LOADS = 8
 # For each kind in `schedule/kinds.py`, what writes its WGSL and adds to `Sizes` what that names.
 SOURCES = {
     "by key": groups_source,
+    "routine": plain_source,
     "rowwise": plain_source,
     "shortlist": plain_source,
     "product": product_source,

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from jaxwgpu.ir.graph import column_stores, inserts, sweeps
-from jaxwgpu.ir.nodes import Field, Reduce, Rowwise
+from jaxwgpu.ir.nodes import Field, Fourier, Reduce, Rowwise, extent
+from jaxwgpu.wgsl.fourier import FourierPasses
 from jaxwgpu.wgsl.state import StateStruct
 from jaxwgpu.wgsl.values import Slot, Values
 
@@ -24,7 +25,7 @@ class Sweep:
     masked_states: list[list[str]] = field(default_factory=list)
     """The same, without the columns that lie past the end."""
     rowwise: Rowwise | None = None
-    """The sweep's prefix or sort, if any. A thread then has a total for each of its columns."""
+    """The sweep's prefix, sort or routine. A thread then has a total for each of its columns."""
 
     def tree(self, states: list[str]) -> str:
         """An expression that merges the states as a balanced tree."""
@@ -39,6 +40,9 @@ def plain_source(values: Values) -> str:
     skeleton = "reduce.wgsl" if values.kernel.columns else "map.wgsl"
     variables = sweeps_and_stores(values, gathers=False)
     variables["is_in_place"] = not values.kernel.reads.isdisjoint(values.kernel.writes)
+    length = variables["length"] = extent(values.kernel.columns)
+    is_fourier = any(isinstance(node, Fourier) for node in values.kernel.rowwise)
+    variables["fourier"] = is_fourier and FourierPasses(length, values.tiling)
     return values.render(skeleton, is_split=values.kernel.parts is not None, **variables)
 
 

@@ -188,6 +188,9 @@ class Values:
         state = StateStruct(f"_v{position}", {position: loop.monoid}, self.sizes)
         self.loops[position] = state
         ends = {a.name: self.sizes.field(f"v{position}_{a.name}", a.size) for a in loop.axes}
+        if loop.limit is not None:
+            limits = (self.name(loop.limit, slot) for slot in self.slots_of(loop.limit))
+            ends = dict.fromkeys(ends, functools.reduce("max({}, {})".format, limits))
         return fill("parts/loop.wgsl", state=state, ends=ends, body=body, totals=totals).split("\n")
 
     def _row_start(self) -> str:

@@ -6,6 +6,7 @@ from jaxwgpu.frontend.rules.common import Rule, refuse
 from jaxwgpu.frontend.rules.convolutions import CONVOLUTIONS
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.indexing import GATHERS
+from jaxwgpu.frontend.rules.linear_algebra import LINEAR_ALGEBRA
 from jaxwgpu.frontend.rules.movement import MOVEMENT
 from jaxwgpu.frontend.rules.ordering import ORDERINGS
 from jaxwgpu.frontend.rules.products import PRODUCTS
@@ -15,7 +16,7 @@ from jaxwgpu.frontend.rules.running import RUNNING
 from jaxwgpu.frontend.rules.scatters import SCATTERS
 
 RULES = ELEMENTWISE | MOVEMENT | RANDOM | GATHERS | SCATTERS
-RULES |= REDUCTIONS | PRODUCTS | CONVOLUTIONS | ORDERINGS | RUNNING
+RULES |= REDUCTIONS | PRODUCTS | CONVOLUTIONS | LINEAR_ALGEBRA | ORDERINGS | RUNNING
 _NO_RULE = Rule(refuse)
 
 

@@ -63,6 +63,8 @@ class Rule:
     """Whether it only rearranges elements, in an order that is known before it runs."""
     needs_whole_operand: bool = False
     """Whether each piece of a stream may have to hold all of its first operand."""
+    makes_arrays: bool = False
+    """Whether its results are stored, and so never wide, even if its operands are."""
     is_exact: bool = False
     """Whether it rounds nothing."""
     is_discontinuous: bool = False

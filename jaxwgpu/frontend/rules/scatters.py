@@ -8,7 +8,7 @@ only a few updates, it tests whether each lands on it. That stores nothing, so t
 import functools
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from jax.extend.core import JaxprEqn
@@ -53,6 +53,8 @@ class _Scatter:
     """They have the updates' rank, or none."""
     drops: bool
     """Whether a window that does not fit is dropped, or moved."""
+    indices: Hashable = None
+    """What the starts are read from, and how."""
 
     def __post_init__(self) -> None:
         self.offsets = {dim: 0 for dim in range(len(self.operand)) if dim not in self.starts}
@@ -131,7 +133,9 @@ class _Scatter:
         dims = tuple(dim for dim in sorted((*self.listed, *windows)) if self.updates[dim] > 1)
         compact = ((1,) * len(self.updates) + key.shape)[-len(self.updates) :]
         shape = tuple(self.updates[dim] if dim in dims else n for dim, n in enumerate(compact))
-        return Groups(key.broadcast_to(shape), dims, max(2, count))
+        fits = tuple((self.operand[dim], self._window(dim)) for dim in self.starts)
+        name = self.indices and (self.indices, self.drops, fits, dims)
+        return Groups(key.broadcast_to(shape), dims, max(2, count), name)
 
     def _spread(self, op: str, table: Tensor, groups: Groups) -> Tensor:
         place, tests = self._followed(self.operand)
@@ -207,7 +211,7 @@ def _scatter_of(eqn: JaxprEqn, indices: Tensor) -> _Scatter:
     pairs = zip(indexed, components(indices, len(indexed), batch, len(updates)), strict=True)
     windows = {dim: updates[other] for dim, other in along.items()}
     starts = {dim: Start.of(index, operand[dim], windows.get(dim, 1)) for dim, index in pairs}
-    return _Scatter(operand, updates, along, starts, drops=eqn.params["mode"] != Mode.CLIP)
+    return _Scatter(operand, updates, along, starts, eqn.params["mode"] != Mode.CLIP, (indices, numbers))
 
 
 def scatter_dimensions(eqn: JaxprEqn) -> tuple[dict[int, int], list[int]]:

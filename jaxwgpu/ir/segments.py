@@ -1,0 +1,165 @@
+"""Sum rows by key without atomics, by sorting the keys once for all the sums that share them.
+
+Each group is then a range of the sorted order, and one thread adds up each of its columns. So that
+a large group does not keep one thread busy, whole blocks of its rows are summed first, and whole
+blocks of those blocks, and so on. At each level a group adds only what lies outside such blocks:
+
+    keys     0 0 1 1 1 1 1 1 1 2 2 2        group 1 adds the block B, and the three rows beside it
+    blocks   A A A A B B B B C C C C
+"""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from jaxwgpu.ir import orders
+from jaxwgpu.ir.dtypes import U32
+from jaxwgpu.ir.reducers import SUM
+from jaxwgpu.ir.reducers.groups import Groups
+from jaxwgpu.ir.tensors import (
+    Reduced,
+    Reduction,
+    RowSums,
+    Tensor,
+    along,
+    apply,
+    constant,
+    coordinate,
+    gather,
+    in_order,
+    number,
+    select,
+    sources,
+    with_sources,
+)
+
+# A block has 2 to this many rows.
+BLOCK_BITS = 5
+# Atomics are quicker for as many groups as a workgroup's table holds...
+MIN_GROUPS = 256
+# ...and unless the sums that share a sort have this many columns, and this many elements, in all.
+MIN_COLUMNS, MIN_ELEMENTS = 32, 2**22
+
+
+def resolve_sums(results: Sequence[Tensor], most_bytes: int) -> list[Tensor]:
+    """The same results, with each `RowSums` replaced by the quicker method.
+
+    Sorting looks rows up, so it serves only for terms of up to `most_bytes`.
+    """
+    order, sharing = in_order(results), defaultdict[Hashable, list[RowSums]](list)
+    for item in (item for item in order if isinstance(item, RowSums)):
+        sharing[item.keys_name].append(item)
+    if not sharing:
+        return list(results)
+    new, segments = dict[Tensor | Reduction, Tensor | Reduction](), dict[Hashable, _Segments]()
+    for item in order:
+        if not new.keys().isdisjoint(sources(item)):
+            new[item] = with_sources(item, [new.get(source, source) for source in sources(item)])
+        if isinstance(sums := new.get(item, item), RowSums):
+            (terms, key), name = sums.args, sums.keys_name
+            if terms.size * terms.dtype.itemsize > most_bytes or not _sorting_pays(sharing[name]):
+                new[item] = Groups(key, sums.dims, sums.count).sum(terms)
+            else:
+                segments[name] = segments.get(name) or _Segments(key, sums.count)
+                new[item] = segments[name].sum(terms, sums.dims).reshape(sums.shape)
+    return [x for result in results if isinstance(x := new.get(result, result), Tensor)]
+
+
+def _sorting_pays(sharing: Sequence[RowSums]) -> bool:
+    count, rows = sharing[0].count, sharing[0].args[1].size
+    columns = sum(sums.size // count for sums in sharing)
+    return count >= MIN_GROUPS and columns >= MIN_COLUMNS and (rows + count) * columns >= MIN_ELEMENTS
+
+
+class _Segments:
+    """The sorted order of some keys, and the range of it that each group has."""
+
+    def __init__(self, key: Tensor, count: int) -> None:
+        length = key.size
+        ordered = orders.sort([key.reshape((length,)), coordinate((length,), 0)], 0)
+        self._keys, self._rows = ordered
+        wanted, bounds = coordinate((count + 1,), 0), constant(0, U32)
+        for step in (1 << bit for bit in reversed(range(length.bit_length()))):
+            found = gather(self._keys, [apply("min", bounds + (step - 1), number(length - 1))])
+            is_before = (found < wanted) & (bounds + (step - 1) < number(length))
+            bounds = select(is_before, bounds + step, bounds)
+        self._bounds = apply("keep", bounds)
+
+    def sum(self, x: Tensor, dims: Sequence[int]) -> Tensor:
+        """Each group's sum along `dims`. It has groups in place of the first, and lacks the rest."""
+        kept = [dim for dim in range(len(x.shape)) if dim not in dims]
+        columns, count = tuple(x.shape[dim] for dim in kept), self._bounds.size - 1
+        table, length = x.transpose([*dims, *kept]), self._rows.size
+
+        def row(position: Tensor) -> Tensor:
+            flat, places = gather(self._rows, [position]), []
+            for dim in reversed(dims[1:]):
+                size = number(x.shape[dim])
+                flat, places = flat / size, [apply("rem", flat, size), *places]
+            return _rows_of(table, [flat, *places])
+
+        start, end = (along(self._bounds, 0, count, first) for first in (0, 1))
+        is_empty, totals, level = apply("eq", start, end), [], 0
+        while True:
+            is_last = length < 2 << BLOCK_BITS
+            first, last = (start + (2**BLOCK_BITS - 1)) >> BLOCK_BITS, end >> BLOCK_BITS
+            has_blocks = (first < last) & (not is_last)
+            before = select(has_blocks, first << BLOCK_BITS, end) - start
+            skipped = select(has_blocks, (last - first) << BLOCK_BITS, 0)
+            usual = min(length / count, 2**BLOCK_BITS)
+            totals.append(_sum_of(row, start, end - start - skipped, length, usual, before, skipped))
+            if is_last:
+                break
+            length, level = length >> BLOCK_BITS, level + BLOCK_BITS
+            row = self._block_sums(row, length, level, usual)
+            start, end = select(has_blocks, first, 0), select(has_blocks, last, 0)
+        total = functools.reduce(Tensor.__add__, totals)
+        nothing = constant(-0.0, x.dtype, opaque=True)
+        total = select(is_empty.reshape((count, *[1] * len(columns))), nothing, total)
+        place = sum(dim < dims[0] for dim in kept)
+        order = [*range(1, place + 1), 0, *range(place + 1, len(total.shape))]
+        return apply("keep", total).transpose(order)
+
+    def _block_sums(
+        self, row: Callable[[Tensor], Tensor], count: int, level: int, usual: float
+    ) -> Callable[[Tensor], Tensor]:
+        """What gives the sum of each block, or zero if its 2 to the `level` keys are not all one."""
+        first, last = (along(self._keys, 0, count, k, 1 << level) for k in (0, (1 << level) - 1))
+        steps = select(apply("eq", first, last), 2**BLOCK_BITS, constant(0, U32))
+        start = coordinate((count,), 0) << BLOCK_BITS
+        sums = _sum_of(row, start, steps, count << BLOCK_BITS, usual if usual >= 2**BLOCK_BITS else 0)
+        stored = apply("keep", sums)
+        return lambda position: _rows_of(stored, [position])
+
+
+def _rows_of(table: Tensor, places: Sequence[Tensor]) -> Tensor:
+    """The table's rows at `places`, which have one shape and index its first dimensions."""
+    listed, columns = places[0].shape, table.shape[len(places) :]
+    shape = (*listed, *columns)
+    indices = [place.reshape((*listed, *[1] * len(columns))) for place in places]
+    indices += [coordinate(shape, dim) for dim in range(len(listed), len(shape))]
+    return gather(table, indices).broadcast_to(shape)
+
+
+def _sum_of(
+    row: Callable[[Tensor], Tensor],
+    start: Tensor,
+    steps: Tensor,
+    length: int,
+    usual: float,
+    *gap: Tensor,
+) -> Tensor:
+    """For each `start`, the sum of so many rows below `length`, but for a gap.
+
+    That is two numbers: the rows before it, and the rows in it.
+    """
+    most, count = 2 << BLOCK_BITS, start.size
+    step = coordinate((1, most), 1)
+    start, steps, *gap_ = (x.broadcast_to((count,)).reshape((count, 1)) for x in (start, steps, *gap))
+    position = start + step + (select(step < gap_[0], 0, gap_[1]) if gap else 0)
+    terms = row(apply("min", position, number(length - 1)))
+    ones = (1,) * (len(terms.shape) - 2)
+    terms = select((step < steps).reshape((count, most, *ones)), terms, 0)
+    limit, share = steps.reshape((count, 1, *ones)), usual / most
+    reduction = Reduction(SUM.monoid([terms]), (1,), (terms,), limit=limit, share=share)
+    return Reduced(reduction.shape, terms.dtype, reduction, 0).reshape((count, *terms.shape[2:]))

@@ -1,0 +1,93 @@
+//# Gaussian elimination of the matrices that a workgroup holds in registers. Each step passes one
+//# column, and one or two rows, through workgroup memory. Steps take turns at the two halves of that
+//# memory, which saves a barrier.
+//% set id, method, width = sweep.id, sweep.rowwise.method, sweep.rowwise.width
+//% set type, held, height = sweep.state.types[0], range(columns.unroll), length // width
+//% set is_complex, shared = type.startswith("vec"), "edges%d" % id
+//% set real, padded_height = "f32" if is_complex else type, (columns.span + width - 1) // width
+//% set half = padded_height + 2 * width
+//% macro times(a, b)
+{{ ("multiply_complex(%s, %s)" if is_complex else "%s * %s") % (a, b) }}
+{%- endmacro %}
+//% macro reciprocal(a)
+{{ "reciprocal_complex(%s)" % a if is_complex else "divide_%s(1.0, %s)" % (type, a) }}
+{%- endmacro %}
+//% macro magnitude(a)
+{{ ("abs({0}.x) + abs({0}.y)" if is_complex else "abs({0})").format(a) }}
+{%- endmacro %}
+
+var<workgroup> {{ shared }}: array<{{ type }}, {{ rows.threads * (2 * half + 1) }}>;
+
+struct Matrix{{ id }} { {% for e in held %}e{{ e }}: State{{ id }}, {% endfor %}}
+
+fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: State{{ id }}, {% endfor %}) -> Matrix{{ id }} {
+    //% for e in held
+    //% if columns.threads % width
+    let i{{ e }} = (lane + {{ e }}u * LANES) / {{ width }}u;
+    let j{{ e }} = (lane + {{ e }}u * LANES) % {{ width }}u;
+    //% else
+    let i{{ e }} = lane / {{ width }}u + {{ e * columns.threads // width }}u;
+    let j{{ e }} = lane % {{ width }}u;
+    //% endif
+    var e{{ e }} = given{{ e }}.f0;
+    //% if method == "lu"
+    var swapped{{ e }} = 0u;
+    //% endif
+    //% endfor
+    for (var k = 0u; k < {{ [height, width] | min }}u; k++) {
+        let column = seat * {{ 2 * half + 1 }}u + (k & 1u) * {{ half }}u;
+        let row = column + {{ padded_height }}u;
+        //% for e in held
+        //% if method == "substitution"
+        if (j{{ e }} == k) { {{ shared }}[column + i{{ e }}] = given{{ e }}.f1; }
+        if (i{{ e }} == k) { {{ shared }}[row + j{{ e }}] = e{{ e }}; }
+        //% else
+        if (j{{ e }} == k) { {{ shared }}[column + i{{ e }}] = e{{ e }}; }
+        //% endif
+        //% endfor
+        workgroupBarrier();
+        let corner = {{ shared }}[column + k];
+        //% if method == "substitution"
+        let scale = {{ reciprocal("corner") }};
+        //% for e in held
+        let x{{ e }} = {{ times("%s[row + j%d]" % (shared, e), "scale") }};
+        let less{{ e }} = e{{ e }} - {{ times("%s[column + i%d]" % (shared, e), "x%d" % e) }};
+        e{{ e }} = select(select(e{{ e }}, x{{ e }}, i{{ e }} == k), less{{ e }}, i{{ e }} > k);
+        //% endfor
+        //% elif method == "cholesky"
+        let scale = divide_{{ real }}(1.0, sqrt_{{ real }}(corner{{ ".x" * is_complex }}));
+        //% for e in held
+        let left{{ e }} = {{ shared }}[column + i{{ e }}] * scale;
+        let above{{ e }} = {{ shared }}[column + j{{ e }}] * {{ "vec2(scale, -scale)" if is_complex else "scale" }};
+        let less{{ e }} = e{{ e }} - {{ times("left%d" % e, "above%d" % e) }};
+        e{{ e }} = select(select(e{{ e }}, left{{ e }}, j{{ e }} == k), less{{ e }}, j{{ e }} > k);
+        //% endfor
+        //% else
+        var best = k;
+        var pivot = corner;
+        for (var i = k + 1u; i < {{ height }}u; i++) {
+            let other = {{ shared }}[column + i];
+            if ({{ magnitude("other") }} > {{ magnitude("pivot") }}) { best = i; pivot = other; }
+        }
+        let pivot_row = row + {{ width }}u;
+        //% for e in held
+        if (i{{ e }} == k) { {{ shared }}[row + j{{ e }}] = e{{ e }}; swapped{{ e }} = best; }
+        if (i{{ e }} == best) { {{ shared }}[pivot_row + j{{ e }}] = e{{ e }}; }
+        //% endfor
+        workgroupBarrier();
+        // As in LAPACK, a column of zeros is left as it is.
+        let is_zero = ({{ magnitude("pivot") }} == 0.0) & !is_nan_{{ real }}({{ magnitude("pivot") }});
+        let scale = select({{ reciprocal("pivot") }}, {{ type }}(), is_zero);
+        //% for e in held
+        let above{{ e }} = {{ shared }}[pivot_row + j{{ e }}];
+        let moved{{ e }} = select(e{{ e }}, {{ shared }}[row + j{{ e }}], i{{ e }} == best);
+        let left{{ e }} = {{ times("select(%s[column + i%d], corner, i%d == best)" % (shared, e, e), "scale") }};
+        let less{{ e }} = moved{{ e }} - {{ times("left%d" % e, "above%d" % e) }};
+        let below{{ e }} = select(select(moved{{ e }}, left{{ e }}, j{{ e }} == k), less{{ e }}, j{{ e }} > k);
+        e{{ e }} = select(select(e{{ e }}, above{{ e }}, i{{ e }} == k), below{{ e }}, i{{ e }} > k);
+        //% endfor
+        //% endif
+    }
+    //% set second = {"cholesky": "", "substitution": ", given{0}.f1", "lu": ", swapped{0}"}[method]
+    return Matrix{{ id }}({% for e in held %}State{{ id }}(e{{ e }}{{ second.format(e) }}), {% endfor %});
+}
