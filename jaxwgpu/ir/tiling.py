@@ -84,6 +84,8 @@ class Tiling:
     staging: Staging | None = None
     block: Block | None = None
     table: Table | None = None
+    stage: int = 0
+    """An elimination writes its loop out again whenever this many of a thread's elements are done."""
     is_flat: bool = False
     """Whether vectors of rows run across the ends of axes. The last may reach into padding."""
     is_shifted: bool = False

@@ -18,6 +18,8 @@ BANKS = 32
 ENOUGH_THREADS = 64
 # A kernel that loads along its rows and stores across them takes this many, to suit both.
 TRANSPOSED_ROWS = 8
+# See `Tiling.stage`.
+STAGE = 2
 
 
 def _lanes(kernel: Kernel, target: Target) -> Spread:
@@ -58,4 +60,5 @@ def tile_routines(kernel: Kernel, buffers: Buffers, target: Target) -> list[Disp
     fitting = target.workgroup_bytes // _row_bytes(kernel, lanes)
     most = min(max(1, wished), fitting, target.threads // lanes.threads)
     rows = Spread(power_of_two(extent(kernel.rows), most))
-    return [Dispatch(kernel, Tiling(rows, lanes, rows_fastest=across, kind="routine"))]
+    stage = MAX_HELD if target.compiles_slowly else STAGE
+    return [Dispatch(kernel, Tiling(rows, lanes, across, kind="routine", stage=stage))]

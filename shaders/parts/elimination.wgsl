@@ -34,13 +34,22 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: Stat
     var swapped{{ e }} = 0u;
     //% endif
     //% endfor
-    for (var k = 0u; k < {{ [height, width] | min }}u; k++) {
+    //# A thread's elements lie ever further down. Each loop leaves out those that are finished.
+    //% set steps, ends = [height, width] | min, [0]
+    //% for last in held
+    //% set start, end = ends[-1], [steps, ((last + 1) * columns.threads - 1) // width + 1] | min
+    //% if end > start and (last + 1 == held | length or (last + 1) % stage == 0)
+    //% set _, held = ends.append(end), range(start * width // columns.threads, columns.unroll)
+    //% set mixed = range((end * width - 1) // columns.threads + 1)
+    for (var k = {{ start }}u; k < {{ end }}u; k++) {
         let column = seat * {{ 2 * half + 1 }}u + (k & 1u) * {{ half }}u;
         let row = column + {{ padded_height }}u;
         //% for e in held
         //% if method == "substitution"
         if (j{{ e }} == k) { {{ shared }}[column + i{{ e }}] = given{{ e }}.f1; }
+        //% if e in mixed
         if (i{{ e }} == k) { {{ shared }}[row + j{{ e }}] = e{{ e }}; }
+        //% endif
         //% else
         if (j{{ e }} == k) { {{ shared }}[column + i{{ e }}] = e{{ e }}; }
         //% endif
@@ -52,7 +61,7 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: Stat
         //% for e in held
         let x{{ e }} = {{ times("%s[row + j%d]" % (shared, e), "scale") }};
         let less{{ e }} = e{{ e }} - {{ times("%s[column + i%d]" % (shared, e), "x%d" % e) }};
-        e{{ e }} = select(select(e{{ e }}, x{{ e }}, i{{ e }} == k), less{{ e }}, i{{ e }} > k);
+        e{{ e }} = {{ ("select(select(e{0}, x{0}, i{0} == k), less{0}, i{0} > k)" if e in mixed else "less{0}").format(e) }};
         //% endfor
         //% elif method == "cholesky"
         let scale = divide_{{ real }}(1.0, sqrt_{{ real }}(corner{{ ".x" * is_complex }}));
@@ -71,7 +80,9 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: Stat
         }
         let pivot_row = row + {{ width }}u;
         //% for e in held
+        //% if e in mixed
         if (i{{ e }} == k) { {{ shared }}[row + j{{ e }}] = e{{ e }}; swapped{{ e }} = best; }
+        //% endif
         if (i{{ e }} == best) { {{ shared }}[pivot_row + j{{ e }}] = e{{ e }}; }
         //% endfor
         workgroupBarrier();
@@ -84,10 +95,12 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: Stat
         let left{{ e }} = {{ times("select(%s[column + i%d], corner, i%d == best)" % (shared, e, e), "scale") }};
         let less{{ e }} = moved{{ e }} - {{ times("left%d" % e, "above%d" % e) }};
         let below{{ e }} = select(select(moved{{ e }}, left{{ e }}, j{{ e }} == k), less{{ e }}, j{{ e }} > k);
-        e{{ e }} = select(select(e{{ e }}, above{{ e }}, i{{ e }} == k), below{{ e }}, i{{ e }} > k);
+        e{{ e }} = {{ ("select(select(e{0}, above{0}, i{0} == k), below{0}, i{0} > k)" if e in mixed else "below{0}").format(e) }};
         //% endfor
         //% endif
     }
+    //% endif
+    //% endfor
     //% set second = {"cholesky": "", "substitution": ", given{0}.f1", "lu": ", swapped{0}"}[method]
     return Matrix{{ id }}({% for e in held %}State{{ id }}(e{{ e }}{{ second.format(e) }}), {% endfor %});
 }

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from jaxwgpu.tools.bench import convolutions, fused, reductions, steps, whole
+from jaxwgpu.tools.bench import convolutions, fourier, fused, reductions, steps, whole
 from jaxwgpu.tools.bench.case import Case
 from jaxwgpu.tools.bench.trials import Choices, FirstCall, Trial
 
@@ -37,6 +37,7 @@ def catalogue(size: Size) -> dict[str, list[Case]]:
         "sizes": reductions.size_cases(nbytes),
         "products": fused.product_cases(nbytes),
         "convolutions": convolutions.convolution_cases(nbytes),
+        "transforms": fourier.fourier_cases(nbytes),
         "keops": fused.keops_cases(nbytes),
         "programs": whole.program_cases(is_full),
         "applications": steps.application_cases(is_full),

@@ -31,6 +31,7 @@ _TABLES = [
     ("sizes", "host", "Whole calls by size, from host memory"),
     ("products", "kernel", "The kernels of matrix products"),
     ("convolutions", "kernel", "The kernels of convolutions"),
+    ("transforms", "kernel", "The kernels of FFTs"),
     ("keops", "kernel", "Kernels over all pairs"),
     ("keops", "resident", "The same as whole calls on data already on the GPU"),
     ("programs", "resident", "Whole programs at their {size} size"),

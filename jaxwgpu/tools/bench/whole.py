@@ -54,6 +54,53 @@ def _large_sinkhorn(full: bool) -> Program:
     return _on_noise(cost, 2, (100, 3), (32_768, 3), full)
 
 
+def _sum_of_rows(spread: str, full: bool) -> Program:
+    rows, count = (2**20, 2**17) if full else (500, 60)
+    keys = _SPREADS[spread](np.random.default_rng(0).random(rows, np.float32), count)
+
+    def norms(x: jax.Array, keys: jax.Array) -> jax.Array:
+        return (jax.ops.segment_sum(x, keys, count) ** 2).sum(0)
+
+    return norms, (noise(rows, 128), keys.astype(np.int32))
+
+
+def _by_factors(x: jax.Array, means: jax.Array, factors: jax.Array) -> jax.Array:
+    return -(jnp.einsum("nkd,kde->nke", x[:, None] - means, factors) ** 2).sum(-1) / 2
+
+
+def _by_precisions(x: jax.Array, means: jax.Array, factors: jax.Array) -> jax.Array:
+    apart = x[:, None] - means
+    return -jnp.einsum("nkd,kde,nke->nk", apart, factors @ factors.mT, apart) / 2
+
+
+def _by_covariances(x: jax.Array, means: jax.Array, factors: jax.Array) -> jax.Array:
+    density = partial(jax.scipy.stats.multivariate_normal.logpdf, x)
+    return jax.vmap(density, out_axes=1)(means, factors @ factors.mT)
+
+
+def _mixture(densities: Function, with_gradient: bool, full: bool, dimensions: int = 16) -> Program:
+    """Returns the likelihood of a mixture of Gaussians, whose log densities are written so."""
+
+    def likelihood(*arguments: jax.Array) -> jax.Array:
+        return jax.nn.logsumexp(densities(*arguments), 1).mean()
+
+    points, count = (2**18, 64) if full else (50, 3)
+    factors = np.eye(dimensions, dtype="f4") + noise(count, dimensions, dimensions) / dimensions
+    arguments = noise(points, dimensions), noise(count, dimensions, seed=1) / 2, factors
+    return jax.value_and_grad(likelihood, (1, 2)) if with_gradient else likelihood, arguments
+
+
+def _determinants(x: jax.Array) -> jax.Array:
+    """Returns the log determinant of positive matrices, by their Cholesky factors."""
+    positive = (x + x.mT) / x.shape[-1] + jnp.eye(x.shape[-1])
+    return jnp.log(jnp.linalg.diagonal(jnp.linalg.cholesky(positive))).sum()
+
+
+def _inverses(x: jax.Array) -> jax.Array:
+    return (jnp.linalg.inv(x / x.shape[-1] + jnp.eye(x.shape[-1])) ** 2).mean()
+
+
+_MIXTURES = {"factors": _by_factors, "precisions": _by_precisions, "covariances": _by_covariances}
 _OF_ROWS: dict[str, Function] = {
     "cumsum": lambda x: jnp.cumsum(x, 1),
     "top_10": lambda x: jax.lax.top_k(x, 10),
@@ -68,6 +115,16 @@ OPERATIONS: dict[str, Callable[[bool], Program]] = {
         f"{name} of rows of {n:,}": partial(_on_noise, _OF_ROWS[name], 1, (3, n), (2**28 // n, n))
         for name, n in itertools.product(_OF_ROWS, (1024, 16384))
     },
+    **{f"sum of rows {spread}": partial(_sum_of_rows, spread) for spread in _SPREADS},
+    **{
+        f"mixture by {name}" + ", with gradient" * wanted: partial(_mixture, densities, wanted)
+        for (name, densities), wanted in itertools.product(_MIXTURES.items(), (False, True))
+    },
+    **{
+        f"cholesky of {count:,} x {n:,}": partial(_on_noise, _determinants, 1, (2, 70, 70), (count, n, n))
+        for count, n in [(65_536, 16), (256, 256), (1, 4096), (1, 16_384)]
+    },
+    "inverse of 16,384 x 32": partial(_on_noise, _inverses, 1, (2, 32, 32), (16_384, 32, 32)),
     "median of one array": partial(_on_noise, jnp.median, 1, (9000,), (2**26,)),
     "sort of one array": partial(_on_noise, jnp.sort, 1, (9000,), (2**26,)),
     "nearest 131,072 x 3": partial(_on_noise, _nearest, 2, (300, 3), (131_072, 3)),
