@@ -5,9 +5,8 @@ matrix products join. Within a panel a loop takes a block at each step, so a lar
 steps but no more kernels. What is left of the panel moves up after each step, which keeps the next
 block in the top left corner:
 
-    D . .        step: factor D, solve P by it, subtract from R,        R R .
-    P R R              and move R up and to the left               ->   R R .
-    P R R                                                               . . .
+    D P P P        step: factor D, solve P by it, subtract from R,        R R R .
+    . R R R              and move R up and to the left               ->   . . . .
 
 What moves in at the far edges is arbitrary, and reaches nothing that is used.
 No block is inverted, so errors are those of plain substitution.
@@ -49,7 +48,10 @@ PANELS = 8
 def cholesky(a: Tensor) -> Tensor:
     """The lower factor, from the lower triangle. It is NaN if the matrix is not positive."""
     size = a.shape[-1]
-    factor = _factor_block(a) if size <= BLOCK else _factor_by_panels(_in_whole_blocks(a))
+    if size <= BLOCK:
+        factor = _factor_block(a)
+    else:
+        factor = _adjoint(_factor_by_panels(_in_whole_blocks(_adjoint(a))))
     # A pivot that is not positive spoils all the later ones.
     last = _part(factor, range(size - 1, size), range(size - 1, size))
     factor = _part(factor, range(size), range(size))
@@ -149,34 +151,36 @@ def _panels(size: int) -> list[range]:
 
 
 def _factor_by_panels(a: Tensor) -> Tensor:
-    """The factor, with anything above its diagonal."""
+    """The upper factor, from the upper triangle, with anything below its diagonal.
+
+    Its panels are rows, so the long side of each step lies as memory does.
+    """
     size, rank = a.shape[-1], len(a.shape)
     factored: list[Tensor] = []
     for panel in _panels(size):
-        rows = range(panel.start, size)
-        rest = _part(a, rows, panel)
+        columns = range(panel.start, size)
+        rest = _part(a, panel, columns)
         if done := range(panel.start):
-            left = apply("keep", _part(_joined(factored, rank - 1), rows, done))
-            rest -= _product(left, _adjoint(_part(left, range(len(panel)), done)))
-        factored.append(along(_factor_panel(rest), rank - 2, size, -panel.start))
-    return _joined(factored, rank - 1)
+            above = apply("keep", _part(_joined(factored, rank - 2), done, columns))
+            rest -= _product(_adjoint(_part(above, done, range(len(panel)))), above)
+        factored.append(along(_factor_panel(rest), rank - 1, size, -panel.start))
+    return _joined(factored, rank - 2)
 
 
 def _factor_panel(panel: Tensor) -> Tensor:
     height, width = panel.shape[-2:]
 
     def step(rest: Tensor) -> tuple[Tensor, Tensor]:
-        block = range(BLOCK)
-        corner = conjugated(_factor_block(_part(rest, block, block)))
-        column = transposed(_substitute(corner, transposed(_part(rest, range(height), block))))
-        below = _part(column, range(BLOCK, BLOCK + height), block)
-        moved = _part(rest, range(BLOCK, BLOCK + height), range(BLOCK, BLOCK + width))
-        return moved - _product(below, _adjoint(_part(below, range(width), block))), column
+        block, below, beside = range(BLOCK), *(range(BLOCK, BLOCK + n) for n in (height, width))
+        corner = _factor_block(_adjoint(_part(rest, block, block)))
+        rows = _substitute(corner, _part(rest, block, range(width)))
+        taken = _product(_adjoint(_part(rows, block, below)), _part(rows, block, beside))
+        return _part(rest, below, beside) - taken, rows
 
-    columns = _stack_of_steps(step, panel, width // BLOCK)
-    row, count, column = _axes(height, width // BLOCK, BLOCK)
-    point = [Affine.of(row) + Affine.of(count) * -BLOCK, Affine.of(column)]
-    return _from_stack(columns, count, point, [row, count, column]).reshape(panel.shape)
+    stack = _stack_of_steps(step, panel, height // BLOCK)
+    count, row, column = _axes(height // BLOCK, BLOCK, width)
+    place = Affine.of(column) + Affine.of(count) * -BLOCK
+    return _from_stack(stack, count, row, column, place).reshape(panel.shape)
 
 
 def _solve_panel(a: Tensor, b: Tensor) -> Tensor:
@@ -193,9 +197,8 @@ def _solve_panel(a: Tensor, b: Tensor) -> Tensor:
     point = [*map(Affine.of, batch), corner + Affine.of(row), corner + Affine.of(column)]
     blocks = _read(a, point, [count, *batch, row, column])
     solved = _stack_of_steps(step, b, count.size, blocks)
-    row, column = _axes(count.size, BLOCK, len(columns))[1:]
-    point = [Affine.of(row), Affine.of(column)]
-    return _from_stack(solved, count, point, [count, row, column]).reshape(b.shape)
+    _, row, column = _axes(count.size, BLOCK, len(columns))
+    return _from_stack(solved, count, row, column, Affine.of(column)).reshape(b.shape)
 
 
 def _stack_of_steps(
@@ -228,10 +231,11 @@ def _read(x: Tensor, point: Sequence[Affine], axes: Sequence[Axis]) -> Tensor:
     return Windows(shape, x.dtype, x, tuple(starts), tuple(steps), is_array=True)
 
 
-def _from_stack(x: Tensor, count: Axis, point: Sequence[Affine], axes: Sequence[Axis]) -> Tensor:
-    """`_read` of stacked matrices, with their batch put back in front."""
+def _from_stack(x: Tensor, count: Axis, row: Axis, column: Axis, place: Affine) -> Tensor:
+    """Stacked blocks of rows, with their batch put in front, and each `column` read at `place`."""
     batch = _axes(*x.shape[1:-2], prefix="batch")
-    return _read(x, [Affine.of(count), *map(Affine.of, batch), *point], [*batch, *axes])
+    point = [*map(Affine.of, (count, *batch, row)), place]
+    return _read(x, point, [*batch, count, row, column])
 
 
 def _part(x: Tensor, rows: range, columns: range) -> Tensor:

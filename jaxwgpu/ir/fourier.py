@@ -119,7 +119,7 @@ def _chirp(k: Tensor, length: int) -> Tensor:
 
 def _root(k: Tensor, n: int) -> Tensor:
     """`exp(-2 pi i k / n)`, for k up to n."""
-    return apply("root_of_unity", constant(math.pi / 2 / n, F32, opaque=True), k, number(n))
+    return apply("root_of_unity", constant(math.pi / 2 / n, F32), k, n)
 
 
 def _real_at_zero(x: Tensor, k: Tensor) -> Tensor:

@@ -76,7 +76,7 @@ class Tiling:
 
     rows: Spread
     columns: Spread
-    """Its `threads`, the lanes of a row, are a power of two."""
+    """Its `threads`, the lanes of a row, are a power of two, unless all its sweeps are FFTs."""
     rows_fastest: bool
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
     kind: str = "plain"

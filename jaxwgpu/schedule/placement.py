@@ -495,8 +495,23 @@ class _Placer:
         a side of a product, each term would load both, so it must be shorter.
         """
         recipe, length, terms = self._recipes[item], _length(item), self._uses.terms(item)
-        most = MAX_UNROLLED if 0 < terms <= MAX_FEATURES * item.size else MAX_THIN_SIDE
+        is_over_pairs = 0 < terms <= MAX_FEATURES * item.size and not self._is_small_product(item)
+        most = MAX_UNROLLED if is_over_pairs else MAX_THIN_SIDE
         return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
+
+    def _is_small_product(self, item: Reduction) -> bool:
+        """Whether it multiplies a matrix and a vector for each pair, as in a mixture of Gaussians.
+
+        Its terms are too many to write out, and as a loop it runs as a batch of matrix products.
+        """
+        terms, long_dims = item.args[0], sum(size > 1 for size in item.shape)
+        factors = terms.args if isinstance(terms, Elementwise) and terms.op == "mul" else ()
+        if long_dims < 3 or not factors or any(x.size == terms.size for x in factors):
+            return False
+        users = (use for use in self._uses.kernels[item] if math.prod(use[0]) == item.size)
+        lengths = (math.prod(shape[dim] for dim in dims[0]) for shape, *dims in users if dims)
+        is_summed_again = any(MAX_THIN_SIDE < length <= MAX_FEATURES for length in lengths)
+        return is_summed_again or any(map(self._is_wide, factors))
 
     def _beats_a_loop(self, item: Reduction) -> bool:
         """Whether storing a wide reduction beats a loop. This reserves any room that it needs."""

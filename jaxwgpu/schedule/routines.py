@@ -18,13 +18,22 @@ BANKS = 32
 ENOUGH_THREADS = 64
 # A kernel that loads along its rows and stores across them takes this many, to suit both.
 TRANSPOSED_ROWS = 8
+# The lanes whose complex numbers fill a sector of memory.
+SECTOR_LANES = 4
+# Drivers take seconds over a kernel with more routines than this.
+MAX_ROUTINES = 2
 # See `Tiling.stage`.
 STAGE = 2
 
 
 def _lanes(kernel: Kernel, target: Target) -> Spread:
+    """How threads share a row. An FFT is quickest if each loads just one of its butterflies."""
     length = extent(kernel.columns)
     lanes = power_of_two(ceil_div(length, MAX_HELD), target.threads)
+    if all(isinstance(node, Fourier) for node in kernel.reductions):
+        most = min(MAX_HELD, max(SECTOR_LANES, length // SECTOR_LANES))
+        exact = (length // n for n in range(most, most // 2, -1) if length % n == 0)
+        lanes = next((n for n in exact if n <= target.threads), lanes)
     return Spread(lanes, ceil_div(length, lanes))
 
 
@@ -43,7 +52,8 @@ def _row_bytes(kernel: Kernel, lanes: Spread) -> int:
 
 def holds_routines(kernel: Kernel, target: Target) -> bool:
     """Whether one workgroup can do all the sweeps of a row, of which some are routines."""
-    are_routines = all(isinstance(node, Routine) for node in kernel.rowwise)
+    routines = sum(isinstance(node, Routine) for node in kernel.rowwise)
+    are_routines = len(kernel.rowwise) == routines <= MAX_ROUTINES
     return are_routines and _row_bytes(kernel, _lanes(kernel, target)) <= target.workgroup_bytes
 
 
@@ -54,11 +64,11 @@ def tile_routines(kernel: Kernel, buffers: Buffers, target: Target) -> list[Disp
     lanes, ends = _lanes(kernel, target), (kernel.columns[-1], *kernel.rows[-1:])
     accesses = [x.at for x in footprints(kernel) if x.at.axes >= set(ends)]
     fastest = {min(ends, key=lambda axis: abs(at.stride(axis))) for at in accesses}
-    wished = ENOUGH_THREADS // lanes.threads
+    wished = ceil_div(ENOUGH_THREADS, lanes.threads)
     if across := not fastest.isdisjoint(kernel.rows):
         wished = max(wished, TRANSPOSED_ROWS if len(fastest) > 1 else WAVE // 2)
     fitting = target.workgroup_bytes // _row_bytes(kernel, lanes)
-    most = min(max(1, wished), fitting, target.threads // lanes.threads)
+    most = min(wished, fitting, target.threads // lanes.threads)
     rows = Spread(power_of_two(extent(kernel.rows), most))
     stage = MAX_HELD if target.compiles_slowly else STAGE
     return [Dispatch(kernel, Tiling(rows, lanes, across, kind="routine", stage=stage))]

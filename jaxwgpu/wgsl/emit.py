@@ -116,6 +116,8 @@ def _emit(
 
 def _is_busy_with_positions(kernel: Kernel, tiling: Tiling) -> bool:
     """Whether it divides to find each term, or loads from many places, as convolutions do."""
+    if tiling.kind == "routine":  # Its source is for one length in any case.
+        return True
     if len(kernel.columns) > 1 or len(kernel.loads) >= MANY_LOADS * len(kernel.reads) > 0:
         return True
     block = tiling.block

@@ -45,7 +45,7 @@ class FourierPasses:
         self.words = round_up(tiling.rows.threads * tiling.columns.span, BANKS)
         self.passes: list[Pass] = []
         held = _in_columns("p", tiling)
-        for number, radix in enumerate(_radices(length)):
+        for number, radix in enumerate(_radices(length, tiling.columns.unroll)):
             count = length // radix
             turns = [f"pass{number}_{k}" for k in range(ceil_div(count, lanes))]
             wanted, made = [], []
@@ -94,9 +94,10 @@ def _move(held: Sequence[_Point], wanted: Sequence[_Point]) -> Move:
     return Move(writes, [(point.name, point.place) for point in wanted])
 
 
-def _radices(length: int) -> Iterator[int]:
+def _radices(length: int, held: int) -> Iterator[int]:
+    most = held if length % held == 0 else MAX_HELD
     while length > 1:
-        divisors = (n for n in range(MAX_HELD, 1, -1) if length % n == 0)
+        divisors = (n for n in range(most, 1, -1) if length % n == 0)
         yield (radix := next(divisors, _least_prime(length)))
         length //= radix
 

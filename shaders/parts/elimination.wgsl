@@ -34,6 +34,17 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: Stat
     var swapped{{ e }} = 0u;
     //% endif
     //% endfor
+    //% if method == "substitution"
+    // The diagonal's reciprocals are found side by side, where LU would keep its second row.
+    let diagonal = seat * {{ 2 * half + 1 }}u + {{ padded_height + width }}u;
+    //% for e in held
+    if (i{{ e }} == j{{ e }}) { {{ shared }}[diagonal + j{{ e }}] = given{{ e }}.f1; }
+    //% endfor
+    workgroupBarrier();
+    for (var k = diagonal + lane; k < diagonal + {{ width }}u; k += LANES) {
+        {{ shared }}[k] = {{ reciprocal(shared ~ "[k]") }};
+    }
+    //% endif
     //# A thread's elements lie ever further down. Each loop leaves out those that are finished.
     //% set steps, ends = [height, width] | min, [0]
     //% for last in held
@@ -55,16 +66,18 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: Stat
         //% endif
         //% endfor
         workgroupBarrier();
-        let corner = {{ shared }}[column + k];
+        let corner = {{ shared }}[{{ "diagonal" if method == "substitution" else "column" }} + k];
         //% if method == "substitution"
-        let scale = {{ reciprocal("corner") }};
         //% for e in held
-        let x{{ e }} = {{ times("%s[row + j%d]" % (shared, e), "scale") }};
+        let x{{ e }} = {{ times("%s[row + j%d]" % (shared, e), "corner") }};
         let less{{ e }} = e{{ e }} - {{ times("%s[column + i%d]" % (shared, e), "x%d" % e) }};
         e{{ e }} = {{ ("select(select(e{0}, x{0}, i{0} == k), less{0}, i{0} > k)" if e in mixed else "less{0}").format(e) }};
         //% endfor
         //% elif method == "cholesky"
-        let scale = divide_{{ real }}(1.0, sqrt_{{ real }}(corner{{ ".x" * is_complex }}));
+        // Every step waits for this, so it is one of Newton's steps and not a root and a quotient.
+        let square = corner{{ ".x" * is_complex }};
+        let rough = rsqrt_{{ real }}(square);
+        let scale = rough + 0.5 * rough * fma(-fence_{{ real }}(square * rough), rough, 1.0);
         //% for e in held
         let left{{ e }} = {{ shared }}[column + i{{ e }}] * scale;
         let above{{ e }} = {{ shared }}[column + j{{ e }}] * {{ "vec2(scale, -scale)" if is_complex else "scale" }};
