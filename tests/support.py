@@ -67,6 +67,10 @@ def noise(shape, dtype=np.float32, seed=0):
     return np.asarray(rng.standard_normal(shape), dtype)
 
 
+def complex_noise(shape, seed=0):
+    return noise(shape, seed=seed) + 1j * noise(shape, seed=seed + 999)
+
+
 def labels(shape, low, high, seed=0):
     return np.random.default_rng(seed).integers(low, high, shape, dtype=np.int32)
 

@@ -85,6 +85,14 @@ CALLS = {
         array(4, 4, 64, 32),
     ),
     "blur": (jw.fuse(jax.scipy.signal.convolve2d), array(1022, 1022), array(3, 3)),
+    "fft": (jw.fuse(jnp.fft.rfft2), array(60, 2048)),
+    "cholesky": (jw.fuse(jnp.linalg.cholesky), array(128, 128)),
+    "inverse": (jw.fuse(jnp.linalg.inv), array(1000, 3, 3, dtype="complex64")),
+    "sums_of_rows": (
+        jw.fuse(lambda x, keys: jax.ops.segment_sum(x, keys, 10_000)),
+        array(2000, 512),
+        array(2000, dtype="int32"),
+    ),
     "layer_norm": (jw.fuse(jax.nn.standardize), MATRIX),
     "max_gradient": (lambda x, g: jax.vjp(lambda x: jw.max(x, 1), x)[1](g), MATRIX, array(8192)),
 }

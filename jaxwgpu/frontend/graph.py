@@ -92,9 +92,13 @@ class Graph:
             reach = max((reaches.get(var) or size_of(var) for var in operands), default=1)
             if eqn.primitive.name == "iota":
                 reach = eqn.params["shape"][eqn.params["dimension"]]
-            if rule_of(eqn).makes_arrays or runs_as_control(eqn) or (
-                _makes_an_array(eqn)
-                and all(size_of(var) <= reaches.get(var, math.inf) for var in operands)
+            if (
+                rule_of(eqn).makes_arrays
+                or runs_as_control(eqn)
+                or (
+                    _makes_an_array(eqn)
+                    and all(size_of(var) <= reaches.get(var, math.inf) for var in operands)
+                )
             ):
                 continue
             for var in eqn.outvars:

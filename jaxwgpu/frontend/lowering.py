@@ -2,8 +2,8 @@
 
 It expands to ordinary JAX code in which two more primitives stand, each for a body:
 
-    jaxwgpu_fused[exp, reduce_sum, fft, reduce_max]   ->  jaxwgpu_callback[exp, reduce_sum]
-                                                          fft
+    jaxwgpu_fused[exp, reduce_sum, svd, reduce_max]   ->  jaxwgpu_callback[exp, reduce_sum]
+                                                          svd
                                                           jaxwgpu_callback[reduce_max]
 
 A `callback_p` runs its body in WGSL. A `fallback_p` leaves it to XLA, and says why. Nothing

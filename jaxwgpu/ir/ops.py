@@ -191,7 +191,9 @@ OPS: dict[str, Op] = {
     "conj": Op(np.conj, {"c": "vec2({0}.x, -{0}.y)"}),
     "complex": Op(_pair(C64), {"f": "vec2({0}, {1})"}, C64),
     # `exp(-2 pi i k / n)`, from `pi / 2 / n`, k and n.
-    "root_of_unity": Op(_root_of_unity, {"u": "root_of_unity({0}, {1}, {2})"}, C64, cost=45, is_32_bit=True),
+    "root_of_unity": Op(
+        _root_of_unity, {"u": "root_of_unity({0}, {1}, {2})"}, C64, cost=45, is_32_bit=True
+    ),
     "words": Op(_pair(WORDS), {"u": "vec2({0}, {1})"}, WORDS, cost=0, is_32_bit=True),
     "first_word": Op(lambda x: x["first"], {"V": "{0}.x"}, U32, cost=0),
     "second_word": Op(lambda x: x["second"], {"V": "{0}.y"}, U32, cost=0),

@@ -68,7 +68,9 @@ def resolve_sums(results: Sequence[Tensor], most_bytes: int) -> list[Tensor]:
 def _sorting_pays(sharing: Sequence[RowSums]) -> bool:
     count, rows = sharing[0].count, sharing[0].args[1].size
     columns = sum(sums.size // count for sums in sharing)
-    return count >= MIN_GROUPS and columns >= MIN_COLUMNS and (rows + count) * columns >= MIN_ELEMENTS
+    return (
+        count >= MIN_GROUPS and columns >= MIN_COLUMNS and (rows + count) * columns >= MIN_ELEMENTS
+    )
 
 
 class _Segments:
@@ -107,7 +109,9 @@ class _Segments:
             before = select(has_blocks, first << BLOCK_BITS, end) - start
             skipped = select(has_blocks, (last - first) << BLOCK_BITS, 0)
             usual = min(length / count, 2**BLOCK_BITS)
-            totals.append(_sum_of(row, start, end - start - skipped, length, usual, before, skipped))
+            totals.append(
+                _sum_of(row, start, end - start - skipped, length, usual, before, skipped)
+            )
             if is_last:
                 break
             length, level = length >> BLOCK_BITS, level + BLOCK_BITS
@@ -127,7 +131,9 @@ class _Segments:
         first, last = (along(self._keys, 0, count, k, 1 << level) for k in (0, (1 << level) - 1))
         steps = select(apply("eq", first, last), 2**BLOCK_BITS, constant(0, U32))
         start = coordinate((count,), 0) << BLOCK_BITS
-        sums = _sum_of(row, start, steps, count << BLOCK_BITS, usual if usual >= 2**BLOCK_BITS else 0)
+        sums = _sum_of(
+            row, start, steps, count << BLOCK_BITS, usual if usual >= 2**BLOCK_BITS else 0
+        )
         stored = apply("keep", sums)
         return lambda position: _rows_of(stored, [position])
 
@@ -155,7 +161,9 @@ def _sum_of(
     """
     most, count = 2 << BLOCK_BITS, start.size
     step = coordinate((1, most), 1)
-    start, steps, *gap_ = (x.broadcast_to((count,)).reshape((count, 1)) for x in (start, steps, *gap))
+    start, steps, *gap_ = (
+        x.broadcast_to((count,)).reshape((count, 1)) for x in (start, steps, *gap)
+    )
     position = start + step + (select(step < gap_[0], 0, gap_[1]) if gap else 0)
     terms = row(apply("min", position, number(length - 1)))
     ones = (1,) * (len(terms.shape) - 2)

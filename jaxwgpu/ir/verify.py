@@ -3,7 +3,7 @@
 from jaxwgpu.ir.dtypes import U32, register_dtype
 from jaxwgpu.ir.flow import HostStep, nested
 from jaxwgpu.ir.graph import column_stores, early_stores, free_axes, operands, sweeps
-from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Lookup, Loop, Reduce, ReduceByKey, Store
+from jaxwgpu.ir.nodes import Affine, Apply, Kernel, Lookup, Loop, Reduce, Store
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.text import kernel_text

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from jaxwgpu.ir.graph import count_sweeps, free_axes, inserts
 from jaxwgpu.ir.nodes import (
     Apply,
+    Elimination,
     Index,
     Kernel,
     Load,
@@ -19,7 +20,6 @@ from jaxwgpu.ir.nodes import (
     Reduce,
     Routine,
     Sort,
-    Elimination,
     ceil_div,
     extent,
 )

@@ -27,10 +27,10 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
         wgsl: Show each kernel's source too.
 
     >>> with jw.options(offload="always"):
-    ...     found = jw.explain(lambda x: jnp.exp(jnp.fft.fft(x).real).sum(1))(jnp.eye(10))
+    ...     found = jw.explain(lambda x: jnp.exp(jnp.linalg.qr(x)[1]).sum(1))(jnp.eye(10))
     >>> found.callbacks, found.bytes_uploaded, found.bytes_downloaded
     (1, 800, 40)
-    >>> "fft: jaxwgpu has no kernel" in str(found)
+    >>> "qr: jaxwgpu has no kernel" in str(found)
     True
     """
     if not callable(fun):

@@ -5,6 +5,7 @@ import re
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 import jaxwgpu as jw
@@ -13,7 +14,7 @@ from jaxwgpu.schedule.target import MAX_POSITIONS
 from tests.support import assert_same_trees, counted, noise, record_plans
 
 WITH_KERNELS = ["gather", "scatter", "dynamic_", "scan", "cond", "sort", "top_k", "cum", "window"]
-WITH_KERNELS += ["random_bits", "conv_general"]
+WITH_KERNELS += ["random_bits", "conv_general", "fft", "cholesky", "triangular", " lu"]
 
 
 def in_a_region(function):
@@ -38,6 +39,11 @@ def with_gradient(function):
         return jax.grad(loss, reals, has_aux=True)(*args) if reals else function(*args)
 
     return both
+
+
+def error_of(actual, expected):
+    """The relative error, in norm."""
+    return np.linalg.norm(np.asarray(actual) - expected) / np.linalg.norm(expected)
 
 
 def left_in_xla(function, *args):

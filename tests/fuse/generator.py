@@ -47,6 +47,7 @@ class Program(random.Random):
         steps += [self.normalise, self.integral, self.index, self.join, self.unsupported]
         steps += [self.take, self.scatter, self.order, self.running] * 2 + [self.draw]
         steps += [self.pairs] * 2 + [self.product] * 3 + [self.convolve] * 2
+        steps += [self.transform, self.solve]
         for _ in range(count):
             is_nested = self.depth < 2 and self.random() < 0.07
             self.pool.append((self.control if is_nested else self.choice(steps))())
@@ -225,6 +226,28 @@ class Program(random.Random):
         return lax.conv_general_dilated(
             images, w, [stride], padding, [spacing], None, layout, groups
         )
+
+    def transform(self):
+        x = self.real()
+        axis = self.randrange(x.ndim)
+        length, spectrum = x.shape[axis], jnp.fft.rfft(x, axis=axis, norm="ortho")
+        forms = [
+            lambda: abs(spectrum + 9),
+            lambda: jnp.fft.irfft(spectrum * (0.6 + 0.8j), length, axis, "ortho"),
+            lambda: jnp.fft.ifftn(x, axes=self.axes(x)[:3], norm="ortho").real,
+        ]
+        return self.choice(forms)()
+
+    def solve(self):
+        x, y = self.point_sets()
+        matrix = jnp.tanh(x).T @ jnp.tanh(x) / x.size + jnp.eye(x.shape[1])
+        factor, small = jnp.linalg.cholesky(matrix), matrix[:9, :9][::-1]
+        forms = [
+            lambda: factor,
+            lambda: jax.scipy.linalg.cho_solve((factor, True), y.T),
+            lambda: jnp.linalg.solve(small, y.T[:9]) * jnp.linalg.slogdet(small)[1],
+        ]
+        return self.choice(forms)()
 
     def untied(self):
         """With an axis along which rounding is unlikely to change the order."""

@@ -14,6 +14,7 @@ import pytest
 import jaxwgpu as jw
 from jaxwgpu.frontend.regions import partition
 from jaxwgpu.frontend.rules import scatters
+from jaxwgpu.ir import factorisations, segments
 from jaxwgpu.schedule import merge, placement, plain, product, slabs, staging
 from jaxwgpu.schedule.target import Target
 from tests.fuse.generator import random_program
@@ -23,6 +24,11 @@ from tests.support import assert_close, counted, interpret_plans, noise
 PROGRAMS = int(os.environ.get("RANDOM_PROGRAMS", "12"))
 # With these, a small program takes the paths that are meant for large ones.
 LOW_THRESHOLDS = [
+    (factorisations, "BLOCK", 16),
+    (segments, "BLOCK_BITS", 2),
+    (segments, "MIN_GROUPS", 0),
+    (segments, "MIN_COLUMNS", 0),
+    (segments, "MIN_ELEMENTS", 0),
     (partition, "MAX_REPEATED", 2),
     (placement, "MAX_UNROLLED", 2),
     (placement, "MAX_CHAINED", 5),

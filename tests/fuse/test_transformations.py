@@ -138,7 +138,7 @@ RULED = {
     "jvp by einsum": with_jvp(jnp.sin, lambda x, t: jnp.einsum("ij,ik,kj->ij", t, x, W)),
     "jvp by a loop": with_jvp(jnp.sin, lambda x, t: t * repeated(jax.nn.softmax)(x)),
     "jvp around a matmul": with_jvp(lambda x: spread(x @ W), lambda x, t: t * x),
-    "jvp around an FFT": with_jvp(lambda x: spread(in_xla(x)), lambda x, t: t * x),
+    "jvp around XLA's work": with_jvp(lambda x: spread(in_xla(x)), lambda x, t: t * x),
     "jvp around a loop": with_jvp(repeated(lambda x: x - x.mean()), lambda x, t: t * x),
     "vjp": with_vjp(spread, lambda kept, ct: ct * kept.sum(0)),
     "elementwise vjp": with_vjp(lambda x: x, lambda kept, ct: jnp.clip(ct * kept, -0.1, 0.1)),
@@ -168,7 +168,7 @@ def test_an_effect_in_a_derivative_rule_runs_once(ran, kind):
         return change * 2
 
     custom = (with_jvp if kind == "jvp" else with_vjp)(jnp.sin, rule)
-    loss = total(lambda x: spread(jnp.fft.fft(spread(custom(spread(x)))).real))
+    loss = total(lambda x: spread(in_xla(spread(custom(spread(x))))))
     expected = jax.jit(jax.value_and_grad(loss))(X)
     jax.effects_barrier()
     assert_same_trees(jax.jit(jax.value_and_grad(jw.fuse(loss)))(X), expected)

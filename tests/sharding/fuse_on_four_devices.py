@@ -267,3 +267,16 @@ def test_equations_are_rewritten_under_their_own_mesh(interpreted, name):
 
     with jax.set_mesh(LINE), jax.enable_x64(name == "argmax"):
         assert_alike(jw.fuse(function)(cut(X, "i")), jax.jit(function)(cut(X, "i")))
+
+
+def test_layers_transforms_and_solves_run_shard_by_shard(interpreted):
+    def function(x):
+        y = jax.lax.conv(x[:, None], noise((2, 1, 3)), (1,), "SAME")
+        y = abs(jnp.fft.rfft(y))
+        factors = jnp.linalg.cholesky(y @ y.mT + jnp.eye(2))
+        return jax.scipy.linalg.solve_triangular(factors, y, lower=True)
+
+    with jax.set_mesh(LINE):
+        ours, gathered = run(jw.fuse(function), cut(X, "i"))
+    assert_alike(ours, jax.jit(function)(X))
+    assert gathered == [] and len(interpreted) == 4

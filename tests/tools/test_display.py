@@ -65,10 +65,10 @@ def a_call(name):
 
 
 def test_explain_draws_what_it_prints():
-    page = Page(jw.explain(lambda x: jnp.exp(jnp.linalg.cholesky(x)).sum(1))(array(10, 10)))
+    page = Page(jw.explain(lambda x: jnp.exp(jnp.linalg.qr(x)[1]).sum(1))(array(10, 10)))
     for part in ["float32[10,10]", "400 bytes up", "sum over 10 columns", "40 bytes down"]:
         assert part in page.text
-    assert "no kernel for cholesky" in page.text and "too little work" in page.text
+    assert "no kernel for qr" in page.text and "too little work" in page.text
     assert "@compute" not in page.text
 
 

@@ -154,13 +154,11 @@ def test_a_region_says_where_it_runs_and_why(monkeypatch):
 def test_it_hides_nothing_that_xla_stores():
     def likelihood(x):
         k = jnp.exp(-((x[:, None] - x) ** 2))
-        return jnp.log(jnp.diag(jax.lax.linalg.cholesky(k, symmetrize_input=False))).sum()
+        return jnp.log(jnp.diag(jax.lax.linalg.lu(k)[0])).sum()
 
     found = jw.explain(likelihood)(array(200_000))
     line = likelihood.__code__.co_firstlineno + 2
-    assert f"cholesky at test_explain.py:{line} stores float32[200000,200000], 149 GiB" in str(
-        found
-    )
+    assert f"lu at test_explain.py:{line} stores float32[200000,200000], 149 GiB" in str(found)
     assert found.host_bytes >= 4 * 200_000**2
     assert "outside `fuse`" not in str(found)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxwgpu.ir.casts import cast
-from jaxwgpu.ir.dtypes import BOOL, F64, STORAGE, WGSL_TYPES, WORDS
+from jaxwgpu.ir.dtypes import BOOL, F32, F64, STORAGE, WGSL_TYPES, WORDS
 from jaxwgpu.ir.nodes import Buffer
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import Computation, apply, argument
@@ -26,7 +26,7 @@ def ops_by_dtype(dtypes):
 
 def applying(name, dtype):
     count = sum(f"{{{k}}}" in OPS[name].expression(dtype.kind) for k in range(3))
-    dtypes = [BOOL, dtype, dtype] if name == "select" else [dtype] * count
+    dtypes = [{"select": BOOL, "root_of_unity": F32}.get(name, dtype), *[dtype] * (count - 1)]
     return computation_of(lambda *args: [apply(name, *args)], *(np.empty(64, d) for d in dtypes))
 
 

@@ -53,6 +53,9 @@ def operands(name, dtype):
         return np.meshgrid(values, values[values != 0])
     if name.startswith("shift"):
         return np.meshgrid(values, np.array([0, 1, 31], dtype))
+    if name == "root_of_unity":
+        k, n = np.meshgrid(np.arange(1000, dtype=dtype), np.array([1000, 1001, 2**29], dtype))
+        return f32(np.pi / 2 / n), k * (n // 1000), n
     if name == "select":
         return np.meshgrid(EDGES["bool"], values, values)
     return np.meshgrid(*[values] * (2 if "{1}" in OPS[name].expression(values.dtype.kind) else 1))

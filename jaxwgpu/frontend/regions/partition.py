@@ -5,7 +5,7 @@ Each level has at most one region, so a function takes as few callbacks as it ca
 part `2 * level` is XLA's, and the next is the level's region.
 
     a = exp(x).sum(1)          region:  a = exp(x).sum(1); c = x.max()
-    b = fft(a)            ->   XLA:     b = fft(a)
+    b = svd(a)            ->   XLA:     b = svd(a)
     c = x.max()                region:  d = (b * c).sum()
     d = (b * c).sum()
 """

@@ -17,7 +17,7 @@ from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.tensors import Tensor, along
 
 # Each thread looks through a whole column for its pivot.
-MAX_LU_ROWS = 32
+MAX_LU_ROWS, MAX_LU_ELEMENTS = 32, factorisations.BLOCK**2
 
 
 def _in_full(eqn: JaxprEqn, position: int, x: Tensor, rank: int) -> Tensor:
@@ -46,7 +46,9 @@ def _cholesky(eqn: JaxprEqn, a: Tensor) -> Tensor:
 def _triangular_solve(eqn: JaxprEqn, a: Tensor, b: Tensor) -> Tensor:
     """Any such solve, as one from the left by a lower triangle."""
     params, a = eqn.params, _in_full(eqn, 0, a, 2)
-    b = b.broadcast_to((*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *shape_of(eqn.invars[1])[-2:]))
+    b = b.broadcast_to(
+        (*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *shape_of(eqn.invars[1])[-2:])
+    )
     if params["conjugate_a"]:
         a = factorisations.conjugated(a)
     if params["unit_diagonal"]:
@@ -67,10 +69,10 @@ def _flipped(x: Tensor, dim: int) -> Tensor:
 
 def _lu(eqn: JaxprEqn, a: Tensor) -> Sequence[Tensor]:
     height, width = shape_of(eqn.invars[0])[-2:]
-    if height > MAX_LU_ROWS or height * width > factorisations.BLOCK**2:
+    if height > MAX_LU_ROWS or height * width > MAX_LU_ELEMENTS:
         raise UnsupportedError(
             f"jaxwgpu has no kernel for `lu` of over {MAX_LU_ROWS} rows "
-            f"or {factorisations.BLOCK**2:,} elements."
+            f"or {MAX_LU_ELEMENTS:,} elements."
         )
     factors, pivots = factorisations.lu(_in_full(eqn, 0, a, 2))
     permutation = factorisations.permutation_of(pivots, height)

@@ -211,7 +211,9 @@ def _scatter_of(eqn: JaxprEqn, indices: Tensor) -> _Scatter:
     pairs = zip(indexed, components(indices, len(indexed), batch, len(updates)), strict=True)
     windows = {dim: updates[other] for dim, other in along.items()}
     starts = {dim: Start.of(index, operand[dim], windows.get(dim, 1)) for dim, index in pairs}
-    return _Scatter(operand, updates, along, starts, eqn.params["mode"] != Mode.CLIP, (indices, numbers))
+    return _Scatter(
+        operand, updates, along, starts, eqn.params["mode"] != Mode.CLIP, (indices, numbers)
+    )
 
 
 def scatter_dimensions(eqn: JaxprEqn) -> tuple[dict[int, int], list[int]]:

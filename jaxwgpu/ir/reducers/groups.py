@@ -72,7 +72,9 @@ class Groups:
         has_rows = math.prod(shape) > self.key.size == math.prod(shape[dim] for dim in self.dims)
         if self.name and has_rows and not is_count and self.key.size < 2**31:
             first, *others = self.dims
-            sums = (self.count if d == first else 1 if d in others else n for d, n in enumerate(shape))
+            sums = (
+                self.count if d == first else 1 if d in others else n for d, n in enumerate(shape)
+            )
             args = x.broadcast_to(shape), self.key
             return RowSums(tuple(sums), x.dtype, args, self.dims, self.count, self.name)
         total, is_zero = self._sum_of_equals(x) if is_count else self._float_sum(x)

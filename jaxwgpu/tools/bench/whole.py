@@ -121,7 +121,9 @@ OPERATIONS: dict[str, Callable[[bool], Program]] = {
         for (name, densities), wanted in itertools.product(_MIXTURES.items(), (False, True))
     },
     **{
-        f"cholesky of {count:,} x {n:,}": partial(_on_noise, _determinants, 1, (2, 70, 70), (count, n, n))
+        f"cholesky of {count:,} x {n:,}": partial(
+            _on_noise, _determinants, 1, (2, 70, 70), (count, n, n)
+        )
         for count, n in [(65_536, 16), (256, 256), (1, 4096), (1, 16_384)]
     },
     "inverse of 16,384 x 32": partial(_on_noise, _inverses, 1, (2, 32, 32), (16_384, 32, 32)),

@@ -8,7 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxwgpu.ir.dtypes import F64, I64, STORAGE
-from jaxwgpu.tools.selftest import convolutions, elementwise, programs, reductions, sequences
+from jaxwgpu.tools.selftest import (
+    convolutions,
+    elementwise,
+    linear_algebra,
+    programs,
+    reductions,
+    sequences,
+)
 from jaxwgpu.tools.selftest.compare import Check, Comparison
 from jaxwgpu.tools.selftest.reductions import layout
 
@@ -61,6 +68,10 @@ _CHECKS: dict[str, Check] = {
     "an array both stored and reduced": programs.stored_and_reduced,
     "indexing": programs.indexing,
     "sums and extremes by group": programs.groups,
+    "sums of rows by sorted keys": programs.sums_of_rows,
+    "FFTs": linear_algebra.transforms,
+    "Cholesky's factorisation": linear_algebra.cholesky,
+    "LU and triangular solves": linear_algebra.pivoting,
     "loops and branches": sequences.loops,
     "sorts": sequences.sorts,
     "the least few": sequences.shortlists,

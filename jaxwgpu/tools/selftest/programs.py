@@ -117,6 +117,16 @@ def groups() -> Iterator[Comparison]:
         yield Comparison(f"minima of {count} groups", least, expected)
 
 
+def sums_of_rows() -> Iterator[Comparison]:
+    """Check so many groups of such long rows that their keys are sorted. One has most rows."""
+    x, keys = (
+        whole_numbers((1500, 2100)),
+        np.maximum(np.arange(1500, dtype=np.int32) ** 2 % 997, 600),
+    )
+    actual = jw.fuse(lambda x, keys: jax.ops.segment_sum(x, keys, 1000))(x, keys)
+    yield Comparison("sums of rows", actual, (keys == np.arange(1000)[:, None]) @ x)
+
+
 def cold_softmax() -> Iterator[Comparison]:
     """Check that a second kernel finds each peak again. It misses if it rounds otherwise."""
     x, y = noise(40, 3), noise(50, 3, seed=1)
