@@ -1,9 +1,9 @@
 """Cholesky's factorisation, triangular solves and LU, of the matrices in the last two dimensions.
 
-A matrix of up to `BLOCK` rows is one `Elimination`. A larger one is cut into a few **panels**, which
-matrix products join. Within a panel a loop takes a block at each step, so a larger matrix has more
-steps but no more kernels. What is left of the panel moves up after each step, which keeps the next
-block in the top left corner:
+A matrix of up to `BLOCK` rows is one `Elimination`. A larger one is cut into a few **panels**,
+which matrix products join. Within a panel a loop takes a block at each step, so a larger matrix has
+more steps but no more kernels. What is left of the panel moves up after each step, which keeps the
+next block in the top left corner:
 
     D P P P        step: factor D, solve P by it, subtract from R,        R R R .
     . R R R              and move R up and to the left               ->   . . . .
@@ -81,9 +81,9 @@ def solve_lower(a: Tensor, b: Tensor) -> Tensor:
 
 def lu(a: Tensor) -> tuple[Tensor, Tensor]:
     """Both factors in one matrix, and the row with which each was swapped, by partial pivoting."""
-    factors, pivots = a, constant(0, U32).broadcast_to(a.shape)
+    factors, pivots = apply("keep", a), constant(0, U32).broadcast_to(a.shape)
     if a.shape[-2] > 1:
-        factors, pivots = _eliminate("lu", [factors, pivots], results=2)
+        factors, pivots = _eliminate("lu", [a, pivots], results=2)
     steps = min(a.shape[-2:])
     return factors, _part(pivots, range(steps), range(1)).reshape((*pivots.shape[:-2], steps))
 
@@ -126,7 +126,7 @@ def _eliminate(
 def _factor_block(a: Tensor) -> Tensor:
     if a.shape[-1] > 1:
         return _eliminate("cholesky", [a])[0]
-    root = apply("sqrt", apply("real", a) if a.dtype.kind == "c" else a)
+    root = apply("keep", apply("sqrt", apply("real", a) if a.dtype.kind == "c" else a))
     return apply("complex", root, 0) if a.dtype.kind == "c" else root
 
 
@@ -134,7 +134,7 @@ def _substitute(a: Tensor, b: Tensor) -> Tensor:
     """`solve_lower` for one block. It pads `b` to whole squares, and gives all their columns."""
     *batch, size, count = b.shape
     if size == 1:
-        return complexes.divide(b, a) if a.dtype.kind == "c" else b / a
+        return apply("keep", complexes.divide(b, a) if a.dtype.kind == "c" else b / a)
     last, width = len(batch) + 1, round_up(count, size)
     squares = padded(b, last, width, 0).reshape((*batch, size, width // size, size))
     a = a.reshape((*a.shape[:-2], size, 1, size))

@@ -198,10 +198,10 @@ def _eliminate(method: str, k: int, a: np.ndarray, *others: np.ndarray) -> None:
         a[:, k + 1 :] -= others[0][:, k + 1 :, k, None] * a[:, None, k]
         return
     if method == "cholesky":
-        a[:, :, k] *= 1 / np.sqrt(a[:, k, k, None].real)
+        a[:, :, k] *= 1 / np.sqrt(np.real(a[:, k, k, None]))
         above = a[:, k + 1 :, k].conj()
     else:
-        each, best = np.arange(len(a)), k + (abs(a.real) + abs(a.imag))[:, k:, k].argmax(1)
+        each, best = np.arange(len(a)), k + (abs(np.real(a)) + abs(np.imag(a)))[:, k:, k].argmax(1)
         a[each, k], a[each, best], others[0][:, k] = a[each, best], a[each, k], best[:, None]
         a[:, k + 1 :, k] *= np.where(a[:, k, k] == 0, 0, 1 / a[:, k, k])[:, None]
         above = a[:, k, k + 1 :]

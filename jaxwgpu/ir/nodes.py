@@ -279,7 +279,7 @@ class Loop:
     args: tuple[int, ...]
     axes: tuple[Axis, ...]
     limit: int | None = None
-    """A node for the step of its one axis from which all states are the identity, so it may stop."""
+    """A node for the step from which all states are the identity, so that it may stop there."""
     share: float = 1.0
     """The share of its steps that it usually takes."""
 

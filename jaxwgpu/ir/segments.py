@@ -9,8 +9,10 @@ blocks of those blocks, and so on. At each level a group adds only what lies out
 """
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 from jaxwgpu.ir import orders
 from jaxwgpu.ir.dtypes import U32
@@ -39,6 +41,18 @@ BLOCK_BITS = 5
 MIN_GROUPS = 256
 # ...and unless the sums that share a sort have this many columns, and this many elements, in all.
 MIN_COLUMNS, MIN_ELEMENTS = 32, 2**22
+
+Rows = Callable[[Tensor], Tensor]
+"""Gives a row for each position."""
+
+
+class _Range(NamedTuple):
+    """The positions from `start` to `end`, but for a gap."""
+
+    start: Tensor
+    gap_start: Tensor
+    gap_end: Tensor
+    end: Tensor
 
 
 def resolve_sums(results: Sequence[Tensor], most_bytes: int) -> list[Tensor]:
@@ -79,7 +93,7 @@ class _Segments:
     def __init__(self, key: Tensor, count: int) -> None:
         length = key.size
         ordered = orders.sort([key.reshape((length,)), coordinate((length,), 0)], 0)
-        self._keys, self._rows = ordered
+        self._keys, self._order = ordered
         wanted, bounds = coordinate((count + 1,), 0), constant(0, U32)
         for step in (1 << bit for bit in reversed(range(length.bit_length()))):
             found = gather(self._keys, [apply("min", bounds + (step - 1), number(length - 1))])
@@ -88,57 +102,47 @@ class _Segments:
         self._bounds = apply("keep", bounds)
 
     def sum(self, x: Tensor, dims: Sequence[int]) -> Tensor:
-        """Each group's sum along `dims`. It has groups in place of the first, and lacks the rest."""
+        """Each group's sum along `dims`, with groups in place of the first and without the rest."""
         kept = [dim for dim in range(len(x.shape)) if dim not in dims]
-        columns, count = tuple(x.shape[dim] for dim in kept), self._bounds.size - 1
-        table, length = x.transpose([*dims, *kept]), self._rows.size
-
-        def row(position: Tensor) -> Tensor:
-            flat, places = gather(self._rows, [position]), []
-            for dim in reversed(dims[1:]):
-                size = number(x.shape[dim])
-                flat, places = flat / size, [apply("rem", flat, size), *places]
-            return _rows_of(table, [flat, *places])
-
+        rows = functools.partial(self._sorted_rows, x.transpose([*dims, *kept]), len(dims))
+        count, length = self._bounds.size - 1, self._order.size
         start, end = (along(self._bounds, 0, count, first) for first in (0, 1))
-        is_empty, totals, level = apply("eq", start, end), [], 0
-        while True:
+        is_empty, totals = apply("eq", start, end).reshape((count, *[1] * len(kept))), []
+        for level in itertools.count(BLOCK_BITS, BLOCK_BITS):
             is_last = length < 2 << BLOCK_BITS
             first, last = (start + (2**BLOCK_BITS - 1)) >> BLOCK_BITS, end >> BLOCK_BITS
             has_blocks = (first < last) & (not is_last)
-            before = select(has_blocks, first << BLOCK_BITS, end) - start
-            skipped = select(has_blocks, (last - first) << BLOCK_BITS, 0)
+            gap = [select(has_blocks, block << BLOCK_BITS, end) for block in (first, last)]
             usual = min(length / count, 2**BLOCK_BITS)
-            totals.append(
-                _sum_of(row, start, end - start - skipped, length, usual, before, skipped)
-            )
+            totals.append(_sum_of(rows, _Range(start, gap[0], gap[1], end), length, usual))
             if is_last:
                 break
-            length, level = length >> BLOCK_BITS, level + BLOCK_BITS
-            row = self._block_sums(row, length, level, usual)
-            start, end = select(has_blocks, first, 0), select(has_blocks, last, 0)
-        total = functools.reduce(Tensor.__add__, totals)
+            rows = functools.partial(_rows_of, self._block_sums(rows, length, level))
+            start, end = (select(has_blocks, block, 0) for block in (first, last))
+            length >>= BLOCK_BITS
         nothing = constant(-0.0, x.dtype, opaque=True)
-        total = select(is_empty.reshape((count, *[1] * len(columns))), nothing, total)
+        total = apply("keep", select(is_empty, nothing, functools.reduce(Tensor.__add__, totals)))
         place = sum(dim < dims[0] for dim in kept)
-        order = [*range(1, place + 1), 0, *range(place + 1, len(total.shape))]
-        return apply("keep", total).transpose(order)
+        return total.transpose([*range(1, place + 1), 0, *range(place + 1, len(total.shape))])
 
-    def _block_sums(
-        self, row: Callable[[Tensor], Tensor], count: int, level: int, usual: float
-    ) -> Callable[[Tensor], Tensor]:
-        """What gives the sum of each block, or zero if its 2 to the `level` keys are not all one."""
-        first, last = (along(self._keys, 0, count, k, 1 << level) for k in (0, (1 << level) - 1))
-        steps = select(apply("eq", first, last), 2**BLOCK_BITS, constant(0, U32))
+    def _sorted_rows(self, table: Tensor, rank: int, position: Tensor) -> Tensor:
+        """The rows at a position in the sorted order. The table has `rank` dimensions of them."""
+        flat, places = gather(self._order, [position]), []
+        for size in map(number, reversed(table.shape[1:rank])):
+            flat, places = flat / size, [apply("rem", flat, size), *places]
+        return _rows_of(table, flat, *places)
+
+    def _block_sums(self, rows: Rows, length: int, level: int) -> Tensor:
+        """The sum of each block of rows, or zero if its 2 to the `level` keys are not all one."""
+        count, size = length >> BLOCK_BITS, 2**BLOCK_BITS
+        first, last = (along(self._keys, 0, count, k, 2**level) for k in (0, 2**level - 1))
         start = coordinate((count,), 0) << BLOCK_BITS
-        sums = _sum_of(
-            row, start, steps, count << BLOCK_BITS, usual if usual >= 2**BLOCK_BITS else 0
-        )
-        stored = apply("keep", sums)
-        return lambda position: _rows_of(stored, [position])
+        end = select(apply("eq", first, last), start + size, start)
+        usual = size if count >= self._bounds.size else 0
+        return apply("keep", _sum_of(rows, _Range(start, end, end, end), length, usual))
 
 
-def _rows_of(table: Tensor, places: Sequence[Tensor]) -> Tensor:
+def _rows_of(table: Tensor, *places: Tensor) -> Tensor:
     """The table's rows at `places`, which have one shape and index its first dimensions."""
     listed, columns = places[0].shape, table.shape[len(places) :]
     shape = (*listed, *columns)
@@ -147,27 +151,15 @@ def _rows_of(table: Tensor, places: Sequence[Tensor]) -> Tensor:
     return gather(table, indices).broadcast_to(shape)
 
 
-def _sum_of(
-    row: Callable[[Tensor], Tensor],
-    start: Tensor,
-    steps: Tensor,
-    length: int,
-    usual: float,
-    *gap: Tensor,
-) -> Tensor:
-    """For each `start`, the sum of so many rows below `length`, but for a gap.
-
-    That is two numbers: the rows before it, and the rows in it.
-    """
-    most, count = 2 << BLOCK_BITS, start.size
-    step = coordinate((1, most), 1)
-    start, steps, *gap_ = (
-        x.broadcast_to((count,)).reshape((count, 1)) for x in (start, steps, *gap)
-    )
-    position = start + step + (select(step < gap_[0], 0, gap_[1]) if gap else 0)
-    terms = row(apply("min", position, number(length - 1)))
+def _sum_of(rows: Rows, ranges: _Range, length: int, usual: float) -> Tensor:
+    """For each range, the sum of its rows. Those lie below `length`, and are usually so many."""
+    most, count = 2 << BLOCK_BITS, ranges.start.size
+    start, gap_start, gap_end, end = (x.reshape((count, 1)) for x in ranges)
+    step, gap = coordinate((1, most), 1), gap_end - gap_start
+    position = start + step + select(start + step < gap_start, 0, gap)
+    terms, steps = rows(apply("min", position, number(length - 1))), end - start - gap
     ones = (1,) * (len(terms.shape) - 2)
     terms = select((step < steps).reshape((count, most, *ones)), terms, 0)
-    limit, share = steps.reshape((count, 1, *ones)), usual / most
-    reduction = Reduction(SUM.monoid([terms]), (1,), (terms,), limit=limit, share=share)
+    limit = steps.reshape((count, 1, *ones))
+    reduction = Reduction(SUM.monoid([terms]), (1,), (terms,), limit=limit, share=usual / most)
     return Reduced(reduction.shape, terms.dtype, reduction, 0).reshape((count, *terms.shape[2:]))

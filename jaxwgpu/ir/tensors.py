@@ -215,7 +215,7 @@ class Sorted(Tensor):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RowSums(Tensor):
-    """What `Groups.sum` gives for `args`: floats, and a key that is the same along each row of them.
+    """What `Groups.sum` gives for `args`: rows of floats, and a key for each row.
 
     The best method depends on the device and on other sums, so `segments.resolve_sums` picks it.
     """

@@ -76,7 +76,7 @@ class Tiling:
 
     rows: Spread
     columns: Spread
-    """Its `threads`, the lanes of a row, are a power of two, unless all its sweeps are FFTs."""
+    """Its `threads`, the lanes of a row, are a power of two, unless all its sweeps are routines."""
     rows_fastest: bool
     """Whether neighbouring threads take neighbouring rows, not neighbouring columns."""
     kind: str = "plain"
@@ -85,7 +85,7 @@ class Tiling:
     block: Block | None = None
     table: Table | None = None
     stage: int = 0
-    """An elimination writes its loop out again whenever this many of a thread's elements are done."""
+    """An elimination starts a new loop whenever this many of a thread's elements are done."""
     is_flat: bool = False
     """Whether vectors of rows run across the ends of axes. The last may reach into padding."""
     is_shifted: bool = False

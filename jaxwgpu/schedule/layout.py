@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from jaxwgpu.ir.dtypes import WORD_BYTES
 from jaxwgpu.ir.graph import free_axes, substitute
-from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Store, extent, round_up
+from jaxwgpu.ir.nodes import Affine, Axis, Buffer, Kernel, Load, Routine, Store, extent, round_up
 from jaxwgpu.ir.tiling import VECTOR_BYTES
 from jaxwgpu.schedule.target import MAX_POSITIONS
 
@@ -30,9 +30,12 @@ def main_access(kernel: Kernel, buffers: Sequence[Buffer]) -> Load | Store:
     """The load or store that moves the most bytes. The kernel is laid out to suit it.
 
     In a map, a tie goes to the order that most share, as an optimiser's do but for a gradient's.
+    After that it goes to a store, since the cache mends scattered loads but not scattered stores.
     """
     accesses = footprints(kernel)
     alike = Counter(() if kernel.columns else (access.at.terms for access in accesses))
+    if not kernel.columns or any(isinstance(node, Routine) for node in kernel.rowwise):
+        accesses.sort(key=lambda access: isinstance(access, Load))
     return max(
         accesses,
         key=lambda x: (extent(x.at.axes), buffers[x.buffer].dtype.itemsize, alike[x.at.terms]),

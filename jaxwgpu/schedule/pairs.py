@@ -25,6 +25,9 @@ from jaxwgpu.schedule.split import peel
 from jaxwgpu.schedule.target import MAX_POSITIONS, Target
 from jaxwgpu.schedule.tuning import WAVE
 
+# An axis no longer than this is more likely to count components or features than points.
+MAX_SMALL_AXIS = 512
+
 
 def reuse(kernel: Kernel) -> float:
     """How many rows and columns there are for each element of the largest access."""
@@ -54,6 +57,8 @@ def _axis_to_unroll(kernel: Kernel, target: Target) -> Axis | None:
 
     Many features are better as a side of a product, for which a loop is stored in slabs.
     """
+    if not kernel.loops and _is_many_small_products(kernel, target):
+        return None
     axis = _feature_axis(kernel)
     if axis and axis.size <= (MAX_THIN_SIDE if kernel.loops else MAX_FEATURES):
         return axis
@@ -61,6 +66,12 @@ def _axis_to_unroll(kernel: Kernel, target: Target) -> Axis | None:
         return None
     axis = axis or _thin_axis(kernel)
     return axis if axis and not find_product(kernel, target) else None
+
+
+def _is_many_small_products(kernel: Kernel, target: Target) -> bool:
+    """Whether it is a stack of products with no long side, as the gradient of a mixture is."""
+    is_small = len(kernel.rows) > 2 and all(axis.size <= MAX_SMALL_AXIS for axis in kernel.rows)
+    return is_small and find_product(kernel, target) is not None
 
 
 def _crossing_columns(kernel: Kernel, buffers: list[Buffer]) -> tuple[Axis, ...]:

@@ -27,10 +27,15 @@ STAGE = 2
 
 
 def _lanes(kernel: Kernel, target: Target) -> Spread:
-    """How threads share a row. An FFT is quickest if each loads just one of its butterflies."""
+    """How threads share a row.
+
+    In a matrix each keeps to one column. An FFT is quickest if each loads just one butterfly.
+    """
     length = extent(kernel.columns)
     lanes = power_of_two(ceil_div(length, MAX_HELD), target.threads)
-    if all(isinstance(node, Fourier) for node in kernel.reductions):
+    if isinstance(first := kernel.rowwise[0], Elimination):
+        lanes = first.width * ceil_div(length // first.width, MAX_HELD)
+    elif all(isinstance(node, Fourier) for node in kernel.reductions):
         most = min(MAX_HELD, max(SECTOR_LANES, length // SECTOR_LANES))
         exact = (length // n for n in range(most, most // 2, -1) if length % n == 0)
         lanes = next((n for n in exact if n <= target.threads), lanes)
@@ -39,12 +44,11 @@ def _lanes(kernel: Kernel, target: Target) -> Spread:
 
 def _row_bytes(kernel: Kernel, lanes: Spread) -> int:
     """The workgroup memory for one row. FFTs share theirs."""
-    is_fourier = any(isinstance(node, Fourier) for node in kernel.rowwise)
-    total = is_fourier * WORD_BYTES * round_up(lanes.span, BANKS)
+    total = isinstance(kernel.rowwise[0], Fourier) * WORD_BYTES * round_up(lanes.span, BANKS)
     for reduces in (list(sweep.values()) for sweep in sweeps(kernel)):
         sizes = [max(WORD_BYTES, x.itemsize) for reduce in reduces for x in reduce.monoid.dtypes]
         if isinstance(first := reduces[0], Elimination):
-            total += sizes[0] * (2 * ceil_div(lanes.span, first.width) + 4 * first.width + 1)
+            total += sizes[0] * (2 * lanes.span // first.width + 3 * first.width)
         elif not isinstance(first, Fourier):
             total += lanes.threads * len(sizes) * max(sizes)
     return total
@@ -52,9 +56,12 @@ def _row_bytes(kernel: Kernel, lanes: Spread) -> int:
 
 def holds_routines(kernel: Kernel, target: Target) -> bool:
     """Whether one workgroup can do all the sweeps of a row, of which some are routines."""
-    routines = sum(isinstance(node, Routine) for node in kernel.rowwise)
-    are_routines = len(kernel.rowwise) == routines <= MAX_ROUTINES
-    return are_routines and _row_bytes(kernel, _lanes(kernel, target)) <= target.workgroup_bytes
+    layouts = {(type(node), getattr(node, "width", None)) for node in kernel.rowwise}
+    if len(layouts) > 1 or len(kernel.rowwise) > MAX_ROUTINES:
+        return False
+    lanes = _lanes(kernel, target)
+    can_fold = lanes.threads.bit_count() == 1 or kernel.reductions == kernel.rowwise
+    return can_fold and _row_bytes(kernel, lanes) <= target.workgroup_bytes
 
 
 def tile_routines(kernel: Kernel, buffers: Buffers, target: Target) -> list[Dispatch] | None:

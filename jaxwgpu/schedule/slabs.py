@@ -27,6 +27,8 @@ from jaxwgpu.schedule.target import Target
 
 # Columns are cut sooner than leave fewer rows than this, which would not fill a product's blocks.
 MIN_ROWS = 512
+# Or sooner than leave one side of a product shorter than this.
+MIN_SIDE = 32
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,8 @@ def _choose_cut(kernel: Kernel, slabs: list[Slab], excess: float) -> tuple[Axis,
         if axis in kernel.columns:
             return [] if kernel.rowwise else [((lacking, 1), axis, max(fitting, 2))]
         enough = max(fitting, ceil_div(MIN_ROWS * axis.size, rows))
+        if any(axis not in load.at.axes for load in kernel.loads):
+            enough = max(enough, MIN_SIDE)
         return [((lacking, 0), axis, enough), ((lacking, 2), axis, fitting)]
 
     found = [cut for axis in kernel.rows + kernel.columns if axis in largest for cut in cuts(axis)]

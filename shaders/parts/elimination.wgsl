@@ -1,11 +1,11 @@
-//# Gaussian elimination of the matrices that a workgroup holds in registers. Each step passes one
-//# column, and one or two rows, through workgroup memory. Steps take turns at the two halves of that
-//# memory, which saves a barrier.
+//# Gaussian elimination of the matrices that a workgroup holds in registers. A thread has every few
+//# elements of one column, and the threads with the same rows are a band. Each step passes a column,
+//# and one or two rows, through workgroup memory. Steps take turns at two copies of that memory,
+//# which saves a barrier.
 //% set id, method, width = sweep.id, sweep.rowwise.method, sweep.rowwise.width
-//% set type, held, height = sweep.state.types[0], range(columns.unroll), length // width
-//% set is_complex, shared = type.startswith("vec"), "edges%d" % id
-//% set real, padded_height = "f32" if is_complex else type, (columns.span + width - 1) // width
-//% set half = padded_height + 2 * width
+//% set type, height, bands = sweep.state.types[0], length // width, columns.threads // width
+//% set is_complex, all_held = type.startswith("vec"), range(columns.unroll)
+//% set real, steps = "f32" if is_complex else type, [height, width] | min
 //% macro times(a, b)
 {{ ("multiply_complex(%s, %s)" if is_complex else "%s * %s") % (a, b) }}
 {%- endmacro %}
@@ -15,105 +15,108 @@
 //% macro magnitude(a)
 {{ ("abs({0}.x) + abs({0}.y)" if is_complex else "abs({0})").format(a) }}
 {%- endmacro %}
+//% macro in_column(i)
+columns{{ id }}[first_band + {{ i }} % {{ bands }}u][{{ i }} / {{ bands }}u]
+{%- endmacro %}
 
-var<workgroup> {{ shared }}: array<{{ type }}, {{ rows.threads * (2 * half + 1) }}>;
+var<workgroup> columns{{ id }}: array<array<{{ type }}, {{ columns.unroll }}>, {{ 2 * rows.threads * bands }}>;
+//% if method != "cholesky"
+var<workgroup> rows{{ id }}: array<{{ type }}, {{ 2 * rows.threads * width }}>;
+var<workgroup> pivots{{ id }}: array<{{ type }}, {{ rows.threads * width }}>;
+//% endif
 
-struct Matrix{{ id }} { {% for e in held %}e{{ e }}: State{{ id }}, {% endfor %}}
+struct Matrix{{ id }} { {% for e in all_held %}e{{ e }}: State{{ id }}, {% endfor %}}
 
-fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in held %}given{{ e }}: State{{ id }}, {% endfor %}) -> Matrix{{ id }} {
-    //% for e in held
-    //% if columns.threads % width
-    let i{{ e }} = (lane + {{ e }}u * LANES) / {{ width }}u;
-    let j{{ e }} = (lane + {{ e }}u * LANES) % {{ width }}u;
-    //% else
-    let i{{ e }} = lane / {{ width }}u + {{ e * columns.threads // width }}u;
-    let j{{ e }} = lane % {{ width }}u;
-    //% endif
+fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in all_held %}given{{ e }}: State{{ id }}, {% endfor %}) -> Matrix{{ id }} {
+    let band = lane / {{ width }}u;
+    let j = lane % {{ width }}u;
+    let place = seat * {{ width }}u + j;
+    //% for e in all_held
+    let i{{ e }} = band + {{ e * bands }}u;
     var e{{ e }} = given{{ e }}.f0;
     //% if method == "lu"
     var swapped{{ e }} = 0u;
     //% endif
     //% endfor
     //% if method == "substitution"
-    // The diagonal's reciprocals are found side by side, where LU would keep its second row.
-    let diagonal = seat * {{ 2 * half + 1 }}u + {{ padded_height + width }}u;
-    //% for e in held
-    if (i{{ e }} == j{{ e }}) { {{ shared }}[diagonal + j{{ e }}] = given{{ e }}.f1; }
+    var diagonal = given0.f1;
+    //% for e in all_held[1:]
+    diagonal = select(diagonal, given{{ e }}.f1, i{{ e }} == j);
     //% endfor
-    workgroupBarrier();
-    for (var k = diagonal + lane; k < diagonal + {{ width }}u; k += LANES) {
-        {{ shared }}[k] = {{ reciprocal(shared ~ "[k]") }};
-    }
+    if (j % {{ bands }}u == band) { pivots{{ id }}[place] = {{ reciprocal("diagonal") }}; }
     //% endif
-    //# A thread's elements lie ever further down. Each loop leaves out those that are finished.
-    //% set steps, ends = [height, width] | min, [0]
-    //% for last in held
-    //% set start, end = ends[-1], [steps, ((last + 1) * columns.threads - 1) // width + 1] | min
-    //% if end > start and (last + 1 == held | length or (last + 1) % stage == 0)
-    //% set _, held = ends.append(end), range(start * width // columns.threads, columns.unroll)
-    //% set mixed = range((end * width - 1) // columns.threads + 1)
-    for (var k = {{ start }}u; k < {{ end }}u; k++) {
-        let column = seat * {{ 2 * half + 1 }}u + (k & 1u) * {{ half }}u;
-        let row = column + {{ padded_height }}u;
-        //% for e in held
-        //% if method == "substitution"
-        if (j{{ e }} == k) { {{ shared }}[column + i{{ e }}] = given{{ e }}.f1; }
-        //% if e in mixed
-        if (i{{ e }} == k) { {{ shared }}[row + j{{ e }}] = e{{ e }}; }
-        //% endif
-        //% else
-        if (j{{ e }} == k) { {{ shared }}[column + i{{ e }}] = e{{ e }}; }
-        //% endif
+    //# Each loop leaves out the elements that are finished. It finishes those that are `due`.
+    //% for first in all_held[::stage] if first * bands < steps
+    //% set held, due = all_held[first:], all_held[first : first + stage]
+    for (var k = {{ first * bands }}u; k < {{ [steps, (first + stage) * bands] | min }}u; k++) {
+        let copy = (k & 1u) * {{ rows.threads }}u + seat;
+        let first_band = copy * {{ bands }}u;
+        let own = first_band + band;
+        if (j == k) {
+            //% for e in held
+            columns{{ id }}[own][{{ e }}] = {{ ("given%d.f1" if method == "substitution" else "e%d") % e }};
+            //% endfor
+        }
+        //% if method != "cholesky"
+        let row = copy * {{ width }}u + j;
+        var current = e{{ first }};
+        //% for e in due[1:]
+        current = select(current, e{{ e }}, i{{ e }} == k);
         //% endfor
+        if (k % {{ bands }}u == band) { rows{{ id }}[row] = current; }
+        //% endif
         workgroupBarrier();
-        let corner = {{ shared }}[{{ "diagonal" if method == "substitution" else "column" }} + k];
         //% if method == "substitution"
+        let x = {{ times("rows%d[row]" % id, "pivots%d[seat * %du + k]" % (id, width)) }};
         //% for e in held
-        let x{{ e }} = {{ times("%s[row + j%d]" % (shared, e), "corner") }};
-        let less{{ e }} = e{{ e }} - {{ times("%s[column + i%d]" % (shared, e), "x%d" % e) }};
-        e{{ e }} = {{ ("select(select(e{0}, x{0}, i{0} == k), less{0}, i{0} > k)" if e in mixed else "less{0}").format(e) }};
+        let less{{ e }} = e{{ e }} - {{ times("columns%d[own][%d]" % (id, e), "x") }};
+        e{{ e }} = {{ ("select(select(e{0}, x, i{0} == k), less{0}, i{0} > k)" if e in due else "less{0}").format(e) }};
         //% endfor
         //% elif method == "cholesky"
         // Every step waits for this, so it is one of Newton's steps and not a root and a quotient.
-        let square = corner{{ ".x" * is_complex }};
+        let square = {{ in_column("k") }}{{ ".x" * is_complex }};
         let rough = rsqrt_{{ real }}(square);
         let scale = rough + 0.5 * rough * fma(-fence_{{ real }}(square * rough), rough, 1.0);
-        //% for e in held
-        let left{{ e }} = {{ shared }}[column + i{{ e }}] * scale;
-        let above{{ e }} = {{ shared }}[column + j{{ e }}] * {{ "vec2(scale, -scale)" if is_complex else "scale" }};
-        let less{{ e }} = e{{ e }} - {{ times("left%d" % e, "above%d" % e) }};
-        e{{ e }} = select(select(e{{ e }}, left{{ e }}, j{{ e }} == k), less{{ e }}, j{{ e }} > k);
-        //% endfor
+        let above = {{ in_column("j") }} * {{ "vec2(scale, -scale)" if is_complex else "scale" }};
+        if (j >= k) {
+            //% for e in held
+            let left{{ e }} = columns{{ id }}[own][{{ e }}] * scale;
+            e{{ e }} = select(e{{ e }} - {{ times("left%d" % e, "above") }}, left{{ e }}, j == k);
+            //% endfor
+        }
         //% else
+        let corner = {{ in_column("k") }};
         var best = k;
         var pivot = corner;
         for (var i = k + 1u; i < {{ height }}u; i++) {
-            let other = {{ shared }}[column + i];
+            let other = {{ in_column("i") }};
             if ({{ magnitude("other") }} > {{ magnitude("pivot") }}) { best = i; pivot = other; }
         }
-        let pivot_row = row + {{ width }}u;
         //% for e in held
-        //% if e in mixed
-        if (i{{ e }} == k) { {{ shared }}[row + j{{ e }}] = e{{ e }}; swapped{{ e }} = best; }
-        //% endif
-        if (i{{ e }} == best) { {{ shared }}[pivot_row + j{{ e }}] = e{{ e }}; }
+        current = select(current, e{{ e }}, i{{ e }} == best);
         //% endfor
+        if (best % {{ bands }}u == band) { pivots{{ id }}[place] = current; }
         workgroupBarrier();
         // As in LAPACK, a column of zeros is left as it is.
         let is_zero = ({{ magnitude("pivot") }} == 0.0) & !is_nan_{{ real }}({{ magnitude("pivot") }});
         let scale = select({{ reciprocal("pivot") }}, {{ type }}(), is_zero);
+        let above = pivots{{ id }}[place];
+        let displaced = rows{{ id }}[row];
         //% for e in held
-        let above{{ e }} = {{ shared }}[pivot_row + j{{ e }}];
-        let moved{{ e }} = select(e{{ e }}, {{ shared }}[row + j{{ e }}], i{{ e }} == best);
-        let left{{ e }} = {{ times("select(%s[column + i%d], corner, i%d == best)" % (shared, e, e), "scale") }};
-        let less{{ e }} = moved{{ e }} - {{ times("left%d" % e, "above%d" % e) }};
-        let below{{ e }} = select(select(moved{{ e }}, left{{ e }}, j{{ e }} == k), less{{ e }}, j{{ e }} > k);
-        e{{ e }} = {{ ("select(select(e{0}, above{0}, i{0} == k), below{0}, i{0} > k)" if e in mixed else "below{0}").format(e) }};
+        let moved{{ e }} = select(e{{ e }}, displaced, i{{ e }} == best);
+        let left{{ e }} = {{ times("select(columns%d[own][%d], corner, i%d == best)" % (id, e, e), "scale") }};
+        let less{{ e }} = moved{{ e }} - {{ times("left%d" % e, "above") }};
+        let below{{ e }} = select(select(moved{{ e }}, left{{ e }}, j == k), less{{ e }}, j > k);
+        //% if e in due
+        swapped{{ e }} = select(swapped{{ e }}, best, i{{ e }} == k);
+        e{{ e }} = select(select(e{{ e }}, above, i{{ e }} == k), below{{ e }}, i{{ e }} > k);
+        //% else
+        e{{ e }} = below{{ e }};
+        //% endif
         //% endfor
         //% endif
     }
-    //% endif
     //% endfor
     //% set second = {"cholesky": "", "substitution": ", given{0}.f1", "lu": ", swapped{0}"}[method]
-    return Matrix{{ id }}({% for e in held %}State{{ id }}(e{{ e }}{{ second.format(e) }}), {% endfor %});
+    return Matrix{{ id }}({% for e in all_held %}State{{ id }}(e{{ e }}{{ second.format(e) }}), {% endfor %});
 }

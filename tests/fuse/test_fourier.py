@@ -133,3 +133,10 @@ def test_a_chirp_is_exact_however_large_its_square(length):
     plan = schedule(computation_of(lambda k: [fourier._chirp(k, length)], k), PORTABLE)
     expected = np.exp(-1j * np.pi * (k.astype(np.int64) ** 2 % (2 * length)) / length)
     assert_close(run_on_device(plan, [k])[0], expected, rtol=0, atol=1.5e-7)
+
+
+def test_the_gradient_of_a_peak_finds_it_again():
+    def peaks(x):
+        return (abs(jnp.fft.rfft(x) * jnp.fft.rfft(x[0])).max(1) + jnp.fft.irfft(x).max(1)).sum()
+
+    check(jax.grad(peaks), noise((200, 12)))

@@ -11,7 +11,7 @@ from jaxwgpu.ir.nodes import extent
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.tools.bench.programs import expanded_distances
 from tests.fuse.problems import log_density, squared_distances
-from tests.support import emit_plan, record_plans
+from tests.support import PORTABLE, emit_plan, plans_of, record_plans
 
 CARD = Target(binding_bytes=2**31, workgroup_bytes=2**15, registers=128, scratch_bytes=2**28)
 
@@ -156,3 +156,22 @@ def test_a_loss_over_pairs_shares_its_pass_with_its_gradient(monkeypatch):
         return sum(bool(kernel.loops) for kernel in plans[0].kernels)
 
     assert passes(jax.value_and_grad(loss)) == passes(jax.grad(loss))
+
+
+@pytest.mark.once
+def test_a_layer_before_a_relu_is_not_slowed_by_fences(monkeypatch):
+    shapes = [jax.ShapeDtypeStruct(shape, "float32") for shape in [(4096, 128), (128, 128)]]
+    (plan,) = plans_of(monkeypatch, jw.fuse(lambda x, w: (x @ w > 0).sum()), *shapes)
+    assert not any(getattr(node, "op", "") == "fence" for node in plan.kernels[0].nodes)
+
+
+@pytest.mark.once
+def test_a_mixture_and_its_gradient_are_products_in_linear_memory(monkeypatch):
+    def likelihood(x, means, factors):
+        whitened = jnp.einsum("nkd,kde->nke", x[:, None] - means, factors)
+        return jax.nn.logsumexp(-(whitened**2).sum(-1), 1).sum()
+
+    shapes = [jax.ShapeDtypeStruct(x, "float32") for x in [(2**16, 16), (64, 16), (64, 16, 16)]]
+    (plan,) = plans_of(monkeypatch, jw.fuse(jax.value_and_grad(likelihood, (1, 2))), *shapes)
+    assert max(len(kernel.nodes) for kernel in plan.kernels) < 100
+    assert max(buffer.nbytes for buffer in plan.buffers) <= PORTABLE.scratch_budget

@@ -38,6 +38,7 @@ LOW_THRESHOLDS = [
     (placement, "MAX_NESTED", 1),
     (product, "MAX_THIN_SIDE", 1),
     (slabs, "MIN_ROWS", 4),
+    (slabs, "MIN_SIDE", 2),
     (merge, "MAX_NODES", 30),
     (scatters, "MAX_TESTED", 1),
     (plain, "MIN_LOADS", 1),

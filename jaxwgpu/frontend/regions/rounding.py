@@ -178,7 +178,8 @@ def _recomputed_for(ends: Sequence[JaxprEqn], graph: Graph) -> set[Var]:
         if not maker or runs_as_control(maker):
             return not maker
         is_smaller = size_of(var) < max(map(size_of, maker.invars), default=0)
-        return not (is_smaller and holds_reduction(maker)) or var in graph.wide
+        is_stored = (is_smaller and holds_reduction(maker)) or rule_of(maker).stores_results(maker)
+        return not is_stored or var in graph.wide
 
     found = graph.ancestors((atom for eqn in ends for atom in eqn.invars), may_repeat)
     return {var for var in found if may_repeat(var, graph.makers.get(var))}

@@ -64,7 +64,9 @@ class Rule:
     needs_whole_operand: bool = False
     """Whether each piece of a stream may have to hold all of its first operand."""
     makes_arrays: bool = False
-    """Whether its results are stored, and so never wide, even if its operands are."""
+    """Whether its results are never wide, even if its operands are."""
+    stores_results: Callable[[JaxprEqn], bool] = lambda _: False
+    """Whether, unless they are wide, no kernel computes them a second time."""
     is_exact: bool = False
     """Whether it rounds nothing."""
     is_discontinuous: bool = False

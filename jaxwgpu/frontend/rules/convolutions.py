@@ -57,6 +57,10 @@ def _convolution_work(eqn: JaxprEqn) -> Work:
     return max(multiplied, gathered, key=Work.seconds)
 
 
+def _sums_channels(eqn: JaxprEqn) -> bool:
+    return shape_of(eqn.invars[1])[eqn.params["dimension_numbers"].rhs_spec[1]] > 1
+
+
 def _batch_dimension(eqn: JaxprEqn, position: int) -> Destinations:
     numbers, dims = eqn.params["dimension_numbers"], range(len(shape_of(eqn.invars[position])))
     is_carried = position == 0 and eqn.params["batch_group_count"] == 1
@@ -67,6 +71,10 @@ def _batch_dimension(eqn: JaxprEqn, position: int) -> Destinations:
 
 CONVOLUTIONS = {
     CONVOLUTION: Rule(
-        _convolution, starts_region=True, xla_work=_convolution_work, destinations=_batch_dimension
+        _convolution,
+        starts_region=True,
+        xla_work=_convolution_work,
+        destinations=_batch_dimension,
+        stores_results=_sums_channels,
     )
 }

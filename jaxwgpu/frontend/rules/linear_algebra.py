@@ -17,7 +17,7 @@ from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.tensors import Tensor, along
 
 # Each thread looks through a whole column for its pivot.
-MAX_LU_ROWS, MAX_LU_ELEMENTS = 32, factorisations.BLOCK**2
+MAX_LU_ROWS, MAX_LU_COLUMNS = 32, factorisations.BLOCK
 
 
 def _in_full(eqn: JaxprEqn, position: int, x: Tensor, rank: int) -> Tensor:
@@ -69,10 +69,10 @@ def _flipped(x: Tensor, dim: int) -> Tensor:
 
 def _lu(eqn: JaxprEqn, a: Tensor) -> Sequence[Tensor]:
     height, width = shape_of(eqn.invars[0])[-2:]
-    if height > MAX_LU_ROWS or height * width > MAX_LU_ELEMENTS:
+    if height > MAX_LU_ROWS or width > MAX_LU_COLUMNS:
         raise UnsupportedError(
             f"jaxwgpu has no kernel for `lu` of over {MAX_LU_ROWS} rows "
-            f"or {MAX_LU_ELEMENTS:,} elements."
+            f"or {MAX_LU_COLUMNS} columns."
         )
     factors, pivots = factorisations.lu(_in_full(eqn, 0, a, 2))
     permutation = factorisations.permutation_of(pivots, height)
@@ -114,10 +114,11 @@ def _batch_dimensions(eqn: JaxprEqn, position: int) -> Destinations:
 
 
 _routine = partial(Rule, starts_region=True, destinations=_batch_dimensions, makes_arrays=True)
+_factorising = partial(_routine, stores_results=lambda _: True)
 LINEAR_ALGEBRA = {
     "fft": _routine(_fft, xla_work=_fft_work),
-    "cholesky": _routine(_cholesky, xla_work=_matrix_work(1 / 6)),
-    "triangular_solve": _routine(_triangular_solve, xla_work=_matrix_work(1 / 2)),
-    "lu": _routine(_lu, xla_work=_matrix_work(1 / 3)),
+    "cholesky": _factorising(_cholesky, xla_work=_matrix_work(1 / 6)),
+    "triangular_solve": _factorising(_triangular_solve, xla_work=_matrix_work(1 / 2)),
+    "lu": _factorising(_lu, xla_work=_matrix_work(1 / 3)),
     "lu_pivots_to_permutation": Rule(_permutation, is_exact=True),
 }

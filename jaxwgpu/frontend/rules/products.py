@@ -92,4 +92,11 @@ def _product_work(eqn: JaxprEqn) -> Work:
 
 
 # `sharding/layouts.py` lays a product out, since it may move its smaller arrays between devices.
-PRODUCTS = {"dot_general": Rule(_dot_general, starts_region=True, xla_work=_product_work)}
+PRODUCTS = {
+    "dot_general": Rule(
+        _dot_general,
+        starts_region=True,
+        xla_work=_product_work,
+        stores_results=lambda eqn: summed_length(eqn) > 1,
+    )
+}

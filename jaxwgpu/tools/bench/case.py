@@ -131,7 +131,7 @@ def _spread(size: int, count: int) -> np.ndarray:
 
 def _sample(arrays: Arrays) -> Sample:
     taken = (y.flat[_spread(y.size, _SAMPLED_ELEMENTS)] for y in arrays)
-    return [y.view(y.real.dtype).astype(np.float64).tolist() for y in taken]
+    return [y.view(np.real(y).dtype).astype(np.float64).tolist() for y in taken]
 
 
 def judged(case: Case, found: dict[str, Figures], expected: Sample | None) -> dict[str, Figures]:

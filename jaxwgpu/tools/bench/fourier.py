@@ -35,7 +35,7 @@ def _inputs(name: str, shape: Shape) -> Arrays:
 
 
 def fourier_cases(nbytes: int) -> Iterator[Case]:
-    """Yields batches of an eighth of `nbytes` as complex numbers. Under 256 MiB, only short ones."""
+    """Yields batches of `nbytes / 64` points. Under 256 MiB, it yields only short transforms."""
     for name, lengths in _TRANSFORMS:
         if nbytes >= 2**28 or math.prod(lengths) <= _LONGEST_SMALL:
             shape = max(1, nbytes // 64 // math.prod(lengths)), *lengths

@@ -73,7 +73,7 @@ def _by_precisions(x: jax.Array, means: jax.Array, factors: jax.Array) -> jax.Ar
     return -jnp.einsum("nkd,kde,nke->nk", apart, factors @ factors.mT, apart) / 2
 
 
-def _by_covariances(x: jax.Array, means: jax.Array, factors: jax.Array) -> jax.Array:
+def _by_covariances(x: jax.Array, means: jax.Array, factors: jax.Array) -> Any:
     density = partial(jax.scipy.stats.multivariate_normal.logpdf, x)
     return jax.vmap(density, out_axes=1)(means, factors @ factors.mT)
 
