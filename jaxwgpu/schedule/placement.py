@@ -274,7 +274,7 @@ class _Placer:
     def add_reduction(self, item: Reduction) -> None:
         """Store the reduction, unroll it, or make it a loop."""
         if isinstance(item, Grouping):
-            self._store_shared_factors(item)
+            self._store_shared_factors(item, item.key.size, _length(item))
         recipe, length = self._from_sources(item), _length(item)
         recipe = self._recipes[item] = recipe._replace(work=recipe.work | {item})
         needs_a_kernel = isinstance(item, Grouping | RowwiseReduction)  # By key, prefix or sort.
@@ -445,18 +445,23 @@ class _Placer:
                 saved = (self._recipes[arg].cost - FREE_COST * arg.size) * repeats * weight
                 self._store_if_it_pays(arg, saved)
 
-    def _store_shared_factors(self, item: Grouping) -> None:
-        """Store what the rows of a reduction by key share, as each row's threads compute it all."""
-        work, size = self._from_sources(item).work, item.key.size
+    def _store_shared_factors(self, item: Item, size: int, least: int) -> None:
+        """Store what the item's steps of this `size` share along a row, if it has `least` elements.
+
+        In a reduction by key, or a gather of all the rows, each thread would compute that again.
+        """
+        work = self._from_sources(item).work
         steps = (step for step in work if isinstance(step, Elementwise) and step.size == size)
         for step in sorted(steps, key=self._uses.position.__getitem__):
             for arg in map(_rearranged_from, step.args):
-                if arg.size >= _length(item):
+                if arg.size >= least:
                     repeats = size // max(1, arg.size) - 1
                     self._store_if_it_pays(arg, self._recipes[arg].cost * repeats)
 
     def _store_for_gather(self, item: Gather) -> None:
         """Store a table that is too long or too costly to compute again for each element taken."""
+        if item.size >= item.source.size:
+            self._store_shared_factors(item, item.source.size, least=2)
         table, recipe = item.source, self._recipes[item.source]
         if len(recipe.steps) > MAX_CHAINED // 4 or recipe.has_too_many_sites:
             self._store_with_stencils(table)

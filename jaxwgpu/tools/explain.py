@@ -29,7 +29,7 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
     >>> with jw.options(offload="always"):
     ...     found = jw.explain(lambda x: jnp.exp(jnp.linalg.qr(x)[1]).sum(1))(jnp.eye(10))
     >>> found.callbacks, found.bytes_uploaded, found.bytes_downloaded
-    (1, 800, 40)
+    (1, 400, 40)
     >>> "qr: jaxwgpu has no kernel" in str(found)
     True
     """

@@ -49,7 +49,7 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in all_held %}given{{ e }}: 
     //% for first in all_held[::stage] if first * bands < steps
     //% set held, due = all_held[first:], all_held[first : first + stage]
     for (var k = {{ first * bands }}u; k < {{ [steps, (first + stage) * bands] | min }}u; k++) {
-        let copy = (k & 1u) * {{ rows.threads }}u + seat;
+        let copy = k * {{ rows.threads }}u % {{ 2 * rows.threads }}u + seat;
         let first_band = copy * {{ bands }}u;
         let own = first_band + band;
         if (j == k) {
@@ -76,7 +76,7 @@ fn eliminate{{ id }}(seat: u32, lane: u32, {% for e in all_held %}given{{ e }}: 
         // Every step waits for this, so it is one of Newton's steps and not a root and a quotient.
         let square = {{ in_column("k") }}{{ ".x" * is_complex }};
         let rough = rsqrt_{{ real }}(square);
-        let scale = rough + 0.5 * rough * fma(-fence_{{ real }}(square * rough), rough, 1.0);
+        let scale = rough + 0.5 * rough * fence_{{ real }}(1.0 - fence_{{ real }}(square * rough) * rough);
         let above = {{ in_column("j") }} * {{ "vec2(scale, -scale)" if is_complex else "scale" }};
         if (j >= k) {
             //% for e in held

@@ -75,7 +75,7 @@ fn transform(seat: u32, lane: u32, {{ points("p", columns.unroll) }}) -> Spectru
     //% for k in range(1, n) if pass.done > 1
     //# Most twiddles are the product of two exact ones.
     //% if k < 4 or k % 4 == 0
-    let {{ turn }}_w{{ k }} = root_of_unity({{ fourier.quarter_turn / period }}f, {{ turn }} % {{ pass.done }}u * {{ k }}u, {{ period }}u);
+    let {{ turn }}_w{{ k }} = root_of_unity({{ fourier.quarter_turn / period }}f, {{ turn }} * {{ k }}u % {{ pass.done * k }}u, {{ period }}u);
     //% else
     let {{ turn }}_w{{ k }} = multiply_complex({{ turn }}_w{{ k - k % 4 }}, {{ turn }}_w{{ k % 4 }});
     //% endif
