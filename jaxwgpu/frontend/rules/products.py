@@ -85,6 +85,11 @@ def summed_length(eqn: JaxprEqn) -> int:
     return math.prod(shape_of(eqn.invars[0])[dim] for dim in summed)
 
 
+def _is_no_larger_than_an_operand(eqn: JaxprEqn) -> bool:
+    """Whether it sums something, and is no product of all pairs, which a kernel might repeat."""
+    return summed_length(eqn) > 1 and size_of(eqn.outvars[0]) <= max(map(size_of, eqn.invars))
+
+
 def _product_work(eqn: JaxprEqn) -> Work:
     """The work on its terms or, for a thin product, the wait for memory."""
     terms = Work("product", size_of(eqn.outvars[0]) * summed_length(eqn))
@@ -97,6 +102,6 @@ PRODUCTS = {
         _dot_general,
         starts_region=True,
         xla_work=_product_work,
-        stores_results=lambda eqn: summed_length(eqn) > 1,
+        stores_results=_is_no_larger_than_an_operand,
     )
 }
