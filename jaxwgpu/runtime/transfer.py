@@ -73,6 +73,9 @@ class Bus:
     def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, pool: Pool) -> None:
         self._queue, self._pool = queue, pool
         self._last_stage = allocate(gpu, SMALL_BYTES, READBACK)
+        # Chunks are powers of two, and without this could fill wgpu's block of such memory exactly.
+        # It would then make and free another block, of 64 MiB or more, for each small upload.
+        self._spacer = allocate(gpu, COUNT_BYTES, UPLOAD)
         self._under_way: deque[Delivery] = deque()
 
     def upload(self, source: np.ndarray, target: wgpu.GPUBuffer) -> None:

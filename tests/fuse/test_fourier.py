@@ -139,4 +139,5 @@ def test_the_gradient_of_a_peak_finds_it_again():
     def peaks(x):
         return (abs(jnp.fft.rfft(x) * jnp.fft.rfft(x[0])).max(1) + jnp.fft.irfft(x).max(1)).sum()
 
-    check(jax.grad(peaks), noise((200, 12)))
+    x = noise((200, 12))  # Under `jit`, XLA itself may miss a peak, and give NaN.
+    assert_same_trees(jw.fuse(jax.grad(peaks))(x), jax.grad(peaks)(x))

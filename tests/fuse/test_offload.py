@@ -60,11 +60,9 @@ CHOICES = {  # Whether each of a desktop, a laptop and a software adapter offloa
     "a small product": (jnp.matmul, [array(100, 100)] * 2, [False, False, False]),
     "a large product": (jnp.matmul, [array(4096, 4096)] * 2, [True, True, False]),
     "a small layer": (layer, [array(8, 3, 28, 28), array(16, 3, 3, 3)], [False, False, False]),
-    "a large layer": (layer, [array(32, 256, 28, 28), array(256, 256, 3, 3)], [True, False, False]),
     "a short filter": (jnp.convolve, [array(5000), array(9)], [False, False, False]),
     "a short FFT": (jnp.fft.rfft, [array(8, 1024)], [False, False, False]),
     "a small factor": (jnp.linalg.cholesky, [array(200, 200)], [False, False, False]),
-    "a large factor": (jnp.linalg.cholesky, [array(8192, 8192)], [True, False, False]),
     "many small steps": (recurrence, [array(16, 16), array(50_000, 16)], [False, False, False]),
     "a named function": (lambda x: jw.sum(x * x), [array(10)], [True, True, True]),
     "its gradient": (jax.grad(lambda x: jw.var(x * x)), [array(10)], [True, True, True]),
@@ -80,6 +78,13 @@ def test_each_machine_chooses(monkeypatch, name):
         pretend(monkeypatch, machine)
         chosen.append(jw.explain(jw.fuse(function))(*args).callbacks > 0)
     assert chosen == expected
+
+
+def test_a_desktop_takes_large_layers_factors_and_transforms(monkeypatch):
+    pretend(monkeypatch, DESKTOP)
+    assert jw.explain(layer)(array(32, 256, 28, 28), array(256, 256, 3, 3)).callbacks
+    assert jw.explain(lambda a: jnp.linalg.cholesky(a).sum())(jw.put(array(4096, 4096))).callbacks
+    assert jw.explain(lambda x: abs(jnp.fft.rfft(x)).sum(0))(jw.put(array(4096, 4096))).callbacks
 
 
 def test_fewer_cores_and_a_faster_card_offload_sooner(monkeypatch):

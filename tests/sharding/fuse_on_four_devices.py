@@ -273,7 +273,8 @@ def test_layers_transforms_and_solves_run_shard_by_shard(interpreted):
     def function(x):
         y = jax.lax.conv(x[:, None], noise((2, 1, 3)), (1,), "SAME")
         y = abs(jnp.fft.rfft(y))
-        factors = jnp.linalg.cholesky(y @ y.mT + jnp.eye(2))
+        # Some releases cannot mask a sharded factor, as `cholesky` itself does.
+        factors = jax.lax.linalg.cholesky_p.bind(y @ y.mT + jnp.eye(2))
         return jax.scipy.linalg.solve_triangular(factors, y, lower=True)
 
     with jax.set_mesh(LINE):
