@@ -279,5 +279,5 @@ def test_layers_transforms_and_solves_run_shard_by_shard(interpreted):
 
     with jax.set_mesh(LINE):
         ours, gathered = run(jw.fuse(function), cut(X, "i"))
-    assert_alike(ours, jax.jit(function)(X))
+    assert_alike(ours, function(X))  # Under `jit`, XLA's FFT refuses a convolution's layout.
     assert gathered == [] and len(interpreted) == 4
