@@ -18,6 +18,7 @@ from jaxwgpu.functions.variance import nanstd, nanvar, std, var
 from jaxwgpu.tools.adapters import adapters
 from jaxwgpu.tools.explain import explain
 from jaxwgpu.tools.profile import profile
+from jaxwgpu.tools.run import load_ipython_extension as load_ipython_extension
 
 __all__ = [
     "Error",

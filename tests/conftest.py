@@ -1,4 +1,5 @@
 import gc
+import importlib
 import os
 import signal
 
@@ -73,3 +74,10 @@ def measures_nothing(tmp_path_factory):
         for name in ("XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
             patch.setenv(name, str(tmp_path_factory.getbasetemp()))
         yield
+
+
+@pytest.fixture(autouse=True)
+def fuses_afresh():
+    """A test's plans may be for a made-up device, so no later test may find them."""
+    yield
+    importlib.import_module("jaxwgpu.functions.fuse")._known.clear()

@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax import jit
 from jax.experimental.buffer_callback import buffer_callback
 from jax.interpreters import mlir
 from jax.profiler import TraceAnnotation
@@ -97,7 +98,7 @@ def _finish_pending_work() -> None:
         return
     process.begin_exit()
 
-    @jax.jit
+    @jit
     def last_call() -> int:
         if _has_failed.is_set():  # JAX would print the error of its latest callback once more.
             jax.debug.callback(lambda: None)

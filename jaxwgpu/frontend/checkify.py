@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax import jit
 from jax.extend.core import Primitive
 
 from jaxwgpu.frontend.derivatives import ArrayFunction
@@ -32,7 +33,7 @@ def check_with(primitive: Primitive, checked_body: Callable[..., ArrayFunction |
         operands, function = arguments[first:], checked_body(**params)
         if function is None:
             operands, function = primitive.bind(*operands, **params), _summed_over_no_axes
-        (call,) = jax.make_jaxpr(jax.jit(function))(*operands).eqns
+        (call,) = jax.make_jaxpr(jit(function))(*operands).eqns
         return _rules[call.primitive](*arguments[:first], *operands, **call.params)
 
     _rules[primitive] = rule

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax import jit
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import called_body, closed
@@ -143,7 +144,7 @@ def _is_long_division(eqn: JaxprEqn) -> bool:
 
 
 def _in_a_call(eqn: JaxprEqn) -> JaxprEqn:
-    divide = jax.jit(lambda x, y: eqn.primitive.bind(x, y, **eqn.params))
+    divide = jit(lambda x, y: eqn.primitive.bind(x, y, **eqn.params))
     (call,) = jax.make_jaxpr(divide)(*(atom.aval for atom in eqn.invars)).eqns
     return call.replace(invars=eqn.invars, outvars=eqn.outvars)
 

@@ -15,12 +15,15 @@ from contextvars import ContextVar
 from typing import Any
 
 import jax
+import jax.ad_checkpoint
+from jax import jit
 from jax.core import eval_jaxpr
 from jax.extend.core import ClosedJaxpr, JaxprEqn, Primitive, jaxpr_as_fun
+from jax.extend.core.primitives import jit_p
 from jax.interpreters import ad, batching, partial_eval, xla
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_control_flow
+from jaxwgpu.frontend.bodies import OUR_BODIES, closed, holds_control_flow, within
 from jaxwgpu.frontend.caches import cached_while_alive, same_function
 from jaxwgpu.frontend.callbacks import NO_EXPORT
 from jaxwgpu.frontend.checkify import check_with
@@ -36,7 +39,7 @@ from jaxwgpu.frontend.derivatives import (
     push_forward,
     with_tangents,
 )
-from jaxwgpu.frontend.flatten import dependent_results, flatten
+from jaxwgpu.frontend.flatten import dependent_results, flatten, variables
 from jaxwgpu.frontend.lowering import expand, fallback_p, lower_by
 from jaxwgpu.frontend.offload.choice import Choice
 from jaxwgpu.frontend.offload.xla import xla_bytes
@@ -52,6 +55,7 @@ from jaxwgpu.frontend.work import REGION, GpuWork
 
 fused_p = Primitive("jaxwgpu_fused")
 fused_p.multiple_results = True
+_CHECKPOINT_RULES = partial_eval.partial_eval_jaxpr_custom_rules
 
 
 def fused(
@@ -214,6 +218,48 @@ def _fused_partial_eval(trace: Any, *operands: Any, body: ClosedJaxpr, **how: An
     return [next(later if wait else now) for wait in waits]
 
 
+def _fused_under_checkpoint(
+    saves: Any, unknown: Sequence[bool], is_staged: Sequence[bool], eqn: JaxprEqn
+) -> Any:
+    """Split it for a checkpoint: as `jit` would be, if the policy saves some of what is inside."""
+
+    def is_saved(inner: JaxprEqn) -> bool:
+        verdict = saves(inner.primitive, *(x.aval for x in inner.invars), **inner.params)
+        return bool(verdict) and verdict is not jax.ad_checkpoint.Recompute
+
+    _, *inside = within(eqn)
+    count, is_whole = len(eqn.outvars), is_saved(eqn)
+    if is_whole or not any(map(is_saved, inside)):
+        pairs = zip(eqn.invars, is_staged, strict=True)
+        needed = variables(atom for atom, is_there in pairs if not is_there)
+        if any(unknown):
+            return None, eqn, [True] * count, [True] * count, needed
+        if is_whole:
+            return eqn, None, [False] * count, [False] * count, []
+        return eqn, eqn, [False] * count, [True] * count, needed
+    call = eqn.replace(primitive=jit_p, params=as_jit(eqn.params["body"]))
+    *halves, results_unknown, results_staged, residuals = _CHECKPOINT_RULES[jit_p](
+        saves, unknown, is_staged, call
+    )
+    known, staged = (
+        x and x.replace(primitive=fused_p, params=eqn.params | {"body": x.params["jaxpr"]})
+        for x in halves
+    )
+    return (
+        known if known and known.outvars else None,
+        staged,
+        results_unknown,
+        results_staged,
+        residuals,
+    )
+
+
+def as_jit(body: ClosedJaxpr) -> dict[str, Any]:
+    """The parameters of a `jit` equation that calls `body`."""
+    (call,) = jax.make_jaxpr(jit(jaxpr_as_fun(body)))(*body.in_avals).eqns
+    return call.params
+
+
 def _fused_transpose(cotangents: Any, *operands: Any, body: ClosedJaxpr, **how: Any) -> list[Any]:
     return pull_back(as_function(body), operands, cotangents, fused(**how))
 
@@ -242,6 +288,7 @@ ad.primitive_jvps[fused_p] = _fused_jvp
 ad.primitive_transposes[fused_p] = _fused_transpose
 batching.fancy_primitive_batchers[fused_p] = _fused_batch
 partial_eval.custom_partial_eval_rules[fused_p] = _fused_partial_eval
+_CHECKPOINT_RULES[fused_p] = _fused_under_checkpoint
 partial_eval.dce_rules[fused_p] = _fused_dce
 OUR_BODIES[fused_p] = lambda _, body, **__: body
 check_with(fused_p, lambda body, is_region, **_: as_function(body) if is_region else None)

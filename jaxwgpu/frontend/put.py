@@ -11,6 +11,7 @@ from jax.typing import ArrayLike
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.array import GpuArray, Kind
+from jaxwgpu.frontend.models import map_arrays
 from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.runtime.device import Device, open_device
 from jaxwgpu.runtime.host import as_bytes
@@ -25,25 +26,29 @@ def put(x: Any) -> Any:
 
     The result is a `jax.Array` like those that `fuse` returns, but the host keeps a copy too. The
     GPU's is released after the array is. A sharded array is gathered onto one device. A
-    `jax.ShapeDtypeStruct` gives one that `explain` takes to be on the GPU.
+    `jax.ShapeDtypeStruct` gives one that `explain` takes to be on the GPU. A model gives a
+    copy whose arrays are on the GPU.
 
     >>> x = jw.put(jnp.ones((100, 100)))
     >>> with jw.profile() as counted:
     ...     print(jw.sum(x), counted.bytes_uploaded)
     10000.0 0
     """
+    leaves = jax.tree.leaves(x)
+    if any(isinstance(leaf, Tracer) for leaf in leaves):
+        raise TypeError(
+            "jaxwgpu.put needs an array's values, so it cannot run under jit, grad or vmap. "
+            "Call it outside, and pass the result in."
+        )
+    if leaves and not any(isinstance(leaf, ArrayLike | jax.ShapeDtypeStruct) for leaf in leaves):
+        raise TypeError(
+            f"jaxwgpu.put takes arrays, or a pytree of them, not {type(leaves[0]).__name__}."
+        )
+    return map_arrays(_put_arrays, x)
+
+
+def _put_arrays(x: Any) -> Any:
     leaves, structure = jax.tree.flatten(x)
-    for leaf in leaves:
-        if isinstance(leaf, Tracer):
-            raise TypeError(
-                "jaxwgpu.put needs an array's values, so it cannot run under jit, grad or vmap. "
-                "Call it outside, and pass the result in."
-            )
-        if not isinstance(leaf, ArrayLike | jax.ShapeDtypeStruct):
-            raise TypeError(
-                f"jaxwgpu.put takes arrays, or a pytree of them, not {type(leaf).__name__}. "
-                "Take the arrays apart from the rest first."
-            )
     device = None if all(isinstance(x, jax.ShapeDtypeStruct) for x in leaves) else _device()
     sent = {k: jax.typeof(x) for k, x in enumerate(leaves) if device and _must_cross(x, device)}
     placed = [x if k in sent else _as_it_is(x, device) for k, x in enumerate(leaves)]

@@ -25,7 +25,7 @@ from jaxwgpu.frontend.bodies import OUR_BODIES, WHOLE_FUNCTION, closed, starts_r
 from jaxwgpu.frontend.checkify import check_with
 from jaxwgpu.frontend.derivatives import inline, pull_back
 from jaxwgpu.frontend.flatten import assemble
-from jaxwgpu.frontend.fused import choice_for, choosing_once, fused_p, run_with_regions
+from jaxwgpu.frontend.fused import as_jit, choice_for, choosing_once, fused_p, run_with_regions
 from jaxwgpu.frontend.offload.lowered import all_in_xla
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.regions.calls import rules_beside_jvp
@@ -97,14 +97,8 @@ def _lower(ctx: Any, *operands: Any, body: ClosedJaxpr, original: _Original) -> 
         return mlir.lower_fun(jaxpr_as_fun(chosen), multiple_results=True)(ctx, *operands)
 
 
-def _as_jit(body: ClosedJaxpr) -> dict[str, Any]:
-    """The parameters of a `jit` equation that calls `body`."""
-    (call,) = jax.make_jaxpr(jax.jit(jaxpr_as_fun(body)))(*body.in_avals).eqns
-    return call.params
-
-
 def _by_rule_of_jit(rules: Any) -> Callable[..., Any]:
-    return lambda *arguments, body, original: rules[jit_p](*arguments, **_as_jit(body))
+    return lambda *arguments, body, original: rules[jit_p](*arguments, **as_jit(body))
 
 
 def _batch(axis: Any, operands: Any, dims: Any, *, body: ClosedJaxpr, original: _Original) -> Any:
@@ -112,7 +106,7 @@ def _batch(axis: Any, operands: Any, dims: Any, *, body: ClosedJaxpr, original: 
 
     def fused(*operands: Any) -> Sequence[Any]:
         rule = batching.fancy_primitive_batchers[jit_p]
-        results, result_dims[:] = rule(axis, operands, dims, **_as_jit(body))
+        results, result_dims[:] = rule(axis, operands, dims, **as_jit(body))
         return results
 
     def as_written(*operands: Any) -> Sequence[Any]:

@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import jit
 from jax.extend.core import concrete_or_error
 
 from jaxwgpu.errors import ArgumentError, UnsupportedError
@@ -63,7 +64,7 @@ def traced_once(function: Callable[..., Any]) -> Callable[..., Any]:
         args, keywords = jax.tree.map(_unwrap, (args, keywords), is_leaf=_is_leaf)
         return function(*args, **keywords)
 
-    jitted = jax.jit(unwrapping, inline=_INLINE)
+    jitted = jit(unwrapping, inline=_INLINE)
     return Dispatcher(jitted, jitted, NamedRouter, functools.partial(traced_once, function))
 
 

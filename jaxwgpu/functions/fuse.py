@@ -1,38 +1,65 @@
 """`fuse`: ordinary JAX code, with its reductions on the GPU."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+import inspect
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import jax
 import numpy as np
+from jax import jit
 from jax.core import Tracer
+from jax.sharding import PartitionSpec, Sharding
 
 from jaxwgpu.errors import ArgumentError
-from jaxwgpu.frontend.direct.arguments import static_places
-from jaxwgpu.frontend.direct.dispatch import Dispatcher
+from jaxwgpu.frontend import models
+from jaxwgpu.frontend.direct.arguments import Arguments, split_static, static_places
+from jaxwgpu.frontend.direct.dispatch import Dispatcher, Routes, tracing_for_regions
 from jaxwgpu.frontend.direct.routing import Router
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.frontend.whole import run_fused
 
 FUSE_SCOPE = "jaxwgpu.fuse"
 
+Function = Callable[..., Any]
+
+
+class _Known:
+    """What every `fuse` of one function shares. None of it keeps that function alive."""
+
+    def __init__(self, fun: Function) -> None:
+        reference: Any = weakref.ref(fun)
+        self.proxy = _named_as(fun, lambda *args, **keywords: reference()(*args, **keywords))
+        self.with_regions = _named_as(fun, _with_regions(self.proxy))
+        self.routes = defaultdict[Hashable, Routes](Routes)
+        self.adapters: dict[Hashable, Function] = {}
+
+
+_known: dict[int, _Known] = {}
+"""By each function's id, for as long as it lives."""
+
 
 def fuse(
-    fun: Callable[..., Any] | None = None,
+    fun: Function | None = None,
     /,
     *,
     static_argnums: int | Sequence[int] | None = None,
     static_argnames: str | Iterable[str] | None = None,
     donate_argnums: int | Sequence[int] | None = None,
     donate_argnames: str | Iterable[str] | None = None,
+    **other_keywords_of_jit: Any,
 ) -> Any:
     """As `jax.jit`, but reductions and the arithmetic around them run on the GPU, together.
 
     What is faster in XLA stays there, unless `offload="always"`. On the GPU, a broadcast that feeds
     a reduction is never stored, so work over all pairs of points takes linear memory, and so does
-    its gradient. Results stay on the GPU until they are read.
-    `explain` shows what runs where.
+    its gradient. Results stay on the GPU until they are read. `explain` shows what runs where.
+
+    It stands in for `nnx.jit` and `eqx.filter_jit` too: changes to an NNX object reach the caller,
+    and leaves that are no arrays are static.
 
     >>> @jw.fuse
     ... def nearest(x, y):
@@ -40,23 +67,54 @@ def fuse(
     >>> print(nearest(jnp.array([[0.0, 1.0], [5.0, 5.0]]), jnp.array([[4.0, 4.0], [0.0, 0.0]])))
     [1 0]
     """
-    numbers, names = _as_tuple(static_argnums), _as_tuple(static_argnames)
-    as_in_jit: dict[str, Any] = dict(
-        static_argnums=numbers,
-        static_argnames=names,
-        donate_argnums=donate_argnums,
-        donate_argnames=donate_argnames,
+    keywords: dict[str, Any] = dict(
+        static_argnums=_as_tuple(static_argnums),
+        static_argnames=_as_tuple(static_argnames),
+        donate_argnums=_as_tuple(donate_argnums),
+        donate_argnames=_as_tuple(donate_argnames),
+        **other_keywords_of_jit,
     )
     if fun is None:
-        return functools.partial(fuse, **as_in_jit)
+        return functools.partial(fuse, **keywords)
     if not callable(fun):
         raise ArgumentError(
             f"jaxwgpu.fuse takes a function, not {type(fun).__name__}. "
             "Write fuse(f)(x), not fuse(f(x))."
         )
+    return dispatcher_of(_ForModels, fuse, fun, keywords)
 
-    # An object's attributes are not copied: a jitted function's would call it, not us.
-    @functools.wraps(fun, updated=())
+
+def fuse_arrays(fun: Function | None = None, /, **keywords: Any) -> Any:
+    """`fuse` that takes just what `jax.jit` does, and so can stand for it inside any library."""
+    if fun is None:
+        return functools.partial(fuse_arrays, **keywords)
+    return dispatcher_of(ForArrays, fuse_arrays, fun, keywords)
+
+
+def dispatcher_of(
+    kind: type[Dispatcher], maker: Function, fun: Function, keywords: dict[str, Any]
+) -> Dispatcher:
+    """A dispatcher, which shares its traces and routes with any other of the same function."""
+    keywords = {k: _as_tuple(x) if "_arg" in k else x for k, x in keywords.items()}
+    plain = jit(fun, **keywords)  # It refuses what is wrong.
+    known, router = _known_of(fun), Router if _may_be_direct(keywords) else None
+    settings = [(k, x if "_arg" in k else bool(x)) for k, x in keywords.items()]
+    routes = known.routes[kind, *settings] if router else Routes()
+    static = static_places(fun, keywords.get("static_argnums"), keywords.get("static_argnames"))
+    remake = functools.partial(maker, fun, **keywords)
+    return kind(plain, jit(known.with_regions, **keywords), router, remake, static, routes)
+
+
+def _known_of(fun: Function) -> _Known:
+    if id(fun) not in _known:
+        weakref.finalize(fun, _known.pop, id(fun), None).atexit = False
+        _known[id(fun)] = _Known(fun)
+    return _known[id(fun)]
+
+
+def _with_regions(fun: Function) -> Function:
+    """The function, with its regions found when it is traced."""
+
     def fused(*args: Any, **keywords: Any) -> Any:
         options, structures = current_options(), []
         if options.backend == "xla" or jax.config.values["jax_disable_jit"]:
@@ -64,7 +122,8 @@ def fuse(
 
         def flat() -> list[Any]:
             named = {name: _made_anew(value) for name, value in keywords.items()}
-            leaves, structure = jax.tree.flatten(fun(*map(_made_anew, args), **named))
+            with tracing_for_regions():
+                leaves, structure = jax.tree.flatten(fun(*map(_made_anew, args), **named))
             structures.append(structure)
             return leaves
 
@@ -72,9 +131,58 @@ def fuse(
             results = run_fused(flat, options)
         return jax.tree.unflatten(structures[0], results)
 
-    plain, traceable = jax.jit(fun, **as_in_jit), jax.jit(fused, **as_in_jit)
-    remake = functools.partial(fuse, fun, **as_in_jit)
-    return Dispatcher(plain, traceable, Router, remake, static_places(fun, numbers, names))
+    return fused
+
+
+def _named_as(fun: Function, wrapper: Function) -> Function:
+    """The wrapper, with the function's name and parameters, but no reference to it."""
+    # An object's attributes are not copied: a jitted function's would call it, not us.
+    del functools.update_wrapper(wrapper, fun, updated=()).__wrapped__
+    with suppress(TypeError, ValueError):  # Some built-in functions have no signature.
+        given = inspect.signature(fun).parameters.values()
+        bare = [x if x.default is x.empty else x.replace(default=None) for x in given]
+        vars(wrapper)["__signature__"] = inspect.Signature(bare)
+    return wrapper
+
+
+def _may_be_direct(keywords: dict[str, Any]) -> bool:
+    """Whether no keyword says where arrays lie or how XLA compiles, which only `jit` can honour."""
+    placements = jax.tree.leaves([keywords.get("in_shardings"), keywords.get("out_shardings")])
+    if any(isinstance(x, Sharding | PartitionSpec) or hasattr(x, "layout") for x in placements):
+        return False
+    return not any(map(keywords.get, ("device", "backend", "compiler_options")))
+
+
+class ForArrays(Dispatcher):
+    """Within another fused function it is plain `jit`, since that finds the regions of both."""
+
+    defers_to_outer = True
+
+
+class _ForModels(Dispatcher):
+    """Hands a call that has a model in it to a function that makes that into arrays."""
+
+    def adapter_for(self, arguments: Arguments, *, returns_objects: bool) -> Function | None:
+        dynamic, _ = split_static(arguments, self._static)
+        if models.has_nnx_objects(dynamic) and not models.belongs_to_an_outer_trace(dynamic):
+            return self._adapter(models.with_nnx_updates)
+        is_filtered = returns_objects or models.has_static_leaves(dynamic)
+        return self._adapter(models.with_static_leaves) if is_filtered else None
+
+    def clear_cache(self) -> None:
+        _known_of(self.__wrapped__).adapters.clear()
+        super().clear_cache()
+
+    def _adapter(self, adapt: Function) -> Function:
+        known, key = _known_of(self.__wrapped__), (adapt, self._routes)
+        if key not in known.adapters:
+            given = {k: x for k, x in self._remake.keywords.items() if x is not None}
+            known.adapters[key] = adapt(known.proxy, _fuse_plainly, given)
+        return known.adapters[key]
+
+
+def _fuse_plainly(fun: Function, /, **keywords: Any) -> Dispatcher:
+    return dispatcher_of(Dispatcher, _fuse_plainly, fun, keywords)
 
 
 def _as_tuple(given: Any) -> tuple[Any, ...] | None:

@@ -10,11 +10,15 @@ blocks of those blocks, and so on. At each level a group adds only what lies out
 
 import functools
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from jaxwgpu.ir import orders
+from jaxwgpu.ir.complexes import parts
 from jaxwgpu.ir.dtypes import U32
 from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.reducers.groups import Groups
@@ -55,7 +59,24 @@ class _Range(NamedTuple):
     end: Tensor
 
 
-def resolve_sums(results: Sequence[Tensor], most_bytes: int) -> list[Tensor]:
+def sum_by_key(groups: Groups, x: Tensor, keys_name: Hashable) -> Tensor:
+    """`groups.sum(x)`, which may be found by sorting. Equal keys must have equal names."""
+    if x.dtype.kind == "c":
+        return apply("complex", *(sum_by_key(groups, part, keys_name) for part in parts(x)))
+    key, (first, *others) = groups.key, groups.dims
+    shape = np.broadcast_shapes(x.shape, key.shape)
+    has_rows = math.prod(shape) > key.size == math.prod(shape[dim] for dim in groups.dims)
+    is_count = all(x.shape[dim] == 1 for dim in groups.dims)
+    if x.dtype.kind != "f" or is_count or not has_rows or key.size >= 2**31:
+        return groups.sum(x)
+    sums = tuple(
+        groups.count if d == first else 1 if d in others else n for d, n in enumerate(shape)
+    )
+    args = x.broadcast_to(shape), key
+    return RowSums(sums, x.dtype, args, groups.dims, groups.count, keys_name, _resolve)
+
+
+def _resolve(results: Sequence[Tensor], most_bytes: int) -> list[Tensor]:
     """The same results, with each `RowSums` replaced by the quicker method.
 
     Sorting looks rows up, so it serves only for terms of up to `most_bytes`.
@@ -63,8 +84,6 @@ def resolve_sums(results: Sequence[Tensor], most_bytes: int) -> list[Tensor]:
     order, sharing = in_order(results), defaultdict[Hashable, list[RowSums]](list)
     for item in (item for item in order if isinstance(item, RowSums)):
         sharing[item.keys_name].append(item)
-    if not sharing:
-        return list(results)
     new, segments = dict[Tensor | Reduction, Tensor | Reduction](), dict[Hashable, _Segments]()
     for item in order:
         if not new.keys().isdisjoint(sources(item)):

@@ -217,7 +217,7 @@ class Sorted(Tensor):
 class RowSums(Tensor):
     """What `Groups.sum` gives for `args`: rows of floats, and a key for each row.
 
-    The best method depends on the device and on other sums, so `segments.resolve_sums` picks it.
+    The best method depends on the device and on other sums, so it is chosen only at last.
     """
 
     args: tuple[Tensor, ...]
@@ -225,6 +225,8 @@ class RowSums(Tensor):
     count: int
     keys_name: Hashable
     """It is the same for sums whose keys are equal."""
+    resolve: Callable[[Sequence[Tensor], int], list[Tensor]]
+    """Replaces every `RowSums` behind some results, given the most bytes that a table may have."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

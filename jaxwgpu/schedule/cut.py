@@ -16,7 +16,6 @@ from jaxwgpu.ir.graph import Graph
 from jaxwgpu.ir.nodes import Affine, Apply, Axis, Buffer, Kernel, Loop, Reduce, ReduceByKey, Store
 from jaxwgpu.ir.plan import Program
 from jaxwgpu.ir.points import Point, affine_at, follow, source_point
-from jaxwgpu.ir.segments import resolve_sums
 from jaxwgpu.ir.tensors import (
     Computation,
     Constant,
@@ -30,6 +29,7 @@ from jaxwgpu.ir.tensors import (
     Reduced,
     Reduction,
     Reshape,
+    RowSums,
     RowwiseReduction,
     Scan,
     Slice,
@@ -38,6 +38,7 @@ from jaxwgpu.ir.tensors import (
     View,
     Windows,
     coordinate,
+    in_order,
     is_literal,
 )
 from jaxwgpu.schedule.placement import Item, place
@@ -103,7 +104,8 @@ class _Cutter:
     def cut(self, computation: Computation, outputs: Sequence[Place]) -> Steps:
         """The steps that leave the computation's outputs in these places."""
         tensors = [x.source if isinstance(x, Reshape) else x for x, _ in computation.outputs]
-        tensors = resolve_sums(tensors, self._target.table_budget)
+        if sums := [item for item in in_order(tensors) if isinstance(item, RowSums)]:
+            tensors = sums[0].resolve(tensors, self._target.table_budget)
         stored, self.looped = place(tensors, self._target)
         for item in stored:
             if isinstance(item, Control):

@@ -11,6 +11,7 @@ from jaxwgpu.frontend.options import options
 from jaxwgpu.tools.bench.command import bench
 from jaxwgpu.tools.bench.libraries import PEERS
 from jaxwgpu.tools.doctor import doctor
+from jaxwgpu.tools.run import run
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -18,6 +19,12 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     check = commands.add_parser("doctor", help="list the adapters and test the chosen one")
     time = commands.add_parser("bench", help="time jaxwgpu beside the libraries installed here")
+    launch = commands.add_parser("run", help="run a program with every jax.jit made fuse")
+    launch.add_argument(
+        "--report", action="store_true", help="at the end, say what ran where, and for how long"
+    )
+    launch.add_argument("-m", dest="is_module", action="store_true", help="the program is a module")
+    launch.add_argument("program", nargs=argparse.REMAINDER, help="a script, and its arguments")
     for command in (check, time):
         command.add_argument("--adapter", help="an index or part of a name (default: the best)")
     check.add_argument(
@@ -64,7 +71,11 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = (parser := _parser()).parse_args(argv)
+    if arguments.command == "run":
+        if not arguments.program:
+            parser.error("run needs a script, or -m and a module")
+        return run(arguments.program, is_module=arguments.is_module, reports=arguments.report)
     # On the CPU platform callbacks copy nothing, and JAX leaves the GPU's memory to us.
     jax.config.update("jax_platforms", "cpu")
     if arguments.command == "doctor":

@@ -16,14 +16,18 @@ from jaxwgpu.tools.explainer import Explainer, holds_ours
 from jaxwgpu.tools.explanation import Explanation
 
 
-def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., Explanation]:
+def explain(
+    fun: Callable[..., Any], /, *, verbose: bool = False, wgsl: bool = False
+) -> Callable[..., Explanation]:
     """A function with the arguments of `fun` that says what would run where, and runs nothing.
 
-    It shows where each region runs and why, its kernels, the bytes that cross the bus, and what
-    stays in XLA. A function that makes no use of jaxwgpu is shown as `fuse` would run it. An array
-    may be given as a `jax.ShapeDtypeStruct`. The result prints as text, and a notebook draws it.
+    It shows, on one screen, where the call runs and why, its time on each side, the bytes that
+    cross the bus, the largest kernels, and what stays in XLA. A function that makes no use of
+    jaxwgpu is shown as `fuse` would run it. An array may be given as a `jax.ShapeDtypeStruct`. The
+    result prints as text, and a notebook draws it.
 
     Args:
+        verbose: Show every region, operand, kernel and tiling.
         wgsl: Show each kernel's source too.
 
     >>> with jw.options(offload="always"):
@@ -66,7 +70,8 @@ def explain(fun: Callable[..., Any], /, *, wgsl: bool = False) -> Callable[..., 
         adapter = explainer.device.adapter if explainer.device else None
         title = str(name), str(adapter or nowhere)
         found = explainer.regions, explainer.leftovers, explainer.bytes_fetched
-        return Explanation(*title, *found, wgsl, adapter, host_bytes)
+        seconds, detail = explainer.seconds_between_regions(), (verbose or wgsl, wgsl)
+        return Explanation(*title, *found, seconds, *detail, adapter, host_bytes)
 
     return explained
 

@@ -5,13 +5,14 @@ import enum
 import functools
 import itertools
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
+from jax import jit
 from jax.extend import source_info_util
 from jax.extend.core import (
     ClosedJaxpr,
@@ -41,14 +42,22 @@ from jaxwgpu.frontend.offload.machine import (
     upload_seconds,
 )
 from jaxwgpu.frontend.offload.speeds import Host, cpu_speeds, gpu_speeds
-from jaxwgpu.frontend.offload.xla import every_stored, peak_bytes, stored, xla_bytes, xla_seconds
+from jaxwgpu.frontend.offload.xla import (
+    every_stored,
+    peak_bytes,
+    stored,
+    work_of,
+    xla_bytes,
+    xla_seconds,
+)
 from jaxwgpu.frontend.options import Options
 from jaxwgpu.frontend.put import is_resident
 from jaxwgpu.frontend.regions.control import bodies_of, shard_map_as
 from jaxwgpu.frontend.regions.policy import Policy
 from jaxwgpu.frontend.regions.support import Support
+from jaxwgpu.frontend.rules import rule_of
 from jaxwgpu.frontend.rules.common import Atom, nbytes_of, shape_of, size_of
-from jaxwgpu.frontend.rules.xla_work import Cpu
+from jaxwgpu.frontend.rules.xla_work import Cpu, Work
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.tickets import ticket_p, ticketed_p, tickets_of
 from jaxwgpu.frontend.work import REGION, GpuWork
@@ -90,7 +99,7 @@ def _jit_copies_constants() -> bool:
     """Whether this release of JAX copies what a function closes over, rather than passing it."""
     with jax.ensure_compile_time_eval():
         constant = jax.numpy.zeros(2**10)
-    return "%arg0" not in jax.jit(lambda: constant * 2).lower().as_text()
+    return "%arg0" not in jit(lambda: constant * 2).lower().as_text()
 
 
 def _count_devices(eqn: JaxprEqn) -> int:
@@ -158,6 +167,7 @@ class Explainer:
         self.bytes_fetched = 0
         """What XLA reads of the arguments that are only on the GPU."""
         self.leftovers = defaultdict[str, list[Stored]](list)
+        self._between = Counter[Work]()
         self.device: Device | None = None
         with contextlib.suppress(UnsupportedError):
             self.device = open_device(options.adapter) if options.backend == "wgpu" else None
@@ -166,6 +176,11 @@ class Explainer:
         for var, x in zip([*jaxpr.constvars, *jaxpr.invars][::-1], arguments[::-1], strict=False):
             self._origins[var] = self._origin_of_array(x)
         return self._visit(jaxpr, _Scope())
+
+    def seconds_between_regions(self) -> float:
+        """About how long XLA takes over the equations that are in no region."""
+        cpu = Cpu(Host.current().cores, cpu_speeds() if self.regions else None)
+        return sum(count * work.seconds(cpu) for work, count in self._between.items())
 
     def _origin_of_array(self, x: Any) -> _Origin:
         if not (self.device and is_resident(x := without_keys(x), self.device)):
@@ -239,6 +254,8 @@ class Explainer:
         name = eqn.primitive.name
         if eqn.primitive is not ticketed_p and (name in CONTROL_FLOW or called_body(eqn) is None):
             self.leftovers[self._reason(eqn, scope)].append(_store(eqn, arrays))
+            if name not in CONTROL_FLOW and not rule_of(eqn).only_moves:
+                self._between[work_of(eqn)] += scope.repeats
         peak = self._visit_bodies(eqn, scope)
         if name in _RESHAPES and size_of(eqn.invars[0]) == size_of(eqn.outvars[0]):
             self._pass_on(eqn.invars[:1], eqn.outvars)
@@ -300,7 +317,9 @@ class Explainer:
     def _note_in_xla(self, eqn: JaxprEqn, scope: _Scope, choice: Choice, where: Residency) -> int:
         self._fetch(eqn.invars)
         body = eqn.params["body"].jaxpr
-        region = Region(counted(len(body.eqns), "equation") + scope.inside, 0, scope.verdict)
+        region = Region(
+            counted(len(body.eqns), "equation") + scope.inside, scope.repeats, scope.verdict
+        )
         stores = (_store(maker, [var]) for maker, var in every_stored(body))
         region.in_xla = max(stores, default=_store(eqn, []))
         arguments = self._positions(eqn, _Kind.ARGUMENT) & choice.may_be_put

@@ -91,7 +91,7 @@ def test_misuse_is_explained():
     with pytest.raises(TypeError, match="Call it outside"):
         jax.jit(jw.put)(1.0)
     with pytest.raises(TypeError, match="not str"):
-        jw.put([1.0, "two"])
+        jw.put(["one", "two"])
     with pytest.raises(jw.Error, match=r"no room for 64 TiB.*without `put`"):
         jw.put(np.broadcast_to(np.float32(0), 2**44))
     assert jw.sum(jw.put(np.ones(3))) == 3

@@ -47,7 +47,7 @@ def error_of(actual, expected):
 
 
 def left_in_xla(function, *args):
-    *_, rest = str(jw.explain(function)(*args)).partition("In XLA:")
+    *_, rest = str(jw.explain(function, verbose=True)(*args)).partition("In XLA:")
     return [name for name in WITH_KERNELS if name in re.sub(r" at \S+", "", rest)]
 
 

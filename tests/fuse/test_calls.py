@@ -179,6 +179,7 @@ def test_float64_runs_where_it_can_and_else_follows_the_fallback_policy(monkeypa
             assert_close(actual, centre(x), atol=1e-15)
             assert profile.callbacks == 1
             monkeypatch.setattr(device(), "features", frozenset())
+            jax.clear_caches()
         with pytest.raises(UnsupportedError, match="float64"):
             jw.fuse(centre)(x)
         insisting = jw.options(fallback="warn", offload="always")

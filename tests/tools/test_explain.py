@@ -68,13 +68,28 @@ def test_it_counts_only_what_a_solver_runs(wrap):
 
 def test_a_plain_function_is_shown_as_fuse_would_run_it():
     arguments = array(50_000, 3), array(40_000, 3), 0.5
-    plain, fused = (str(jw.explain(f)(*arguments)) for f in (log_density, jw.fuse(log_density)))
+    plain, fused = (
+        str(jw.explain(f, verbose=True)(*arguments)) for f in (log_density, jw.fuse(log_density))
+    )
     assert plain.startswith("fuse(log_density) on ")
     for text in (plain, fused):
         assert "exp_sum over 40,000 columns for 50,000 rows" in text
         assert "columns staged" in text
         assert "probably be faster" not in text
         assert "@compute" not in text
+
+
+def test_a_large_program_fits_one_screen():
+    def network(x, weights):
+        for w in weights:
+            x = jax.nn.standardize(jnp.tanh(x @ w))
+        return jnp.linalg.eigvalsh(x.T @ x).max()
+
+    arguments = array(4096, 40), [array(40 + k, 41 + k) for k in range(20)]
+    short, full = (str(jw.explain(network, verbose=x)(*arguments)) for x in (False, True))
+    assert len(short.splitlines()) <= 36 < len(full.splitlines()) / 3
+    assert re.search(r"It runs partly on the GPU, .* is XLA's. XLA alone would take", short)
+    assert "Largest kernels:" in short and "no kernel for `eigh`" in short
 
 
 def test_wgsl_on_request():

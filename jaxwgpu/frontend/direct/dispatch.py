@@ -1,22 +1,25 @@
 """`Dispatcher`, which stands where a jitted function would, and finds the route of each call."""
 
+import enum
 import functools
 import operator
 import sys
 import types
 import weakref
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import jax
+from jax import jit
 from jax.core import ShapedArray, eval_context
 from jax.extend.backend import register_backend_cache
 from jax.extend.core import ClosedJaxpr, Primitive, find_top_trace
 from jax.tree_util import tree_flatten
 
 from jaxwgpu.errors import UnsupportedError
+from jaxwgpu.frontend import experimental
 from jaxwgpu.frontend.array import GpuArray, Kind, on_host, without_keys
 from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.direct.arguments import (
@@ -43,10 +46,11 @@ from jaxwgpu.runtime.device import open_device
 MAX_SIGNATURES = 4096
 
 with eval_context():
-    _NO_TRACE = find_top_trace(())
+    NO_TRACE = find_top_trace(())
 
 explaining = ContextVar[Any]("explaining", default=None)
 """The trace of `explain`. A call made right under it would be direct, and binds `direct_p`."""
+_is_for_regions = ContextVar("is_for_regions", default=False)
 direct_p = Primitive("jaxwgpu_direct")
 direct_p.multiple_results = True
 # JAX's caches hold a parameter weakly only if it is callable, so this one gives the router.
@@ -58,7 +62,7 @@ class _Context:
 
 
 # `jit` makes a new one whenever it would trace again, and no public name tells that so quickly.
-_current_context = jax.jit(jax.tree_util.register_static(_Context))
+_current_context = jit(jax.tree_util.register_static(_Context))
 
 
 class _Direct(NamedTuple):
@@ -66,56 +70,87 @@ class _Direct(NamedTuple):
     structure: Any
 
 
-class _RouteCaches:
-    """What `jax.clear_caches` finds the dispatchers by."""
+class _Route(enum.Enum):
+    """The routes that are not direct. They are names, so that `Routes` keeps no function alive."""
+
+    PLAIN = enum.auto()
+    TRACEABLE = enum.auto()
+    ADAPTED = enum.auto()
+
+
+class Routes:
+    """The routes that one function's calls have taken. `jax.clear_caches` forgets them."""
 
     def __init__(self) -> None:
-        self.dispatchers = weakref.WeakSet[Dispatcher]()
+        self.routers = weakref.WeakValueDictionary[Hashable, Router]()
+        self.cache_clear()
+        _caches.routes.add(self)
 
     def cache_clear(self) -> None:
-        for dispatcher in list(self.dispatchers):
-            dispatcher.clear_cache()
+        self.by_signature: dict[Hashable, dict[_Context, _Direct | _Route]] = {}
+        self.in_xla: set[Hashable] = set()
+        """The signatures that are plain in any context."""
+        self.outlines_in_xla: dict[Hashable, bool] = {}
+        """Those of them whose arguments are all simple, each with whether any is on the GPU."""
+
+
+class _RouteCaches:
+    def __init__(self) -> None:
+        self.routes = weakref.WeakSet[Routes]()
+
+    def cache_clear(self) -> None:
+        for routes in list(self.routes):
+            routes.cache_clear()
+
+
+@contextmanager
+def tracing_for_regions() -> Iterator[None]:
+    """Say that the regions of all that is traced in this block will be found afterwards."""
+    token = _is_for_regions.set(True)
+    try:
+        yield
+    finally:
+        _is_for_regions.reset(token)
 
 
 class Dispatcher:
-    """Calls one function in one of three ways. Its other attributes are those of `traceable`.
+    """Calls one function in one of a few ways. Its other attributes are those of its `jit`s.
 
     Args:
         plain: The function under `jit`. It runs the calls that stay in XLA.
         traceable: The same with callbacks for its regions, for calls that cannot be direct.
-        router: What routes those that can.
+        router: What routes those that can, if any can.
         remake: What makes another like it.
         static: The places of its static arguments.
     """
+
+    defers_to_outer = False
+    """Whether it is `plain` under `tracing_for_regions`."""
 
     def __init__(
         self,
         plain: Any,
         traceable: Any,
-        router: type[Router],
-        remake: Callable[[], Any],
+        router: type[Router] | None,
+        remake: functools.partial[Any],
         static: frozenset[Place] = frozenset(),
+        routes: Routes | None = None,
     ) -> None:
-        functools.update_wrapper(self, traceable, updated=())  # pyright: ignore[reportArgumentType]
+        functools.update_wrapper(self, plain, updated=())  # pyright: ignore[reportArgumentType]
         self._plain, self._traceable, self._router, self._static = plain, traceable, router, static
-        self._remake, self.__wrapped__ = remake, traceable.__wrapped__
-        self._routes: dict[Hashable, dict[_Context, Any]] = {}
-        """By the signature, and then by the context. Each is a `_Direct`, or `traceable`."""
-        self._in_xla: set[Hashable] = set()
-        """The signatures that `plain` runs, in any context."""
-        self._outlines_in_xla: dict[Hashable, bool] = {}
-        """Those of them whose arguments are all simple, each with whether any is on the GPU."""
-        self._routers = weakref.WeakValueDictionary[Hashable, Router]()
-        _caches.dispatchers.add(self)
+        self._remake, self.__wrapped__ = remake, plain.__wrapped__
+        self._routes = routes or Routes()
+
+    def adapter_for(self, arguments: Arguments, *, returns_objects: bool) -> Any:
+        """What should take a call in its place, if `jit` would refuse it or lose its changes."""
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
-        if (trace := find_top_trace(())) is not _NO_TRACE:
-            is_explained = trace is explaining.get()
-            return (self._for_explain if is_explained else self._traceable)(*args, **keywords)
+        if (trace := find_top_trace(())) is not NO_TRACE:
+            return self._under_a_trace(trace, (args, keywords))
         # `jit` takes ten microseconds for a small call, so the commonest kind skips all the rest.
-        settings = settings_in_force()
+        settings, known = settings_in_force(), self._routes
         outline = settings, *outline_of(args)
-        if (is_on_gpu := self._outlines_in_xla.get(outline)) is not None and not keywords:
+        if (is_on_gpu := known.outlines_in_xla.get(outline)) is not None and not keywords:
             return self._plain(*map(on_host, args) if is_on_gpu else args)
 
         dynamic, static = split_static((args, keywords), self._static)
@@ -123,36 +158,61 @@ class Dispatcher:
         kinds = kinds_of(leaves)
         signature = structure, static, settings, *kinds
         try:
-            is_in_xla = bool(self._in_xla) and signature in self._in_xla
-            routes = None if is_in_xla else self._routes.setdefault(signature, {})
+            is_in_xla = bool(known.in_xla) and signature in known.in_xla
+            routes = None if is_in_xla else known.by_signature.setdefault(signature, {})
         except (TypeError, ValueError):  # A static argument has no hash, which `jit` explains.
-            return self._traceable(*args, **keywords)
+            return self._adapted_if_need_be(self._traceable, (args, keywords))
         if routes is None:
-            route = self._plain
+            route = _Route.PLAIN
             if not (keywords or static) and all(map(is_simple, args)):
-                self._outlines_in_xla[outline] = Kind in map(type, kinds)
+                known.outlines_in_xla[outline] = Kind in map(type, kinds)
         elif not may_be_direct(leaves):
-            route = self._traceable
+            return self._adapted_if_need_be(self._traceable, (args, keywords))
         elif not (route := routes.get(context := _current_context())):
             with without_collections(), choosing_once():
                 route = routes[context] = self._new_route((args, keywords), leaves)
             self._remember(signature, route)
-        if type(route) is _Direct:
+        if isinstance(route, _Direct):
             return route.structure.unflatten(route.stages(leaves))
+        if route is _Route.ADAPTED:
+            return self.adapter_for((args, keywords), returns_objects=True)(*args, **keywords)
+        function = self._plain if route is _Route.PLAIN else self._traceable
         if Kind in map(type, kinds):  # `jit` takes its own arrays several times as fast.
             dynamic = structure.unflatten(map(on_host, leaves))
             positional, keywords = with_static(dynamic, static) if static else dynamic
-            return route(*positional, **keywords)
-        return route(*args, **keywords)
+            return function(*positional, **keywords)
+        return function(*args, **keywords)
+
+    def _under_a_trace(self, trace: Any, arguments: Arguments) -> Any:
+        if self.defers_to_outer and _is_for_regions.get():
+            return self._plain(*arguments[0], **arguments[1])
+        experimental.add_rules()
+        function = self._for_explain if trace is explaining.get() else self._traceable
+        return self._adapted_if_need_be(function, arguments)
+
+    def _adapted_if_need_be(self, function: Any, arguments: Arguments) -> Any:
+        if not (adapter := self.adapter_for(arguments, returns_objects=False)):
+            try:
+                return function(*arguments[0], **arguments[1])
+            except TypeError as refusal:
+                if not (adapter := self._adapter_after(refusal, arguments)):
+                    raise
+        return adapter(*arguments[0], **arguments[1])
+
+    def _adapter_after(self, refusal: TypeError, arguments: Arguments) -> Any:
+        """The adapter, if `jit` has refused a result for being no array."""
+        is_of_a_result = "returned a value of type" in str(refusal)
+        return is_of_a_result and self.adapter_for(arguments, returns_objects=True)
 
     def __get__(self, instance: Any, _: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._traceable, name)
+        is_of_jit = not name.startswith("__") and hasattr(self._traceable, name)
+        return getattr(self._traceable if is_of_jit else self._plain, name)
 
     def __repr__(self) -> str:
-        return repr(self._traceable)
+        return repr(self._plain)
 
     def __reduce__(self) -> Any:
         """Pickle it by name as a function is, or else by what makes it, as cloudpickle can."""
@@ -161,7 +221,7 @@ class Dispatcher:
                 return self.__qualname__
         return self._remake, ()
 
-    # `jax.export` looks for these two on the class.
+    # `jax.export` looks for these on the class. They also keep the function alive while they run.
 
     def trace(self, /, *args: Any, **keywords: Any) -> Any:
         return self._traceable.trace(*args, **keywords)
@@ -169,24 +229,31 @@ class Dispatcher:
     def lower(self, /, *args: Any, **keywords: Any) -> Any:
         return self._traceable.lower(*args, **keywords)
 
+    def eval_shape(self, /, *args: Any, **keywords: Any) -> Any:
+        return self._plain.eval_shape(*args, **keywords)
+
     def clear_cache(self) -> None:
-        self._forget_routes()
+        self._routes.cache_clear()
         self._plain.clear_cache()
         self._traceable.clear_cache()
 
-    def _forget_routes(self) -> None:
-        self._routes, self._in_xla, self._outlines_in_xla = {}, set(), {}
+    def _remember(self, signature: Hashable, route: _Direct | _Route) -> None:
+        if len(self._routes.by_signature) > MAX_SIGNATURES:
+            self._routes.cache_clear()
+        elif route is _Route.PLAIN and self._plain is not self._traceable:
+            self._routes.in_xla.add(signature)
 
-    def _remember(self, signature: Hashable, route: Any) -> None:
-        if len(self._routes) > MAX_SIGNATURES:
-            self._forget_routes()
-        elif route is self._plain and route is not self._traceable:
-            self._in_xla.add(signature)
-
-    def _new_route(self, arguments: Arguments, leaves: Sequence[Any]) -> Any:
-        traced, router = self._trace(arguments)
+    def _new_route(self, arguments: Arguments, leaves: Sequence[Any]) -> _Direct | _Route:
+        if self.adapter_for(arguments, returns_objects=False):
+            return _Route.ADAPTED
+        try:
+            traced, router = self._trace(arguments)
+        except TypeError as refusal:
+            if not self._adapter_after(refusal, arguments):
+                raise
+            return _Route.ADAPTED
         if router is None or len(leaves) != len(router.jaxpr.in_avals):
-            return self._traceable
+            return _Route.TRACEABLE
         try:
             words = enumerate(map(without_keys, leaves))
             held = {k: x for k, x in words if type(x) is GpuArray}
@@ -195,25 +262,26 @@ class Dispatcher:
             routed = router.route(on_gpu, {k for k in on_gpu if not held[k]._kind.is_put})
             flat = routed and expanded(routed)
         except UnsupportedError:  # There is no adapter. `traceable` follows the fallback policy.
-            return self._traceable
+            return _Route.TRACEABLE
         if routed and flat:
             is_ours = any(eqn.primitive in (callback_p, fallback_p) for eqn in flat.jaxpr.eqns)
             if is_ours or not stays_in_xla(closed(flat.jaxpr)):
                 return _Direct(Stages(traced.fun_name, router, routed, flat), traced.out_tree)
-        return self._plain
+        return _Route.PLAIN
 
     def _trace(self, arguments: Arguments) -> tuple[Any, Router | None]:
         """`jit`'s trace of a call, and its router if it can be direct."""
         options = current_options()
+        with tracing_for_regions():
+            traced = self._plain.trace(*arguments[0], **arguments[1])
         if options.backend == "xla" or jax.config.values["jax_default_device"] is not None:
-            return None, None
-        traced = self._plain.trace(*arguments[0], **arguments[1])
-        if not _has_plain_arrays(traced.jaxpr):
+            return traced, None
+        if not self._router or not _has_plain_arrays(traced.jaxpr):
             return traced, None
         donated = {k for k, x in enumerate(jax.tree.leaves(traced.args_info)) if x.donated}
         key = traced.jaxpr, options, *donated
-        router = self._routers.get(key) or self._router(traced.jaxpr, donated, options)
-        return traced, self._routers.setdefault(key, router)
+        router = self._routes.routers.get(key) or self._router(traced.jaxpr, donated, options)
+        return traced, self._routes.routers.setdefault(key, router)
 
     def _for_explain(self, /, *args: Any, **keywords: Any) -> Any:
         dynamic, _ = split_static((args, keywords), self._static)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jax import jit
 from jax.extend.core import ClosedJaxpr, Literal
 
 from jaxwgpu.errors import UnsupportedError
@@ -41,7 +42,7 @@ Run = Callable[[list[Any]], Sequence[Any]]
 # The routes of one function share these, so that nothing is compiled twice.
 _calls = weakref.WeakKeyDictionary[GpuWork, Call]()
 _origin_of = operator.attrgetter("origin")
-_copied = jax.jit(lambda x: x)
+_copied = jit(lambda x: x)
 
 
 class _Stage(NamedTuple):
@@ -176,7 +177,7 @@ def _in_xla(name: str, body: ClosedJaxpr, donated: Iterable[int] = ()) -> Run:
 
     function.__name__ = name  # Callbacks within it are named after it.
     with jax.default_device(host_device()):
-        jitted = jax.jit(function, donate_argnums=tuple(donated))
+        jitted = jit(function, donate_argnums=tuple(donated))
         compiled = jitted.lower(*body.in_avals).compile()
     return lambda operands: compiled(*map(on_host, operands))
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import jit
 
 from jaxwgpu.frontend.array import host_device
 from jaxwgpu.frontend.rules.xla_work import CpuSpeeds
@@ -190,7 +191,7 @@ def measure_cpu() -> CpuSpeeds:
     def prepared(function: Callable[..., Any], shape: tuple[int, ...], _: int) -> Callable[[], Any]:
         (values := aligned_bytes(4 * math.prod(shape)).view(np.float32)).fill(0.5)
         x = jax.device_put(values.reshape(shape), host_device(), may_alias=True)
-        compiled = jax.jit(function).lower(x).compile()
+        compiled = jit(function).lower(x).compile()
         return lambda: compiled(x).block_until_ready()
 
     with ThreadPoolExecutor(len(probes)) as pool:

@@ -94,13 +94,18 @@ def _work_in(jaxpr: Jaxpr, steps: int = 1, shared: int = 0) -> Iterator[Work]:
         found = [Work("byte in cache" if n <= CACHED_BYTES else "byte in memory", n) for n in sizes]
         if eqn.primitive.name in CONTROL_FLOW:
             found += _work_of_control(eqn)
-        elif not (rule := rule_of(eqn)).only_moves:
-            kind = rule.xla_work
-            found.append(kind(eqn) if callable(kind) else Work(kind, largest_size(eqn)))
+        elif not rule_of(eqn).only_moves:
+            found.append(work_of(eqn))
         if not changing.isdisjoint(variables(eqn.invars)):
             changing.update(eqn.outvars)
             found = [work._replace(repeats=work.repeats * steps) for work in found]
         yield from found
+
+
+def work_of(eqn: JaxprEqn) -> Work:
+    """The arithmetic of an equation that has no bodies."""
+    kind = rule_of(eqn).xla_work
+    return kind(eqn) if callable(kind) else Work(kind, largest_size(eqn))
 
 
 def _maybe_fused(jaxpr: Jaxpr) -> set[Var]:

@@ -23,6 +23,7 @@ from jaxwgpu.ir.nodes import Affine, Axis
 from jaxwgpu.ir.points import affine_at
 from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.reducers.groups import EXTREMES, Groups
+from jaxwgpu.ir.segments import sum_by_key
 from jaxwgpu.ir.tensors import Shape, Tensor, apply, constant, coordinate, gather, number, select
 
 # Testing this many updates takes about as long as writing and reading a table of sums.
@@ -112,7 +113,10 @@ class _Scatter:
         """The merge of the updates that land on each element, or the identity where none does."""
         if self.count > MAX_TESTED:
             groups = self._groups()
-            return self._spread(op, groups.sum(x) if op == "add" else groups.extreme(op, x), groups)
+            fits = tuple((self.operand[dim], self._window(dim)) for dim in self.starts)
+            name = self.indices, self.drops, fits, groups.dims
+            merged = sum_by_key(groups, x, name) if op == "add" else groups.extreme(op, x)
+            return self._spread(op, merged, groups)
         rank, lengths = len(self.operand), tuple(self.updates[dim] for dim in self.listed)
         shape = self.operand + lengths
         listed = {dim: coordinate(shape, rank + k) for k, dim in enumerate(self.listed)}
@@ -133,9 +137,7 @@ class _Scatter:
         dims = tuple(dim for dim in sorted((*self.listed, *windows)) if self.updates[dim] > 1)
         compact = ((1,) * len(self.updates) + key.shape)[-len(self.updates) :]
         shape = tuple(self.updates[dim] if dim in dims else n for dim, n in enumerate(compact))
-        fits = tuple((self.operand[dim], self._window(dim)) for dim in self.starts)
-        name = self.indices and (self.indices, self.drops, fits, dims)
-        return Groups(key.broadcast_to(shape), dims, max(2, count), name)
+        return Groups(key.broadcast_to(shape), dims, max(2, count))
 
     def _spread(self, op: str, table: Tensor, groups: Groups) -> Tensor:
         place, tests = self._followed(self.operand)

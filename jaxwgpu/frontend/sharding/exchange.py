@@ -14,7 +14,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
+from jax import jit, lax
 from jax.extend.core import JaxprEqn
 
 from jaxwgpu.errors import UnsupportedError
@@ -130,7 +130,7 @@ def unplaced(params: dict[str, Any]) -> dict[str, Any]:
 
 def _merge(function: Callable[..., Arrays]) -> Callable[..., Arrays]:
     """Jit a merge, with its keyword-only arguments static."""
-    return jax.jit(function, static_argnames=inspect.getfullargspec(function).kwonlyargs)
+    return jit(function, static_argnames=inspect.getfullargspec(function).kwonlyargs)
 
 
 @_merge

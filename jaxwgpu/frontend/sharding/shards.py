@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax import lax
+from jax import jit, lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
 
 from jaxwgpu.frontend.derivatives import ArrayFunction
@@ -156,7 +156,7 @@ def _iota(dtype: np.dtype, shape: tuple[int, ...], dim: int, names: Names) -> ja
     return lax.convert_element_type(index, dtype)
 
 
-@jax.jit(static_argnums=(0, 1, 2))
+@jit(static_argnums=(0, 1, 2))
 def _start(length: int, names: Names, dtype: np.dtype) -> jax.Array:
     """Where this device's shard begins. It is jitted, so that XLA computes it."""
     return lax.axis_index(names).astype(dtype) * np.array(length, dtype)
@@ -173,7 +173,7 @@ def _recut(shard: Any, old: Layout, new: Layout, mesh: Any) -> Any:
     return shard
 
 
-@jax.jit(static_argnums=(1, 2, 3))
+@jit(static_argnums=(1, 2, 3))
 def _local_part(whole: jax.Array, length: int, names: Names, dim: int) -> jax.Array:
     """This device's part of an array. It is jitted, so that only the part is uploaded."""
     start = _start(length, names, jax.dtypes.canonicalize_dtype(np.uint64))

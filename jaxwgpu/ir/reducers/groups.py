@@ -11,7 +11,7 @@ Digits are signed, so most terms have one that is not zero, and carries are rare
 import functools
 import math
 import operator
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +25,6 @@ from jaxwgpu.ir.reducers.extremes import MAX, MIN
 from jaxwgpu.ir.tensors import (
     Grouping,
     Reduced,
-    RowSums,
     Tensor,
     apply,
     constant,
@@ -49,8 +48,6 @@ class Groups:
     """Each element's group, or `count` and above for none. It has its full size along `dims`."""
     dims: tuple[int, ...]
     count: int
-    name: Hashable = None
-    """It is the same for equal keys. With one, sums of rows may sort those."""
 
     def entry_of(self, table: Tensor) -> Tensor:
         """For each element, its group's entry in `table`, which is shaped as a result is."""
@@ -68,15 +65,6 @@ class Groups:
         if x.dtype.kind != "f":
             return self._integer_sum(x)
         is_count = all(x.shape[dim] == 1 for dim in self.dims)
-        shape = np.broadcast_shapes(x.shape, self.key.shape)
-        has_rows = math.prod(shape) > self.key.size == math.prod(shape[dim] for dim in self.dims)
-        if self.name and has_rows and not is_count and self.key.size < 2**31:
-            first, *others = self.dims
-            sums = (
-                self.count if d == first else 1 if d in others else n for d, n in enumerate(shape)
-            )
-            args = x.broadcast_to(shape), self.key
-            return RowSums(tuple(sums), x.dtype, args, self.dims, self.count, self.name)
         total, is_zero = self._sum_of_equals(x) if is_count else self._float_sum(x)
         return select(is_zero, constant(-0.0, x.dtype, opaque=True), total)
 
