@@ -91,7 +91,7 @@ def count_tiles(kernel: Kernel, tiling: Tiling) -> int:
 def row_workgroups(kernel: Kernel, tiling: Tiling) -> Workgroups:
     """The workgroups of a kernel in which each takes some rows, and one run of their columns."""
     tiles, columns = count_tiles(kernel, tiling), min(kernel.run_length, extent(kernel.columns))
-    rows = ceil_div(extent(kernel.rows), tiles)
+    rows = tiling.rows.span  # Threads past the end take as long as the others.
     return Workgroups(kernel, tiles, rows * columns * element_cost(kernel))
 
 
