@@ -14,7 +14,7 @@ fn equal_complex(a: vec2<f32>, b: vec2<f32>) -> bool {
 fn reciprocal_complex(z: vec2<f32>) -> vec2<f32> {
     let size = max(abs(z.x), abs(z.y));
     let scaled = vec2(divide_f32(z.x, size), -divide_f32(z.y, size));
-    return scaled * divide_f32(1.0, dot(scaled, scaled) * size);
+    return scaled * divide_f32(1.0, (scaled.x * scaled.x + scaled.y * scaled.y) * size);
 }
 
 // exp(-2 pi i k / n), where `step` is pi / 2 / n. Whole quarter turns are taken out in integers, so
