@@ -22,14 +22,9 @@ SMALL_RESULT_BYTES = 2**16
 MAX_ROOM_BYTES = 2**26
 
 
-class _Pages(weakref.ref[Resident]):
-    """A resident's pages, which outlive it: it may die on any thread, but they need the lock."""
+class _ResultRef(weakref.ref[Resident]):
+    """A weak reference to a result, whose page goes back to the pool when it dies."""
 
-    __slots__ = ("pages",)
-    pages: list[wgpu.GPUBuffer]
-
-
-class _PooledPages(_Pages):
     __slots__ = ()
 
 
@@ -45,8 +40,9 @@ class Residents:
 
     def __init__(self, binding_bytes: int) -> None:
         self._binding_bytes = binding_bytes
-        self._live: set[_Pages] = set()
-        self._orphans: deque[_Pages] = deque()
+        self._pages: dict[weakref.ref[Resident], list[wgpu.GPUBuffer]] = {}
+        """Pages outlive their resident: it may die on any thread, and they need the lock."""
+        self._orphans: deque[weakref.ref[Resident]] = deque()
         self._exported = weakref.WeakValueDictionary[tuple[int, int], Resident]()
         self._loans: dict[tuple[bytes, int], tuple[Resident, int]] = {}
         """By ticket and size, each with the number of the latest callback that wanted it."""
@@ -57,9 +53,7 @@ class Residents:
         """A resident with no copy yet."""
         resident = Resident(nbytes, self._binding_bytes, [], None, 0)
         # A callback written in Python would swallow a Ctrl-C that landed in it.
-        tracker = _Pages(resident, self._orphans.append)
-        tracker.pages = resident.pages
-        self._live.add(tracker)
+        self._pages[weakref.ref(resident, self._orphans.append)] = resident.pages
         return resident
 
     def results(
@@ -67,15 +61,14 @@ class Residents:
     ) -> list[Resident]:
         """The results of one call. Each page goes back to the pool after its result."""
         most, now, on_death = self._binding_bytes, next(self.clock), self._orphans.append
-        results, track = [], self._live.add
+        results, tracked = [], self._pages
         for nbytes, page in zip(sizes, pages, strict=True):
             results.append(resident := Resident(nbytes, most, [page], origin, now))
-            track(tracker := _PooledPages(resident, on_death))
-            tracker.pages = resident.pages
+            tracked[_ResultRef(resident, on_death)] = resident.pages
         return results
 
     def _on_device(self) -> list[Resident]:
-        found = (tracker() for tracker in list(self._live) if tracker.pages)
+        found = (ref() for ref, pages in self._pages.copy().items() if pages)
         return [resident for resident in found if resident]
 
     def nbytes(self, *, evictable: bool) -> int:
@@ -179,22 +172,21 @@ class Residents:
 
     def free_orphans(self, connection: Connection) -> None:
         """Take back the memory of the arrays that have died."""
-        reusable, orphans, forget = [], self._orphans, self._live.discard
+        reusable, orphans, forget = [], self._orphans, self._pages.pop
         while orphans:
-            forget(tracker := orphans.popleft())
-            if not tracker.pages:
+            if not (pages := forget(ref := orphans.popleft(), None)):
                 continue
-            if type(tracker) is _PooledPages:
-                reusable.append(tracker.pages.pop())
+            if type(ref) is _ResultRef:
+                reusable.append(pages.pop())
             else:
-                _destroy(tracker.pages)
+                _destroy(pages)
         connection.pool.give(reusable)
 
     def destroy_all(self) -> None:
         """Destroy the copies on a lost device. The caller must hold its lock."""
         self._loans = {}
-        for tracker in list(self._live):
-            _destroy(tracker.pages)
+        for pages in self._pages.copy().values():
+            _destroy(pages)
 
 
 def _room_for(resident: Resident) -> np.ndarray:

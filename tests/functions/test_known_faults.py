@@ -230,5 +230,5 @@ def test_every_run_gives_the_same_bits(name, axis):
 
 
 def test_the_gradient_of_a_variance_does_not_repeat_the_variance():
-    found = jw.explain(jax.grad(lambda x: jw.var(x, 1)[0]))(noise((4, 127)))
+    found = jw.explain(jax.grad(lambda x: jw.var(x, 1)[0]), verbose=True)(noise((4, 127)))
     assert ": sum, then sum, then sum over 127 columns" in str(found)

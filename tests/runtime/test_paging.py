@@ -113,7 +113,8 @@ def test_a_state_larger_than_the_limit_lives_on_the_host():
         function = jw.fuse(decay, donate_argnums=0)
         for _ in range(3):
             (state, profile), expected = counted(function, state, X), decay(expected, X)
-            assert profile.bytes_uploaded <= 22 * X.nbytes
+            # The state goes up twice and X once. Each piece, of 64 elements or more, adds its sums.
+            assert profile.bytes_uploaded <= 21 * X.nbytes * (1 + 4 / 64)
     assert_same_trees(state, expected)
 
 
