@@ -125,16 +125,32 @@ def _pack_operands(kernel: Kernel, buffers: Buffers, target: Target) -> tuple[li
     excess = len(kernel.buffers) - target.bindings
     if excess <= 0:
         return [], kernel
+    parts = {k: _part_read(kernel, k, buffers[k]) for k in kernel.reads - kernel.writes}
     packed: list[int] = []
-    for buffer in sorted(kernel.reads - kernel.writes, key=lambda k: (buffers[k].nbytes, k)):
+    for buffer in sorted(parts, key=lambda k: (parts[k][1].nbytes, k)):
         bindings_saved = len(packed) - len({buffers[k].dtype for k in packed})
         if bindings_saved < excess:
             packed.append(buffer)
-    places = dict(zip(packed, buffers.new_shared([buffers[k] for k in packed]), strict=True))
 
-    copies = []
-    for source, (shared, offset) in places.items():
-        at = Affine.of(Axis("element", buffers[source].size))
-        load = Load(source, at, register_dtype(buffers[source].dtype))
+    copies, places = [], {}
+    homes = buffers.new_shared([parts[k][1] for k in packed])
+    for source, (shared, offset) in zip(packed, homes, strict=True):
+        start, part = parts[source]
+        at = Affine.of(Axis("element", part.size))
+        load = Load(source, at + start, register_dtype(part.dtype))
         copies.append(Kernel(tuple(at.axes), (), (load,), (Store(shared, at + offset, 0),)))
+        places[source] = shared, start * -1 + offset
     return copies, relocate(kernel, places)
+
+
+def _part_read(kernel: Kernel, position: int, buffer: Buffer) -> tuple[Affine, Buffer]:
+    """Where the part of a buffer that one dispatch reads starts, and its size.
+
+    It is the whole, unless the buffer is a stack of which a loop takes one row in each step.
+    """
+    first, *others = (x for x in kernel.accesses if x.buffer == position)
+    steps = tuple(term for term in first.at.terms if term[0].is_counter)
+    if others or not steps or not isinstance(first, Load) or first.may_overrun:
+        return Affine(), buffer
+    low, high = (first.at + Affine(steps) * -1).bounds
+    return Affine(steps, low), Buffer(high - low + 1, buffer.dtype)

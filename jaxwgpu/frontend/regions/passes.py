@@ -19,6 +19,7 @@ from jaxwgpu.frontend.flatten import Flat, Opened, flatten, open_body, rewritten
 from jaxwgpu.frontend.graph import Graph, Test
 from jaxwgpu.frontend.regions.calls import open_any_call, open_plain_call
 from jaxwgpu.frontend.regions.control import fuse_bodies, sink_operands
+from jaxwgpu.frontend.regions.fission import without_side_products
 from jaxwgpu.frontend.regions.host import host_equations
 from jaxwgpu.frontend.regions.partition import Part, partition, repeated
 from jaxwgpu.frontend.regions.policy import Context, Fusing, Policy
@@ -141,7 +142,8 @@ def _simplify_control(flat: Flat, context: Context, in_xla: Container[JaxprEqn] 
         if (opened := context.opener(eqn)) or eqn in in_xla:
             return opened
         if eqn.primitive.name == "scan":
-            return open_body(eqn) or as_map(eqn, context.opener)
+            whole = open_body(eqn) or as_map(eqn, context.opener)
+            return whole or without_side_products(eqn, context.opener)
         return as_choice(eqn) if eqn.primitive.name == "cond" else None
 
     def simplified_body(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:

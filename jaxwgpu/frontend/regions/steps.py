@@ -37,6 +37,7 @@ MAX_STORED = 2**26
 SMALL_BRANCH = 2**20
 
 _TOTALS = {"add": "sum", "add_any": "sum", "max": "max", "min": "min", "or": "or", "and": "and"}
+MOVES = ("transpose", "reshape", "squeeze", "slice", "split")
 _SETS = ("dynamic_update_slice", "scatter")
 _STORES = {
     **dict.fromkeys(_SETS, lax.scatter),
@@ -46,7 +47,7 @@ _STORES = {
 Values = Mapping[Var, Any]
 
 
-def _elements(eqn: JaxprEqn) -> int:
+def count_elements(eqn: JaxprEqn) -> int:
     """The number of elements or terms that it computes."""
     if eqn.primitive.name == "dot_general":
         return size_of(eqn.outvars[0]) * summed_length(eqn)
@@ -58,7 +59,7 @@ def _elements(eqn: JaxprEqn) -> int:
 def as_choice(eqn: JaxprEqn) -> Opened:
     """A `cond` that runs every branch, if that is quicker than asking the GPU which to run."""
     _, *inner = within(eqn)
-    is_expensive = holds_reduction(eqn) and sum(map(_elements, inner)) > SMALL_BRANCH
+    is_expensive = holds_reduction(eqn) and sum(map(count_elements, inner)) > SMALL_BRANCH
     if is_expensive or any(map(holds_control_flow, inner)):
         return None
 
@@ -75,30 +76,32 @@ class Loop:
     def __init__(self, eqn: JaxprEqn, scan: ScanBody, flat: Flat) -> None:
         self.eqn, (self.jaxpr, self.consts) = eqn, flat
         self.length: int = eqn.params["length"]
-        self._graph, first = Graph(flat.jaxpr), len(flat.consts) + scan.shared
+        self.graph, first = Graph(flat.jaxpr), len(flat.consts) + scan.shared
         invars, outvars = flat.jaxpr.invars, flat.jaxpr.outvars
         self.shared, self.stacked = invars[:first], invars[first + scan.carried :]
         self.carries = dict(zip(invars[first:], outvars[: scan.carried], strict=False))
         self.rows = outvars[scan.carried :]
         self._results = variables(outvars)
+        self.fixed = [var for var, new in self.carries.items() if new is var]
+        self.counters = [var for var in self.carries if self.stride(var) is not None]
 
     def stride(self, carry: Var) -> Any:
         """What a carry gains at each step, if it is a counter."""
-        if (eqn := self._graph.maker(self.carries[carry], "add")) and dtype_of(carry).kind in "iu":
+        if (eqn := self.graph.maker(self.carries[carry], "add")) and dtype_of(carry).kind in "iu":
             left, right = eqn.invars
             return right.val if left is carry and isinstance(right, Literal) else None
         return None
 
     def reads(self, carry: Var) -> list[JaxprEqn]:
         """The equations that take a part of a carry."""
-        users = dict.fromkeys(self._graph.users[carry])
+        users = dict.fromkeys(self.graph.users[carry])
         return [e for e in users if e.primitive.name in GATHERS and e.invars[0] is carry]
 
     def updates(self, carry: Var) -> list[JaxprEqn]:
         """The equations that add to a carry or store into it, if only `reads` use it besides."""
         links, var, reads = [], carry, self.reads(carry)
         while var is not self.carries[carry]:
-            users = [eqn for eqn in self._graph.users[var] if eqn not in reads]
+            users = [eqn for eqn in self.graph.users[var] if eqn not in reads]
             name = users[0].primitive.name if len(users) == 1 else ""
             if var in self._results or not (
                 name in _TOTALS or (name in _STORES and users[0].invars[0] is var)
@@ -107,7 +110,7 @@ class Loop:
             links += users
             (var,) = users[0].outvars
         kinds = {_TOTALS.get(link.primitive.name, link.primitive.name) for link in links}
-        is_alone = not self._graph.users[var] and self._results.count(var) == 1
+        is_alone = not self.graph.users[var] and self._results.count(var) == 1
         is_set = not kinds.isdisjoint(_SETS)
         is_uniform = len(kinds) == 1 and (len(links) == 1 if is_set else not reads)
         return links if is_alone and is_uniform else []
@@ -130,19 +133,44 @@ class Loop:
         return mapped(list(stacks.values()))
 
     def depends(self, atoms: Sequence[Atom], on: Iterable[Var]) -> bool:
-        return not self._graph.ancestors(atoms).isdisjoint(on)
+        return not self.graph.ancestors(atoms).isdisjoint(on)
 
     def updated(self, carry: Var, start: Any, shared: Values, stacks: Values) -> Any:
         """A carry after the `updates` of all steps."""
-        terms = map(self.in_order, self.at_every_step(self.terms(carry), shared, stacks))
+        terms = iter(self.terms(carry))
         for link in self.updates(carry):
-            name, args = link.primitive.name, [next(terms) for _ in link.invars[1:]]
+            name, atoms = link.primitive.name, [next(terms) for _ in link.invars[1:]]
+            if _TOTALS.get(name) == "sum":
+                start = link.primitive.bind(start, self._sum_of_steps(atoms[0], shared, stacks))
+                continue
+            args = list(map(self.in_order, self.at_every_step(atoms, shared, stacks)))
             if name in _TOTALS:
                 total = getattr(lax, f"reduce_{_TOTALS[name]}")(*args, (0,))
                 start = link.primitive.bind(start, total)
             else:
                 start = _STORES[name](start, **_as_one_scatter(link, args))
         return start
+
+    def _sum_of_steps(self, term: Atom, shared: Values, stacks: Values) -> Any:
+        """The sum of a value over all steps. That of matrix products is one longer product."""
+        if isinstance(term, Literal) or term in stacks or not self._is_a_product(term):
+            return lax.reduce_sum(self.in_order(*self.at_every_step([term], shared, stacks)), (0,))
+        if (eqn := self.graph.makers[term]).primitive.name == "dot_general":
+            pairs = eqn.params["dimension_numbers"]
+            summed, batch = ([tuple(dim + 1 for dim in dims) for dims in pair] for pair in pairs)
+            numbers = tuple((0, *dims) for dims in summed), tuple(batch)
+            operands = self.at_every_step(eqn.invars, shared, stacks)
+            return eqn.primitive.bind(*operands, **eqn.params | {"dimension_numbers": numbers})
+        moved = eqn.primitive.bind(self._sum_of_steps(eqn.invars[0], shared, stacks), **eqn.params)
+        return moved[eqn.outvars.index(term)] if eqn.primitive.multiple_results else moved
+
+    def _is_a_product(self, atom: Atom) -> bool:
+        """Whether it is a matrix product, perhaps rearranged, that is not rounded to halves."""
+        if isinstance(atom, Literal) or not (eqn := self.graph.makers.get(atom)):
+            return False
+        if eqn.primitive.name == "dot_general":
+            return summed_length(eqn) > 1 and dtype_of(atom).itemsize >= 4
+        return eqn.primitive.name in MOVES and self._is_a_product(eqn.invars[0])
 
     def in_order(self, stack: Any) -> Any:
         """A stack in the order of the steps, given that of the rows, or the reverse."""
@@ -177,7 +205,7 @@ class Loop:
         """Whether it is set only to zeros, as the gradient of an array of rows is."""
         (link,) = self.updates(carry)
         value = link.invars[1 if link.primitive.name == "dynamic_update_slice" else 2]
-        while maker := self._graph.maker(value, "broadcast_in_dim"):
+        while maker := self.graph.maker(value, "broadcast_in_dim"):
             value = maker.invars[0]
         return isinstance(value, Literal) and value.val == 0
 
@@ -215,8 +243,7 @@ def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
     if not (scan := ScanBody.of(eqn)):
         return None
     loop = Loop(eqn, scan, flatten(scan.body, opener))
-    fixed = [var for var, new in loop.carries.items() if new is var]
-    counters = [var for var in loop.carries if loop.stride(var) is not None]
+    fixed, counters = loop.fixed, loop.counters
     totals = [var for var in loop.carries if var not in fixed + counters]
     if not all(map(loop.updates, totals)) or not _is_small(loop, totals):
         return None
@@ -252,7 +279,7 @@ def _is_small(loop: Loop, totals: Sequence[Var]) -> bool:
     inner = [nested for eqn in step.eqns for nested in within(eqn)]
     stores = any(holds_control_flow(eqn) or reduces_by_key(eqn) for eqn in inner)
     most = min(SMALL_STEP, MAX_STORED // loop.length) if stores else SMALL_STEP
-    return max(map(_elements, inner), default=0) <= most
+    return max(map(count_elements, inner), default=0) <= most
 
 
 def _reads_only_fresh_rows(loop: Loop, carry: Var, counters: Values) -> bool:
