@@ -9,10 +9,10 @@ import pytest
 from jaxwgpu.tools.bench import report, steps
 from jaxwgpu.tools.bench.case import judged
 from jaxwgpu.tools.cli import main
-from tests.support import python
+from tests.support import counted, python
 
 pytestmark = pytest.mark.once
-CASES = {case.op: case for case in steps.application_cases(is_full=False)}
+CASES = {case.op: case for kind in steps.KINDS for case in steps.application_cases(kind, False)}
 
 
 def sample(case, spoil=lambda state, new, result: (new, result)):
@@ -38,6 +38,7 @@ def bench(capsys, *only):
 
 
 def test_every_application_has_a_case():
+    from jaxwgpu.tools.bench import long_steps  # noqa: F401
     from jaxwgpu.tools.bench.applications import APPLICATIONS
 
     assert list(CASES) == list(APPLICATIONS)
@@ -61,6 +62,16 @@ def test_an_application_is_checked_timed_and_counted(capsys):
 def test_tokens_and_training_agree_with_xla(capsys, name):
     (row,) = bench(capsys, name)["cases"]["applications"]
     assert row["figures"]["jaxwgpu"]["agrees_with"] == ["xla-cpu"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", steps.LONG_STEPS)
+def test_a_long_step_is_one_callback_and_agrees_with_xla(name):
+    case = CASES[name]
+    ours = steps.Steps("jaxwgpu", case)
+    ours.prepare()
+    assert verdict(case, ours._first_steps(), sample(case)) == ["xla-cpu"]
+    assert counted(ours.step)[1].callbacks == 1
 
 
 def test_the_check_sees_one_wrong_token_row_or_weight():

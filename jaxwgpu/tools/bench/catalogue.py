@@ -13,10 +13,10 @@ from jaxwgpu.tools.bench import convolutions, fourier, fused, reductions, steps,
 from jaxwgpu.tools.bench.case import Case
 from jaxwgpu.tools.bench.trials import Choices, FirstCall, Trial
 
-PEER_TRIALS: dict[str, type[Trial]] = {"applications": steps.Steps}
+PEER_TRIALS: dict[str, type[Trial]] = dict.fromkeys(steps.KINDS, steps.Steps)
 TRIALS = PEER_TRIALS | {"programs": FirstCall, "large": FirstCall, "offload": Choices}
 """How the peers, and jaxwgpu, time the kinds that need more than a plain `Trial`."""
-PATIENCE = {"programs": 4, "applications": 4, "keops": 4}
+PATIENCE = dict.fromkeys(["programs", "keops", *steps.KINDS], 4)
 """A whole program, or a formula of KeOps, may rightly take this many times as long to compile."""
 
 
@@ -40,7 +40,7 @@ def catalogue(size: Size) -> dict[str, list[Case]]:
         "transforms": fourier.fourier_cases(nbytes),
         "keops": fused.keops_cases(nbytes),
         "programs": whole.program_cases(is_full),
-        "applications": steps.application_cases(is_full),
+        **{kind: steps.application_cases(kind, is_full) for kind in steps.KINDS},
         "large": _large_cases(nbytes),
         "offload": whole.offload_cases(is_full),
     }

@@ -36,6 +36,7 @@ _TABLES = [
     ("keops", "resident", "The same as whole calls on data already on the GPU"),
     ("programs", "resident", "Whole programs at their {size} size"),
     ("applications", "step", "A step of each application at its {size} size"),
+    ("long_steps", "step", "The same for applications with longer steps"),
     ("large", "resident", "Large inputs from the host (var under a memory_limit of --size)"),
 ]
 _UNCHECKED = "\n\n? marks an unchecked answer. No other library that answered agrees with it."
@@ -119,7 +120,7 @@ def _paragraphs(results: Results) -> Iterator[str]:
         for peer in _XLA_PEERS:
             if kind == "programs":
                 yield _summary(offloaded_programs(rows), measure, [peer])
-            if kind == "applications":
+            if measure == "step":
                 yield _summary(having(rows, column(rows, "dispatches")), measure, [peer])
     yield _choices(cases["offload"])
     yield _missing(every_row(results))

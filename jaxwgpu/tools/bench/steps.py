@@ -23,6 +23,8 @@ _TOLERANCE = 1e-3
 _ADAM_TOLERANCE = 3e-2
 # A change in the inputs' last bit flips ReLUs, and so moves XLA's own momentum by 2%.
 _RESNET_TOLERANCE = 0.1
+# XLA leaves out some of the roundings to bfloat16, each of which is up to 0.4%.
+_BFLOAT16_TOLERANCE = 5e-2
 # Listed here, since `applications` imports Flax. Each has its tolerance for the state's change.
 TOLERANCES = {
     "gpt_training": _ADAM_TOLERANCE,
@@ -38,20 +40,29 @@ TOLERANCES = {
     "kalman_filters": _TOLERANCE,
     "graph_network": _ADAM_TOLERANCE,
 }
+LONG_STEPS = {
+    "lstm_training": _TOLERANCE,
+    "bfloat16_transformer": _BFLOAT16_TOLERANCE,
+    "policy_gradient": _TOLERANCE,
+    "radiance_field": _TOLERANCE,
+    "molecular_dynamics": _TOLERANCE,
+}
+KINDS = {"applications": TOLERANCES, "long_steps": LONG_STEPS}
+"""Each is a module of this package."""
 _CHECKED_STEPS = 3
 _SUMS = 251
 _TIMED_SECONDS = 0.5
 _COMPILERS = ThreadPoolExecutor()
 
 
-def application_cases(is_full: bool) -> Iterator[Case]:
+def application_cases(kind: str, is_full: bool) -> Iterator[Case]:
     """Yields cases whose function makes the application: its step, state, constants and batch."""
-    for op, tolerance in TOLERANCES.items():
-        name = f"applications {op}"
+    for op, tolerance in KINDS[kind].items():
+        name = f"{kind} {op}"
         yield Case(
             name,
             op,
-            partial(_made, op, is_full),
+            partial(_made, kind, op, is_full),
             inputs=list,
             check=None,
             agree=partial(_agree, tolerance),
@@ -63,8 +74,8 @@ def application_cases(is_full: bool) -> Iterator[Case]:
         )
 
 
-def _made(op: str, is_full: bool) -> Any:
-    return importlib.import_module("jaxwgpu.tools.bench.applications").APPLICATIONS[op](is_full)
+def _made(kind: str, op: str, is_full: bool) -> Any:
+    return getattr(importlib.import_module(f"jaxwgpu.tools.bench.{kind}"), op)(is_full)
 
 
 class Steps(Trial):
