@@ -33,7 +33,7 @@ COMMANDS = {
         [[PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]],
     ),
     "lint": (
-        "lint,demo",
+        "lint,examples",
         [
             [PYTHON, "-m", "ruff", "check"],
             [PYTHON, "-m", "ruff", "format", "--check"],

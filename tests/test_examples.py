@@ -29,6 +29,26 @@ def test_the_demo_is_as_accurate_as_plain_jax():
     assert "from 151 calls" in result.stdout  # A product in XLA would split a step in two.
 
 
+@pytest.mark.slow
+def test_distilgpt2_writes_the_same_words_as_under_jit():
+    result = python("examples/generate_text.py", "The history of computing", "--tokens=4")
+    assert result.returncode == 0, result.stderr
+    ours, plain = re.findall(r"ms a token: '(.*)'", result.stdout)
+    assert ours == plain and re.fullmatch(r"The history of computing[ \w,.]{8,}", ours)
+
+
+@pytest.mark.slow
+def test_resnet_18_sees_the_same_as_under_jit():
+    import sklearn.datasets
+
+    result = python(
+        "examples/classify_photographs.py", sklearn.datasets.load_sample_images().filenames[0]
+    )
+    assert result.returncode == 0, result.stderr
+    ours, plain = map(float, re.findall(r"china.jpg: bell cote.* ([\d.]+)%", result.stdout))
+    assert abs(ours - plain) < 0.015 and ours > 50
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
 @pytest.mark.slow
