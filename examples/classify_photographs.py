@@ -64,7 +64,7 @@ def main() -> None:
         upright = [ImageOps.exif_transpose(Image.open(path)).convert("RGB") for path in paths]
     except OSError as error:
         parser.error(str(error))
-    photographs = np.stack([ImageOps.fit(image, (224, 224)) for image in upright])
+    photographs = np.array([ImageOps.fit(image, (224, 224)) for image in upright])
     weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
     classes = json.loads(Path(hf_hub_download(CLASS_NAMES, "config.json")).read_bytes())["id2label"]
 

@@ -30,7 +30,7 @@ def energy(x):
     [
         lambda: {"keep_unused": True, "inline": True},
         lambda: {"in_shardings": None, "out_shardings": None},
-        lambda: {"out_shardings": jax.sharding.SingleDeviceSharding(jax.devices()[0])},
+        lambda: {"out_shardings": jnp.ones(1).sharding},
         lambda: {"compiler_options": {"xla_cpu_enable_fast_math": False}},
     ],
 )

@@ -58,7 +58,7 @@ def test_fused_regions_and_their_gradients():
         steps = jnp.concatenate([x[:1], x[1:] - x[:-1]])
         return (jax.nn.logsumexp(-d2, 1) * steps.sum(1)).mean()
 
-    x, y = noise((512, 2)), noise((1024, 2), seed=1)
+    x, y = noise((48, 2)), noise((1536, 2), seed=1)
     with jw.options(memory_limit="10KiB"), jw.profile() as counts:
         actual = jax.block_until_ready(jw.fuse(jax.value_and_grad(loss))(x, y))
     assert counts.callbacks == 1 and counts.bytes_uploaded > 3 * (x.nbytes + y.nbytes)

@@ -154,7 +154,7 @@ def test_rows_that_start_within_a_word(monkeypatch, dtype):
     monkeypatch.setattr("jaxwgpu.schedule.tuning.LARGE_ELEMENTS", 1)
     for width in (39, 41):
         x, y = np.abs(noise((14, width), dtype)) + 1, noise(width - 2, dtype, seed=1)
-        assert "shifted columns" in str(jw.explain(centred)(x, y))
+        assert "shifted columns" in str(jw.explain(centred, verbose=True)(x, y))
         jax.tree.map(assert_close, jw.fuse(centred)(x, y), centred(x, y))
         assert_equal(jw.fuse(lambda x: x - x.min(1)[:, None])(x), x - x.min(1)[:, None])
 
