@@ -148,7 +148,10 @@ def test_the_square_product_is_shown_but_left_out_of_the_mean(saved):
     text = " ".join(report.tables(results).split())
     assert "| PyTorch CUDA | ratio | of ceiling | TFLOP/s |" in text
     assert "| 9000 | 1000 | 9.00 | 0% | 4 |" in text
-    assert "2 of 2 cases that ran on the GPU: geometric mean 2.00, worst 4.00 (products dot" in text
+    assert (
+        "2 of 2 cases that ran on the GPU: geometric mean 2.00, median 2.50, worst 4.00 (products dot"
+        in text
+    )
     assert "worst 0.500 (keops argmin" in text
 
 
@@ -231,7 +234,7 @@ def test_the_sweeps_are_saved_summarised_and_drawn(saved, tmp_path, capsys):
         callbacks = row["figures"]["jaxwgpu"]["callbacks"]
         assert callbacks["always put"] == 1 and callbacks["auto put"] == 0
     text = report.tables(results)
-    assert "mean 0.500, worst 2.00 (sweep var gradient (N, 3) over 1)" in text
+    assert "mean 0.500, median 1.06, worst 2.00 (sweep var gradient (N, 3) over 1)" in text
     assert "The default's choices" in text
 
     (tmp_path / "changed.json").write_text(json.dumps(results))

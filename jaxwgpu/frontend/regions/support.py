@@ -36,6 +36,7 @@ from jaxwgpu.schedule.chunk import PIECES_WHEN_ALONE
 MAX_ENTRY_BYTES = 256
 
 _KINDS = {
+    "a sample of the gamma distribution, which has no kernel": ("random_gamma",),
     "random numbers other than Threefry's bits": ("random_", "rng_", "threefry", "philox"),
     "control flow, inside which regions are found": CONTROL_FLOW,
     "a map over shards, inside which regions are found": ("shard_map",),

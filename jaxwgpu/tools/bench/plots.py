@@ -1,7 +1,8 @@
-"""Draw the programs and the sweeps as SVG files."""
+"""Draw the applications, the programs and the sweeps as SVG files."""
 
 import importlib
 import importlib.util
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -41,10 +42,15 @@ def prepare(folder: str) -> None:
 def draw(results: Results, folder: str) -> list[Path]:
     """Returns the files written. A sweep with nothing to show has none."""
     cases, written = results["cases"], []
-    programs = report.offloaded_programs(cases["programs"])
+    programs, steps = report.offloaded_programs(cases["programs"]), cases["applications"]
     # Each plot shows the rows for which a figure is known.
     plots = {
-        "programs.svg": (_programs, programs, ratios(programs, "resident", [HOST_PEER])),
+        "applications.svg": (partial(_times, "step"), steps, ratios(steps, "step", [HOST_PEER])),
+        "programs.svg": (
+            partial(_times, "resident"),
+            programs,
+            ratios(programs, "resident", [HOST_PEER]),
+        ),
         "offload.svg": (_choices, cases["offload"], column(cases["offload"], "jit")),
         "shapes.svg": (_shapes, cases["sweep"], ratios(cases["sweep"], "kernel")),
         "sizes.svg": (_sizes, cases["sizes"], column(cases["sizes"], "host")),
@@ -59,8 +65,8 @@ def draw(results: Results, folder: str) -> list[Path]:
     return written
 
 
-def _programs(figure: Any, rows: Rows, results: Results) -> None:
-    rows = [rows[k] for k in column(rows, "resident", HOST_PEER).argsort()]
+def _times(measure: str, figure: Any, rows: Rows, results: Results) -> None:
+    rows = [rows[k] for k in column(rows, measure, HOST_PEER).argsort()]
     names = [row["op"] for row in rows]
     marks = [
         (OURS, "jw.fuse", _BLUE, "o"),
@@ -70,7 +76,7 @@ def _programs(figure: Any, rows: Rows, results: Results) -> None:
     figure.set_size_inches(8, 1 + len(names) / 4.5)
     axes = figure.subplots()
     for library, label, colour, marker in marks:
-        axes.plot(1e3 * column(rows, "resident", library), names, marker, color=colour, label=label)
+        axes.plot(1e3 * column(rows, measure, library), names, marker, color=colour, label=label)
     axes.set(xscale="log", xlabel=f"milliseconds for a call, on {results['adapter']}")
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.grid(alpha=0.25)

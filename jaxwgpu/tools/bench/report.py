@@ -149,14 +149,14 @@ def _times(title: str, rows: Rows, measure: str, ceiling: float) -> str:
 
 
 def _summary(rows: Rows, measure: str, peers: list[str]) -> str:
-    """Returns the mean and the worst of our ratios in words, or nothing if there are none."""
+    """Returns the mean, median and worst of our ratios in words, or nothing if there are none."""
     shares = ratios(rows, measure, peers)
     if not (known := shares[shares > 0]).size:
         return ""
     whose = "the faster peer's" if peers[1:] else f"that of {PEERS[peers[0]].title}"
     return (
         f"Our time over {whose}, in {known.size} of {len(rows)} cases that ran on the GPU: "
-        f"geometric mean {geometric_mean(known):#.3g}, "
+        f"geometric mean {geometric_mean(known):#.3g}, median {np.median(known):#.3g}, "
         f"worst {known.max():#.3g} ({rows[np.nanargmax(shares)]['name']})."
     )
 
