@@ -211,7 +211,7 @@ def interpret_plans(monkeypatch, target=PORTABLE):
         program = dataclasses.replace(program, inputs=tuple(sorted({*program.inputs, *patched})))
         plan = tile(program, target, work.donations)
 
-        def keep(arrays, held, _donated, _returned):
+        def start(arrays, held, _donated, _returned):
             ran.append(plan)
             hosts = arrays | {k: device().read(resident) for k, resident in held.items()}
             inputs = [as_bytes(hosts[k]).view(plan.buffers[k].dtype) for k in plan.inputs]
@@ -222,7 +222,7 @@ def interpret_plans(monkeypatch, target=PORTABLE):
                 results[-1].origin = Origin()
             return results
 
-        return SimpleNamespace(inputs=plan.inputs, keep=keep)
+        return SimpleNamespace(inputs=plan.inputs, start=start)
 
     monkeypatch.setattr(lowering, "_compile", compile_for_numpy)
     monkeypatch.setattr(stages, "_compile", compile_direct_call)

@@ -39,7 +39,7 @@ _AT_ONCE_SECONDS = 0.05
 _Array: Any = jax.Array
 
 
-class Kind(NamedTuple):
+class ArrayInfo(NamedTuple):
     """All that the route of a call may depend on."""
 
     aval: Aval
@@ -58,7 +58,7 @@ def host_sharding() -> Any:
 
 
 def _of_type(name: str) -> property:
-    return property(operator.attrgetter(f"_kind.aval.{name}"))
+    return property(operator.attrgetter(f"_info.aval.{name}"))
 
 
 class GpuArray(_Array):
@@ -66,14 +66,14 @@ class GpuArray(_Array):
 
     __array_priority__ = 100
     __hash__: Any = None
-    __slots__ = ("__weakref__", "_kind", "_resident", "_view")
-    aval: Any = property(operator.attrgetter("_kind.aval"))
+    __slots__ = ("__weakref__", "_info", "_resident", "_view")
+    aval: Any = property(operator.attrgetter("_info.aval"))
     shape, dtype, ndim, size = map(_of_type, ("shape", "dtype", "ndim", "size"))
     weak_type = _of_type("weak_type")
     is_fully_addressable = is_fully_replicated = True
 
-    def __init__(self, kind: Kind, resident: Resident) -> None:
-        self._kind, self._resident = kind, resident
+    def __init__(self, kind: ArrayInfo, resident: Resident) -> None:
+        self._info, self._resident = kind, resident
         self._view: Any = None
 
     def __getattr__(self, name: str) -> Any:
@@ -122,11 +122,11 @@ class GpuArray(_Array):
         return _example(self.dtype, self.ndim).format
 
     def block_until_ready(self) -> "GpuArray":
-        self._kind.device.wait_for(self._resident)
+        self._info.device.wait_for(self._resident)
         return self
 
     def is_ready(self) -> bool:
-        return self._kind.device.is_ready(self._resident)
+        return self._info.device.is_ready(self._resident)
 
     def copy_to_host_async(self) -> None:
         """Do nothing. Small results of one call are fetched together in any case."""
@@ -146,13 +146,13 @@ class GpuArray(_Array):
             return True
         return self._view is not None and self._view.is_deleted()
 
-    def as_kind(self, kind: Kind) -> "GpuArray":
+    def described_by(self, kind: ArrayInfo) -> "GpuArray":
         """Another array with the same bytes. Donating either then leaves the other as it is."""
         self._resident.is_shared = True
         return GpuArray(kind, self._resident)
 
     def __copy__(self, _: object = None) -> "GpuArray":
-        return self.as_kind(self._kind)
+        return self.described_by(self._info)
 
     __deepcopy__ = __copy__
 
@@ -161,7 +161,7 @@ class GpuArray(_Array):
     def __jax_array__(self) -> Any:
         """An ordinary array. It views the host copy, by which a callback finds the GPU's."""
         if self._view is None:
-            device, resident = self._kind.device, self._resident
+            device, resident = self._info.device, self._resident
             device.read(resident)
             self._view = adopt(device.residents.export(resident), self.aval)
         return self._view
@@ -171,7 +171,7 @@ class GpuArray(_Array):
             raise KeyboardInterrupt
         if self.is_deleted():
             return np.asarray(self.__jax_array__())  # Which raises JAX's own error.
-        values = self._kind.device.read(self._resident).view(self.dtype).reshape(self.shape)
+        values = self._info.device.read(self._resident).view(self.dtype).reshape(self.shape)
         return np.array(values, dtype, copy=copy)
 
     def __reduce_ex__(self, _: object) -> Any:
@@ -206,7 +206,7 @@ class GpuArray(_Array):
         return bool(self._resident.pages)
 
     def _summary(self) -> str:
-        adapter = self._kind.device.adapter.name
+        adapter = self._info.device.adapter.name
         if self.is_deleted():
             where = "deleted"
         elif self._is_on_gpu():
@@ -256,7 +256,7 @@ def as_keys(words: Any) -> Any:
     return type(_example_key())(_example_key()._impl, words)
 
 
-def without_keys(x: Any) -> Any:
+def key_data_or_self(x: Any) -> Any:
     """`x`, or its words if it is an array of random keys."""
     return x if type(x) is GpuArray else getattr(x, "_base_array", x)
 
@@ -269,12 +269,12 @@ def on_host(x: Any) -> Any:
     """`x`, or the ordinary array that stands for it."""
     if type(x) is GpuArray:
         return x.__jax_array__()
-    return as_keys(words.__jax_array__()) if type(words := without_keys(x)) is GpuArray else x
+    return as_keys(words.__jax_array__()) if type(words := key_data_or_self(x)) is GpuArray else x
 
 
 def host_values(x: Any, aval: Aval) -> np.ndarray:
     """The values of any array or number as `aval` has them, and those of keys as their words."""
-    return np.asarray(without_keys(x), "u4" if is_key(aval) else aval.dtype, order="C")
+    return np.asarray(key_data_or_self(x), "u4" if is_key(aval) else aval.dtype, order="C")
 
 
 def adopt(host: np.ndarray, aval: Aval) -> jax.Array:

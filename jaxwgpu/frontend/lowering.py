@@ -58,7 +58,7 @@ def expand(work: GpuWork, operands: Sequence[Any]) -> Sequence[Any]:
     if work.keeps_results:  # `direct/stages.py` takes it out, so XLA never sees it.
         return callback_p.bind(*operands, work=work)
     words = [jax.random.key_data(x) if is_key(x) else x for x in operands]
-    results = zip(_expand_on_words(work, words), work.given.out_avals, strict=True)
+    results = zip(_expand_on_words(work, words), work.original.out_avals, strict=True)
     return [wrap(x) if is_key(aval) else x for x, aval in results]
 
 
@@ -103,7 +103,7 @@ def _lower_callback(ctx: Any, *operands: Any, work: GpuWork) -> Any:
 
 callback_p.multiple_results = fallback_p.multiple_results = True
 callback_p.def_abstract_eval(
-    lambda *_, work: (work.given if work.keeps_results else work.body).out_avals
+    lambda *_, work: (work.original if work.keeps_results else work.body).out_avals
 )
 fallback_p.def_abstract_eval(lambda *_, body, **__: body.out_avals)
 _register(callback_p, _lower_callback)

@@ -5,6 +5,7 @@ Neither library is imported here. A program that has one of their models has imp
 
 import functools
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,8 @@ from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend.direct.arguments import split_static, static_places, with_static
 
 Function = Callable[..., Any]
+
+_patching = threading.Lock()
 
 
 @jax.tree_util.register_static
@@ -49,8 +52,14 @@ def _outermost(tree: Any) -> list[Any]:
 def with_nnx_updates(function: Function, fuse: Function, keywords: Mapping[str, Any]) -> Function:
     """`nnx.jit` of the function, compiled by `fuse`, so that changes reach the caller's objects."""
     # It takes `jax.jit` only now, and has no keyword for another compiler.
-    with mock.patch.object(jax, "jit", fuse):
-        return sys.modules["flax.nnx"].jit(function, **keywords)
+    with _patching:
+        usual, thread = jax.jit, threading.get_ident()
+
+        def compiler(*args: Any, **keywords: Any) -> Any:
+            return (fuse if threading.get_ident() == thread else usual)(*args, **keywords)
+
+        with mock.patch.object(jax, "jit", compiler):
+            return sys.modules["flax.nnx"].jit(function, **keywords)
 
 
 def belongs_to_an_outer_trace(tree: Any) -> bool:

@@ -10,7 +10,7 @@ from jax.core import ShapedArray, Tracer
 from jax.typing import ArrayLike
 
 from jaxwgpu.errors import UnsupportedError
-from jaxwgpu.frontend.array import GpuArray, Kind
+from jaxwgpu.frontend.array import ArrayInfo, GpuArray
 from jaxwgpu.frontend.models import map_arrays
 from jaxwgpu.frontend.options import current_options, permit_fallback
 from jaxwgpu.runtime.device import Device, open_device
@@ -57,14 +57,14 @@ def _put_arrays(x: Any) -> Any:
         fills = [(x.size * to.itemsize, functools.partial(_copy, x, to)) for x, to in arrays]
         for (k, aval), resident in zip(sent.items(), device.put(fills), strict=True):
             unsharded = ShapedArray(aval.shape, aval.dtype, weak_type=aval.weak_type)
-            placed[k] = GpuArray(Kind(unsharded, device, is_put=True), resident)
+            placed[k] = GpuArray(ArrayInfo(unsharded, device, is_put=True), resident)
     return structure.unflatten(placed)
 
 
 def is_resident(x: Any, device: Device) -> bool:
     """Whether `device` holds a copy of `x`, or `x` is the type of an array that would be `put`."""
     if isinstance(x, GpuArray):
-        return x._kind.device is device
+        return x._info.device is device
     is_concrete = isinstance(x, jax.Array) and not isinstance(x, Tracer) and not x.is_deleted()
     if not is_concrete or not isinstance(x.dtype, np.dtype) or not x.size:
         return isinstance(x, ResidentType)
@@ -86,10 +86,10 @@ def _must_cross(x: Any, device: Device) -> bool:
 def _as_it_is(x: Any, device: Device | None) -> Any:
     if isinstance(x, jax.ShapeDtypeStruct):
         return ResidentType(x.shape, x.dtype, weak_type=x.weak_type)
-    if device and isinstance(x, GpuArray) and not x._kind.is_put:
+    if device and isinstance(x, GpuArray) and not x._info.is_put:
         device.read(x._resident)
         x._resident.is_evictable = False
-        return x.as_kind(x._kind._replace(is_put=True))
+        return x.described_by(x._info._replace(is_put=True))
     if not _has_numbers(x) or (device and isinstance(x, GpuArray)):
         return x
     with jax.ensure_compile_time_eval():

@@ -71,7 +71,7 @@ def stays_in_xla(body: ClosedJaxpr) -> bool:
         try:
             with eqn.ctx.manager:
                 choice = choice_for(**eqn.params) if eqn.primitive is fused_p else None
-                if not (choice and choice.settle()):
+                if not (choice and choice.always_takes_xla()):
                     return False
         except UnsupportedError:  # Its own lowering follows the fallback policy.
             return False

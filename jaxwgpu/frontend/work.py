@@ -33,9 +33,12 @@ Donated = Mapping[int, int]
 
 
 class GpuWork:
-    """Give the `whole` that a region was cut from, if its other parts compute the same values.
+    """A body for the GPU, with its translation and its planner, each made when first used.
 
-    In a direct call, results stay on the GPU. Then give what is `donated`, even if nothing is.
+    Args:
+        whole: What a region was cut from, if its other parts compute the same values.
+        donated: None for a callback, whose results go to the host. A direct call gives a mapping,
+            even if it is empty, and its results stay on the GPU.
     """
 
     def __init__(
@@ -48,15 +51,15 @@ class GpuWork:
     ) -> None:
         self.name, self.options, self._whole, self.donated = name, options, whole, donated
         self.keeps_results = donated is not None
-        self.given, self.body = body, _with_keys_as_words(body)
-        """A callback takes and gives only numbers, so in the second random keys are words."""
+        self.original, self.body = body, _with_keys_as_words(body)
+        """`body` is `original` with its random keys as uint32 arrays, which callbacks can pass."""
         self._planner: Planner | None = None
         self.donations: list[Donation] | None = None
-        """The same in terms of the translation's outputs, once there is one."""
+        """`donated`, numbered by the computation's outputs. Reading `translation` sets it."""
 
     @functools.cached_property
     def translation(self) -> tuple[Computation, Sequence[Tensor]]:
-        """What `to_computation` gives. Raises `UnsupportedError` for a body with no kernels."""
+        """The work for the GPU, and a tensor for each result. It may raise `UnsupportedError`."""
         in_region = functools.partial(translate_region, whole=self._whole)
         translator = in_region if self.name == REGION else translate
         if self.donated is None:
@@ -77,14 +80,14 @@ class GpuWork:
         """The positions of the results that kernels give. The others are empty, or are operands."""
         return _computed(self.translation[1], self.body)
 
-    def planner(self, title: str = "It") -> Planner | None:
+    def planner(self, title: str | None = None) -> Planner | None:
         """The planner, or None if there is no arithmetic. A refusal begins with `title`."""
         computation, _ = self.translation
         if computation.outputs and not self._planner:
             device = open_device(self.options.adapter)
             limit = self.options.memory_limit
-            self._planner = Planner(title, computation, device, limit, self.donations)
-        if self._planner:
+            self._planner = Planner(title or "It", computation, device, limit, self.donations)
+        if self._planner and title:
             self._planner.name = title
         return self._planner
 

@@ -35,7 +35,6 @@ class _Known:
         self.proxy = _named_as(fun, lambda *args, **keywords: reference()(*args, **keywords))
         self.with_regions = _named_as(fun, _with_regions(self.proxy))
         self.routes = defaultdict[Hashable, Routes](Routes)
-        self.adapters: dict[Hashable, Function] = {}
 
 
 _known: dict[int, _Known] = {}
@@ -97,7 +96,7 @@ def dispatcher_of(
     """A dispatcher, which shares its traces and routes with any other of the same function."""
     keywords = {k: _as_tuple(x) if "_arg" in k else x for k, x in keywords.items()}
     plain = jit(fun, **keywords)  # It refuses what is wrong.
-    known, router = _known_of(fun), Router if _may_be_direct(keywords) else None
+    known, router = _known_of(fun), Router if _keywords_allow_direct(keywords) else None
     settings = [(k, x if "_arg" in k else bool(x)) for k, x in keywords.items()]
     routes = known.routes[kind, *settings] if router else Routes()
     static = static_places(fun, keywords.get("static_argnums"), keywords.get("static_argnames"))
@@ -145,7 +144,7 @@ def _named_as(fun: Function, wrapper: Function) -> Function:
     return wrapper
 
 
-def _may_be_direct(keywords: dict[str, Any]) -> bool:
+def _keywords_allow_direct(keywords: dict[str, Any]) -> bool:
     """Whether no keyword says where arrays lie or how XLA compiles, which only `jit` can honour."""
     placements = jax.tree.leaves([keywords.get("in_shardings"), keywords.get("out_shardings")])
     if any(isinstance(x, Sharding | PartitionSpec) or hasattr(x, "layout") for x in placements):
@@ -162,23 +161,19 @@ class ForArrays(Dispatcher):
 class _ForModels(Dispatcher):
     """Hands a call that has a model in it to a function that makes that into arrays."""
 
-    def adapter_for(self, arguments: Arguments, *, returns_objects: bool) -> Function | None:
+    def model_wrapper_for(self, arguments: Arguments, *, returns_objects: bool) -> Function | None:
         dynamic, _ = split_static(arguments, self._static)
         if models.has_nnx_objects(dynamic) and not models.belongs_to_an_outer_trace(dynamic):
-            return self._adapter(models.with_nnx_updates)
+            return self._wrapper(models.with_nnx_updates)
         is_filtered = returns_objects or models.has_static_leaves(dynamic)
-        return self._adapter(models.with_static_leaves) if is_filtered else None
+        return self._wrapper(models.with_static_leaves) if is_filtered else None
 
-    def clear_cache(self) -> None:
-        _known_of(self.__wrapped__).adapters.clear()
-        super().clear_cache()
-
-    def _adapter(self, adapt: Function) -> Function:
-        known, key = _known_of(self.__wrapped__), (adapt, self._routes)
-        if key not in known.adapters:
+    def _wrapper(self, wrap: Function) -> Function:
+        wrappers = self._routes.model_wrappers
+        if wrap not in wrappers:
             given = {k: x for k, x in self._remake.keywords.items() if x is not None}
-            known.adapters[key] = adapt(known.proxy, _fuse_plainly, given)
-        return known.adapters[key]
+            wrappers[wrap] = wrap(_known_of(self.__wrapped__).proxy, _fuse_plainly, given)
+        return wrappers[wrap]
 
 
 def _fuse_plainly(fun: Function, /, **keywords: Any) -> Dispatcher:

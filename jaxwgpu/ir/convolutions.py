@@ -9,7 +9,6 @@ phase is an ordinary convolution with a few of the taps, and no zero is multipli
     w    0 1 2                phase 1 takes tap 1:        (b), (c)
 """
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -18,12 +17,9 @@ from jaxwgpu.ir.nodes import Affine, Axis, ceil_div
 from jaxwgpu.ir.tensors import (
     Tensor,
     along,
+    concatenate,
     constant,
-    coordinate,
-    number,
     padded,
-    replaced,
-    select,
     windows_of,
 )
 from jaxwgpu.ir.windows import Window
@@ -99,7 +95,7 @@ def convolve(
         if len(chosen) == len(dims):
             return _sums(x, w, layout, dims, chosen, total)
         runs, dim = dims[len(chosen)].runs, phase_dims[len(chosen)]
-        return _end_to_end([joined([*chosen, run]) for run in runs], dim)
+        return concatenate([joined([*chosen, run]) for run in runs], dim)
 
     sums = joined([])
     result = sums.reshape(tuple(map(int.__mul__, sums.shape[::2], sums.shape[1::2])))
@@ -185,13 +181,3 @@ def _sums(
 def _by_place(dims: Sequence[int]) -> list[int]:
     """For each of an array's dimensions, its position in `dims`."""
     return sorted(range(len(dims)), key=dims.__getitem__)
-
-
-def _end_to_end(pieces: Sequence[Tensor], dim: int) -> Tensor:
-    ends = list(itertools.accumulate(piece.shape[dim] for piece in pieces))
-    shape = replaced(pieces[0].shape, dim, ends[-1])
-    result = along(pieces[0], dim, ends[-1])
-    for piece, start in zip(pieces[1:], ends, strict=False):
-        moved = along(piece, dim, ends[-1], -start)
-        result = select(coordinate(shape, dim) < number(start), result, moved)
-    return result.broadcast_to(shape)

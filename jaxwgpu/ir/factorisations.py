@@ -31,11 +31,11 @@ from jaxwgpu.ir.tensors import (
     along,
     apply,
     argument,
+    concatenate,
     constant,
     coordinate,
     number,
     padded,
-    replaced,
     select,
 )
 
@@ -76,7 +76,7 @@ def solve_lower(a: Tensor, b: Tensor) -> Tensor:
         if below := range(panel.stop, a.shape[-1]):
             rest = _part(rest, range(len(panel), rest.shape[-2]), columns)
             rest = apply("keep", rest - _product(_part(a, below, panel), solved[-1]))
-    return apply("keep", _part(_joined(solved, len(b.shape) - 2), range(size), columns))
+    return apply("keep", _part(concatenate(solved, len(b.shape) - 2), range(size), columns))
 
 
 def lu(a: Tensor) -> tuple[Tensor, Tensor]:
@@ -161,10 +161,10 @@ def _factor_by_panels(a: Tensor) -> Tensor:
         columns = range(panel.start, size)
         rest = _part(a, panel, columns)
         if done := range(panel.start):
-            above = apply("keep", _part(_joined(factored, rank - 2), done, columns))
+            above = apply("keep", _part(concatenate(factored, rank - 2), done, columns))
             rest -= _product(_adjoint(_part(above, done, range(len(panel)))), above)
         factored.append(along(_factor_panel(rest), rank - 1, size, -panel.start))
-    return _joined(factored, rank - 2)
+    return concatenate(factored, rank - 2)
 
 
 def _factor_panel(panel: Tensor) -> Tensor:
@@ -242,17 +242,6 @@ def _part(x: Tensor, rows: range, columns: range) -> Tensor:
     rank = len(x.shape)
     x = along(along(x, rank - 2, len(rows), rows.start), rank - 1, len(columns), columns.start)
     return x.broadcast_to((*x.shape[:-2], len(rows), len(columns)))
-
-
-def _joined(pieces: Sequence[Tensor], dim: int) -> Tensor:
-    length = sum(piece.shape[dim] for piece in pieces)
-    shape, start = replaced(pieces[0].shape, dim, length), pieces[0].shape[dim]
-    result = along(pieces[0], dim, length)
-    for piece in pieces[1:]:
-        is_earlier = coordinate(shape, dim) < number(start)
-        result = select(is_earlier, result, along(piece, dim, length, -start))
-        start += piece.shape[dim]
-    return result
 
 
 def _in_whole_blocks(a: Tensor) -> Tensor:

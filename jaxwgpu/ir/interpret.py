@@ -1,4 +1,7 @@
-"""A NumPy interpreter that defines what a program means. It is an oracle, never a fallback."""
+"""A NumPy interpreter that defines what a program means.
+
+Tests compare with it, and `regions/steps.py` checks constant indices by it. It is never a fallback.
+"""
 
 from collections.abc import Mapping, Sequence
 

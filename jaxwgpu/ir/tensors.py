@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Container, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -391,6 +392,16 @@ def padded(x: Tensor, dim: int, length: int, fill: Operand, low: int = 0, gaps: 
     if low + size < length:
         x = select(coordinate(shape, dim) < number(max(0, low + size)), x, fill)
     return x.broadcast_to(shape)
+
+
+def concatenate(pieces: Sequence[Tensor], dim: int) -> Tensor:
+    """The pieces end to end. Each element computes every piece, and keeps one."""
+    *starts, length = itertools.accumulate(piece.shape[dim] for piece in pieces)
+    shape, result = replaced(pieces[0].shape, dim, length), along(pieces[0], dim, length)
+    for piece, start in zip(pieces[1:], starts, strict=True):
+        is_earlier = coordinate(shape, dim) < number(start)
+        result = select(is_earlier, result, along(piece, dim, length, -start))
+    return result.broadcast_to(shape)
 
 
 def windows_of(

@@ -32,7 +32,7 @@ MAX_WASTED_BYTES = 2**20
 # A loop's result goes round this few buffers: one is read, one is written, and two are awaited.
 MAX_FAVOURITES = 4
 
-Kind = tuple[int, int]
+BufferSpec = tuple[int, int]
 """A buffer's usage and size."""
 SpillMemory = defaultdict[int, list[np.ndarray]]
 """Arrays on the host that hold nothing, by their sizes."""
@@ -77,7 +77,7 @@ class Pool:
         """`claim` raises if the card has no room for so many more bytes."""
         self._gpu, self._claim = gpu, claim
         self._largest = gpu.limits["max-buffer-size"] // 16 * 16
-        self._idle = defaultdict[Kind, dict[int, tuple[wgpu.GPUBuffer, int]]](dict)
+        self._idle = defaultdict[BufferSpec, dict[int, tuple[wgpu.GPUBuffer, int]]](dict)
         """By their ids, each with the number of the call that gave it back."""
         self._calls = self._idle_bytes = self._leased_bytes = 0
         self._peaks = deque([0], RECENT_CALLS)
@@ -110,7 +110,7 @@ class Pool:
         self._spill_memory = defaultdict(list), self._calls
         return old, self._spill_memory[0]
 
-    def kind(self, usage: int, nbytes: int) -> Kind:
+    def kind(self, usage: int, nbytes: int) -> BufferSpec:
         """The kind to ask for. Its size is a little more, so that similar sizes share."""
         eighth = 1 << max(nbytes.bit_length() - 4, 0)
         step = max(256, min(eighth, MAX_WASTED_BYTES), eighth // 8)
@@ -118,7 +118,7 @@ class Pool:
 
     @contextmanager
     def lease(
-        self, wanted: Mapping[int, Kind], favourites: Favourites | None = None
+        self, wanted: Mapping[int, BufferSpec], favourites: Favourites | None = None
     ) -> Iterator[dict[int, wgpu.GPUBuffer]]:
         """Lend buffers, which hold whatever their last users left. Pop one to keep it."""
         leased, nbytes = {}, sum([size for _, size in wanted.values()])
@@ -137,9 +137,15 @@ class Pool:
         self.give(leased.values())
 
     def _take(
-        self, wanted: Mapping[int, Kind], favourites: Favourites, taken: dict[int, wgpu.GPUBuffer]
+        self,
+        wanted: Mapping[int, BufferSpec],
+        favourites: Favourites,
+        taken: dict[int, wgpu.GPUBuffer],
     ) -> None:
-        """Fill `taken`. No favourite goes to another position, or they would never settle."""
+        """Fill `taken`, where possible with a buffer that the same position had lately.
+
+        Other positions' favourites are left alone, so that recorded submits can be replayed.
+        """
         for k, kind in wanted.items():
             idle = self._idle[kind]
             for identity in favourites.get(k, ()):

@@ -125,14 +125,14 @@ class Call:
         if tally.is_timed:
             self._report(tally, started, [arrays[k] for k in arrays if k not in held], outputs)
 
-    def keep(
+    def start(
         self,
         arrays: Mapping[int, np.ndarray],
         residents: Mapping[int, Resident],
         donated: Collection[int],
         returned: Sequence[int],
     ) -> list[Resident]:
-        """Start the call, and return its results. See `Executable.keep`.
+        """Start the call, and return its results. See `Executable.start`.
 
         Each input is among the `arrays` or the `residents`. Results that the device has no room for
         are on the host.
@@ -146,7 +146,7 @@ class Call:
         def run(
             connection: Connection, executable: Executable, hosts: Hosts, held: Held
         ) -> list[Resident]:
-            results = executable.keep(connection, hosts, held, donated, returned, tally)
+            results = executable.start(connection, hosts, held, donated, returned, tally)
             connection.bus.settle(but_for=MAX_CALLS_UNDER_WAY)
             return results
 

@@ -12,7 +12,7 @@ from jaxwgpu.errors import Error
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.runtime import buffers, native, process, transfer
 from jaxwgpu.runtime.adapters import Adapter
-from jaxwgpu.runtime.buffers import Kind, Pool, Span, padded
+from jaxwgpu.runtime.buffers import BufferSpec, Pool, Span, padded
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.memory import Memory
 from jaxwgpu.runtime.native import Queue
@@ -54,7 +54,7 @@ class Connection:
         self.pool.clear()
         self.queue.drain()
 
-    def kinds(self, plan: Plan, *, keeps_outputs: bool = False) -> dict[int, Kind]:
+    def kinds(self, plan: Plan, *, keeps_outputs: bool = False) -> dict[int, BufferSpec]:
         """What to lease for each of the plan's buffers. Those that the host uses may be mapped."""
         sizes = {k: padded(plan.buffers[k].nbytes) for k in plan.held}
         usages = dict.fromkeys(sizes, buffers.DEVICE_ONLY)

@@ -13,7 +13,7 @@ from jaxwgpu.ir.nodes import extent
 from jaxwgpu.ir.plan import Plan
 from jaxwgpu.ir.text import plan_text
 from jaxwgpu.runtime import debug
-from jaxwgpu.runtime.buffers import Favourites, Kind, padded
+from jaxwgpu.runtime.buffers import BufferSpec, Favourites, padded
 from jaxwgpu.runtime.connection import Connection, spans_of
 from jaxwgpu.runtime.counters import Tally
 from jaxwgpu.runtime.device import Device
@@ -57,7 +57,7 @@ class Executable:
         self._kept_bytes = [plan.buffers[k].nbytes for k in self._kept]
         self._left_on_host = [(n, k) for n, k in enumerate(plan.outputs) if k in plan.on_host]
         self._overwritten = plan.device_inputs.intersection(plan.outputs)
-        self._kinds: dict[int, Kind] = {}
+        self._kinds: dict[int, BufferSpec] = {}
         self._favourites: Favourites = {}
         self._last_origin = Origin()
         launches = sum(extent(counters) for _, counters in nested(self._steps))
@@ -92,7 +92,7 @@ class Executable:
             launcher.launch(steps, wanted)
         tally.bytes_downloaded += sum(host.size for _, host in wanted)
 
-    def keep(
+    def start(
         self,
         connection: Connection,
         hosts: Mapping[int, np.ndarray],
@@ -117,7 +117,7 @@ class Executable:
         if self.is_streamed:
             donated = ()
         elif donated:
-            connection.bus.set_aside_a_stage(sizes[k] for k in arrivals)
+            connection.bus.reserve_staging(sizes[k] for k in arrivals)
 
         def on_arrival() -> None:
             for k, host in arrivals.items():

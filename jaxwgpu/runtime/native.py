@@ -156,10 +156,12 @@ class Queue:
         finally:
             api.lib.wgpuComputePassEncoderRelease(compute)
 
-    def submit(self, encoder: wgpu.GPUCommandEncoder, stage: wgpu.GPUBuffer | None = None) -> None:
-        """Submit, and copy the count to the receipt. The caller must `compare` it in `stage`."""
+    def submit(
+        self, encoder: wgpu.GPUCommandEncoder, staging: wgpu.GPUBuffer | None = None
+    ) -> None:
+        """Submit, and copy the count to the receipt. The caller must `compare` it in `staging`."""
         self._stop_if_told()
-        for receipt in filter(None, (self._receipt, stage)):
+        for receipt in filter(None, (self._receipt, staging)):
             self.copy(encoder, self._counter, receipt, 0, COUNT_BYTES)
         api = _api()
         # On a lost device this raises, where submitting would abort.
@@ -170,7 +172,7 @@ class Queue:
             self._is_submitting = False
         finally:
             api.lib.wgpuCommandBufferRelease(commands)
-        if stage:
+        if staging:
             self._vouched = self.count
 
     @staticmethod
@@ -193,7 +195,7 @@ class Queue:
         api.libf.wgpuQueueWriteBuffer(queue, target._internal, 0, memory, words.nbytes)
 
     def prove(self) -> None:
-        """Wait for every submit that no stage vouches for, and raise unless they all ran."""
+        """Wait for every submit whose count has not come back, and raise unless they all ran."""
         if self._vouched != self.count:
             self.compare(self.view(self.request(self._receipt, COUNT_BYTES)), self.count)
             self.unmap(self._receipt)

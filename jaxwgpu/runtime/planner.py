@@ -48,7 +48,10 @@ class Fit(NamedTuple):
 
 
 class Planner:
-    """The plans of one computation. Making it raises every refusal, as a callback could not."""
+    """The plans of one computation.
+
+    Its constructor raises if that cannot run, so the error comes at lowering and not in a callback.
+    """
 
     def __init__(
         self,
@@ -92,13 +95,13 @@ class Planner:
         return self._formed[key]
 
     def choose(self, resident: frozenset[int]) -> Fit:
-        """What runs, if the device already holds the inputs at the positions in `resident`."""
+        """The plan that `fit` gives, or a stream if overlapping the transfers is faster."""
         fit = self.fit(resident)
         overlapping = fit.plan.is_whole and self._overlapping(fit.plan, fit.resident)
         return fit._replace(plan=overlapping) if overlapping else fit
 
     def fit(self, resident: frozenset[int]) -> Fit:
-        """The same, but for a stream that would only be a little quicker."""
+        """The whole plan if it fits, or else a paged one. The GPU holds the `resident` inputs."""
         whole = self.whole(resident)
         needed = self.needed(whole, resident) if whole else math.inf
         room = self._room(resident, needed)

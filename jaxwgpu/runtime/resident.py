@@ -29,12 +29,12 @@ class Origin:
     delivery: Delivery | None = None
     fetches: int = 0
     large_fetches: int = 0
-    rooms: "WeakKeyDictionary[Resident, np.ndarray] | None" = None
+    host_buffers: "WeakKeyDictionary[Resident, np.ndarray] | None" = None
     """Host memory that is ready for some of them."""
 
 
 class Resident:
-    """One array's copies. Only the holder of the device's lock may call or change this."""
+    """An array's copies, on the GPU and the host. `pages` changes only under the device's lock."""
 
     # A step makes one for each leaf of its state, so what is usual is left to the class.
     host: np.ndarray | None = None

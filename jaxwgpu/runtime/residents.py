@@ -19,7 +19,7 @@ MAX_IDLE_CALLS = 16
 # Up to this size, an array takes less time to cross the bus than a submit does.
 SMALL_RESULT_BYTES = 2**16
 # Results that may never be read get no more of the host's memory than this.
-MAX_ROOM_BYTES = 2**26
+MAX_PREPARED_BYTES = 2**26
 
 
 class _ResultRef(weakref.ref[Resident]):
@@ -111,12 +111,12 @@ class Residents:
         origin = resident.origin
         if origin and origin.delivery and resident.nbytes <= SMALL_RESULT_BYTES:
             if origin.will_be_read and not origin.delivery.is_settled:
-                self._make_rooms(connection, origin, resident)
+                self._prepare_host_buffers(connection, origin, resident)
             connection.bus.settle(origin.delivery)  # It may be on its way.
         if resident.host is None:
             resident.require_a_copy()
             if origin and origin.delivery and not origin.delivery.is_settled:
-                self._make_rooms(connection, origin, resident)
+                self._prepare_host_buffers(connection, origin, resident)
             # Who reads a second result of a call is likely to read them all, as a checkpoint does.
             is_second = origin and origin.fetches == 1
             siblings = [x for x in self._on_device() if x.origin is origin] if is_second else []
@@ -128,22 +128,26 @@ class Residents:
         assert resident.host is not None
         return resident.host
 
-    def _make_rooms(self, connection: Connection, origin: Origin, first: Resident) -> None:
+    def _prepare_host_buffers(
+        self, connection: Connection, origin: Origin, first: Resident
+    ) -> None:
         """Spend the wait for a call on host memory for its results, whose pages are slow to get."""
-        if origin.rooms is not None or first.nbytes > MAX_ROOM_BYTES:
+        if origin.host_buffers is not None or first.nbytes > MAX_PREPARED_BYTES:
             return
         siblings = (x for x in self._on_device() if x.origin is origin and x is not first)
         large = [first, *(x for x in siblings if x.nbytes > SMALL_BYTES)]
         totals = itertools.accumulate(x.nbytes for x in large)
-        chosen = (x for x, total in zip(large, totals, strict=True) if total <= MAX_ROOM_BYTES)
-        origin.rooms = weakref.WeakKeyDictionary({x: aligned_bytes(x.nbytes) for x in chosen})
-        connection.queue.while_busy(touch_pages(origin.rooms.values()))
+        chosen = (x for x, total in zip(large, totals, strict=True) if total <= MAX_PREPARED_BYTES)
+        origin.host_buffers = weakref.WeakKeyDictionary(
+            {x: aligned_bytes(x.nbytes) for x in chosen}
+        )
+        connection.queue.while_busy(touch_pages(origin.host_buffers.values()))
 
     def _fetch(self, connection: Connection, residents: Sequence[Resident]) -> None:
         """Give each a host copy. Only a result can lack one, and that is a single page."""
         if not (lacking := [x for x in residents if x.host is None]):
             return
-        wanted = [(x.pages[0], _room_for(x)) for x in lacking]
+        wanted = [(x.pages[0], _host_buffer_for(x)) for x in lacking]
         with note_fetch([host for _, host in wanted]):
             connection.bus.download(wanted)
         for resident, (_, host) in zip(lacking, wanted, strict=True):
@@ -189,9 +193,13 @@ class Residents:
             _destroy(pages)
 
 
-def _room_for(resident: Resident) -> np.ndarray:
-    rooms = resident.origin and resident.origin.rooms
-    return rooms.pop(resident) if rooms and resident in rooms else aligned_bytes(resident.nbytes)
+def _host_buffer_for(resident: Resident) -> np.ndarray:
+    host_buffers = resident.origin and resident.origin.host_buffers
+    return (
+        host_buffers.pop(resident)
+        if host_buffers and resident in host_buffers
+        else aligned_bytes(resident.nbytes)
+    )
 
 
 def _destroy(pages: list[wgpu.GPUBuffer]) -> None:

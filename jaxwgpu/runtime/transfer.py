@@ -72,7 +72,7 @@ class Bus:
 
     def __init__(self, gpu: wgpu.GPUDevice, queue: Queue, pool: Pool) -> None:
         self._queue, self._pool = queue, pool
-        self._last_stage = allocate(gpu, SMALL_BYTES, READBACK)
+        self._last_staging = allocate(gpu, SMALL_BYTES, READBACK)
         # Chunks are powers of two, and without this could fill wgpu's block of such memory exactly.
         # It would then make and free another block, of 64 MiB or more, for each small upload.
         self._spacer = allocate(gpu, COUNT_BYTES, UPLOAD)
@@ -109,14 +109,14 @@ class Bus:
         self._queue.prove()
 
     def _download_slowly(self, source: wgpu.GPUBuffer, target: np.ndarray) -> None:
-        stage = self._last_stage
+        staging = self._last_staging
         with suppress(wgpu.GPUError):  # Only an exception leaves it mapped.
-            self._queue.unmap(stage)
-        for at in range(0, target.size, stage.size):
-            part = target[at : at + stage.size]
-            self._copy(source, at, stage, 0, padded(part.size))
-            part[:] = self._queue.view(self._queue.request(stage, padded(part.size)))[: part.size]
-            self._queue.unmap(stage)
+            self._queue.unmap(staging)
+        for at in range(0, target.size, staging.size):
+            part = target[at : at + staging.size]
+            self._copy(source, at, staging, 0, padded(part.size))
+            part[:] = self._queue.view(self._queue.request(staging, padded(part.size)))[: part.size]
+            self._queue.unmap(staging)
 
     def post(
         self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, on_arrival: Callable[[], None]
@@ -128,8 +128,9 @@ class Bus:
             del leased[0]
         return self._under_way[-1]
 
-    def set_aside_a_stage(self, sizes: Iterable[int]) -> None:
-        """See that the pool has a stage for results of these sizes, with or without a clock's."""
+    def reserve_staging(self, sizes: Iterable[int]) -> None:
+        """Allocate the buffer that brings back results of these sizes, before any input is
+        overwritten. A timed call has 16 more bytes, of timestamps."""
         nbytes = COUNT_BYTES + sum(map(padded, sizes))
         with self._pool.lease({k: self._pool.kind(READBACK, nbytes + k) for k in (0, 16)}):
             pass
@@ -157,27 +158,27 @@ class Bus:
     def send(self, source: Strided, target: wgpu.GPUBuffer, at: int = 0) -> Job:
         """Upload `source` into `target` at byte `at`. Submits after the second step see it."""
         nbytes = padded(source.nbytes)
-        with self._staged(UPLOAD, target, nbytes) as stage:
-            view = self._queue.view(self._queue.request(stage, nbytes, for_writing=True))
+        with self._staged(UPLOAD, target, nbytes) as staging:
+            view = self._queue.view(self._queue.request(staging, nbytes, for_writing=True))
             yield from copy_in_background(source.beside(view))
-            self._queue.unmap(stage)
-            self._copy(stage, 0, target, at, nbytes)
-            yield  # The GPU is still reading the stage, so nobody else should wait for it yet.
+            self._queue.unmap(staging)
+            self._copy(staging, 0, target, at, nbytes)
+            yield  # The GPU is still reading the buffer, so nobody else should wait for it yet.
 
     def fetch(self, target: Strided, source: wgpu.GPUBuffer, at: int = 0) -> Job:
         """Download from `source` at byte `at` in three steps. The first sees earlier submits."""
         nbytes = padded(target.nbytes)
-        with self._staged(READBACK, source, nbytes) as stage:
-            self._copy(source, at, stage, 0, nbytes)
-            mapping = self._queue.request(stage, nbytes)
+        with self._staged(READBACK, source, nbytes) as staging:
+            self._copy(source, at, staging, 0, nbytes)
+            mapping = self._queue.request(staging, nbytes)
             yield
             view = self._queue.view(mapping)
             yield from copy_in_background((host, staged) for staged, host in target.beside(view))
-            self._queue.unmap(stage)
+            self._queue.unmap(staging)
 
     @contextmanager
     def _staged(self, usage: int, buffer: wgpu.GPUBuffer, nbytes: int) -> Iterator[wgpu.GPUBuffer]:
-        """Lend a buffer that the host can map: `buffer` itself if it can be, or else a stage."""
+        """Lend a buffer that the host can map: `buffer` itself, or else a staging buffer."""
         wanted = {} if is_mappable(buffer) else {0: self._pool.kind(usage, nbytes)}
         with self._pool.lease(wanted) as leased:
             yield leased.get(0, buffer)
@@ -194,14 +195,14 @@ class Bus:
             self._receive(mapping, count, wanted)
 
     def _submit_with_stage(
-        self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, stage: wgpu.GPUBuffer
+        self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, staging: wgpu.GPUBuffer
     ) -> Mapping:
         at = COUNT_BYTES
         for source, target in wanted:
-            self._queue.copy(encoder, source, stage, at, nbytes := padded(target.size))
+            self._queue.copy(encoder, source, staging, at, nbytes := padded(target.size))
             at += nbytes
-        self._queue.submit(encoder, stage)
-        return self._queue.request(stage, at)
+        self._queue.submit(encoder, staging)
+        return self._queue.request(staging, at)
 
     def _receive(self, mapping: Mapping, count: int, wanted: Wanted) -> None:
         view, at = self._queue.view(mapping), COUNT_BYTES

@@ -25,7 +25,7 @@ from jax.extend.core import (
 )
 
 from jaxwgpu.errors import TooLargeError, UnsupportedError
-from jaxwgpu.frontend.array import GpuArray, without_keys
+from jaxwgpu.frontend.array import GpuArray, key_data_or_self
 from jaxwgpu.frontend.bodies import CONTROL_FLOW, called_body, closed, starts_region, within
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.direct.dispatch import direct_p
@@ -183,9 +183,9 @@ class Explainer:
         return sum(count * work.seconds(cpu) for work, count in self._between.items())
 
     def _origin_of_array(self, x: Any) -> _Origin:
-        if not (self.device and is_resident(x := without_keys(x), self.device)):
+        if not (self.device and is_resident(x := key_data_or_self(x), self.device)):
             return _Kind.ARGUMENT
-        if isinstance(x, GpuArray) and not x._kind.is_put:
+        if isinstance(x, GpuArray) and not x._info.is_put:
             return _Result(x.nbytes * (x._resident.host is None))
         return _Kind.PUT
 

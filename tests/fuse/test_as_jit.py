@@ -2,7 +2,10 @@
 
 import gc
 import inspect
+import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import equinox as eqx
 import jax
@@ -14,6 +17,7 @@ from jax.ad_checkpoint import checkpoint_name, print_saved_residuals
 from jax.experimental import jet, sparse
 
 import jaxwgpu as jw
+from jaxwgpu.frontend import models
 from jaxwgpu.frontend.array import GpuArray
 from tests.support import assert_close, assert_same_trees, noise
 
@@ -190,3 +194,35 @@ def test_each_static_leaf_has_a_trace_of_its_own():
         assert_close(jax.jit(lambda x, f=function: apply({"f": f, "x": x}))(X), function(X).sum())
     with pytest.raises(jw.Error, match="no hash"):
         apply({"f": set(), "x": X})
+
+
+def test_later_edits_of_a_closed_over_array_do_not_show():
+    c = np.full(3, 2, "f4")
+    function = jw.fuse(lambda x: (x @ c, jax.lax.zeta(c, abs(x[0]) + 1), c))
+    before = jax.tree.map(np.array, function(X))
+    c[:] = 5
+    assert_same_trees(function(X), before)
+    assert_same_trees(function(jw.put(X)), before)
+
+
+def test_a_masked_array_is_refused_even_after_a_plain_one():
+    function = jw.fuse(energy)
+    function(X)
+    with pytest.raises(ValueError, match="masked"):
+        function(np.ma.array(X, mask=X > 0))
+
+
+def test_calls_that_are_not_direct_leave_no_routes():
+    function = jw.fuse(lambda x, n: x * n, static_argnums=1)
+    with jax.disable_jit():
+        assert [function(np.float32(2), n) for n in range(3)] == [0, 2, 4]
+    assert not function._routes.by_signature
+
+
+def test_other_threads_keep_jit_while_nnx_is_given_fuse(monkeypatch):
+    seen, nnx = [], SimpleNamespace()
+    monkeypatch.setitem(sys.modules, "flax.nnx", nnx)
+    with ThreadPoolExecutor(1) as other:
+        nnx.jit = lambda f: seen.extend([jax.jit(f), other.submit(lambda: jax.jit(f)).result()])
+        models.with_nnx_updates(energy, lambda _: "fused", {})
+    assert seen[0] == "fused" and type(seen[1]) is type(jax.jit(energy))

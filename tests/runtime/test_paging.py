@@ -159,6 +159,16 @@ def test_a_call_runs_whole_again_when_the_memory_is_back(monkeypatch):
     assert counted(function, WEIGHTS, X)[1].bytes_downloaded < X.nbytes
 
 
+def test_a_call_that_xla_took_for_lack_of_memory_returns_to_the_gpu(monkeypatch):
+    pretend(monkeypatch, DESKTOP, upload=1e9, download=1e9)
+    monkeypatch.setattr("jaxwgpu.frontend.direct.dispatch.REVIEW_SECONDS", 0)
+    free, function = with_free_memory(monkeypatch, 25 * 2**20), jw.fuse(lambda *x: step(*x))
+    weights, x = jw.put(([noise((64, 64)) / 8] * LAYERS, noise((2**14, 64))))
+    assert type(jax.tree.leaves(function(weights, x))[0]) is not type(x)
+    free[0] = 2**30
+    assert type(jax.tree.leaves(function(weights, x))[0]) is type(x)
+
+
 def test_the_plan_that_will_run_is_priced_and_memory_is_blamed(monkeypatch):
     pretend(monkeypatch, DESKTOP, upload=1e9, download=1e9)
     weights = jw.put([jax.ShapeDtypeStruct((64, 64), "f4")] * LAYERS)

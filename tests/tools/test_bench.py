@@ -149,7 +149,7 @@ def test_the_square_product_is_shown_but_left_out_of_the_mean(saved):
     assert "| PyTorch CUDA | ratio | of ceiling | TFLOP/s |" in text
     assert "| 9000 | 1000 | 9.00 | 0% | 4 |" in text
     assert (
-        "2 of 2 cases that ran on the GPU: geometric mean 2.00, median 2.50, worst 4.00 (products dot"
+        "2 cases that ran on the GPU: geometric mean 2.00, median 2.50, worst 4.00 (products dot"
         in text
     )
     assert "worst 0.500 (keops argmin" in text

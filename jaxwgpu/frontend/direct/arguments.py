@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.core import Tracer
 
-from jaxwgpu.frontend.array import GpuArray, Kind, host_sharding, without_keys
+from jaxwgpu.frontend.array import ArrayInfo, GpuArray, host_sharding, key_data_or_self
 
 Arguments = tuple[Sequence[Any], dict[str, Any]]
 Place = int | str
@@ -50,15 +50,21 @@ def with_static(arguments: Arguments, static: Iterable[tuple[Place, Any, Any]]) 
     return args, keywords
 
 
-def kinds_of(leaves: Sequence[Any]) -> list[Hashable]:
-    """What the route depends on, of each leaf. That is a `Kind` for those that are on the GPU."""
-    return [x._kind if type(x) is GpuArray else _kind_of_another(x) for x in leaves]
+def route_keys_of(leaves: Sequence[Any]) -> list[Hashable]:
+    """What the route depends on, of each leaf. That is an `ArrayInfo` if it is on the GPU."""
+    return [x._info if type(x) is GpuArray else _route_key_of_another(x) for x in leaves]
 
 
-def _kind_of_another(x: Any) -> Hashable:
+def _route_key_of_another(x: Any) -> Hashable:
     if (words := getattr(x, "_base_array", None)) is not None:  # Random keys.
-        return Kind((x.dtype, words.aval), *words._kind[1:]) if type(words) is GpuArray else x.aval
-    return getattr(x, "aval", 0) or ((x.shape, x.dtype) if isinstance(x, np.ndarray) else type(x))
+        return (
+            ArrayInfo((x.dtype, words.aval), *words._info[1:])
+            if type(words) is GpuArray
+            else x.aval
+        )
+    if isinstance(x, np.ndarray):  # JAX refuses some subclasses, such as masked arrays.
+        return type(x), x.shape, x.dtype, getattr(x, "weak_type", False)
+    return getattr(x, "aval", 0) or type(x)
 
 
 def is_simple(x: Any) -> bool:
@@ -69,7 +75,7 @@ def is_simple(x: Any) -> bool:
 def outline_of(args: Sequence[Any]) -> list[Hashable]:
     """The kind of each array, and the class of any other argument."""
     return [
-        x._kind if (cls := type(x)) is GpuArray else x.aval if cls.__name__ == _JAX_ARRAY else cls
+        x._info if (cls := type(x)) is GpuArray else x.aval if cls.__name__ == _JAX_ARRAY else cls
         for x in args
     ]
 
@@ -79,7 +85,7 @@ def may_be_direct(leaves: Sequence[Any]) -> bool:
     config: Any = jax.config
     if config.jax_disable_jit or config.jax_debug_nans or config.jax_debug_infs:
         return False
-    others = [without_keys(x) for x in leaves if type(x) is not GpuArray]
+    others = [key_data_or_self(x) for x in leaves if type(x) is not GpuArray]
     others = [x for x in others if type(x) is not GpuArray]
     if len(others) == len(leaves) and jax.default_backend() != "cpu":
         return False

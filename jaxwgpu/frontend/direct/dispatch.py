@@ -2,8 +2,10 @@
 
 import enum
 import functools
+import math
 import operator
 import sys
+import time
 import types
 import weakref
 from collections.abc import Hashable, Iterator, Sequence
@@ -20,15 +22,15 @@ from jax.tree_util import tree_flatten
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend import experimental
-from jaxwgpu.frontend.array import GpuArray, Kind, on_host, without_keys
+from jaxwgpu.frontend.array import ArrayInfo, GpuArray, key_data_or_self, on_host
 from jaxwgpu.frontend.bodies import closed
 from jaxwgpu.frontend.direct.arguments import (
     Arguments,
     Place,
     is_simple,
-    kinds_of,
     may_be_direct,
     outline_of,
+    route_keys_of,
     split_static,
     with_static,
 )
@@ -44,6 +46,8 @@ from jaxwgpu.runtime.device import open_device
 
 # As many as `jit` keeps.
 MAX_SIGNATURES = 4096
+# Another program may give back the memory that a call lacked. Choosing again can take seconds.
+REVIEW_SECONDS = 60
 
 with eval_context():
     NO_TRACE = find_top_trace(())
@@ -75,7 +79,7 @@ class _Route(enum.Enum):
 
     PLAIN = enum.auto()
     TRACEABLE = enum.auto()
-    ADAPTED = enum.auto()
+    WRAPPED = enum.auto()
 
 
 class Routes:
@@ -84,23 +88,18 @@ class Routes:
     def __init__(self) -> None:
         self.routers = weakref.WeakValueDictionary[Hashable, Router]()
         self.cache_clear()
-        _caches.routes.add(self)
+        register_backend_cache(self, "jaxwgpu's routes")
 
     def cache_clear(self) -> None:
         self.by_signature: dict[Hashable, dict[_Context, _Direct | _Route]] = {}
         self.in_xla: set[Hashable] = set()
-        """The signatures that are plain in any context."""
+        """The signatures that run as plain `jit`, whatever JAX's settings."""
         self.outlines_in_xla: dict[Hashable, bool] = {}
-        """Those of them whose arguments are all simple, each with whether any is on the GPU."""
-
-
-class _RouteCaches:
-    def __init__(self) -> None:
-        self.routes = weakref.WeakSet[Routes]()
-
-    def cache_clear(self) -> None:
-        for routes in list(self.routes):
-            routes.cache_clear()
+        """A quicker key for those that have only positional arrays and scalars. Its value says
+        whether any of them is on the GPU."""
+        self.reviews: dict[Hashable, float] = {}
+        """When to choose again, for the signatures that XLA runs only for lack of GPU memory."""
+        self.model_wrappers: dict[Hashable, Any] = {}
 
 
 @contextmanager
@@ -122,6 +121,7 @@ class Dispatcher:
         router: What routes those that can, if any can.
         remake: What makes another like it.
         static: The places of its static arguments.
+        routes: Those of any earlier dispatcher of the same function and keywords.
     """
 
     defers_to_outer = False
@@ -141,7 +141,7 @@ class Dispatcher:
         self._remake, self.__wrapped__ = remake, plain.__wrapped__
         self._routes = routes or Routes()
 
-    def adapter_for(self, arguments: Arguments, *, returns_objects: bool) -> Any:
+    def model_wrapper_for(self, arguments: Arguments, *, returns_objects: bool) -> Any:
         """What should take a call in its place, if `jit` would refuse it or lose its changes."""
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
@@ -155,29 +155,31 @@ class Dispatcher:
 
         dynamic, static = split_static((args, keywords), self._static)
         leaves, structure = tree_flatten(dynamic)
-        kinds = kinds_of(leaves)
+        kinds = route_keys_of(leaves)
         signature = structure, static, settings, *kinds
         try:
             is_in_xla = bool(known.in_xla) and signature in known.in_xla
-            routes = None if is_in_xla else known.by_signature.setdefault(signature, {})
+            routes = None if is_in_xla else known.by_signature.get(signature, {})
         except (TypeError, ValueError):  # A static argument has no hash, which `jit` explains.
-            return self._adapted_if_need_be(self._traceable, (args, keywords))
+            return self._wrapped_if_need_be(self._traceable, (args, keywords))
         if routes is None:
             route = _Route.PLAIN
             if not (keywords or static) and all(map(is_simple, args)):
-                known.outlines_in_xla[outline] = Kind in map(type, kinds)
+                known.outlines_in_xla[outline] = ArrayInfo in map(type, kinds)
         elif not may_be_direct(leaves):
-            return self._adapted_if_need_be(self._traceable, (args, keywords))
-        elif not (route := routes.get(context := _current_context())):
+            return self._wrapped_if_need_be(self._traceable, (args, keywords))
+        elif not (route := routes.get(context := _current_context())) or (
+            known.reviews and known.reviews.get(signature, math.inf) < time.monotonic()
+        ):
             with without_collections(), choosing_once():
-                route = routes[context] = self._new_route((args, keywords), leaves)
-            self._remember(signature, route)
+                route, lacks_memory = self._new_route((args, keywords), leaves)
+            self._remember(signature, context, route, lacks_memory=lacks_memory)
         if isinstance(route, _Direct):
             return route.structure.unflatten(route.stages(leaves))
-        if route is _Route.ADAPTED:
-            return self.adapter_for((args, keywords), returns_objects=True)(*args, **keywords)
+        if route is _Route.WRAPPED:
+            return self.model_wrapper_for((args, keywords), returns_objects=True)(*args, **keywords)
         function = self._plain if route is _Route.PLAIN else self._traceable
-        if Kind in map(type, kinds):  # `jit` takes its own arrays several times as fast.
+        if ArrayInfo in map(type, kinds):  # `jit` takes its own arrays several times as fast.
             dynamic = structure.unflatten(map(on_host, leaves))
             positional, keywords = with_static(dynamic, static) if static else dynamic
             return function(*positional, **keywords)
@@ -188,21 +190,21 @@ class Dispatcher:
             return self._plain(*arguments[0], **arguments[1])
         experimental.add_rules()
         function = self._for_explain if trace is explaining.get() else self._traceable
-        return self._adapted_if_need_be(function, arguments)
+        return self._wrapped_if_need_be(function, arguments)
 
-    def _adapted_if_need_be(self, function: Any, arguments: Arguments) -> Any:
-        if not (adapter := self.adapter_for(arguments, returns_objects=False)):
+    def _wrapped_if_need_be(self, function: Any, arguments: Arguments) -> Any:
+        if not (wrapper := self.model_wrapper_for(arguments, returns_objects=False)):
             try:
                 return function(*arguments[0], **arguments[1])
             except TypeError as refusal:
-                if not (adapter := self._adapter_after(refusal, arguments)):
+                if not (wrapper := self._wrapper_after(refusal, arguments)):
                     raise
-        return adapter(*arguments[0], **arguments[1])
+        return wrapper(*arguments[0], **arguments[1])
 
-    def _adapter_after(self, refusal: TypeError, arguments: Arguments) -> Any:
-        """The adapter, if `jit` has refused a result for being no array."""
+    def _wrapper_after(self, refusal: TypeError, arguments: Arguments) -> Any:
+        """The wrapper, if `jit` has refused a result for being no array."""
         is_of_a_result = "returned a value of type" in str(refusal)
-        return is_of_a_result and self.adapter_for(arguments, returns_objects=True)
+        return is_of_a_result and self.model_wrapper_for(arguments, returns_objects=True)
 
     def __get__(self, instance: Any, _: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -237,37 +239,48 @@ class Dispatcher:
         self._plain.clear_cache()
         self._traceable.clear_cache()
 
-    def _remember(self, signature: Hashable, route: _Direct | _Route) -> None:
-        if len(self._routes.by_signature) > MAX_SIGNATURES:
-            self._routes.cache_clear()
+    def _remember(
+        self, signature: Hashable, context: _Context, route: _Direct | _Route, *, lacks_memory: bool
+    ) -> None:
+        known = self._routes
+        if len(known.by_signature) >= MAX_SIGNATURES:
+            known.cache_clear()
+        known.by_signature.setdefault(signature, {})[context] = route
+        known.reviews.pop(signature, None)
+        if lacks_memory:
+            known.reviews[signature] = time.monotonic() + REVIEW_SECONDS
         elif route is _Route.PLAIN and self._plain is not self._traceable:
-            self._routes.in_xla.add(signature)
+            known.in_xla.add(signature)
 
-    def _new_route(self, arguments: Arguments, leaves: Sequence[Any]) -> _Direct | _Route:
-        if self.adapter_for(arguments, returns_objects=False):
-            return _Route.ADAPTED
+    def _new_route(
+        self, arguments: Arguments, leaves: Sequence[Any]
+    ) -> tuple[_Direct | _Route, bool]:
+        """A call's route, and whether more free memory on the GPU would change it."""
+        if self.model_wrapper_for(arguments, returns_objects=False):
+            return _Route.WRAPPED, False
         try:
             traced, router = self._trace(arguments)
         except TypeError as refusal:
-            if not self._adapter_after(refusal, arguments):
+            if not self._wrapper_after(refusal, arguments):
                 raise
-            return _Route.ADAPTED
+            return _Route.WRAPPED, False
         if router is None or len(leaves) != len(router.jaxpr.in_avals):
-            return _Route.TRACEABLE
+            return _Route.TRACEABLE, False
         try:
-            words = enumerate(map(without_keys, leaves))
+            words = enumerate(map(key_data_or_self, leaves))
             held = {k: x for k, x in words if type(x) is GpuArray}
             device = open_device(router.options.adapter) if held else None
-            on_gpu = {k for k, x in held.items() if x._kind.device is device}
-            routed = router.route(on_gpu, {k for k in on_gpu if not held[k]._kind.is_put})
+            on_gpu = {k for k, x in held.items() if x._info.device is device}
+            routed = router.route(on_gpu, {k for k in on_gpu if not held[k]._info.is_put})
             flat = routed and expanded(routed)
         except UnsupportedError:  # There is no adapter. `traceable` follows the fallback policy.
-            return _Route.TRACEABLE
+            return _Route.TRACEABLE, False
+        route: _Direct | _Route = _Route.PLAIN
         if routed and flat:
             is_ours = any(eqn.primitive in (callback_p, fallback_p) for eqn in flat.jaxpr.eqns)
             if is_ours or not stays_in_xla(closed(flat.jaxpr)):
-                return _Direct(Stages(traced.fun_name, router, routed, flat), traced.out_tree)
-        return _Route.PLAIN
+                route = _Direct(Stages(traced.fun_name, router, routed, flat), traced.out_tree)
+        return route, bool(routed and routed.lacks_memory)
 
     def _trace(self, arguments: Arguments) -> tuple[Any, Router | None]:
         """`jit`'s trace of a call, and its router if it can be direct."""
@@ -290,10 +303,6 @@ class Dispatcher:
             return self._traceable(*args, **keywords)
         results = direct_p.bind(*leaves, router=lambda: router)
         return traced.out_tree.unflatten(results)
-
-
-_caches = _RouteCaches()
-register_backend_cache(_caches, "jaxwgpu's routes")
 
 
 def _has_plain_arrays(traced: ClosedJaxpr) -> bool:

@@ -29,7 +29,8 @@ from jaxwgpu.frontend.work import GpuWork
 from jaxwgpu.runtime.device import open_device
 from jaxwgpu.runtime.residents import SMALL_RESULT_BYTES
 
-# A function with more scalars in its state is more likely to carry them than to have them read.
+# State is paired with results by type, so a scalar loss can be mistaken for state. Up to this many
+# such scalars are delivered anyway.
 MAX_LOOKALIKES = 4
 
 routed_p = Primitive("jaxwgpu_routed")
@@ -42,6 +43,8 @@ class Routed(NamedTuple):
     jaxpr: ClosedJaxpr
     state: dict[int, int]
     """The results that are expected back as arguments on the GPU, each with that argument."""
+    lacks_memory: bool = False
+    """Whether XLA runs a region only because the GPU has too little free just now."""
 
 
 class Router:
@@ -51,7 +54,7 @@ class Router:
         self.jaxpr, self.options = jaxpr, options
         self.donated = pair_with_results(jaxpr.jaxpr, donated)
         self.kept: dict[int, tuple[Any, Any]] = {}
-        """By its id, each array that the function closes over, with its stand-in on the GPU."""
+        """By its id, each array that the function closes over, with the copy that calls take."""
         self._prepared: Prepared | None = None
         self._choices: dict[Hashable, Choice] = {}
 
@@ -77,7 +80,7 @@ class Router:
         read.update(variables(x for k, x in enumerate(flat.jaxpr.outvars) if k not in state))
         donations = donations_by_part(flat, parts, self.donated)
 
-        eqns: list[JaxprEqn] = []
+        eqns, lacks_memory = list[JaxprEqn](), False
         for (body, is_region), donated in zip(parts, donations, strict=True):
             invars, outvars = body.jaxpr.invars, body.jaxpr.outvars
             if not is_region:
@@ -89,13 +92,15 @@ class Router:
             if choice.route(where) is not choice.xla:
                 resident.update(variables(outvars))
                 unfetched.update(variables(outvars))
+            elif not self.options.memory_limit:
+                lacks_memory |= choice.decisive_shortage(where) is not None
             # Binding it would leave the choice in JAX's caches, with all that it closes over.
             params = dict(body=body, choice=choice, where=where)
             eqn = new_jaxpr_eqn(invars, outvars, routed_p, params, frozenset())
             eqns.append(eqn.replace(source_info=body.jaxpr.eqns[-1].source_info))
         jaxpr = flat.jaxpr
         routed = Jaxpr(constants, arguments, jaxpr.outvars, eqns, jaxpr.effects, jaxpr.debug_info)
-        return Routed(ClosedJaxpr(routed, flat.consts), state)
+        return Routed(ClosedJaxpr(routed, flat.consts), state, lacks_memory)
 
     def can_keep(self, arrays: Iterable[Any]) -> bool:
         """Whether there is room to keep on the GPU arrays that the user has not sent there."""

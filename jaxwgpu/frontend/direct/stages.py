@@ -13,15 +13,15 @@ from jax.extend.core import ClosedJaxpr, Literal
 
 from jaxwgpu.errors import UnsupportedError
 from jaxwgpu.frontend.array import (
+    ArrayInfo,
     GpuArray,
-    Kind,
     adopt,
     as_keys,
     host_device,
     host_values,
+    key_data_or_self,
     on_host,
     type_of_words,
-    without_keys,
 )
 from jaxwgpu.frontend.callbacks import annotated
 from jaxwgpu.frontend.direct.routing import Routed, Router, in_parts, returned_at_once
@@ -90,7 +90,8 @@ class Stages:
 
         unclaimed = {value for stage in self._stages for value in stage.results}
         self._borrowed: list[tuple[int, bool]] = []
-        """The results that are other values too, each with whether that is a donated argument."""
+        """The results that are an argument, a constant or an earlier result, and so need an array
+        of their own. True marks a donated argument that is returned unchanged."""
         for k, value in enumerate(self._results):
             if value not in unclaimed:
                 is_donated = k in router.donated and self._arguments[router.donated[k]] == value
@@ -103,7 +104,7 @@ class Stages:
         values = self._constants.copy()
         values.update(zip(self._arguments, arguments, strict=True))
         for k, aval in self._frozen:
-            if type(without_keys(x := arguments[k])) is not GpuArray:
+            if type(key_data_or_self(x := arguments[k])) is not GpuArray:
                 device = open_device(self._router.options.adapter)
                 values[self._arguments[k]] = _to_keep(host_values(x, aval), aval, device)
         for run, operands, results, finished in self._stages:
@@ -112,7 +113,7 @@ class Stages:
                 del values[k]
         results = [values[k] for k in self._results]
         for k, is_donated in self._borrowed:
-            results[k] = _another(results[k], is_donated=is_donated)
+            results[k] = _alias_or_copy(results[k], is_donated=is_donated)
         for x in map(arguments.__getitem__, self._donated):
             if type(x) is GpuArray or isinstance(x, jax.Array):
                 x.delete()
@@ -123,18 +124,18 @@ def _ids(atoms: Iterable[Any]) -> list[int]:
     return list(map(id, atoms))
 
 
-def _another(x: Any, *, is_donated: bool) -> Any:
+def _alias_or_copy(x: Any, *, is_donated: bool) -> Any:
     """An array with the values of `x`, which outlives its donation."""
-    if type(words := without_keys(x)) is not GpuArray:
+    if type(words := key_data_or_self(x)) is not GpuArray:
         return _copied(x)
-    other = GpuArray(words._kind, words._resident) if is_donated else words.__copy__()
+    other = GpuArray(words._info, words._resident) if is_donated else words.__copy__()
     return other if words is x else as_keys(other)
 
 
 def _share_repeated(arguments: Sequence[Any]) -> None:
     """Keep a call from overwriting an array that it was given twice."""
     seen = set()
-    for x in map(without_keys, arguments):
+    for x in map(key_data_or_self, arguments):
         if type(x) is GpuArray and id(x) in seen:
             x._resident.is_shared = True
         seen.add(id(x))
@@ -144,13 +145,14 @@ def _constants(router: Router, flat: Flat, parts: Sequence[Part]) -> dict[int, A
     """The literals, and the arrays that the function closes over. Regions upload each only once."""
     callbacks = [part.body.jaxpr.eqns[0] for part in parts if part.is_region]
     on_gpu = {id(atom): atom for eqn in callbacks for atom in eqn.invars}
-    values = {id(var): x for var, x in zip(flat.jaxpr.invars, flat.consts, strict=False)}
+    closed_over = zip(flat.jaxpr.invars, flat.consts, strict=False)
+    values = {id(var): _snapshot(router, x, var.aval) for var, x in closed_over}
     for atom in (*on_gpu.values(), *flat.jaxpr.outvars):
         if isinstance(atom, Literal):
             values[id(atom)] = adopt(as_bytes(host_values(atom.val, atom.aval)), atom.aval)
     kept, has_room = router.kept, router.can_keep(flat.consts)
     for k in values.keys() & on_gpu.keys():
-        if type(without_keys(x := values[k])) is GpuArray or not on_gpu[k].aval.size:
+        if type(key_data_or_self(x := values[k])) is GpuArray or not on_gpu[k].aval.size:
             continue
         if has_room and id(x) not in kept:
             kept[id(x)] = x, _to_keep(x, on_gpu[k].aval, open_device(router.options.adapter))
@@ -158,8 +160,17 @@ def _constants(router: Router, flat: Flat, parts: Sequence[Part]) -> dict[int, A
     return values
 
 
+def _snapshot(router: Router, x: Any, aval: Aval) -> Any:
+    """A closed-over array as it first was. As under `jit`, later edits of NumPy's do not show."""
+    if isinstance(x, jax.Array):
+        return x
+    if id(x) not in router.kept:
+        router.kept[id(x)] = x, adopt(aligned_copy(as_bytes(host_values(x, aval))), aval)
+    return router.kept[id(x)][1]
+
+
 def _to_keep(x: Any, aval: Aval, device: Device) -> Any:
-    """An array that the first call uploads. As under `jit`, later edits of NumPy's do not show."""
+    """An array with the values that `x` has now, which the next call uploads for good."""
     host = as_bytes(host_values(x, aval))
     if not (resident := device.residents.find(host)):
         resident = device.residents.new(host.size)
@@ -167,7 +178,7 @@ def _to_keep(x: Any, aval: Aval, device: Device) -> Any:
             host = aligned_copy(host)
         resident.receive(host)
     resident.is_shared |= resident.host is not host
-    kept = GpuArray(Kind(type_of_words(aval), device, is_put=True), resident)
+    kept = GpuArray(ArrayInfo(type_of_words(aval), device, is_put=True), resident)
     return as_keys(kept) if is_key(aval) else kept
 
 
@@ -188,7 +199,7 @@ def _on_gpu(name: str, work: GpuWork, returned: Container[int]) -> Run:
         return _Trip(title, work, returned)
     except UnsupportedError as cause:
         permit_fallback(cause, work.options)
-        return _in_xla(name, work.given)
+        return _in_xla(name, work.original)
 
 
 def _compile(title: str, work: GpuWork) -> Call | None:
@@ -204,13 +215,13 @@ class _Trip:
     def __init__(self, title: str, work: GpuWork, returned: Container[int]) -> None:
         self._title, self._call, self._types = title, _compile(title, work), work.body.in_avals
         self._device = device = open_device(work.options.adapter)
-        kinds = [Kind(aval, device, is_put=False) for aval in work.body.out_avals]
+        kinds = [ArrayInfo(aval, device, is_put=False) for aval in work.body.out_avals]
         self._kinds = [kinds[k] for k in work.computed]
         self._returned = [n for n, k in enumerate(work.computed) if k in returned]
         self._donated = list((work.donated or {}).values())
         self._keys_taken, self._keys_given = (
             [k for k, aval in enumerate(avals) if is_key(aval)]
-            for avals in (work.given.in_avals, work.given.out_avals)
+            for avals in (work.original.in_avals, work.original.out_avals)
         )
         self._unchanged = [
             (k, kinds[k], result.position if isinstance(result, Input) else None)
@@ -221,7 +232,7 @@ class _Trip:
 
     def __call__(self, operands: list[Any]) -> list[Any]:
         for k in self._keys_taken:
-            operands[k] = without_keys(operands[k])
+            operands[k] = key_data_or_self(operands[k])
         # These come first, since a donated operand that they share must not be overwritten.
         unchanged = [(k, self._reshaped(operands, kind, x)) for k, kind, x in self._unchanged]
         results = self._computed(self._call, operands) if self._call else []
@@ -234,21 +245,21 @@ class _Trip:
     def _computed(self, call: Call, operands: Sequence[Any]) -> list[Any]:
         device, held, hosts = self._device, {}, {}
         for k in call.inputs:
-            if type(x := operands[k]) is GpuArray and x._kind.device is device:
+            if type(x := operands[k]) is GpuArray and x._info.device is device:
                 held[k] = x._resident
             else:
                 hosts[k] = host_values(x, self._types[k])
         donated = {k for k in self._donated if k in held and not held[k].is_shared}
         with annotated(self._title):
-            residents = call.keep(hosts, held, donated, self._returned)
+            residents = call.start(hosts, held, donated, self._returned)
         results = list(map(GpuArray, self._kinds, residents))
         if all(map(_origin_of, residents)):
             return results
         return [x if x._resident.origin else on_host(x) for x in results]  # Some had no room.
 
-    def _reshaped(self, operands: Sequence[Any], kind: Kind, position: int | None) -> Any:
+    def _reshaped(self, operands: Sequence[Any], kind: ArrayInfo, position: int | None) -> Any:
         if position is None or not kind.aval.size:
             return adopt(np.zeros(0, np.uint8), kind.aval)
         if type(x := operands[position]) is GpuArray:
-            return x.as_kind(x._kind._replace(aval=kind.aval))
+            return x.described_by(x._info._replace(aval=kind.aval))
         return adopt(as_bytes(host_values(x, self._types[position])).copy(), kind.aval)

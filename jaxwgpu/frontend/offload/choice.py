@@ -59,9 +59,11 @@ class Choice:
         asks: bool = True,
         donated: Donated | None = None,
     ) -> None:
-        """With `asks`, the operands may be `put`. Otherwise XLA computes most of them.
+        """Prepare the routes of a region's `body`.
 
-        Give what is `donated` for a direct call.
+        Args:
+            asks: Whether a compiled call may check, as it runs, which operands are on the GPU.
+            donated: As for `GpuWork`. It is None unless the call is direct.
         """
         self._body, self._policy, self._donated = body, policy, donated
         self._lower = functools.cache(
@@ -72,14 +74,14 @@ class Choice:
         self.may_be_put = frozenset(range(len(body.in_avals)) if asks and is_whole else ())
         self.xla = lower_to_xla(body, policy.options)
 
-    def settle(self) -> bool:
+    def always_takes_xla(self) -> bool:
         """Make the choice, and return whether XLA runs the region whatever is `put`."""
         self.route(Residency())
         return self._finalists[1] is self.xla
 
     def expand(self, operands: Sequence[Any]) -> Sequence[Any]:
         """Trace the chosen route, or both under a `cond`."""
-        self.settle()
+        self.always_takes_xla()
         from_host, from_put = self._finalists
         if from_host is from_put:
             return from_host.run(*operands)
@@ -117,13 +119,19 @@ class Choice:
             return "a software adapter is slower than XLA, which has the memory"
         if self.route(where) is not self.xla:
             return "it is faster there"
-        route = self._quickest(self._on_gpu(where), where)
-        if shortage := route.shortage(where):
-            with_room = route.seconds(where, self._machine, has_room=True)
-            if MARGIN * with_room < self.xla.seconds(where, self._machine):
-                needed, room = map(format_bytes, shortage)
-                return f"the GPU lacks memory. It would be faster with {needed}, and has {room}"
+        if shortage := self.decisive_shortage(where):
+            needed, room = map(format_bytes, shortage)
+            return f"the GPU lacks memory. It would be faster with {needed}, and has {room}"
         return "the GPU is not clearly faster"
+
+    def decisive_shortage(self, where: Residency) -> tuple[int, int] | None:
+        """The bytes that the GPU needs and those that it has, if with enough it would beat XLA."""
+        if not (on_gpu := [route for route in self._routes(where) if route is not self.xla]):
+            return None
+        route = self._quickest(on_gpu, where)
+        with_room = route.seconds(where, self._machine, has_room=True)
+        would_win = MARGIN * with_room < self.xla.seconds(where, self._machine)
+        return route.shortage(where) if would_win else None
 
     @functools.cached_property
     def _machine(self) -> Machine:

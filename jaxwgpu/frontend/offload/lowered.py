@@ -117,7 +117,7 @@ class Lowered:
 
     def _resident(self, work: GpuWork, planner: Planner, where: Residency) -> frozenset[int]:
         """The inputs of one callback that are on the GPU, or that stay there for a loop."""
-        program, invars = planner.program, work.given.jaxpr.invars
+        program, invars = planner.program, work.original.jaxpr.invars
         lent = lent_inputs(program, tickets_of(work.body.jaxpr), planner.memory_limit)
         there = (k for k in program.inputs if self._operands.get(invars[k]) in where.on_gpu)
         return frozenset(there).union(lent)
@@ -128,7 +128,7 @@ class Lowered:
         """The time of one callback, with its uploads and the reading of its results."""
         if (key := (id(plan), resident, gpu)) not in self._plan_seconds:
             self._plan_seconds[key] = plan_seconds(plan, resident, gpu)
-        total, jaxpr = self._plan_seconds[key], work.given.jaxpr
+        total, jaxpr = self._plan_seconds[key], work.original.jaxpr
         total += sum(
             upload_seconds(plan.buffers[k].nbytes, gpu) for k in plan.device_inputs - resident
         )

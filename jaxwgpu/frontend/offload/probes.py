@@ -129,7 +129,7 @@ class _Probe:
             self._device.run_making_room(self._start)
 
     def _start(self, connection: Connection) -> None:
-        self._executable.keep(connection, {}, {}, (), (), Tally(is_timed=False))
+        self._executable.start(connection, {}, {}, (), (), Tally(is_timed=False))
 
     def _timed(self) -> float:
         def run(connection: Connection) -> float:
