@@ -19,6 +19,7 @@ from jaxwgpu.tools.adapters import adapters
 from jaxwgpu.tools.explain import explain
 from jaxwgpu.tools.profile import profile
 from jaxwgpu.tools.run import load_ipython_extension as load_ipython_extension
+from jaxwgpu.tools.run import unload_ipython_extension as unload_ipython_extension
 
 __all__ = [
     "Error",

@@ -185,6 +185,9 @@ class GpuArray(_Array):
             _unheard.append(time.monotonic())
             raise
 
+    def __bytes__(self) -> bytes:
+        return self.__array__().tobytes()
+
     def __reversed__(self) -> Any:
         return reversed(self.__jax_array__())
 

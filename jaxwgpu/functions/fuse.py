@@ -12,12 +12,13 @@ import jax
 import numpy as np
 from jax import jit
 from jax.core import Tracer
+from jax.extend.core import find_top_trace
 from jax.sharding import PartitionSpec, Sharding
 
 from jaxwgpu.errors import ArgumentError
 from jaxwgpu.frontend import models
 from jaxwgpu.frontend.direct.arguments import Arguments, split_static, static_places
-from jaxwgpu.frontend.direct.dispatch import Dispatcher, Routes, tracing_for_regions
+from jaxwgpu.frontend.direct.dispatch import NO_TRACE, Dispatcher, Routes, tracing_for_regions
 from jaxwgpu.frontend.direct.routing import Router
 from jaxwgpu.frontend.options import current_options
 from jaxwgpu.frontend.whole import run_fused
@@ -80,7 +81,20 @@ def fuse(
             f"jaxwgpu.fuse takes a function, not {type(fun).__name__}. "
             "Write fuse(f)(x), not fuse(f(x))."
         )
+    if (found := models.as_method(fun)) and keywords.get("in_shardings") is None:
+        return _fuse_method(*found, keywords)
     return dispatcher_of(_ForModels, fuse, fun, keywords)
+
+
+def _fuse_method(method: Function, model: Any, keywords: dict[str, Any]) -> Function:
+    """`fuse` of a model's method, whose `keywords` do not count the model among its arguments."""
+    numbers = {k: x for k, x in keywords.items() if k.endswith("_argnums") and x}
+    with_model = {k: [n + (n >= 0) for n in given] for k, given in numbers.items()}
+
+    def as_closure(model: Any) -> Function:
+        return fuse(functools.partial(method, model), **keywords)
+
+    return models.bound(fuse(method, **keywords | with_model), model, as_closure)
 
 
 def fuse_arrays(fun: Function | None = None, /, **keywords: Any) -> Any:
@@ -116,7 +130,9 @@ def _with_regions(fun: Function) -> Function:
 
     def fused(*args: Any, **keywords: Any) -> Any:
         options, structures = current_options(), []
-        if options.backend == "xla" or jax.config.values["jax_disable_jit"]:
+        # It runs untraced under `disable_jit`, and when `debug_nans` looks for a NaN's source.
+        is_eager = jax.config.values["jax_disable_jit"] or find_top_trace(()) is NO_TRACE
+        if options.backend == "xla" or is_eager:
             return fun(*args, **keywords)
 
         def flat() -> list[Any]:
@@ -161,19 +177,20 @@ class ForArrays(Dispatcher):
 class _ForModels(Dispatcher):
     """Hands a call that has a model in it to a function that makes that into arrays."""
 
-    def model_wrapper_for(self, arguments: Arguments, *, returns_objects: bool) -> Function | None:
-        dynamic, _ = split_static(arguments, self._static)
-        if models.has_nnx_objects(dynamic) and not models.belongs_to_an_outer_trace(dynamic):
-            return self._wrapper(models.with_nnx_updates)
-        is_filtered = returns_objects or models.has_static_leaves(dynamic)
-        return self._wrapper(models.with_static_leaves) if is_filtered else None
+    def wrapper_for_arguments(self, arguments: Arguments) -> Function | None:
+        return self._wrapper(
+            models.wrapping_for_arguments(split_static(arguments, self._static)[0])
+        )
 
-    def _wrapper(self, wrap: Function) -> Function:
+    def wrapper_for_results(self, results: Any) -> Function | None:
+        return self._wrapper(models.wrapping_for_results(results))
+
+    def _wrapper(self, wrap: Function | None) -> Function | None:
         wrappers = self._routes.model_wrappers
-        if wrap not in wrappers:
+        if wrap and wrap not in wrappers:
             given = {k: x for k, x in self._remake.keywords.items() if x is not None}
             wrappers[wrap] = wrap(_known_of(self.__wrapped__).proxy, _fuse_plainly, given)
-        return wrappers[wrap]
+        return wrappers.get(wrap)
 
 
 def _fuse_plainly(fun: Function, /, **keywords: Any) -> Dispatcher:

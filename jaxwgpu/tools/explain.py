@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, find_top_trace
+from jax.extend.core import ClosedJaxpr, find_top_trace, valid_jaxtype
 from jax.interpreters import partial_eval
 
 from jaxwgpu.errors import ArgumentError
@@ -51,7 +51,10 @@ def explain(
         def flat(values: dict[int, Any]) -> list[Any]:
             given = dict(enumerate(leaves)) | values
             args, keywords = jax.tree.unflatten(structure, given.values())
-            return jax.tree.leaves(fun(*args, **keywords))
+            results, unchanged = fun(*args, **keywords), set(map(id, given.values()))
+            # What it stores in its arguments, as an NNX step does, is a result too.
+            stored = [x for x in jax.tree.leaves((args, keywords)) if id(x) not in unchanged]
+            return [x for x in jax.tree.leaves((results, stored)) if valid_jaxtype(x)]
 
         def fused(arrays: dict[int, Any]) -> Any:
             try:

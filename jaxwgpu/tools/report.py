@@ -1,6 +1,7 @@
 """What `run --report` prints: where each jitted function ran, its time, and what would help."""
 
 import functools
+import inspect
 import sys
 import time
 from collections import defaultdict
@@ -141,4 +142,7 @@ class Report:
 def _name_of(function: Any) -> str:
     while isinstance(function, functools.partial):
         function = function.func
-    return getattr(function, "__name__", type(function).__name__)
+    name = getattr(function, "__name__", type(function).__name__)
+    if name == "<lambda>" and (code := getattr(inspect.unwrap(function), "__code__", None)):
+        return f"lambda on line {code.co_firstlineno}"
+    return name

@@ -5,11 +5,14 @@ jaxwgpu's own modules keep JAX's `jit`, since they take it by `from jax import j
 
 import builtins
 import os
+import pkgutil
 import runpy
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import jax
@@ -32,18 +35,33 @@ def run(command: Sequence[str], *, is_module: bool, reports: bool) -> int:
     _read_settings_at_import()
     report = Report()
     jax.jit, sys.argv[:] = report.fuse if reports else fuse_arrays, command
-    if not (is_module or sys.flags.safe_path):
-        sys.path[0] = str(Path(program).resolve().parent)
     with report.printed_at_the_end() if reports else nullcontext():
         try:
-            if is_module:
-                runpy.run_module(program, run_name="__main__", alter_sys=True)
-            else:
-                runpy.run_path(program, run_name="__main__")
+            _run_as_main(program, is_module=is_module)
         except Exception as error:
             sys.excepthook(type(error), _without_our_frames(error), error.__traceback__)
             return 1
     return 0
+
+
+def _run_as_main(program: str, *, is_module: bool) -> None:
+    """Run it in a `__main__` that outlasts its last line, for its threads and exit handlers.
+
+    `runpy`'s public functions would put ours back. Its private one is what `python -m` calls.
+    """
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main)["__builtins__"] = builtins
+    run_module, path = vars(runpy)["_run_module_as_main"], os.path.join(os.getcwd(), program)
+    if is_module:
+        run_module(program)
+    elif pkgutil.get_importer(path):  # It is a folder or a zip file.
+        sys.path[: not sys.flags.safe_path] = [path]
+        run_module("__main__", alter_argv=False)
+    else:
+        if not sys.flags.safe_path:
+            sys.path[0] = str(Path(path).resolve().parent)
+        main.__file__, main.__loader__ = path, (loader := SourceFileLoader("__main__", path))
+        exec(loader.source_to_code(loader.get_data(path), path), vars(main))
 
 
 def _without_our_frames(error: Exception) -> Exception:
@@ -82,6 +100,11 @@ def load_ipython_extension(_shell: object) -> None:
             f"jaxwgpu: {', '.join(early)} took `jax.jit` already, and what was made with it stays "
             "on the CPU. Restart the kernel, and put `%load_ext jaxwgpu` before the imports."
         )
+
+
+def unload_ipython_extension(_shell: object) -> None:
+    """Put JAX's own `jit` back, for `%unload_ext jaxwgpu`."""
+    jax.jit = jit
 
 
 def _packages_that_took_jit() -> list[str]:

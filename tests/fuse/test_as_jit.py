@@ -226,3 +226,59 @@ def test_other_threads_keep_jit_while_nnx_is_given_fuse(monkeypatch):
         nnx.jit = lambda f: seen.extend([jax.jit(f), other.submit(lambda: jax.jit(f)).result()])
         models.with_nnx_updates(energy, lambda _: "fused", {})
     assert seen[0] == "fused" and type(seen[1]) is type(jax.jit(energy))
+
+
+def test_a_change_that_nnx_would_lose_is_refused(nnx):
+    rngs = nnx.Rngs(0)
+    teacher, step = nnx.Linear(3, 3, rngs=rngs), jw.fuse(lambda m, t: (m(X) - t(X)).sum())
+    plain, noisy = nnx.Linear(3, 3, rngs=rngs), nnx.Dropout(0.5, rngs=rngs)
+    assert_close(nnx.grad(lambda m: step(m, teacher))(plain).bias[...], np.full(3, 6.0))
+    with pytest.raises(jw.Error, match="would be lost"):
+        nnx.grad(lambda m: step(m, teacher))(noisy)
+
+
+def test_nnx_changes_are_compiled_ahead_and_explained(nnx):
+    def step(model, x):
+        model.bias[...] += model(x).sum(0)
+
+    model = nnx.Linear(3, 2, rngs=nnx.Rngs(0))
+    assert [jw.explain(f)(model, X).callbacks for f in (step, jw.fuse(step))] == [1, 1]
+    expected = model(X).sum(0)
+    jw.fuse(step).lower(model, X).compile()(model, X)
+    assert_close(model.bias[...], expected)
+
+
+def test_a_model_that_is_made_inside_keeps_its_ties_and_settings(nnx):
+    def tied():
+        return nnx.Sequential(*[nnx.Linear(3, 3, rngs=nnx.Rngs(0))] * 2)
+
+    for model in (jw.fuse(tied)(), nnx.jit(jw.fuse(tied))()):
+        assert model.layers[0] is model.layers[1]
+    dropout = jw.fuse(lambda: eqx.nn.Dropout(0.2))()
+    assert dropout.inference is False and type(dropout.p) is float
+
+
+def test_an_nnx_model_can_be_the_function(nnx):
+    model = nnx.Linear(3, 2, rngs=nnx.Rngs(0))
+    for function in (jw.fuse(model), jw.fuse(model.__call__)):
+        function(X)
+        model.kernel[...] *= 2
+        assert_close(function(X), model(X))
+        assert_close(function.lower(X).compile()(X), model(X))
+
+
+def test_an_equinox_model_can_be_the_function():
+    model = eqx.nn.Linear(3, 2, key=jax.random.key(0))
+    assert_close(jw.fuse(eqx.filter_vmap(model))(X), jax.vmap(model)(X))
+    slope = eqx.filter_grad(lambda model, n: model(X[n]).sum())
+    assert_same_trees(jw.fuse(slope, static_argnums=1)(model, 2), slope(model, 2))
+    assert_same_trees(*(jax.tree.leaves(slope(m, 0)) for m in (jw.fuse(model), model)))
+
+
+def test_debug_nans_names_the_operation():
+    with jax.debug_nans(True), pytest.raises(FloatingPointError, match="encountered in log"):
+        jw.fuse(lambda x: jnp.log(x).sum())(X)
+
+
+def test_the_bytes_of_a_result():
+    assert bytes(jw.sum(np.ones((4, 2), "i4"), 0)) == np.array([4, 4], "i4").tobytes()

@@ -52,6 +52,22 @@ def test_a_script_sees_what_it_would_under_python(tmp_path):
     assert (ours.returncode, ours.stdout, ours.stderr) == (1, plain.stdout, plain.stderr)
 
 
+@pytest.mark.parametrize("name", ["__main__.py", ""], ids=["script", "folder"])
+def test_main_outlasts_its_last_line(tmp_path, monkeypatch, name):
+    text = """
+        import atexit, pickle, sys
+        class Model: ...
+        print(__file__, sys.path[0], __package__)
+        atexit.register(lambda: print(pickle.dumps(Model())))
+        """
+    script(tmp_path, text, "__main__.py")
+    monkeypatch.setattr("tests.support.ROOT", tmp_path.parent)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+    path = os.path.join(tmp_path.name, name).rstrip(os.sep)
+    ours, plain = run(path), python(path)
+    assert "Model" in plain.stdout and (ours.stdout, ours.stderr) == (plain.stdout, "")
+
+
 def test_a_module_reaches_the_gpu_and_keeps_its_exit_status(tmp_path, monkeypatch):
     text = """
         import sys, functools, jax

@@ -8,7 +8,7 @@ import sys
 import time
 import types
 import weakref
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -74,12 +74,20 @@ class _Direct(NamedTuple):
     structure: Any
 
 
-class _Route(enum.Enum):
-    """The routes that are not direct. They are names, so that `Routes` keeps no function alive."""
+class _Wrapped(NamedTuple):
+    """The route of a call that has models in it. The wrapper makes another call, of arrays."""
+
+    wrapper: Callable[..., Any]
+
+
+class _Jitted(enum.Enum):
+    """The routes through `jit`. They are names, so that `Routes` keeps no function alive."""
 
     PLAIN = enum.auto()
     TRACEABLE = enum.auto()
-    WRAPPED = enum.auto()
+
+
+Route = _Direct | _Wrapped | _Jitted
 
 
 class Routes:
@@ -91,7 +99,7 @@ class Routes:
         register_backend_cache(self, "jaxwgpu's routes")
 
     def cache_clear(self) -> None:
-        self.by_signature: dict[Hashable, dict[_Context, _Direct | _Route]] = {}
+        self.by_signature: dict[Hashable, dict[_Context, Route]] = {}
         self.in_xla: set[Hashable] = set()
         """The signatures that run as plain `jit`, whatever JAX's settings."""
         self.outlines_in_xla: dict[Hashable, bool] = {}
@@ -141,8 +149,11 @@ class Dispatcher:
         self._remake, self.__wrapped__ = remake, plain.__wrapped__
         self._routes = routes or Routes()
 
-    def model_wrapper_for(self, arguments: Arguments, *, returns_objects: bool) -> Any:
+    def wrapper_for_arguments(self, arguments: Arguments) -> Any:
         """What should take a call in its place, if `jit` would refuse it or lose its changes."""
+
+    def wrapper_for_results(self, results: Any) -> Any:
+        """The same, if `jit` has changed these results, or has raised this error about them."""
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         if (trace := find_top_trace(())) is not NO_TRACE:
@@ -163,7 +174,7 @@ class Dispatcher:
         except (TypeError, ValueError):  # A static argument has no hash, which `jit` explains.
             return self._wrapped_if_need_be(self._traceable, (args, keywords))
         if routes is None:
-            route = _Route.PLAIN
+            route = _Jitted.PLAIN
             if not (keywords or static) and all(map(is_simple, args)):
                 known.outlines_in_xla[outline] = ArrayInfo in map(type, kinds)
         elif not may_be_direct(leaves):
@@ -176,9 +187,9 @@ class Dispatcher:
             self._remember(signature, context, route, lacks_memory=lacks_memory)
         if isinstance(route, _Direct):
             return route.structure.unflatten(route.stages(leaves))
-        if route is _Route.WRAPPED:
-            return self.model_wrapper_for((args, keywords), returns_objects=True)(*args, **keywords)
-        function = self._plain if route is _Route.PLAIN else self._traceable
+        if isinstance(route, _Wrapped):
+            return route.wrapper(*args, **keywords)
+        function = self._plain if route is _Jitted.PLAIN else self._traceable
         if ArrayInfo in map(type, kinds):  # `jit` takes its own arrays several times as fast.
             dynamic = structure.unflatten(map(on_host, leaves))
             positional, keywords = with_static(dynamic, static) if static else dynamic
@@ -193,18 +204,16 @@ class Dispatcher:
         return self._wrapped_if_need_be(function, arguments)
 
     def _wrapped_if_need_be(self, function: Any, arguments: Arguments) -> Any:
-        if not (wrapper := self.model_wrapper_for(arguments, returns_objects=False)):
+        if not (wrapper := self.wrapper_for_arguments(arguments)):
             try:
-                return function(*arguments[0], **arguments[1])
+                results = function(*arguments[0], **arguments[1])
             except TypeError as refusal:
-                if not (wrapper := self._wrapper_after(refusal, arguments)):
+                if not (wrapper := self.wrapper_for_results(refusal)):
                     raise
+            else:
+                if not (wrapper := self.wrapper_for_results(results)):
+                    return results
         return wrapper(*arguments[0], **arguments[1])
-
-    def _wrapper_after(self, refusal: TypeError, arguments: Arguments) -> Any:
-        """The wrapper, if `jit` has refused a result for being no array."""
-        is_of_a_result = "returned a value of type" in str(refusal)
-        return is_of_a_result and self.model_wrapper_for(arguments, returns_objects=True)
 
     def __get__(self, instance: Any, _: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -226,10 +235,11 @@ class Dispatcher:
     # `jax.export` looks for these on the class. They also keep the function alive while they run.
 
     def trace(self, /, *args: Any, **keywords: Any) -> Any:
-        return self._traceable.trace(*args, **keywords)
+        wrapper = self.wrapper_for_arguments((args, keywords))
+        return getattr(wrapper, "trace", self._traceable.trace)(*args, **keywords)
 
     def lower(self, /, *args: Any, **keywords: Any) -> Any:
-        return self._traceable.lower(*args, **keywords)
+        return self.trace(*args, **keywords).lower()
 
     def eval_shape(self, /, *args: Any, **keywords: Any) -> Any:
         return self._plain.eval_shape(*args, **keywords)
@@ -240,7 +250,7 @@ class Dispatcher:
         self._traceable.clear_cache()
 
     def _remember(
-        self, signature: Hashable, context: _Context, route: _Direct | _Route, *, lacks_memory: bool
+        self, signature: Hashable, context: _Context, route: Route, *, lacks_memory: bool
     ) -> None:
         known = self._routes
         if len(known.by_signature) >= MAX_SIGNATURES:
@@ -249,23 +259,23 @@ class Dispatcher:
         known.reviews.pop(signature, None)
         if lacks_memory:
             known.reviews[signature] = time.monotonic() + REVIEW_SECONDS
-        elif route is _Route.PLAIN and self._plain is not self._traceable:
+        elif route is _Jitted.PLAIN and self._plain is not self._traceable:
             known.in_xla.add(signature)
 
-    def _new_route(
-        self, arguments: Arguments, leaves: Sequence[Any]
-    ) -> tuple[_Direct | _Route, bool]:
+    def _new_route(self, arguments: Arguments, leaves: Sequence[Any]) -> tuple[Route, bool]:
         """A call's route, and whether more free memory on the GPU would change it."""
-        if self.model_wrapper_for(arguments, returns_objects=False):
-            return _Route.WRAPPED, False
+        if wrapper := self.wrapper_for_arguments(arguments):
+            return _Wrapped(wrapper), False
         try:
             traced, router = self._trace(arguments)
         except TypeError as refusal:
-            if not self._wrapper_after(refusal, arguments):
+            if not (wrapper := self.wrapper_for_results(refusal)):
                 raise
-            return _Route.WRAPPED, False
+            return _Wrapped(wrapper), False
+        if wrapper := self.wrapper_for_results(traced.out_info):
+            return _Wrapped(wrapper), False
         if router is None or len(leaves) != len(router.jaxpr.in_avals):
-            return _Route.TRACEABLE, False
+            return _Jitted.TRACEABLE, False
         try:
             words = enumerate(map(key_data_or_self, leaves))
             held = {k: x for k, x in words if type(x) is GpuArray}
@@ -274,8 +284,8 @@ class Dispatcher:
             routed = router.route(on_gpu, {k for k in on_gpu if not held[k]._info.is_put})
             flat = routed and expanded(routed)
         except UnsupportedError:  # There is no adapter. `traceable` follows the fallback policy.
-            return _Route.TRACEABLE, False
-        route: _Direct | _Route = _Route.PLAIN
+            return _Jitted.TRACEABLE, False
+        route: Route = _Jitted.PLAIN
         if routed and flat:
             is_ours = any(eqn.primitive in (callback_p, fallback_p) for eqn in flat.jaxpr.eqns)
             if is_ours or not stays_in_xla(closed(flat.jaxpr)):
