@@ -74,7 +74,7 @@ def _merge_run(
 
     places: dict[int, tuple[int, int]] = {}
     for kernel in kernels:
-        if len(scratch := _row_scratch(kernel, outputs)) > 1:
+        if len(scratch := _row_scratch(kernel, outputs, buffers, target)) > 1:
             shared = buffers.new_shared([buffers[k] for k in scratch])
             places.update(zip(scratch, shared, strict=True))
     return [relocate(kernel, places) for kernel in kernels]
@@ -257,10 +257,12 @@ def _is_small(kernel: Kernel) -> bool:
     return is_plain and _elements(kernel) <= SMALL_ELEMENTS
 
 
-def _row_scratch(kernel: Kernel, outputs: Set[int]) -> list[int]:
-    """The results for each row that only other kernels want. They will share a buffer."""
+def _row_scratch(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -> list[int]:
+    """The results for each row that only other kernels want, if they can share one binding."""
     full = {store.buffer for store in column_stores(kernel)}
-    return sorted(kernel.writes - outputs - full) if kernel.columns else []
+    scratch = sorted(kernel.writes - outputs - full) if kernel.columns else []
+    # Half is left for their alignment.
+    return scratch if 2 * sum(buffers[k].nbytes for k in scratch) <= target.binding_bytes else []
 
 
 def most_bindings(target: Target) -> int:
@@ -270,7 +272,7 @@ def most_bindings(target: Target) -> int:
 
 def _fits(kernel: Kernel, outputs: Set[int], buffers: Buffers, target: Target) -> bool:
     """Whether a merged kernel stays within the device's limits, and within ours."""
-    shared = _row_scratch(kernel, outputs)
+    shared = _row_scratch(kernel, outputs, buffers, target)
     writes = len(kernel.writes) - len(shared) + len({buffers[k].dtype for k in shared})
     # Should it be split, its last stage reads the states, and whatever it reads for each row.
     per_row = (load for load in kernel.loads if load.at.axes.isdisjoint(kernel.columns))

@@ -328,18 +328,28 @@ class _Placer:
     # Recipes, each after storing whatever sources must be.
 
     def _from_sources(self, item: Item) -> _Recipe:
-        recipes = [self._recipe_for(item, source) for source in sources(item)]
+        newest = max((self._recipes[source].generation for source in sources(item)), default=0)
+        recipes = [self._recipe_for(item, source, newest) for source in sources(item)]
         return functools.reduce(_Recipe.beside, recipes) if recipes else _Recipe(item.size)
 
-    def _recipe_for(self, item: Item, source: Item) -> _Recipe:
-        """The recipe of a source. The age of a far smaller one is no reason to store the item.
+    def _recipe_for(self, item: Item, source: Item, generation: int) -> _Recipe:
+        """The recipe of a source, without its age if that is no reason to store anything.
 
-        So a graph's indices, which every layer shares, do not make a layer store its messages.
+        It is none for a far smaller source, so a graph's indices, which every layer shares, do not
+        make a layer store its messages. Nor is it for a short function of one array that has long
+        lain unused, so the gradient of an activation keeps only that activation's input.
         """
         recipe = self._recipes[source]
         is_small = isinstance(item, Tensor) and source.size * FAR_SMALLER <= item.size
         is_table = isinstance(item, Gather) and source is item.source
-        return recipe._replace(first_generation=math.inf) if is_small and not is_table else recipe
+        is_residual = (
+            generation - recipe.generation > MAX_GENERATIONS
+            and len(recipe.steps) <= MAX_SHORT_CHAIN
+            and self._uses.direct[source] <= MAX_GENERATIONS
+            and sum(size * FAR_SMALLER > source.size for _, size, _ in recipe.arrays) <= 1
+        )
+        is_ageless = (is_small and not is_table) or is_residual
+        return recipe._replace(first_generation=math.inf) if is_ageless else recipe
 
     def _elementwise(self, item: Elementwise) -> _Recipe:
         self._store_broadcast_operands(item)

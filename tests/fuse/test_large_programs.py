@@ -1,5 +1,7 @@
 """Many operands and long chains work, and their plans grow no faster than they do."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -140,3 +142,26 @@ def test_slices_share_a_pipeline_and_a_live_program_keeps_its_own(monkeypatch):
     total, profile = counted(of_rows, x)
     assert_close(total, x.max(1).sum())
     assert profile.pipelines_compiled == 0
+
+
+def test_the_gradient_of_a_deep_network_keeps_little_for_each_layer(monkeypatch):
+    def loss(weights, x):
+        for w in weights:
+            x = jax.nn.gelu(x @ w)
+        return x.sum()
+
+    plans, x = record_plans(monkeypatch), jax.ShapeDtypeStruct((8192, 64), "f4")
+    jw.fuse(jax.grad(loss)).lower([noise((64, 64))] * 20, x)
+    assert plans[0].nbytes < 2.5 * 20 * 4 * x.size
+
+
+def test_the_results_of_one_kernel_never_share_more_than_a_binding(monkeypatch):
+    def statistics(x):
+        peak = x.max(1, keepdims=True)
+        others = (x - peak).sum(1), jnp.sin(x - peak).sum(1), jnp.cos(x - peak).sum(1)
+        return sum(y @ y[::-1] for y in (peak[:, 0], *others))
+
+    target = dataclasses.replace(PORTABLE, binding_bytes=3 * 2**17 * 4)
+    plans = record_plans(monkeypatch, target)
+    jw.fuse(statistics).lower(noise((2**17, 3)))
+    assert max(buffer.nbytes for buffer in plans[0].buffers) <= target.binding_bytes
