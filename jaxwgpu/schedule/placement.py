@@ -73,6 +73,8 @@ BLOCK_SIDE = 128
 THREAD_ELEMENTS = 16
 # The instructions for an operand that go unnoticed beside the terms that share it.
 FREE_COST = 8
+# Those for what its rows or columns share. This much is a mean, which is not worth a copy.
+FREE_SHARED_COST = 32
 # Those for a product's operand count this many times, since the whole workgroup waits for them.
 STAGING_WEIGHT = 3
 
@@ -190,6 +192,16 @@ class _Recipe(NamedTuple):
             OPS[item.op].cost * item.size if isinstance(item, Elementwise) else item.args[0].size
             for item in self.work
         )
+
+    def cost_for_each_of(self, size: int) -> int:
+        """The instructions if each of so many elements repeats the steps that it could share.
+
+        A product's operand does, as with a row's statistics.
+        """
+        shared = [x for x in self.work if isinstance(x, Elementwise) and 1 < x.size < size]
+        if sum(OPS[x.op].cost for x in shared) <= FREE_SHARED_COST:
+            return self.cost
+        return self.cost + sum(OPS[x.op].cost * (size - x.size) for x in shared)
 
     def beside(self, other: "_Recipe") -> "_Recipe":
         """The recipe for an element of each."""
@@ -452,7 +464,9 @@ class _Placer:
             return
         for arg in map(_rearranged_from, item.args):
             if (repeats := item.size // max(1, arg.size) // share - 1) > 0:
-                saved = (self._recipes[arg].cost - FREE_COST * arg.size) * repeats * weight
+                recipe = self._recipes[arg]
+                cost = recipe.cost_for_each_of(arg.size) if share == BLOCK_SIDE else recipe.cost
+                saved = (cost - FREE_COST * arg.size) * repeats * weight
                 self._store_if_it_pays(arg, saved)
 
     def _store_shared_factors(self, item: Item, size: int, least: int) -> None:

@@ -161,7 +161,7 @@ def test_the_results_of_one_kernel_never_share_more_than_a_binding(monkeypatch):
         others = (x - peak).sum(1), jnp.sin(x - peak).sum(1), jnp.cos(x - peak).sum(1)
         return sum(y @ y[::-1] for y in (peak[:, 0], *others))
 
-    target = dataclasses.replace(PORTABLE, binding_bytes=3 * 2**17 * 4)
+    target = dataclasses.replace(PORTABLE, binding_bytes=2**20)
     plans = record_plans(monkeypatch, target)
-    jw.fuse(statistics).lower(noise((2**17, 3)))
+    jw.fuse(statistics).lower(noise((2**17, 2)))
     assert max(buffer.nbytes for buffer in plans[0].buffers) <= target.binding_bytes
