@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import jaxwgpu as jw
-from jaxwgpu.frontend.regions import partition
+from jaxwgpu.frontend.regions import fission, partition
 from jaxwgpu.frontend.rules import scatters
 from jaxwgpu.ir import factorisations, segments
 from jaxwgpu.schedule import merge, placement, plain, product, slabs, staging
@@ -30,6 +30,8 @@ LOW_THRESHOLDS = [
     (segments, "MIN_COLUMNS", 0),
     (segments, "MIN_ELEMENTS", 0),
     (partition, "MAX_REPEATED", 2),
+    (fission, "MIN_TERMS", 0),
+    (fission, "MIN_STEPS", 2),
     (placement, "MAX_UNROLLED", 2),
     (placement, "MAX_CHAINED", 5),
     (placement, "MAX_SHORT_CHAIN", 2),
