@@ -90,7 +90,7 @@ class Program(random.Random):
 
     def point_sets(self):
         """Two, with the same features."""
-        x = self.real()
+        x = self.real()[..., :MAX_ELEMENTS]
         features = x.shape[-1]
         y = self.choice(
             [z for z in (*self.pool, x) if z.shape[-1:] == (features,) and z.dtype == x.dtype]

@@ -83,8 +83,9 @@ def check(monkeypatch, seed):
     with jw.options(backend="xla"):
         try:
             assert_agree(actual, jax.jit(plain)(*arguments))
-        except AssertionError:
+        except (AssertionError, jax.errors.JaxRuntimeError):
             # XLA may compute a value twice, differently, and so miss a maximum in its gradient.
+            # It also fails on some layouts of an FFT.
             with jax.disable_jit():
                 assert_agree(actual, plain(*arguments))
     return profile
