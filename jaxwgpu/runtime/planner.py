@@ -110,7 +110,8 @@ class Planner:
         if resident and room < LEAST_ROOM_SHARE * self._room(frozenset(), needed):
             state = resident.intersection(x.operand for x in self.donations or ())
             fit = self.fit(resident - state if state else frozenset())
-            return fit._replace(shortage=(self._nbytes(resident), self._room(frozenset(), needed)))
+            wanted = self._nbytes(resident) + (int(needed) if whole else 0)
+            return fit._replace(shortage=(wanted, self._room(frozenset(), needed)))
         # What is free changes from one look to the next, but the plan should not.
         coarse = room if room == self.memory_limit else _rounded_down(room)
         if (key := (resident, coarse)) not in self._paged:

@@ -162,8 +162,8 @@ def test_a_call_runs_whole_again_when_the_memory_is_back(monkeypatch):
 def test_a_call_that_xla_took_for_lack_of_memory_returns_to_the_gpu(monkeypatch):
     pretend(monkeypatch, DESKTOP, upload=1e9, download=1e9)
     monkeypatch.setattr("jaxwgpu.frontend.direct.dispatch.REVIEW_SECONDS", 0)
-    free, function = with_free_memory(monkeypatch, 25 * 2**20), jw.fuse(lambda *x: step(*x))
-    weights, x = jw.put(([noise((64, 64)) / 8] * LAYERS, noise((2**14, 64))))
+    free, function = with_free_memory(monkeypatch, 100 * 2**20), jw.fuse(lambda *x: step(*x))
+    weights, x = jw.put(([noise((64, 64)) / 8] * LAYERS, noise((2**16, 64))))
     assert type(jax.tree.leaves(function(weights, x))[0]) is not type(x)
     free[0] = 2**30
     assert type(jax.tree.leaves(function(weights, x))[0]) is type(x)
