@@ -97,6 +97,8 @@ MAX_LIVE_VALUES = 8
 MAX_SHORT_CHAIN = 48
 # A chain is cut after this many reductions, one needing another, have each computed it again.
 MAX_GENERATIONS = 6
+# A gradient computes again the steps of an activation that take no more instructions than this.
+MAX_RESIDUAL_COST = 16
 # Steps on tensors this many times smaller do not count towards that.
 FAR_SMALLER = 8
 
@@ -349,19 +351,26 @@ class _Placer:
 
         It is none for a far smaller source, so a graph's indices, which every layer shares, do not
         make a layer store its messages. Nor is it for a short function of one array that has long
-        lain unused, so the gradient of an activation keeps only that activation's input.
+        lain unused, so the gradient of an activation keeps only its input and its costly steps.
         """
         recipe = self._recipes[source]
         is_small = isinstance(item, Tensor) and source.size * FAR_SMALLER <= item.size
         is_table = isinstance(item, Gather) and source is item.source
+        if is_small and not is_table:
+            return recipe._replace(first_generation=math.inf)
         is_residual = (
             generation - recipe.generation > MAX_GENERATIONS
             and len(recipe.steps) <= MAX_SHORT_CHAIN
             and self._uses.direct[source] <= MAX_GENERATIONS
             and sum(size * FAR_SMALLER > source.size for _, size, _ in recipe.arrays) <= 1
         )
-        is_ageless = (is_small and not is_table) or is_residual
-        return recipe._replace(first_generation=math.inf) if is_ageless else recipe
+        if not is_residual:
+            return recipe
+        steps = (x for x in recipe.steps - self.stored if isinstance(x, Elementwise))
+        for step in sorted(steps, key=self._uses.position.__getitem__):
+            if step.size == source.size and OPS[step.op].cost > MAX_RESIDUAL_COST:
+                self._store(step)
+        return self._recipes[source]._replace(first_generation=math.inf)
 
     def _elementwise(self, item: Elementwise) -> _Recipe:
         self._store_broadcast_operands(item)
