@@ -31,10 +31,10 @@ def test_the_demo_is_as_accurate_as_plain_jax():
 
 @pytest.mark.slow
 def test_distilgpt2_writes_the_same_words_as_under_jit():
-    result = python("examples/generate_text.py", "The history of computing", "--tokens=4")
+    result = python("examples/generate_text.py", "--tokens=4")
     assert result.returncode == 0, result.stderr
     ours, plain = re.findall(r"ms a token: '(.*)'", result.stdout)
-    assert ours == plain and re.fullmatch(r"The history of computing[ \w,.]{8,}", ours)
+    assert ours == plain == "The history of computing begins with the introduction of"
 
 
 @pytest.mark.slow
