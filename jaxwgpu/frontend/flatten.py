@@ -149,12 +149,18 @@ def _in_a_call(eqn: JaxprEqn) -> JaxprEqn:
     return call.replace(invars=eqn.invars, outvars=eqn.outvars)
 
 
-def dependent_results(jaxpr: Jaxpr, arguments: Iterable[Var]) -> list[bool]:
-    """For each result, whether it is computed from any of `arguments`."""
-    reached = set(arguments)
+def descendants(jaxpr: Jaxpr, sources: Iterable[Var]) -> set[Var]:
+    """`sources` and all that is computed from them."""
+    reached = set(sources)
     for eqn in jaxpr.eqns:
         if not reached.isdisjoint(variables(eqn.invars)):
             reached.update(eqn.outvars)
+    return reached
+
+
+def dependent_results(jaxpr: Jaxpr, arguments: Iterable[Var]) -> list[bool]:
+    """For each result, whether it is computed from any of `arguments`."""
+    reached = descendants(jaxpr, arguments)
     return [not isinstance(atom, Literal) and atom in reached for atom in jaxpr.outvars]
 
 

@@ -71,14 +71,6 @@ class Graph:
                     unread += variables(eqn.invars)
         return found
 
-    def descendants(self, sources: Iterable[Var]) -> set[Var]:
-        """`sources` and all that is computed from them."""
-        found = set(sources)
-        for eqn in self.eqns:
-            if not found.isdisjoint(variables(eqn.invars)):
-                found.update(eqn.outvars)
-        return found
-
     def leading_to(self, is_end: Test) -> set[Var]:
         """The values that some of the equations take, and all that those are computed from."""
         return self.ancestors(atom for eqn in self.eqns if is_end(eqn) for atom in eqn.invars)

@@ -123,7 +123,7 @@ class Bus:
     ) -> Delivery:
         """Run `encoder`, and return at once. `settle` fills `wanted`, and calls `on_arrival`."""
         with self._pool.lease({0: self._pool.kind(READBACK, _staged_bytes(wanted))}) as leased:
-            mapping = self._submit_with_stage(encoder, wanted, leased[0])
+            mapping = self._submit_with_staging(encoder, wanted, leased[0])
             self._under_way.append(Delivery(wanted, on_arrival, mapping, self._queue.count))
             del leased[0]
         return self._under_way[-1]
@@ -190,11 +190,14 @@ class Bus:
             yield self._queue.submit(encoder)
             return
         with self._pool.lease({0: self._pool.kind(READBACK, _staged_bytes(wanted))}) as leased:
-            mapping, count = self._submit_with_stage(encoder, wanted, leased[0]), self._queue.count
+            mapping, count = (
+                self._submit_with_staging(encoder, wanted, leased[0]),
+                self._queue.count,
+            )
             yield
             self._receive(mapping, count, wanted)
 
-    def _submit_with_stage(
+    def _submit_with_staging(
         self, encoder: wgpu.GPUCommandEncoder, wanted: Wanted, staging: wgpu.GPUBuffer
     ) -> Mapping:
         at = COUNT_BYTES

@@ -81,7 +81,7 @@ class Choice:
 
     def expand(self, operands: Sequence[Any]) -> Sequence[Any]:
         """Trace the chosen route, or both under a `cond`."""
-        self.always_takes_xla()
+        self.route(Residency())  # It tells a profile if the GPU goes unused.
         from_host, from_put = self._finalists
         if from_host is from_put:
             return from_host.run(*operands)
@@ -129,9 +129,10 @@ class Choice:
         if not (on_gpu := [route for route in self._routes(where) if route is not self.xla]):
             return None
         route = self._quickest(on_gpu, where)
+        if not (shortage := route.shortage(where)):
+            return None
         with_room = route.seconds(where, self._machine, has_room=True)
-        would_win = MARGIN * with_room < self.xla.seconds(where, self._machine)
-        return route.shortage(where) if would_win else None
+        return shortage if MARGIN * with_room < self.xla.seconds(where, self._machine) else None
 
     @functools.cached_property
     def _machine(self) -> Machine:

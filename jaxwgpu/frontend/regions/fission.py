@@ -12,10 +12,16 @@ from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 from jax import lax
-from jax.extend.core import JaxprEqn, Var, jaxpr_as_fun
+from jax.extend.core import Var, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import ScanBody, holds_control_flow
-from jaxwgpu.frontend.flatten import Opened, Opener, excerpt, flatten, standing_for, variables
+from jaxwgpu.frontend.bodies import holds_control_flow
+from jaxwgpu.frontend.flatten import (
+    Opened,
+    descendants,
+    excerpt,
+    standing_for,
+    variables,
+)
 from jaxwgpu.frontend.regions.steps import MOVES, Loop, count_elements
 from jaxwgpu.frontend.rules.common import Atom, size_of
 from jaxwgpu.frontend.rules.scatters import reduces_by_key
@@ -37,44 +43,44 @@ class _Behind(NamedTuple):
     """What the loop stacks for those."""
 
 
-def without_side_products(eqn: JaxprEqn, opener: Opener) -> Opened:
+def without_side_products(loop: Loop) -> Opened:
     """The scan, with large products before and after it in place of small ones in each step."""
-    if not (scan := ScanBody.of(eqn)) or eqn.params["length"] < MIN_STEPS:
+    if loop.length < MIN_STEPS:
         return None
-    loop = Loop(eqn, scan, flatten(scan.body, opener))
-    changing = [var for var in loop.carries if var not in loop.fixed + loop.counters]
-    totals = [var for var in changing if loop.updates(var) and not loop.reads(var)]
-    if totals == changing:  # It is a map, whose steps are large on purpose.
+    totals = [var for var in loop.changing if loop.updates(var) and not loop.reads(var)]
+    if totals == loop.changing:  # It is a map, whose steps are large on purpose.
         return None
-    dependent = loop.graph.descendants(changing)
-    ahead, behind = _ahead(loop, dependent), _behind(loop, dependent, totals)
+    small, dependent = _small_products(loop), descendants(loop.jaxpr, loop.changing)
+    ahead, behind = _ahead(loop, small, dependent), _behind(loop, small, dependent, totals)
     if not (ahead or behind.totals or behind.rows):
         return None
-    return standing_for(lambda *operands: _run(loop, ahead, behind, operands), eqn.invars)
+    return standing_for(lambda *operands: _run(loop, ahead, behind, operands), loop.eqn.invars)
 
 
 def _small_products(loop: Loop) -> list[Var]:
     """The results of those that differ from step to step."""
-    varying = loop.graph.descendants({*loop.carries, *loop.stacked} - {*loop.fixed})
+    varying = descendants(loop.jaxpr, {*loop.carries, *loop.stacked} - {*loop.fixed})
     products = (eqn for eqn in loop.jaxpr.eqns if eqn.primitive.name == "dot_general")
     small = (eqn.outvars[0] for eqn in products if MIN_TERMS <= count_elements(eqn) <= MAX_TERMS)
     return [var for var in small if var in varying]
 
 
-def _ahead(loop: Loop, dependent: Set[Var]) -> list[Var]:
+def _ahead(loop: Loop, small: Sequence[Var], dependent: Set[Var]) -> list[Var]:
     """The products that need no earlier step, and that the rest of a step reads."""
-    free = {var for var in _small_products(loop) if var not in dependent}
+    free = {var for var in small if var not in dependent}
     reached = loop.graph.ancestors(loop.jaxpr.outvars, lambda var, _: var not in free)
     chosen = [var for var in loop.graph.makers if var in free and var in reached]
     sources = [var for var in loop.stacked if loop.depends(chosen, [var])]
     return chosen if _may_move(loop, chosen, chosen) and _may_stack(loop, sources) else []
 
 
-def _behind(loop: Loop, dependent: Set[Var], totals: Sequence[Var]) -> _Behind:
+def _behind(
+    loop: Loop, small: Sequence[Var], dependent: Set[Var], totals: Sequence[Var]
+) -> _Behind:
     """The totals and stacked results that are made of products which no later step needs."""
     needed = loop.graph.ancestors(new for var, new in loop.carries.items() if var not in totals)
-    products = [var for var in _small_products(loop) if var in dependent and var not in needed]
-    late = loop.graph.descendants(products)
+    products = [var for var in small if var in dependent and var not in needed]
+    late = descendants(loop.jaxpr, products)
     moved = [var for var in totals if not late.isdisjoint(variables(loop.terms(var)))]
     rows = late.intersection(variables(loop.rows))
     wanted = [*rows, *(term for var in moved for term in loop.terms(var))]

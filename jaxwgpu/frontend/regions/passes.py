@@ -13,7 +13,7 @@ from typing import Any
 import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, jaxpr_as_fun
 
-from jaxwgpu.frontend.bodies import CONTROL_FLOW, closed, runs_as_control, starts_region
+from jaxwgpu.frontend.bodies import CONTROL_FLOW, ScanBody, closed, runs_as_control, starts_region
 from jaxwgpu.frontend.derivatives import ArrayFunction
 from jaxwgpu.frontend.flatten import Flat, Opened, flatten, open_body, rewritten
 from jaxwgpu.frontend.graph import Graph, Test
@@ -24,7 +24,7 @@ from jaxwgpu.frontend.regions.host import host_equations
 from jaxwgpu.frontend.regions.partition import Part, partition, repeated
 from jaxwgpu.frontend.regions.policy import Context, Fusing, Policy
 from jaxwgpu.frontend.regions.residuals import split_wide_results
-from jaxwgpu.frontend.regions.steps import as_choice, as_map
+from jaxwgpu.frontend.regions.steps import Loop, as_choice, as_map
 from jaxwgpu.frontend.regions.support import Support, is_checkpointed_loop
 from jaxwgpu.frontend.regions.zeros import drop_empty_pieces, drop_padded_updates
 from jaxwgpu.frontend.sharding.layouts import avals_within, is_sharded
@@ -137,13 +137,20 @@ def _partition(flat: Flat, context: Context) -> list[Part]:
     return parts
 
 
+def _with_fewer_steps(eqn: JaxprEqn, context: Context) -> Opened:
+    """A scan as one large step, or else with what can be taken out of its steps."""
+    if not (scan := ScanBody.of(eqn)):
+        return None
+    loop = Loop(eqn, scan, flatten(scan.body, context.opener))
+    return as_map(loop) or without_side_products(loop)
+
+
 def _simplify_control(flat: Flat, context: Context, in_xla: Container[JaxprEqn] = ()) -> Flat:
     def simpler(eqn: JaxprEqn) -> Opened:
         if (opened := context.opener(eqn)) or eqn in in_xla:
             return opened
         if eqn.primitive.name == "scan":
-            whole = open_body(eqn) or as_map(eqn, context.opener)
-            return whole or without_side_products(eqn, context.opener)
+            return open_body(eqn) or _with_fewer_steps(eqn, context)
         return as_choice(eqn) if eqn.primitive.name == "cond" else None
 
     def simplified_body(function: ArrayFunction, operands: Sequence[Any]) -> Sequence[Any]:

@@ -15,7 +15,7 @@ from jax import lax
 from jax.extend.core import JaxprEqn, Literal, Var, jaxpr_as_fun
 
 from jaxwgpu.frontend.bodies import ScanBody, holds_control_flow, holds_reduction, within
-from jaxwgpu.frontend.flatten import Flat, Opened, Opener, excerpt, flatten, standing_for, variables
+from jaxwgpu.frontend.flatten import Flat, Opened, excerpt, standing_for, variables
 from jaxwgpu.frontend.graph import Graph
 from jaxwgpu.frontend.rules.common import Atom, dtype_of, shape_of, size_of
 from jaxwgpu.frontend.rules.convolutions import CONVOLUTION, count_terms
@@ -84,6 +84,9 @@ class Loop:
         self._results = variables(outvars)
         self.fixed = [var for var, new in self.carries.items() if new is var]
         self.counters = [var for var in self.carries if self.stride(var) is not None]
+        self.changing = [var for var in self.carries if var not in self.fixed + self.counters]
+        """The carries whose next value only a step can give."""
+        self.starts = dict(zip(self.carries, eqn.invars[scan.shared :], strict=False))
 
     def stride(self, carry: Var) -> Any:
         """What a carry gains at each step, if it is a counter."""
@@ -238,20 +241,15 @@ def _as_one_scatter(link: JaxprEqn, operands: Sequence[Any]) -> dict[str, Any]:
     return dict(scatter_indices=indices, updates=updates, dimension_numbers=numbers, mode=mode)
 
 
-def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
+def as_map(loop: Loop) -> Opened:
     """A scan of small steps as one large one, if no step needs another's result."""
-    if not (scan := ScanBody.of(eqn)):
-        return None
-    loop = Loop(eqn, scan, flatten(scan.body, opener))
-    fixed, counters = loop.fixed, loop.counters
-    totals = [var for var in loop.carries if var not in fixed + counters]
+    fixed, counters, totals = loop.fixed, loop.counters, loop.changing
     if not all(map(loop.updates, totals)) or not _is_small(loop, totals):
         return None
     read = [var for var in totals if loop.reads(var)]
     places = [index for var in read for index in loop.places(var)]
     cleared = [var for var in read if loop.clears(var)]
-    starts = dict(zip(loop.carries, eqn.invars[scan.shared :], strict=False))
-    known = {var: start.val for var in counters if isinstance(start := starts[var], Literal)}
+    known = {var: start.val for var in counters if isinstance(start := loop.starts[var], Literal)}
     if loop.depends(places, totals) or not all(
         var in cleared or _reads_only_fresh_rows(loop, var, known) for var in read
     ):
@@ -270,7 +268,7 @@ def as_map(eqn: JaxprEqn, opener: Opener) -> Opened:
         ends |= {var: loop.updated(var, starts[var], shared, stacks) for var in totals}
         return [*ends.values(), *loop.at_every_step(loop.rows, shared, stacks)]
 
-    return standing_for(at_once, eqn.invars)
+    return standing_for(at_once, loop.eqn.invars)
 
 
 def _is_small(loop: Loop, totals: Sequence[Var]) -> bool:
