@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-width, batch, length, steps = (512, 1024, 64, 100) if "--full" in sys.argv else (4, 4, 3, 3)
+width, batch, length, steps = (512, 1024, 64, 30) if "--full" in sys.argv else (4, 4, 3, 3)
 
 
 class Network(eqx.Module):

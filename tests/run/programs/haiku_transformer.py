@@ -9,7 +9,7 @@ import numpy as np
 import optax
 
 full = "--full" in sys.argv
-width, layers, batch, length, steps = (256, 4, 64, 256, 200) if full else (8, 1, 2, 4, 3)
+width, layers, batch, length, steps = (256, 4, 64, 256, 150) if full else (8, 1, 2, 4, 3)
 
 
 @hk.without_apply_rng

@@ -8,7 +8,7 @@ import numpy as np
 import optax
 from flax.training.train_state import TrainState
 
-width, batch, steps = (2048, 4096, 300) if "--full" in sys.argv else (8, 16, 3)
+width, batch, steps = (2048, 4096, 500) if "--full" in sys.argv else (8, 16, 3)
 
 
 class Network(nn.Module):

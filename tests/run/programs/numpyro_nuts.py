@@ -8,7 +8,7 @@ import numpyro
 from numpyro.distributions import Normal
 from numpyro.infer import MCMC, NUTS
 
-rows, features, draws = (1_000_000, 100, 300) if "--full" in sys.argv else (50, 2, 2)
+rows, features, draws = (1_000_000, 100, 100) if "--full" in sys.argv else (50, 2, 2)
 
 
 def model(x, y):
@@ -17,6 +17,6 @@ def model(x, y):
 
 
 x = np.random.default_rng(0).standard_normal((rows, features), np.float32)
-mcmc = MCMC(NUTS(model), num_warmup=draws, num_samples=draws)
+mcmc = MCMC(NUTS(model, max_tree_depth=5), num_warmup=draws, num_samples=draws)
 mcmc.run(jax.random.key(0), x, x.sum(1))
 print(*mcmc.get_samples()["weights"].mean(0)[:2])

@@ -9,7 +9,7 @@ from numpyro.distributions import Bernoulli, Normal
 from numpyro.infer import SVI, Trace_ELBO
 from numpyro.infer.autoguide import AutoNormal
 
-rows, features, steps = (1_000_000, 100, 2000) if "--full" in sys.argv else (50, 3, 5)
+rows, features, steps = (1_000_000, 100, 500) if "--full" in sys.argv else (50, 3, 5)
 
 
 def model(x, y):

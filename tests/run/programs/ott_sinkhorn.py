@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from ott.geometry.pointcloud import PointCloud
 from ott.solvers import linear
 
-points, steps = (8192, 20) if "--full" in sys.argv else (12, 2)
+points, steps = (8192, 40) if "--full" in sys.argv else (12, 2)
 
 
 @jax.jit
