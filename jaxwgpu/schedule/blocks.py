@@ -24,6 +24,8 @@ QUAD = 4
 TILES = ((8, 8), (8, 4), (4, 4))
 # ...up to this many registers in all.
 MAX_REGISTERS = 192
+# A product of no more terms takes the last tile, since larger ones would leave cores idle.
+FEW_TERMS = 2**27
 # Threads along a side of a square block, and the length of a thin block.
 SIDE_THREADS, MAX_SIDE = 16, 256
 # With a depth of several axes, as in a convolution, each row that a thread fetches takes registers.
@@ -47,7 +49,7 @@ BUSY_THREADS, IDLE_THREADS = 2**18, 2**16
 # A run stores its states, which costs a tenth as much as the first length, and all of the second.
 CHEAP_RUN, MIN_RUN = 512, 64
 # A sum this short gains less by filling the second half of a GPU than its second kernel costs.
-SHORT_SUM = 256
+SHORT_SUM = 512
 # Runs take turns at merging into as many parts as fit in this.
 PARTS_BYTES = 64 * 2**20
 
@@ -88,9 +90,15 @@ def _tiling(product: Product, target: Target, *, nests: bool) -> Tiling | None:
     if (2 * states + held) * math.prod(TILES[-1]) > MAX_REGISTERS:
         return None
     most_elements = target.registers // (states * (1 + nests) + held)
+    terms = states * extent(product.batch + product.rows + product.columns + product.depth)
+    if terms <= FEW_TERMS and not target.software:
+        most_elements = math.prod(TILES[-1])
     tile = next((tile for tile in TILES if math.prod(tile) <= most_elements), TILES[-1])
     is_shallow = product.is_reduced and extent(product.depth) <= SHALLOW
-    threads = min(SIDE_THREADS**2 // (1 + is_shallow), target.threads)
+    # Half the threads each fetch more, which takes registers. With enough to spare, that pays,
+    # since one workgroup then multiplies while its neighbours on a core wait at their barriers.
+    has_spare_registers = tile == TILES[0] and states == 1 and not (nests or held)
+    threads = min(SIDE_THREADS**2 // (1 + (is_shallow or has_spare_registers)), target.threads)
     longest = MAX_WINDOWED_SIDE if product.depth[1:] else MAX_SIDE
     while threads >= min(WAVE, target.threads):
         lengths = extent(product.rows), extent(product.columns)
@@ -116,7 +124,9 @@ def _spreads(
     if can_halve and round_up(long, many * wide // 2) < LESS_PADDED * round_up(long, many * wide):
         many //= 2
     spreads = [Spread(many, wide), Spread(few, narrow)]
-    return spreads if lengths[0] >= lengths[1] else spreads[::-1]
+    # Where either way round has no padding, more lanes side by side store faster.
+    fits_across = few < many and lengths[0] % (few * narrow) == lengths[1] % (many * wide) == 0
+    return spreads[::-1] if lengths[0] < lengths[1] or fits_across else spreads
 
 
 def _block(product: Product, rows: Spread, columns: Spread, target: Target) -> Block | None:

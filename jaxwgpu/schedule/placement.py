@@ -33,6 +33,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.ir.tensors import (
     Control,
@@ -75,7 +76,9 @@ THREAD_ELEMENTS = 16
 FREE_COST = 8
 # Those for what its rows or columns share. This much is a mean, which is not worth a copy.
 FREE_SHARED_COST = 32
-# Those for a product's operand count this many times, since the whole workgroup waits for them.
+# A product fetches this many loads of an operand ahead of their use, at no cost.
+FREE_LOADS = 2
+# The instructions for a product's operand count this many times, since its workgroup waits.
 STAGING_WEIGHT = 3
 
 # Limits on the reductions within one element (rule 3).
@@ -465,18 +468,15 @@ class _Placer:
         Where two tensors meet as all pairs, each block of the result computes both again. What is
         spread over pairs that are already made is computed by each thread.
         """
+        operands = map(_rearranged_from, item.args)
         if all(arg.size < item.size for arg in item.args):
-            share, weight = BLOCK_SIDE, STAGING_WEIGHT
+            for arg in operands:
+                self._store_if_it_pays(arg, self._saved_in_a_product(arg, item.size))
         elif any(map(self._is_wide, item.args)):
-            share, weight = THREAD_ELEMENTS, 1
-        else:
-            return
-        for arg in map(_rearranged_from, item.args):
-            if (repeats := item.size // max(1, arg.size) // share - 1) > 0:
-                recipe = self._recipes[arg]
-                cost = recipe.cost_for_each_of(arg.size) if share == BLOCK_SIDE else recipe.cost
-                saved = (cost - FREE_COST * arg.size) * repeats * weight
-                self._store_if_it_pays(arg, saved)
+            for arg in operands:
+                repeats = max(0, item.size // max(1, arg.size) // THREAD_ELEMENTS - 1)
+                cost = self._recipes[arg].cost - FREE_COST * arg.size
+                self._store_if_it_pays(arg, cost * repeats)
 
     def _store_shared_factors(self, item: Item, size: int, least: int) -> None:
         """Store what the item's steps of this `size` share along a row, if it has `least` elements.
@@ -536,6 +536,19 @@ class _Placer:
         is_over_pairs = 0 < terms <= MAX_FEATURES * item.size and not self._is_small_product(item)
         most = MAX_UNROLLED if is_over_pairs else MAX_THIN_SIDE
         return length <= most and length * recipe.copies <= MAX_COPIES and not recipe.nesting
+
+    def _saved_in_a_product(self, operand: Tensor, terms: int) -> int:
+        """The instructions that a product of so many terms saves if its operand is stored.
+
+        Even a product that computes it just once does so more slowly than a map would, as with the
+        softmax in attention. That is no reason to store what is wide.
+        """
+        recipe, other_side = self._recipes[operand], terms // max(1, operand.size)
+        cost = recipe.cost_for_each_of(operand.size) - FREE_COST * operand.size
+        if other_side <= MAX_FEATURES or self._is_wide(operand):
+            return cost * STAGING_WEIGHT * max(0, other_side // BLOCK_SIDE - 1)
+        cost += LOAD_COST * max(0, len(recipe.loads) - FREE_LOADS) * operand.size
+        return cost * (STAGING_WEIGHT * ceil_div(other_side, BLOCK_SIDE) - 1)
 
     def _is_small_product(self, item: Reduction) -> bool:
         """Whether it multiplies a matrix and a vector for each pair, as in a mixture of Gaussians.

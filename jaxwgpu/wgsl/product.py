@@ -72,7 +72,7 @@ def product_source(values: Values) -> str:
     sides = [_side(k, product, inner) for k in range(2)]
     held, terms = inner.statements(product.held), inner.statements(product.args)
     slots = inner.slots(grid.rows + grid.columns)
-    for slot in slots:
+    for slot in sorted(slots, key=_serpentine):
         term = f"State_product({', '.join(inner.name(arg, slot) for arg in product.args)})"
         terms.append(f"sum{slot.suffix} = merge_product(sum{slot.suffix}, {term});")
 
@@ -109,6 +109,12 @@ def product_source(values: Values) -> str:
         stored_states=stored_states,
         stores=stores,
     )
+
+
+def _serpentine(slot: Slot) -> tuple[int, int]:
+    """A key that takes a tile's rows to and fro, so each term reuses an operand of the last."""
+    row, column = slot.row or 0, slot.column or 0
+    return row, -column if row % 2 else column
 
 
 def _add_geometry(sizes: Sizes, kernel: Kernel, product: Product, tiling: Tiling) -> None:

@@ -14,6 +14,7 @@ import pytest
 from jax import lax
 
 import jaxwgpu as jw
+from jaxwgpu.schedule import blocks
 from tests.oracle import widest
 from tests.support import (
     NUMBERS,
@@ -32,6 +33,12 @@ X, W = noise((5, 6)), noise((6, 4), seed=1)
 def every_dtype(monkeypatch):
     """The interpreter has them all."""
     monkeypatch.setattr(device(), "require_dtypes", lambda _: None)
+
+
+@pytest.fixture(autouse=True)
+def large_tiles(monkeypatch):
+    """A GPU gives them only to products that are too large to check quickly."""
+    monkeypatch.setattr(blocks, "FEW_TERMS", 0)
 
 
 def random_product(seed):

@@ -21,6 +21,9 @@ from jaxwgpu.ir.products import masked_product
 from jaxwgpu.ir.reducers import SUM
 from jaxwgpu.ir.tensors import Tensor
 
+# XLA shares a vector times a matrix among its cores by columns, so a narrow one has a single core.
+COLUMNS_PER_CORE = 128
+
 _PRESETS = jax.lax.DotAlgorithmPreset
 # Each with the format that it rounds operands to. The others sum in halves, or in several passes.
 _OUR_ALGORITHMS = {
@@ -93,7 +96,12 @@ def _is_no_larger_than_an_operand(eqn: JaxprEqn) -> bool:
 def _product_work(eqn: JaxprEqn) -> Work:
     """The work on its terms or, for a thin product, the wait for memory."""
     terms = Work("product", size_of(eqn.outvars[0]) * summed_length(eqn))
-    return max(terms, Work("reduction", largest_size(eqn)), key=Work.seconds)
+    waiting = Work("reduction", largest_size(eqn))
+    side = max(range(2), key=lambda k: size_of(eqn.invars[k]))
+    summed, shape = eqn.params["dimension_numbers"][0][side], shape_of(eqn.invars[side])
+    if len(shape) == 2 and tuple(summed) == (0,) and size_of(eqn.outvars[0]) == shape[1]:
+        waiting = waiting._replace(most_cores=max(1, shape[1] / COLUMNS_PER_CORE))
+    return max(terms, waiting, key=Work.seconds)
 
 
 # `sharding/layouts.py` lays a product out, since it may move its smaller arrays between devices.

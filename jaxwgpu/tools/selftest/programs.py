@@ -66,7 +66,8 @@ def loops_within_pairs() -> Iterator[Comparison]:
 
 def products() -> Iterator[Comparison]:
     """Check products of whole numbers, so that one term lost among thousands shows."""
-    for rows, depth, columns, dtype in [(131, 70, 150, "f4"), (9, 20_001, 7, "f2")]:
+    cases = (131, 70, 150, "f4"), (520, 500, 530, "f4"), (9, 20_001, 7, "f2")
+    for rows, depth, columns, dtype in cases:
         x, y = whole_numbers((rows, depth), dtype), whole_numbers((depth, columns), dtype)[::-1]
         actual = jw.fuse(lambda x, y: jnp.matmul(x, y, preferred_element_type="f4"))(x, y)
         label = f"product of {x.dtype}{list(x.shape)} and {list(y.shape)}"
