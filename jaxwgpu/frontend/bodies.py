@@ -15,7 +15,7 @@ from jaxwgpu.frontend.rules import RULES, rule_of
 from jaxwgpu.frontend.rules.common import shape_of, size_of
 from jaxwgpu.frontend.rules.elementwise import ELEMENTWISE
 from jaxwgpu.frontend.rules.randomness import DRAWS, drawing_body
-from jaxwgpu.schedule.placement import MAX_VECTOR_LENGTH
+from jaxwgpu.schedule.uses import MAX_VECTOR_LENGTH
 
 OUR_BODIES: dict[Primitive, Callable[..., ClosedJaxpr]] = {}
 """For each primitive of ours, what gives its body from its operands' types and its parameters."""

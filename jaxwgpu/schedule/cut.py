@@ -41,10 +41,11 @@ from jaxwgpu.ir.tensors import (
     in_order,
     is_literal,
 )
-from jaxwgpu.schedule.placement import Item, place
+from jaxwgpu.schedule.placement import place
 from jaxwgpu.schedule.positions import Factors, Positions, unflatten
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.target import Target
+from jaxwgpu.schedule.uses import Item
 
 # A loop's counter is listed beforehand if it takes no more steps than this.
 MAX_COUNTED = 2**20

@@ -5,7 +5,8 @@ the tensors in order, one is stored if
 
 1. it is a reduction that is not *wide*, which means larger than every array it is computed from
    (a sort, a prefix and a reduction by key are stored even if wide);
-2. computing it again costs more than writing and reading it, and the scratch budget has room;
+2. computing it again, or within a product, costs more than writing and reading it, and the scratch
+   budget has room;
 3. a kernel that computed it would pass one of the limits on a kernel's size, below; or
 4. it has to lie in memory anyway: it fills a result, or holds the indices of a gather, or is marked
    by the op `keep` and is not wide.
@@ -27,7 +28,6 @@ kernel would loop over the 128 features. `distances.min(1)` is not wide, and is 
 
 import functools
 import math
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -45,17 +45,16 @@ from jaxwgpu.ir.tensors import (
     Reduction,
     Reshape,
     RowwiseReduction,
-    Shape,
     Slice,
     Tensor,
     View,
     Windows,
     in_order,
-    seam,
     sources,
 )
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
 from jaxwgpu.schedule.target import Target
+from jaxwgpu.schedule.uses import Item, Uses, shifts
 
 # What counts as wide.
 # A tensor that is wide by at most this factor, as by `jnp.stack`, takes nothing from the budget.
@@ -119,10 +118,6 @@ MAX_WINDOWED_STEPS = 8
 FREE_WINDOWED_COST = 2
 # Rolls and paddings alone may take this many, which is three pieces along each of three dimensions.
 MAX_JOINED_LOADS = 27
-# A stencil does not run along a dimension this short.
-MAX_VECTOR_LENGTH = 4
-
-Item = Tensor | Reduction
 
 
 def place(outputs: Sequence[Tensor], target: Target) -> tuple[list[Item], dict[Reduction, int]]:
@@ -132,7 +127,7 @@ def place(outputs: Sequence[Tensor], target: Target) -> tuple[list[Item], dict[R
     with its depth of nesting. The other reductions are unrolled.
     """
     order = in_order(outputs)
-    placer = _Placer(_Uses(order, outputs), target)
+    placer = _Placer(Uses(order, outputs), target)
     for item in order:
         if isinstance(item, Reduction):
             placer.add_reduction(item)
@@ -225,58 +220,10 @@ class _Recipe(NamedTuple):
         )
 
 
-class _Uses:
-    """How each tensor is used by those that come after it."""
-
-    def __init__(self, order: Sequence[Item], outputs: Sequence[Tensor]) -> None:
-        self.position = {item: k for k, item in enumerate(order)}
-        self.last: dict[Item, int] = {}
-        """The position of its last user."""
-        self.direct = Counter[Item](set(outputs))
-        """How many tensors take it as an operand, and one more if it is an output."""
-        self.sliced = Counter[Item]()
-        """The elements in all its slices."""
-        self.places: dict[Item, int] = {}
-        """At how many places the next arithmetic takes it, through any shifts and joins."""
-        self.seams = {sources(item)[0] for item in order if seam(item)}
-        """The conditions that choose between the pieces of a join or a padding."""
-        self.joining = self.seams.union(filter(seam, order))
-        shifted, in_place = Counter[Item](), Counter[Item]()
-        self.kernels: dict[Item, set[tuple[Shape, ...]]] = defaultdict(set)
-        """The nearest results and reductions after it, as `(shape,)` and `(shape, dims)`.
-        Reductions of one shape over the same axes will share a kernel, so they count as one."""
-        for output in outputs:
-            self.kernels[output].add((output.shape,))
-        for item in reversed(order):
-            is_kernel = isinstance(item, Reduction)
-            wanting = {(item.args[0].shape, item.dims)} if is_kernel else self.kernels[item]
-            places = self.places[item] = max(1, shifted[item] + in_place[item])
-            only_moves = isinstance(item, Slice | View | Reshape) or seam(item)
-            for source in set(sources(item)):
-                if _shifts(item, source) or (isinstance(item, Slice) and any(item.starts)):
-                    shifted[source] += places
-                else:
-                    in_place[source] = max(in_place[source], places if only_moves else 1)
-                self.last.setdefault(source, self.position[item])
-                self.direct[source] += 1
-                self.kernels[source] |= {(source.shape,)} if isinstance(item, Control) else wanting
-            if isinstance(item, Slice):
-                self.sliced[item.source] += item.size
-
-    def terms(self, item: Item) -> int:
-        """The elements of the largest reduction that wants the item."""
-        return max((math.prod(shape) for shape, *dims in self.kernels[item] if dims), default=0)
-
-    def fills_a_result(self, item: Item) -> bool:
-        """Whether an array of the item's size is written in any case."""
-        results = (math.prod(shape) for shape, *dims in self.kernels[item] if not dims)
-        return item.size <= max(results, default=0)
-
-
 class _Placer:
     """Takes the tensors in order, and keeps a recipe for each. Storing one makes that a load."""
 
-    def __init__(self, uses: _Uses, target: Target) -> None:
+    def __init__(self, uses: Uses, target: Target) -> None:
         self._uses, self._target, self._budget = uses, target, target.scratch_budget
         self._recipes: dict[Item, _Recipe] = {}
         self._stored_at_cuts: set[Tensor] = set()
@@ -412,7 +359,7 @@ class _Placer:
             steps=_moved(item, recipe.steps),
             sites=_moved(item, recipe.sites) if makes_sites else recipe.sites,
             sliced=recipe.sliced | {item.source},
-            loads=_moved(item, recipe.loads) if _shifts(item, item.source) else recipe.loads,
+            loads=_moved(item, recipe.loads) if shifts(item, item.source) else recipe.loads,
         )
 
     def _windowed(self, item: Windows) -> _Recipe:
@@ -445,7 +392,7 @@ class _Placer:
         return recipe._replace(
             steps=_moved(item, table.steps).union(*(index.steps for index in indices)),
             sites=_moved(item, table.sites).union(*(index.sites for index in indices)),
-            loads=_moved(item, table.loads) if _shifts(item, item.source) else recipe.loads,
+            loads=_moved(item, table.loads) if shifts(item, item.source) else recipe.loads,
         )
 
     # Storing the sources of an item.
@@ -643,16 +590,6 @@ def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
 def _moved(view: Tensor, items: frozenset[Hashable]) -> frozenset[Hashable]:
     """As many new items, since the same steps at other positions are other steps."""
     return frozenset((view, k) for k in range(len(items)))
-
-
-def _shifts(item: Item, source: Item) -> bool:
-    """Whether the item takes most of `source` from other places, as a stencil does."""
-    if isinstance(item, Gather):
-        return source is item.source and item.shape == source.shape
-    if not isinstance(item, Slice):
-        return False
-    moves = zip(source.shape, item.shape, item.starts, strict=True)
-    return any(start and MAX_VECTOR_LENGTH < old < 2 * new for old, new, start in moves)
 
 
 def _shifts_a_long_dimension(cut: Slice) -> bool:

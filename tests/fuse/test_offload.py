@@ -87,6 +87,20 @@ def test_a_desktop_takes_large_layers_factors_and_transforms(monkeypatch):
     assert jw.explain(lambda x: abs(jnp.fft.rfft(x)).sum(0))(jw.put(array(4096, 4096))).callbacks
 
 
+def test_a_sampler_of_a_regression_on_many_rows_is_offloaded(monkeypatch):
+    """XLA has one core for the gradient, so the waits of nested loops, as in NUTS, are worth it."""
+    pretend(monkeypatch, DESKTOP, round_trip=1e-4)
+
+    def repeat(step):
+        return lambda w: jax.lax.while_loop(lambda w: w[0] < 1, step, w)
+
+    def sample(x, w):
+        slope = jax.grad(lambda w: jnp.cos(x @ w).sum())
+        return repeat(repeat(lambda w: repeat(jnp.exp)(w - slope(w))))(w)
+
+    assert jw.explain(sample)(jw.put(array(10**6, 100)), array(100)).callbacks == 1
+
+
 def test_fewer_cores_and_a_faster_card_offload_sooner(monkeypatch):
     def least_size(machine):
         pretend(monkeypatch, machine)

@@ -134,6 +134,21 @@ def test_a_broadcast_sum_is_the_same_kernel_as_a_product(plan_of):
     assert one.tilings == other.tilings and one.tilings[0].block
 
 
+@pytest.mark.parametrize("width", [64, 512])
+def test_a_softmax_of_an_array_is_stored_for_the_product_that_takes_it(plan_of, width):
+    def attend(scores, values):
+        return jax.nn.softmax(jnp.where(jnp.tri(256, dtype=bool), scores, -1e9)) @ values
+
+    plan = plan_of(attend, (192, 256, 256), (192, 256, width))
+    (product,) = (step.kernel for step in plan.steps if step.tiling.block)
+    assert len(product.loads) == 2
+
+
+def test_only_a_large_product_takes_large_tiles(plan_of):
+    tilings = [plan_of(jnp.matmul, (n, n), (n, n)).steps[0].tiling for n in (256, 2048)]
+    assert [(x.rows.unroll, x.columns.unroll) for x in tilings] == [(4, 4), (8, 8)]
+
+
 def test_a_product_takes_in_what_is_before_and_after_it(plan_of):
     plan = plan_of(lambda x, w, b: jax.nn.relu((x - 1) @ w + b), (16_384, 512), (512, 512), (512,))
     assert len(plan.kernels) == 1

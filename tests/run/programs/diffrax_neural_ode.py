@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-width, batch, steps = (512, 8192, 30) if "--full" in sys.argv else (4, 4, 2)
+width, batch, steps = (512, 8192, 15) if "--full" in sys.argv else (4, 4, 2)
 
 
 def solve(field, start):

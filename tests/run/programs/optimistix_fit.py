@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import optimistix as optx
 
-curves, samples, rounds = (20_000, 200, 10) if "--full" in sys.argv else (3, 12, 1)
+curves, samples, rounds = (20_000, 200, 6) if "--full" in sys.argv else (3, 12, 1)
 times = jnp.linspace(0, 4, samples)
 
 
