@@ -5,9 +5,9 @@ import functools
 import os
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import numpy as np
@@ -39,6 +39,8 @@ _SCRATCH_BYTES = {"discrete": 2**28}
 _MAX_WORKGROUP_BYTES = 32 * 2**10
 # Metal has 31 slots for buffers, which our two uniforms and wgpu's table of lengths share.
 _METAL_BINDINGS = 28
+# A function that is traced sooner than this may well have no use for a GPU.
+_OPENING_DELAY_SECONDS = 0.1
 
 T = TypeVar("T")
 
@@ -278,7 +280,34 @@ def open_device(wanted: int | str | None) -> Device:
     adapter would inherit XLA's flush-to-zero."""
     adapter = choose_adapter(wanted)
     interrupts.listen()
+    return _device_of(adapter)
+
+
+def _device_of(adapter: Adapter) -> Device:
     with _lock:
         if adapter not in _devices:
             _devices[adapter] = Device(adapter)
         return _devices[adapter]
+
+
+@contextmanager
+def opening_meanwhile(wanted: int | str | None) -> Iterator[None]:
+    """Open the first device on another thread if this block lasts, as tracing a model does.
+
+    A driver can take a second or two to load. Whoever needs the device reports any failure.
+    """
+
+    def load() -> None:
+        with suppress(Error):
+            _device_of(choose_adapter(wanted)).memory.total()
+
+    timer = threading.Timer(_OPENING_DELAY_SECONDS, load)
+    if not _devices:
+        with suppress(RuntimeError):  # The interpreter is exiting.
+            timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        if timer.is_alive():
+            timer.join()

@@ -9,7 +9,7 @@ import time
 import types
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ from jaxwgpu.frontend.options import current_options, settings_in_force
 from jaxwgpu.frontend.rules.common import has_symbolic_shape
 from jaxwgpu.frontend.sharding.layouts import avals_within
 from jaxwgpu.frontend.whole import stays_in_xla, without_collections
-from jaxwgpu.runtime.device import open_device
+from jaxwgpu.runtime.device import open_device, opening_meanwhile
 
 # As many as `jit` keeps.
 MAX_SIGNATURES = 4096
@@ -295,9 +295,10 @@ class Dispatcher:
     def _trace(self, arguments: Arguments) -> tuple[Any, Router | None]:
         """`jit`'s trace of a call, and its router if it can be direct."""
         options = current_options()
-        with tracing_for_regions():
+        is_xla = options.backend == "xla"
+        with tracing_for_regions(), nullcontext() if is_xla else opening_meanwhile(options.adapter):
             traced = self._plain.trace(*arguments[0], **arguments[1])
-        if options.backend == "xla" or jax.config.values["jax_default_device"] is not None:
+        if is_xla or jax.config.values["jax_default_device"] is not None:
             return traced, None
         if not self._router or not _has_plain_arrays(traced.jaxpr):
             return traced, None
