@@ -31,6 +31,7 @@ def test_the_demo_is_as_accurate_as_plain_jax():
 
 @pytest.mark.slow
 def test_distilgpt2_writes_the_same_words_as_under_jit():
+    pytest.importorskip("huggingface_hub")
     result = python("examples/generate_text.py", "--tokens=4")
     assert result.returncode == 0, result.stderr
     ours, plain = re.findall(r"ms a token: '(.*)'", result.stdout)
@@ -41,6 +42,7 @@ def test_distilgpt2_writes_the_same_words_as_under_jit():
 def test_resnet_18_sees_the_same_as_under_jit():
     import sklearn.datasets
 
+    pytest.importorskip("huggingface_hub")
     result = python(
         "examples/classify_photographs.py", sklearn.datasets.load_sample_images().filenames[0]
     )

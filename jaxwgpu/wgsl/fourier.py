@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from jaxwgpu.ir.nodes import ceil_div, round_up
 from jaxwgpu.ir.tiling import Tiling
 from jaxwgpu.schedule.routines import BANKS, MAX_HELD
@@ -70,7 +72,8 @@ class FourierPasses:
 
     @staticmethod
     def root(k: int, n: int) -> complex:
-        return cmath.exp(-2j * math.pi * k / n)
+        """A root of unity, rounded so that its digits do not depend on the system's C library."""
+        return complex(np.complex64(cmath.exp(-2j * math.pi * k / n)))
 
     def turned(self, point: str, k: int, n: int) -> str:
         """An expression for the point times a root of unity."""

@@ -11,6 +11,9 @@ from jaxwgpu.ir.nodes import Apply, Argument, Const, Field, Loop, Monoid, Node, 
 from jaxwgpu.ir.ops import OPS
 from jaxwgpu.wgsl.sizes import Sizes
 
+# The types that FXC swaps, each with that of its bits.
+_BITS = {"f32": "u32", "i32": "u32", "u32": "u32", "vec2<f32>": "vec2<u32>"}
+
 
 def expression(node: Apply, nodes: Sequence[Node], args: Sequence[str]) -> str:
     """The WGSL that applies a node's op to the expressions `args`."""
@@ -18,7 +21,23 @@ def expression(node: Apply, nodes: Sequence[Node], args: Sequence[str]) -> str:
     assert not isinstance(last, Reduce | Loop)
     template = OPS[node.op].expression(last.dtype.kind)
     assert template is not None
+    if node.op == "select":
+        args = [_as_a_branch(text, k, nodes) for text, k in zip(args, node.args, strict=True)]
     return template.format(*args, t=WGSL_TYPES[last.dtype], to=WGSL_TYPES[node.dtype])
+
+
+def _as_a_branch(text: str, position: int, nodes: Sequence[Node]) -> str:
+    """A value's expression, behind a fence if it is a negation.
+
+    FXC joins `select(a, -b, c)` and `select(-b, a, c)` into a swap that it then refuses to compile.
+    """
+    value = source = nodes[position]
+    while isinstance(source, Apply) and source.op in ("bitcast", "convert", "keep"):
+        source = nodes[source.args[0]]
+    is_negation = isinstance(source, Apply) and source.op in ("neg", "conj")
+    if is_negation and isinstance(value, Apply) and (bits := _BITS.get(WGSL_TYPES[value.dtype])):
+        return f"bitcast<{WGSL_TYPES[value.dtype]}>(bitcast<{bits}>({text}) ^ {bits}(size.zero))"
+    return text
 
 
 @dataclass

@@ -235,6 +235,7 @@ def test_a_notebook_shows_where_it_is():
 
 
 def test_64_bits_outside_x64_mode_are_narrowed_as_jax_narrows_them():
+    require("int64")
     with jax.enable_x64(True):
         x = jnp.arange(4, dtype="int64")
     for ours, theirs in [(jw.sum, jnp.sum), (jw.max, jnp.max), (jw.fuse(jnp.sum), jnp.sum)]:

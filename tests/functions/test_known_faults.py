@@ -156,6 +156,19 @@ def test_narrow_results_land_in_their_own_bytes(dtype):
     assert_equal(jw.fuse(lambda x: x == x.real.max())(x), x == 1)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int32", "uint32", "complex64"])
+def test_a_negated_value_is_swapped_with_another(dtype):
+    """FXC refused such a pair of choices, which the gradient of `abs` makes."""
+
+    def swapped(x, y, is_first, where=jnp.where):
+        negated = -(x * y)
+        return (where(is_first, negated, y) * x + where(is_first, y, negated) * y).sum(1)
+
+    x, y = np.arange(120).reshape(2, 3, 20).astype(dtype)
+    is_first = noise((3, 20)) > 0
+    assert_equal(jw.fuse(swapped)(x, y, is_first), swapped(x, y, is_first, np.where).astype(dtype))
+
+
 def test_negative_axes():
     x = noise((3, 5, 2))
     for axis, shape in [(-3, (5, 2)), (-2, (3, 2)), ((-1, 0), (5,))]:
