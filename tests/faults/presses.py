@@ -21,12 +21,13 @@ from tests.support import counted, noise
 
 
 def long_call():
-    """Compiled, and minutes of work for any GPU."""
+    """Compiled, and many seconds of work for any GPU."""
 
     def pairs(x):
         return jnp.exp(-((x[:, None] - x[None]) ** 2)).sum(1)
 
-    x = jnp.asarray(noise(2**20 if jw.adapters()[0].kind == "software" else 2**24))
+    # Days of work would take minutes just to cut into submits.
+    x = jnp.asarray(noise({"software": 2**20, "discrete": 2**24}.get(jw.adapters()[0].kind, 2**21)))
     compiled = jax.jit(jw.fuse(pairs)).lower(x).compile()
     return lambda before=lambda x: x: compiled(before(x)).block_until_ready()
 
