@@ -421,9 +421,9 @@ class _Placer:
                 self._store_if_it_pays(arg, self._saved_in_a_product(arg, item.size))
         elif any(map(self._is_wide, item.args)):
             for arg in operands:
-                repeats = max(0, item.size // max(1, arg.size) // THREAD_ELEMENTS - 1)
-                cost = self._recipes[arg].cost - FREE_COST * arg.size
-                self._store_if_it_pays(arg, cost * repeats)
+                if (repeats := item.size // max(1, arg.size) // THREAD_ELEMENTS - 1) > 0:
+                    cost = self._recipes[arg].cost - FREE_COST * arg.size
+                    self._store_if_it_pays(arg, cost * repeats)
 
     def _store_shared_factors(self, item: Item, size: int, least: int) -> None:
         """Store what the item's steps of this `size` share along a row, if it has `least` elements.
@@ -491,8 +491,10 @@ class _Placer:
         softmax in attention. That is no reason to store what is wide.
         """
         recipe, other_side = self._recipes[operand], terms // max(1, operand.size)
+        if other_side <= MAX_FEATURES:
+            return 0
         cost = recipe.cost_for_each_of(operand.size) - FREE_COST * operand.size
-        if other_side <= MAX_FEATURES or self._is_wide(operand):
+        if self._is_wide(operand):
             return cost * STAGING_WEIGHT * max(0, other_side // BLOCK_SIDE - 1)
         cost += LOAD_COST * max(0, len(recipe.loads) - FREE_LOADS) * operand.size
         return cost * (STAGING_WEIGHT * ceil_div(other_side, BLOCK_SIDE) - 1)
