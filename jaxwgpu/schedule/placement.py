@@ -5,8 +5,8 @@ the tensors in order, one is stored if
 
 1. it is a reduction that is not *wide*, which means larger than every array it is computed from
    (a sort, a prefix and a reduction by key are stored even if wide);
-2. computing it again, or within a product, costs more than writing and reading it, and the scratch
-   budget has room;
+2. computing it again, within a product, or for each element of something larger, costs more than
+   writing and reading it, and the scratch budget has room;
 3. a kernel that computed it would pass one of the limits on a kernel's size, below; or
 4. it has to lie in memory anyway: it fills a result, or holds the indices of a gather, or is marked
    by the op `keep` and is not wide.
@@ -28,10 +28,7 @@ kernel would loop over the 128 features. `distances.min(1)` is not wide, and is 
 
 import functools
 import math
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Sequence
 
 from jaxwgpu.ir.nodes import ceil_div
 from jaxwgpu.ir.ops import OPS
@@ -53,6 +50,7 @@ from jaxwgpu.ir.tensors import (
     sources,
 )
 from jaxwgpu.schedule.product import MAX_FEATURES, MAX_THIN_SIDE
+from jaxwgpu.schedule.recipes import LOAD_COST, Recipe, loading, moved, without_chain
 from jaxwgpu.schedule.target import Target
 from jaxwgpu.schedule.uses import Item, Uses, shifts
 
@@ -65,20 +63,20 @@ MAX_ROW = 4096
 MAX_ARRAY = 2**64
 
 # What computing a tensor again costs (rule 2). `Target` says what storing it costs.
-# The instructions to address and load an element that is cached.
-LOAD_COST = 4
 # The steps along a product's other side that share one computation of an operand.
 BLOCK_SIDE = 128
 # Outside products, the elements of a thread that share one computation of an operand.
 THREAD_ELEMENTS = 16
 # The instructions for an operand that go unnoticed beside the terms that share it.
 FREE_COST = 8
-# Those for what its rows or columns share. This much is a mean, which is not worth a copy.
-FREE_SHARED_COST = 32
 # A product fetches this many loads of an operand ahead of their use, at no cost.
 FREE_LOADS = 2
 # The instructions for a product's operand count this many times, since its workgroup waits.
 STAGING_WEIGHT = 3
+# The instructions for each element of a map that go unnoticed beside its reads and writes.
+FREE_MAPPED_COST = 64
+# The neighbours along a row of a map that share one computation of what does not vary along it.
+MAP_ELEMENTS = 4
 
 # Limits on the reductions within one element (rule 3).
 # A longer reduction is a loop, so that code does not grow with the number of features.
@@ -139,99 +137,18 @@ def place(outputs: Sequence[Tensor], target: Target) -> tuple[list[Item], dict[R
     return [item for item in order if item in placer.stored], placer.looped
 
 
-class _Recipe(NamedTuple):
-    """What computing one element takes, starting from what is stored."""
-
-    # Whether it is wide, and what it costs.
-    largest_source: int
-    """The size of the largest array that it is computed from."""
-    work: frozenset[Elementwise | Reduction] = frozenset()
-    """All its arithmetic."""
-
-    # Its chain of elementwise steps, which `_fits` holds to the limits.
-    steps: frozenset[Hashable] = frozenset()
-    """The steps since the last wide tensor. One that is needed at two positions counts twice."""
-    arrays: frozenset[tuple[Hashable, int, np.dtype]] = frozenset()
-    """The identity, size and dtype of each array that it loads."""
-    generation: int = 0
-    """How many stored reductions, one needing another, must run first."""
-    first_generation: float = math.inf
-    """The generation of its earliest step."""
-
-    # Its stencils.
-    sites: frozenset[Hashable] = frozenset()
-    """The places, relative to the element, at which it computes wide tensors."""
-    sliced: frozenset[Tensor] = frozenset()
-    """The tensors that it takes a slice of."""
-    loads: frozenset[Hashable] = frozenset()
-    """One for each array that it loads, at each place relative to the element."""
-
-    # Its inner reductions.
-    copies: int = 1
-    """How many times unrolling repeats its innermost step."""
-    nesting: int = 0
-    """How deep its loops are nested."""
-
-    @property
-    def has_too_many_sites(self) -> bool:
-        """Whether it computes the same wide tensors at many places.
-
-        A long join has a place for each of its pieces, but those are different tensors.
-        """
-        return len(self.sites) > MAX_SITES + len(self.sliced)
-
-    @property
-    def is_stencil(self) -> bool:
-        """Whether it loads an array at several places."""
-        return len(self.loads) > max(1, sum(size > 1 for _, size, _ in self.arrays))
-
-    @property
-    def cost(self) -> int:
-        """The instructions for all the elements."""
-        return sum(
-            OPS[item.op].cost * item.size if isinstance(item, Elementwise) else item.args[0].size
-            for item in self.work
-        )
-
-    def cost_for_each_of(self, size: int) -> int:
-        """The instructions if each of so many elements repeats the steps that it could share.
-
-        A product's operand does, as with a row's statistics.
-        """
-        shared = [x for x in self.work if isinstance(x, Elementwise) and 1 < x.size < size]
-        if sum(OPS[x.op].cost for x in shared) <= FREE_SHARED_COST:
-            return self.cost
-        return self.cost + sum(OPS[x.op].cost * (size - x.size) for x in shared)
-
-    def beside(self, other: "_Recipe") -> "_Recipe":
-        """The recipe for an element of each."""
-        return _Recipe(
-            max(self.largest_source, other.largest_source),
-            self.work | other.work,
-            self.steps | other.steps,
-            self.arrays | other.arrays,
-            max(self.generation, other.generation),
-            min(self.first_generation, other.first_generation),
-            self.sites | other.sites,
-            self.sliced | other.sliced,
-            self.loads | other.loads,
-            max(self.copies, other.copies),
-            max(self.nesting, other.nesting),
-        )
-
-
 class _Placer:
     """Takes the tensors in order, and keeps a recipe for each. Storing one makes that a load."""
 
     def __init__(self, uses: Uses, target: Target) -> None:
         self._uses, self._target, self._budget = uses, target, target.scratch_budget
-        self._recipes: dict[Item, _Recipe] = {}
+        self._recipes: dict[Item, Recipe] = {}
         self._stored_at_cuts: set[Tensor] = set()
         self.stored: set[Item] = set()
         self.looped: dict[Reduction, int] = {}
 
     def add_control(self, item: Control | Outcome) -> None:
-        self._recipes[item] = _loading(item, item)
+        self._recipes[item] = loading(item, item)
         if isinstance(item, Control):
             self.stored.add(item)
 
@@ -260,7 +177,7 @@ class _Placer:
     def add_tensor(self, item: Tensor) -> None:
         """Find the tensor's recipe, which may store its sources. Then store it, if that pays."""
         if isinstance(item, Input):
-            recipe = _loading(item.position, item)
+            recipe = loading(item.position, item)
         elif isinstance(item, Elementwise):
             recipe = self._elementwise(item)
         elif isinstance(item, Gather):
@@ -270,9 +187,9 @@ class _Placer:
         elif isinstance(item, Windows):
             recipe = self._windowed(item)
         elif _is_very_wide(item, recipe := self._from_sources(item)):
-            recipe = _without_chain(recipe)
+            recipe = without_chain(recipe)
         elif isinstance(item, View) and list(item.dims) != sorted(item.dims):
-            recipe = recipe._replace(steps=_moved(item, recipe.steps))
+            recipe = recipe._replace(steps=moved(item, recipe.steps))
         self._recipes[item] = recipe
         is_shared = self._uses.direct[item] > 1 and (self._is_wide(item) or recipe.nesting)
         is_marked = isinstance(item, Elementwise) and item.op == "keep" and item.size > 1
@@ -291,12 +208,12 @@ class _Placer:
 
     # Recipes, each after storing whatever sources must be.
 
-    def _from_sources(self, item: Item) -> _Recipe:
+    def _from_sources(self, item: Item) -> Recipe:
         newest = max((self._recipes[source].generation for source in sources(item)), default=0)
         recipes = [self._recipe_for(item, source, newest) for source in sources(item)]
-        return functools.reduce(_Recipe.beside, recipes) if recipes else _Recipe(item.size)
+        return functools.reduce(Recipe.beside, recipes) if recipes else Recipe(item.size)
 
-    def _recipe_for(self, item: Item, source: Item, generation: int) -> _Recipe:
+    def _recipe_for(self, item: Item, source: Item, generation: int) -> Recipe:
         """The recipe of a source, without its age if that is no reason to store anything.
 
         It is none for a far smaller source, so a graph's indices, which every layer shares, do not
@@ -322,14 +239,15 @@ class _Placer:
                 self._store(step)
         return self._recipes[source]._replace(first_generation=math.inf)
 
-    def _elementwise(self, item: Elementwise) -> _Recipe:
+    def _elementwise(self, item: Elementwise) -> Recipe:
         self._store_broadcast_operands(item)
+        self._store_repeated_operands(item, item.args)
         recipe = self._from_sources(item)
         if len(recipe.steps) > MAX_CHAINED:
             self._store_live_values(item, recipe)
             recipe = self._from_sources(item)
         if _is_very_wide(item, recipe):
-            return _without_chain(recipe)._replace(
+            return without_chain(recipe)._replace(
                 work=recipe.work | {item}, sites=recipe.sites | {None}
             )
         while not _fits(recipe, item, self._target):
@@ -346,23 +264,23 @@ class _Placer:
             first_generation=min(recipe.first_generation, generation),
         )
 
-    def _sliced(self, item: Slice) -> _Recipe:
+    def _sliced(self, item: Slice) -> Recipe:
         """The recipe of a slice. Padding an array does not make it wide."""
         makes_sites = _shifts_a_long_dimension(item)
-        if makes_sites and self._recipes[item.source].has_too_many_sites:
+        if makes_sites and _has_too_many_sites(self._recipes[item.source]):
             self._store(item.source)
         recipe = self._recipes[item.source]
         if not self._is_wide(item.source):
             largest = max([item.size, *(size for _, size, _ in recipe.arrays)])
             recipe = recipe._replace(largest_source=largest)
         return recipe._replace(
-            steps=_moved(item, recipe.steps),
-            sites=_moved(item, recipe.sites) if makes_sites else recipe.sites,
+            steps=moved(item, recipe.steps),
+            sites=moved(item, recipe.sites) if makes_sites else recipe.sites,
             sliced=recipe.sliced | {item.source},
-            loads=_moved(item, recipe.loads) if shifts(item, item.source) else recipe.loads,
+            loads=moved(item, recipe.loads) if shifts(item, item.source) else recipe.loads,
         )
 
-    def _windowed(self, item: Windows) -> _Recipe:
+    def _windowed(self, item: Windows) -> Recipe:
         """The recipe of sliding windows. Their source is not computed again for each of them."""
         source, recipe = item.source, self._recipes[item.source]
         free = 0 if item.is_array else FREE_WINDOWED_COST * source.size
@@ -380,9 +298,10 @@ class _Placer:
             largest_source=largest, steps=frozenset(), loads=frozenset(), first_generation=math.inf
         )
 
-    def _gathered(self, item: Gather) -> _Recipe:
+    def _gathered(self, item: Gather) -> Recipe:
         """The recipe of a gather. Taking short rows from a table does not make it wide."""
         self._store_for_gather(item)
+        self._store_repeated_operands(item, item.indices)
         recipe, table = self._from_sources(item), self._recipes[item.source]
         longest = max(index.size for index in item.indices)
         is_array = max(item.source.size, longest) <= recipe.largest_source
@@ -390,19 +309,19 @@ class _Placer:
             recipe = recipe._replace(largest_source=max(recipe.largest_source, item.size))
         indices = [self._recipes[index] for index in item.indices]
         return recipe._replace(
-            steps=_moved(item, table.steps).union(*(index.steps for index in indices)),
-            sites=_moved(item, table.sites).union(*(index.sites for index in indices)),
-            loads=_moved(item, table.loads) if shifts(item, item.source) else recipe.loads,
+            steps=moved(item, table.steps).union(*(index.steps for index in indices)),
+            sites=moved(item, table.sites).union(*(index.sites for index in indices)),
+            loads=moved(item, table.loads) if shifts(item, item.source) else recipe.loads,
         )
 
     # Storing the sources of an item.
 
-    def _live_steps(self, recipe: _Recipe, position: int) -> list[Tensor]:
+    def _live_steps(self, recipe: Recipe, position: int) -> list[Tensor]:
         """The recipe's steps that a tensor at `position` takes, or a later one."""
         steps = (step for step in recipe.steps - self.stored if isinstance(step, Elementwise))
         return [step for step in steps if self._uses.last.get(step, -1) >= position]
 
-    def _store_live_values(self, item: Elementwise, recipe: _Recipe) -> None:
+    def _store_live_values(self, item: Elementwise, recipe: Recipe) -> None:
         """Cut a chain by storing its steps that are still wanted, so none is computed twice."""
         if len(live := self._live_steps(recipe, self._uses.position[item])) <= MAX_LIVE_VALUES:
             self._stored_at_cuts.update(live)
@@ -425,6 +344,19 @@ class _Placer:
                     cost = self._recipes[arg].cost - FREE_COST * arg.size
                     self._store_if_it_pays(arg, cost * repeats)
 
+    def _store_repeated_operands(self, item: Tensor, operands: Sequence[Tensor]) -> None:
+        """Store costly operands that are smaller than the item, if its elements would repeat them.
+
+        Each element of a join computes every piece, and each of a gathered row computes its index.
+        """
+        for operand in operands:
+            part = _enlarged_from(operand)
+            if 1 < part.size < item.size and not self._is_wide(part):
+                is_shared = operand.shape[-1] == 1 and item.shape[-1] > FEW_COMPONENTS
+                repeats = item.size // (MAP_ELEMENTS if is_shared else 1) - part.size
+                cost = self._recipes[part].element_cost - FREE_MAPPED_COST
+                self._store_if_it_pays(part, max(0, cost) * repeats)
+
     def _store_shared_factors(self, item: Item, size: int, least: int) -> None:
         """Store what the item's steps of this `size` share along a row, if it has `least` elements.
 
@@ -443,7 +375,7 @@ class _Placer:
         if item.size >= item.source.size:
             self._store_shared_factors(item, item.source.size, least=2)
         table, recipe = item.source, self._recipes[item.source]
-        if len(recipe.steps) > MAX_CHAINED // 4 or recipe.has_too_many_sites:
+        if len(recipe.steps) > MAX_CHAINED // 4 or _has_too_many_sites(recipe):
             self._store_with_stencils(table)
         else:
             self._store_if_it_pays(table, recipe.cost * (item.size / table.size - 1))
@@ -466,7 +398,7 @@ class _Placer:
     def _store(self, item: Item) -> None:
         self.stored.add(item)
         generation = self._recipes[item].generation + isinstance(item, Reduction)
-        self._recipes[item] = _loading(item, item, generation)
+        self._recipes[item] = loading(item, item, generation)
 
     # Weighing one item.
 
@@ -561,23 +493,19 @@ class _Placer:
         return True
 
 
-def _loading(key: Hashable, item: Item, generation: int = 0) -> _Recipe:
-    """The recipe of an item that is in memory, in the array that `key` stands for."""
-    dtype = item.monoid.dtypes[0] if isinstance(item, Reduction) else item.dtype
-    arrays, loads = frozenset({(key, item.size, dtype)}), frozenset([key] * (item.size > 1))
-    return _Recipe(item.size, arrays=arrays, loads=loads, generation=generation)
-
-
-def _is_very_wide(item: Item, recipe: _Recipe) -> bool:
+def _is_very_wide(item: Item, recipe: Recipe) -> bool:
     return item.size > SLIGHTLY_WIDE * recipe.largest_source
 
 
-def _without_chain(recipe: _Recipe) -> _Recipe:
-    """The recipe with no steps to count, since storing a very wide tensor must not cut a chain."""
-    return recipe._replace(steps=frozenset(), loads=frozenset(), first_generation=math.inf)
+def _has_too_many_sites(recipe: Recipe) -> bool:
+    """Whether it computes the same wide tensors at many places.
+
+    A long join has a place for each of its pieces, but those are different tensors.
+    """
+    return len(recipe.sites) > MAX_SITES + len(recipe.sliced)
 
 
-def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
+def _fits(recipe: Recipe, tensor: Tensor, target: Target) -> bool:
     """Whether one kernel may compute the tensor's whole chain."""
     # Operands much smaller than `tensor` are cheap to pack, in one binding for each dtype.
     large = {key for key, size, _ in recipe.arrays if size * 8 > tensor.size}
@@ -589,11 +517,6 @@ def _fits(recipe: _Recipe, tensor: Tensor, target: Target) -> bool:
     )
 
 
-def _moved(view: Tensor, items: frozenset[Hashable]) -> frozenset[Hashable]:
-    """As many new items, since the same steps at other positions are other steps."""
-    return frozenset((view, k) for k in range(len(items)))
-
-
 def _shifts_a_long_dimension(cut: Slice) -> bool:
     moves = zip(cut.source.shape, cut.starts, cut.steps, strict=True)
     return any(size > FEW_COMPONENTS and (start, step) != (0, 1) for size, start, step in moves)
@@ -602,6 +525,13 @@ def _shifts_a_long_dimension(cut: Slice) -> bool:
 def _rearranged_from(x: Tensor) -> Tensor:
     """The tensor behind the transposes and reshapes that make `x`, but not behind a broadcast."""
     while isinstance(x, (View, Reshape)) and x.source.size == x.size:
+        x = x.source
+    return x
+
+
+def _enlarged_from(x: Tensor) -> Tensor:
+    """The tensor behind the broadcasts, paddings and rearrangements that make `x`."""
+    while isinstance(x, (View, Reshape, Slice)) and x.source.size <= x.size:
         x = x.source
     return x
 

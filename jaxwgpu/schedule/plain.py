@@ -3,8 +3,16 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from jaxwgpu.ir.graph import column_stores, following_reductions, free_axes, needed, prune
-from jaxwgpu.ir.nodes import Axis, Kernel, Load, Loop, Reduce, extent
+from jaxwgpu.ir.graph import (
+    column_stores,
+    early_stores,
+    following_reductions,
+    free_axes,
+    needed,
+    prune,
+)
+from jaxwgpu.ir.nodes import Apply, Axis, Kernel, Load, Loop, Node, Reduce, extent
+from jaxwgpu.ir.ops import narrowing_op
 from jaxwgpu.schedule.layout import fastest_axis, main_access
 from jaxwgpu.schedule.scratch import Buffers
 from jaxwgpu.schedule.slabs import Slab
@@ -24,7 +32,8 @@ def tile_plain(kernel: Kernel, buffers: Buffers, target: Target) -> Pieces:
         return pieces
     tiling = choose_tiling(kernel, buffers, target)
     if stores_badly(kernel, tiling, buffers):
-        return _detach(kernel, buffers)
+        is_early = early_stores(kernel) == column_stores(kernel)
+        return (_store_first if is_early else _reduce_first)(kernel, buffers)
     return split(kernel, tiling, choose_parts(kernel, tiling, target), buffers, target)
 
 
@@ -55,7 +64,26 @@ def _transpose_operands(kernel: Kernel, buffers: Buffers) -> list[Kernel] | None
     return None
 
 
-def _detach(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
+def _store_first(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
+    """A map that stores for every column, and a kernel that loads those values to reduce them.
+
+    So a simulation's step is computed once, and not again for its norm.
+    """
+    per_column, axes = column_stores(kernel), kernel.rows + kernel.columns
+    loads: dict[Node, Load] = {}
+    for store in per_column:
+        value, dtype = kernel.nodes[store.value], buffers[store.buffer].dtype
+        if isinstance(value, Apply) and free_axes(kernel)[store.value] == set(axes):
+            if dtype != value.dtype:  # The store rounds it, or wraps it.
+                value = Apply(narrowing_op(dtype), (store.value,), value.dtype)
+            loads[value] = Load(store.buffer, store.at, value.dtype)
+    per_row = tuple(store for store in kernel.stores if store not in per_column)
+    nodes = tuple(loads.get(node, node) for node in kernel.nodes)
+    mapping = Kernel(axes, (), kernel.nodes, per_column)
+    return [prune(mapping), prune(replace(kernel, nodes=nodes, stores=per_row))]
+
+
+def _reduce_first(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
     """A kernel that only reduces, and a map that loads its results and stores for every column."""
     per_column, nodes = column_stores(kernel), kernel.nodes
     follows_reduction = following_reductions(kernel)

@@ -15,7 +15,7 @@ import jaxwgpu as jw
 from jaxwgpu.frontend.regions import fission, partition
 from jaxwgpu.frontend.rules import scatters
 from jaxwgpu.ir import factorisations, segments
-from jaxwgpu.schedule import merge, placement, plain, product, slabs, staging
+from jaxwgpu.schedule import merge, placement, plain, product, slabs, staging, tuning
 from jaxwgpu.schedule.target import Target
 from tests.fuse.generator import random_program
 from tests.oracle import widest
@@ -38,6 +38,7 @@ LOW_THRESHOLDS = [
     (placement, "MAX_GENERATIONS", 1),
     (placement, "MAX_SITES", 1),
     (placement, "MAX_NESTED", 1),
+    (placement, "FREE_MAPPED_COST", 0),
     (product, "MAX_THIN_SIDE", 1),
     (slabs, "MIN_ROWS", 4),
     (slabs, "MIN_SIDE", 2),
@@ -49,6 +50,7 @@ LOW_THRESHOLDS = [
     (staging, "MIN_PARTS", 2),
     (staging, "MAX_RUN_STEPS", 2),
     (staging, "LOOPED_COLUMNS", 2),
+    (tuning, "LARGE_ELEMENTS", 1),
 ]
 
 
@@ -101,6 +103,7 @@ def test_in_the_interpreter(monkeypatch, seed):
         software=rng.random() < 0.5,
         scratch_bytes=rng.choice([2**11, 2**14, 2**25]),
         byte_cost=rng.choice([0, Target.byte_cost]),
+        dispatch_cost=rng.choice([0, Target.dispatch_cost]),
     )
     ran = interpret_plans(monkeypatch, target)
     check(monkeypatch, seed)
