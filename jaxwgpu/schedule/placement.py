@@ -473,7 +473,7 @@ class _Placer:
 
     def _overlapping_slices_justify_storing(self, item: Tensor) -> bool:
         """Whether computing the tensor for each slice, as of a stencil, costs more than storing."""
-        repeats = self._uses.sliced[item] / max(1, item.size) - 1
+        repeats = self._uses.sliced[item] / max(1, item.size) - (item not in self._uses.whole)
         if repeats <= 0 or self._only_joins(item):
             return False
         recipe = self._recipes[item]

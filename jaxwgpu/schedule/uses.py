@@ -34,6 +34,8 @@ class Uses:
         """How many tensors take it as an operand, and one more if it is an output."""
         self.sliced = Counter[Item]()
         """The elements in all its slices."""
+        self.whole = set[Item](outputs)
+        """Those that are also taken other than by a slice."""
         self.places: dict[Item, int] = {}
         """At how many places the next arithmetic takes it, through any shifts and joins."""
         self.seams = {sources(item)[0] for item in order if seam(item)}
@@ -60,6 +62,8 @@ class Uses:
                 self.kernels[source] |= {(source.shape,)} if isinstance(item, Control) else wanting
             if isinstance(item, Slice):
                 self.sliced[item.source] += item.size
+            else:
+                self.whole.update(sources(item))
 
     def terms(self, item: Item) -> int:
         """The elements of the largest reduction that wants the item."""

@@ -27,6 +27,7 @@ def edges(x):
 FUNCTIONS = {
     "wrapped": (lambda x: jnp.pad(costly(x), 1, "wrap"), lambda n: n * n),
     "edges": (edges, lambda n: n * n),
+    "differenced": (lambda x: (y := costly(x)) - jnp.roll(y, 1, 0), lambda n: n * n),
     "joined": (lambda x: jnp.concatenate([costly(x[:2]), x]), lambda n: 2 * n),
     "updated": (lambda x: lax.dynamic_update_slice(x, costly(x[:1]), (x.argmax(), 0)), lambda n: n),
     "scaled": (lambda x: x * costly(x[0]), lambda n: n),
