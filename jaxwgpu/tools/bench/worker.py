@@ -94,13 +94,17 @@ def _end(process: Any) -> None:
 
 def _receive(job: Job, pipe: Any, deadline: float) -> Iterator[tuple[str, Figures]]:
     """Yields one process's figures until no case is left, or else errors for where it stopped."""
-    left, suspect, error = job.names, None, f"stalled for {job.stall_seconds:g} s"
+    left, suspect, error = job.names, None, f"stopped after {job.seconds:g} s"
     try:
         pipe.send("It is your turn")
         while left:
+            seconds = min(max(0, deadline - time.monotonic()), job.seconds)
             # Loading a library from a cold disk is slow, and no stall.
-            seconds = max(0, deadline - time.monotonic())
-            if not pipe.poll(min(seconds, job.stall_seconds) if suspect else seconds):
+            if suspect and job.stall_seconds < seconds and not pipe.poll(job.stall_seconds):
+                error = f"stalled for {job.stall_seconds:g} s"
+                break
+            if not pipe.poll(seconds):
+                suspect = None
                 break
             suspect, figures = pipe.recv()
             if figures:
@@ -108,8 +112,6 @@ def _receive(job: Job, pipe: Any, deadline: float) -> Iterator[tuple[str, Figure
                 suspect = left[0] if left else None
     except (EOFError, OSError):
         error = "it crashed"
-    if time.monotonic() >= deadline:
-        suspect, error = None, f"stopped after {job.seconds:g} s"
     # With no suspect, the library could not start or has no time left.
     yield from ((name, {"error": error}) for name in ([suspect] if suspect else left.copy()))
 
