@@ -75,6 +75,8 @@ FREE_LOADS = 2
 STAGING_WEIGHT = 3
 # The instructions for each element of a map that go unnoticed beside its reads and writes.
 FREE_MAPPED_COST = 64
+# An element that takes more, such as a normal sample, is not left to each kernel that wants it.
+COSTLY_ELEMENT = 200
 # The neighbours along a row of a map that share one computation of what does not vary along it.
 MAP_ELEMENTS = 4
 
@@ -191,7 +193,9 @@ class _Placer:
         elif isinstance(item, View) and list(item.dims) != sorted(item.dims):
             recipe = recipe._replace(steps=moved(item, recipe.steps))
         self._recipes[item] = recipe
-        is_shared = self._uses.direct[item] > 1 and (self._is_wide(item) or recipe.nesting)
+        is_shared = self._uses.direct[item] > 1 and (
+            self._is_wide(item) or recipe.nesting or self._is_costly(item)
+        )
         is_marked = isinstance(item, Elementwise) and item.op == "keep" and item.size > 1
         feeds_a_stencil = self._multiplies(item) or self._overlapping_slices_justify_storing(item)
         pays = feeds_a_stencil or (is_shared and self._kernels_justify_storing(item))
@@ -351,7 +355,8 @@ class _Placer:
         """
         for operand in operands:
             part = _enlarged_from(operand)
-            if 1 < part.size < item.size and not self._is_wide(part):
+            is_array = 1 < part.size < item.size and not self._is_wide(part)
+            if is_array and self._takes_little_room(part):
                 is_shared = operand.shape[-1] == 1 and item.shape[-1] > FEW_COMPONENTS
                 repeats = item.size // (MAP_ELEMENTS if is_shared else 1) - part.size
                 cost = self._recipes[part].element_cost - FREE_MAPPED_COST
@@ -404,6 +409,21 @@ class _Placer:
 
     def _is_wide(self, item: Item) -> bool:
         return item.size > self._recipes[item].largest_source
+
+    def _takes_little_room(self, item: Tensor) -> bool:
+        """Whether it would stay on the device, and be small unless it loads as much.
+
+        A long random draw loads nothing, yet is not wide.
+        """
+        loads_as_much = any(size >= item.size for _, size, _ in self._recipes[item].arrays)
+        room = self._target.table_budget if loads_as_much else self._target.scratch_budget
+        return _nbytes(item) <= room
+
+    def _is_costly(self, item: Tensor) -> bool:
+        """Whether storing it would cost little beside computing it, even if its kernels merge."""
+        if item.size * COSTLY_ELEMENT < self._target.dispatch_cost:
+            return False
+        return self._recipes[item].element_cost > COSTLY_ELEMENT and self._takes_little_room(item)
 
     def _unrolls(self, item: Reduction) -> bool:
         """Whether a wide reduction is short enough to be written out term by term.
@@ -473,7 +493,9 @@ class _Placer:
 
     def _overlapping_slices_justify_storing(self, item: Tensor) -> bool:
         """Whether computing the tensor for each slice, as of a stencil, costs more than storing."""
-        repeats = self._uses.sliced[item] / max(1, item.size) - (item not in self._uses.whole)
+        repeats = self._uses.sliced[item] / max(1, item.size) - 1
+        if self._uses.sliced[item] and item in self._uses.whole and self._takes_little_room(item):
+            repeats += 1
         if repeats <= 0 or self._only_joins(item):
             return False
         recipe = self._recipes[item]

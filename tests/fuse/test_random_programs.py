@@ -39,6 +39,7 @@ LOW_THRESHOLDS = [
     (placement, "MAX_SITES", 1),
     (placement, "MAX_NESTED", 1),
     (placement, "FREE_MAPPED_COST", 0),
+    (placement, "COSTLY_ELEMENT", 2),
     (product, "MAX_THIN_SIDE", 1),
     (slabs, "MIN_ROWS", 4),
     (slabs, "MIN_SIDE", 2),

@@ -76,6 +76,32 @@ def test_a_norm_takes_the_state_as_it_was_before_and_after_its_narrowing(monkeyp
         jax.tree.map(assert_equal, actual, step(jnp.asarray(x)))
 
 
+def margins(x):
+    y = costly(x) ** x
+    return y.sum(0), y.sum(1)
+
+
+def test_kernels_that_cannot_merge_share_a_costly_array(monkeypatch):
+    x = jax.ShapeDtypeStruct((4096, 4096), jnp.float32)
+    (plan,) = plans_of(monkeypatch, jw.fuse(margins), x)
+    assert sines(plan) == x.size
+
+
+def test_a_streamed_array_does_not_come_back_to_the_host():
+    x = noise((1024, 1024))
+    with jw.options(memory_limit=x.nbytes):
+        assert check(margins, abs(x) / 4).bytes_downloaded < x.nbytes / 8
+
+
+def test_a_long_draw_is_not_stored(monkeypatch):
+    def estimate(key):
+        x = jax.random.normal(key, (2**28,))
+        return x.reshape(2**14, -1).max(0), x.sum(), (x - jnp.roll(x, 1)).max()
+
+    (plan,) = plans_of(monkeypatch, jw.fuse(estimate), jax.random.key(0))
+    assert max(buffer.size for buffer in plan.buffers) < 2**22
+
+
 def test_a_small_array_takes_no_more_kernels(monkeypatch):
     (plan,) = plans_of(monkeypatch, jw.fuse(in_a_region(edges)), noise((32, 32)))
     assert len(plan.kernels) == 1
