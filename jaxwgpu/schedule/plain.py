@@ -70,10 +70,11 @@ def _store_first(kernel: Kernel, buffers: Buffers) -> list[Kernel]:
     So a simulation's step is computed once, and not again for its norm.
     """
     per_column, axes = column_stores(kernel), kernel.rows + kernel.columns
+    free = free_axes(kernel)
     loads: dict[Node, Load] = {}
     for store in per_column:
         value, dtype = kernel.nodes[store.value], buffers[store.buffer].dtype
-        if isinstance(value, Apply) and free_axes(kernel)[store.value] == set(axes):
+        if isinstance(value, Apply) and free[store.value] == set(axes):
             if dtype != value.dtype:  # The store rounds it, or wraps it.
                 value = Apply(narrowing_op(dtype), (store.value,), value.dtype)
             loads[value] = Load(store.buffer, store.at, value.dtype)
