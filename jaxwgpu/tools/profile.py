@@ -103,11 +103,13 @@ def _hints(counters: Counters, history: History) -> Iterator[str]:
     yield from dict.fromkeys(map(_repeated_upload, repeated[:_MAX_ARRAYS]))
     fetches = history.by_name.get(FETCHES)
     fetched = fetches.bytes_downloaded if fetches and fetches.calls >= _MIN_UPLOADS else 0
-    if _MIN_UPLOADS * TINY_BYTES <= fetched <= 2 * counters.bytes_uploaded:
+    uploaded = counters.bytes_uploaded
+    # State that is changed on the host goes back up, perhaps beside a batch.
+    if fetched >= _MIN_UPLOADS * TINY_BYTES and fetched / 2 <= uploaded <= 4 * fetched:
         yield (
-            f"{format_bytes(fetched)} of results were fetched, and about as much was uploaded. Any "
-            "JAX code outside `fuse` reads its operands, so move arithmetic on a loop's state, "
-            "such as an optimiser's update, into the fused step."
+            f"{format_bytes(fetched)} of results were fetched, and {format_bytes(uploaded)} was "
+            "uploaded. Any JAX code outside `fuse` reads its operands, so move arithmetic on a "
+            "loop's state, such as an optimiser's update, into the fused step."
         )
     if history.tiny_calls >= max(_MIN_TINY_CALLS, counters.callbacks / 2):
         yield (

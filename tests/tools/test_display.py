@@ -209,6 +209,15 @@ def test_state_that_is_changed_outside_fuse_gets_a_hint():
         assert ("into the fused step" in words(counted)) == is_hinted
 
 
+def test_reading_the_results_of_much_larger_inputs_gets_no_hint_on_state():
+    x, step = noise((16, *SHAPE)), jw.fuse(lambda x: x.sum(0))
+    with jw.profile() as counted:
+        for _ in range(5):
+            np.asarray(step(x))
+    assert counted.bytes_uploaded == 16 * counted.bytes_downloaded
+    assert "into the fused step" not in words(counted)
+
+
 def test_hints_on_tiny_calls_and_compilation():
     with jw.profile() as counted:
         for _ in range(30):
