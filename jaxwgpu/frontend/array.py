@@ -9,6 +9,7 @@ import html
 import operator
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import jax
@@ -287,7 +288,12 @@ def adopt(host: np.ndarray, aval: Aval) -> jax.Array:
     values = host.view(aval.dtype).reshape(aval.shape)
     # Naming a device commits the array to it, so do that only where it is not the default.
     is_default = jax.default_backend() == "cpu"
-    with eval_context(), jax.enable_x64(True), jax.default_device(host_device()):
+    with eval_context(), ExitStack() as settings:
+        # Ctrl-C just as such a block ends would leave its setting on, so change only what we must.
+        if jax.dtypes.canonicalize_dtype(values.dtype) != values.dtype:
+            settings.enter_context(jax.enable_x64(True))
+        if jax.config.jax_default_device is not None:  # pyright: ignore[reportAttributeAccessIssue]
+            settings.enter_context(jax.default_device(host_device()))
         x: Any = jax.device_put(values, None if is_default else host_device(), may_alias=True)
     # JAX's functions that make a type weak all copy the array.
     return type(x)(aval, x.sharding, [x], committed=x.committed) if aval.weak_type else x

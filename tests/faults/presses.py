@@ -194,6 +194,24 @@ def an_exception_at_any_moment(tries=60):
     sys.unraisablehook = sys.__unraisablehook__
 
 
+def an_exception_while_jax_takes_a_result():
+    """JAX's settings stay as they were. Left on, x64 would change all later dtypes."""
+    sys.unraisablehook = lambda _: None
+    before, double = dict(jax.config.values), jw.fuse(lambda x: 2 * x / x.max())
+
+    def taking_a_result():
+        result = double(jw.put(ONES))
+        np.asarray(result)
+        return result.__jax_array__
+
+    taking_a_result()()
+    for moment in range(1, raising_at(-1, taking_a_result())):
+        raising_at(moment, taking_a_result())
+        sys.setprofile(None)
+        assert dict(jax.config.values) == before, moment
+    sys.unraisablehook = sys.__unraisablehook__
+
+
 def an_exception_in_a_step(tries=150):
     """A step that is cut short leaves its state right, or else deleted if that was donated."""
     sys.unraisablehook = lambda _: None

@@ -22,6 +22,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
         "a_submit_that_never_runs",
         "results_that_fill_the_card results_on_a_lost_device exit_with_direct_calls_under_way",
         "a_gpu_that_never_answers",
+        "an_exception_while_jax_takes_a_result",
         "an_exception_at_any_moment an_exception_in_a_step",
         pytest.param("fork exit_with_work_from_a_thread", marks=posix_only),
         "bad_options inputs_that_cannot_be_written exit_under_a_daemon_thread",
@@ -29,7 +30,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 )
 def test_the_process_survives(scenarios):
     result = python("-m", "tests.faults.scenarios", *scenarios.split(), seconds=120)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
 
 
 def test_a_short_soak():
