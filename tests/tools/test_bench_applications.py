@@ -1,3 +1,4 @@
+import itertools
 import json
 import sys
 from dataclasses import replace
@@ -9,7 +10,7 @@ import pytest
 from jaxwgpu.tools.bench import report, steps
 from jaxwgpu.tools.bench.case import judged
 from jaxwgpu.tools.cli import main
-from tests.support import counted, python
+from tests.support import counted, device, python
 
 pytestmark = pytest.mark.once
 CASES = {case.op: case for kind in steps.KINDS for case in steps.application_cases(kind, False)}
@@ -55,6 +56,16 @@ def test_an_application_is_checked_timed_and_counted(capsys):
     text = " ".join(report.tables(results).split())
     assert "| 1000 | 4000 | 500 | 2.00 | 0.25 |" in text
     assert "| first call | callbacks | dispatches | up | down | GPU buffers |" in text
+
+
+def test_steps_that_are_planned_again_do_not_set_the_figure(monkeypatch):
+    times = itertools.chain([2.4, 1.9], itertools.repeat(0.3))
+    monkeypatch.setattr(steps, "seconds_of", lambda _: next(times))
+    trial = steps.Steps("jaxwgpu", CASES["deconvolution"])
+    monkeypatch.setattr(trial, "configure", lambda: None)
+    monkeypatch.setenv("JAXWGPU_ADAPTER", str(device().adapter.index))
+    trial.prepare()
+    assert next(x["step"] for x in trial.figures() if "step" in x) == 0.3
 
 
 @pytest.mark.slow

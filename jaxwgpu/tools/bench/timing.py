@@ -21,11 +21,13 @@ _MAX_QUEUED = 24
 _QUEUE_SECONDS = 0.03
 
 
-def median(measure: Callable[[], float], seconds: float = _FIGURE_SECONDS) -> float:
+def median(
+    measure: Callable[[], float], seconds: float = _FIGURE_SECONDS, fewest: int = 1
+) -> float:
     """Returns the median of the seconds that `measure` returns, over a few repeats or more."""
-    started, samples = time.perf_counter(), [measure()]
-    if samples[0] > _LONG_SECONDS:
-        return samples[0]
+    started, samples = time.perf_counter(), [measure() for _ in range(fewest)]
+    if min(samples) > _LONG_SECONDS:
+        return statistics.median(samples)
     samples.append(measure())
     while time.perf_counter() - started < (SLOW_SECONDS if len(samples) < 3 else seconds):
         samples.append(measure())
