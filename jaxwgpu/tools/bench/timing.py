@@ -24,7 +24,10 @@ _QUEUE_SECONDS = 0.03
 def median(
     measure: Callable[[], float], seconds: float = _FIGURE_SECONDS, fewest: int = 1
 ) -> float:
-    """Returns the median of the seconds that `measure` returns, over a few repeats or more."""
+    """Returns the median of the seconds that `measure` returns, over a few repeats or more.
+
+    If it is slow, it is called only `fewest` times.
+    """
     started, samples = time.perf_counter(), [measure() for _ in range(fewest)]
     if min(samples) > _LONG_SECONDS:
         return statistics.median(samples)
